@@ -1,0 +1,18 @@
+"""The `cronwise` command."""
+
+import sys
+
+
+def main() -> int:
+    # Shell completion calls this on each Tab, so it must not wait for typer to load.
+    if sys.argv[1:2] == ["__words"]:
+        from cronwise.cli.words import print_words
+
+        return print_words(*sys.argv[2:4])
+    from cronwise.cli.app import run
+
+    return run(sys.argv[1:])
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,117 @@
+"""The tree of commands, each loaded only when it is used, and the one place errors are shown."""
+
+import os
+import sys
+from importlib import import_module
+from typing import Any
+
+import typer
+from typer.core import TyperCommand, TyperGroup
+
+import cronwise
+from cronwise.cli import terminal
+from cronwise.cli.help import render_help
+from cronwise.cli.reference import COMMANDS, GROUPS, children, describe
+from cronwise.core.errors import BadInput, CronwiseError
+from cronwise.core.text import did_you_mean, from_bytes, printable, quoted
+
+AFTER_DASHES = "words after --"
+
+
+class Command(TyperCommand):
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        for parameter in self.params:
+            parameter.process_value = _leave_as_text(parameter)  # type: ignore[method-assign]
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        ctx.meta[AFTER_DASHES] = len(args) - args.index("--") - 1 if "--" in args else 0
+        return super().parse_args(ctx, args)
+
+    def get_help(self, ctx: Any) -> str:
+        return render_help(describe(_path(ctx), self))
+
+
+def _leave_as_text(parameter: Any) -> Any:
+    """We read values ourselves. typer's check loads pydantic, and refuses bytes not in UTF-8."""
+
+    def process_value(ctx: object, value: object) -> object:
+        if parameter.required and not value and value != "":
+            raise BadInput(f"{parameter.metavar} is missing. See `cronwise {_path(ctx)} --help`.")
+        return value
+
+    return process_value
+
+
+class Group(TyperGroup):
+    def list_commands(self, ctx: Any) -> list[str]:
+        return children(_path(ctx))
+
+    def get_command(self, ctx: Any, cmd_name: str) -> Any:
+        known = children(_path(ctx))
+        if cmd_name not in known:
+            hint = did_you_mean(cmd_name, known) or f" See `{ctx.command_path} --help`."
+            raise BadInput(f"no command {quoted(cmd_name)}.{hint}")
+        return load(f"{_path(ctx)} {cmd_name}".strip())
+
+    def get_help(self, ctx: Any) -> str:
+        return render_help(describe(_path(ctx), self))
+
+
+def _path(ctx: Any) -> str:
+    return f"{_path(ctx.parent)} {ctx.info_name}".strip() if ctx.parent else ""
+
+
+def load(path: str) -> Any:
+    """The command or group with this path, such as `add` or `service install`."""
+    if path in GROUPS:
+        return Group(name=path.rpartition(" ")[2], no_args_is_help=True, rich_markup_mode=None)
+    module, _, function = COMMANDS[path].function.partition(":")
+    app = typer.Typer(add_completion=False, rich_markup_mode=None)
+    app.command(path, cls=Command)(getattr(import_module(f"cronwise.cli.{module}"), function))
+    return typer.main.get_command(app)
+
+
+def run(arguments: list[str]) -> int:
+    terminal.prepare()
+    # Whatever the locale, a command's bytes are stored as they were given.
+    arguments = [from_bytes(os.fsencode(argument)) for argument in arguments]
+    if arguments[:1] in (["--version"], ["-V"]):
+        terminal.say(f"cronwise {cronwise.__version__}")
+        return 0
+    if arguments[:1] == ["help"] or " ".join(arguments) in GROUPS:
+        arguments = [*(word for word in arguments if word != "help"), "--help"]
+    try:
+        status = load("").main(
+            arguments, "cronwise", standalone_mode=False, help_option_names=["-h", "--help"]
+        )
+        sys.stdout.flush()
+    except CronwiseError as error:
+        return _fail(str(error), error.exit_code)
+    except typer.Abort:
+        return 130
+    except typer.TyperException as error:
+        return _fail(_usage_message(error), 2)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 1
+    except Exception as error:
+        if os.environ.get("CRONWISE_DEBUG"):
+            raise
+        if isinstance(error, OSError):
+            return _fail(f"{error.strerror}{f': {error.filename}' if error.filename else ''}.", 1)
+        return _fail(f"unexpected {error!r}. CRONWISE_DEBUG=1 shows where it came from.", 1)
+    return status if isinstance(status, int) else 0
+
+
+def _usage_message(error: Any) -> str:
+    message = str(error.format_message()).rstrip(".")
+    path = _path(error.ctx) if getattr(error, "ctx", None) else ""
+    if path in ("add", "edit") and hasattr(error, "possibilities") and not error.possibilities:
+        return f"{message}. If it belongs to the job's command, put -- before the command."
+    return f"{message}. See `{f'cronwise {path}'.strip()} --help`."
+
+
+def _fail(message: str, status: int) -> int:
+    terminal.complain(printable(message))
+    return status

@@ -1,0 +1,106 @@
+"""`add` and `edit`."""
+
+import shlex
+from typing import Annotated, Any
+
+import typer
+
+from cronwise.cli import phrases, terminal
+from cronwise.cli.app import AFTER_DASHES
+from cronwise.cli.parameters import JobArgument, Json, caller, given_options, takes, workspace
+from cronwise.core.errors import BadInput
+from cronwise.core.job import Job, State
+from cronwise.core.spec import INPUTS
+from cronwise.core.text import quoted
+from cronwise.operations.advice import daemon_warning, job_warnings
+from cronwise.operations.definitions import add_job, edit_job
+from cronwise.operations.reports import coming_runs, report_job
+from cronwise.operations.workspace import Workspace
+
+_FLAGS = [option for option in INPUTS.values() if option.name != "command"]
+_COMMAND_HELP = "One word is a shell line. Several words need the --, and are kept as given."
+
+
+@takes(_FLAGS)
+def add(
+    context: typer.Context,
+    name: Annotated[str, typer.Argument(metavar="NAME", help="Letters, digits and . _ -")],
+    command: Annotated[list[str], typer.Argument(metavar="COMMAND", help=_COMMAND_HELP)],
+    *,
+    replace: Annotated[
+        bool, typer.Option("--replace", help="Replace a job of this name, keeping its history.")
+    ] = False,
+    as_json: Json = False,
+    **options: Any,
+) -> None:
+    """Give one of --cron, --every, --at, --in and --manual. The job runs in the folder and with
+    the PATH that you add it from. Unlike in a crontab, % means nothing special.
+
+    $ cronwise add backup --cron '0 2 * * *' --timeout 2h -- restic backup ~/docs
+    $ cronwise add probe --every 10s 'curl -fsS localhost:8080/up || echo down'
+    $ cronwise add tea --in 4m -- notify-send tea
+    """
+    given = given_options(options) | {"command": _shell_line(context, command)}
+    with workspace() as space:
+        _report(space, add_job(space, name, given, caller(), replace), "Added", as_json)
+
+
+@takes(_FLAGS, defaults=False)
+def edit(
+    context: typer.Context,
+    job: JobArgument,
+    command: Annotated[
+        list[str] | None, typer.Argument(metavar="COMMAND", help=_COMMAND_HELP)
+    ] = None,
+    *,
+    name: Annotated[str | None, typer.Option(metavar="NAME", help="Rename the job.")] = None,
+    unset: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="OPTION",
+            help="Put an option back to its default, or drop one env.NAME or tag.NAME. Repeatable.",
+        ),
+    ] = None,
+    as_json: Json = False,
+    **options: Any,
+) -> None:
+    """Only what you name changes: --env and --tag add to what is there. A new schedule starts
+    from now, and fires nothing for the past. A run that has started is not affected.
+
+    $ cronwise edit backup --cron '30 3 * * *' --priority high
+    $ cronwise edit backup --unset timeout -- restic backup ~/docs ~/photos
+    """
+    given = given_options(options)
+    if command:
+        given["command"] = _shell_line(context, command)
+    with workspace() as space:
+        _report(space, edit_job(space, job, given, unset or [], name, caller()), "Changed", as_json)
+
+
+def _shell_line(context: typer.Context, words: list[str]) -> str:
+    if len(words) == 1:
+        return words[0]
+    if context.meta[AFTER_DASHES] < len(words):
+        raise BadInput(
+            f"a command of several words needs -- before it, but {quoted(words[0])} has none. "
+            "If that is part of an option's value, put the value in quotes."
+        )
+    return shlex.join(words)
+
+
+def _report(space: Workspace, job: Job, verb: str, as_json: bool) -> None:
+    if as_json:
+        terminal.say_json(report_job(space, job).to_json())
+    else:
+        state = "" if job.state == State.ACTIVE else f" It is {job.state}."
+        name = terminal.paint(job.name, "bold")
+        terminal.say(f"{verb} {name}: {phrases.schedule_in_words(job)}.{state}")
+        now = space.clock()
+        if job.next_run_at() is not None:
+            times = coming_runs(job, min(now, job.anchor) if verb == "Added" else now, 3)
+            for line in phrases.time_list(times, job.zone, now):
+                terminal.say(f"  {line}")
+    for warning in job_warnings(job.spec):
+        terminal.warn(warning)
+    if not job.spec.manual and (warning_of_daemon := daemon_warning(space.home)):
+        terminal.warn(warning_of_daemon)

@@ -1,0 +1,87 @@
+"""The parameters that commands share, and the workspace that they act on."""
+
+import inspect
+import os
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing, contextmanager
+from typing import Annotated, Any, TypeVar
+
+import typer
+
+from cronwise.core.kinds import Context, Kind
+from cronwise.core.options import Option
+from cronwise.core.text import from_bytes
+from cronwise.host.home import Home
+from cronwise.operations.definitions import Caller
+from cronwise.operations.reports import settle_without_daemon
+from cronwise.operations.workspace import Workspace
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+JobArgument = Annotated[str, typer.Argument(metavar="JOB", help="A job's name or id.")]
+OptionalJob = Annotated[str | None, typer.Argument(metavar="JOB", help="A job's name or id.")]
+JobArguments = Annotated[list[str], typer.Argument(metavar="JOB", help="Names or ids of jobs.")]
+Json = Annotated[bool, typer.Option("--json", help="Print only JSON.")]
+
+
+def read_flag(flag: str, kind: Kind, text: str, context: Context | None = None) -> Any:
+    return Option(flag, kind, None, "").read(text, context or Context())
+
+
+def takes(options: Iterable[Option], defaults: bool = True) -> Callable[[Function], Function]:
+    """Give a command a flag for each of these job options, in place of its `**options`."""
+
+    def decorate(function: Function) -> Function:
+        own = list(inspect.signature(function).parameters.values())[:-1]
+        first = [each for each in own if each.kind != each.KEYWORD_ONLY]
+        flags = [_flag(option, defaults) for option in options]
+        signature = inspect.Signature([*first, *flags, *own[len(first) :]])
+        function.__signature__ = signature  # type: ignore[attr-defined]
+        function.__annotations__ = {
+            each.name: each.annotation for each in signature.parameters.values()
+        }
+        return function
+
+    return decorate
+
+
+def _flag(option: Option, with_default: bool) -> inspect.Parameter:
+    is_switch = option.kind.stored_as is bool
+    text = option.help + (" Repeatable." if option.repeatable else "")
+    if with_default and option.default and option.name != "tz":
+        text += f" Default: {option.kind.to_text(option.default)}."
+    declared = typer.Option(
+        option.flag, metavar=option.kind.metavar or None, help=text, rich_help_panel=option.section
+    )
+    kind = bool if is_switch else list[str] | None if option.repeatable else str | None
+    return inspect.Parameter(
+        f"job_{option.name}",  # `in` is a keyword.
+        inspect.Parameter.KEYWORD_ONLY,
+        default=False if is_switch else None,
+        annotation=Annotated[kind, declared],
+    )
+
+
+def given_options(options: dict[str, Any]) -> dict[str, object]:
+    """Of the flags that `takes` added, those that the user gave."""
+    return {
+        name.removeprefix("job_"): value
+        for name, value in options.items()
+        if value is not None and value is not False
+    }
+
+
+def caller() -> Caller:
+    try:
+        folder = os.getcwdb()
+    except FileNotFoundError:
+        folder = os.path.expanduser(b"~")
+    return Caller(from_bytes(folder), from_bytes(os.environb.get(b"PATH", b"")) or None)
+
+
+@contextmanager
+def workspace() -> Iterator[Workspace]:
+    space = Workspace.open(Home.locate())
+    with closing(space.store):
+        settle_without_daemon(space)
+        yield space

@@ -1,0 +1,116 @@
+"""Times, schedules and results as a person likes to read them."""
+
+from cronwise.cli import terminal
+from cronwise.cli.tables import Cell
+from cronwise.core.calendar_names import MONTHS, WEEKDAYS
+from cronwise.core.cron_syntax import parse_cron
+from cronwise.core.cron_words import describe_cron
+from cronwise.core.durations import SECOND, format_duration, rough_duration
+from cronwise.core.events import ending
+from cronwise.core.instants import in_zone
+from cronwise.core.job import Job
+from cronwise.core.run import Run, Status
+from cronwise.core.zones import LOCAL, load_zone
+
+# A mark, the same in ASCII, and a colour.
+_LOOKS: dict[str, tuple[str, str, str]] = {
+    Status.QUEUED: (".", ".", "dim"),
+    Status.RUNNING: (">", ">", "cyan"),
+    Status.SUCCEEDED: ("✓", "+", "green"),
+    Status.FAILED: ("✗", "x", "red"),
+    Status.TIMED_OUT: ("T", "T", "red"),
+    Status.LOST: ("?", "?", "red"),
+    Status.CANCELLED: ("c", "c", "yellow"),
+    Status.SKIPPED: ("-", "-", "yellow"),
+    Status.MISSED: ("!", "!", "yellow"),
+}
+
+
+def relative(instant: int, now: int) -> str:
+    distance = abs(instant - now)
+    if distance < SECOND // 2:
+        return "now"
+    length = rough_duration(round(distance / SECOND) * SECOND or SECOND)
+    return f"in {length}" if instant > now else f"{length} ago"
+
+
+def long_time(instant: int, zone: str) -> str:
+    local = in_zone(instant, load_zone(zone))
+    day = f"{WEEKDAYS[local.isoweekday() % 7][:3]} {local.day} {MONTHS[local.month - 1][:3]}"
+    fraction = f".{instant % SECOND:03}" if instant % SECOND else ""
+    return f"{day} {local:%Y %H:%M:%S}{fraction} {local.tzname()}"
+
+
+def short_time(instant: int, zone: str, now: int) -> str:
+    local, today = in_zone(instant, load_zone(zone)), in_zone(now, load_zone(zone))
+    if local.year != today.year:
+        return f"{local:%Y-%m-%d %H:%M}"
+    return f"{MONTHS[local.month - 1][:3]} {local.day:2} {local:%H:%M:%S}"
+
+
+def time_list(instants: list[int], zone: str, now: int) -> list[str]:
+    # Fractions are noise, unless they are all that tells two times apart.
+    distinct = len({instant // SECOND for instant in instants}) == len(instants)
+    times = [long_time(each - each % SECOND * distinct, zone) for each in instants]
+    width = max(map(len, times), default=0)
+    return [
+        f"{time.ljust(width)}  {terminal.paint(relative(instant, now), 'dim')}"
+        for time, instant in zip(times, instants, strict=True)
+    ]
+
+
+def schedule_in_brief(job: Job, zone: str, now: int) -> str:
+    spec = job.spec
+    if spec.cron:
+        elsewhere = spec.timed and job.zone != zone and spec.tz != LOCAL
+        return spec.cron + (f" ({job.zone.rpartition('/')[2]})" if elsewhere else "")
+    if spec.at is not None:
+        return f"at {short_time(spec.at, zone, now)}"
+    return f"every {format_duration(spec.every)}" if spec.every else "manual"
+
+
+def schedule_in_words(job: Job) -> str:
+    spec, zone = job.spec, job.zone
+    if spec.at_boot:
+        words = "at each later boot"
+    elif spec.cron:
+        where = f"local time, now {zone}" if spec.tz == LOCAL and zone != LOCAL else zone
+        words = f"{describe_cron(parse_cron(spec.cron, job.seed))} ({where})"
+    elif spec.at is not None:
+        words = "once"
+    else:
+        words = f"every {format_duration(spec.every)}" if spec.every else "only when asked"
+    if spec.start is not None:
+        words += f", from {long_time(spec.start, zone)}"
+    if spec.until is not None:
+        words += f", until {long_time(spec.until, zone)}"
+    if spec.jitter:
+        words += f", delayed by up to {format_duration(spec.jitter)}"
+    return words
+
+
+def strip(newest_first: list[Run]) -> Cell:
+    """A mark for each run, the oldest on the left."""
+    looks = [_LOOKS[run.status] for run in reversed(newest_first)]
+    which = 0 if terminal.has_unicode() else 1
+    return Cell("".join(look[which] for look in looks), [look[2] for look in looks])
+
+
+def status_cell(run: Run) -> Cell:
+    return Cell(run.status.replace("_", " "), _LOOKS[run.status][2])
+
+
+def took(run: Run, now: int) -> str:
+    if run.started_at is None:
+        return ""
+    return rough_duration(max(0, (run.finished_at or now) - run.started_at))
+
+
+def remarks(run: Run) -> str:
+    parts = [
+        f"{run.slots:,} slots" if run.slots > 1 else "",
+        ending(run.exit_code or None, run.signal),
+        run.trigger.replace("_", "-") if run.trigger != "schedule" else "",
+        run.reason or "",
+    ]
+    return ", ".join(part for part in parts if part)

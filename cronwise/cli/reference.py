@@ -1,0 +1,121 @@
+"""What each command is and takes, as data for `--help`, the manual and the completion scripts."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+
+class Entry(NamedTuple):
+    function: str  # `module:name`, under `cronwise.cli`.
+    section: str
+    summary: str
+
+
+JOBS, RUNS, SCHEDULER = "Jobs", "Runs", "Scheduler"
+
+COMMANDS = {
+    "add": Entry("defining:add", JOBS, "Add a job"),
+    "list": Entry("viewing:list_jobs", JOBS, "List jobs with their next time and last results"),
+    "show": Entry("viewing:show", JOBS, "Show one job in full"),
+    "edit": Entry("defining:edit", JOBS, "Change a job"),
+    "next": Entry("previewing:next_times", JOBS, "Show the coming times of a job or schedule"),
+    "pause": Entry("managing:pause", JOBS, "Skip a job's slots until it is resumed"),
+    "resume": Entry("managing:resume", JOBS, "Undo pause or cancel"),
+    "cancel": Entry("managing:cancel", JOBS, "Never run a job again, but keep its history"),
+    "remove": Entry("managing:remove", JOBS, "Delete a job, its history and its logs"),
+    "run": Entry("running:run", RUNS, "Run a job now"),
+    "kill": Entry("running:kill", RUNS, "Stop what is running"),
+    "runs": Entry("viewing:runs", RUNS, "Show the history of runs"),
+    "logs": Entry("running:logs", RUNS, "Show a run's output"),
+    "status": Entry("viewing:status", SCHEDULER, "Say whether a daemon is scheduling"),
+    "daemon": Entry("daemon:daemon", SCHEDULER, "Run the scheduler in the foreground"),
+}
+
+# Summary and examples of each command that only holds others.
+GROUPS = {
+    "": (
+        "A cron replacement that accounts for every run",
+        [
+            "cronwise add backup --cron '0 2 * * *' -- restic backup ~/docs",
+            "cronwise service install",
+            "cronwise list",
+        ],
+    ),
+}
+
+
+class Parameter(NamedTuple):
+    flags: tuple[str, ...]  # Empty for an argument.
+    metavar: str  # Empty for a switch. A choice is `one|other`.
+    help: str
+    section: str
+    repeatable: bool
+    required: bool
+
+    @property
+    def choices(self) -> list[str]:
+        return self.metavar.split("|") if "|" in self.metavar else []
+
+
+class Page(NamedTuple):
+    path: str
+    summary: str
+    usage: str
+    paragraphs: list[str]
+    parameters: list[Parameter]
+    examples: list[str]
+
+
+def children(path: str) -> list[str]:
+    """The names one level below a group."""
+    prefix = f"{path} ".lstrip()
+    below = [each.removeprefix(prefix) for each in COMMANDS if each.startswith(prefix)]
+    return list(dict.fromkeys(each.partition(" ")[0] for each in below))
+
+
+def summary(path: str) -> str:
+    return GROUPS[path][0] if path in GROUPS else COMMANDS[path].summary
+
+
+def section(path: str) -> str:
+    return next(
+        entry.section for each, entry in COMMANDS.items() if f"{each} ".startswith(f"{path} ")
+    )
+
+
+def describe(path: str, command: Any) -> Page:
+    """In a command's docstring, the lines that start with `$` are its examples."""
+    name = f"cronwise {path}".strip()
+    if path in GROUPS:
+        return Page(path, summary(path), f"{name} COMMAND ...", [], [], GROUPS[path][1])
+    lines = (command.help or "").splitlines()
+    prose = "\n".join(line for line in lines if not line.startswith("$ "))
+    parameters = [_parameter(each) for each in command.params]
+    return Page(
+        path=path,
+        summary=summary(path),
+        usage=" ".join([name, *_usage(parameters)]),
+        paragraphs=[" ".join(each.split()) for each in prose.split("\n\n") if each.strip()],
+        parameters=parameters,
+        examples=[line[2:] for line in lines if line.startswith("$ ")],
+    )
+
+
+def _parameter(parameter: Any) -> Parameter:
+    return Parameter(
+        flags=tuple(sorted((each for each in parameter.opts if each.startswith("-")), key=len)),
+        metavar=parameter.metavar or "",
+        help=parameter.help or "",
+        section=parameter.rich_help_panel or "Options",
+        repeatable=parameter.multiple or parameter.nargs == -1,
+        required=parameter.required,
+    )
+
+
+def _usage(parameters: list[Parameter]) -> Iterator[str]:
+    arguments = [each for each in parameters if not each.flags]
+    for each in arguments:
+        word = each.metavar + ("..." if each.repeatable else "")
+        word = word if each.required else f"[{word}]"
+        yield f"[OPTIONS] [--] {word}" if each.metavar == "COMMAND" else word
+    if len(arguments) < len(parameters) and all(each.metavar != "COMMAND" for each in arguments):
+        yield "[OPTIONS]"

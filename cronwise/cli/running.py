@@ -1,0 +1,163 @@
+"""`run`, `kill` and `logs`."""
+
+import signal
+import sys
+from typing import Annotated
+
+import typer
+
+from cronwise.cli import phrases, terminal
+from cronwise.cli.parameters import JobArgument, Json, OptionalJob, read_flag, workspace
+from cronwise.core import kinds
+from cronwise.core.errors import BadInput
+from cronwise.core.run import UNFINISHED, Run, Status
+from cronwise.host.presence import daemon_info
+from cronwise.operations import manual_runs, output
+from cronwise.operations.reports import run_to_json
+from cronwise.operations.workspace import Workspace
+
+TIMED_OUT, NOT_RUN, SIGNALLED = 124, 125, 128
+
+RunOption = Annotated[str | None, typer.Option("--run", metavar="RUN", help="A run's id.")]
+
+
+def run(
+    job: JobArgument,
+    wait: Annotated[
+        bool, typer.Option("--wait", "-w", help="Show the output, and exit as the job does.")
+    ] = False,
+    as_json: Json = False,
+) -> int:
+    """It runs exactly as when scheduled, overlap policy included, and the schedule is untouched.
+    With no daemon it runs in place, as if with --wait, and is recorded all the same.
+
+    When waiting, the exit status is the job's own, or 124 if it timed out, 125 if it did not
+    run or was lost, and 128+N if signal N ended it. Ctrl-C stops the run.
+
+    $ cronwise run backup --wait
+    """
+    with workspace() as space:
+        wait = wait or daemon_info(space.home) is None
+        started = manual_runs.request_run(space, job)
+        if wait:
+            started = _wait_for(
+                space, started, terminal.OutputCopier(sys.stderr if as_json else sys.stdout)
+            )
+            manual_runs.tidy_without_daemon(space)
+    if as_json:
+        terminal.say_json(run_to_json(started))
+    elif not wait and started.status in UNFINISHED:
+        terminal.say(f"Queued run {started.id}. To watch: cronwise logs --run {started.id} -f")
+    if started.status not in (*UNFINISHED, Status.SUCCEEDED):
+        terminal.complain(_summary(started))
+    return _exit_status(started) if wait else int(started.status == Status.SKIPPED)
+
+
+def _wait_for(space: Workspace, run: Run, copier: terminal.OutputCopier) -> Run:
+    interrupts: list[int] = []
+
+    def interrupt(number: int, _: object) -> None:
+        interrupts.append(number)
+        signal.signal(number, signal.SIG_DFL)  # A second one leaves without waiting.
+
+    for number in (signal.SIGINT, signal.SIGTERM):
+        if signal.getsignal(number) != signal.SIG_IGN:
+            signal.signal(number, interrupt)
+    for chunk in manual_runs.see_through(space, run, lambda: bool(interrupts)):
+        copier.write(chunk)
+    copier.end_line()
+    return space.store.history.get(run.id) or run._replace(status=Status.LOST)
+
+
+def _summary(run: Run) -> str:
+    remarks = phrases.remarks(run._replace(trigger="schedule"))
+    return f"run {run.id} of {run.job} {phrases.status_cell(run).text}{remarks and f': {remarks}'}."
+
+
+def _exit_status(run: Run) -> int:
+    if run.status == Status.TIMED_OUT:
+        return TIMED_OUT
+    if run.signal is not None:
+        return SIGNALLED + run.signal
+    if run.status == Status.CANCELLED and run.exit_code == 0:
+        return SIGNALLED + signal.SIGTERM  # It left politely, but its work is not done.
+    return NOT_RUN if run.exit_code is None else run.exit_code
+
+
+def kill(job: OptionalJob = None, run: RunOption = None, as_json: Json = False) -> None:
+    """Every process of the run gets TERM, and KILL if it is still there after the job's
+    --kill-after. The job itself stays.
+
+    $ cronwise kill backup
+    $ cronwise kill --run 42
+    """
+    with workspace() as space:
+        if run is not None:
+            output.choose_run(space, None if job is None else space.job(job), run)
+            stopped = manual_runs.kill_run(space, run)
+        elif job is not None:
+            stopped = manual_runs.kill_job(space, job)
+        else:
+            raise BadInput("name a job, or a run with --run.")
+    if as_json:
+        terminal.say_json([run_to_json(each) for each in stopped])
+        return
+    for each in stopped:
+        verb = "Stopping" if each.status in UNFINISHED else "Stopped"
+        terminal.say(f"{verb} run {each.id} of {terminal.paint(each.job, 'bold')}.")
+
+
+def logs(
+    job: OptionalJob = None,
+    run: RunOption = None,
+    follow: Annotated[
+        bool, typer.Option("--follow", "-f", help="Go on, into later runs unless --run is given.")
+    ] = False,
+    tail: Annotated[
+        str | None, typer.Option("--tail", "-n", metavar="N", help="Only the last N lines.")
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Of the latest run that started, unless you name another. In a pipe it is byte for byte. On
+    a terminal, colours are dropped and other control codes are spelled out.
+
+    $ cronwise logs backup --tail 20
+    $ cronwise logs probe -f
+    """
+    lines = None if tail is None else read_flag("tail", kinds.number(0, 10**9), tail)
+    if follow and as_json:
+        raise BadInput("--json prints one finished document, so it cannot --follow.")
+    copier = terminal.OutputCopier(sys.stdout)
+    with workspace() as space:
+        found = None if job is None else space.job(job)
+        chosen = output.choose_run(space, found, run)
+        if as_json:
+            text = b"".join(output.read_output(space, chosen, lines) if chosen else [])
+            document = chosen and run_to_json(chosen) | {"output": text.decode(errors="replace")}
+            terminal.say_json(document)
+        elif follow:
+            job_id = chosen.job_id if chosen else found.id if found else 0
+            for item in output.follow_output(space, job_id, chosen, lines, onwards=run is None):
+                if isinstance(item, bytes):
+                    copier.write(item)
+                elif sys.stdout.isatty():
+                    copier.end_line()
+                    due = phrases.short_time(item.slot, space.system_zone(), space.clock())
+                    terminal.note(f"-- run {item.id}, due {due}")
+        elif chosen is None:
+            terminal.note("It has not run yet.")
+        else:
+            _print_log(space, chosen, lines, copier)
+
+
+def _print_log(
+    space: Workspace, run: Run, lines: int | None, copier: terminal.OutputCopier
+) -> None:
+    if run.output_size and not run.log_size:
+        terminal.note(f"The output of run {run.id} was not kept: the logs' limit or disk was full.")
+        return
+    for chunk in output.read_output(space, run, lines):
+        copier.write(chunk)
+    copier.end_line()
+    if sys.stdout.isatty() and not run.output_size and run.status not in UNFINISHED:
+        terminal.note(f"No output: {_summary(run)}")

@@ -1,0 +1,89 @@
+"""Writing to a terminal or a pipe. Nothing here reads markup, so a user's text stays text."""
+
+import codecs
+import io
+import json
+import os
+import re
+import shutil
+import sys
+from typing import TextIO
+
+from cronwise.core.text import printable
+
+_STYLES = {"bold": 1, "dim": 2, "red": 31, "green": 32, "yellow": 33, "cyan": 36}
+_COLOUR_CODE = re.compile(r"\x1b\[[0-9;]*m")
+
+
+def prepare() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+
+
+def width() -> int | None:
+    """None in a pipe, where lines stay whole."""
+    return shutil.get_terminal_size().columns if sys.stdout.isatty() else None
+
+
+def has_unicode() -> bool:
+    return sys.stdout.encoding.lower().startswith("utf")
+
+
+def has_colour(stream: TextIO) -> bool:
+    return not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb" and stream.isatty()
+
+
+def styled(text: str, style: str) -> str:
+    return f"\x1b[{_STYLES[style]}m{text}\x1b[0m" if style and text else text
+
+
+def paint(text: str, style: str, stream: TextIO | None = None) -> str:
+    return styled(text, style) if has_colour(stream or sys.stdout) else text
+
+
+def say(line: str = "") -> None:
+    print(line)
+
+
+def say_json(data: object) -> None:
+    print(json.dumps(data, indent=2 if sys.stdout.isatty() else None))
+
+
+def note(line: str) -> None:
+    _aside(paint(printable(line), "dim", sys.stderr))
+
+
+def warn(line: str) -> None:
+    _aside(f"{paint('warning:', 'yellow', sys.stderr)} {printable(line)}")
+
+
+def complain(line: str) -> None:
+    print(f"{paint('cronwise:', 'red', sys.stderr)} {line}", file=sys.stderr)
+
+
+def _aside(line: str) -> None:
+    sys.stdout.flush()
+    print(line, file=sys.stderr)
+
+
+class OutputCopier:
+    """Passes on a job's output: byte for byte in a pipe, and made harmless for a terminal."""
+
+    def __init__(self, stream: TextIO) -> None:
+        self._stream = stream
+        self._decoder = codecs.getincrementaldecoder("utf-8")("surrogateescape")
+        self._mid_line = False
+
+    def write(self, data: bytes, final: bool = False) -> None:
+        if not self._stream.isatty():
+            self._stream.buffer.write(data)
+        elif text := _COLOUR_CODE.sub("", self._decoder.decode(data, final)):
+            self._stream.write(re.sub(r"[^\n\r\t]+", lambda part: printable(part[0]), text))
+            self._mid_line = not text.endswith("\n")
+        self._stream.flush()
+
+    def end_line(self) -> None:
+        self.write(b"", final=True)
+        if self._mid_line:
+            self.write(b"\n")

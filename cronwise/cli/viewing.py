@@ -1,0 +1,206 @@
+"""`list`, `show`, `runs` and `status`."""
+
+from typing import Annotated
+
+import typer
+
+from cronwise.cli import phrases, terminal
+from cronwise.cli.parameters import JobArgument, Json, OptionalJob, read_flag, workspace
+from cronwise.cli.tables import Cell, print_fields, print_table, render
+from cronwise.core import kinds
+from cronwise.core.errors import BrokenJob
+from cronwise.core.job import State
+from cronwise.core.run import Run, Status
+from cronwise.core.spec import OPTIONS, SCHEDULE
+from cronwise.core.text import counted, printable
+from cronwise.core.times import parse_time
+from cronwise.operations import reports
+from cronwise.operations.advice import daemon_warning
+from cronwise.operations.reports import JobReport
+
+NO_DAEMON = 3
+
+_STATUS = kinds.choice(*(status.value for status in Status))
+_ALWAYS_SHOWN = ("priority", "catch_up", "overlap")
+
+
+def list_jobs(
+    ended_too: Annotated[
+        bool, typer.Option("--all", "-a", help="Also jobs that are done or cancelled.")
+    ] = False,
+    failed: Annotated[
+        bool, typer.Option("--failed", help="Only jobs whose last run failed.")
+    ] = False,
+    tag: Annotated[
+        list[str] | None, typer.Option(metavar="TAG", help="Only jobs with this tag. Repeatable.")
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """RECENT has a mark for each of the last ten runs, the newest on the right: a tick or +
+    succeeded, a cross or x failed, T timed out, ? lost, c cancelled, - skipped, ! missed,
+    > running, and . queued.
+
+    $ cronwise list
+    $ cronwise list --failed --json
+    """
+    with workspace() as space:
+        found = reports.list_jobs(space, ended_too, failed, tag)
+        now, zone, warning = space.clock(), space.system_zone(), daemon_warning(space.home)
+    if as_json:
+        terminal.say_json([report.to_json() for report in found])
+    elif not found:
+        filtered = failed or tag
+        terminal.note("No job matches." if filtered else "No jobs. See `cronwise add --help`.")
+    else:
+        rows = [_job_row(report, zone, now) for report in found]
+        print_table(
+            ["ID", "NAME", "SCHEDULE", "NEXT", "RECENT", "LAST"], rows, ["NAME", "SCHEDULE"]
+        )
+        if warning and any(report.next_run_at for report in found):
+            terminal.warn(warning)
+    for report in found:
+        if report.problem:
+            terminal.warn(report.problem)
+
+
+def _job_row(report: JobReport, zone: str, now: int) -> list[Cell]:
+    job, last = report.job, report.last_run
+    if report.problem:
+        schedule, coming = "", Cell("broken", "red")
+    else:
+        schedule, coming = phrases.schedule_in_brief(job, zone, now), Cell(job.state, "yellow")
+        if job.state == State.ACTIVE:
+            due = report.next_run_at
+            coming = Cell("-", "dim") if due is None else Cell(phrases.relative(due, now))
+            if due is not None and due < now - 2000:
+                coming = Cell("overdue", "yellow")
+    return [
+        Cell(str(job.id), "dim"),
+        Cell(job.name, "bold"),
+        Cell(schedule),
+        coming,
+        phrases.strip(report.recent),
+        Cell(phrases.relative(last.finished_at or now, now) if last else "", "dim"),
+    ]
+
+
+def show(job: JobArgument, as_json: Json = False) -> None:
+    """Its schedule in words, its options, its next times and its last runs.
+
+    $ cronwise show backup
+    """
+    with workspace() as space:
+        report, now = reports.report_job(space, space.job(job)), space.clock()
+    if as_json:
+        terminal.say_json(report.to_json())
+        return
+    if report.problem:
+        raise BrokenJob(report.problem)
+    print_fields(_job_fields(report, now))
+    if report.recent:
+        terminal.say()
+        _print_runs(report.recent[:5], report.job.zone, now, with_job=False)
+
+
+def _job_fields(report: JobReport, now: int) -> list[tuple[str, str]]:
+    job, spec = report.job, report.job.spec
+    state = job.state
+    if job.paused_until is not None:
+        state += f" until {phrases.long_time(job.paused_until // 1000 * 1000, job.zone)}"
+    fields = [("name", f"{terminal.paint(job.name, 'bold')} (id {job.id})"), ("state", state)]
+    fields += _labelled("command", [printable(line) for line in spec.command.split("\n")])
+    fields.append(("schedule", phrases.schedule_in_words(job)))
+    if spec.cron:
+        fields.append(("cron", spec.cron))
+    elif spec.at is not None:
+        fields.append(("at", phrases.long_time(spec.at, job.zone)))
+    if report.next_run_at is not None:
+        coming = reports.coming_runs(job, now, 3)
+        fields += _labelled("next", phrases.time_list(coming, job.zone, now))
+    for name, option in OPTIONS.items():
+        value = getattr(spec, name)
+        if option.section in ("", SCHEDULE) or (
+            value == option.default and name not in _ALWAYS_SHOWN
+        ):
+            continue
+        if isinstance(value, dict):
+            texts = [f"{key}={text}" for key, text in value.items()]
+        else:
+            texts = [", ".join(value) if option.repeatable else str(option.kind.to_text(value))]
+        fields += _labelled(option.flag[2:], [printable(text) for text in texts])
+    return fields
+
+
+def _labelled(label: str, lines: list[str]) -> list[tuple[str, str]]:
+    return [("" if index else label, line) for index, line in enumerate(lines)]
+
+
+def runs(
+    job: OptionalJob = None,
+    status: Annotated[
+        str | None, typer.Option(metavar=_STATUS.metavar, help="Only runs with this status.")
+    ] = None,
+    limit: Annotated[
+        str, typer.Option("-n", "--limit", metavar="N", help="How many, or 0 for all. Default: 20.")
+    ] = "20",
+    as_json: Json = False,
+) -> None:
+    """Newest first. One row can stand for a stretch of slots that were missed or skipped.
+
+    $ cronwise runs backup -n 5
+    $ cronwise runs --status failed --json
+    """
+    wanted = None if status is None else read_flag("status", _STATUS, status)
+    count = read_flag("limit", kinds.number(0, 10**9), limit)
+    with workspace() as space:
+        found = reports.list_runs(space, job, wanted, count)
+        if as_json:
+            terminal.say_json([reports.run_to_json(run) for run in found])
+        elif found:
+            _print_runs(found, space.system_zone(), space.clock(), with_job=job is None)
+        else:
+            terminal.note("No run matches." if wanted else "No runs yet.")
+
+
+def _print_runs(found: list[Run], zone: str, now: int, with_job: bool) -> None:
+    rows = [
+        [
+            Cell(str(run.id), "dim"),
+            *([Cell(run.job, "bold")] if with_job else []),
+            phrases.status_cell(run),
+            Cell(phrases.short_time(run.slot, zone, now)),
+            Cell(phrases.took(run, now)),
+            Cell(phrases.remarks(run)),
+        ]
+        for run in found
+    ]
+    headings = ["RUN", *(["JOB"] if with_job else []), "STATUS", "DUE", "TOOK", "NOTE"]
+    print_table(headings, rows, shrink=["JOB", "NOTE"])
+
+
+def status(as_json: Json = False) -> int:
+    """It exits with 3 when no daemon is running.
+
+    $ cronwise status
+    """
+    with workspace() as space:
+        overview, now = reports.overview(space), space.clock()
+    daemon = overview["daemon"]
+    if as_json:
+        terminal.say_json(overview)
+        return 0 if daemon else NO_DAEMON
+    state = render(Cell("not running", "red")) + ": try `cronwise service install`"
+    if daemon:
+        state = render(Cell("running", "green"))
+    if daemon and daemon["pid"]:
+        since = phrases.relative(parse_time(daemon["started_at"], "UTC", now), now)
+        state += f", pid {daemon['pid']}, {counted(daemon['workers'], 'worker')}, started {since}"
+    print_fields(
+        [
+            ("daemon", state),
+            ("jobs", f"{overview['jobs']:,}"),
+            ("runs", f"{overview['running']:,} running, {overview['queued']:,} queued"),
+            ("database", printable(overview["database"])),
+        ]
+    )
+    return 0 if daemon else NO_DAEMON

@@ -1,0 +1,15 @@
+"""English names of months and weekdays. The `calendar` module's follow the locale."""
+
+MONTHS = (
+    *("January", "February", "March", "April", "May", "June"),
+    *("July", "August", "September", "October", "November", "December"),
+)
+WEEKDAYS = ("Sunday", "Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday")
+
+
+def name_index(word: str, names: tuple[str, ...]) -> int | None:
+    """Which name `word` is, in any letter case, given at least its first three letters."""
+    for index, name in enumerate(names):
+        if len(word) >= 3 and name.lower().startswith(word.lower()):
+            return index
+    return None

@@ -1,0 +1,21 @@
+"""Errors meant for the user. Each message names the cause and, where there is one, the mend."""
+
+
+class CronwiseError(Exception):
+    """The request made sense, but could not be carried out."""
+
+    exit_code = 1
+
+
+class BadInput(CronwiseError):
+    """The request itself is wrong."""
+
+    exit_code = 2
+
+
+class NeverFires(BadInput):
+    """A schedule that is well formed, but matches no time."""
+
+
+class BrokenJob(CronwiseError):
+    """A stored job that can no longer be read."""

@@ -1,0 +1,52 @@
+"""Events: the record of each change, written in the transaction that makes it."""
+
+import signal
+from typing import Any, NamedTuple
+
+from cronwise.core.durations import rough_duration
+from cronwise.core.instants import format_instant
+from cronwise.core.text import counted
+
+
+class Event(NamedTuple):
+    at: int
+    kind: str
+    job_id: int | None
+    job: str | None
+    run_id: int | None
+    detail: dict[str, Any]  # As in JSON output: instants in ISO 8601, durations in seconds.
+
+    def to_json(self) -> dict[str, Any]:
+        known = {"time": format_instant(self.at), "event": self.kind}
+        return known | {"job": self.job, "run": self.run_id} | self.detail
+
+    def sentence(self) -> str:
+        subject, _, verb = self.kind.partition(".")
+        detail = self.detail
+        words = verb.replace("_", " ")
+        if subject == "run":
+            words = f"run {self.run_id} {words}"
+        elif subject != "job":
+            words = f"{subject} {words}"
+        if "count" in detail:
+            words = f"{verb} {counted(detail['count'], 'slot')} from {detail['scheduled_at']}"
+        elif "scheduled_at" in detail:
+            words += f" for {detail['scheduled_at']} ({detail['trigger']})"
+        if "duration" in detail:
+            words += f" after {rough_duration(round(detail['duration'] * 1000))}"
+        if detail.get("exit_code") or detail.get("signal"):
+            words += f", {ending(detail.get('exit_code'), detail.get('signal'))}"
+        if "by" in detail:
+            words += f" by {detail['by']}"
+        if "reason" in detail:
+            words += f": {detail['reason']}"
+        return f"{self.job}: {words}" if self.job else words
+
+
+def ending(exit_code: int | None, signal_number: int | None) -> str:
+    if signal_number is None:
+        return "" if exit_code is None else f"exit {exit_code}"
+    try:
+        return signal.Signals(signal_number).name
+    except ValueError:
+        return f"signal {signal_number}"

@@ -1,0 +1,37 @@
+"""Instants are whole milliseconds since 1970 in UTC.
+
+A *wall time* is what a clock on the wall shows, counted in the same way as if it were UTC.
+"""
+
+from datetime import UTC, datetime, timedelta, tzinfo
+
+MILLISECOND = timedelta(milliseconds=1)
+_EPOCH = datetime(1970, 1, 1)
+
+# A year short of what `datetime` holds, so that no zone's offset can overflow it.
+LAST_YEAR = 9998
+
+
+def to_wall(naive: datetime) -> int:
+    return (naive - _EPOCH) // MILLISECOND
+
+
+def from_wall(wall: int) -> datetime:
+    return _EPOCH + timedelta(milliseconds=wall)
+
+
+def in_zone(instant: int, zone: tzinfo) -> datetime:
+    return from_wall(instant).replace(tzinfo=UTC).astimezone(zone)
+
+
+def format_instant(instant: int) -> str:
+    """ISO 8601 in UTC, with a fraction only where there is one."""
+    timespec = "milliseconds" if instant % 1000 else "seconds"
+    return from_wall(instant).isoformat(timespec=timespec) + "Z"
+
+
+def format_optional(instant: int | None) -> str | None:
+    return None if instant is None else format_instant(instant)
+
+
+END_OF_TIME = to_wall(datetime(LAST_YEAR + 1, 1, 1))

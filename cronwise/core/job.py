@@ -1,0 +1,138 @@
+"""A job: its name, its current revision, and how far its schedule has been dealt with."""
+
+import re
+import unicodedata
+from dataclasses import dataclass
+from enum import StrEnum
+from functools import cached_property
+
+from cronwise.core.cron import Cron
+from cronwise.core.cron_syntax import parse_cron
+from cronwise.core.errors import BadInput, BrokenJob
+from cronwise.core.instants import END_OF_TIME
+from cronwise.core.spec import JobSpec, decode_spec
+from cronwise.core.text import quoted
+from cronwise.core.timetable import Every, Once, Schedule, Timetable, Untimed
+from cronwise.core.zones import LOCAL, load_zone
+
+LONGEST_NAME = 100
+
+
+class State(StrEnum):
+    ACTIVE = "active"
+    PAUSED = "paused"
+    DONE = "done"
+    CANCELLED = "cancelled"
+
+
+LIVE = (State.ACTIVE, State.PAUSED)
+
+
+@dataclass
+class Job:
+    id: int
+    name: str
+    state: str
+    revision: int
+    definition: str  # The revision's spec, as stored.
+    created_at: int
+    seed: int  # For jitter and `~`.
+    anchor: int  # When the schedule was set: an interval's grid passes through it.
+    cursor: int  # Every slot up to here is accounted for.
+    due_at: int | None = None  # When the daemon must next look at this job.
+    exhausted: bool = False  # No slot is left: the job is done once its runs are.
+    paused_until: int | None = None
+    system_zone: str | None = None  # For `--tz local`: the zone that `due_at` was worked out in.
+    boot: str | None = None  # For `@reboot`: the last boot dealt with.
+    cursor_before_jump: int | None = None
+
+    @cached_property
+    def spec(self) -> JobSpec:
+        try:
+            return decode_spec(self.definition)
+        except (ValueError, TypeError) as error:
+            raise self._broken(error) from error
+
+    @property
+    def zone(self) -> str:
+        return self.system_zone or self.spec.tz
+
+    def timetable(self) -> Timetable:
+        try:
+            for instant in (self.cursor, self.anchor, self.seed, self.paused_until or 0):
+                if not isinstance(instant, int) or not 0 <= instant < END_OF_TIME:
+                    raise ValueError("its row is damaged")
+            return timetable_of(self.spec, self.zone, self.anchor, self.seed)
+        except (BadInput, KeyError, ValueError, TypeError, OSError) as error:
+            raise self._broken(error) from error
+
+    def problem(self) -> str | None:
+        """Why the job cannot be read, if it cannot."""
+        try:
+            self.timetable()
+        except BrokenJob as error:
+            return str(error)
+        return None
+
+    def define(self, spec: JobSpec) -> None:
+        self.definition, self.spec = spec.encode(), spec
+
+    def plan(self, timetable: Timetable | None = None) -> None:
+        """Work out `due_at` and `exhausted` from the cursor and the state."""
+        if self.state not in LIVE:
+            self.due_at = None
+            return
+        due = (timetable or self.timetable()).due_after(self.cursor)
+        self.exhausted = due is None and self.spec.timed
+        self.due_at = min((at for at in (due, self.paused_until) if at is not None), default=None)
+
+    def next_run_at(self) -> int | None:
+        if self.state == State.PAUSED and self.paused_until is not None:
+            return self.timetable().due_after(max(self.cursor, self.paused_until))
+        return self.due_at if self.state == State.ACTIVE else None
+
+    def _broken(self, error: Exception) -> BrokenJob:
+        return BrokenJob(
+            f"job {quoted(self.name)} cannot be read ({str(error).rstrip('.')}). "
+            "Define it again with `cronwise add --replace`."
+        )
+
+
+def timetable_of(spec: JobSpec, zone: str, anchor: int, seed: int) -> Timetable:
+    schedule: Schedule
+    if spec.every is not None:
+        if spec.every <= 0:
+            raise ValueError("its interval is not positive")
+        schedule = Every(spec.every, anchor if spec.start is None else spec.start)
+    elif spec.at is not None:
+        schedule = Once(spec.at)
+    elif spec.cron is not None and spec.timed:
+        schedule = Cron(parse_cron(spec.cron, seed), zone)
+    else:
+        schedule = Untimed()
+    if zone != LOCAL:
+        load_zone(zone)  # So that a zone which has gone is found here, not in mid-calculation.
+    until = END_OF_TIME - 1 if spec.until is None else spec.until
+    return Timetable(schedule, spec.start or 0, until, spec.jitter or 0, seed)
+
+
+def normal_name(name: str) -> str:
+    """One spelling for accents, however the keyboard composed them."""
+    return unicodedata.normalize("NFC", name)
+
+
+def check_name(text: str) -> str:
+    name = normal_name(text)
+    if not 1 <= len(name) <= LONGEST_NAME:
+        raise BadInput(f"a job's name has 1 to {LONGEST_NAME} characters.")
+    for character in re.sub(r"[A-Za-z0-9._-]", "", name):
+        if not unicodedata.category(character).startswith(("L", "M", "Nd")):
+            raise BadInput(
+                f"the name {quoted(name)} holds {quoted(character)}. "
+                "Use only letters, digits and . _ -"
+            )
+    if name.isdecimal():
+        raise BadInput(f"the name {quoted(name)} would be taken for an id. Put a letter in it.")
+    if name.startswith("-") or not name.strip("."):
+        raise BadInput(f"the name {quoted(name)} would be taken for an option or a folder.")
+    return name

@@ -1,0 +1,48 @@
+"""What a new run does while earlier runs of its job are unfinished."""
+
+from typing import NamedTuple
+
+from cronwise.core.run import Trigger
+from cronwise.core.spec import JobSpec
+
+# How many runs may queue behind a catch-up, on top of the catch-up itself.
+MOST_BEHIND_CATCH_UP = 1000
+
+
+class Load(NamedTuple):
+    """A job's unfinished runs."""
+
+    running: int = 0
+    queued: int = 0
+    catching_up: int = 0  # How many of those are late slots.
+
+    @property
+    def total(self) -> int:
+        return self.running + self.queued
+
+
+class Verdict(NamedTuple):
+    refusal: str | None = None  # Why the run is skipped, if it is.
+    replaces: bool = False  # The earlier runs are stopped.
+    at_once: int = 1  # It starts when fewer than this many earlier runs are unfinished.
+
+
+def judge(spec: JobSpec, trigger: Trigger, load: Load, workers: int) -> Verdict:
+    if spec.catch_up == "all" and (trigger == Trigger.CATCH_UP or load.catching_up):
+        if load.queued >= spec.catch_up_limit + MOST_BEHIND_CATCH_UP:
+            return Verdict("too many runs were already waiting to catch up")
+        return Verdict()
+    if spec.overlap == "allow":
+        most = spec.max_running or max(1, workers // 2)
+        if load.total >= most:
+            return Verdict(f"the job was at its limit of {most} at once (max-running)")
+        return Verdict(at_once=most)
+    if not load.total:
+        return Verdict()
+    if spec.overlap == "replace":
+        return Verdict(replaces=True)
+    if spec.overlap == "queue":
+        if load.queued >= spec.max_queued:
+            return Verdict(f"the job's queue was full at {spec.max_queued} (max-queued)")
+        return Verdict()
+    return Verdict(f"the previous run was still {'running' if load.running else 'queued'}")

@@ -1,0 +1,185 @@
+"""What a user says about a job: its command and options. A revision stores one of these."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from typing import Any
+
+from cronwise.core import kinds
+from cronwise.core.cron_syntax import REBOOT
+from cronwise.core.durations import SECOND
+from cronwise.core.errors import BadInput
+from cronwise.core.kinds import Context
+from cronwise.core.options import Option, option, options_of
+from cronwise.core.text import listed, quoted
+from cronwise.core.zones import LOCAL
+
+PRIORITIES = ("lowest", "low", "medium", "high", "critical")
+MOST_WORKERS = 1000
+
+SCHEDULE, POLICY, PROCESS, LABELS = "Schedule", "Policies", "Process", "Labels"
+
+
+@dataclass
+class JobSpec:
+    """Never changed in place. Defaults are not stored, so a released one can never change."""
+
+    command: str = option(kinds.COMMAND, "", "The line that the shell gets.")
+
+    cron: str | None = option(
+        kinds.CRON, None, "Five cron fields, or seven, or a word like @daily or @reboot.", SCHEDULE
+    )
+    every: int | None = option(
+        kinds.duration(least=100),
+        None,
+        "On a fixed grid, from --start or one interval from now.",
+        SCHEDULE,
+    )
+    at: int | None = option(kinds.TIME, None, "Once, at this time.", SCHEDULE)
+    manual: bool = option(kinds.FLAG, False, "Only when asked, with `cronwise run`.", SCHEDULE)
+    tz: str = option(
+        kinds.ZONE,
+        LOCAL,
+        "An IANA zone, or `local` to follow the system's. Without it, the system's zone today.",
+        SCHEDULE,
+    )
+    start: int | None = option(kinds.TIME, None, "No run before this time.", SCHEDULE)
+    until: int | None = option(kinds.TIME, None, "No run after this time.", SCHEDULE)
+    jitter: int | None = option(
+        kinds.duration(), None, "Delay each run by up to this long.", SCHEDULE
+    )
+
+    priority: str = option(
+        kinds.choice(*PRIORITIES), "medium", "Who goes first when every worker is busy.", POLICY
+    )
+    catch_up: str = option(
+        kinds.choice("skip", "latest", "all"),
+        "latest",
+        "Which late slots still run, after downtime or sleep.",
+        POLICY,
+    )
+    catch_up_window: int | None = option(
+        kinds.duration(), None, "Catch up no slot that is later than this.", POLICY
+    )
+    catch_up_limit: int = option(
+        kinds.number(1, 10_000), 100, "With `all`, catch up only the newest N slots.", POLICY
+    )
+    overlap: str = option(
+        kinds.choice("skip", "queue", "replace", "allow"),
+        "skip",
+        "What a new run does while the job is still running or queued.",
+        POLICY,
+    )
+    max_queued: int = option(
+        kinds.number(1, 10_000), 10, "With `queue`, how many runs may wait.", POLICY
+    )
+    max_running: int | None = option(
+        kinds.number(1, MOST_WORKERS),
+        None,
+        "With `allow`, how many runs at once. Without it, half the workers.",
+        POLICY,
+    )
+    timeout: int | None = option(
+        kinds.duration(least=1), None, "Stop a run that takes longer than this.", POLICY
+    )
+    kill_after: int = option(
+        kinds.duration(), 10 * SECOND, "When stopping a run, the time from TERM to KILL.", POLICY
+    )
+
+    cwd: str | None = option(
+        kinds.FOLDER, None, "The working folder. Without it, where the job was added.", PROCESS
+    )
+    env: dict[str, str] = option(kinds.ENVIRONMENT, {}, "Set a variable.", PROCESS)
+    shell: str = option(kinds.PROGRAM, "/bin/sh", "Run as PROGRAM -c LINE.", PROCESS)
+    stdin: str | None = option(kinds.text("TEXT"), None, "The command's input.", PROCESS)
+
+    description: str | None = option(
+        kinds.text("TEXT", 4096), None, "What the job is for, in your words.", LABELS
+    )
+    tag: list[str] = option(kinds.TAGS, [], "A label for `list --tag`.", LABELS)
+
+    @property
+    def at_boot(self) -> bool:
+        return self.cron == REBOOT
+
+    @property
+    def timed(self) -> bool:
+        return not self.manual and not self.at_boot
+
+    @property
+    def timing(self) -> tuple[object, ...]:
+        """What decides the slots. A change to it starts the cursor afresh."""
+        zone = self.tz if self.cron else None
+        return (self.cron, self.every, self.at, self.manual, zone, self.start, self.until)
+
+    def stored(self) -> dict[str, Any]:
+        return {key: value for key, value in vars(self).items() if value != OPTIONS[key].default}
+
+    def encode(self) -> str:
+        """As ASCII JSON, whose escapes keep even bytes that are not UTF-8."""
+        return json.dumps(self.stored(), separators=(",", ":"))
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            key: None if value is None else OPTIONS[key].kind.to_json(value)
+            for key, value in vars(self).items()
+        }
+
+
+OPTIONS = options_of(JobSpec)
+
+# `--in` is another way to give `--at`, so it is read but never stored.
+DELAY = Option("in", kinds.duration(least=1), None, "Once, after this long.", SCHEDULE)
+INPUTS = {
+    each.name: each
+    for stored in OPTIONS.values()
+    for each in ((stored, DELAY) if stored.name == "at" else (stored,))
+}
+SCHEDULE_KEYS = ("cron", "every", "at", "in", "manual")
+
+
+@lru_cache(maxsize=256)
+def decode_spec(stored: str) -> JobSpec:
+    """Raises ValueError on anything that `encode` cannot have written."""
+    values = json.loads(stored)
+    if not isinstance(values, dict) or "command" not in values:
+        raise ValueError("it has no command")
+    for key, value in values.items():
+        if key not in OPTIONS or not OPTIONS[key].kind.could_store(value):
+            raise ValueError(f"unexpected value for {quoted(key)}")
+    return JobSpec(**values)
+
+
+def apply_options(base: JobSpec, given: Mapping[str, object], context: Context) -> JobSpec:
+    """Read `given` over `base`. A schedule replaces the old one; variables and tags add up."""
+    schedules = [key for key in SCHEDULE_KEYS if given.get(key, False) is not False]
+    if len(schedules) > 1:
+        flags = listed([INPUTS[key].flag for key in schedules])
+        raise BadInput(f"{flags} are different schedules. Give just one.")
+    changes: dict[str, Any] = {}
+    if schedules:
+        changes = {"cron": None, "every": None, "at": None, "manual": False}
+    zone = OPTIONS["tz"].read(given["tz"], context) if "tz" in given else base.tz
+    if zone != LOCAL:
+        context = context._replace(zone=zone)
+
+    for key, value in given.items():
+        read = INPUTS[key].read(value, context)
+        if key == "in":
+            changes["at"] = context.now + read
+        elif INPUTS[key].repeatable and (old := getattr(base, key)):
+            merged = old | read if isinstance(old, dict) else old + read
+            changes[key] = INPUTS[key].read(merged, context)
+        else:
+            changes[key] = read
+    spec = replace(base, **changes)
+    _check(spec)
+    return spec
+
+
+def _check(spec: JobSpec) -> None:
+    if not (spec.cron or spec.every or spec.at is not None or spec.manual):
+        raise BadInput("a schedule is needed: give --cron, --every, --at, --in or --manual.")
+    if spec.start is not None and spec.until is not None and spec.until < spec.start:
+        raise BadInput("--until comes before --start, so the job would never run.")

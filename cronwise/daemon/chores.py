@@ -1,0 +1,67 @@
+"""Work that can wait for a quiet moment, so that it delays no job."""
+
+import time
+
+from cronwise.core.durations import rough_duration
+from cronwise.operations.retention import hold_spare_room, prune_by_age, prune_by_size
+from cronwise.operations.workspace import Workspace
+
+# Seconds.
+_BETWEEN_SWEEPS = 1.0
+_BETWEEN_AGE_SWEEPS = 3600.0
+_LONGEST_DELAY = 5.0
+_NOTICEABLE_JUMP = 2.0
+
+
+class Chores:
+    def __init__(self, space: Workspace) -> None:
+        self._space = space
+        self._age_sweep_at = 0.0
+        self._readings = _read_clocks()
+        self._jumps: list[tuple[int, str, str]] = []
+        self.due_at = time.monotonic()
+
+    def history_grew(self) -> None:
+        self.due_at = min(self.due_at, time.monotonic() + _BETWEEN_SWEEPS)
+
+    def run(self, quiet: bool) -> None:
+        """Do one small batch. On a daemon that is never quiet, it is done anyway, in the end."""
+        self._record_jumps()
+        started = time.monotonic()
+        if started < self.due_at + (0 if quiet else _LONGEST_DELAY):
+            return
+        if prune_by_size(self._space):
+            return
+        if started >= self._age_sweep_at:
+            if prune_by_age(self._space):
+                return
+            self._age_sweep_at = started + _BETWEEN_AGE_SWEEPS
+        hold_spare_room(self._space.home)
+        self.due_at = self._age_sweep_at
+
+    def _record_jumps(self) -> None:
+        """Scheduling needs no warning of these. They are kept to explain late and missed runs."""
+        before, self._readings = self._readings, _read_clocks()
+        wall, with_sleep, awake = (
+            new - old for old, new in zip(before, self._readings, strict=True)
+        )
+        asleep, step = with_sleep - awake, wall - with_sleep
+        now = self._space.clock()
+        if asleep > _NOTICEABLE_JUMP:
+            self._jumps.append((now, "machine.woke", f"it was asleep for {_rough(asleep)}"))
+        if abs(step) > _NOTICEABLE_JUMP:
+            way = "forward" if step > 0 else "back"
+            self._jumps.append((now, "clock.stepped", f"{way} by {_rough(abs(step))}"))
+        if self._jumps:
+            with self._space.store.transaction():
+                for at, kind, reason in self._jumps:
+                    self._space.store.events.add(at, kind, reason=reason)
+            self._jumps.clear()
+
+
+def _read_clocks() -> tuple[float, float, float]:
+    return time.time(), time.clock_gettime(time.CLOCK_BOOTTIME), time.monotonic()
+
+
+def _rough(seconds: float) -> str:
+    return rough_duration(round(seconds * 1000))

@@ -1,0 +1,33 @@
+"""When each job is next due. Only a cache: the database is asked before anything runs."""
+
+import heapq
+from collections.abc import Iterable
+
+# One integer for each entry, rather than a tuple of two, takes a third of the memory.
+_ID_BITS = 40
+
+
+class DueHeap:
+    """An entry is never removed. One that is out of date costs a look at its job, no more."""
+
+    def __init__(self, entries: Iterable[tuple[int, int]] = ()) -> None:
+        self._entries = [due << _ID_BITS | job_id for due, job_id in entries]
+        heapq.heapify(self._entries)
+        self._size_when_built = len(self._entries)
+
+    def push(self, due: int, job_id: int) -> None:
+        heapq.heappush(self._entries, due << _ID_BITS | job_id)
+
+    def earliest(self) -> int | None:
+        return self._entries[0] >> _ID_BITS if self._entries else None
+
+    def pop_due(self, now: int, limit: int) -> list[int]:
+        """The ids of up to `limit` jobs that are due, earliest first."""
+        due: dict[int, None] = {}
+        while self._entries and len(due) < limit and self._entries[0] >> _ID_BITS <= now:
+            due[heapq.heappop(self._entries) & (1 << _ID_BITS) - 1] = None
+        return list(due)
+
+    @property
+    def worth_rebuilding(self) -> bool:
+        return len(self._entries) > 2 * self._size_when_built + 1000

@@ -1,0 +1,61 @@
+"""The daemon's own output: one line for each event, whoever wrote the event."""
+
+import json
+import os
+import select
+import time
+
+from cronwise.core.events import Event
+from cronwise.core.text import printable
+from cronwise.store.store import Store
+
+STDOUT = 1
+_BATCH = 500
+_MOST_UNWRITTEN = 4 * 2**20
+
+
+class EventLog:
+    """It never blocks: a reader that has stopped reading must not stop the jobs."""
+
+    def __init__(self, store: Store, as_json: bool) -> None:
+        self._store, self._as_json = store, as_json
+        self._shown = store.events.latest_id()
+        self._dropped = 0
+        self.unwritten = bytearray()
+        self.behind = False
+
+    def show_new_events(self) -> bool:
+        """Says whether there were any."""
+        events = self._store.events.after(self._shown, _BATCH)
+        for event_id, event in events:
+            self._shown = event_id
+            self.show(event)
+        self.behind = len(events) == _BATCH
+        return bool(events)
+
+    def say(self, now: int, kind: str, reason: str) -> None:
+        """For what cannot be stored, such as that nothing can be stored."""
+        self.show(Event(now, kind, None, None, None, {"reason": reason}))
+
+    def show(self, event: Event) -> None:
+        if self._dropped and not self.unwritten:
+            dropped, self._dropped = self._dropped, 0
+            self.say(event.at, "daemon.log_dropped", f"{dropped:,} lines that no one was reading")
+        if self._as_json:
+            line = json.dumps(event.to_json())
+        else:
+            when = time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(event.at // 1000))
+            line = f"{when} {printable(event.sentence())}"
+        if self._dropped or len(self.unwritten) > _MOST_UNWRITTEN:
+            self._dropped += 1
+        else:
+            self.unwritten += line.encode() + b"\n"
+
+    def flush(self, patience: float = 0) -> None:
+        try:
+            while self.unwritten and select.select([], [STDOUT], [], patience)[1]:
+                del self.unwritten[: os.write(STDOUT, self.unwritten[: select.PIPE_BUF])]
+        except BlockingIOError:
+            pass
+        except OSError:
+            self.unwritten.clear()  # The reader has gone, or its disk is full.

@@ -1,0 +1,74 @@
+"""Keeping one runner at the daemon's service."""
+
+import os
+import time
+from contextlib import suppress
+
+from cronwise.host.home import Home
+from cronwise.operations.collector import Collector
+from cronwise.runner.link import RunnerLink
+from cronwise.store.database import StoreUnavailable
+
+# A fresh runner starts a fresh journal, which is what bounds the journal's size.
+RUNS_A_RUNNER = 5000
+_RELAUNCH_PAUSE = 0.5
+
+
+class OwnRunner:
+    def __init__(self, home: Home, collector: Collector) -> None:
+        self._home, self._collector = home, collector
+        self._launched_at = float("-inf")
+        self._failure: str | None = None
+        self.link: RunnerLink | None = None
+
+    def maintain(self, quiet: bool) -> bool:
+        """Replace a runner that has died, or is old. Says whether there is a new one."""
+        _reap_children()
+        if self.link is not None:
+            journal = self._collector.journal(self.link.name)
+            if journal is None or not journal.alive:
+                self.close()
+            elif self.link.unsent or self.link.runs_sent < RUNS_A_RUNNER * (1 if quiet else 4):
+                return False
+        if time.monotonic() < self._launched_at + _RELAUNCH_PAUSE:
+            return False
+        self._launched_at = time.monotonic()
+        try:
+            fresh = RunnerLink(self._home)
+        except OSError as error:
+            self._failure = None if self.link else f"cannot start a runner: {error.strerror}."
+            return False
+        self.close()
+        self.link, self._failure = fresh, None
+        return True
+
+    def check(self) -> None:
+        """Raises while no run can be started."""
+        journal = self._collector.journals.get(self.link.name) if self.link else None
+        if journal and journal.stalled:
+            raise StoreUnavailable("the disk is full, so runs wait. Free some space.")
+        if self._failure:
+            raise StoreUnavailable(self._failure)
+
+    def dismiss(self) -> None:
+        """Wait a moment for an idle runner to exit, so that a clean stop leaves nothing behind."""
+        link = self.link
+        self.close()
+        deadline = time.monotonic() + 1.0
+        with suppress(ChildProcessError):
+            while link and not os.waitpid(link.pid, os.WNOHANG)[0] and time.monotonic() < deadline:
+                time.sleep(0.005)
+        with suppress(StoreUnavailable):
+            self._collector.settle()
+
+    def close(self) -> None:
+        if self.link is not None:
+            self.link.close()
+            self.link = None
+
+
+def _reap_children() -> None:
+    """Old runners, and as process 1 every orphan. Jobs are the runner's children, never ours."""
+    with suppress(ChildProcessError):
+        while os.waitpid(-1, os.WNOHANG)[0]:
+            pass

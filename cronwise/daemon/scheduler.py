@@ -1,0 +1,147 @@
+"""One pass of the daemon: record results, admit due slots, and claim runs for free workers.
+
+It never sleeps and reads no clock but the workspace's, so tests step it by hand.
+"""
+
+from cronwise.core.durations import HOUR, SECOND
+from cronwise.daemon.due_heap import DueHeap
+from cronwise.host.processes import boot_identity
+from cronwise.operations.admission import Moment, admit
+from cronwise.operations.clock_repair import observe_clock
+from cronwise.operations.collector import Collector
+from cronwise.operations.dispatch import claim
+from cronwise.operations.workspace import Workspace
+from cronwise.runner.orders import Start
+
+_JOBS_A_PASS = 200
+_RETRY_BROKEN_JOB = 5 * SECOND
+
+
+class Scheduler:
+    def __init__(self, space: Workspace, boot: str | None = None) -> None:
+        self._space = space
+        self._boot = boot or boot_identity()
+        self._zone = ""
+        self._heap = DueHeap()
+        self._loaded_change: int | None = None  # None asks for a full load.
+        self._broken: set[int] = set()
+        self._observed_at: int | None = None
+        self._aged_at = 0
+        self._look_at_queue = True
+        self.collector = Collector(space)
+        self.draining = False
+
+    @property
+    def next_due(self) -> int | None:
+        if self.draining:
+            return None
+        return 0 if self._loaded_change is None else self._heap.earliest()
+
+    @property
+    def has_more(self) -> bool:
+        """Whether another pass would find work, even if nothing else happened."""
+        return self._look_at_queue
+
+    def step(self, runner: str | None) -> list[Start]:
+        """Returns the orders for `runner`. If it raises, nothing was changed or lost."""
+        store = self._space.store
+        if store.changed_elsewhere():
+            self._look_at_queue = True
+            self._load_changes()
+            self.collector.discover()
+        if self._loaded_change is None or self._zone != self._space.system_zone():
+            self.load()
+        has_results = self.collector.read()
+        if not (has_results or self._look_at_queue or self._time_has_come()):
+            return []
+
+        due_jobs: list[int] = []
+        try:
+            with store.transaction():
+                moment = self._begin(self._space.clock())
+                self.collector.record(moment.now)
+                if not self.draining:
+                    due_jobs = self._heap.pop_due(moment.now, _JOBS_A_PASS)
+                planned = [(self._admit(job_id, moment), job_id) for job_id in due_jobs]
+                self._look_at_queue = False
+                orders = self._dispatch(runner, moment) if runner and not self.draining else []
+        except BaseException:
+            for job_id in due_jobs:
+                self._heap.push(0, job_id)
+            self._look_at_queue = True
+            raise
+        for due, job_id in planned:
+            if due is not None:
+                self._heap.push(due, job_id)
+        self._observed_at = moment.now
+        return orders
+
+    def after_step(self) -> None:
+        """The part that can wait until the runner has its orders."""
+        self.collector.committed()
+
+    def look_at_queue(self) -> None:
+        self._look_at_queue = True
+
+    def _time_has_come(self) -> bool:
+        now, due = self._space.clock(), self.next_due
+        unobserved = self._observed_at is None or abs(now - self._observed_at) > HOUR
+        return unobserved or (due is not None and due <= now)
+
+    def load(self) -> None:
+        jobs = self._space.store.jobs
+        change, zone = jobs.latest_change(), self._space.system_zone()
+        self._heap = DueHeap()  # So that the old one is freed before the new one is built.
+        self._loaded_change = None
+        self._heap = DueHeap(jobs.due_times(None, zone, self._boot))
+        self._loaded_change, self._zone = change, zone
+
+    def _load_changes(self) -> None:
+        since, self._loaded_change = self._loaded_change, None
+        if since is None or self._heap.worth_rebuilding:
+            return
+        jobs = self._space.store.jobs
+        change = jobs.latest_change()
+        for due, job_id in jobs.due_times(since, self._zone, self._boot):
+            self._heap.push(due, job_id)
+        self._loaded_change = change
+
+    def _begin(self, now: int) -> Moment:
+        store, config = self._space.store, self._space.config
+        clock = store.clock(now)
+        readings = [now]
+        if self._observed_at is None:
+            # Commands may have read a wrong clock while no daemon was there to see it.
+            latest = store.jobs.latest_cursor()
+            readings[:0] = [latest] if latest is not None and latest > clock.seen else []
+        for reading in readings:
+            clock, corrected = observe_clock(store, clock, reading)
+            if corrected:
+                self.load()
+                self._loaded_change = None  # Again after the commit, in case there is none.
+        return Moment(now, clock.origin, self._zone, self._boot, config.grace, config.workers)
+
+    def _admit(self, job_id: int, moment: Moment) -> int | None:
+        """Returns when the job is next due."""
+        store = self._space.store
+        job = store.jobs.get(job_id)
+        if job is None:
+            return None
+        if problem := job.problem():
+            if job.id not in self._broken:
+                self._broken.add(job.id)
+                store.events.add(moment.now, "job.broken", job.id, job.name, reason=problem)
+            return moment.now + _RETRY_BROKEN_JOB
+        self._broken.discard(job.id)
+        admit(store, job, moment)
+        return job.due_at
+
+    def _dispatch(self, runner: str, moment: Moment) -> list[Start]:
+        queue, ageing = self._space.store.queue, self._space.config.ageing
+        if abs(moment.now - self._aged_at) >= min(SECOND, ageing // 10):
+            queue.age(moment.now, ageing)
+            self._aged_at = moment.now
+        ready = queue.ready(moment.workers - queue.busy_workers())
+        orders = claim(self._space, ready, runner, moment.now)
+        self._look_at_queue = len(orders) < len(ready)  # A run that could not start left room.
+        return orders

@@ -1,0 +1,60 @@
+"""The settings in `config.toml`."""
+
+from dataclasses import dataclass
+
+from cronwise.core import kinds
+from cronwise.core.durations import MINUTE
+from cronwise.core.errors import BadInput
+from cronwise.core.options import BadOption, find_option, option, options_of
+from cronwise.core.spec import MOST_WORKERS
+from cronwise.core.text import printable
+
+_LARGEST_FILE = 2**20
+
+
+@dataclass(frozen=True)
+class Config:
+    workers: int = option(kinds.number(1, MOST_WORKERS), 16, "How many jobs run at once.")
+    grace: int = option(
+        kinds.duration(least=100), MINUTE, "How late a slot may be seen and still be on time."
+    )
+    ageing: int = option(
+        kinds.duration(least=1),
+        5 * MINUTE,
+        "Waiting this long raises a run by one priority, up to high.",
+    )
+    keep_runs: int = option(kinds.number(1, 10**9), 200, "How many runs of each job are kept.")
+    keep_days: int = option(
+        kinds.number(1, 36_500), 90, "Older runs are deleted, but a job's last run always stays."
+    )
+    max_log_size: int = option(
+        kinds.SIZE, 10 * 1000**2, "Past this, a run's log keeps its beginning and its end."
+    )
+    max_total_log_size: int = option(
+        kinds.SIZE, 1000**3, "Past this, the logs of the oldest runs are deleted."
+    )
+
+
+SETTINGS = options_of(Config)
+
+
+def load_config(path: str) -> Config:
+    try:
+        with open(path, "rb") as file:
+            from cronwise.host.text_files import parse_toml, read_limited
+
+            table = parse_toml(read_limited(file, path, _LARGEST_FILE), path)
+    except (FileNotFoundError, NotADirectoryError):
+        return Config()
+    except OSError as error:
+        raise BadInput(f"cannot read {printable(path)}: {error.strerror}.") from error
+
+    values = {}
+    for key, value in table.items():
+        try:
+            setting = find_option(key, SETTINGS)
+            values[setting.name] = setting.read(value, kinds.Context())
+        except BadInput as error:
+            problem = error.in_file if isinstance(error, BadOption) else error
+            raise BadInput(f"{printable(path)}: {problem}") from error
+    return Config(**values)

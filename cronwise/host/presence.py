@@ -1,0 +1,70 @@
+"""Whether a daemon is alive. Locks tell, since the kernel drops them however a process ends."""
+
+import fcntl
+import json
+import os
+from contextlib import suppress
+from typing import Any
+
+from cronwise.core.errors import CronwiseError
+from cronwise.core.text import printable
+from cronwise.host.home import Home
+
+_INFO_SIZE = 512
+
+
+class Presence:
+    """The daemon's two locks. Commands probe only the second, so they never block a start."""
+
+    def __init__(self, home: Home) -> None:
+        self._home = home
+        self._lock = os.open(home.lock, os.O_RDWR | os.O_CREAT, 0o600)
+        try:
+            fcntl.flock(self._lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            os.close(self._lock)
+            pid = (daemon_info(home) or {}).get("pid")
+            raise CronwiseError(
+                f"a daemon is already running for {printable(home.state)}"
+                f"{f' (pid {pid})' if pid else ''}. Stop it first, or use another CRONWISE_HOME."
+            ) from None
+        self._info = os.open(home.daemon_info, os.O_RDWR | os.O_CREAT, 0o600)
+
+    def announce(self, info: dict[str, Any]) -> None:
+        with suppress(OSError):  # Written in place, so that even a full disk usually takes it.
+            os.pwrite(self._info, json.dumps(info).encode().ljust(_INFO_SIZE), 0)
+        fcntl.flock(self._info, fcntl.LOCK_EX)
+
+    def still_held(self) -> bool:
+        """False once the home is deleted or replaced, when a second daemon could start."""
+        try:
+            return os.path.samestat(os.fstat(self._lock), os.stat(self._home.lock))
+        except FileNotFoundError:
+            return False
+
+    def close(self) -> None:
+        os.close(self._info)
+        os.close(self._lock)
+
+
+def daemon_info(home: Home) -> dict[str, Any] | None:
+    """What the daemon says of itself, or None if none is scheduling."""
+    try:
+        with open(home.daemon_info, "rb") as file:
+            if not is_locked(file.fileno()):
+                return None
+            info: dict[str, Any] = json.loads(file.read())
+            return info
+    except FileNotFoundError:
+        return None
+    except ValueError:
+        return {"pid": None}
+
+
+def is_locked(descriptor: int) -> bool:
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_SH | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return True
+    fcntl.flock(descriptor, fcntl.LOCK_UN)
+    return False

@@ -1,0 +1,152 @@
+"""Accounting for slots: each becomes a queued run, or a row that says why not.
+
+Call these in a transaction, which then holds both the rows and the cursor that moved past them.
+"""
+
+from typing import NamedTuple
+
+from cronwise.core.catch_up import decide, stretch
+from cronwise.core.instants import format_instant
+from cronwise.core.job import LIVE, Job, State
+from cronwise.core.overlap import Load, judge
+from cronwise.core.run import Status, Stretch, Trigger
+from cronwise.core.timetable import Timetable
+from cronwise.operations.endings import drop_queued, move_on, stop_running
+from cronwise.store.database import StoreUnavailable
+from cronwise.store.store import Store
+
+PAUSED = "the job was paused"
+
+
+class Moment(NamedTuple):
+    """The circumstances that are the same for every job of one transaction."""
+
+    now: int
+    origin: str
+    zone: str
+    boot: str
+    grace: int
+    workers: int
+
+
+def admit(store: Store, job: Job, moment: Moment) -> None:
+    """Deal with whatever is due of this job, and plan when to look at it again."""
+    if job.state not in LIVE:
+        return
+    now, old_cursor, timetable = moment.now, job.cursor, job.timetable()
+    resuming = job.paused_until is not None and job.paused_until <= now
+    if job.state == State.PAUSED:
+        paused_to = min(now, job.paused_until or now)
+        write_off(store, job, timetable, paused_to, Status.SKIPPED, PAUSED, moment.origin, now)
+    if resuming:
+        job.state, job.paused_until = State.ACTIVE, None
+        store.events.add(now, "job.resumed", job.id, job.name, reason="its pause ran out")
+    if job.state == State.ACTIVE:
+        _admit_slots(store, job, timetable, moment)
+    if job.boot not in (None, moment.boot):
+        _admit_boot(store, job, moment)
+    if job.system_zone not in (None, moment.zone):
+        # Like a new schedule: what the new zone would have run earlier today is not owed.
+        reason = "the system's zone changed"
+        write_off(store, job, timetable, now, Status.MISSED, reason, moment.origin, now)
+        job.cursor, job.system_zone = max(job.cursor, now), moment.zone
+        timetable = job.timetable()
+
+    job.plan(timetable)
+    if not store.jobs.advance(job, old_cursor):
+        raise StoreUnavailable(f"job {job.id} changed while its slots were being admitted.")
+    if resuming:
+        store.jobs.save(job)
+    if job.exhausted:
+        move_on(store, job.id, job.name, now)
+
+
+def _admit_slots(store: Store, job: Job, timetable: Timetable, moment: Moment) -> None:
+    decision = decide(timetable, job.spec, job.cursor, moment.now, moment.grace)
+    if decision.missed:
+        missed, reason = decision.missed, decision.reason
+        record_not_run(store, job, missed, Status.MISSED, reason, moment.origin, moment.now)
+    enqueue(store, job, decision.to_run, moment)
+    job.cursor = decision.cursor
+
+
+def _admit_boot(store: Store, job: Job, moment: Moment) -> None:
+    job.boot, now, spec = moment.boot, moment.now, job.spec
+    if job.state == State.PAUSED:
+        record_not_run(store, job, Stretch(now, now, 1), Status.SKIPPED, PAUSED, moment.origin, now)
+    elif (spec.start or 0) <= now <= (spec.until or now):
+        enqueue(store, job, [(now, Trigger.SCHEDULE)], moment)
+
+
+def enqueue(store: Store, job: Job, slots: list[tuple[int, Trigger]], moment: Moment) -> int | None:
+    """Queue these slots as far as the overlap policy lets. Returns the id of the last row."""
+    now, origin, run_id = moment.now, moment.origin, None
+    load = store.queue.load(job.id) if slots else Load()
+    for slot, trigger in slots:
+        verdict = judge(job.spec, trigger, load, moment.workers)
+        if verdict.refusal:
+            one = Stretch(slot, slot, 1)
+            run_id = record_not_run(
+                store, job, one, Status.SKIPPED, verdict.refusal, origin, now, trigger
+            )
+            continue
+        if verdict.replaces:
+            reason = "replaced by a newer run"
+            drop_queued(store, job, Status.CANCELLED, reason, now)
+            load = Load(running=len(stop_running(store, job, reason)))
+        held = load.total >= verdict.at_once
+        run_id = store.queue.add(job, origin, slot, trigger, verdict.at_once, held, now)
+        if run_id is not None:
+            late = trigger == Trigger.CATCH_UP
+            load = Load(load.running, load.queued + 1, load.catching_up + late)
+            when = format_instant(slot)
+            store.events.add(
+                now, "run.queued", job.id, job.name, run_id, scheduled_at=when, trigger=trigger
+            )
+    return run_id
+
+
+def write_off(
+    store: Store,
+    job: Job,
+    timetable: Timetable,
+    up_to: int,
+    status: Status,
+    reason: str,
+    origin: str,
+    now: int,
+) -> None:
+    """Move the cursor past every slot up to `up_to`, leaving a row for them."""
+    if slots := stretch(timetable, job.cursor, up_to):
+        record_not_run(store, job, slots, status, reason, origin, now)
+        job.cursor = slots.last
+
+
+def record_not_run(
+    store: Store,
+    job: Job,
+    slots: Stretch,
+    status: Status,
+    reason: str,
+    origin: str,
+    now: int,
+    trigger: Trigger = Trigger.SCHEDULE,
+) -> int | None:
+    """Lengthens the job's last row where that tells the same story, so history is not flooded."""
+    run_id: int | None
+    last = next(iter(store.history.newest(job.id, limit=1)), None)
+    story = (status, reason, origin, job.revision)
+    if last and (last.status, last.reason, last.origin, last.revision) == story and job.spec.timed:
+        run_id = last.id
+        store.history.restretch(
+            run_id, Stretch(last.slot, slots.last, last.slots + slots.slots), now
+        )
+        store.pruning.thin_events(job.id, run_id)
+        if reason == PAUSED:
+            return run_id  # Expected, so not worth an event each time.
+    else:
+        run_id = store.history.add_not_run(job, origin, trigger, slots, status, reason, now)
+    if run_id is not None:
+        detail = {"scheduled_at": format_instant(slots.first), "count": slots.slots}
+        store.events.add(now, f"run.{status}", job.id, job.name, run_id, **detail, reason=reason)
+    return run_id

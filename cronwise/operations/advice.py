@@ -1,0 +1,59 @@
+"""Problems that do not stop a job from being added, but would stop it from working."""
+
+import os
+import re
+import shlex
+import shutil
+from contextlib import suppress
+
+from cronwise.core.spec import JobSpec
+from cronwise.core.text import quoted
+from cronwise.host.home import Home
+from cronwise.host.presence import daemon_info
+
+_POSIX_SHELLS = ("sh", "bash", "dash", "ash", "ksh", "zsh")
+_SHELL_WORDS = re.compile(
+    r"\.|alias|case|cd|command|declare|echo|eval|exec|exit|export|false|for|function|if|kill"
+    r"|local|printf|pwd|read|set|shopt|source|test|time|trap|true|type|ulimit|umask|unset"
+    r"|until|wait|while"
+)
+
+
+def daemon_warning(home: Home) -> str | None:
+    if daemon_info(home) is not None:
+        return None
+    return "no daemon is running. Start one: `cronwise service install` or `cronwise daemon`."
+
+
+def job_warnings(spec: JobSpec) -> list[str]:
+    folder = spec.cwd or "/"
+    path = spec.env.get("PATH", os.environ.get("PATH", os.defpath))
+    warnings = []
+    if not os.path.isdir(folder):
+        warnings.append(f"the folder {quoted(folder)} does not exist, so runs will fail.")
+    for program in (spec.shell, _first_program(spec)):
+        if program and "/" in program:
+            file = os.path.join(folder, os.path.expanduser(program))
+            if not os.path.exists(file):
+                warnings.append(f"the program {quoted(program)} was not found.")
+            elif not shutil.which(file):
+                warnings.append(f"the program {quoted(program)} is not executable. Try chmod +x.")
+        elif program and not shutil.which(program, path=path):
+            warnings.append(f"the program {quoted(program)} was not found on the job's PATH.")
+    return warnings
+
+
+def _first_program(spec: JobSpec) -> str | None:
+    """Only where it can be told without running the shell."""
+    if os.path.basename(spec.shell) not in _POSIX_SHELLS:
+        return None
+    words = shlex.shlex(spec.command, posix=True, punctuation_chars=True)
+    words.whitespace_split = True
+    with suppress(ValueError):
+        for word in words:
+            if word.startswith("PATH="):
+                break
+            if not re.match(r"\w+=", word):
+                plain = re.fullmatch(r"[\w./~+ -]+", word) and not _SHELL_WORDS.fullmatch(word)
+                return word if plain and next(words, "")[:1] != "(" else None
+    return None

@@ -1,0 +1,66 @@
+"""Putting cursors right when the clock turns out to have been wrong."""
+
+from cronwise.core.catch_up import stretch
+from cronwise.core.clock import ClockHistory, Correction, Shift
+from cronwise.core.errors import BrokenJob
+from cronwise.core.instants import format_instant
+from cronwise.core.job import Job, State
+from cronwise.core.run import NOT_RUN, Outcome, Status
+from cronwise.operations.endings import finish, move_on
+from cronwise.store.store import Store
+
+
+def observe_clock(store: Store, clock: ClockHistory, reading: int) -> tuple[ClockHistory, bool]:
+    """Call in a transaction. Returns the new history, and whether any cursor may have moved."""
+    observed, correction = clock.observe(reading)
+    if correction is not None:
+        for job in store.jobs.upset_by_clock(correction.anchor):
+            try:
+                _repair(store, job, correction, clock.origin, reading)
+            except BrokenJob:
+                job.cursor = min(job.cursor, correction.anchor)
+                job.due_at = job.due_at and job.cursor
+                store.jobs.save(job)
+        was, now = format_instant(clock.seen), format_instant(reading)
+        reason = f"it went from {was} to {now}, so schedules were re-anchored"
+        store.events.add(reading, "clock.corrected", reason=reason)
+    store.save_clock(observed)
+    return observed, correction is not None
+
+
+def _repair(store: Store, job: Job, correction: Correction, origin: str, now: int) -> None:
+    remembered = job.cursor_before_jump
+    if correction.shift == Shift.RECOVERED:
+        if remembered is not None and remembered <= correction.anchor:
+            job.cursor = max(job.cursor, remembered)
+        job.cursor_before_jump = None
+    elif job.cursor > correction.anchor and not _ran_its_only_slot(store, job):
+        if correction.shift == Shift.CAME_BACK:
+            _take_back_the_future(store, job, correction.anchor, origin, now)
+        else:
+            job.cursor_before_jump = max(job.cursor, remembered or 0)
+        job.cursor = correction.anchor
+    job.plan()
+    store.jobs.save(job)
+    move_on(store, job.id, job.name, now)
+
+
+def _ran_its_only_slot(store: Store, job: Job) -> bool:
+    """A one-time job that ran, however early, must not run again."""
+    if job.spec.at is None:
+        return False
+    runs = store.history.newest(job.id)
+    return any(run.slot == job.spec.at and run.started_at is not None for run in runs)
+
+
+def _take_back_the_future(store: Store, job: Job, anchor: int, origin: str, now: int) -> None:
+    """Slots that were written off under the wrong clock have yet to come."""
+    timetable = job.timetable()
+    for run in store.history.reaching_past(job.id, origin, anchor):
+        if run.status in NOT_RUN:
+            store.history.restretch(run.id, stretch(timetable, run.slot - 1, anchor), now)
+        elif run.status == Status.QUEUED:
+            finish(store, run, Outcome(Status.CANCELLED, now, "it was queued under a wrong clock"))
+    if job.state == State.DONE and timetable.after(anchor) is not None:
+        job.state = State.ACTIVE
+        store.events.add(now, "job.rearmed", job.id, job.name, reason="the clock had been wrong")

@@ -1,0 +1,154 @@
+"""Bringing the database in line with the runners' journals, whoever started those runners."""
+
+import os
+from contextlib import suppress
+
+from cronwise.core.durations import SECOND
+from cronwise.core.job import State
+from cronwise.core.run import Claim, Outcome, Status
+from cronwise.host import processes
+from cronwise.operations.endings import finish, move_on
+from cronwise.operations.workspace import Workspace
+from cronwise.runner.journal import JOURNAL_SUFFIX, Ended, JournalReader
+from cronwise.runner.link import request_stop
+from cronwise.runner.logs import stored_size
+from cronwise.runner.orders import RUN_KEY_VARIABLE, Stop
+
+_GIVE_UP_AFTER_KILL = 5 * SECOND
+
+
+class Collector:
+    """A round is `read`, then `record` in a transaction, then `committed`.
+
+    Nothing is forgotten until the last step, so a failed transaction loses no result.
+    """
+
+    def __init__(self, space: Workspace) -> None:
+        self._space = space
+        self._told_to_stop: set[int] = set()
+        self.journals: dict[str, JournalReader] = {}
+        self.claims: list[Claim] = []  # Those still running, as of the last look.
+
+    def discover(self) -> None:
+        """Look for runners and claims that another process made."""
+        for name in os.listdir(self._space.home.runners):
+            if name.endswith(JOURNAL_SUFFIX):
+                self.journal(name.removesuffix(JOURNAL_SUFFIX))
+        self.claims = self._space.store.queue.claims()
+
+    def journal(self, runner: str) -> JournalReader | None:
+        if runner not in self.journals:
+            with suppress(FileNotFoundError):
+                self.journals[runner] = JournalReader(self._space.home.runners, runner)
+                self.journals[runner].refresh()
+        return self.journals.get(runner)
+
+    def read(self) -> bool:
+        """Says whether there is anything to record."""
+        for journal in self.journals.values():
+            journal.refresh()
+        return any(self._needs_verdict(claim) for claim in self.claims)
+
+    def _needs_verdict(self, claim: Claim) -> bool:
+        journal = self.journal(claim.runner)
+        if journal is None or not journal.alive or claim.id in journal.ended:
+            return True
+        return not journal.accepting and claim.id not in journal.intents
+
+    def record(self, now: int) -> None:
+        store = self._space.store
+        for claim in filter(self._needs_verdict, store.queue.claims()):
+            if outcome := self._verdict(claim, now):
+                finish(store, claim, outcome)
+                move_on(store, claim.job_id, claim.job, now)
+
+    def committed(self) -> None:
+        """Pass on requests to stop, and let go of what the database now holds."""
+        self.claims = self._space.store.queue.claims()
+        to_stop = {claim.id: claim.runner for claim in self.claims if claim.stop_reason}
+        self._told_to_stop = {
+            run
+            for run, runner in to_stop.items()
+            if run in self._told_to_stop or request_stop(self._space.home, runner, Stop(run))
+        }
+        running = {claim.id for claim in self.claims}
+        in_use = {claim.runner for claim in self.claims}
+        for runner, journal in list(self.journals.items()):
+            journal.forget_ended(keep=running)
+            if not journal.alive and runner not in in_use:
+                journal.delete()
+                self.journals.pop(runner).close()
+
+    def settle(self) -> None:
+        """A whole round, for a command. It writes only if there is something to write."""
+        self.discover()
+        if self.read():
+            with self._space.change() as now:
+                self.record(now)
+        self.committed()
+
+    def close(self) -> None:
+        while self.journals:
+            self.journals.popitem()[1].close()
+
+    def _verdict(self, claim: Claim, now: int) -> Outcome | None:
+        journal = self.journal(claim.runner)
+        if journal is None:
+            return self._lost(claim, "its runner's journal is gone", now)
+        if ended := journal.ended.get(claim.id):
+            spawned = journal.spawned.get(claim.id)
+            return _outcome(claim, ended, spawned.at if spawned else None)
+        if not journal.this_boot:
+            return self._lost(claim, "the machine or container stopped while it ran", now)
+        if claim.id not in journal.intents:
+            return self._never_started(claim, now)
+        if self._still_dying(claim, journal, now):
+            return None
+        return self._lost(claim, "its runner died while it ran", now)
+
+    def _never_started(self, claim: Claim, now: int) -> Outcome | None:
+        store = self._space.store
+        job = store.jobs.get(claim.job_id)
+        if claim.stop_reason or job is None or job.state == State.CANCELLED:
+            return Outcome(Status.CANCELLED, now, claim.stop_reason or "the job was cancelled")
+        store.queue.unclaim(claim.id)
+        reason = "its runner never started it"
+        store.events.add(now, "run.requeued", claim.job_id, claim.job, claim.id, reason=reason)
+        return None
+
+    def _still_dying(self, claim: Claim, journal: JournalReader, now: int) -> bool:
+        """End a lost run's processes. It counts as running until they go, so nothing overlaps."""
+        intent, spawned = journal.intents[claim.id], journal.spawned.get(claim.id)
+        if spawned:
+            members = processes.session_members(spawned.pid, spawned.start_time)
+        else:
+            leader = processes.session_with_variable(RUN_KEY_VARIABLE, intent.key)
+            members = processes.session_members(leader, None) if leader else []
+        if not members:
+            return False
+        if claim.abandoned_at is None:
+            self._space.store.queue.abandon(claim.id, now)
+            processes.terminate(members)
+            return True
+        # A clock that was stepped back must not stretch the wait.
+        overdue = abs(now - claim.abandoned_at) - intent.kill_after
+        if overdue < 0:
+            return True
+        processes.kill(members)
+        return overdue < _GIVE_UP_AFTER_KILL
+
+    def _lost(self, claim: Claim, reason: str, now: int) -> Outcome:
+        size = stored_size(self._space.home.job_logs(claim.job_id), claim.id)
+        return Outcome(Status.LOST, now, reason, claim.started_at, output_size=size, log_size=size)
+
+
+def _outcome(claim: Claim, ended: Ended, started_at: int | None) -> Outcome:
+    reason = ended.error
+    if ended.stopped == "timeout":
+        status, reason = Status.TIMED_OUT, "it ran past its timeout"
+    elif ended.stopped:
+        status, reason = Status.CANCELLED, claim.stop_reason
+    else:
+        status = Status.SUCCEEDED if ended.exit_code == 0 else Status.FAILED
+    exits = (ended.exit_code, ended.signal)
+    return Outcome(status, ended.at, reason, started_at, *exits, ended.output_size, ended.log_size)

@@ -1,0 +1,170 @@
+"""Adding jobs and changing what they say."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import NamedTuple
+from zlib import crc32
+
+from cronwise.core.clock import BIG_JUMP
+from cronwise.core.errors import BadInput, NeverFires
+from cronwise.core.instants import format_instant
+from cronwise.core.job import LIVE, Job, State, check_name, timetable_of
+from cronwise.core.kinds import Context
+from cronwise.core.options import find_option
+from cronwise.core.spec import OPTIONS, SCHEDULE_KEYS, JobSpec, apply_options
+from cronwise.core.text import quoted, to_bytes
+from cronwise.core.timetable import Timetable
+from cronwise.core.zones import LOCAL
+from cronwise.host.processes import boot_identity
+from cronwise.operations.endings import move_on
+from cronwise.operations.states import catch_cursor_up
+from cronwise.operations.workspace import Workspace
+
+
+class Caller(NamedTuple):
+    """Where a job is added from. It will run as it would have there."""
+
+    folder: str
+    path: str | None
+
+
+def add_job(
+    space: Workspace, name: str, given: Mapping[str, object], caller: Caller, replacing: bool
+) -> Job:
+    name, zone = check_name(name), space.system_zone()
+    base = JobSpec(tz=zone, cwd=caller.folder, env={"PATH": caller.path} if caller.path else {})
+    with space.change() as now:
+        spec = apply_options(base, given, Context(now, zone, caller.folder))
+        job = space.store.jobs.named(name)
+        if job is not None and job.state in LIVE and not replacing:
+            raise BadInput(
+                f"a job named {quoted(name)} already exists. "
+                "Pass --replace, or change it with `cronwise edit`."
+            )
+        return define_job(space, job or new_job(name, now), spec, now, revive=True)
+
+
+def edit_job(
+    space: Workspace,
+    reference: str,
+    given: Mapping[str, object],
+    unset: list[str],
+    new_name: str | None,
+    caller: Caller,
+) -> Job:
+    if not given and not unset and new_name is None:
+        raise BadInput("nothing to change. Name an option, such as --cron or --timeout.")
+    with space.change() as now:
+        job = space.job(reference)
+        context = Context(now, space.system_zone(), caller.folder)
+        spec = apply_options(_without(job.spec, unset), given, context)
+        if new_name is not None:
+            _rename(space, job, check_name(new_name), now)
+        revive = job.state == State.DONE and spec.timing != job.spec.timing
+        return define_job(space, job, spec, now, revive)
+
+
+def new_job(name: str, now: int) -> Job:
+    return Job(0, name, State.ACTIVE, 0, "", now, seed=0, anchor=now, cursor=now)
+
+
+def seed_for(name: str) -> int:
+    """Different on each machine, so that jitter spreads a fleet that shares one set of jobs."""
+    return crc32(to_bytes(f"{os.uname().nodename} {name}"))
+
+
+def define_job(space: Workspace, job: Job, spec: JobSpec, now: int, revive: bool) -> Job:
+    """Make `spec` the job's definition, in the caller's transaction.
+
+    With `revive`, a job that is done or cancelled starts afresh.
+    """
+    store, is_new = space.store, not job.id
+    old = None if is_new or job.problem() else job.spec
+    reviving = revive and job.state not in LIVE
+    restarting = old is None or reviving or spec.timing != old.timing
+    if restarting:
+        if old is not None and job.state in LIVE:
+            catch_cursor_up(space, job, now, "the schedule was changed before it could run")
+        # A cursor a little ahead means that the clock was stepped back: repeat no slot.
+        ahead = old is not None and spec.at is None and now < job.cursor <= now + BIG_JUMP
+        if old is None:
+            job.seed, job.paused_until = seed_for(job.name), None
+        job.anchor, job.cursor = now, job.cursor if ahead else now
+        job.system_zone = space.system_zone() if spec.tz == LOCAL else None
+        job.boot = boot_identity() if spec.at_boot else None
+    elif old is not None and spec.tz != old.tz:
+        job.system_zone = space.system_zone() if spec.tz == LOCAL else None
+    if reviving:
+        job.state = State.ACTIVE
+
+    job.define(spec)
+    timetable = job.timetable()
+    if restarting:
+        _require_a_slot(spec, timetable, now)
+    job.plan(timetable)
+    revised = spec != old
+    store.jobs.save(job, revised_at=now if revised else None)
+    if is_new:
+        store.events.add(now, "job.added", job.id, job.name, by=space.actor)
+    elif revised or reviving:
+        store.queue.follow_revision(job)
+        changed = [key for key, value in vars(spec).items() if old and value != getattr(old, key)]
+        store.events.add(now, "job.changed", job.id, job.name, by=space.actor, options=changed)
+        move_on(store, job.id, job.name, now)
+    return job
+
+
+def preview(given: Mapping[str, object], context: Context) -> Timetable:
+    """The timetable of a schedule that belongs to no job, as if added at `context.now`."""
+    spec = apply_options(JobSpec(), given, context)
+    zone = context.zone if spec.tz == LOCAL else spec.tz
+    timetable = timetable_of(spec, zone, context.now, seed_for(""))
+    if spec.cron and spec.timed and timetable.schedule.after(0) is None:
+        raise _never(spec)
+    return timetable
+
+
+def _require_a_slot(spec: JobSpec, timetable: Timetable, now: int) -> None:
+    if not spec.timed or timetable.after(now) is not None:
+        return
+    for flag, instant in (("--at", spec.at), ("--until", spec.until)):
+        if instant is not None and instant <= now:
+            raise NeverFires(f"{flag} {format_instant(instant)} is in the past. Give a later time.")
+    if timetable.schedule.after(now) is not None:
+        raise NeverFires("the schedule has no time between --start and --until.")
+    raise _never(spec)
+
+
+def _never(spec: JobSpec) -> NeverFires:
+    return NeverFires(f"{quoted(spec.cron)} never fires: no coming date matches it.")
+
+
+def _rename(space: Workspace, job: Job, name: str, now: int) -> None:
+    if name == job.name:
+        return
+    if space.store.jobs.named(name):
+        raise BadInput(f"a job named {quoted(name)} already exists. Remove or rename it first.")
+    reason = f"it was {job.name}"
+    job.name = name
+    space.store.events.add(now, "job.renamed", job.id, name, by=space.actor, reason=reason)
+
+
+def _without(spec: JobSpec, unset: list[str]) -> JobSpec:
+    """Put options back to their defaults. `env.NAME` and `tag.NAME` drop one item."""
+    for entry in unset:
+        key, dot, item = entry.partition(".")
+        option = find_option(key, OPTIONS)
+        value = getattr(spec, option.name)
+        if option.name in (*SCHEDULE_KEYS, "command"):
+            raise BadInput(f"a job needs its {option.name}. Give another instead of unsetting it.")
+        if not dot:
+            value = option.default
+        elif not option.repeatable or item not in value:
+            raise BadInput(f"the job has no {quoted(entry)} to unset.")
+        elif isinstance(value, dict):
+            value = {name: text for name, text in value.items() if name != item}
+        else:
+            value = [each for each in value if each != item]
+        spec = replace(spec, **{option.name: value})
+    return spec

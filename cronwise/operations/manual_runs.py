@@ -1,0 +1,125 @@
+"""Starting and stopping runs by hand."""
+
+import os
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing, suppress
+
+from cronwise.core.errors import BadInput, CronwiseError
+from cronwise.core.job import State
+from cronwise.core.run import UNFINISHED, Outcome, Run, Status, Trigger
+from cronwise.core.text import quoted
+from cronwise.host.presence import daemon_info
+from cronwise.operations.admission import Moment, enqueue
+from cronwise.operations.collector import Collector
+from cronwise.operations.dispatch import claim
+from cronwise.operations.endings import finish, move_on, stop_running
+from cronwise.operations.retention import prune_by_age, prune_by_size
+from cronwise.operations.workspace import Workspace
+from cronwise.runner.link import RunnerLink
+from cronwise.runner.logs import LogReader
+from cronwise.store.database import StoreUnavailable
+
+POLL = 0.02
+
+
+def request_run(space: Workspace, reference: str) -> Run:
+    """Queue a run for now, under the job's overlap policy, leaving its schedule alone."""
+    workers = (daemon_info(space.home) or {}).get("workers", space.config.workers)
+    with space.change() as now:
+        job = space.job(reference)
+        if job.state == State.CANCELLED:
+            raise BadInput(
+                f"job {quoted(job.name)} is cancelled. `cronwise resume` brings it back."
+            )
+        moment = Moment(now, f"manual.{os.urandom(4).hex()}", "", "", 0, workers)
+        run_id = enqueue(space.store, job, [(now, Trigger.MANUAL)], moment)
+        space.store.events.add(now, "run.requested", job.id, job.name, run_id, by=space.actor)
+        return space.run(str(run_id))
+
+
+def see_through(space: Workspace, run: Run, interrupted: Callable[[], bool]) -> Iterator[bytes]:
+    """Yield a run's output until it ends. While there is no daemon, do a daemon's work for it."""
+    log = LogReader(space.home.job_logs(run.job_id), run.id)
+    with ExitStack() as stack:
+        collector = stack.enter_context(closing(Collector(space)))
+        link, stopping = None, False
+        while run.status in UNFINISHED:
+            with suppress(StoreUnavailable):  # The journal keeps the result meanwhile.
+                if interrupted() and not stopping:
+                    with space.change() as now:
+                        _stop(space, space.run(str(run.id)), now)
+                    stopping = True
+                if link:
+                    link.flush()
+                if daemon_info(space.home) is None:
+                    collector.settle()
+                    if space.store.queue.ready_run(run.id):
+                        link = stack.enter_context(closing(_own_runner(space)))
+                        _start_in_place(space, run, link)
+            yield from log.read()
+            time.sleep(POLL)
+            run = space.store.history.get(run.id) or run._replace(status=Status.LOST)
+    yield from log.read(run.output_size)
+
+
+def tidy_without_daemon(space: Workspace) -> None:
+    """Retention must hold for those who only ever use `cronwise run`, too."""
+    if daemon_info(space.home) is None:
+        with suppress(StoreUnavailable):
+            while prune_by_size(space) or prune_by_age(space):
+                pass
+
+
+def _own_runner(space: Workspace) -> RunnerLink:
+    try:
+        return RunnerLink(space.home)
+    except OSError as error:
+        raise CronwiseError(
+            f"cannot start a runner: {error.strerror}. The run is queued."
+        ) from error
+
+
+def _start_in_place(space: Workspace, run: Run, link: RunnerLink) -> None:
+    with space.change() as now:
+        orders = claim(space, space.store.queue.ready_run(run.id), link.name, now)
+    link.send(orders)
+
+
+def kill_job(space: Workspace, reference: str) -> list[Run]:
+    with space.change():
+        job = space.job(reference)
+        running = stop_running(space.store, job, f"killed by {space.actor}")
+    if not running:
+        raise CronwiseError(f"job {quoted(job.name)} is not running.")
+    return _pass_on(space, running)
+
+
+def kill_run(space: Workspace, reference: str) -> list[Run]:
+    with space.change() as now:
+        run = space.run(reference)
+        if run.status not in UNFINISHED:
+            raise CronwiseError(f"run {run.id} is not running: its status is {run.status}.")
+        _stop(space, run, now)
+    return _pass_on(space, [run])
+
+
+def _stop(space: Workspace, run: Run, now: int) -> None:
+    reason = f"killed by {space.actor}"
+    if run.status == Status.RUNNING:
+        space.store.queue.ask_to_stop(run.id, reason)
+    elif run.status == Status.QUEUED:
+        finish(space.store, run, Outcome(Status.CANCELLED, now, reason))
+        move_on(space.store, run.job_id, run.job, now)
+
+
+def _pass_on(space: Workspace, runs: list[Run]) -> list[Run]:
+    """Tell the runners, and give the runs a moment, since most end at once."""
+    deadline = time.monotonic() + 0.5
+    with closing(Collector(space)) as collector:
+        while True:
+            collector.settle()
+            runs = [space.store.history.get(run.id) or run for run in runs]
+            if time.monotonic() > deadline or all(run.status not in UNFINISHED for run in runs):
+                return runs
+            time.sleep(POLL)

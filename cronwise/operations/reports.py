@@ -1,0 +1,148 @@
+"""What is there and what happened, with the JSON that scripts may rely on."""
+
+import time
+from collections.abc import Iterator
+from contextlib import closing, suppress
+from itertools import islice
+from typing import Any, NamedTuple
+
+from cronwise.core.instants import format_instant, format_optional
+from cronwise.core.job import LIVE, Job
+from cronwise.core.run import FAILURES, Run, Status
+from cronwise.core.spec import OPTIONS
+from cronwise.core.timetable import Timetable
+from cronwise.host.presence import daemon_info
+from cronwise.operations.collector import Collector
+from cronwise.operations.workspace import Workspace
+from cronwise.store.database import StoreUnavailable
+
+RECENT_RUNS = 10
+_WAIT_FOR_LOST = 1.0
+
+
+class JobReport(NamedTuple):
+    job: Job
+    recent: list[Run]  # Newest first.
+    problem: str | None
+
+    @property
+    def last_run(self) -> Run | None:
+        """The one that ended last, which after an overlap is not the newest."""
+        ended = [run for run in self.recent if run.finished_at is not None]
+        return max(ended, key=lambda run: (run.finished_at, run.id), default=None)
+
+    @property
+    def failing(self) -> bool:
+        verdicts = [
+            run.status for run in self.recent if run.status in (Status.SUCCEEDED, *FAILURES)
+        ]
+        return bool(self.problem) or (bool(verdicts) and verdicts[0] in FAILURES)
+
+    @property
+    def next_run_at(self) -> int | None:
+        return None if self.problem else self.job.next_run_at()
+
+    def to_json(self) -> dict[str, Any]:
+        job, last = self.job, self.last_run
+        return {
+            "id": job.id,
+            "name": job.name,
+            "state": job.state,
+            "next_run_at": format_optional(self.next_run_at),
+            "last_status": last.status if last else None,
+            "paused_until": format_optional(job.paused_until),
+            "error": self.problem,
+            **(dict.fromkeys(OPTIONS) if self.problem else job.spec.to_json()),
+        }
+
+
+def run_to_json(run: Run) -> dict[str, Any]:
+    return {
+        "id": run.id,
+        "job": run.job,
+        "attempt": run.attempt,
+        "status": run.status,
+        "trigger": run.trigger,
+        "scheduled_at": format_instant(run.slot),
+        "last_scheduled_at": format_instant(run.last_slot),
+        "started_at": format_optional(run.started_at),
+        "finished_at": format_optional(run.finished_at),
+        "exit_code": run.exit_code,
+        "signal": run.signal,
+        "reason": run.reason,
+        "count": run.slots,
+    }
+
+
+def settle_without_daemon(space: Workspace) -> None:
+    """Fold in what runners have finished, so that nothing shows as running for ever."""
+    if daemon_info(space.home) is not None:
+        return
+    deadline = time.monotonic() + _WAIT_FOR_LOST
+    with closing(Collector(space)) as collector, suppress(StoreUnavailable):
+        collector.settle()
+        while any(claim.abandoned_at for claim in collector.claims) and time.monotonic() < deadline:
+            time.sleep(0.02)
+            collector.settle()
+
+
+def report_job(space: Workspace, job: Job) -> JobReport:
+    return JobReport(job, space.store.history.newest(job.id, limit=RECENT_RUNS), job.problem())
+
+
+def list_jobs(
+    space: Workspace,
+    ended_too: bool = False,
+    failed_only: bool = False,
+    tags: list[str] | None = None,
+) -> list[JobReport]:
+    reports = []
+    for job in space.store.jobs.all(ended_too or failed_only):
+        if tags and (job.problem() or not set(tags) <= set(job.spec.tag)):
+            continue
+        report = report_job(space, job)
+        # A one-time job that failed is done, but `--failed` is where one would look for it.
+        if not failed_only or (report.failing and (ended_too or job.state != "cancelled")):
+            reports.append(report)
+    return reports
+
+
+def list_runs(space: Workspace, reference: str | None, status: str | None, limit: int) -> list[Run]:
+    job_id = None if reference is None else space.job(reference).id
+    return space.store.history.newest(job_id, status, limit or -1)
+
+
+def coming_times(timetable: Timetable, after: int, count: int) -> list[int]:
+    return list(islice(_due_times(timetable, after), count))
+
+
+def _due_times(timetable: Timetable, after: int) -> Iterator[int]:
+    # With jitter, the last slot before `after` may still have its run ahead.
+    for slot in timetable.newest(1, after - timetable.jitter, after):
+        if timetable.due(slot) > after:
+            yield timetable.due(slot)
+    yield from map(timetable.due, timetable.slots_after(after))
+
+
+def coming_runs(job: Job, now: int, count: int, after: int | None = None) -> list[int]:
+    """Given `after`, it is a question about the schedule, whatever has been dealt with."""
+    timetable = job.timetable()
+    if job.state not in LIVE:
+        return []
+    if job.spec.every and job.spec.start is None and after is not None:
+        after = max(after, job.anchor)
+    if after is not None:
+        return coming_times(timetable, after, count)
+    slots = timetable.slots_after(max(job.cursor, job.paused_until or 0, now - timetable.jitter))
+    return list(islice((due for due in map(timetable.due, slots) if due > now), count))
+
+
+def overview(space: Workspace) -> dict[str, Any]:
+    load = space.store.queue.totals()
+    return {
+        "daemon": daemon_info(space.home),
+        "jobs": space.store.jobs.count_live(),
+        "running": load.running,
+        "queued": load.queued,
+        "database": space.home.database,
+    }

@@ -1,0 +1,110 @@
+"""Pausing, resuming, cancelling and removing jobs. Each acts on all that are named, or on none."""
+
+import shutil
+import time
+from contextlib import closing, suppress
+
+from cronwise.core.errors import BadInput, BrokenJob
+from cronwise.core.job import LIVE, Job, State
+from cronwise.core.run import Status
+from cronwise.core.text import quoted
+from cronwise.host.processes import boot_identity
+from cronwise.operations.admission import PAUSED, write_off
+from cronwise.operations.collector import Collector
+from cronwise.operations.endings import drop_queued, move_on, stop_running
+from cronwise.operations.workspace import Workspace
+from cronwise.runner.link import request_stop
+from cronwise.runner.orders import Stop
+
+CANCELLED = "the job was cancelled"
+
+_KILL_REMOVED_WITHIN = 2000
+_WAIT_FOR_REMOVED = 10.0
+
+
+def pause_jobs(space: Workspace, references: list[str], length: int | None) -> list[Job]:
+    with space.change() as now:
+        jobs = space.jobs(references)
+        for job in jobs:
+            if job.state not in LIVE:
+                raise BadInput(f"job {quoted(job.name)} is {job.state}, so it cannot be paused.")
+            catch_cursor_up(space, job, now, "the job was paused before it could run")
+            drop_queued(space.store, job, Status.SKIPPED, PAUSED, now)
+            job.paused_until = None if length is None else now + length
+            _enter(space, job, State.PAUSED, "job.paused", now)
+    return space.jobs(references)
+
+
+def resume_jobs(space: Workspace, references: list[str]) -> list[Job]:
+    with space.change() as now:
+        for job in space.jobs(references):
+            if job.state == State.DONE:
+                raise BadInput(
+                    f"job {quoted(job.name)} is done. Give it a new schedule with `cronwise edit`."
+                )
+            if job.state != State.ACTIVE:
+                catch_cursor_up(space, job, now, "the job was resumed before it could run")
+                job.cursor, job.paused_until = max(job.cursor, now), None
+                job.boot = job.boot and boot_identity()
+                _enter(space, job, State.ACTIVE, "job.resumed", now)
+    return space.jobs(references)
+
+
+def cancel_jobs(space: Workspace, references: list[str], kill: bool) -> list[Job]:
+    with space.change() as now:
+        jobs = space.jobs(references)
+        for job in jobs:
+            drop_queued(space.store, job, Status.CANCELLED, CANCELLED, now)
+            if kill:
+                stop_running(space.store, job, CANCELLED)
+            if job.state != State.CANCELLED:
+                with suppress(BrokenJob):
+                    catch_cursor_up(space, job, now, "the job was cancelled before it could run")
+                job.paused_until = None
+                _enter(space, job, State.CANCELLED, "job.cancelled", now)
+    if kill:
+        with closing(Collector(space)) as collector:
+            collector.settle()
+    return jobs
+
+
+def remove_jobs(space: Workspace, references: list[str]) -> list[Job]:
+    """Their runs are stopped first, so that no process or log outlives its record."""
+    jobs = cancel_jobs(space, references, kill=True)
+    ids = {job.id for job in jobs}
+    deadline = time.monotonic() + _WAIT_FOR_REMOVED
+    with closing(Collector(space)) as collector:
+        while time.monotonic() < deadline:
+            collector.settle()
+            running = [claim for claim in collector.claims if claim.job_id in ids]
+            if not running:
+                break
+            for claim in running:
+                request_stop(space.home, claim.runner, Stop(claim.id, _KILL_REMOVED_WITHIN))
+            time.sleep(0.05)
+    with space.change() as now:
+        for job in jobs:
+            space.store.jobs.delete(job.id)
+            space.store.events.add(now, "job.removed", job=job.name, by=space.actor)
+    for job in jobs:
+        shutil.rmtree(space.home.job_logs(job.id), ignore_errors=True)
+    return jobs
+
+
+def catch_cursor_up(space: Workspace, job: Job, now: int, why_missed: str) -> None:
+    """Account for the slots that no daemon has dealt with, before a command moves past them."""
+    store, timetable = space.store, job.timetable()
+    origin = store.clock(now).origin
+    if job.state in (State.PAUSED, State.CANCELLED):
+        reason = PAUSED if job.state == State.PAUSED else CANCELLED
+        up_to = min(now, job.paused_until or now)
+        write_off(store, job, timetable, up_to, Status.SKIPPED, reason, origin, now)
+    write_off(store, job, timetable, now, Status.MISSED, why_missed, origin, now)
+
+
+def _enter(space: Workspace, job: Job, state: State, event: str, now: int) -> None:
+    job.state = state
+    job.plan()
+    space.store.jobs.save(job)
+    space.store.events.add(now, event, job.id, job.name, by=space.actor)
+    move_on(space.store, job.id, job.name, now)

@@ -1,0 +1,75 @@
+"""Everything that an operation needs: one installation's files, settings, store and clock."""
+
+import os
+import pwd
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+
+from cronwise.core.errors import BadInput
+from cronwise.core.job import Job, normal_name
+from cronwise.core.run import Run
+from cronwise.core.text import did_you_mean, printable, quoted
+from cronwise.host import fifo
+from cronwise.host.config import Config, load_config
+from cronwise.host.home import Home
+from cronwise.host.system_clock import system_zone, wall_clock
+from cronwise.store.store import Store
+
+_LONGEST_ID = 18
+
+
+def account_name() -> str:
+    try:
+        return printable(pwd.getpwuid(os.geteuid()).pw_name)
+    except KeyError:
+        return f"uid {os.geteuid()}"
+
+
+@dataclass
+class Workspace:
+    home: Home
+    config: Config
+    store: Store
+    clock: Callable[[], int] = wall_clock
+    system_zone: Callable[[], str] = system_zone
+    actor: str = field(default_factory=account_name)  # Whom events name for a change.
+
+    @classmethod
+    def open(cls, home: Home, busy_timeout: float = 10.0) -> "Workspace":
+        config = load_config(home.config)
+        home.create()
+        return cls(home, config, Store(home.database, busy_timeout))
+
+    @contextmanager
+    def change(self) -> Iterator[int]:
+        """One transaction on a user's behalf, which the daemon hears of at once.
+
+        It yields the time as read once the lock is held, however long that took.
+        """
+        with self.store.transaction():
+            yield self.clock()
+        fifo.send(self.home.wake)
+
+    def job(self, reference: str) -> Job:
+        """The job with this name or id."""
+        name = normal_name(printable(reference))
+        if name.isdecimal():
+            job = self.store.jobs.get(int(name)) if len(name) <= _LONGEST_ID else None
+            hint = ""
+        else:
+            job = self.store.jobs.named(name)
+            hint = "" if job else did_you_mean(name, self.store.jobs.names_like(name))
+        if job is None:
+            raise BadInput(f"no job {quoted(reference)}.{hint or ' See `cronwise list --all`.'}")
+        return job
+
+    def jobs(self, references: list[str]) -> list[Job]:
+        return list({job.id: job for job in map(self.job, references)}.values())
+
+    def run(self, reference: str) -> Run:
+        valid = reference.isdecimal() and len(reference) <= _LONGEST_ID
+        run = self.store.history.get(int(reference)) if valid else None
+        if run is None:
+            raise BadInput(f"no run {quoted(reference)}. `cronwise runs` shows their ids.")
+        return run

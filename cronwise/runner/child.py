@@ -1,0 +1,138 @@
+"""One run's process, from its spawn until there is a result to report."""
+
+import os
+import subprocess
+import time
+from contextlib import ExitStack, suppress
+
+from cronwise.core.text import printable, to_bytes
+from cronwise.host import processes
+from cronwise.runner.journal import Ended
+from cronwise.runner.logs import LogWriter
+from cronwise.runner.orders import Start
+
+# Seconds. After a job exits, a `tee` behind it may still be writing its last lines.
+_LINGER = 0.2
+_LOOK_AGAIN = 0.05
+_GIVE_UP_AFTER_KILL = 5.0
+_CHUNK = 1024 * 1024
+
+
+def now() -> int:
+    return time.time_ns() // 1_000_000
+
+
+class Child:
+    def __init__(self, order: Start, environment: dict[bytes, bytes]) -> None:
+        self.order = order
+        self.started_at = now()
+        self._process, self.pipe = _spawn(order, environment)
+        self.pid = self._process.pid
+        self.start_time = processes.start_time(self.pid)
+        self._log = LogWriter(order.log_folder, order.run, order.log_cap)
+        self._pipe_closed = False
+        self._timeout_at = time.monotonic() + order.timeout / 1000 if order.timeout else None
+        self._stopped: str | None = None
+        self._kill_at = float("inf")
+        self._ended_at = 0
+        self._linger_until = 0.0
+
+    def copy_output(self) -> bool:
+        """Says whether the pipe is still open."""
+        with suppress(BlockingIOError):
+            data = os.read(self.pipe, _CHUNK)
+            self._log.write(data)
+            self._pipe_closed = not data
+        return not self._pipe_closed
+
+    def exited(self, wait_status: int) -> None:
+        self._process.returncode = os.waitstatus_to_exitcode(wait_status)
+        self._ended_at = now()
+        self._linger_until = time.monotonic() + _LINGER
+
+    def stop(self, why: str, kill_within: int | None = None) -> None:
+        if self._stopped is None:
+            if self._process.returncode is not None:
+                return  # It ended by itself, and what it left behind lives on.
+            self._stopped = why
+            processes.terminate(self._members())
+        grace = min(each for each in (self.order.kill_after, kill_within) if each is not None)
+        self._kill_at = min(self._kill_at, time.monotonic() + grace / 1000)
+
+    def advance(self, clock: float) -> float | None:
+        """Enforce the deadlines. Returns when to call again, or None once the run is over."""
+        exited = self._process.returncode is not None
+        if not exited and self._stopped is None:
+            if self._timeout_at is None or clock < self._timeout_at:
+                return self._timeout_at or float("inf")
+            self.stop("timeout")
+        if self._stopped is not None:
+            members = self._members()
+            if clock >= self._kill_at:
+                processes.kill(members)
+            # A process under `sudo`, or stuck in the kernel, may be beyond our reach.
+            if not exited or (members and clock < self._kill_at + _GIVE_UP_AFTER_KILL):
+                return clock + _LOOK_AGAIN
+        return None if self._pipe_closed or clock >= self._linger_until else self._linger_until
+
+    def finish(self) -> Ended:
+        if self.copy_output():
+            _keep_draining(self.pipe)
+        os.close(self.pipe)
+        self._log.close()
+        code = self._process.returncode
+        return Ended(
+            at=now() if self._stopped else self._ended_at,
+            exit_code=code if code >= 0 else None,
+            signal=-code if code < 0 else None,
+            stopped=self._stopped,
+            output_size=self._log.output_size,
+            log_size=self._log.log_size,
+        )
+
+    def _members(self) -> list[int]:
+        return processes.session_members(self.pid, self.start_time)
+
+
+def _spawn(order: Start, environment: dict[bytes, bytes]) -> tuple[subprocess.Popen[bytes], int]:
+    variables = {to_bytes(name): to_bytes(value) for name, value in order.env.items()}
+    with ExitStack() as ours, ExitStack() as on_failure:
+        # A pipe, not the log file itself, which `>/dev/stderr` would truncate.
+        reader, writer = os.pipe()
+        ours.callback(os.close, writer)
+        on_failure.callback(os.close, reader)
+        stdin = None  # The runner's own, which is /dev/null.
+        if order.stdin is not None:
+            stdin = os.memfd_create("stdin")
+            ours.callback(os.close, stdin)
+            os.pwrite(stdin, to_bytes(order.stdin), 0)
+        process = subprocess.Popen(
+            [to_bytes(word) for word in order.argv],
+            stdin=stdin,
+            stdout=writer,
+            stderr=writer,
+            cwd=to_bytes(order.cwd),
+            env=environment | variables,
+            start_new_session=True,
+            close_fds=False,  # Every descriptor of ours closes on exec already.
+        )
+        on_failure.pop_all()
+    os.set_blocking(reader, False)
+    return process, reader
+
+
+def explain_failed_spawn(order: Start, error: Exception) -> str:
+    cause = error.strerror if isinstance(error, OSError) else str(error)
+    if not (os.path.isdir(order.cwd) and os.access(order.cwd, os.X_OK)):
+        return f"cannot enter the working folder {printable(order.cwd)[:300]}: {cause}"
+    return f"cannot start {printable(order.argv[0])[:300]}: {cause}"
+
+
+def _keep_draining(pipe: int) -> None:
+    """What the job left in the background must never block or get SIGPIPE, even once we exit."""
+    os.set_blocking(pipe, True)
+    with suppress(OSError):
+        drain = subprocess.Popen(
+            ["cat"], stdin=pipe, stdout=subprocess.DEVNULL, env={}, start_new_session=True
+        )
+        drain.returncode = 0  # The runner's loop reaps it.

@@ -1,0 +1,147 @@
+"""A runner's journal: what it meant to start, what it started, and how each run ended.
+
+It is lines of JSON followed by reserved, zeroed space. The runner holds a lock on it for as
+long as it lives. A journal outlives upgrades, so a change of format needs a new VERSION.
+"""
+
+import json
+import os
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+from cronwise.host.presence import is_locked
+from cronwise.host.processes import boot_identity
+
+VERSION = 1
+JOURNAL_SUFFIX, CONTROL_SUFFIX = ".journal", ".control"
+
+_ROOM_FOR_A_RUN = 4096
+_GROWTH = 64 * 1024
+
+
+class Intent(NamedTuple):
+    """Written before a spawn: a claim without one has certainly not started."""
+
+    key: str
+    kill_after: int
+
+
+class Spawned(NamedTuple):
+    at: int
+    pid: int
+    start_time: int | None
+
+
+class Ended(NamedTuple):
+    at: int
+    exit_code: int | None = None
+    signal: int | None = None
+    stopped: str | None = None  # `timeout` or `request`
+    error: str | None = None  # Why it could not start.
+    output_size: int = 0
+    log_size: int = 0
+
+
+def start_journal(descriptor: int) -> None:
+    os.posix_fallocate(descriptor, 0, _GROWTH)
+    os.write(descriptor, _line("journal", VERSION, boot_identity()))
+
+
+def _line(*values: object) -> bytes:
+    return json.dumps(values).encode() + b"\n"
+
+
+class JournalWriter:
+    def __init__(self, descriptor: int) -> None:
+        self._descriptor = descriptor
+        self._offset = os.lseek(descriptor, 0, os.SEEK_CUR)
+        self._reserved = os.fstat(descriptor).st_size
+        self.unwritten = b""
+
+    def reserve(self, runs: int) -> bool:
+        """Make sure that this many runs can record their ends, however full the disk gets."""
+        needed = self._offset + len(self.unwritten) + (runs + 1) * _ROOM_FOR_A_RUN
+        if needed > self._reserved:
+            try:
+                os.posix_fallocate(self._descriptor, self._reserved, _GROWTH)
+            except OSError:
+                return False
+            self._reserved += _GROWTH
+        return True
+
+    def append(self, kind: str, *values: object) -> bool:
+        self.unwritten += _line(kind, *values)
+        return self.flush()
+
+    def flush(self) -> bool:
+        """Copy-on-write disks can refuse even reserved space. What they refuse is kept."""
+        with suppress(OSError):
+            while self.unwritten:
+                written = os.pwrite(self._descriptor, self.unwritten, self._offset)
+                self._offset += written
+                self.unwritten = self.unwritten[written:]
+        return not self.unwritten
+
+    def sync(self) -> None:
+        with suppress(OSError):
+            os.fdatasync(self._descriptor)
+
+
+class JournalReader:
+    def __init__(self, folder: str, runner: str) -> None:
+        self._base = os.path.join(folder, runner)
+        self._descriptor = os.open(self._base + JOURNAL_SUFFIX, os.O_RDONLY)
+        self._offset = 0
+        self.alive = True
+        self.accepting = True  # Its daemon may still hand it runs.
+        self.stalled = False  # It is holding runs back, for want of disk space.
+        self.this_boot = False
+        self.intents: dict[int, Intent] = {}
+        self.spawned: dict[int, Spawned] = {}
+        self.ended: dict[int, Ended] = {}
+
+    def refresh(self) -> None:
+        # The lock first: what is read after it has gone is the whole story.
+        if self.alive and not is_locked(self._descriptor):
+            self.alive = self.accepting = False
+        while True:
+            chunk = os.pread(self._descriptor, 8192, self._offset)
+            written = chunk.partition(b"\0")[0]
+            complete = written[: written.rfind(b"\n") + 1]
+            self._offset += len(complete)
+            for line in complete.splitlines():
+                with suppress(ValueError, TypeError):  # Torn by a power cut.
+                    self._take(*json.loads(line))
+            if not complete or len(written) < 8192:
+                return
+
+    def _take(self, kind: str, *values: Any) -> None:
+        match kind, values:
+            case "intent", (run, *rest):
+                self.intents[run], self.stalled = Intent(*rest), False
+            case "spawned", (run, *rest):
+                self.spawned[run] = Spawned(*rest)
+            case "ended", (run, *rest):
+                self.ended[run] = Ended(*rest)
+            case "journal", (version, boot):
+                self.this_boot = version == VERSION and boot == boot_identity()
+            case "stalled", _:
+                self.stalled = True
+            case "closed", _:
+                self.accepting = self.stalled = False
+            case "exit", _:
+                self.alive = self.accepting = False
+
+    def forget_ended(self, keep: set[int]) -> None:
+        for run in self.ended.keys() - keep:
+            self.intents.pop(run, None)
+            self.spawned.pop(run, None)
+            del self.ended[run]
+
+    def delete(self) -> None:
+        for suffix in (CONTROL_SUFFIX, JOURNAL_SUFFIX):
+            with suppress(FileNotFoundError):
+                os.unlink(self._base + suffix)
+
+    def close(self) -> None:
+        os.close(self._descriptor)

@@ -1,0 +1,87 @@
+"""Launching a runner and talking to it: the daemon's end of the pipe."""
+
+import fcntl
+import os
+import subprocess
+import sys
+from contextlib import ExitStack, suppress
+
+import cronwise
+from cronwise.host import fifo
+from cronwise.host.home import Home
+from cronwise.runner.journal import CONTROL_SUFFIX, JOURNAL_SUFFIX, start_journal
+from cronwise.runner.orders import Start, Stop, encode_order
+
+# With -I -S nothing outside the standard library loads, whatever the user's PYTHON* variables.
+_BOOTSTRAP = "import sys;sys.path.append(sys.argv[1]);from cronwise.runner.main import main;main()"
+_NOT_FOR_JOBS = ("NOTIFY_SOCKET", "WATCHDOG_", "LISTEN_FD", "LISTEN_PID")
+
+
+class RunnerLink:
+    def __init__(self, home: Home) -> None:
+        self.name = os.urandom(6).hex()
+        self.runs_sent = 0
+        self.unsent = b""
+        base = os.path.join(home.runners, self.name)
+        with ExitStack() as theirs, ExitStack() as on_failure:
+            for suffix in (".new", CONTROL_SUFFIX, JOURNAL_SUFFIX):
+                on_failure.callback(_unlink, base + suffix)
+            # Locked before it gets its name, so that no one ever takes it for a dead runner's.
+            journal = os.open(base + ".new", os.O_RDWR | os.O_CREAT | os.O_EXCL, 0o600)
+            theirs.callback(os.close, journal)
+            fcntl.flock(journal, fcntl.LOCK_EX)
+            os.rename(base + ".new", base + JOURNAL_SUFFIX)
+            start_journal(journal)
+            control = fifo.listen(base + CONTROL_SUFFIX)
+            theirs.callback(os.close, control)
+            orders, self.pipe = os.pipe()
+            theirs.callback(os.close, orders)
+            on_failure.callback(os.close, self.pipe)
+            self._process = _launch((orders, control, journal), home.wake)
+            on_failure.pop_all()
+        self.pid = self._process.pid
+        os.set_blocking(self.pipe, False)  # A frozen runner must not freeze the daemon.
+
+    def send(self, orders: list[Start]) -> None:
+        self.runs_sent += len(orders)
+        self.unsent += b"".join(map(encode_order, orders))
+        self.flush()
+
+    def flush(self) -> None:
+        try:
+            while self.unsent:
+                self.unsent = self.unsent[os.write(self.pipe, self.unsent) :]
+        except BlockingIOError:
+            pass
+        except BrokenPipeError:
+            self.unsent = b""  # Its journal shows that these never started.
+
+    def close(self) -> None:
+        """The runner finishes what it has started, and exits."""
+        os.close(self.pipe)
+        self._process.returncode = 0  # Whoever reaps it, it is not `subprocess`.
+
+
+def request_stop(home: Home, runner: str, stop: Stop) -> bool:
+    """Works from any process, also on a runner whose daemon has gone."""
+    return fifo.send(os.path.join(home.runners, runner + CONTROL_SUFFIX), encode_order(stop))
+
+
+def _launch(descriptors: tuple[int, int, int], wake_path: str) -> subprocess.Popen[bytes]:
+    package_root = os.path.dirname(cronwise.__path__[0])
+    arguments = [package_root, "runner", *map(str, descriptors), wake_path]
+    return subprocess.Popen(
+        [sys.executable, "-I", "-S", "-c", _BOOTSTRAP, *arguments],
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        cwd="/",
+        env={name: text for name, text in os.environ.items() if not name.startswith(_NOT_FOR_JOBS)},
+        pass_fds=descriptors,
+        start_new_session=True,
+    )
+
+
+def _unlink(path: str) -> None:
+    with suppress(FileNotFoundError):
+        os.unlink(path)

@@ -1,0 +1,140 @@
+"""A run's output on disk.
+
+It is kept in pieces: `RUN.log`, then `RUN.log.OFFSET`, each named for where it lies in the
+output. Whatever is dropped, for the size cap or a full disk, shows as a gap between pieces.
+"""
+
+import os
+from collections import deque
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+
+_TAIL_PIECES = 4
+_CHUNK = 256 * 1024
+
+
+def _path(folder: str, run: int, offset: int) -> str:
+    return os.path.join(folder, f"{run}.log.{offset}" if offset else f"{run}.log")
+
+
+class LogWriter:
+    """Keeps the first half of the cap, and rolls the other half along with the output."""
+
+    def __init__(self, folder: str, run: int, cap: int) -> None:
+        self._folder, self._run, self._cap = folder, run, cap
+        self._head_size = cap // 2
+        self._piece_size = (cap - self._head_size) // _TAIL_PIECES
+        self._tail: deque[list[int]] = deque()  # Offset and size of each piece that may go.
+        self._descriptor: int | None = None
+        self._room = 0
+        self.output_size = 0
+        self.log_size = 0
+
+    def write(self, data: bytes) -> None:
+        end = self.output_size + len(data)
+        try:
+            while data:
+                if self._descriptor is None:
+                    data = self._skip_what_would_roll_off(data)
+                    self._descriptor = self._open_piece()
+                data = data[self._append(self._descriptor, data[: self._room]) :]
+        except OSError:
+            self._drop_piece_if_empty()
+        self.output_size = end
+
+    def close(self) -> None:
+        if self._descriptor is not None:
+            os.close(self._descriptor)
+            self._descriptor = None
+
+    def _skip_what_would_roll_off(self, data: bytes) -> bytes:
+        excess = len(data) - self._cap
+        if excess <= 0 or self.output_size < self._head_size:
+            return data
+        self.output_size += excess
+        return data[excess:]
+
+    def _open_piece(self) -> int:
+        with suppress(FileExistsError):
+            os.mkdir(self._folder, 0o700)
+        path = _path(self._folder, self._run, self.output_size)
+        descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600)
+        self._room = self._head_size - self.output_size
+        if self._room <= 0:
+            self._room = self._piece_size
+            self._tail.append([self.output_size, 0])
+        return descriptor
+
+    def _append(self, descriptor: int, data: bytes) -> int:
+        while self.log_size + len(data) > self._cap:
+            offset, size = self._tail.popleft()
+            self.log_size -= size
+            with suppress(FileNotFoundError):
+                os.unlink(_path(self._folder, self._run, offset))
+        written = os.write(descriptor, data)
+        self.output_size += written
+        self.log_size += written
+        self._room -= written
+        if self._tail:
+            self._tail[-1][1] += written
+        if not self._room:
+            self.close()
+        return written
+
+    def _drop_piece_if_empty(self) -> None:
+        if self._descriptor is not None and not os.fstat(self._descriptor).st_size:
+            with suppress(OSError):
+                os.unlink(_path(self._folder, self._run, self.output_size))
+            if self._tail:
+                self._tail.pop()
+        self.close()
+
+
+class LogReader:
+    """Reads a log from where it last stopped, so it can follow one that is being written."""
+
+    def __init__(self, folder: str, run: int) -> None:
+        self._folder, self._run = folder, run
+        self._position = 0
+
+    def read(self, output_size: int = 0) -> Iterator[bytes]:
+        """What is new. Given the output's final size, it also marks a gap at the very end."""
+        for offset, path in pieces(self._folder, [self._run]):
+            with suppress(FileNotFoundError), open(path, "rb", buffering=0) as file:
+                yield from self._skip_to(offset)
+                file.seek(self._position - offset)
+                while chunk := file.read(_CHUNK):
+                    self._position += len(chunk)
+                    yield chunk
+        yield from self._skip_to(output_size)
+
+    def _skip_to(self, offset: int) -> Iterator[bytes]:
+        if offset > self._position:
+            dropped, self._position = offset - self._position, offset
+            yield f"\n[cronwise: {dropped:,} bytes of output dropped]\n".encode()
+
+
+def pieces(folder: str, runs: Iterable[int]) -> list[tuple[int, str]]:
+    """The offset and path of each piece of these runs' logs, in order."""
+    wanted = {str(run) for run in runs}
+    found = []
+    with suppress(FileNotFoundError):
+        for name in os.listdir(folder):
+            run, _, rest = name.partition(".log")
+            if run in wanted and (not rest or rest[1:].isdecimal()):
+                found.append((int(rest[1:] or 0), os.path.join(folder, name)))
+    return sorted(found)
+
+
+def stored_size(folder: str, run: int) -> int:
+    total = 0
+    for _, path in pieces(folder, [run]):
+        with suppress(FileNotFoundError):
+            total += os.path.getsize(path)
+    return total
+
+
+def delete_logs(folder: str, runs: Iterable[int]) -> None:
+    for _, path in pieces(folder, runs):
+        with suppress(FileNotFoundError):
+            os.unlink(path)

@@ -1,0 +1,32 @@
+"""What a runner is told: to start a run, or to stop one. Each order is one line of JSON."""
+
+import json
+from typing import NamedTuple
+
+RUN_KEY_VARIABLE = "CRONWISE_RUN_KEY"
+
+
+class Start(NamedTuple):
+    run: int
+    argv: list[str]
+    cwd: str
+    env: dict[str, str]  # Laid over the runner's own.
+    stdin: str | None
+    timeout: int | None
+    kill_after: int
+    log_folder: str
+    log_cap: int
+
+
+class Stop(NamedTuple):
+    run: int
+    kill_within: int | None = None  # Shortens the run's own time from TERM to KILL.
+
+
+def encode_order(order: Start | Stop) -> bytes:
+    return json.dumps([type(order).__name__, *order]).encode() + b"\n"
+
+
+def decode_order(line: bytes) -> Start | Stop:
+    kind, *values = json.loads(line)
+    return Start(*values) if kind == "Start" else Stop(*values)

@@ -1,0 +1,171 @@
+"""The SQLite connection: opening and migrating it, transactions, and errors in plain words."""
+
+import fcntl
+import os
+import sqlite3
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from typing import Any
+
+from cronwise.core.errors import CronwiseError
+from cronwise.core.text import printable
+from cronwise.store.migrations import APPLICATION_ID, MIGRATIONS, statements
+
+Parameters = Sequence[object] | Mapping[str, object]
+
+# Checking a database this small takes a few milliseconds, so every command does it.
+_ALWAYS_CHECKED_SIZE = 2**20
+
+
+class StoreUnavailable(CronwiseError):
+    """Trouble that can pass: a lock held too long, or a disk that is full or failing."""
+
+
+class DiskFull(StoreUnavailable):
+    pass
+
+
+class StoreRefused(CronwiseError):
+    """A database that must not be touched: corrupt, someone else's, or from a newer release."""
+
+
+class Database:
+    def __init__(self, path: str, busy_timeout: float) -> None:
+        self._path = path
+        try:
+            # SQLite gives its other files the mode of this one.
+            with suppress(FileExistsError):
+                os.close(os.open(path, os.O_CREAT | os.O_EXCL, 0o600))
+            self._connection = sqlite3.connect(path, timeout=busy_timeout, isolation_level=None)
+        except (OSError, sqlite3.Error) as error:
+            raise self._explain(error) from error
+        try:
+            self._prepare()
+        except BaseException:
+            self.close()
+            raise
+
+    def _prepare(self) -> None:
+        version = self._version()
+        self.check_integrity(_ALWAYS_CHECKED_SIZE)
+        self.execute("PRAGMA synchronous = FULL")
+        self.execute("PRAGMA journal_size_limit = 8388608")
+        if version < len(MIGRATIONS):
+            # Switching to WAL ignores the busy timeout, so first comers take turns.
+            with _exclusive(os.path.dirname(self._path)):
+                self.value("PRAGMA journal_mode = WAL")
+                self._migrate()
+
+    def _migrate(self) -> None:
+        with self.transaction():
+            for script in MIGRATIONS[self._version() :]:
+                for statement in statements(script):
+                    self.execute(statement)
+            self.execute(f"PRAGMA application_id = {APPLICATION_ID}")
+            self.execute(f"PRAGMA user_version = {len(MIGRATIONS)}")
+
+    def _version(self) -> int:
+        ((version, owner, tables),) = self.rows(
+            "SELECT user_version, application_id, (SELECT count(*) FROM sqlite_master)"
+            " FROM pragma_user_version, pragma_application_id"
+        )
+        self._refuse_newer(version)
+        if tables and (owner != APPLICATION_ID or version < 1):
+            raise StoreRefused(
+                f"{printable(self._path)} is not a cronwise database, and was left as it is. "
+                "Move it away, or set CRONWISE_HOME to another folder."
+            )
+        return int(version)
+
+    def check_version(self) -> None:
+        self._refuse_newer(self.value("PRAGMA user_version"))
+
+    def _refuse_newer(self, version: int) -> None:
+        if version > len(MIGRATIONS):
+            raise StoreRefused(
+                f"the database {printable(self._path)} is from a newer cronwise (schema "
+                f"{version}; this one knows {len(MIGRATIONS)}). Upgrade cronwise to use it."
+            )
+
+    def check_integrity(self, largest: int) -> None:
+        if os.path.getsize(self._path) <= largest and self.value("PRAGMA quick_check(1)") != "ok":
+            raise self._corrupt("it fails SQLite's own check")
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        self.execute("BEGIN IMMEDIATE")
+        try:
+            self.check_version()
+            yield
+            self.execute("COMMIT")
+        except BaseException:
+            with suppress(sqlite3.Error):  # After some errors SQLite has rolled back already.
+                self._connection.execute("ROLLBACK")
+            raise
+
+    def execute(self, sql: str, parameters: Parameters = ()) -> sqlite3.Cursor:
+        try:
+            return self._connection.execute(sql, parameters)
+        except sqlite3.DatabaseError as error:
+            raise self._explain(error) from error
+
+    def execute_many(self, sql: str, rows: Iterable[Parameters]) -> None:
+        try:
+            self._connection.executemany(sql, rows)
+        except sqlite3.DatabaseError as error:
+            raise self._explain(error) from error
+
+    def rows(self, sql: str, parameters: Parameters = ()) -> list[Any]:
+        try:
+            return self._connection.execute(sql, parameters).fetchall()
+        except sqlite3.DatabaseError as error:
+            raise self._explain(error) from error
+
+    def stream(self, sql: str, parameters: Parameters = ()) -> Iterator[Any]:
+        try:
+            yield from self._connection.execute(sql, parameters)
+        except sqlite3.DatabaseError as error:
+            raise self._explain(error) from error
+
+    def value(self, sql: str, parameters: Parameters = ()) -> Any:
+        rows = self.rows(sql, parameters)
+        return rows[0][0] if rows else None
+
+    def close(self) -> None:
+        self._connection.close()
+
+    def _explain(self, error: Exception) -> CronwiseError:
+        path = printable(self._path)
+        code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+        if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
+            return self._corrupt(str(error))
+        if code in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED):
+            return StoreUnavailable(
+                f"the database {path} is locked by another process. Try again once that lets go."
+            )
+        if code == sqlite3.SQLITE_FULL or self._disk_is_full():
+            return DiskFull(f"the disk that holds {path} is full. Free some space.")
+        cause = error.strerror if isinstance(error, OSError) else printable(str(error))
+        return StoreUnavailable(f"cannot use the database {path}: {cause}.")
+
+    def _disk_is_full(self) -> bool:
+        try:
+            return os.statvfs(os.path.dirname(self._path)).f_bavail == 0
+        except OSError:
+            return False
+
+    def _corrupt(self, cause: str) -> StoreRefused:
+        return StoreRefused(
+            f"the database {printable(self._path)} is corrupt ({cause}), and was left as it is. "
+            "Put back a copy, or move it away to start afresh."
+        )
+
+
+@contextmanager
+def _exclusive(folder: str) -> Iterator[None]:
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX)
+        yield
+    finally:
+        os.close(descriptor)

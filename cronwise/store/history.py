@@ -1,0 +1,86 @@
+"""Reading runs, and recording the slots that did not run."""
+
+from cronwise.core.job import Job
+from cronwise.core.run import UNFINISHED, Run, Status, Stretch, Trigger
+from cronwise.store.database import Database
+
+_COLUMNS = ", ".join("name" if name == "job" else f"runs.{name}" for name in Run._fields)
+
+
+class History:
+    def __init__(self, db: Database) -> None:
+        self._db = db
+
+    def get(self, run_id: int) -> Run | None:
+        return next(iter(self._select("runs.id = ?", run_id)), None)
+
+    def newest(self, job_id: int | None, status: str | None = None, limit: int = -1) -> list[Run]:
+        conditions: list[str] = ["1"]
+        parameters: list[object] = []
+        index = ""
+        if job_id is not None:
+            conditions.append("job_id = ?")
+            parameters.append(job_id)
+            index = "runs_by_job"
+        if status is not None:
+            conditions.append("status = ?")
+            parameters.append(status)
+        # Spelled as the partial indexes are, so that a rare status costs no scan.
+        if status in UNFINISHED:
+            conditions.append("finished_at IS NULL")
+            index = "runs_unfinished"
+        elif job_id is None and status not in (None, Status.SUCCEEDED):
+            conditions.append("finished_at IS NOT NULL AND status != 'succeeded'")
+            index = "runs_unusual"
+        condition = f"{' AND '.join(conditions)} ORDER BY runs.id DESC LIMIT ?"
+        return self._select(condition, *parameters, limit, index=index)
+
+    def latest_started(self, job_id: int) -> Run | None:
+        condition = "job_id = ? AND started_at IS NOT NULL ORDER BY runs.id DESC LIMIT 1"
+        return next(iter(self._select(condition, job_id, index="runs_by_job")), None)
+
+    def after(self, job_id: int, run_id: int) -> list[Run]:
+        condition = "job_id = ? AND runs.id > ? ORDER BY runs.id"
+        return self._select(condition, job_id, run_id, index="runs_by_job")
+
+    def reaching_past(self, job_id: int, origin: str, instant: int) -> list[Run]:
+        return self._select("job_id = ? AND origin = ? AND last_slot > ?", job_id, origin, instant)
+
+    def _select(self, condition: str, *parameters: object, index: str = "") -> list[Run]:
+        source = f"runs {index and f'INDEXED BY {index}'} CROSS JOIN jobs ON jobs.id = job_id"
+        rows = self._db.rows(f"SELECT {_COLUMNS} FROM {source} WHERE {condition}", parameters)
+        return [Run(*row) for row in rows]
+
+    def add_not_run(
+        self,
+        job: Job,
+        origin: str,
+        trigger: Trigger,
+        slots: Stretch,
+        status: Status,
+        reason: str,
+        now: int,
+    ) -> int | None:
+        """The new row's id, or None if its first slot already has one."""
+        inserted = self._db.execute(
+            "INSERT INTO runs (job_id, revision, origin, trigger, slot, last_slot, slots, status,"
+            " reason, created_at, finished_at) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
+            " ON CONFLICT DO NOTHING",
+            [job.id, job.revision, origin, trigger, *slots, status, reason, now, now],
+        )
+        return inserted.lastrowid if inserted.rowcount else None
+
+    def restretch(self, run_id: int, slots: Stretch | None, now: int) -> None:
+        """Change which slots a row stands for. With none, the row goes."""
+        if slots is None:
+            self._db.execute(
+                "DELETE FROM events WHERE run_id = ?1"
+                " AND job_id = (SELECT job_id FROM runs WHERE id = ?1)",
+                [run_id],
+            )
+            self._db.execute("DELETE FROM runs WHERE id = ?", [run_id])
+        else:
+            self._db.execute(
+                "UPDATE runs SET last_slot = ?, slots = ?, finished_at = ? WHERE id = ?",
+                [slots.last, slots.slots, now, run_id],
+            )

@@ -1,0 +1,127 @@
+"""Jobs and their revisions."""
+
+from collections.abc import Iterator
+from dataclasses import fields
+from operator import attrgetter
+from typing import Any
+
+from cronwise.core.job import Job
+from cronwise.store.database import Database
+
+_NAMES = [field.name for field in fields(Job)]
+_SAVED = [name for name in _NAMES if name not in ("id", "definition")]
+_saved_values = attrgetter(*_SAVED)
+# A damaged or missing revision must break one job, not the query.
+_DEFINITION = "CAST(coalesce(definition, '') AS BLOB)"
+_COLUMNS = ", ".join(_DEFINITION if name == "definition" else f"jobs.{name}" for name in _NAMES)
+_SELECT = f"SELECT {_COLUMNS} FROM jobs LEFT JOIN revisions ON revisions.id = jobs.revision"
+_INSERT = f"INSERT INTO jobs ({', '.join(_SAVED)}, changed) VALUES ({'?, ' * len(_SAVED)}?)"
+_UPDATE = f"UPDATE jobs SET {' = ?, '.join(_SAVED)} = ?, changed = ? WHERE id = ?"
+_DEFINITION_AT = _NAMES.index("definition")
+_LIVE = "state IN ('active', 'paused')"
+
+
+def _job(row: tuple[Any, ...]) -> Job:
+    values = list(row)
+    values[_DEFINITION_AT] = values[_DEFINITION_AT].decode(errors="replace")
+    return Job(*values)
+
+
+class Jobs:
+    def __init__(self, db: Database) -> None:
+        self._db = db
+
+    def get(self, job_id: int) -> Job | None:
+        return next(iter(self._select("jobs.id = ?", job_id)), None)
+
+    def named(self, name: str) -> Job | None:
+        return next(iter(self._select("name = ?", name)), None)
+
+    def all(self, ended_too: bool) -> list[Job]:
+        return self._select(f"{'1' if ended_too else _LIVE} ORDER BY name")
+
+    def upset_by_clock(self, anchor: int) -> list[Job]:
+        return self._select("cursor > ? OR cursor_before_jump IS NOT NULL", anchor)
+
+    def _select(self, condition: str, *parameters: object) -> list[Job]:
+        return [_job(row) for row in self._db.stream(f"{_SELECT} WHERE {condition}", parameters)]
+
+    def names_like(self, name: str) -> list[str]:
+        """Candidates for "did you mean", few enough to compare quickly."""
+        rows = self._db.rows(
+            "SELECT name FROM jobs ORDER BY substr(name, 1, 2) != substr(?1, 1, 2),"
+            " abs(length(name) - length(?1)) LIMIT 2000",
+            [name],
+        )
+        return [name for (name,) in rows]
+
+    def count_live(self) -> int:
+        # Most jobs are live, so it is quicker to count the others.
+        others = "SELECT count(*) FROM jobs WHERE state IN ('done', 'cancelled')"
+        return int(self._db.value(f"SELECT (SELECT count(*) FROM jobs) - ({others})"))
+
+    def latest_cursor(self) -> int | None:
+        latest: int | None = self._db.value(
+            "SELECT max(cursor) FROM jobs WHERE typeof(cursor) = 'integer'"
+        )
+        return latest
+
+    def save(self, job: Job, revised_at: int | None = None) -> None:
+        """Store a new or changed job, and mark it for the daemon to reload.
+
+        With `revised_at`, its definition becomes a new revision.
+        """
+        self._db.execute("UPDATE meta SET value = value + 1 WHERE key = 'changes'")
+        change = self.latest_change()
+        if not job.id:
+            job.id = self._db.execute(_INSERT, [*_saved_values(job), change]).lastrowid or 0
+        if revised_at is not None:
+            inserted = self._db.execute(
+                "INSERT INTO revisions (job_id, created_at, definition) VALUES (?, ?, ?)",
+                [job.id, revised_at, job.definition],
+            )
+            job.revision = inserted.lastrowid or 0
+        self._db.execute(_UPDATE, [*_saved_values(job), change, job.id])
+
+    def advance(self, job: Job, old_cursor: int) -> bool:
+        """Store how far the daemon has got, unless someone else moved the job meanwhile."""
+        moved = self._db.execute(
+            "UPDATE jobs SET cursor = ?, due_at = ?, exhausted = ?, system_zone = ?, boot = ?"
+            " WHERE id = ? AND cursor = ? AND revision = ?",
+            [
+                *(job.cursor, job.due_at, job.exhausted, job.system_zone, job.boot),
+                *(job.id, old_cursor, job.revision),
+            ],
+        )
+        return moved.rowcount == 1
+
+    def end_if_exhausted(self, job_id: int) -> bool:
+        ended = self._db.execute(
+            "UPDATE jobs SET state = 'done', due_at = NULL, paused_until = NULL"
+            f" WHERE id = ? AND exhausted AND {_LIVE}",
+            [job_id],
+        )
+        return ended.rowcount == 1
+
+    def delete(self, job_id: int) -> None:
+        for table in ("events", "runs", "revisions"):
+            self._db.execute(f"DELETE FROM {table} WHERE job_id = ?", [job_id])
+        self._db.execute("DELETE FROM jobs WHERE id = ?", [job_id])
+
+    def latest_change(self) -> int:
+        return int(self._db.value("SELECT value FROM meta WHERE key = 'changes'"))
+
+    def due_times(self, since: int | None, zone: str, boot: str) -> Iterator[tuple[int, int]]:
+        """When each job that changed after `since`, or each job at all, next needs a look.
+
+        One that was planned in another zone or boot, or whose due time is damaged, needs it now.
+        """
+        changed = "" if since is None else "INDEXED BY jobs_by_change"
+        return self._db.stream(
+            "SELECT due, id FROM (SELECT id, CASE"
+            "   WHEN system_zone != :zone OR boot != :boot THEN 0"
+            "   WHEN typeof(due_at) IN ('integer', 'null') THEN due_at ELSE 0 END AS due"
+            f" FROM jobs {changed or 'NOT INDEXED'} WHERE changed > :since AND {_LIVE}"
+            ") WHERE due IS NOT NULL",
+            {"since": since or 0, "zone": zone, "boot": boot},
+        )

@@ -1,0 +1,106 @@
+"""Finding and deleting what retention no longer keeps."""
+
+import json
+from typing import NamedTuple
+
+from cronwise.store.database import Database
+
+# Events of no run: a job's edits, or (for no job) the daemon's starts and stops.
+_OTHER_EVENTS_KEPT = 1000
+
+
+class Prunable(NamedTuple):
+    job_id: int
+    run_id: int
+    log_size: int
+
+
+class Pruning:
+    def __init__(self, db: Database) -> None:
+        self._db = db
+
+    def swept_to(self, keep_runs: int) -> int:
+        """The last event whose job has been checked against `keep_runs`, or a lower limit."""
+        stored = self._db.value("SELECT value FROM meta WHERE key = 'swept'")
+        event_id, limit_then = json.loads(stored or "[0, 0]")
+        return int(event_id) if limit_then <= keep_runs else 0
+
+    def mark_swept(self, event_id: int, keep_runs: int) -> None:
+        self._db.execute(
+            "REPLACE INTO meta VALUES ('swept', ?)", [json.dumps([event_id, keep_runs])]
+        )
+
+    def grown_jobs(self, after_event: int, limit: int) -> list[tuple[int, int | None]]:
+        """Events that may have left a job with too much history, as event and job ids."""
+        return self._db.rows(
+            "SELECT id, job_id FROM events WHERE id > ?"
+            " AND kind NOT IN ('job.added', 'run.queued', 'run.started') ORDER BY id LIMIT ?",
+            [after_event, limit],
+        )
+
+    def beyond_count(self, job_id: int, keep: int, limit: int) -> list[Prunable]:
+        return self._select(
+            "INDEXED BY runs_by_job WHERE job_id = ? AND finished_at IS NOT NULL"
+            " ORDER BY id DESC LIMIT ? OFFSET ?",
+            [job_id, limit, keep],
+        )
+
+    def older_than(self, cutoff: int, limit: int) -> list[Prunable]:
+        """But never a job's last row, nor the last that really ran."""
+        later = "SELECT 1 FROM runs later WHERE later.job_id = runs.job_id AND later.id > runs.id"
+        return self._select(
+            f"INDEXED BY runs_by_age WHERE finished_at < ? AND EXISTS ({later}"
+            " AND (runs.started_at IS NULL OR later.started_at IS NOT NULL)) LIMIT ?",
+            [cutoff, limit],
+        )
+
+    def oldest_logs(self, limit: int) -> list[Prunable]:
+        return self._select(
+            "INDEXED BY runs_with_logs WHERE log_size > 0 ORDER BY id LIMIT ?", [limit]
+        )
+
+    def _select(self, rest: str, parameters: list[int]) -> list[Prunable]:
+        rows = self._db.rows(f"SELECT job_id, id, log_size FROM runs {rest}", parameters)
+        return [Prunable(*row) for row in rows]
+
+    def total_log_size(self) -> int:
+        return int(self._db.value("SELECT value FROM meta WHERE key = 'log_size'"))
+
+    def forget_logs(self, runs: list[Prunable]) -> None:
+        ids = ([run.run_id] for run in runs)
+        self._db.execute_many("UPDATE runs SET log_size = 0 WHERE id = ?", ids)
+
+    def delete_runs(self, runs: list[Prunable]) -> None:
+        keys = [run[:2] for run in runs]
+        self._db.execute_many("DELETE FROM events WHERE job_id = ? AND run_id = ?", keys)
+        self._db.execute_many("DELETE FROM runs WHERE job_id = ? AND id = ?", keys)
+
+    def thin_events(self, job_id: int, run_id: int) -> None:
+        """A row that keeps lengthening keeps its first event and its latest few."""
+        events = "SELECT id FROM events WHERE job_id = ?1 AND run_id = ?2"
+        self._db.execute(
+            f"DELETE FROM events WHERE id IN ({events} ORDER BY id DESC LIMIT -1 OFFSET 20)"
+            f" AND id != ({events} ORDER BY id LIMIT 1)",
+            [job_id, run_id],
+        )
+
+    def trim_records(self, job_id: int | None) -> None:
+        """Drop a job's oldest events of no run, and the revisions that nothing names."""
+        others = "FROM events WHERE job_id IS ?1 AND run_id IS NULL"
+        self._db.execute(
+            f"DELETE {others} AND id <= (SELECT id {others} ORDER BY id DESC LIMIT 1 OFFSET ?2)",
+            [job_id, _OTHER_EVENTS_KEPT],
+        )
+        self._db.execute(
+            "DELETE FROM revisions WHERE job_id = ?1"
+            " AND id != (SELECT revision FROM jobs WHERE id = ?1)"
+            " AND id NOT IN (SELECT revision FROM runs WHERE job_id = ?1)",
+            [job_id],
+        )
+
+    def delete_old_events(self, cutoff: int, limit: int) -> int:
+        return self._db.execute(
+            "DELETE FROM events WHERE id IN (SELECT id FROM events INDEXED BY events_by_age"
+            " WHERE run_id IS NULL AND at < ? LIMIT ?)",
+            [cutoff, limit],
+        ).rowcount

@@ -1,0 +1,56 @@
+"""One handle on everything that is stored."""
+
+import json
+from contextlib import AbstractContextManager
+from functools import cached_property
+
+from cronwise.core.clock import ClockHistory
+from cronwise.store.database import Database
+from cronwise.store.events import Events
+from cronwise.store.history import History
+from cronwise.store.jobs import Jobs
+from cronwise.store.pruning import Pruning
+from cronwise.store.queue import Queue
+
+
+class Store:
+    def __init__(self, path: str, busy_timeout: float) -> None:
+        self._db = Database(path, busy_timeout)
+        self._data_version = None
+        self.jobs = Jobs(self._db)
+        self.queue = Queue(self._db)
+        self.history = History(self._db)
+        self.events = Events(self._db)
+        self.pruning = Pruning(self._db)
+
+    def transaction(self) -> AbstractContextManager[None]:
+        return self._db.transaction()
+
+    @cached_property
+    def instance(self) -> str:
+        """Random for each database, so that run keys from two of them never meet."""
+        return str(self._db.value("SELECT value FROM meta WHERE key = 'instance'"))
+
+    def changed_elsewhere(self) -> bool:
+        """Whether another connection has committed since this was last asked."""
+        known, self._data_version = self._data_version, self._db.value("PRAGMA data_version")
+        if known == self._data_version:
+            return False
+        self._db.check_version()
+        return True
+
+    def clock(self, now: int) -> ClockHistory:
+        stored = self._db.value("SELECT value FROM meta WHERE key = 'clock'")
+        if stored is None:
+            return ClockHistory(now)
+        seen, jumps, corrections = json.loads(stored)
+        return ClockHistory(seen, tuple(map(tuple, jumps)), corrections)
+
+    def save_clock(self, clock: ClockHistory) -> None:
+        self._db.execute("REPLACE INTO meta VALUES ('clock', ?)", [json.dumps(clock)])
+
+    def check_integrity(self, largest: int) -> None:
+        self._db.check_integrity(largest)
+
+    def close(self) -> None:
+        self._db.close()

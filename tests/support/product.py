@@ -1,0 +1,122 @@
+"""The installed command, driven from outside in a scratch home."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+from support import processes
+from support.waiting import wait_for
+
+PROGRAM = str(Path(sys.executable).with_name("cronwise"))
+
+# Everything that a test starts inherits this, so that it alone is ended afterwards.
+MARK = "CRONWISE_TEST_SCRATCH"
+
+
+class Daemon(subprocess.Popen):
+    log_path: Path
+
+    @property
+    def log(self):
+        return self.log_path.read_text(errors="replace")
+
+    def stop(self, number=signal.SIGTERM):
+        self.send_signal(number)
+        return self.wait(timeout=45)
+
+
+class Product:
+    def __init__(self, scratch):
+        self.scratch = scratch
+        self.home = scratch / "cronwise"
+        self.folder = scratch / "work"  # Commands, and so jobs, run here.
+        self.folder.mkdir()
+        (scratch / "home").mkdir()
+        self.env = {
+            "PATH": f"{Path(PROGRAM).parent}:{os.environ['PATH']}",
+            "HOME": str(scratch / "home"),
+            "CRONWISE_HOME": str(self.home),
+            "LANG": "C.UTF-8",
+            "TZ": "UTC",
+            MARK: str(scratch),
+        }
+        self._started = []
+
+    def __call__(self, *arguments, status=0, env=None, input=b"", text=True):
+        """Run a command, and check its exit status unless `status` is None."""
+        done = subprocess.run(
+            [PROGRAM, *arguments],
+            env=self.env | (env or {}),
+            cwd=self.folder,
+            input=input.encode() if isinstance(input, str) else input,
+            capture_output=True,
+            timeout=120,
+        )
+        assert b"Traceback" not in done.stderr and b"CRONWISE_DEBUG" not in done.stderr, done.stderr
+        assert status in (None, done.returncode), (done.returncode, done.stdout, done.stderr)
+        if text:
+            done.stdout, done.stderr = done.stdout.decode(), done.stderr.decode()
+        return done
+
+    def json(self, *arguments, **options):
+        end = arguments.index("--") if "--" in arguments else len(arguments)
+        return json.loads(self(*arguments[:end], "--json", *arguments[end:], **options).stdout)
+
+    def runs(self, *job):
+        """Oldest first."""
+        return self.json("runs", *job, "-n", "0")[::-1]
+
+    def wait_for_run(self, job, *statuses):
+        def found():
+            return next((run for run in self.runs(job) if run["status"] in statuses), None)
+
+        return wait_for(found, f"a run of {job} that is {' or '.join(statuses)}")
+
+    def configure(self, text):
+        self.home.mkdir(mode=0o700, exist_ok=True)
+        (self.home / "config.toml").write_text(text)
+
+    def start(self, *arguments, env=None, prefix=(), kind=subprocess.Popen, **options):
+        """Start a command in the background. It is ended with the test."""
+        options.setdefault("stdin", subprocess.DEVNULL)
+        process = kind(
+            [*prefix, PROGRAM, *arguments], env=self.env | (env or {}), cwd=self.folder, **options
+        )
+        self._started.append(process)
+        return process
+
+    def daemon(self, *arguments, ready=True, **options):
+        log_path = self.scratch / f"daemon-{len(self._started)}.log"
+        with log_path.open("wb") as log:
+            daemon = self.start(
+                "daemon", *arguments, kind=Daemon, stdout=log, stderr=log, **options
+            )
+        daemon.log_path = log_path
+        if ready:
+            wait_for(lambda: "started" in daemon.log or daemon.poll() is not None, "the daemon")
+            assert daemon.poll() is None, daemon.log
+        return daemon
+
+    def processes(self):
+        return processes.with_variable(MARK, self.scratch)
+
+    def runners(self):
+        return [pid for pid in self.processes() if processes.is_runner(pid)]
+
+    def close(self):
+        def all_gone():
+            left = self.processes()
+            for pid in left:
+                with suppress(ProcessLookupError):
+                    os.kill(pid, signal.SIGKILL)
+            return not left
+
+        for process in self._started:
+            process.kill()
+            with process:  # Closes its pipes and reaps it.
+                pass
+        wait_for(all_gone, "the test's processes to end")

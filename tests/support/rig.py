@@ -1,0 +1,144 @@
+"""The real scheduler and store, stepped by hand under a clock that the test sets.
+
+The test plays the runner's part, through a real journal: it says when each run ends.
+"""
+
+import fcntl
+import os
+from dataclasses import replace
+from datetime import datetime
+
+from cronwise.core.durations import parse_duration
+from cronwise.core.instants import format_instant
+from cronwise.daemon.scheduler import Scheduler
+from cronwise.host import fifo
+from cronwise.host.config import Config
+from cronwise.host.home import Home
+from cronwise.operations.definitions import Caller, add_job, edit_job
+from cronwise.operations.workspace import Workspace
+from cronwise.runner.journal import Ended, JournalWriter, start_journal
+from cronwise.runner.orders import decode_order
+from cronwise.store.store import Store
+
+RUNNER = "by-hand"
+
+
+def instant(text):
+    return round(datetime.fromisoformat(text).timestamp() * 1000)
+
+
+class Rig:
+    def __init__(self, folder, start="2027-01-04T00:00:00Z", **settings):
+        self.now = instant(start)
+        self.zone = "UTC"
+        self.boot = None
+        self.home = Home.under(str(folder))
+        self.home.create()
+        self.config = Config(**settings)
+        self.space = self._open()  # For commands. The daemon has its own connection.
+        self.caller = Caller(str(folder), None)
+        self.running = {}  # Orders, by run id.
+        self.started = []  # Every order, as (job, slot).
+
+        base = f"{self.home.runners}/{RUNNER}"
+        self._journal_file = os.open(f"{base}.journal", os.O_RDWR | os.O_CREAT)
+        fcntl.flock(self._journal_file, fcntl.LOCK_EX)
+        start_journal(self._journal_file)
+        self._journal = JournalWriter(self._journal_file)
+        self._control = fifo.listen(f"{base}.control")
+        self._told_to_stop = set()
+        self.scheduler = None
+        self.restart()
+
+    def _open(self):
+        store = Store(self.home.database, busy_timeout=0.05)
+        return Workspace(self.home, self.config, store, lambda: self.now, lambda: self.zone)
+
+    def restart(self):
+        """A new daemon, which knows only what is stored."""
+        self._stop_daemon()
+        self.daemon_space = self._open()
+        self.scheduler = Scheduler(self.daemon_space, self.boot)
+
+    def configure(self, **settings):
+        self.config = self.space.config = self.daemon_space.config = replace(
+            self.config, **settings
+        )
+
+    def add(self, name, replacing=False, **options):
+        return add_job(self.space, name, {"command": "true", **options}, self.caller, replacing)
+
+    def edit(self, name, **options):
+        return edit_job(self.space, name, options, [], None, self.caller)
+
+    def step(self):
+        """Make passes until the daemon would go to sleep."""
+        while True:
+            for order in self.scheduler.step(RUNNER):
+                self._journal.append("intent", order.run, "key", 0)
+                self._journal.append("spawned", order.run, self.now, 0, None)
+                self.running[order.run] = order
+                self.started.append((order.env["CRONWISE_JOB"], order.env["CRONWISE_SCHEDULED_AT"]))
+            self.scheduler.after_step()
+            due = self.scheduler.next_due
+            if not self.scheduler.has_more and (due is None or due > self.now):
+                return
+
+    def told_to_stop(self):
+        lines = fifo.read_available(self._control).splitlines()
+        self._told_to_stop |= {decode_order(line).run for line in lines}
+        return sorted(self._told_to_stop & self.running.keys())
+
+    def end(self, run_id, **result):
+        del self.running[run_id]
+        self._journal.append("ended", run_id, *Ended(self.now, **(result or {"exit_code": 0})))
+
+    def finish(self, job=None, **result):
+        """End what is running, of one job or of all, and let the daemon react."""
+        for run_id, order in list(self.running.items()):
+            if job in (None, order.env["CRONWISE_JOB"]):
+                self.end(run_id, **result)
+        self.step()
+
+    def finish_everything(self):
+        self.step()
+        while self.running:
+            self.finish()
+
+    def jump(self, to):
+        """Move the clock, by a duration such as `90s` or `-90s`, or to an instant."""
+        if to.endswith("Z"):
+            self.now = instant(to)
+        else:
+            self.now += parse_duration(to.lstrip("-")) * (-1 if to.startswith("-") else 1)
+
+    def live(self, length, finishing=True):
+        """Let time pass with the daemon awake. With `finishing`, runs take no time."""
+        end = self.now + parse_duration(length)
+        while True:
+            self.finish_everything() if finishing else self.step()
+            if self.now == end:
+                return
+            self.now = min(end, self.now + 3_600_000, self.scheduler.next_due or end)
+
+    def runs(self, job):
+        """Oldest first."""
+        return self.space.store.history.newest(self.space.job(job).id)[::-1]
+
+    def story(self, job):
+        """Each row as its status, its first slot and how many slots it stands for."""
+        return [(run.status, format_instant(run.slot), run.slots) for run in self.runs(job)]
+
+    def events(self):
+        return [event for _, event in self.space.store.events.after(0, 10**6)]
+
+    def _stop_daemon(self):
+        if self.scheduler is not None:
+            self.scheduler.collector.close()
+            self.daemon_space.store.close()
+
+    def close(self):
+        self._stop_daemon()
+        self.space.store.close()
+        os.close(self._journal_file)
+        os.close(self._control)
