@@ -5,9 +5,11 @@ from textwrap import wrap
 
 from cronwise.cli import terminal
 from cronwise.cli.reference import GROUPS, Page, children, section, summary
+from cronwise.core.text import listed
 
 _WIDEST = 100
 _WIDEST_TERM = 24
+_LONGEST_CHOICE = 40
 
 
 def render_help(page: Page) -> str:
@@ -33,8 +35,11 @@ def _sections(page: Page) -> dict[str, list[tuple[str, str]]]:
         path = f"{page.path} {name}".strip()
         sections["Commands" if page.path else section(path)].append((name, summary(path)))
     for each in page.parameters:
-        term = f"{', '.join(each.flags)} {each.metavar}".strip()
-        sections[each.section if each.flags else "Arguments"].append((term, each.help))
+        metavar, text = each.metavar, each.help
+        if len(metavar) > _LONGEST_CHOICE:
+            metavar, text = "WORD", f"{text} One of {listed(each.choices, 'or')}."
+        term = f"{', '.join(each.flags)} {metavar}".strip()
+        sections[each.section if each.flags else "Arguments"].append((term, text))
     return sections
 
 

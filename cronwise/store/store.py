@@ -42,7 +42,9 @@ class Store:
     def clock(self, now: int) -> ClockHistory:
         stored = self._db.value("SELECT value FROM meta WHERE key = 'clock'")
         if stored is None:
-            return ClockHistory(now)
+            # No daemon has run yet, so the first reading on record is that of the first `add`.
+            first = self._db.value("SELECT created_at FROM jobs ORDER BY id LIMIT 1")
+            return ClockHistory(first if isinstance(first, int) else now)
         seen, jumps, corrections = json.loads(stored)
         return ClockHistory(seen, tuple(map(tuple, jumps)), corrections)
 

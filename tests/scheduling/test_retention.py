@@ -1,0 +1,86 @@
+import os
+import sqlite3
+from contextlib import closing
+
+from cronwise.operations.retention import prune_by_age, prune_by_size
+from cronwise.runner.logs import LogWriter
+
+
+def prune(rig):
+    while prune_by_size(rig.space) or prune_by_age(rig.space):
+        pass
+
+
+def count(rig, table):
+    with closing(sqlite3.connect(rig.home.database)) as db:
+        return db.execute(f"SELECT count(*) FROM {table}").fetchone()[0]
+
+
+def run_with_output(rig, times, size):
+    for _ in range(times):
+        rig.live("1m", finishing=False)
+        for order in list(rig.running.values()):
+            with closing(LogWriter(order.log_folder, order.run, order.log_cap)) as log:
+                log.write(b"x" * size)
+            rig.end(order.run, exit_code=0, output_size=size, log_size=size)
+        rig.step()
+
+
+def logged_runs(rig, job):
+    names = os.listdir(rig.home.job_logs(rig.space.job(job).id))
+    return sorted(int(name.partition(".")[0]) for name in names)
+
+
+def test_only_the_newest_runs_keep_their_rows_logs_and_events(rig):
+    rig.configure(keep_runs=3)
+    rig.add("job", every="1m")
+    run_with_output(rig, times=250, size=10)
+    prune(rig)
+    assert [run.id for run in rig.runs("job")] == logged_runs(rig, "job") == [248, 249, 250]
+    assert {event.run_id for event in rig.events()} == {None, 248, 249, 250}
+
+
+def test_a_lowered_limit_applies_to_old_history(rig):
+    rig.add("job", every="1m")
+    rig.live("10m")
+    prune(rig)
+    rig.configure(keep_runs=2)
+    prune(rig)
+    assert len(rig.runs("job")) == 2
+
+
+def test_unfinished_runs_are_never_pruned(rig):
+    rig.configure(keep_runs=1, keep_days=1)
+    rig.add("job", every="1d", overlap="queue")
+    rig.live("5d", finishing=False)
+    prune(rig)
+    assert [run.status for run in rig.runs("job")] == ["running"] + ["queued"] * 4
+
+
+def test_the_last_run_outlives_keep_days_and_the_cursor_outlives_history(rig):
+    rig.configure(keep_days=2)
+    rig.add("job", cron="0 1,2,3 4 1 *", catch_up="all")
+    rig.live("5d")
+    prune(rig)
+    rig.restart()
+    rig.live("1h")
+    assert rig.story("job") == [("succeeded", "2027-01-04T03:00:00Z", 1)]
+    assert len(rig.started) == 3
+
+
+def test_the_total_size_of_logs_costs_the_oldest_their_output_but_not_their_rows(rig):
+    rig.configure(max_total_log_size=3500)
+    rig.add("job", every="1m")
+    run_with_output(rig, times=10, size=1000)
+    prune(rig)
+    assert logged_runs(rig, "job") == [8, 9, 10]
+    assert len(rig.runs("job")) == 10
+
+
+def test_only_revisions_that_something_names_are_kept(rig):
+    rig.add("job", every="1m")
+    rig.live("1m")
+    for number in range(5):
+        rig.edit("job", command=f"echo {number}")
+    prune(rig)
+    assert count(rig, "revisions") == 2
