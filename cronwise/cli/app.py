@@ -33,7 +33,7 @@ class Command(TyperCommand):
 
 
 def _leave_as_text(parameter: Any) -> Any:
-    """We read values ourselves. typer's check loads pydantic, and refuses bytes not in UTF-8."""
+    """We read values ourselves, and typer's own check would load pydantic on every call."""
 
     def process_value(ctx: object, value: object) -> object:
         if parameter.required and not value and value != "":
