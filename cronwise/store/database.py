@@ -4,7 +4,8 @@ import fcntl
 import os
 import sqlite3
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
+from functools import partial
 from typing import Any
 
 from cronwise.core.errors import CronwiseError
@@ -25,6 +26,10 @@ class DiskFull(StoreUnavailable):
     pass
 
 
+class StoreLocked(StoreUnavailable):
+    pass
+
+
 class StoreRefused(CronwiseError):
     """A database that must not be touched: corrupt, someone else's, or from a newer release."""
 
@@ -32,6 +37,7 @@ class StoreRefused(CronwiseError):
 class Database:
     def __init__(self, path: str, busy_timeout: float) -> None:
         self._path = path
+        self._refused = self._was_full = False
         try:
             # SQLite gives its other files the mode of this one.
             with suppress(FileExistsError):
@@ -39,6 +45,8 @@ class Database:
             self._connection = sqlite3.connect(path, timeout=busy_timeout, isolation_level=None)
         except (OSError, sqlite3.Error) as error:
             raise self._explain(error) from error
+        # Text that is no longer UTF-8 must spoil one row, not every query that meets it.
+        self._connection.text_factory = partial(str, encoding="utf-8", errors="replace")
         try:
             self._prepare()
         except BaseException:
@@ -69,12 +77,12 @@ class Database:
             "SELECT user_version, application_id, (SELECT count(*) FROM sqlite_master)"
             " FROM pragma_user_version, pragma_application_id"
         )
-        self._refuse_newer(version)
-        if tables and (owner != APPLICATION_ID or version < 1):
-            raise StoreRefused(
+        if (tables or version or owner) and (owner != APPLICATION_ID or version < 1):
+            raise self._refusal(
                 f"{printable(self._path)} is not a cronwise database, and was left as it is. "
                 "Move it away, or set CRONWISE_HOME to another folder."
             )
+        self._refuse_newer(version)
         return int(version)
 
     def check_version(self) -> None:
@@ -82,7 +90,7 @@ class Database:
 
     def _refuse_newer(self, version: int) -> None:
         if version > len(MIGRATIONS):
-            raise StoreRefused(
+            raise self._refusal(
                 f"the database {printable(self._path)} is from a newer cronwise (schema "
                 f"{version}; this one knows {len(MIGRATIONS)}). Upgrade cronwise to use it."
             )
@@ -93,6 +101,11 @@ class Database:
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
+        if self._was_full:
+            # The WAL cannot grow, but once it is copied back, its space is used over again.
+            self._was_full = False
+            with suppress(sqlite3.Error):
+                self._connection.execute("PRAGMA wal_checkpoint(PASSIVE)").fetchall()
         self.execute("BEGIN IMMEDIATE")
         try:
             self.check_version()
@@ -132,7 +145,20 @@ class Database:
         return rows[0][0] if rows else None
 
     def close(self) -> None:
+        with suppress(OSError, sqlite3.Error):
+            if self._refused and os.path.getsize(f"{self._path}-wal"):
+                self._close_without_writing()
         self._connection.close()
+
+    def _close_without_writing(self) -> None:
+        """The last connection to close copies the WAL into the file, unless it is read-only."""
+        from urllib.parse import quote
+
+        address = f"file:{quote(os.fsencode(self._path))}?mode=ro"
+        with closing(sqlite3.connect(address, uri=True)) as last:
+            with suppress(sqlite3.Error):
+                last.execute("PRAGMA user_version").fetchall()
+            self._connection.close()
 
     def _explain(self, error: Exception) -> CronwiseError:
         path = printable(self._path)
@@ -140,10 +166,11 @@ class Database:
         if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
             return self._corrupt(str(error))
         if code in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED):
-            return StoreUnavailable(
+            return StoreLocked(
                 f"the database {path} is locked by another process. Try again once that lets go."
             )
         if code == sqlite3.SQLITE_FULL or self._disk_is_full():
+            self._was_full = True
             return DiskFull(f"the disk that holds {path} is full. Free some space.")
         cause = error.strerror if isinstance(error, OSError) else printable(str(error))
         return StoreUnavailable(f"cannot use the database {path}: {cause}.")
@@ -155,10 +182,14 @@ class Database:
             return False
 
     def _corrupt(self, cause: str) -> StoreRefused:
-        return StoreRefused(
+        return self._refusal(
             f"the database {printable(self._path)} is corrupt ({cause}), and was left as it is. "
             "Put back a copy, or move it away to start afresh."
         )
+
+    def _refusal(self, message: str) -> StoreRefused:
+        self._refused = True
+        return StoreRefused(message)
 
 
 @contextmanager
