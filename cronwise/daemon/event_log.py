@@ -17,16 +17,24 @@ _MOST_UNWRITTEN = 4 * 2**20
 class EventLog:
     """It never blocks: a reader that has stopped reading must not stop the jobs."""
 
-    def __init__(self, store: Store, as_json: bool) -> None:
-        self._store, self._as_json = store, as_json
-        self._shown = store.events.latest_id()
+    def __init__(self, as_json: bool) -> None:
+        self._as_json = as_json
+        self._shown = 0
+        self._trouble: str | None = None
         self._dropped = 0
         self.unwritten = bytearray()
         self.behind = False
 
-    def show_new_events(self) -> bool:
+    @property
+    def in_trouble(self) -> bool:
+        return self._trouble is not None
+
+    def skip_old_events(self, store: Store) -> None:
+        self._shown = store.events.latest_id()
+
+    def show_new_events(self, store: Store) -> bool:
         """Says whether there were any."""
-        events = self._store.events.after(self._shown, _BATCH)
+        events = store.events.after(self._shown, _BATCH)
         for event_id, event in events:
             self._shown = event_id
             self.show(event)
@@ -36,6 +44,16 @@ class EventLog:
     def say(self, now: int, kind: str, reason: str) -> None:
         """For what cannot be stored, such as that nothing can be stored."""
         self.show(Event(now, kind, None, None, None, {"reason": reason}))
+
+    def report_trouble(self, now: int, error: Exception | None) -> None:
+        """Says when trouble begins, changes and ends, however often it is met meanwhile."""
+        trouble = None if error is None else printable(str(error)).rstrip(".")
+        if trouble != self._trouble:
+            self._trouble = trouble
+            if trouble is None:
+                self.say(now, "daemon.recovered", "it can store and start runs again")
+            else:
+                self.say(now, "daemon.waiting", f"{trouble}. Nothing is lost meanwhile.")
 
     def show(self, event: Event) -> None:
         if self._dropped and not self.unwritten:

@@ -4,27 +4,26 @@ import os
 import select
 import signal
 import time
-from contextlib import suppress
 from dataclasses import replace
 
 import cronwise
-from cronwise.core.durations import format_duration
-from cronwise.core.errors import BadInput, CronwiseError
+from cronwise.core.errors import BadInput
 from cronwise.core.instants import format_instant
 from cronwise.core.text import counted, printable
 from cronwise.daemon.chores import Chores
+from cronwise.daemon.drain import STOP_SIGNALS, Drain
 from cronwise.daemon.event_log import STDOUT, EventLog
+from cronwise.daemon.own_files import OwnFiles
 from cronwise.daemon.runners import OwnRunner
 from cronwise.daemon.scheduler import Scheduler
 from cronwise.daemon.settings import Settings
 from cronwise.daemon.supervisor import Supervisor
 from cronwise.host import fifo
 from cronwise.host.config import load_config
+from cronwise.host.pause import pause
 from cronwise.host.presence import Presence
 from cronwise.operations.retention import release_spare_room
 from cronwise.operations.workspace import Workspace
-from cronwise.runner.link import request_stop
-from cronwise.runner.orders import Stop
 from cronwise.store.database import DiskFull, StoreUnavailable
 
 # Seconds. The longest wait bounds how late a suspend, a clock step or a lost wake-up is noticed.
@@ -32,17 +31,16 @@ _LONGEST_WAIT = 5.0
 _WHILE_IN_TROUBLE = 0.25
 _WHILE_WATCHING_OTHERS = 0.1
 _QUIET_FOR = 0.03
-_SAME_SIGNAL_WITHIN = 0.05  # `timeout` sends one to the process and another to its group.
-_KILL_WITHIN = 2.0
-_WAIT_FOR_KILLED = 8.0
+_SAME_SIGNAL_WITHIN = 0.1  # `timeout` sends one to the process and another to its group.
 
 
 class Daemon:
-    def __init__(self, space: Workspace, settings: Settings, presence: Presence, signals: int):
+    def __init__(
+        self, space: Workspace, settings: Settings, presence: Presence, signals: int, log: EventLog
+    ) -> None:
         self._space, self._settings, self._presence = space, settings, presence
-        self._signals = signals
-        self._wake = fifo.listen(space.home.wake)
-        self._log = EventLog(space.store, as_json=settings.log_format == "json")
+        self._signals, self._log = signals, log
+        self._files = OwnFiles(space.home, presence)
         self._supervisor = Supervisor()
         self._scheduler = Scheduler(space)
         self._runner = OwnRunner(space.home, self._scheduler.collector)
@@ -50,53 +48,48 @@ class Daemon:
         self._started_at = space.clock()
         self._had_terminal = os.isatty(STDOUT)
         self._announced = False
-        self._trouble: str | None = None
-        self._leave_at: float | None = None
-        self._signalled_at = 0.0
-        self._killing = False
+        self._drain: Drain | None = None
         self._apply_flags()
+        log.skip_old_events(space.store)
 
     def run(self) -> None:
         try:
-            while True:
-                self._try_a_pass()
-                if self._leave_at is not None and self._may_leave(self._leave_at):
-                    break
+            self._try_a_pass()
+            while not (self._drain and self._drain.is_over):
                 self._wait()
-            self._say_goodbye()
+                self._try_a_pass()
+            self._drain.say_goodbye()
+            if not self._scheduler.collector.claims:
+                self._runner.dismiss()
         finally:
             self._runner.close()
-            self._log.flush(patience=1.0)
 
     def _try_a_pass(self) -> None:
-        now = self._space.clock
         try:
             self._make_a_pass()
         except (StoreUnavailable, OSError) as error:
             if isinstance(error, DiskFull):
                 release_spare_room(self._space.home)
-            if self._trouble != str(error):
-                self._log.say(now(), "daemon.waiting", f"{error} Nothing is lost meanwhile.")
-            self._trouble = str(error)
+            self._log.report_trouble(self._space.clock(), error)
         else:
-            if self._trouble is not None:
-                self._log.say(now(), "daemon.recovered", "it can store and start runs again")
-            self._trouble = None
+            self._log.report_trouble(self._space.clock(), None)
         self._log.flush()
         self._supervisor.feed_watchdog()
 
     def _make_a_pass(self) -> None:
         scheduler, runner = self._scheduler, self._runner
+        self._files.check()
         if not self._announced:
             self._announce()
+        runner.reap()
         if runner.link is None:
             self._maintain_runner()
-        orders = scheduler.step(runner.link.name if runner.link else None)
+        orders = scheduler.step(runner.name)
         if runner.link is not None:
             runner.link.send(orders)
         scheduler.after_step()
         self._maintain_runner()
-        if self._log.show_new_events():
+        if self._log.show_new_events(self._space.store):
             self._chores.history_grew()
         self._chores.run(self._quiet())
         runner.check()
@@ -138,33 +131,28 @@ class Daemon:
         link = self._runner.link
         writers = [link.pipe] if link and link.unsent else []
         writers += [STDOUT] if self._log.unwritten else []
+        wake = self._files.wake
         # In trouble, wake-ups would only make it fail faster.
-        readers = [self._signals] if self._trouble else [self._signals, self._wake]
+        readers = [self._signals] if self._log.in_trouble else [self._signals, wake]
         readable, writable, _ = select.select(readers, writers, [], self._time_to_wait())
         if link and link.pipe in writable:
             link.flush()
-        if self._wake in readable:
-            fifo.read_available(self._wake)
+        if wake in readable:
+            fifo.read_available(wake)
         if self._signals in readable:
-            for number in fifo.read_available(self._signals):
-                self._on_signal(number)
-        if not readable and self._until_due() > _QUIET_FOR and not self._presence.still_held():
-            raise CronwiseError(f"{printable(self._space.home.lock)} was deleted, so it stopped.")
+            self._on_signals(set(fifo.read_available(self._signals)))
 
     def _time_to_wait(self) -> float:
         clock = time.monotonic()
         limits = [_LONGEST_WAIT, self._supervisor.feed_at - clock]
-        if self._leave_at is not None:
-            limits.append(self._leave_at - clock)
-        if self._trouble:
+        if self._drain:
+            limits.append(self._drain.leave_at - clock)
+        if self._log.in_trouble:
             return max(0.0, min(_WHILE_IN_TROUBLE, *limits))
-        link, collector = self._runner.link, self._scheduler.collector
-        others = [
-            journal for name, journal in collector.journals.items() if not link or name != link.name
-        ]
-        if any(not journal.alive for journal in others) or link is None:
+        link, journals = self._runner.link, self._scheduler.collector.journals
+        if link is None or not all(journal.alive for journal in journals.values()):
             limits.append(_WHILE_WATCHING_OTHERS)
-        elif others:
+        elif journals.keys() - {link.name}:
             limits.append(10 * _WHILE_WATCHING_OTHERS)  # No signal tells of their death.
         if self._log.behind or self._scheduler.has_more:
             limits.append(0)
@@ -174,16 +162,24 @@ class Daemon:
         limits.append(until_due * 0.98 if until_due > 0.02 else until_due)
         return max(0.0, min(limits))
 
-    def _on_signal(self, number: int) -> None:
-        hung_up = number == signal.SIGHUP and self._had_terminal and not os.isatty(STDOUT)
-        if number in (signal.SIGTERM, signal.SIGINT) or hung_up:
-            if self._leave_at is None:
-                self._begin_drain()
-            elif not hung_up and time.monotonic() > self._signalled_at + _SAME_SIGNAL_WITHIN:
-                self._kill_runs()
-            self._signalled_at = time.monotonic()
-        elif number == signal.SIGHUP:
+    def _on_signals(self, numbers: set[int]) -> None:
+        told_to_stop = bool(numbers & STOP_SIGNALS)
+        hung_up = signal.SIGHUP in numbers and self._had_terminal and not os.isatty(STDOUT)
+        if signal.SIGHUP in numbers and not hung_up:
             self._reload()
+        if self._drain and told_to_stop:
+            self._drain.kill_runs()
+        elif not self._drain and (told_to_stop or hung_up):
+            self._scheduler.draining = True
+            self._supervisor.tell("STOPPING=1")
+            collector, length = self._scheduler.collector, self._settings.drain
+            self._drain = Drain(self._space, collector, self._log, length)
+        else:
+            return
+        if self._scheduler.collector.claims and self._settings.drain:
+            # Waited out here, as a slow pass in between would make it look like a second signal.
+            pause(_SAME_SIGNAL_WITHIN)
+            fifo.read_available(self._signals)
 
     def _reload(self) -> None:
         now = self._space.clock()
@@ -201,40 +197,3 @@ class Daemon:
     def _apply_flags(self) -> None:
         if self._settings.workers is not None:
             self._space.config = replace(self._space.config, workers=self._settings.workers)
-
-    def _begin_drain(self) -> None:
-        self._scheduler.draining = True
-        self._leave_at = time.monotonic() + self._settings.drain / 1000
-        self._supervisor.tell("STOPPING=1")
-        running = len(self._scheduler.collector.claims)
-        if running and self._settings.drain:
-            reason = (
-                f"waiting up to {format_duration(self._settings.drain)} for "
-                f"{counted(running, 'running job')}. A second signal kills them."
-            )
-            self._log.say(self._space.clock(), "daemon.stopping", reason)
-
-    def _kill_runs(self) -> None:
-        space, claims = self._space, self._scheduler.collector.claims
-        with suppress(StoreUnavailable), space.store.transaction():
-            for claim in claims:
-                space.store.queue.ask_to_stop(claim.id, "the daemon was told to stop twice")
-        within = 0 if self._killing else round(_KILL_WITHIN * 1000)
-        for claim in claims:
-            request_stop(space.home, claim.runner, Stop(claim.id, within))
-        self._killing, self._leave_at = True, time.monotonic() + _WAIT_FOR_KILLED
-
-    def _may_leave(self, deadline: float) -> bool:
-        return not self._scheduler.collector.claims or time.monotonic() >= deadline
-
-    def _say_goodbye(self) -> None:
-        now, left = self._space.clock(), len(self._scheduler.collector.claims)
-        reason = f"{counted(left, 'job')} still running, left to the runner" if left else None
-        try:
-            with self._space.store.transaction():
-                self._space.store.events.add(now, "daemon.stopped", reason=reason)
-            self._log.show_new_events()
-        except StoreUnavailable as error:
-            self._log.say(now, "daemon.stopped", reason or str(error))
-        if not left:
-            self._runner.dismiss()

@@ -5,6 +5,7 @@ import time
 from contextlib import suppress
 
 from cronwise.host.home import Home
+from cronwise.host.pause import pause
 from cronwise.operations.collector import Collector
 from cronwise.runner.link import RunnerLink
 from cronwise.store.database import StoreUnavailable
@@ -12,6 +13,9 @@ from cronwise.store.database import StoreUnavailable
 # A fresh runner starts a fresh journal, which is what bounds the journal's size.
 RUNS_A_RUNNER = 5000
 _RELAUNCH_PAUSE = 0.5
+# After a failure, a runner gets no runs until it has lasted this long, or they would be claimed
+# and queued again without end.
+_TRIAL = 1.0
 
 
 class OwnRunner:
@@ -21,16 +25,30 @@ class OwnRunner:
         self._failure: str | None = None
         self.link: RunnerLink | None = None
 
+    @property
+    def name(self) -> str | None:
+        """Of the runner that runs may be claimed for, if there is one."""
+        return self.link.name if self.link and not self._failure else None
+
+    def reap(self) -> None:
+        """Old runners too, and as process 1 every orphan. Jobs are never our children."""
+        with suppress(ChildProcessError):
+            while (waited := os.waitpid(-1, os.WNOHANG))[0]:
+                if self.link and self.link.pid == waited[0]:
+                    self.close()
+                    if (code := os.waitstatus_to_exitcode(waited[1])) > 0:
+                        self._failure = f"its runner fails (exit {code}). Reinstall cronwise."
+
     def maintain(self, quiet: bool) -> bool:
-        """Replace a runner that has died, or is old. Says whether there is a new one."""
-        _reap_children()
+        """Replace a runner that has died, or is old. Says whether a new one can take runs."""
+        age = time.monotonic() - self._launched_at
         if self.link is not None:
-            journal = self._collector.journal(self.link.name)
-            if journal is None or not journal.alive:
-                self.close()
-            elif self.link.unsent or self.link.runs_sent < RUNS_A_RUNNER * (1 if quiet else 4):
+            if self._failure and age > _TRIAL:
+                self._failure = None
+                return True
+            if self.link.unsent or self.link.runs_sent < RUNS_A_RUNNER * (1 if quiet else 4):
                 return False
-        if time.monotonic() < self._launched_at + _RELAUNCH_PAUSE:
+        if age < _RELAUNCH_PAUSE:
             return False
         self._launched_at = time.monotonic()
         try:
@@ -39,7 +57,8 @@ class OwnRunner:
             self._failure = None if self.link else f"cannot start a runner: {error.strerror}."
             return False
         self.close()
-        self.link, self._failure = fresh, None
+        self.link = fresh
+        self._collector.journal(fresh.name)
         return True
 
     def check(self) -> None:
@@ -57,7 +76,7 @@ class OwnRunner:
         deadline = time.monotonic() + 1.0
         with suppress(ChildProcessError):
             while link and not os.waitpid(link.pid, os.WNOHANG)[0] and time.monotonic() < deadline:
-                time.sleep(0.005)
+                pause(0.005)
         with suppress(StoreUnavailable):
             self._collector.settle()
 
@@ -65,10 +84,3 @@ class OwnRunner:
         if self.link is not None:
             self.link.close()
             self.link = None
-
-
-def _reap_children() -> None:
-    """Old runners, and as process 1 every orphan. Jobs are the runner's children, never ours."""
-    with suppress(ChildProcessError):
-        while os.waitpid(-1, os.WNOHANG)[0]:
-            pass

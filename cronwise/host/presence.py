@@ -9,6 +9,7 @@ from typing import Any
 from cronwise.core.errors import CronwiseError
 from cronwise.core.text import printable
 from cronwise.host.home import Home
+from cronwise.host.open_files import is_locked, is_still_at
 
 _INFO_SIZE = 512
 
@@ -37,10 +38,7 @@ class Presence:
 
     def still_held(self) -> bool:
         """False once the home is deleted or replaced, when a second daemon could start."""
-        try:
-            return os.path.samestat(os.fstat(self._lock), os.stat(self._home.lock))
-        except FileNotFoundError:
-            return False
+        return is_still_at(os.fstat(self._lock), self._home.lock)
 
     def close(self) -> None:
         os.close(self._info)
@@ -59,12 +57,3 @@ def daemon_info(home: Home) -> dict[str, Any] | None:
         return None
     except ValueError:
         return {"pid": None}
-
-
-def is_locked(descriptor: int) -> bool:
-    try:
-        fcntl.flock(descriptor, fcntl.LOCK_SH | fcntl.LOCK_NB)
-    except BlockingIOError:
-        return True
-    fcntl.flock(descriptor, fcntl.LOCK_UN)
-    return False

@@ -19,6 +19,17 @@ def boot_identity() -> str:
     return f"{boot} {namespace} {_init_start_time()}"
 
 
+def given_environment() -> dict[bytes, bytes]:
+    """Ours, without the LC_CTYPE that Python sets for itself under the C locale."""
+    environment = dict(os.environb)
+    if given := _read("/proc/self/environ"):
+        environment.pop(b"LC_CTYPE", None)
+        for entry in given.split(b"\0"):
+            if entry.startswith(b"LC_CTYPE="):
+                environment[b"LC_CTYPE"] = entry.partition(b"=")[2]
+    return environment
+
+
 def start_time(pid: int) -> int | None:
     fields = _stat(pid) if _proc_is_ours() else []
     return int(fields[_START_TIME]) if fields else None
@@ -51,10 +62,15 @@ def kill(pids: Iterable[int]) -> None:
 
 
 def _send(pids: Iterable[int], *numbers: int) -> None:
+    """To their groups, which reaches a child forked since the look. No group spans sessions."""
+    groups = set()
     for pid in pids:
         with suppress(ProcessLookupError, PermissionError):
+            groups.add(os.getpgid(pid))
+    for group in sorted(groups - {0, 1}):  # To `killpg` these mean our own group, and everyone.
+        with suppress(ProcessLookupError, PermissionError):
             for number in numbers:
-                os.kill(pid, number)
+                os.killpg(group, number)
 
 
 @cache

@@ -3,20 +3,20 @@
 import os
 import time
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, closing, suppress
+from contextlib import closing, suppress
 
 from cronwise.core.errors import BadInput, CronwiseError
 from cronwise.core.job import State
 from cronwise.core.run import UNFINISHED, Outcome, Run, Status, Trigger
 from cronwise.core.text import quoted
+from cronwise.host.pause import pause
 from cronwise.host.presence import daemon_info
 from cronwise.operations.admission import Moment, enqueue
 from cronwise.operations.collector import Collector
-from cronwise.operations.dispatch import claim
 from cronwise.operations.endings import finish, move_on, stop_running
 from cronwise.operations.retention import prune_by_age, prune_by_size
+from cronwise.operations.stand_in import StandIn
 from cronwise.operations.workspace import Workspace
-from cronwise.runner.link import RunnerLink
 from cronwise.runner.logs import LogReader
 from cronwise.store.database import StoreUnavailable
 
@@ -41,24 +41,17 @@ def request_run(space: Workspace, reference: str) -> Run:
 def see_through(space: Workspace, run: Run, interrupted: Callable[[], bool]) -> Iterator[bytes]:
     """Yield a run's output until it ends. While there is no daemon, do a daemon's work for it."""
     log = LogReader(space.home.job_logs(run.job_id), run.id)
-    with ExitStack() as stack:
-        collector = stack.enter_context(closing(Collector(space)))
-        link, stopping = None, False
+    with closing(StandIn(space)) as stand_in:
+        stopping = False
         while run.status in UNFINISHED:
             with suppress(StoreUnavailable):  # The journal keeps the result meanwhile.
                 if interrupted() and not stopping:
                     with space.change() as now:
                         _stop(space, space.run(str(run.id)), now)
                     stopping = True
-                if link:
-                    link.flush()
-                if daemon_info(space.home) is None:
-                    collector.settle()
-                    if space.store.queue.ready_run(run.id):
-                        link = stack.enter_context(closing(_own_runner(space)))
-                        _start_in_place(space, run, link)
+                stand_in.work_for(run)
             yield from log.read()
-            time.sleep(POLL)
+            pause(POLL)
             run = space.store.history.get(run.id) or run._replace(status=Status.LOST)
     yield from log.read(run.output_size)
 
@@ -69,21 +62,6 @@ def tidy_without_daemon(space: Workspace) -> None:
         with suppress(StoreUnavailable):
             while prune_by_size(space) or prune_by_age(space):
                 pass
-
-
-def _own_runner(space: Workspace) -> RunnerLink:
-    try:
-        return RunnerLink(space.home)
-    except OSError as error:
-        raise CronwiseError(
-            f"cannot start a runner: {error.strerror}. The run is queued."
-        ) from error
-
-
-def _start_in_place(space: Workspace, run: Run, link: RunnerLink) -> None:
-    with space.change() as now:
-        orders = claim(space, space.store.queue.ready_run(run.id), link.name, now)
-    link.send(orders)
 
 
 def kill_job(space: Workspace, reference: str) -> list[Run]:
@@ -122,4 +100,4 @@ def _pass_on(space: Workspace, runs: list[Run]) -> list[Run]:
             runs = [space.store.history.get(run.id) or run for run in runs]
             if time.monotonic() > deadline or all(run.status not in UNFINISHED for run in runs):
                 return runs
-            time.sleep(POLL)
+            pause(POLL)

@@ -1,6 +1,5 @@
 """Reading what runs printed."""
 
-import time
 from collections.abc import Iterator
 from contextlib import closing, suppress
 
@@ -8,6 +7,7 @@ from cronwise.core.errors import BadInput
 from cronwise.core.job import Job
 from cronwise.core.run import UNFINISHED, Run, Status
 from cronwise.core.text import quoted
+from cronwise.host.pause import pause
 from cronwise.host.presence import daemon_info
 from cronwise.operations.collector import Collector
 from cronwise.operations.workspace import Workspace
@@ -48,12 +48,14 @@ def follow_output(
             if daemon_info(space.home) is None:
                 with suppress(StoreUnavailable):
                     collector.settle()
+            # Asked first, so that the run before one of these is read to its end before it.
+            later = history.after(job_id, seen) if onwards else []
             for run_id, reader in list(readers.items()):
                 run = history.get(run_id)
                 yield from reader.read(run.output_size if run else 0)
                 if run is None or run.status not in UNFINISHED:
                     del readers[run_id]
-            for run in history.after(job_id, seen) if onwards else []:
+            for run in later:
                 if run.status == Status.QUEUED:
                     break
                 seen = run.id
@@ -61,7 +63,7 @@ def follow_output(
                     readers[run.id] = _reader(space, run)
                     yield run
                     yield from readers[run.id].read(run.output_size)
-            time.sleep(_POLL)
+            pause(_POLL)
 
 
 def _reader(space: Workspace, run: Run) -> LogReader:

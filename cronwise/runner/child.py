@@ -34,6 +34,7 @@ class Child:
         self._timeout_at = time.monotonic() + order.timeout / 1000 if order.timeout else None
         self._stopped: str | None = None
         self._kill_at = float("inf")
+        self._look_at = 0.0
         self._ended_at = 0
         self._linger_until = 0.0
 
@@ -47,7 +48,7 @@ class Child:
 
     def exited(self, wait_status: int) -> None:
         self._process.returncode = os.waitstatus_to_exitcode(wait_status)
-        self._ended_at = now()
+        self._ended_at, self._look_at = now(), 0.0
         self._linger_until = time.monotonic() + _LINGER
 
     def stop(self, why: str, kill_within: int | None = None) -> None:
@@ -61,19 +62,27 @@ class Child:
 
     def advance(self, clock: float) -> float | None:
         """Enforce the deadlines. Returns when to call again, or None once the run is over."""
-        exited = self._process.returncode is not None
-        if not exited and self._stopped is None:
+        if self._process.returncode is None and self._stopped is None:
             if self._timeout_at is None or clock < self._timeout_at:
                 return self._timeout_at or float("inf")
             self.stop("timeout")
-        if self._stopped is not None:
-            members = self._members()
-            if clock >= self._kill_at:
-                processes.kill(members)
-            # A process under `sudo`, or stuck in the kernel, may be beyond our reach.
-            if not exited or (members and clock < self._kill_at + _GIVE_UP_AFTER_KILL):
-                return clock + _LOOK_AGAIN
+        if self._stopped is not None and not self._session_gone(clock):
+            return self._look_at
         return None if self._pipe_closed or clock >= self._linger_until else self._linger_until
+
+    def _session_gone(self, clock: float) -> bool:
+        """A look scans every process, so it is not taken for each chunk of anyone's output."""
+        if clock < self._look_at:
+            return False
+        members = self._members()
+        if clock >= self._kill_at:
+            processes.kill(members)
+        # A process under `sudo`, or stuck in the kernel, may be beyond our reach.
+        within_reach = members and clock < self._kill_at + _GIVE_UP_AFTER_KILL
+        if self._process.returncode is None or within_reach:
+            self._look_at = clock + _LOOK_AGAIN
+            return False
+        return True
 
     def finish(self) -> Ended:
         if self.copy_output():
@@ -131,8 +140,9 @@ def explain_failed_spawn(order: Start, error: Exception) -> str:
 def _keep_draining(pipe: int) -> None:
     """What the job left in the background must never block or get SIGPIPE, even once we exit."""
     os.set_blocking(pipe, True)
+    path = {"PATH": os.pathsep.join([os.defpath, *os.get_exec_path()])}  # NixOS has no /bin/cat.
     with suppress(OSError):
         drain = subprocess.Popen(
-            ["cat"], stdin=pipe, stdout=subprocess.DEVNULL, env={}, start_new_session=True
+            ["cat"], stdin=pipe, stdout=subprocess.DEVNULL, env=path, start_new_session=True
         )
         drain.returncode = 0  # The runner's loop reaps it.

@@ -9,7 +9,7 @@ import os
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from cronwise.host.presence import is_locked
+from cronwise.host.open_files import is_locked
 from cronwise.host.processes import boot_identity
 
 VERSION = 1

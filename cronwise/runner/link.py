@@ -8,13 +8,14 @@ from contextlib import ExitStack, suppress
 
 import cronwise
 from cronwise.host import fifo
-from cronwise.host.home import Home
+from cronwise.host.home import HOME_VARIABLE, Home
+from cronwise.host.processes import given_environment
 from cronwise.runner.journal import CONTROL_SUFFIX, JOURNAL_SUFFIX, start_journal
 from cronwise.runner.orders import Start, Stop, encode_order
 
 # With -I -S nothing outside the standard library loads, whatever the user's PYTHON* variables.
 _BOOTSTRAP = "import sys;sys.path.append(sys.argv[1]);from cronwise.runner.main import main;main()"
-_NOT_FOR_JOBS = ("NOTIFY_SOCKET", "WATCHDOG_", "LISTEN_FD", "LISTEN_PID")
+_NOT_FOR_JOBS = (b"NOTIFY_SOCKET", b"WATCHDOG_", b"LISTEN_FD", b"LISTEN_PID")
 
 
 class RunnerLink:
@@ -37,7 +38,7 @@ class RunnerLink:
             orders, self.pipe = os.pipe()
             theirs.callback(os.close, orders)
             on_failure.callback(os.close, self.pipe)
-            self._process = _launch((orders, control, journal), home.wake)
+            self._process = _launch((orders, control, journal), home)
             on_failure.pop_all()
         self.pid = self._process.pid
         os.set_blocking(self.pipe, False)  # A frozen runner must not freeze the daemon.
@@ -67,19 +68,26 @@ def request_stop(home: Home, runner: str, stop: Stop) -> bool:
     return fifo.send(os.path.join(home.runners, runner + CONTROL_SUFFIX), encode_order(stop))
 
 
-def _launch(descriptors: tuple[int, int, int], wake_path: str) -> subprocess.Popen[bytes]:
+def _launch(descriptors: tuple[int, int, int], home: Home) -> subprocess.Popen[bytes]:
     package_root = os.path.dirname(cronwise.__path__[0])
-    arguments = [package_root, "runner", *map(str, descriptors), wake_path]
+    arguments = [package_root, "runner", *map(str, descriptors), home.wake]
     return subprocess.Popen(
         [sys.executable, "-I", "-S", "-c", _BOOTSTRAP, *arguments],
         stdin=subprocess.DEVNULL,
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,
         cwd="/",
-        env={name: text for name, text in os.environ.items() if not name.startswith(_NOT_FOR_JOBS)},
+        env=_environment_for_jobs(home),
         pass_fds=descriptors,
         start_new_session=True,
     )
+
+
+def _environment_for_jobs(home: Home) -> dict[bytes, bytes]:
+    given = given_environment()
+    if os.environ.get(HOME_VARIABLE):  # Absolute, for jobs that call cronwise from elsewhere.
+        given[HOME_VARIABLE.encode()] = os.fsencode(home.data)
+    return {name: text for name, text in given.items() if not name.startswith(_NOT_FOR_JOBS)}
 
 
 def _unlink(path: str) -> None:

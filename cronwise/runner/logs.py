@@ -55,8 +55,11 @@ class LogWriter:
         return data[excess:]
 
     def _open_piece(self) -> int:
-        with suppress(FileExistsError):
-            os.mkdir(self._folder, 0o700)
+        if not os.path.isdir(self._folder):
+            # Its parent too, since deleting all the logs is how people free a disk.
+            for folder in (os.path.dirname(self._folder), self._folder):
+                with suppress(FileExistsError):
+                    os.mkdir(folder, 0o700)
         path = _path(self._folder, self._run, self.output_size)
         descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600)
         self._room = self._head_size - self.output_size

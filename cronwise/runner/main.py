@@ -10,6 +10,7 @@ from collections import deque
 from contextlib import suppress
 
 from cronwise.host import fifo
+from cronwise.host.processes import given_environment
 from cronwise.host.signals import signal_pipe
 from cronwise.runner.child import Child, explain_failed_spawn, now
 from cronwise.runner.journal import Ended, Intent, JournalWriter, Spawned
@@ -25,7 +26,7 @@ class Runner:
         self._journal = JournalWriter(journal)
         self._wake_path = wake_path
         self._signals = _catch_signals()
-        self._environment = dict(os.environb)
+        self._environment = given_environment()
         self._partial = {orders: b"", control: b""}
         self._poller = select.poll()
         for descriptor in (orders, control, self._signals):

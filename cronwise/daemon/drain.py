@@ -1,0 +1,57 @@
+"""The daemon's way out: waiting for running jobs, or on a second signal killing them."""
+
+import signal
+import time
+from contextlib import suppress
+
+from cronwise.core.durations import SECOND, format_duration
+from cronwise.core.text import counted
+from cronwise.daemon.event_log import EventLog
+from cronwise.operations.collector import Collector
+from cronwise.operations.workspace import Workspace
+from cronwise.runner.link import request_stop
+from cronwise.runner.orders import Stop
+from cronwise.store.database import StoreUnavailable
+
+STOP_SIGNALS = frozenset({signal.SIGTERM, signal.SIGINT})
+
+_KILL_WITHIN = 2 * SECOND
+_WAIT_FOR_KILLED = 8 * SECOND
+
+
+class Drain:
+    def __init__(self, space: Workspace, collector: Collector, log: EventLog, length: int) -> None:
+        self._space, self._collector, self._log = space, collector, log
+        self._killing = False
+        self.leave_at = time.monotonic() + length / SECOND
+        if collector.claims and length:
+            reason = (
+                f"waiting up to {format_duration(length)} for "
+                f"{counted(len(collector.claims), 'running job')}. A second signal kills them."
+            )
+            log.say(space.clock(), "daemon.stopping", reason)
+
+    @property
+    def is_over(self) -> bool:
+        return not self._collector.claims or time.monotonic() >= self.leave_at
+
+    def kill_runs(self) -> None:
+        space, claims = self._space, self._collector.claims
+        with suppress(StoreUnavailable), space.store.transaction():
+            for claim in claims:
+                space.store.queue.ask_to_stop(claim.id, "the daemon was told to stop twice")
+        within = 0 if self._killing else _KILL_WITHIN
+        for claim in claims:
+            request_stop(space.home, claim.runner, Stop(claim.id, within))
+        self._killing, self.leave_at = True, time.monotonic() + _WAIT_FOR_KILLED / SECOND
+
+    def say_goodbye(self) -> None:
+        store, now, left = self._space.store, self._space.clock(), len(self._collector.claims)
+        reason = f"{counted(left, 'job')} still running, left to the runner" if left else None
+        try:
+            with store.transaction():
+                store.events.add(now, "daemon.stopped", reason=reason)
+            while self._log.show_new_events(store) and self._log.behind:
+                pass
+        except StoreUnavailable as error:
+            self._log.say(now, "daemon.stopped", reason or str(error))
