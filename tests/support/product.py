@@ -3,9 +3,10 @@
 import json
 import os
 import signal
+import sqlite3
 import subprocess
 import sys
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
 
 from support import processes
@@ -17,12 +18,21 @@ PROGRAM = str(Path(sys.executable).with_name("cronwise"))
 MARK = "CRONWISE_TEST_SCRATCH"
 
 
+def gate(name):
+    """Shell that writes its pid to `NAME.pid`, then waits for `Product.open_gate(NAME)`."""
+    return f"echo $$ >>{name}.pid; until [ -e {name}.open ]; do sleep 0.05; done"
+
+
 class Daemon(subprocess.Popen):
     log_path: Path
 
     @property
     def log(self):
         return self.log_path.read_text(errors="replace")
+
+    def wait_to_say(self, text, times=1):
+        wait_for(lambda: self.log.count(text) >= times or self.poll() is not None, repr(text))
+        assert self.log.count(text) >= times, self.log
 
     def stop(self, number=signal.SIGTERM):
         self.send_signal(number)
@@ -44,12 +54,13 @@ class Product:
             "TZ": "UTC",
             MARK: str(scratch),
         }
+        self.prefix = []  # A program through which every command runs.
         self._started = []
 
     def __call__(self, *arguments, status=0, env=None, input=b"", text=True):
         """Run a command, and check its exit status unless `status` is None."""
         done = subprocess.run(
-            [PROGRAM, *arguments],
+            [*self.prefix, PROGRAM, *arguments],
             env=self.env | (env or {}),
             cwd=self.folder,
             input=input.encode() if isinstance(input, str) else input,
@@ -76,6 +87,27 @@ class Product:
 
         return wait_for(found, f"a run of {job} that is {' or '.join(statuses)}")
 
+    def lines(self, name):
+        """The finished lines of a file that jobs write, which need not be there yet."""
+        path = self.folder / name
+        return path.read_text().split("\n")[:-1] if path.exists() else []
+
+    def wait_for_lines(self, name, count=1):
+        wait_for(lambda: len(self.lines(name)) >= count, f"{count} lines in {name}")
+        return self.lines(name)
+
+    def at_gate(self, name, arrival=1):
+        """Waits for a shell to reach `gate(name)`, and returns its pid."""
+        return int(self.wait_for_lines(f"{name}.pid", arrival)[arrival - 1])
+
+    def open_gate(self, name):
+        (self.folder / f"{name}.open").touch()
+
+    def sql(self, statement, *parameters):
+        """Behind the product's back: unlike a command, it folds in no journal and wakes no one."""
+        with closing(sqlite3.connect(self.home / "cronwise.db", timeout=20)) as db, db:
+            return db.execute(statement, parameters).fetchall()
+
     def configure(self, text):
         self.home.mkdir(mode=0o700, exist_ok=True)
         (self.home / "config.toml").write_text(text)
@@ -83,9 +115,8 @@ class Product:
     def start(self, *arguments, env=None, prefix=(), kind=subprocess.Popen, **options):
         """Start a command in the background. It is ended with the test."""
         options.setdefault("stdin", subprocess.DEVNULL)
-        process = kind(
-            [*prefix, PROGRAM, *arguments], env=self.env | (env or {}), cwd=self.folder, **options
-        )
+        command = [*self.prefix, *prefix, PROGRAM, *arguments]
+        process = kind(command, env=self.env | (env or {}), cwd=self.folder, **options)
         self._started.append(process)
         return process
 

@@ -1,0 +1,133 @@
+"""A real full disk: the home is a small tmpfs, in a mount namespace that commands enter."""
+
+import errno
+import signal
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from support import processes
+from support.product import gate
+from support.waiting import need, unavailable, wait_for
+
+TICK = "echo $CRONWISE_SCHEDULED_AT >>ticks"
+
+
+class Disk:
+    def __init__(self, root):
+        self.root = root
+
+    def fill(self):
+        with open(self.root / "filler", "ab", buffering=0) as filler:
+            with pytest.raises(OSError) as full:
+                while True:
+                    filler.write(bytes(65536))
+            assert full.value.errno == errno.ENOSPC
+
+    def free(self):
+        (self.root / "filler").unlink()
+
+
+@pytest.fixture
+def disk(cronwise):
+    cronwise.home.mkdir()
+    script = 'mount -t tmpfs -o size=8m,mode=700 tmpfs "$0" && echo mounted && exec cat'
+    command = [need("unshare"), "-rm", "sh", "-c", script, cronwise.home]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as holder:
+        if not holder.stdout.readline():
+            unavailable("mount namespaces are not allowed here")
+        enter = [need("nsenter"), f"--target={holder.pid}", "-U", "-m", "--preserve-credentials"]
+        cronwise.prefix = [*enter, "env", "-C", str(cronwise.folder)]
+        yield Disk(Path(f"/proc/{holder.pid}/root{cronwise.home}"))
+
+
+def assert_each_tick_ran_once(cronwise):
+    started = [run for run in cronwise.runs("tick") if run["started_at"]]
+    assert {run["status"] for run in started} == {"succeeded"}
+    assert cronwise.lines("ticks") == [run["scheduled_at"] for run in started]
+
+
+def test_disk_fills_while_a_job_runs(cronwise, disk):
+    line = f"echo a; {gate('full')}; head -c 300000 /dev/zero; {gate('freed')}; echo b; exit 7"
+    cronwise("add", "job", "--in", "1ms", line)
+    cronwise("add", "tick", "--every", "100ms", TICK)
+    daemon = cronwise.daemon()
+    cronwise.at_gate("full")
+    wait_for((disk.root / "spare-room").exists)
+    disk.fill()
+    daemon.wait_to_say("is full")
+    disk.fill()  # What the daemon had set aside, too.
+    cronwise.open_gate("full")
+    cronwise.at_gate("freed")
+    assert processes.busiest_share(daemon.pid, *cronwise.runners()) < 0.25
+
+    disk.free()
+    cronwise.open_gate("freed")
+    daemon.wait_to_say("job: run 1 failed")
+    cronwise.wait_for_lines("ticks", len(cronwise.lines("ticks")) + 2)
+    assert daemon.stop() == 0
+    assert "recovered" in daemon.log
+    assert [run["exit_code"] for run in cronwise.runs("job")] == [7]
+    log = cronwise("logs", "job").stdout
+    assert log.startswith("a\n") and "bytes of output dropped]" in log and log.endswith("b\n")
+    assert_each_tick_ran_once(cronwise)
+
+
+def test_jobs_go_on_in_the_room_that_was_set_aside(cronwise, disk):
+    cronwise("add", "tick", "--every", "100ms", TICK)
+    daemon = cronwise.daemon()
+    wait_for((disk.root / "spare-room").exists)
+    disk.fill()
+    daemon.wait_to_say("is full")
+    # Far more than fits, unless the WAL's space is used over again.
+    cronwise.wait_for_lines("ticks", len(cronwise.lines("ticks")) + 25)
+    disk.free()
+    assert daemon.stop() == 0
+    assert_each_tick_ran_once(cronwise)
+
+
+def test_result_is_kept_with_a_full_disk_and_no_daemon(cronwise, disk):
+    cronwise("add", "job", "--in", "1ms", f"{gate('job')}; echo dropped; exit 7")
+    daemon = cronwise.daemon()
+    runner = processes.parent_of(cronwise.at_gate("job"))
+    daemon.stop(signal.SIGKILL)
+    disk.fill()
+    cronwise.open_gate("job")
+    processes.wait_until_gone(runner)
+    disk.free()
+    assert [(run["status"], run["exit_code"]) for run in cronwise.runs("job")] == [("failed", 7)]
+    assert "was not kept" in cronwise("logs", "job").stderr
+
+
+@pytest.mark.parametrize("new_home", [False, True], ids=["used home", "new home"])
+def test_daemon_started_on_a_full_disk_waits_for_room(cronwise, disk, new_home):
+    if not new_home:
+        cronwise("add", "early", "--in", "1ms", "echo >>early")
+    disk.fill()
+    assert "is full" in cronwise("add", "refused", "--manual", "true", status=1).stderr
+    daemon = cronwise.daemon(ready=False)
+    daemon.wait_to_say("is full")
+    assert processes.busiest_share(daemon.pid) < 0.25
+    disk.free()
+    daemon.wait_to_say("recovered")
+    cronwise("add", "late", "--manual", "echo ran")
+    assert cronwise("run", "late", "--wait").stdout == "ran\n"
+    assert daemon.stop() == 0
+    assert len(cronwise.lines("early")) == (0 if new_home else 1)
+    cronwise("show", "refused", status=2)
+
+
+def test_runner_that_dies_on_a_full_disk_is_replaced_once_there_is_room(cronwise, disk):
+    cronwise("add", "job", "--manual", "echo ran")
+    daemon = cronwise.daemon()
+    (runner,) = wait_for(cronwise.runners)
+    wait_for((disk.root / "spare-room").exists)
+    (disk.root / "spare-room").rename(disk.root / "filler")
+    (journal,) = disk.root.glob("runners/*.journal")
+    (disk.root / "keeps-its-space").hardlink_to(journal)
+    disk.fill()
+    processes.kill(runner)
+    daemon.wait_to_say("cannot start a runner: No space left")
+    disk.free()
+    assert cronwise("run", "job", "--wait").stdout == "ran\n"
