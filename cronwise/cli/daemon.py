@@ -11,6 +11,7 @@ from cronwise.cli.parameters import read_flag
 from cronwise.core import kinds
 from cronwise.daemon.settings import Settings
 from cronwise.host.config import SETTINGS
+from cronwise.host.processes import given_environment
 
 _LOG_FORMAT = kinds.choice("text", "json")
 
@@ -47,4 +48,4 @@ def daemon(
     )
     # -P keeps a stray `json.py` in the current folder from being imported.
     arguments = ["-P", "-m", "cronwise.daemon", json.dumps(settings._asdict())]
-    os.execv(sys.executable, [sys.executable, *arguments])
+    os.execve(sys.executable, [sys.executable, *arguments], given_environment())

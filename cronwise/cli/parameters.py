@@ -14,7 +14,9 @@ from cronwise.core.text import from_bytes
 from cronwise.host.home import Home
 from cronwise.operations.definitions import Caller
 from cronwise.operations.reports import settle_without_daemon
+from cronwise.operations.retention import release_spare_room
 from cronwise.operations.workspace import Workspace
+from cronwise.store.database import DiskFull
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -81,7 +83,12 @@ def caller() -> Caller:
 
 @contextmanager
 def workspace() -> Iterator[Workspace]:
-    space = Workspace.open(Home.locate())
+    home = Home.locate()
+    try:
+        space = Workspace.open(home)
+    except DiskFull:
+        release_spare_room(home)  # So that the user can still look, and remove jobs.
+        space = Workspace.open(home)
     with closing(space.store):
         settle_without_daemon(space)
         yield space

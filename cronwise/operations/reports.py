@@ -11,6 +11,7 @@ from cronwise.core.job import LIVE, Job
 from cronwise.core.run import FAILURES, Run, Status
 from cronwise.core.spec import OPTIONS
 from cronwise.core.timetable import Timetable
+from cronwise.host.pause import pause
 from cronwise.host.presence import daemon_info
 from cronwise.operations.collector import Collector
 from cronwise.operations.workspace import Workspace
@@ -82,7 +83,7 @@ def settle_without_daemon(space: Workspace) -> None:
     with closing(Collector(space)) as collector, suppress(StoreUnavailable):
         collector.settle()
         while any(claim.abandoned_at for claim in collector.claims) and time.monotonic() < deadline:
-            time.sleep(0.02)
+            pause(0.02)
             collector.settle()
 
 

@@ -8,6 +8,7 @@ from cronwise.core.errors import BadInput, BrokenJob
 from cronwise.core.job import LIVE, Job, State
 from cronwise.core.run import Status
 from cronwise.core.text import quoted
+from cronwise.host.pause import pause
 from cronwise.host.processes import boot_identity
 from cronwise.operations.admission import PAUSED, write_off
 from cronwise.operations.collector import Collector
@@ -81,7 +82,7 @@ def remove_jobs(space: Workspace, references: list[str]) -> list[Job]:
                 break
             for claim in running:
                 request_stop(space.home, claim.runner, Stop(claim.id, _KILL_REMOVED_WITHIN))
-            time.sleep(0.05)
+            pause(0.05)
     with space.change() as now:
         for job in jobs:
             space.store.jobs.delete(job.id)
