@@ -1,6 +1,6 @@
 """What each command is and takes, as data for `--help`, the manual and the completion scripts."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 
@@ -10,7 +10,7 @@ class Entry(NamedTuple):
     summary: str
 
 
-JOBS, RUNS, SCHEDULER = "Jobs", "Runs", "Scheduler"
+JOBS, RUNS, SCHEDULER, SHELL = "Jobs", "Runs", "Scheduler", "Shell"
 
 COMMANDS = {
     "add": Entry("defining:add", JOBS, "Add a job"),
@@ -28,6 +28,12 @@ COMMANDS = {
     "logs": Entry("running:logs", RUNS, "Show a run's output"),
     "status": Entry("viewing:status", SCHEDULER, "Say whether a daemon is scheduling"),
     "daemon": Entry("daemon:daemon", SCHEDULER, "Run the scheduler in the foreground"),
+    "service install": Entry("service:install", SCHEDULER, "Install and start the service"),
+    "service uninstall": Entry("service:uninstall", SCHEDULER, "Stop and remove the service"),
+    "service status": Entry("service:status", SCHEDULER, "Say how the service is doing"),
+    "completion": Entry(
+        "completion.command:completion", SHELL, "Print a shell's completion script"
+    ),
 }
 
 # Summary and examples of each command that only holds others.
@@ -39,6 +45,10 @@ GROUPS = {
             "cronwise service install",
             "cronwise list",
         ],
+    ),
+    "service": (
+        "Run the scheduler as a systemd user service",
+        ["cronwise service install", "cronwise service status"],
     ),
 }
 
@@ -54,6 +64,10 @@ class Parameter(NamedTuple):
     @property
     def choices(self) -> list[str]:
         return self.metavar.split("|") if "|" in self.metavar else []
+
+    @property
+    def term(self) -> str:
+        return f"{', '.join(self.flags)} {self.metavar}".strip()
 
 
 class Page(NamedTuple):
@@ -98,6 +112,14 @@ def describe(path: str, command: Any) -> Page:
         parameters=parameters,
         examples=[line[2:] for line in lines if line.startswith("$ ")],
     )
+
+
+def all_pages(load: Callable[[str], Any], path: str = "") -> list[Page]:
+    """Every command and group, each group before what it holds."""
+    pages = [describe(path, load(path))]
+    for name in children(path) if path in GROUPS else []:
+        pages += all_pages(load, f"{path} {name}".strip())
+    return pages
 
 
 def _parameter(parameter: Any) -> Parameter:

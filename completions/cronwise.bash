@@ -1,0 +1,202 @@
+# bash completion for cronwise, made by `cronwise completion bash`.
+
+# Sets `offer` to a source of values followed by fixed words. Fails if nothing goes there.
+_cronwise_lookup() {
+    case $1:$2 in
+    cronwise:commands) offer='none add list show edit next pause resume cancel remove run kill runs logs status daemon service completion' ;;
+    cronwise:options) offer='none -h --help -V --version' ;;
+    'cronwise add:options') offer='none --cron --every --at --in --manual --tz --start --until --jitter --priority --catch-up --catch-up-window --catch-up-limit --overlap --max-queued --max-running --timeout --kill-after --cwd --env --shell --stdin --description --tag --replace --json -h --help' ;;
+    'cronwise add:--cron') offer='none @yearly @annually @monthly @weekly @daily @midnight @hourly @reboot' ;;
+    'cronwise add:--every') offer=none ;;
+    'cronwise add:--at') offer=none ;;
+    'cronwise add:--in') offer=none ;;
+    'cronwise add:--tz') offer=zones ;;
+    'cronwise add:--start') offer=none ;;
+    'cronwise add:--until') offer=none ;;
+    'cronwise add:--jitter') offer=none ;;
+    'cronwise add:--priority') offer='none lowest low medium high critical' ;;
+    'cronwise add:--catch-up') offer='none skip latest all' ;;
+    'cronwise add:--catch-up-window') offer=none ;;
+    'cronwise add:--catch-up-limit') offer=none ;;
+    'cronwise add:--overlap') offer='none skip queue replace allow' ;;
+    'cronwise add:--max-queued') offer=none ;;
+    'cronwise add:--max-running') offer=none ;;
+    'cronwise add:--timeout') offer=none ;;
+    'cronwise add:--kill-after') offer=none ;;
+    'cronwise add:--cwd') offer=folders ;;
+    'cronwise add:--env') offer=none ;;
+    'cronwise add:--shell') offer=programs ;;
+    'cronwise add:--stdin') offer=none ;;
+    'cronwise add:--description') offer=none ;;
+    'cronwise add:--tag') offer=tags ;;
+    'cronwise add:0') offer=none ;;
+    'cronwise add:'[0-9]*) offer=command ;;
+    'cronwise list:options') offer='none -a --all --failed --tag --json -h --help' ;;
+    'cronwise list:--tag') offer=tags ;;
+    'cronwise show:options') offer='none --json -h --help' ;;
+    'cronwise show:0') offer=jobs ;;
+    'cronwise edit:options') offer='none --cron --every --at --in --manual --tz --start --until --jitter --priority --catch-up --catch-up-window --catch-up-limit --overlap --max-queued --max-running --timeout --kill-after --cwd --env --shell --stdin --description --tag --name --unset --json -h --help' ;;
+    'cronwise edit:--cron') offer='none @yearly @annually @monthly @weekly @daily @midnight @hourly @reboot' ;;
+    'cronwise edit:--every') offer=none ;;
+    'cronwise edit:--at') offer=none ;;
+    'cronwise edit:--in') offer=none ;;
+    'cronwise edit:--tz') offer=zones ;;
+    'cronwise edit:--start') offer=none ;;
+    'cronwise edit:--until') offer=none ;;
+    'cronwise edit:--jitter') offer=none ;;
+    'cronwise edit:--priority') offer='none lowest low medium high critical' ;;
+    'cronwise edit:--catch-up') offer='none skip latest all' ;;
+    'cronwise edit:--catch-up-window') offer=none ;;
+    'cronwise edit:--catch-up-limit') offer=none ;;
+    'cronwise edit:--overlap') offer='none skip queue replace allow' ;;
+    'cronwise edit:--max-queued') offer=none ;;
+    'cronwise edit:--max-running') offer=none ;;
+    'cronwise edit:--timeout') offer=none ;;
+    'cronwise edit:--kill-after') offer=none ;;
+    'cronwise edit:--cwd') offer=folders ;;
+    'cronwise edit:--env') offer=none ;;
+    'cronwise edit:--shell') offer=programs ;;
+    'cronwise edit:--stdin') offer=none ;;
+    'cronwise edit:--description') offer=none ;;
+    'cronwise edit:--tag') offer=tags ;;
+    'cronwise edit:--name') offer=none ;;
+    'cronwise edit:--unset') offer='none cron every at manual tz start until jitter priority catch-up catch-up-window catch-up-limit overlap max-queued max-running timeout kill-after cwd env shell stdin description tag' ;;
+    'cronwise edit:0') offer=jobs ;;
+    'cronwise edit:'[0-9]*) offer=command ;;
+    'cronwise next:options') offer='none --cron --every --at --in --tz --start --until --from -n --limit --json -h --help' ;;
+    'cronwise next:--cron') offer='none @yearly @annually @monthly @weekly @daily @midnight @hourly @reboot' ;;
+    'cronwise next:--every') offer=none ;;
+    'cronwise next:--at') offer=none ;;
+    'cronwise next:--in') offer=none ;;
+    'cronwise next:--tz') offer=zones ;;
+    'cronwise next:--start') offer=none ;;
+    'cronwise next:--until') offer=none ;;
+    'cronwise next:--from') offer=none ;;
+    'cronwise next:-n' | 'cronwise next:--limit') offer=none ;;
+    'cronwise next:0') offer=jobs ;;
+    'cronwise pause:options') offer='none --for --json -h --help' ;;
+    'cronwise pause:--for') offer=none ;;
+    'cronwise pause:'[0-9]*) offer=jobs ;;
+    'cronwise resume:options') offer='none --json -h --help' ;;
+    'cronwise resume:'[0-9]*) offer=jobs ;;
+    'cronwise cancel:options') offer='none --kill --json -h --help' ;;
+    'cronwise cancel:'[0-9]*) offer=jobs ;;
+    'cronwise remove:options') offer='none -y --yes --json -h --help' ;;
+    'cronwise remove:'[0-9]*) offer=jobs ;;
+    'cronwise run:options') offer='none -w --wait --json -h --help' ;;
+    'cronwise run:0') offer=jobs ;;
+    'cronwise kill:options') offer='none --run --json -h --help' ;;
+    'cronwise kill:--run') offer=none ;;
+    'cronwise kill:0') offer=jobs ;;
+    'cronwise runs:options') offer='none --status -n --limit --json -h --help' ;;
+    'cronwise runs:--status') offer='none queued running succeeded failed timed_out cancelled skipped missed lost' ;;
+    'cronwise runs:-n' | 'cronwise runs:--limit') offer=none ;;
+    'cronwise runs:0') offer=jobs ;;
+    'cronwise logs:options') offer='none --run -f --follow -n --tail --json -h --help' ;;
+    'cronwise logs:--run') offer=none ;;
+    'cronwise logs:-n' | 'cronwise logs:--tail') offer=none ;;
+    'cronwise logs:0') offer=jobs ;;
+    'cronwise status:options') offer='none --json -h --help' ;;
+    'cronwise daemon:options') offer='none --workers --drain --log-format -h --help' ;;
+    'cronwise daemon:--workers') offer=none ;;
+    'cronwise daemon:--drain') offer=none ;;
+    'cronwise daemon:--log-format') offer='none text json' ;;
+    'cronwise service:commands') offer='none install uninstall status' ;;
+    'cronwise service:options') offer='none -h --help' ;;
+    'cronwise service install:options') offer='none --print --json -h --help' ;;
+    'cronwise service uninstall:options') offer='none --json -h --help' ;;
+    'cronwise service status:options') offer='none --json -h --help' ;;
+    'cronwise completion:options') offer='none -h --help' ;;
+    'cronwise completion:0') offer='none bash zsh fish' ;;
+    *) offer=none; return 1 ;;
+    esac
+}
+
+# Sets `words` to the line up to the cursor, joining again what bash split at = : and @.
+_cronwise_split() {
+    local line=${COMP_LINE:0:COMP_POINT} word index
+    for ((index = 0; index <= COMP_CWORD; index++)); do
+        if ((index == 0)) || [[ $line == [[:space:]]* ]]; then
+            words+=('')
+            line=${line#"${line%%[![:space:]]*}"}
+        fi
+        word=${COMP_WORDS[index]-}
+        ((index == COMP_CWORD)) && word=$line
+        words[-1]+=$word
+        line=${line:${#word}}
+    done
+}
+
+# Offers $3 for the value $1, of which readline replaces only the end, $2.
+_cronwise_add() {
+    local kept=$((${#1} - ${#2})) word
+    word=${3:kept > 0 ? kept : 0}
+    case $quote in
+    \') word=${word//\'/\'\\\'\'} ;;
+    \") word=${word//\\/\\\\} word=${word//\"/\\\"} word=${word//\$/\\\$} word=${word//\`/\\\`} ;;
+    *) [[ $word == *[^[:alnum:]@/._+-]* ]] && printf -v word %q "$word" ;;
+    esac
+    COMPREPLY+=("$word")
+}
+
+_cronwise() {
+    local words=() command=cronwise position=0 dashes='' option='' offer word
+    _cronwise_split
+    for word in "${words[@]:1:${#words[@]}-2}"; do
+        if [[ $option ]]; then
+            option=
+        elif [[ ! $dashes && $word == -- ]]; then
+            dashes=yes
+        elif [[ ! $dashes && $word == -?* ]]; then
+            _cronwise_lookup "$command" "$word" && option=$word
+        elif _cronwise_lookup "$command" commands; then
+            [[ $word == help ]] || command+=" $word"
+        else
+            position=$((position + 1))
+        fi
+    done
+
+    local value=${words[-1]} quote='' tail=${2//\\/}
+    if [[ ! $option && ! $dashes && $value == --*=* ]]; then
+        option=${value%%=*} value=${value#*=}
+    fi
+    [[ $value == [\'\"]* ]] && quote=${value:0:1} value=${value:1}
+    value=${value//\\/}
+
+    if [[ $option ]]; then
+        _cronwise_lookup "$command" "$option"
+    elif [[ ! $dashes && $value == -* ]]; then
+        _cronwise_lookup "$command" options
+    elif ! _cronwise_lookup "$command" commands; then
+        if _cronwise_lookup "$command" "$((position - 1))" && [[ $offer == command ]]; then
+            offer=files
+        elif ! _cronwise_lookup "$command" $position || [[ $offer == command && ! $value ]]; then
+            [[ $dashes ]] || _cronwise_lookup "$command" options
+        fi
+    fi
+
+    local source fixed program=${1/#\~\//$HOME/}
+    IFS=' ' read -r source fixed <<<"$offer"
+    IFS=' ' read -ra words <<<"$fixed"
+    COMPREPLY=()
+    for word in "${words[@]}"; do
+        [[ $word == "${value,,}"* || $word == "$value"* ]] && _cronwise_add "$value" "$tail" "$word"
+    done
+    type -P -- "$program" >/dev/null || program=cronwise  # It was an alias.
+    case $source in
+    jobs | tags | zones)
+        while IFS= read -r word; do
+            _cronwise_add "$value" "$tail" "$word"
+        done < <("$program" __words "$source" "$value" 2>/dev/null)
+        ;;
+    folders) compopt -o dirnames ;;
+    files) compopt -o default ;;
+    programs | command)
+        compopt -o default
+        [[ $value == */* ]] || mapfile -t COMPREPLY < <(compgen -c -- "$value")
+        ;;
+    esac
+    return 0
+}
+
+complete -F _cronwise cronwise

@@ -1,0 +1,235 @@
+# fish completion for cronwise, made by `cronwise completion fish`.
+
+# Sets the command that the cursor is in, and the arguments that it has so far.
+function __cronwise_parse
+    set -g __cronwise_command cronwise
+    set -g __cronwise_arguments
+    set -l option
+    set -l dashes
+    for word in (commandline -opc)[2..]
+        if set -q option[1]
+            set option
+        else if not set -q dashes[1]; and string match -qr -- '^-.' $word
+            test "$word" = --; and set dashes yes
+            contains -- "$__cronwise_command:$word" $__cronwise_take_values; and set option $word
+        else if contains -- $__cronwise_command $__cronwise_groups
+            test "$word" = help; or set __cronwise_command "$__cronwise_command $word"
+        else
+            set -a __cronwise_arguments $word
+        end
+    end
+end
+
+# Takes a command and, optionally, a test of how many arguments it has, such as `-eq 0`.
+function __cronwise_at
+    __cronwise_parse
+    test "$__cronwise_command" = "$argv[1]"; or return 1
+    not set -q argv[2]; or test (count $__cronwise_arguments) $argv[2..3]
+end
+
+# Takes a source of values and, for an argument, its position.
+function __cronwise_offer -a source position
+    set -l token (commandline -ct | string replace -r -- '^--[^=]*=' '')
+    switch $source
+        case jobs tags zones
+            set -l program (commandline -opc | string replace -r -- '^~/' "$HOME/")[1]
+            command -q -- $program; or set program cronwise # It was an alias.
+            command -q -- $program; or return
+            set -l prefix (string unescape -- "$token")
+            command $program __words $source "$prefix" 2>/dev/null
+        case folders
+            __fish_complete_directories "$token" ''
+        case files
+            __fish_complete_path "$token"
+        case programs
+            complete -C "$token"
+        case command
+            __cronwise_parse
+            set -l line (string escape -- $__cronwise_arguments[(math $position + 1)..]) "$token"
+            complete -C "$line"
+    end
+end
+
+complete -c cronwise -f
+set -g __cronwise_groups 'cronwise' 'cronwise service'
+set -g __cronwise_take_values
+
+complete -c cronwise -n "__cronwise_at 'cronwise'" -a add -d 'Add a job'
+complete -c cronwise -n "__cronwise_at 'cronwise'" -a list -d 'List jobs with their next time and last results'
+complete -c cronwise -n "__cronwise_at 'cronwise'" -a show -d 'Show one job in full'
+complete -c cronwise -n "__cronwise_at 'cronwise'" -a edit -d 'Change a job'
+complete -c cronwise -n "__cronwise_at 'cronwise'" -a next -d 'Show the coming times of a job or schedule'
+complete -c cronwise -n "__cronwise_at 'cronwise'" -a pause -d 'Skip a job\'s slots until it is resumed'
+complete -c cronwise -n "__cronwise_at 'cronwise'" -a resume -d 'Undo pause or cancel'
+complete -c cronwise -n "__cronwise_at 'cronwise'" -a cancel -d 'Never run a job again, but keep its history'
+complete -c cronwise -n "__cronwise_at 'cronwise'" -a remove -d 'Delete a job, its history and its logs'
+complete -c cronwise -n "__cronwise_at 'cronwise'" -a run -d 'Run a job now'
+complete -c cronwise -n "__cronwise_at 'cronwise'" -a kill -d 'Stop what is running'
+complete -c cronwise -n "__cronwise_at 'cronwise'" -a runs -d 'Show the history of runs'
+complete -c cronwise -n "__cronwise_at 'cronwise'" -a logs -d 'Show a run\'s output'
+complete -c cronwise -n "__cronwise_at 'cronwise'" -a status -d 'Say whether a daemon is scheduling'
+complete -c cronwise -n "__cronwise_at 'cronwise'" -a daemon -d 'Run the scheduler in the foreground'
+complete -c cronwise -n "__cronwise_at 'cronwise'" -a service -d 'Run the scheduler as a systemd user service'
+complete -c cronwise -n "__cronwise_at 'cronwise'" -a completion -d 'Print a shell\'s completion script'
+complete -c cronwise -n "__cronwise_at 'cronwise'" -s h -l help -d 'Show help'
+complete -c cronwise -n "__cronwise_at 'cronwise'" -s V -l version -d 'Show the version'
+
+set -a __cronwise_take_values 'cronwise add:'(string split ' ' -- '--cron --every --at --in --tz --start --until --jitter --priority --catch-up --catch-up-window --catch-up-limit --overlap --max-queued --max-running --timeout --kill-after --cwd --env --shell --stdin --description --tag')
+complete -c cronwise -n "__cronwise_at 'cronwise add'" -l cron -x -a '@yearly @annually @monthly @weekly @daily @midnight @hourly @reboot' -d 'Five cron fields, or seven, or a word like @daily or @reboot'
+complete -c cronwise -n "__cronwise_at 'cronwise add'" -l every -x -d 'On a fixed grid, from --start or one interval from now'
+complete -c cronwise -n "__cronwise_at 'cronwise add'" -l at -x -d 'Once, at this time'
+complete -c cronwise -n "__cronwise_at 'cronwise add'" -l in -x -d 'Once, after this long'
+complete -c cronwise -n "__cronwise_at 'cronwise add'" -l manual -d 'Only when asked, with cronwise run'
+complete -c cronwise -n "__cronwise_at 'cronwise add'" -l tz -x -a '(__cronwise_offer zones)' -d 'An IANA zone, or local to follow the system\'s'
+complete -c cronwise -n "__cronwise_at 'cronwise add'" -l start -x -d 'No run before this time'
+complete -c cronwise -n "__cronwise_at 'cronwise add'" -l until -x -d 'No run after this time'
+complete -c cronwise -n "__cronwise_at 'cronwise add'" -l jitter -x -d 'Delay each run by up to this long'
+complete -c cronwise -n "__cronwise_at 'cronwise add'" -l priority -x -a 'lowest low medium high critical' -d 'Who goes first when every worker is busy'
+complete -c cronwise -n "__cronwise_at 'cronwise add'" -l catch-up -x -a 'skip latest all' -d 'Which late slots still run, after downtime or sleep'
+complete -c cronwise -n "__cronwise_at 'cronwise add'" -l catch-up-window -x -d 'Catch up no slot that is later than this'
+complete -c cronwise -n "__cronwise_at 'cronwise add'" -l catch-up-limit -x -d 'With all, catch up only the newest N slots'
+complete -c cronwise -n "__cronwise_at 'cronwise add'" -l overlap -x -a 'skip queue replace allow' -d 'What a new run does while the job is still running or queued'
+complete -c cronwise -n "__cronwise_at 'cronwise add'" -l max-queued -x -d 'With queue, how many runs may wait'
+complete -c cronwise -n "__cronwise_at 'cronwise add'" -l max-running -x -d 'With allow, how many runs at once'
+complete -c cronwise -n "__cronwise_at 'cronwise add'" -l timeout -x -d 'Stop a run that takes longer than this'
+complete -c cronwise -n "__cronwise_at 'cronwise add'" -l kill-after -x -d 'When stopping a run, the time from TERM to KILL'
+complete -c cronwise -n "__cronwise_at 'cronwise add'" -l cwd -x -a '(__cronwise_offer folders)' -d 'The working folder'
+complete -c cronwise -n "__cronwise_at 'cronwise add'" -l env -x -d 'Set a variable'
+complete -c cronwise -n "__cronwise_at 'cronwise add'" -l shell -x -a '(__cronwise_offer programs)' -d 'Run as PROGRAM -c LINE'
+complete -c cronwise -n "__cronwise_at 'cronwise add'" -l stdin -x -d 'The command\'s input'
+complete -c cronwise -n "__cronwise_at 'cronwise add'" -l description -x -d 'What the job is for, in your words'
+complete -c cronwise -n "__cronwise_at 'cronwise add'" -l tag -x -a '(__cronwise_offer tags)' -d 'A label for list --tag'
+complete -c cronwise -n "__cronwise_at 'cronwise add'" -l replace -d 'Replace a job of this name, keeping its history'
+complete -c cronwise -n "__cronwise_at 'cronwise add'" -l json -d 'Print only JSON'
+complete -c cronwise -n "__cronwise_at 'cronwise add'" -s h -l help -d 'Show help'
+complete -c cronwise -n "__cronwise_at 'cronwise add' -ge 1" -a '(__cronwise_offer command 1)'
+
+set -a __cronwise_take_values 'cronwise list:'(string split ' ' -- '--tag')
+complete -c cronwise -n "__cronwise_at 'cronwise list'" -s a -l all -d 'Also jobs that are done or cancelled'
+complete -c cronwise -n "__cronwise_at 'cronwise list'" -l failed -d 'Only jobs whose last run failed'
+complete -c cronwise -n "__cronwise_at 'cronwise list'" -l tag -x -a '(__cronwise_offer tags)' -d 'Only jobs with this tag'
+complete -c cronwise -n "__cronwise_at 'cronwise list'" -l json -d 'Print only JSON'
+complete -c cronwise -n "__cronwise_at 'cronwise list'" -s h -l help -d 'Show help'
+
+complete -c cronwise -n "__cronwise_at 'cronwise show'" -l json -d 'Print only JSON'
+complete -c cronwise -n "__cronwise_at 'cronwise show'" -s h -l help -d 'Show help'
+complete -c cronwise -n "__cronwise_at 'cronwise show' -eq 0" -a '(__cronwise_offer jobs 0)'
+
+set -a __cronwise_take_values 'cronwise edit:'(string split ' ' -- '--cron --every --at --in --tz --start --until --jitter --priority --catch-up --catch-up-window --catch-up-limit --overlap --max-queued --max-running --timeout --kill-after --cwd --env --shell --stdin --description --tag --name --unset')
+complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l cron -x -a '@yearly @annually @monthly @weekly @daily @midnight @hourly @reboot' -d 'Five cron fields, or seven, or a word like @daily or @reboot'
+complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l every -x -d 'On a fixed grid, from --start or one interval from now'
+complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l at -x -d 'Once, at this time'
+complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l in -x -d 'Once, after this long'
+complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l manual -d 'Only when asked, with cronwise run'
+complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l tz -x -a '(__cronwise_offer zones)' -d 'An IANA zone, or local to follow the system\'s'
+complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l start -x -d 'No run before this time'
+complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l until -x -d 'No run after this time'
+complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l jitter -x -d 'Delay each run by up to this long'
+complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l priority -x -a 'lowest low medium high critical' -d 'Who goes first when every worker is busy'
+complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l catch-up -x -a 'skip latest all' -d 'Which late slots still run, after downtime or sleep'
+complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l catch-up-window -x -d 'Catch up no slot that is later than this'
+complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l catch-up-limit -x -d 'With all, catch up only the newest N slots'
+complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l overlap -x -a 'skip queue replace allow' -d 'What a new run does while the job is still running or queued'
+complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l max-queued -x -d 'With queue, how many runs may wait'
+complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l max-running -x -d 'With allow, how many runs at once'
+complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l timeout -x -d 'Stop a run that takes longer than this'
+complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l kill-after -x -d 'When stopping a run, the time from TERM to KILL'
+complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l cwd -x -a '(__cronwise_offer folders)' -d 'The working folder'
+complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l env -x -d 'Set a variable'
+complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l shell -x -a '(__cronwise_offer programs)' -d 'Run as PROGRAM -c LINE'
+complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l stdin -x -d 'The command\'s input'
+complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l description -x -d 'What the job is for, in your words'
+complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l tag -x -a '(__cronwise_offer tags)' -d 'A label for list --tag'
+complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l name -x -d 'Rename the job'
+complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l unset -x -a 'cron every at manual tz start until jitter priority catch-up catch-up-window catch-up-limit overlap max-queued max-running timeout kill-after cwd env shell stdin description tag' -d 'Put an option back to its default, or drop one env.NAME or tag.NAME'
+complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l json -d 'Print only JSON'
+complete -c cronwise -n "__cronwise_at 'cronwise edit'" -s h -l help -d 'Show help'
+complete -c cronwise -n "__cronwise_at 'cronwise edit' -eq 0" -a '(__cronwise_offer jobs 0)'
+complete -c cronwise -n "__cronwise_at 'cronwise edit' -ge 1" -a '(__cronwise_offer command 1)'
+
+set -a __cronwise_take_values 'cronwise next:'(string split ' ' -- '--cron --every --at --in --tz --start --until --from -n --limit')
+complete -c cronwise -n "__cronwise_at 'cronwise next'" -l cron -x -a '@yearly @annually @monthly @weekly @daily @midnight @hourly @reboot' -d 'Five cron fields, or seven, or a word like @daily or @reboot'
+complete -c cronwise -n "__cronwise_at 'cronwise next'" -l every -x -d 'On a fixed grid, from --start or one interval from now'
+complete -c cronwise -n "__cronwise_at 'cronwise next'" -l at -x -d 'Once, at this time'
+complete -c cronwise -n "__cronwise_at 'cronwise next'" -l in -x -d 'Once, after this long'
+complete -c cronwise -n "__cronwise_at 'cronwise next'" -l tz -x -a '(__cronwise_offer zones)' -d 'An IANA zone, or local to follow the system\'s'
+complete -c cronwise -n "__cronwise_at 'cronwise next'" -l start -x -d 'No run before this time'
+complete -c cronwise -n "__cronwise_at 'cronwise next'" -l until -x -d 'No run after this time'
+complete -c cronwise -n "__cronwise_at 'cronwise next'" -l from -x -d 'Only times after this'
+complete -c cronwise -n "__cronwise_at 'cronwise next'" -s n -l limit -x -d 'How many'
+complete -c cronwise -n "__cronwise_at 'cronwise next'" -l json -d 'Print only JSON'
+complete -c cronwise -n "__cronwise_at 'cronwise next'" -s h -l help -d 'Show help'
+complete -c cronwise -n "__cronwise_at 'cronwise next' -eq 0" -a '(__cronwise_offer jobs 0)'
+
+set -a __cronwise_take_values 'cronwise pause:'(string split ' ' -- '--for')
+complete -c cronwise -n "__cronwise_at 'cronwise pause'" -l for -x -d 'Resume after this long'
+complete -c cronwise -n "__cronwise_at 'cronwise pause'" -l json -d 'Print only JSON'
+complete -c cronwise -n "__cronwise_at 'cronwise pause'" -s h -l help -d 'Show help'
+complete -c cronwise -n "__cronwise_at 'cronwise pause' -ge 0" -a '(__cronwise_offer jobs 0)'
+
+complete -c cronwise -n "__cronwise_at 'cronwise resume'" -l json -d 'Print only JSON'
+complete -c cronwise -n "__cronwise_at 'cronwise resume'" -s h -l help -d 'Show help'
+complete -c cronwise -n "__cronwise_at 'cronwise resume' -ge 0" -a '(__cronwise_offer jobs 0)'
+
+complete -c cronwise -n "__cronwise_at 'cronwise cancel'" -l kill -d 'Also stop what is running'
+complete -c cronwise -n "__cronwise_at 'cronwise cancel'" -l json -d 'Print only JSON'
+complete -c cronwise -n "__cronwise_at 'cronwise cancel'" -s h -l help -d 'Show help'
+complete -c cronwise -n "__cronwise_at 'cronwise cancel' -ge 0" -a '(__cronwise_offer jobs 0)'
+
+complete -c cronwise -n "__cronwise_at 'cronwise remove'" -s y -l yes -d 'Do not ask first'
+complete -c cronwise -n "__cronwise_at 'cronwise remove'" -l json -d 'Print only JSON'
+complete -c cronwise -n "__cronwise_at 'cronwise remove'" -s h -l help -d 'Show help'
+complete -c cronwise -n "__cronwise_at 'cronwise remove' -ge 0" -a '(__cronwise_offer jobs 0)'
+
+complete -c cronwise -n "__cronwise_at 'cronwise run'" -s w -l wait -d 'Show the output, and exit as the job does'
+complete -c cronwise -n "__cronwise_at 'cronwise run'" -l json -d 'Print only JSON'
+complete -c cronwise -n "__cronwise_at 'cronwise run'" -s h -l help -d 'Show help'
+complete -c cronwise -n "__cronwise_at 'cronwise run' -eq 0" -a '(__cronwise_offer jobs 0)'
+
+set -a __cronwise_take_values 'cronwise kill:'(string split ' ' -- '--run')
+complete -c cronwise -n "__cronwise_at 'cronwise kill'" -l run -x -d 'A run\'s id'
+complete -c cronwise -n "__cronwise_at 'cronwise kill'" -l json -d 'Print only JSON'
+complete -c cronwise -n "__cronwise_at 'cronwise kill'" -s h -l help -d 'Show help'
+complete -c cronwise -n "__cronwise_at 'cronwise kill' -eq 0" -a '(__cronwise_offer jobs 0)'
+
+set -a __cronwise_take_values 'cronwise runs:'(string split ' ' -- '--status -n --limit')
+complete -c cronwise -n "__cronwise_at 'cronwise runs'" -l status -x -a 'queued running succeeded failed timed_out cancelled skipped missed lost' -d 'Only runs with this status'
+complete -c cronwise -n "__cronwise_at 'cronwise runs'" -s n -l limit -x -d 'How many, or 0 for all'
+complete -c cronwise -n "__cronwise_at 'cronwise runs'" -l json -d 'Print only JSON'
+complete -c cronwise -n "__cronwise_at 'cronwise runs'" -s h -l help -d 'Show help'
+complete -c cronwise -n "__cronwise_at 'cronwise runs' -eq 0" -a '(__cronwise_offer jobs 0)'
+
+set -a __cronwise_take_values 'cronwise logs:'(string split ' ' -- '--run -n --tail')
+complete -c cronwise -n "__cronwise_at 'cronwise logs'" -l run -x -d 'A run\'s id'
+complete -c cronwise -n "__cronwise_at 'cronwise logs'" -s f -l follow -d 'Go on, into later runs unless --run is given'
+complete -c cronwise -n "__cronwise_at 'cronwise logs'" -s n -l tail -x -d 'Only the last N lines'
+complete -c cronwise -n "__cronwise_at 'cronwise logs'" -l json -d 'Print only JSON'
+complete -c cronwise -n "__cronwise_at 'cronwise logs'" -s h -l help -d 'Show help'
+complete -c cronwise -n "__cronwise_at 'cronwise logs' -eq 0" -a '(__cronwise_offer jobs 0)'
+
+complete -c cronwise -n "__cronwise_at 'cronwise status'" -l json -d 'Print only JSON'
+complete -c cronwise -n "__cronwise_at 'cronwise status'" -s h -l help -d 'Show help'
+
+set -a __cronwise_take_values 'cronwise daemon:'(string split ' ' -- '--workers --drain --log-format')
+complete -c cronwise -n "__cronwise_at 'cronwise daemon'" -l workers -x -d 'How many jobs run at once'
+complete -c cronwise -n "__cronwise_at 'cronwise daemon'" -l drain -x -d 'When stopping, wait so long for jobs'
+complete -c cronwise -n "__cronwise_at 'cronwise daemon'" -l log-format -x -a 'text json' -d 'How events are printed'
+complete -c cronwise -n "__cronwise_at 'cronwise daemon'" -s h -l help -d 'Show help'
+
+complete -c cronwise -n "__cronwise_at 'cronwise service'" -a install -d 'Install and start the service'
+complete -c cronwise -n "__cronwise_at 'cronwise service'" -a uninstall -d 'Stop and remove the service'
+complete -c cronwise -n "__cronwise_at 'cronwise service'" -a status -d 'Say how the service is doing'
+complete -c cronwise -n "__cronwise_at 'cronwise service'" -s h -l help -d 'Show help'
+
+complete -c cronwise -n "__cronwise_at 'cronwise service install'" -l print -d 'Only print the unit, and change nothing'
+complete -c cronwise -n "__cronwise_at 'cronwise service install'" -l json -d 'Print only JSON'
+complete -c cronwise -n "__cronwise_at 'cronwise service install'" -s h -l help -d 'Show help'
+
+complete -c cronwise -n "__cronwise_at 'cronwise service uninstall'" -l json -d 'Print only JSON'
+complete -c cronwise -n "__cronwise_at 'cronwise service uninstall'" -s h -l help -d 'Show help'
+
+complete -c cronwise -n "__cronwise_at 'cronwise service status'" -l json -d 'Print only JSON'
+complete -c cronwise -n "__cronwise_at 'cronwise service status'" -s h -l help -d 'Show help'
+
+complete -c cronwise -n "__cronwise_at 'cronwise completion'" -s h -l help -d 'Show help'
+complete -c cronwise -n "__cronwise_at 'cronwise completion' -eq 0" -a 'bash zsh fish'

@@ -1,0 +1,1 @@
+"""Completion scripts: for each shell, a fixed part and tables made from the reference."""

@@ -1,0 +1,164 @@
+"""The text of cronwise(5): schedules, job options and `config.toml`."""
+
+from collections.abc import Iterator
+
+from cronwise.cli.manual.document import Block, Example, Heading, Terms
+from cronwise.core import cron_syntax
+from cronwise.core.cron_syntax import NICKNAMES, REBOOT, Field
+from cronwise.core.instants import LAST_YEAR
+from cronwise.core.options import Option
+from cronwise.core.spec import INPUTS
+from cronwise.host.config import SETTINGS
+
+SUMMARY = "schedules, job options and settings"
+
+_FIELDS = (
+    cron_syntax.SECOND_FIELD,
+    cron_syntax.MINUTE_FIELD,
+    cron_syntax.HOUR_FIELD,
+    cron_syntax.DAY_FIELD,
+    cron_syntax.MONTH_FIELD,
+    cron_syntax.WEEKDAY_FIELD,
+    cron_syntax.YEAR_FIELD,
+)
+
+_CRON_TERMS = [
+    ("*, ?", "Every value."),
+    ("9-17", "A range. One that runs backwards is refused, except that `fri-sun` ends on Sunday."),
+    ("*/15, 9-17/2, 5/15", "A step through a range. `5/15` goes from 5 to the field's end."),
+    ("~, 0~30, ~/10", "A value, or a step's offset, drawn at random once for each job."),
+    ("L, LW", "As the day of month: its last day, and its last day from Monday to Friday."),
+    ("15W", "As the day of month: the day from Monday to Friday that is nearest the 15th."),
+    ("5#2, 5L", "As the day of week: the month's second Friday, and its last Friday."),
+]
+
+_CLOCK_CHANGES: list[Block] = [
+    Heading("Clock changes"),
+    """A cron expression is read in the job's zone. If its minute or hour field starts with `*`, the
+    job follows the clock: it skips the times that do not exist when the clocks go forward, and
+    runs in both passes when they go back.""",
+    """Any other job has fixed times. It runs a repeated time only in the first pass, and a skipped
+    time once at the end of the gap, unless the gap is three hours or longer. `--every` counts
+    elapsed time, so clock changes do not affect it.""",
+]
+
+_VALUES: list[Block] = [
+    Heading("Durations"),
+    """A DURATION is written like `500ms`, `90s`, `1h30m`, `1.5h`, `2d`, `1w`, `5 minutes` or
+    `PT5M`. A bare number is seconds. Months and years have no fixed length, and are refused. The
+    longest is 100 years.""",
+    Heading("Times"),
+    f"A TIME is read in the job's zone unless it names its own, and lies in 1970 to {LAST_YEAR}.",
+    Terms(
+        [
+            ("2027-01-04T09:00:00Z, 2027-01-04 09:00", "ISO 8601, with or without an offset."),
+            ("4 Jan 2027 9am, tomorrow 9am", "A day and a time. A day alone means its start."),
+            ("15:00, fri 18:00, 4 Jan", "The next such time."),
+            ("9am Europe/Berlin, 9am UTC+3", "In another zone. `UTC+3` is ahead of UTC."),
+            ("now, in 2h, 2h ago", "Counted from now."),
+            ("@1798761600", "Seconds since 1970."),
+        ]
+    ),
+    """Input with two readings, such as `03/04/2027` or `CST`, is refused. A repeated time means its
+    first pass, and a skipped time the end of the gap.""",
+]
+
+_POLICIES: list[Block] = [
+    Heading("Catching up"),
+    """A slot is on time if the daemon sees it within `grace` of its time plus jitter, and the job's
+    next slot is not yet due. Any other slot is late, and `--catch-up` decides. Late slots that do
+    not run, such as those older than `--catch-up-window`, are recorded as missed.""",
+    Terms(
+        [
+            ("skip", "No late slot runs."),
+            ("latest", "Only the newest due slot runs."),
+            (
+                "all",
+                """The newest `--catch-up-limit` late slots run, oldest first and one at a time.
+                Slots that come due meanwhile queue behind them, whatever the overlap policy.""",
+            ),
+        ]
+    ),
+    Heading("Overlap"),
+    """`--overlap` decides what a new run does while the job is still running or queued. A run that
+    it turns away is recorded as skipped.""",
+    Terms(
+        [
+            ("skip", "The new run is turned away."),
+            ("queue", "It waits, unless `--max-queued` runs already do."),
+            ("replace", "The earlier runs are stopped, and then it starts."),
+            ("allow", "It runs beside them, up to `--max-running` at once."),
+        ]
+    ),
+    Heading("The environment of a job"),
+    """A job gets the daemon's environment, then the `PATH` that it was added under, then its own
+    `--env`, and then these:""",
+    Terms(
+        [
+            ("CRONWISE_JOB", "The job's name."),
+            ("CRONWISE_RUN_ID", "The run's id."),
+            ("CRONWISE_ATTEMPT", "The attempt, from 1."),
+            ("CRONWISE_SCHEDULED_AT", "The slot, as ISO 8601 in UTC."),
+            ("CRONWISE_RUN_KEY", "An idempotency key, which is the same for each attempt."),
+        ]
+    ),
+]
+
+
+def format_manual() -> list[Block]:
+    return [
+        Heading("Description"),
+        """A job has one schedule: `--cron`, `--every`, `--at`, `--in` or `--manual`. Each time that
+        it names is a slot. `cronwise next` shows a schedule's slots, and changes nothing.""",
+        *_cron(),
+        *_CLOCK_CHANGES,
+        *_VALUES,
+        *_job_options(),
+        *_POLICIES,
+        *_settings(),
+    ]
+
+
+def _cron() -> Iterator[Block]:
+    yield Heading("Cron expressions")
+    yield """An expression has five fields, from minute to day of week, or all seven of these. Six
+        are ambiguous, and are refused, as is a date that never comes."""
+    yield Terms([(field.name, _values_of(field)) for field in _FIELDS])
+    yield "Sunday is both 0 and 7. A field is a list, with commas, of values and these terms:"
+    yield Terms(_CRON_TERMS)
+    yield """If neither day field starts with `*`, a day needs to match only one of them. Otherwise
+        it must match both. A word can stand for the whole expression:"""
+    boot = "Once at each later boot or container start. It takes no worker."
+    yield Terms([*((word, f"`{fields}`") for word, fields in NICKNAMES.items()), (REBOOT, boot)])
+
+
+def _values_of(field: Field) -> str:
+    names = f", or a name such as `{field.names[1][:3].lower()}`" if field.names else ""
+    return f"{field.low} to {field.high}{names}."
+
+
+def _job_options() -> Iterator[Block]:
+    yield Heading("Job options")
+    yield "`cronwise add` and `cronwise edit` take these."
+    for title in dict.fromkeys(each.section for each in INPUTS.values() if each.section):
+        yield Heading(title, 2)
+        options = [each for each in INPUTS.values() if each.section == title]
+        yield Terms([(f"{each.flag} {each.kind.metavar}".strip(), _help(each)) for each in options])
+
+
+def _settings() -> Iterator[Block]:
+    yield Heading("Settings")
+    yield """`config.toml` is in `$CRONWISE_HOME`, or else in `~/.config/cronwise`. It need not
+        exist, and an unknown key is an error. The daemon reads it again on HUP, and keeps its
+        settings if the file is wrong. A SIZE is written like `10 MB` or `1 GiB`."""
+    yield Terms([(f"{name} = {each.kind.metavar}", _help(each)) for name, each in SETTINGS.items()])
+    yield "For example:"
+    yield Example(["workers = 4", 'grace = "2m"', 'max_log_size = "50 MB"'])
+
+
+def _help(option: Option) -> str:
+    text = option.help + (" Repeatable." if option.repeatable else "")
+    # A job is stored with the zone that it was added in, not with the field's default.
+    if option.default and option.name != "tz":
+        text += f" Default: `{option.kind.to_text(option.default)}`."
+    return text

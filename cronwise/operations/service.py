@@ -1,0 +1,151 @@
+"""Installing, removing and inspecting the systemd user service."""
+
+import os
+from contextlib import closing
+from typing import NamedTuple
+
+from cronwise.core.errors import CronwiseError
+from cronwise.core.text import printable
+from cronwise.host import systemd
+from cronwise.host.home import Home
+from cronwise.host.presence import daemon_info
+from cronwise.operations.service_unit import database_of, render_unit
+from cronwise.operations.workspace import Workspace, account_name
+
+UNIT = "cronwise.service"
+JOURNAL = "journalctl --user -u cronwise"
+
+
+class Service(NamedTuple):
+    unit: str  # The file's path.
+    installed: bool
+    database: str | None  # The one that the installed unit serves.
+    systemd: bool  # Whether the user's manager answers. If not, the rest is unknown.
+    enabled: bool | None = None
+    state: str | None = None  # systemd's word: `active`, `activating`, `failed`, ...
+    pid: int | None = None
+    lingering: bool | None = None
+
+
+def inspect_service() -> Service:
+    path = os.path.join(systemd.unit_folder(), UNIT)
+    try:
+        with open(path, encoding="utf-8", errors="replace") as file:
+            service = Service(path, True, database_of(file.read()), False)
+    except FileNotFoundError:
+        service = Service(path, False, None, False)
+    facts = systemd.properties(UNIT, "ActiveState", "UnitFileState", "MainPID")
+    if facts is None:
+        return service
+    return service._replace(
+        systemd=True,
+        enabled=facts["UnitFileState"] == "enabled",
+        state=facts["ActiveState"],
+        pid=int(facts["MainPID"] or 0) or None,
+        lingering=systemd.lingers(),
+    )
+
+
+def install_service(home: Home) -> tuple[Service, list[str]]:
+    """Returns the service as it now is, and warnings. Doing it again restarts the daemon."""
+    unit, before = render_unit(home), _own_service()
+    # A bad config.toml or database is better reported here than in the journal.
+    with closing(Workspace.open(home).store):
+        _write(before.unit, unit)
+    if before.systemd:
+        # By path, so that it is linked in if the manager has another XDG_CONFIG_HOME than we do.
+        systemd.systemctl("enable", before.unit)
+        systemd.systemctl("daemon-reload")
+        # Beside another daemon it cannot get ready, but it keeps trying and so takes over.
+        waiting = ["--no-block"] if _other_daemon(home, before) else []
+        try:
+            systemd.systemctl("restart", *waiting, UNIT)
+        except systemd.Refused as error:
+            raise CronwiseError(
+                f"the service is installed, but {error} `{JOURNAL}` shows why."
+            ) from error
+    after = inspect_service()
+    warnings = service_warnings(home, after)
+    if before.database not in (None, after.database):
+        warnings.append(f"the service no longer runs the jobs in {before.database}.")
+    return after, warnings
+
+
+def uninstall_service() -> Service:
+    """Returns the service as it was."""
+    before = _own_service()
+    if not before.installed:
+        return before
+    if before.systemd:
+        if before.state != "inactive":
+            systemd.systemctl("stop", UNIT)
+        if before.enabled:
+            systemd.systemctl("disable", UNIT)
+    link = os.path.join(os.path.dirname(before.unit), "default.target.wants", UNIT)
+    for path in filter(os.path.lexists, (link, before.unit)):
+        os.unlink(path)
+    if before.systemd:
+        systemd.systemctl("daemon-reload")
+    return before
+
+
+def service_warnings(home: Home, service: Service) -> list[str]:
+    """Whatever keeps the service from running this home's jobs at all times."""
+    if not service.systemd:
+        return [_no_manager()]
+    if not service.installed:
+        return []
+    warnings = []
+    if service.database not in (None, printable(home.database)):
+        warnings.append(
+            f"the service runs the jobs in {service.database}, not this shell's. "
+            "`cronwise service install` switches it."
+        )
+    elif other := _other_daemon(home, service):
+        warnings.append(f"{other} is running. Stop it, and a started service takes over.")
+    if not service.lingering:
+        warnings.append(
+            "lingering is off, so jobs run only while you are logged in. "
+            f"To mend that: loginctl enable-linger {account_name()}"
+        )
+    return warnings
+
+
+def _no_manager() -> str:
+    if systemd.is_booted():
+        return (
+            "your systemd user manager does not answer, as happens under su and sudo. Run "
+            f"`sudo loginctl enable-linger {account_name()}` and "
+            f"`export XDG_RUNTIME_DIR=/run/user/{os.geteuid()}`, then try again."
+        )
+    return (
+        "systemd is not running here, so nothing starts the service. "
+        "Run `cronwise daemon` under your own supervisor, or as the container's command."
+    )
+
+
+def _other_daemon(home: Home, service: Service) -> str | None:
+    daemon = daemon_info(home)
+    if daemon is None or daemon["pid"] == service.pid:
+        return None
+    return f"a daemon outside the service (pid {daemon['pid']})"
+
+
+def _own_service() -> Service:
+    service = inspect_service()
+    if service.installed and service.database is None:
+        raise CronwiseError(
+            f"{printable(service.unit)} is masked or was not written by cronwise. "
+            "Move it away first."
+        )
+    return service
+
+
+def _write(path: str, text: str) -> None:
+    """Whole or not at all, so that a full disk leaves the old unit working."""
+    os.makedirs(os.path.dirname(path), exist_ok=True)
+    with open(f"{path}.new", "w", encoding="utf-8") as file:
+        file.write(text)
+        file.flush()
+        os.fsync(file.fileno())
+    os.replace(f"{path}.new", path)
