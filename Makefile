@@ -1,0 +1,41 @@
+PYTHON ?= python3
+VENV ?= .venv
+# The tests mostly wait, so more workers than cores still pays.
+WORKERS ?= 4
+BIN = $(VENV)/bin
+INSTALL = $(BIN)/python -m pip install --quiet --disable-pip-version-check --editable
+
+.PHONY: help demo test lint generated
+
+help:
+	@echo 'make demo       run a few jobs in a scratch home'
+	@echo 'make test       run the tests; ARGS="-k cron" goes to pytest'
+	@echo 'make lint       check style, types and imports'
+	@echo 'make generated  rewrite completions/, man/ and docs/commands.md'
+
+demo: $(VENV)/.product
+	@sh docs/demo.sh "$(BIN)"
+
+test: $(VENV)/.test
+	$(BIN)/python -m pytest -n $(WORKERS) --dist worksteal $(ARGS)
+
+lint: $(VENV)/.lint
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy --strict cronwise
+	$(BIN)/lint-imports
+
+generated: $(VENV)/.product
+	$(BIN)/python -m cronwise.cli.generated
+
+# Stamps, so that an install that failed half way is tried again.
+$(VENV)/.product: pyproject.toml
+	@$(PYTHON) -c 'import sys; sys.version_info < (3, 11) and sys.exit( \
+		"cronwise needs Python 3.11 or later. Name one, as in: make demo PYTHON=python3.12")'
+	test -x $(BIN)/pip || $(PYTHON) -m venv $(VENV)
+	$(INSTALL) .
+	@touch $@
+
+$(VENV)/.test $(VENV)/.lint: $(VENV)/.%: $(VENV)/.product
+	$(INSTALL) '.[$*]'
+	@touch $@
