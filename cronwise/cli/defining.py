@@ -1,6 +1,6 @@
 """`add` and `edit`."""
 
-import shlex
+import re
 from typing import Annotated, Any
 
 import typer
@@ -10,6 +10,7 @@ from cronwise.cli.app import AFTER_DASHES
 from cronwise.cli.parameters import JobArgument, Json, caller, given_options, takes, workspace
 from cronwise.core.errors import BadInput
 from cronwise.core.job import Job, State
+from cronwise.core.shell import is_posix_shell, shell_line
 from cronwise.core.spec import INPUTS
 from cronwise.core.text import quoted
 from cronwise.operations.advice import daemon_warning, job_warnings
@@ -40,7 +41,8 @@ def add(
     $ cronwise add probe --every 10s 'curl -fsS localhost:8080/up || echo down'
     $ cronwise add tea --in 4m -- notify-send tea
     """
-    given = given_options(options) | {"command": _shell_line(context, command)}
+    given = given_options(options)
+    given["command"] = _shell_line(context, command, given)
     with workspace() as space:
         _report(space, add_job(space, name, given, caller(), replace), "Added", as_json)
 
@@ -65,27 +67,37 @@ def edit(
     **options: Any,
 ) -> None:
     """Only what you name changes: --env and --tag add to what is there. A new schedule starts
-    from now, and fires nothing for the past. A run that has started is not affected.
+    from now, and fires nothing for the past. A run that has started is not affected. For a time,
+    duration or number, `none` is the same as --unset.
 
     $ cronwise edit backup --cron '30 3 * * *' --priority high
     $ cronwise edit backup --unset timeout -- restic backup ~/docs ~/photos
     """
-    given = given_options(options)
+    given, unset = given_options(options), list(unset or [])
+    for key, value in list(given.items()):
+        if INPUTS[key].kind.stored_as is int and str(value).lower() == "none":
+            unset.append(key)
+            del given[key]
     if command:
-        given["command"] = _shell_line(context, command)
+        given["command"] = _shell_line(context, command, given)
     with workspace() as space:
-        _report(space, edit_job(space, job, given, unset or [], name, caller()), "Changed", as_json)
+        _report(space, edit_job(space, job, given, unset, name, caller()), "Changed", as_json)
 
 
-def _shell_line(context: typer.Context, words: list[str]) -> str:
+def _shell_line(context: typer.Context, words: list[str], given: dict[str, object]) -> str:
     if len(words) == 1:
         return words[0]
     if context.meta[AFTER_DASHES] < len(words):
+        first = f"{given.get('cron', '')} {words[0]}".split()
+        if re.fullmatch(r"[\d*][\d*,/-]*", first[0] if first else "") and len(first) in (2, 5):
+            raise BadInput("give the schedule as one option, in quotes: --cron '0 2 * * *'.")
         raise BadInput(
             f"a command of several words needs -- before it, but {quoted(words[0])} has none. "
             "If that is part of an option's value, put the value in quotes."
         )
-    return shlex.join(words)
+    if not is_posix_shell(str(given.get("shell", "sh"))):
+        raise BadInput("with this --shell, give the command as one quoted line in its own syntax.")
+    return shell_line(words)
 
 
 def _report(space: Workspace, job: Job, verb: str, as_json: bool) -> None:

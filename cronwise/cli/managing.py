@@ -30,7 +30,7 @@ def pause(
     $ cronwise pause backup --for 2d
     """
     duration = None if length is None else read_flag("for", kinds.duration(least=1), length)
-    with workspace() as space:
+    with workspace(urgent=True) as space:
         _report(space, states.pause_jobs(space, jobs, duration), "Paused", as_json)
 
 
@@ -52,7 +52,7 @@ def cancel(
 
     $ cronwise cancel probe --kill
     """
-    with workspace() as space:
+    with workspace(urgent=True) as space:
         _report(space, states.cancel_jobs(space, jobs, kill), "Cancelled", as_json, kill)
 
 

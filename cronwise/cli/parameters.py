@@ -8,9 +8,12 @@ from typing import Annotated, Any, TypeVar
 
 import typer
 
+from cronwise.cli import terminal
+from cronwise.core.errors import BadInput
 from cronwise.core.kinds import Context, Kind
 from cronwise.core.options import Option
 from cronwise.core.text import from_bytes
+from cronwise.host.config import Config, load_config
 from cronwise.host.home import Home
 from cronwise.operations.definitions import Caller
 from cronwise.operations.reports import settle_without_daemon
@@ -82,13 +85,21 @@ def caller() -> Caller:
 
 
 @contextmanager
-def workspace() -> Iterator[Workspace]:
+def workspace(urgent: bool = False) -> Iterator[Workspace]:
+    """If it is `urgent`, as stopping a job is, a mistake in the settings only gets a warning."""
     home = Home.locate()
     try:
-        space = Workspace.open(home)
+        config = load_config(home.config)
+    except BadInput as error:
+        if not urgent:
+            raise
+        terminal.warn(str(error))
+        config = Config()
+    try:
+        space = Workspace.open(home, config=config)
     except DiskFull:
         release_spare_room(home)  # So that the user can still look, and remove jobs.
-        space = Workspace.open(home)
+        space = Workspace.open(home, config=config)
     with closing(space.store):
         settle_without_daemon(space)
         yield space

@@ -1,5 +1,7 @@
 """Times, schedules and results as a person likes to read them."""
 
+from collections.abc import Sequence
+
 from cronwise.cli import terminal
 from cronwise.cli.tables import Cell
 from cronwise.core.calendar_names import MONTHS, WEEKDAYS
@@ -61,11 +63,12 @@ def time_list(instants: list[int], zone: str, now: int) -> list[str]:
 
 def schedule_in_brief(job: Job, zone: str, now: int) -> str:
     spec = job.spec
+    elsewhere = spec.timed and job.zone != zone and spec.tz != LOCAL
+    place = f" ({job.zone.rpartition('/')[2]})" if elsewhere else ""
     if spec.cron:
-        elsewhere = spec.timed and job.zone != zone and spec.tz != LOCAL
-        return spec.cron + (f" ({job.zone.rpartition('/')[2]})" if elsewhere else "")
+        return spec.cron + place
     if spec.at is not None:
-        return f"at {short_time(spec.at, zone, now)}"
+        return f"at {short_time(spec.at, job.zone, now)}{place}"
     return f"every {format_duration(spec.every)}" if spec.every else "manual"
 
 
@@ -89,7 +92,7 @@ def schedule_in_words(job: Job) -> str:
     return words
 
 
-def strip(newest_first: list[Run]) -> Cell:
+def strip(newest_first: Sequence[Run]) -> Cell:
     """A mark for each run, the oldest on the left."""
     looks = [_LOOKS[run.status] for run in reversed(newest_first)]
     which = 0 if terminal.has_unicode() else 1

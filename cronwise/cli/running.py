@@ -32,7 +32,8 @@ def run(
     With no daemon it runs in place, as if with --wait, and is recorded all the same.
 
     When waiting, the exit status is the job's own, or 124 if it timed out, 125 if it did not
-    run or was lost, and 128+N if signal N ended it. Ctrl-C stops the run.
+    run or was lost, and 128+N if signal N ended it. Ctrl-C stops the run. The output comes from
+    the log, so part of a flood past max_log_size may be dropped.
 
     $ cronwise run backup --wait
     """
@@ -50,6 +51,8 @@ def run(
         terminal.say(f"Queued run {started.id}. To watch: cronwise logs --run {started.id} -f")
     if started.status not in (*UNFINISHED, Status.SUCCEEDED):
         terminal.complain(_summary(started))
+    if started.status == Status.SKIPPED:
+        terminal.note(f"`cronwise runs {started.job}` shows it, and `kill --run RUN` ends it.")
     return _exit_status(started) if wait else int(started.status == Status.SKIPPED)
 
 
@@ -91,7 +94,7 @@ def kill(job: OptionalJob = None, run: RunOption = None, as_json: Json = False) 
     $ cronwise kill backup
     $ cronwise kill --run 42
     """
-    with workspace() as space:
+    with workspace(urgent=True) as space:
         if run is not None:
             output.choose_run(space, None if job is None else space.job(job), run)
             stopped = manual_runs.kill_run(space, run)
@@ -119,7 +122,7 @@ def logs(
     as_json: Json = False,
 ) -> None:
     """Of the latest run that started, unless you name another. In a pipe it is byte for byte. On
-    a terminal, colours are dropped and other control codes are spelled out.
+    a terminal, colours are dropped and escape codes are spelled out.
 
     $ cronwise logs backup --tail 20
     $ cronwise logs probe -f

@@ -1,5 +1,6 @@
 """`list`, `show`, `runs` and `status`."""
 
+from collections.abc import Sequence
 from typing import Annotated
 
 import typer
@@ -162,7 +163,7 @@ def runs(
             terminal.note("No run matches." if wanted else "No runs yet.")
 
 
-def _print_runs(found: list[Run], zone: str, now: int, with_job: bool) -> None:
+def _print_runs(found: Sequence[Run], zone: str, now: int, with_job: bool) -> None:
     rows = [
         [
             Cell(str(run.id), "dim"),
@@ -174,7 +175,8 @@ def _print_runs(found: list[Run], zone: str, now: int, with_job: bool) -> None:
         ]
         for run in found
     ]
-    headings = ["RUN", *(["JOB"] if with_job else []), "STATUS", "DUE", "TOOK", "NOTE"]
+    due = f"DUE ({zone.rpartition('/')[2]})"
+    headings = ["RUN", *(["JOB"] if with_job else []), "STATUS", due, "TOOK", "NOTE"]
     print_table(headings, rows, shrink=["JOB", "NOTE"])
 
 

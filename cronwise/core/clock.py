@@ -14,9 +14,9 @@ _JUMPS_KEPT = 100
 
 
 class Shift(Enum):
-    CAME_BACK = auto()  # It had jumped ahead: what was written off since has yet to happen.
-    FELL_BACK = auto()  # It went back to a time that it never jumped from.
-    RECOVERED = auto()  # It had fallen back, and has now returned.
+    CAME_BACK = auto()  # 2027, 2098, 2027: what was written off meanwhile has yet to happen.
+    FELL_BACK = auto()  # 2027, 1970: it went back to a time that it never jumped from.
+    RECOVERED = auto()  # 2027, 1970, 2027: cursors return to where they stood.
 
 
 class Correction(NamedTuple):
@@ -24,9 +24,22 @@ class Correction(NamedTuple):
     anchor: int  # No cursor may stay ahead of this.
 
 
+class Jump(NamedTuple):
+    left: int
+    landed: int
+
+    @property
+    def forward(self) -> bool:
+        return self.landed > self.left
+
+    def leapt_over(self, instant: int) -> bool:
+        """Give or take a step back that is small enough to wait out."""
+        return self.left < instant + BIG_JUMP < self.landed
+
+
 class ClockHistory(NamedTuple):
     seen: int  # The latest reading since the last correction.
-    jumps: tuple[tuple[int, int], ...] = ()  # From and to, oldest first.
+    jumps: tuple[Jump, ...] = ()  # Oldest first.
     corrections: int = 0
 
     @property
@@ -37,22 +50,36 @@ class ClockHistory(NamedTuple):
     def observe(self, now: int) -> tuple["ClockHistory", Correction | None]:
         if abs(now - self.seen) <= BIG_JUMP:
             return self._replace(seen=max(now, self.seen)), None
-        jumps = (*self.jumps, (self.seen, now))[-_JUMPS_KEPT:]
-        if now > self.seen:
-            for index, (left, landed) in enumerate(self.jumps):
-                if landed < left and self.seen < left < now + BIG_JUMP:
-                    # Time has passed since `left` too, and `now` may itself be wrong.
-                    jumps = (*self.jumps[:index], (left, max(left, now)))
-                    history = ClockHistory(max(left, now), jumps, self.corrections)
-                    return history, Correction(Shift.RECOVERED, now + BIG_JUMP)
-            return ClockHistory(now, jumps, self.corrections), None
-        # Newest first, because an older jump may also have ended just after `now`.
-        for index, (left, landed) in reversed(list(enumerate(self.jumps))):
-            if left - BIG_JUMP < now < landed - BIG_JUMP:
-                history = ClockHistory(max(left, now), self.jumps[:index], self.corrections + 1)
-                return history, Correction(Shift.CAME_BACK, max(left, now))
-        return ClockHistory(now, jumps, self.corrections + 1), Correction(Shift.FELL_BACK, now)
+        return self._jump_forward(now) if now > self.seen else self._jump_back(now)
+
+    def _jump_forward(self, now: int) -> tuple["ClockHistory", Correction | None]:
+        for index, earlier in enumerate(self.jumps):
+            if not earlier.forward and self.seen < earlier.left < now + BIG_JUMP:
+                # As if it had never fallen back, but had jumped from there to here.
+                seen = max(earlier.left, now)
+                jumps = (*self.jumps[:index], Jump(earlier.left, seen))
+                correction = Correction(Shift.RECOVERED, now + BIG_JUMP)
+                return ClockHistory(seen, jumps, self.corrections), correction
+        return ClockHistory(now, self._with_jump_to(now), self.corrections), None
+
+    def _jump_back(self, now: int) -> tuple["ClockHistory", Correction]:
+        for index, earlier in reversed(list(enumerate(self.jumps))):
+            if earlier.leapt_over(now):
+                anchor = max(earlier.left, now)
+                history = ClockHistory(anchor, self.jumps[:index], self.corrections + 1)
+                return history, Correction(Shift.CAME_BACK, anchor)
+        history = ClockHistory(now, self._with_jump_to(now), self.corrections + 1)
+        return history, Correction(Shift.FELL_BACK, now)
+
+    def _with_jump_to(self, now: int) -> tuple[Jump, ...]:
+        return (*self.jumps, Jump(self.seen, now))[-_JUMPS_KEPT:]
 
     def trusted_time(self, now: int) -> int:
         """The time to prune by: a jump forward counts only once it has held for a day."""
-        return min([now, *(left for left, landed in self.jumps if left < landed > now - DAY)])
+        unproven = [jump for jump in self.jumps if jump.forward and now - jump.landed < DAY]
+        return min([now, *(jump.left for jump in unproven)])
+
+
+def cursor_from_now(cursor: int, now: int) -> int:
+    """A cursor that is a little ahead means that the clock was stepped back: repeat no slot."""
+    return cursor if now < cursor <= now + BIG_JUMP else now

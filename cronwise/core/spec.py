@@ -44,8 +44,8 @@ class JobSpec:
         "An IANA zone, or `local` to follow the system's. Without it, the system's zone today.",
         SCHEDULE,
     )
-    start: int | None = option(kinds.TIME, None, "No run before this time.", SCHEDULE)
-    until: int | None = option(kinds.TIME, None, "No run after this time.", SCHEDULE)
+    start: int | None = option(kinds.TIME, None, "No slot before this time.", SCHEDULE)
+    until: int | None = option(kinds.TIME, None, "No slot after this time.", SCHEDULE)
     jitter: int | None = option(
         kinds.duration(), None, "Delay each run by up to this long.", SCHEDULE
     )

@@ -130,6 +130,7 @@ def wall_to_instant(wall: int, name: str) -> int:
     raise BadInput(f"times past the year {LAST_YEAR} are not supported.")
 
 
-def forget_local_zone() -> None:
-    """Call when the system's zone has changed."""
+def forget_zone_rules() -> None:
+    """Call when the system's zone has changed, or the zone database may have."""
+    ZoneInfo.clear_cache()
     _spans_of_year.cache_clear()

@@ -3,6 +3,7 @@
 import time
 
 from cronwise.core.durations import rough_duration
+from cronwise.core.zones import forget_zone_rules
 from cronwise.operations.retention import hold_spare_room, prune_by_age, prune_by_size
 from cronwise.operations.workspace import Workspace
 
@@ -36,6 +37,7 @@ class Chores:
             if prune_by_age(self._space):
                 return
             self._age_sweep_at = started + _BETWEEN_AGE_SWEEPS
+            forget_zone_rules()  # A daemon outlasts updates of tzdata.
         hold_spare_room(self._space.home)
         self.due_at = self._age_sweep_at
 

@@ -23,7 +23,8 @@ class Scheduler:
         self._boot = boot or boot_identity()
         self._zone = ""
         self._heap = DueHeap()
-        self._loaded_change: int | None = None  # None asks for a full load.
+        self._heap_is_stale = True
+        self._loaded_change = 0
         self._broken: set[int] = set()
         self._observed_at: int | None = None
         self._aged_at = 0
@@ -35,7 +36,7 @@ class Scheduler:
     def next_due(self) -> int | None:
         if self.draining:
             return None
-        return 0 if self._loaded_change is None else self._heap.earliest()
+        return 0 if self._heap_is_stale else self._heap.earliest()
 
     @property
     def has_more(self) -> bool:
@@ -49,7 +50,7 @@ class Scheduler:
             self._look_at_queue = True
             self._load_changes()
             self.collector.discover()
-        if self._loaded_change is None or self._zone != self._space.system_zone():
+        if self._heap_is_stale or self._zone != self._space.system_zone():
             self.load()
         has_results = self.collector.read()
         if not (has_results or self._look_at_queue or self._time_has_come()):
@@ -91,20 +92,20 @@ class Scheduler:
     def load(self) -> None:
         jobs = self._space.store.jobs
         change, zone = jobs.latest_change(), self._space.system_zone()
-        self._heap = DueHeap()  # So that the old one is freed before the new one is built.
-        self._loaded_change = None
+        # Emptied first, so that the old one is freed before the new one is built.
+        self._heap, self._heap_is_stale = DueHeap(), True
         self._heap = DueHeap(jobs.due_times(None, zone, self._boot))
-        self._loaded_change, self._zone = change, zone
+        self._heap_is_stale, self._loaded_change, self._zone = False, change, zone
 
     def _load_changes(self) -> None:
-        since, self._loaded_change = self._loaded_change, None
-        if since is None or self._heap.worth_rebuilding:
+        was_stale, self._heap_is_stale = self._heap_is_stale, True  # Until this has succeeded.
+        if was_stale or self._heap.worth_rebuilding:
             return
         jobs = self._space.store.jobs
         change = jobs.latest_change()
-        for due, job_id in jobs.due_times(since, self._zone, self._boot):
+        for due, job_id in jobs.due_times(self._loaded_change, self._zone, self._boot):
             self._heap.push(due, job_id)
-        self._loaded_change = change
+        self._heap_is_stale, self._loaded_change = False, change
 
     def _begin(self, now: int) -> Moment:
         store, config = self._space.store, self._space.config
@@ -118,8 +119,8 @@ class Scheduler:
             clock, corrected = observe_clock(store, clock, reading)
             if corrected:
                 self.load()
-                self._loaded_change = None  # Again after the commit, in case there is none.
-        return Moment(now, clock.origin, self._zone, self._boot, config.grace, config.workers)
+                self._heap_is_stale = True  # Again after the commit, in case there is none.
+        return Moment(now, clock.origin, config.workers, config.grace, self._zone, self._boot)
 
     def _admit(self, job_id: int, moment: Moment) -> int | None:
         """Returns when the job is next due."""

@@ -7,7 +7,7 @@ from contextlib import suppress
 from functools import lru_cache
 
 from cronwise.core.durations import DAY, SECOND
-from cronwise.core.zones import LOCAL, forget_local_zone, is_zone, load_zone, offset_at
+from cronwise.core.zones import LOCAL, forget_zone_rules, is_zone, load_zone, offset_at
 
 
 def wall_clock() -> int:
@@ -27,7 +27,7 @@ def system_zone() -> str:
 @lru_cache(maxsize=1)
 def _resolve(variable: str | None, version: tuple[int, int]) -> str:
     time.tzset()
-    forget_local_zone()
+    forget_zone_rules()
     # A name counts only if the C library agrees: containers mount other zones over the link.
     name = (variable or "").lstrip(":")
     if variable is None:

@@ -23,10 +23,10 @@ class Moment(NamedTuple):
 
     now: int
     origin: str
-    zone: str
-    boot: str
-    grace: int
     workers: int
+    grace: int = 0
+    zone: str | None = None
+    boot: str | None = None
 
 
 def admit(store: Store, job: Job, moment: Moment) -> None:

@@ -6,12 +6,17 @@ import shlex
 import shutil
 from contextlib import suppress
 
-from cronwise.core.spec import JobSpec
+from cronwise.core.shell import is_posix_shell
+from cronwise.core.spec import OPTIONS, JobSpec
 from cronwise.core.text import quoted
 from cronwise.host.home import Home
 from cronwise.host.presence import daemon_info
 
-_POSIX_SHELLS = ("sh", "bash", "dash", "ash", "ksh", "zsh")
+_NEEDS = {
+    "max_queued": ("overlap", "queue"),
+    "max_running": ("overlap", "allow"),
+    "catch_up_limit": ("catch_up", "all"),
+}
 _SHELL_WORDS = re.compile(
     r"\.|alias|case|cd|command|declare|echo|eval|exec|exit|export|false|for|function|if|kill"
     r"|local|printf|pwd|read|set|shopt|source|test|time|trap|true|type|ulimit|umask|unset"
@@ -28,7 +33,11 @@ def daemon_warning(home: Home) -> str | None:
 def job_warnings(spec: JobSpec) -> list[str]:
     folder = spec.cwd or "/"
     path = spec.env.get("PATH", os.environ.get("PATH", os.defpath))
-    warnings = []
+    warnings = [
+        f"{OPTIONS[name].flag} does nothing without {OPTIONS[policy].flag} {word}."
+        for name, (policy, word) in _NEEDS.items()
+        if getattr(spec, name) != OPTIONS[name].default and getattr(spec, policy) != word
+    ]
     if not os.path.isdir(folder):
         warnings.append(f"the folder {quoted(folder)} does not exist, so runs will fail.")
     for program in (spec.shell, _first_program(spec)):
@@ -45,7 +54,7 @@ def job_warnings(spec: JobSpec) -> list[str]:
 
 def _first_program(spec: JobSpec) -> str | None:
     """Only where it can be told without running the shell."""
-    if os.path.basename(spec.shell) not in _POSIX_SHELLS:
+    if not is_posix_shell(spec.shell):
         return None
     words = shlex.shlex(spec.command, posix=True, punctuation_chars=True)
     words.whitespace_split = True

@@ -38,7 +38,7 @@ class Collector:
 
     def journal(self, runner: str) -> JournalReader | None:
         if runner not in self.journals:
-            with suppress(FileNotFoundError):
+            with suppress(FileNotFoundError, PermissionError):
                 self.journals[runner] = JournalReader(self._space.home.runners, runner)
                 self.journals[runner].refresh()
         return self.journals.get(runner)
@@ -94,7 +94,7 @@ class Collector:
     def _verdict(self, claim: Claim, now: int) -> Outcome | None:
         journal = self.journal(claim.runner)
         if journal is None:
-            return self._lost(claim, "its runner's journal is gone", now)
+            return self._lost(claim, "its runner's journal is gone or unreadable", now)
         if ended := journal.ended.get(claim.id):
             spawned = journal.spawned.get(claim.id)
             return _outcome(claim, ended, spawned.at if spawned else None)

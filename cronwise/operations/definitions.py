@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import NamedTuple
 from zlib import crc32
 
-from cronwise.core.clock import BIG_JUMP
+from cronwise.core.clock import cursor_from_now
 from cronwise.core.errors import BadInput, NeverFires
 from cronwise.core.instants import format_instant
 from cronwise.core.job import LIVE, Job, State, check_name, timetable_of
@@ -84,16 +84,8 @@ def define_job(space: Workspace, job: Job, spec: JobSpec, now: int, revive: bool
     reviving = revive and job.state not in LIVE
     restarting = old is None or reviving or spec.timing != old.timing
     if restarting:
-        if old is not None and job.state in LIVE:
-            catch_cursor_up(space, job, now, "the schedule was changed before it could run")
-        # A cursor a little ahead means that the clock was stepped back: repeat no slot.
-        ahead = old is not None and spec.at is None and now < job.cursor <= now + BIG_JUMP
-        if old is None:
-            job.seed, job.paused_until = seed_for(job.name), None
-        job.anchor, job.cursor = now, job.cursor if ahead else now
-        job.system_zone = space.system_zone() if spec.tz == LOCAL else None
-        job.boot = boot_identity() if spec.at_boot else None
-    elif old is not None and spec.tz != old.tz:
+        _start_from_now(space, job, old, spec, now)
+    if restarting or (old and old.tz != spec.tz):
         job.system_zone = space.system_zone() if spec.tz == LOCAL else None
     if reviving:
         job.state = State.ACTIVE
@@ -113,6 +105,22 @@ def define_job(space: Workspace, job: Job, spec: JobSpec, now: int, revive: bool
         store.events.add(now, "job.changed", job.id, job.name, by=space.actor, options=changed)
         move_on(store, job.id, job.name, now)
     return job
+
+
+def _start_from_now(
+    space: Workspace, job: Job, old: JobSpec | None, spec: JobSpec, now: int
+) -> None:
+    """Ready a job for a new schedule, which must fire nothing for the past."""
+    job.boot = boot_identity() if spec.at_boot else None
+    if old is None:  # New, or damaged.
+        job.seed, job.anchor, job.cursor, job.paused_until = seed_for(job.name), now, now, None
+        return
+    if job.state in LIVE:
+        catch_cursor_up(space, job, now, "the schedule was changed before it could run")
+    job.cursor = cursor_from_now(job.cursor, now) if spec.at is None else now
+    same_grid = spec.every and (spec.every, spec.start) == (old.every, old.start)
+    if not same_grid or job.state not in LIVE:
+        job.anchor = now
 
 
 def preview(given: Mapping[str, object], context: Context) -> Timetable:

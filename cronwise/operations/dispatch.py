@@ -14,7 +14,7 @@ def claim(space: Workspace, runs: list[Ready], runner: str, now: int) -> list[St
     store, orders = space.store, []
     for run in runs:
         try:
-            spec = decode_spec(run.definition.decode())
+            spec = decode_spec(run.definition)
         except ValueError:
             outcome = Outcome(Status.FAILED, now, "the job's definition cannot be read")
             finish(store, space.run(str(run.id)), outcome)

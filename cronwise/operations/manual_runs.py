@@ -32,7 +32,7 @@ def request_run(space: Workspace, reference: str) -> Run:
             raise BadInput(
                 f"job {quoted(job.name)} is cancelled. `cronwise resume` brings it back."
             )
-        moment = Moment(now, f"manual.{os.urandom(4).hex()}", "", "", 0, workers)
+        moment = Moment(now, f"manual.{os.urandom(4).hex()}", workers)
         run_id = enqueue(space.store, job, [(now, Trigger.MANUAL)], moment)
         space.store.events.add(now, "run.requested", job.id, job.name, run_id, by=space.actor)
         return space.run(str(run_id))

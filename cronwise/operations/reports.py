@@ -1,7 +1,7 @@
 """What is there and what happened, with the JSON that scripts may rely on."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import closing, suppress
 from itertools import islice
 from typing import Any, NamedTuple
@@ -23,21 +23,10 @@ _WAIT_FOR_LOST = 1.0
 
 class JobReport(NamedTuple):
     job: Job
-    recent: list[Run]  # Newest first.
-    problem: str | None
-
-    @property
-    def last_run(self) -> Run | None:
-        """The one that ended last, which after an overlap is not the newest."""
-        ended = [run for run in self.recent if run.finished_at is not None]
-        return max(ended, key=lambda run: (run.finished_at, run.id), default=None)
-
-    @property
-    def failing(self) -> bool:
-        verdicts = [
-            run.status for run in self.recent if run.status in (Status.SUCCEEDED, *FAILURES)
-        ]
-        return bool(self.problem) or (bool(verdicts) and verdicts[0] in FAILURES)
+    problem: str | None = None
+    recent: Sequence[Run] = ()  # Newest first.
+    last_run: Run | None = None  # The newest that has ended. A skipped one only if no other has.
+    failing: bool = False
 
     @property
     def next_run_at(self) -> int | None:
@@ -88,7 +77,17 @@ def settle_without_daemon(space: Workspace) -> None:
 
 
 def report_job(space: Workspace, job: Job) -> JobReport:
-    return JobReport(job, space.store.history.newest(job.id, limit=RECENT_RUNS), job.problem())
+    history, problem = space.store.history, job.problem()
+    recent = history.recent(job.id, RECENT_RUNS)
+
+    def latest(*statuses: Status) -> Run | None:
+        found = next((run for run in recent if run.status in statuses), None)
+        return found or (history.latest_among(job.id, statuses) if recent else None)
+
+    verdict = latest(Status.SUCCEEDED, *FAILURES)
+    last = latest(Status.SUCCEEDED, *FAILURES, Status.CANCELLED, Status.MISSED)
+    failing = problem is not None or (verdict is not None and verdict.status in FAILURES)
+    return JobReport(job, problem, recent, last or latest(Status.SKIPPED), failing)
 
 
 def list_jobs(

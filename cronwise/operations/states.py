@@ -4,6 +4,7 @@ import shutil
 import time
 from contextlib import closing, suppress
 
+from cronwise.core.clock import cursor_from_now
 from cronwise.core.errors import BadInput, BrokenJob
 from cronwise.core.job import LIVE, Job, State
 from cronwise.core.run import Status
@@ -45,7 +46,7 @@ def resume_jobs(space: Workspace, references: list[str]) -> list[Job]:
                 )
             if job.state != State.ACTIVE:
                 catch_cursor_up(space, job, now, "the job was resumed before it could run")
-                job.cursor, job.paused_until = max(job.cursor, now), None
+                job.cursor, job.paused_until = cursor_from_now(job.cursor, now), None
                 job.boot = job.boot and boot_identity()
                 _enter(space, job, State.ACTIVE, "job.resumed", now)
     return space.jobs(references)

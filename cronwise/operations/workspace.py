@@ -36,8 +36,10 @@ class Workspace:
     actor: str = field(default_factory=account_name)  # Whom events name for a change.
 
     @classmethod
-    def open(cls, home: Home, busy_timeout: float = 10.0) -> "Workspace":
-        config = load_config(home.config)
+    def open(
+        cls, home: Home, busy_timeout: float = 10.0, config: Config | None = None
+    ) -> "Workspace":
+        config = config or load_config(home.config)
         home.create()
         return cls(home, config, Store(home.database, busy_timeout))
 

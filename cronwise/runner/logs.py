@@ -131,13 +131,15 @@ def pieces(folder: str, runs: Iterable[int]) -> list[tuple[int, str]]:
 
 def stored_size(folder: str, run: int) -> int:
     total = 0
-    for _, path in pieces(folder, [run]):
-        with suppress(FileNotFoundError):
+    with suppress(OSError):
+        for _, path in pieces(folder, [run]):
             total += os.path.getsize(path)
     return total
 
 
 def delete_logs(folder: str, runs: Iterable[int]) -> None:
-    for _, path in pieces(folder, runs):
-        with suppress(FileNotFoundError):
-            os.unlink(path)
+    """As far as it may: a folder that `sudo` left to root must not hold up other jobs."""
+    with suppress(OSError):
+        for _, path in pieces(folder, runs):
+            with suppress(OSError):
+                os.unlink(path)

@@ -1,10 +1,14 @@
 """Reading runs, and recording the slots that did not run."""
 
+from collections.abc import Sequence
+
 from cronwise.core.job import Job
 from cronwise.core.run import UNFINISHED, Run, Status, Stretch, Trigger
 from cronwise.store.database import Database
 
-_COLUMNS = ", ".join("name" if name == "job" else f"runs.{name}" for name in Run._fields)
+_COLUMNS = ", ".join(
+    "CAST(name AS TEXT)" if name == "job" else f"runs.{name}" for name in Run._fields
+)
 
 
 class History:
@@ -34,6 +38,17 @@ class History:
             index = "runs_unusual"
         condition = f"{' AND '.join(conditions)} ORDER BY runs.id DESC LIMIT ?"
         return self._select(condition, *parameters, limit, index=index)
+
+    def recent(self, job_id: int, limit: int) -> list[Run]:
+        """The newest, with one standing for all that are queued, which would crowd out results."""
+        condition = "job_id = ? AND status != 'queued' ORDER BY runs.id DESC LIMIT ?"
+        queued = self.newest(job_id, Status.QUEUED, limit=1)
+        return queued + self._select(condition, job_id, limit - len(queued), index="runs_by_job")
+
+    def latest_among(self, job_id: int, statuses: Sequence[Status]) -> Run | None:
+        marks = ", ".join("?" * len(statuses))
+        condition = f"job_id = ? AND status IN ({marks}) ORDER BY runs.id DESC LIMIT 1"
+        return next(iter(self._select(condition, job_id, *statuses, index="runs_by_job")), None)
 
     def latest_started(self, job_id: int) -> Run | None:
         condition = "job_id = ? AND started_at IS NOT NULL ORDER BY runs.id DESC LIMIT 1"

@@ -3,28 +3,21 @@
 from collections.abc import Iterator
 from dataclasses import fields
 from operator import attrgetter
-from typing import Any
 
+from cronwise.core.instants import END_OF_TIME
 from cronwise.core.job import Job
 from cronwise.store.database import Database
 
 _NAMES = [field.name for field in fields(Job)]
 _SAVED = [name for name in _NAMES if name not in ("id", "definition")]
 _saved_values = attrgetter(*_SAVED)
-# A damaged or missing revision must break one job, not the query.
-_DEFINITION = "CAST(coalesce(definition, '') AS BLOB)"
-_COLUMNS = ", ".join(_DEFINITION if name == "definition" else f"jobs.{name}" for name in _NAMES)
+# A damaged name or revision must break one job, not the query.
+_AS_TEXT = {"name": "CAST(name AS TEXT)", "definition": "CAST(coalesce(definition, '') AS TEXT)"}
+_COLUMNS = ", ".join(_AS_TEXT.get(name, f"jobs.{name}") for name in _NAMES)
 _SELECT = f"SELECT {_COLUMNS} FROM jobs LEFT JOIN revisions ON revisions.id = jobs.revision"
 _INSERT = f"INSERT INTO jobs ({', '.join(_SAVED)}, changed) VALUES ({'?, ' * len(_SAVED)}?)"
 _UPDATE = f"UPDATE jobs SET {' = ?, '.join(_SAVED)} = ?, changed = ? WHERE id = ?"
-_DEFINITION_AT = _NAMES.index("definition")
 _LIVE = "state IN ('active', 'paused')"
-
-
-def _job(row: tuple[Any, ...]) -> Job:
-    values = list(row)
-    values[_DEFINITION_AT] = values[_DEFINITION_AT].decode(errors="replace")
-    return Job(*values)
 
 
 class Jobs:
@@ -44,12 +37,12 @@ class Jobs:
         return self._select("cursor > ? OR cursor_before_jump IS NOT NULL", anchor)
 
     def _select(self, condition: str, *parameters: object) -> list[Job]:
-        return [_job(row) for row in self._db.stream(f"{_SELECT} WHERE {condition}", parameters)]
+        return [Job(*row) for row in self._db.stream(f"{_SELECT} WHERE {condition}", parameters)]
 
     def names_like(self, name: str) -> list[str]:
         """Candidates for "did you mean", few enough to compare quickly."""
         rows = self._db.rows(
-            "SELECT name FROM jobs ORDER BY substr(name, 1, 2) != substr(?1, 1, 2),"
+            "SELECT CAST(name AS TEXT) FROM jobs ORDER BY substr(name, 1, 2) != substr(?1, 1, 2),"
             " abs(length(name) - length(?1)) LIMIT 2000",
             [name],
         )
@@ -62,7 +55,7 @@ class Jobs:
 
     def latest_cursor(self) -> int | None:
         latest: int | None = self._db.value(
-            "SELECT max(cursor) FROM jobs WHERE typeof(cursor) = 'integer'"
+            f"SELECT max(cursor) FROM jobs NOT INDEXED WHERE {_LIVE} AND cursor < {END_OF_TIME}"
         )
         return latest
 
@@ -120,7 +113,8 @@ class Jobs:
         return self._db.stream(
             "SELECT due, id FROM (SELECT id, CASE"
             "   WHEN system_zone != :zone OR boot != :boot THEN 0"
-            "   WHEN typeof(due_at) IN ('integer', 'null') THEN due_at ELSE 0 END AS due"
+            f"  WHEN due_at NOT BETWEEN 0 AND {END_OF_TIME} THEN 0"
+            "   ELSE CAST(due_at AS INTEGER) END AS due"
             f" FROM jobs {changed or 'NOT INDEXED'} WHERE changed > :since AND {_LIVE}"
             ") WHERE due IS NOT NULL",
             {"since": since or 0, "zone": zone, "boot": boot},

@@ -8,6 +8,10 @@ from cronwise.store.database import Database
 # Events of no run: a job's edits, or (for no job) the daemon's starts and stops.
 _OTHER_EVENTS_KEPT = 1000
 
+_LATER = "SELECT 1 FROM runs later WHERE later.job_id = runs.job_id AND later.id > runs.id"
+# A job's last row always stays, and so does the last that really ran.
+_HAS_SUCCESSOR = f"EXISTS ({_LATER} AND (runs.started_at IS NULL OR later.started_at IS NOT NULL))"
+
 
 class Prunable(NamedTuple):
     job_id: int
@@ -40,23 +44,24 @@ class Pruning:
 
     def beyond_count(self, job_id: int, keep: int, limit: int) -> list[Prunable]:
         return self._select(
-            "INDEXED BY runs_by_job WHERE job_id = ? AND finished_at IS NOT NULL"
-            " ORDER BY id DESC LIMIT ? OFFSET ?",
+            "WHERE id IN (SELECT id FROM runs INDEXED BY runs_by_job"
+            " WHERE job_id = ? AND finished_at IS NOT NULL ORDER BY id DESC LIMIT ? OFFSET ?)"
+            f" AND {_HAS_SUCCESSOR}",
             [job_id, limit, keep],
         )
 
     def older_than(self, cutoff: int, limit: int) -> list[Prunable]:
-        """But never a job's last row, nor the last that really ran."""
-        later = "SELECT 1 FROM runs later WHERE later.job_id = runs.job_id AND later.id > runs.id"
         return self._select(
-            f"INDEXED BY runs_by_age WHERE finished_at < ? AND EXISTS ({later}"
-            " AND (runs.started_at IS NULL OR later.started_at IS NOT NULL)) LIMIT ?",
+            f"INDEXED BY runs_by_age WHERE finished_at < ? AND {_HAS_SUCCESSOR} LIMIT ?",
             [cutoff, limit],
         )
 
     def oldest_logs(self, limit: int) -> list[Prunable]:
-        return self._select(
-            "INDEXED BY runs_with_logs WHERE log_size > 0 ORDER BY id LIMIT ?", [limit]
+        """Each job's latest log goes last, so that a chatty job cannot evict a quiet one's."""
+        with_logs = "INDEXED BY runs_with_logs WHERE log_size > 0"
+        superseded = f"{with_logs} AND EXISTS ({_LATER} AND later.log_size > 0)"
+        return self._select(f"{superseded} ORDER BY id LIMIT ?", [limit]) or self._select(
+            f"{with_logs} ORDER BY id LIMIT ?", [limit]
         )
 
     def _select(self, rest: str, parameters: list[int]) -> list[Prunable]:

@@ -22,12 +22,12 @@ class Ready(NamedTuple):
     slot: int
     attempt: int
     takes_worker: bool
-    definition: bytes
+    definition: str
 
 
 _SELECT_READY = (
-    "SELECT runs.id, runs.job_id, name, origin, slot, attempt, takes_worker,"
-    " CAST(coalesce(definition, '') AS BLOB)"
+    "SELECT runs.id, runs.job_id, CAST(name AS TEXT), origin, slot, attempt, takes_worker,"
+    " CAST(coalesce(definition, '') AS TEXT)"
     " FROM runs INDEXED BY runs_ready CROSS JOIN jobs ON jobs.id = runs.job_id"
     f" LEFT JOIN revisions ON revisions.id = runs.revision WHERE {_READY}"
 )
@@ -144,8 +144,8 @@ class Queue:
 
     def claims(self) -> list[Claim]:
         rows = self._db.rows(
-            "SELECT runs.id, job_id, name, runner, takes_worker, started_at, stop_reason,"
-            " abandoned_at FROM runs INDEXED BY runs_running"
+            "SELECT runs.id, job_id, CAST(name AS TEXT), runner, takes_worker, started_at,"
+            " stop_reason, abandoned_at FROM runs INDEXED BY runs_running"
             " CROSS JOIN jobs ON jobs.id = job_id WHERE status = 'running'"
         )
         return [Claim(*row) for row in rows]
@@ -160,7 +160,5 @@ class Queue:
 
     def finish(self, run_id: int, outcome: Outcome) -> None:
         self._db.execute(
-            "UPDATE runs SET status = ?, finished_at = ?, reason = ?, started_at = ?,"
-            " exit_code = ?, signal = ?, output_size = ?, log_size = ? WHERE id = ?",
-            [*outcome, run_id],
+            f"UPDATE runs SET {' = ?, '.join(Outcome._fields)} = ? WHERE id = ?", [*outcome, run_id]
         )

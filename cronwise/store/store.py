@@ -4,7 +4,7 @@ import json
 from contextlib import AbstractContextManager
 from functools import cached_property
 
-from cronwise.core.clock import ClockHistory
+from cronwise.core.clock import ClockHistory, Jump
 from cronwise.store.database import Database
 from cronwise.store.events import Events
 from cronwise.store.history import History
@@ -46,7 +46,7 @@ class Store:
             first = self._db.value("SELECT created_at FROM jobs ORDER BY id LIMIT 1")
             return ClockHistory(first if isinstance(first, int) else now)
         seen, jumps, corrections = json.loads(stored)
-        return ClockHistory(seen, tuple(map(tuple, jumps)), corrections)
+        return ClockHistory(seen, tuple(Jump(*each) for each in jumps), corrections)
 
     def save_clock(self, clock: ClockHistory) -> None:
         self._db.execute("REPLACE INTO meta VALUES ('clock', ?)", [json.dumps(clock)])

@@ -72,6 +72,8 @@ def test_words_reach_the_program_exactly_as_given(cronwise):
     cronwise("add", "job", "--manual", "--", "printf", "<%s>", *words)
     shown = cronwise("run", "job", text=False).stdout
     assert shown == b"".join(b"<" + os.fsencode(word) + b">" for word in words)
+    cronwise("add", "job", "--replace", "--manual", "--", "echo", r"C:\new\code")
+    assert cronwise("run", "job").stdout == "C:\\new\\code\n"
 
 
 @pytest.mark.parametrize(
@@ -92,6 +94,9 @@ def test_the_zone_is_the_systems(cronwise, zone, stored):
         (["job", "--manual", " "], "empty"),
         (["job", "--manual", "ls", "-la"], "put -- before the command"),
         (["job", "--manual", "echo", "hi"], "needs --"),
+        (["job", "0 2 * * *", "ls"], "--cron '0 2 * * *'"),
+        (["job", "--cron", "0", "2", "a.txt", "--", "ls"], "in quotes: --cron"),
+        (["job", "--manual", "--shell", "python3", "--", "ls", "-l"], "one quoted line"),
         (["job", "--manual", "--in", "1s", "true"], "--in and --manual are different"),
         (["job", "--every", "99ms", "true"], "--every: '99ms' is too short"),
         (["job", "--at", "2020-01-01", "true"], "in the past"),
@@ -137,7 +142,7 @@ def test_a_name_in_use_needs_replace_unless_the_job_has_ended(cronwise):
 def test_edit_changes_only_what_is_named(cronwise):
     flags = "--every 1h --timeout 5s --env A=1 --env B=2 --tag x"
     before = cronwise.json("add", "job", *flags.split(), "true")
-    flags = "--name other --env C=3 --unset env.A --unset timeout --tag y"
+    flags = "--name other --env C=3 --unset env.A --timeout none --tag y"
     after = cronwise.json("edit", "job", *flags.split(), "--", "ls", "-l", env={"PATH": "/bin"})
     assert {key: value for key, value in after.items() if value != before[key]} == {
         "name": "other",

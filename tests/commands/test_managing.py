@@ -56,10 +56,10 @@ def test_remove_asks_first_and_never_reuses_an_id(cronwise):
 
 
 def test_next_of_a_schedule_is_strictly_after_and_touches_nothing(cronwise):
-    flags = ["--tz", "Europe/Berlin", "--from", "2027-03-27 02:30", "-n", "2"]
-    expected = ["2027-03-28T01:00:00Z", "2027-03-29T00:30:00Z"]
+    flags = ["--tz", "Europe/Berlin", "--from", "2021-03-27 02:30", "-n", "2"]
+    expected = ["2021-03-28T01:00:00Z", "2021-03-29T00:30:00Z"]
     assert cronwise.json("next", "--cron", "30 2 * * *", *flags) == expected
-    assert cronwise.json("next", "--every", "90m", *flags)[0] == "2027-03-27T03:00:00Z"
+    assert cronwise.json("next", "--every", "90m", *flags)[0] == "2021-03-27T03:00:00Z"
     assert "never fires" in cronwise("next", "--cron", "0 0 31 4 *", status=2).stderr
     assert "100,000" in cronwise("next", "@daily", "-n", "100001", status=2).stderr
     assert not cronwise.home.exists()

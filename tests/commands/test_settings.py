@@ -44,3 +44,10 @@ def test_a_bad_file_is_named_with_the_cause(tmp_path, text, words):
     with pytest.raises(BadInput) as refusal:
         load(tmp_path, text.encode())
     assert "config.toml" in str(refusal.value) and words in str(refusal.value)
+
+
+def test_a_mistake_stops_commands_but_not_those_that_stop_a_job(cronwise):
+    cronwise("add", "job", "--manual", "true")
+    cronwise.configure("wokers = 1")
+    assert "wokers" in cronwise("list", status=2).stderr
+    assert "warning" in cronwise("cancel", "job", "--kill").stderr

@@ -28,17 +28,17 @@ def days(expression, start, count):
     ("expression", "zone", "start", "expected"),
     [
         # Clocks go forward: a fixed time runs at the end of the gap, and only once.
-        ("30 2 * * *", "Europe/Berlin", "2027-03-27T12:00", "03-28T01:00 03-29T00:30"),
-        ("0,30 2,3 * * *", "Europe/Berlin", "2027-03-27T12:00", "03-28T01:00 03-28T01:30"),
-        ("*/30 2 * * *", "Europe/Berlin", "2027-03-27T12:00", "03-29T00:00 03-29T00:30"),
+        ("30 2 * * *", "Europe/Berlin", "2021-03-27T12:00", "03-28T01:00 03-29T00:30"),
+        ("0,30 2,3 * * *", "Europe/Berlin", "2021-03-27T12:00", "03-28T01:00 03-28T01:30"),
+        ("*/30 2 * * *", "Europe/Berlin", "2021-03-27T12:00", "03-29T00:00 03-29T00:30"),
         # Clocks go back: a fixed time runs in the first pass, a wildcard in both.
-        ("30 2 * * *", "Europe/Berlin", "2027-10-30T12:00", "10-31T00:30 11-01T01:30"),
-        ("30 2 * * *", "Europe/Berlin", "2027-10-31T01:10", "11-01T01:30"),
-        ("30 * * * *", "Europe/Berlin", "2027-10-31T00:00", "10-31T00:30 10-31T01:30"),
-        ("*/30 2 * * *", "Europe/Berlin", "2027-10-31T00:40", "10-31T01:00 10-31T01:30"),
+        ("30 2 * * *", "Europe/Berlin", "2021-10-30T12:00", "10-31T00:30 11-01T01:30"),
+        ("30 2 * * *", "Europe/Berlin", "2021-10-31T01:10", "11-01T01:30"),
+        ("30 * * * *", "Europe/Berlin", "2021-10-31T00:00", "10-31T00:30 10-31T01:30"),
+        ("*/30 2 * * *", "Europe/Berlin", "2021-10-31T00:40", "10-31T01:00 10-31T01:30"),
         # Shifts of half an hour, at midnight, and of a whole day.
-        ("15 2 * * *", "Australia/Lord_Howe", "2027-10-02T00:00", "10-02T15:30 10-03T15:15"),
-        ("0 0 * * *", "America/Havana", "2027-03-13T12:00", "03-14T05:00 03-15T04:00"),
+        ("15 2 * * *", "Australia/Lord_Howe", "2021-10-02T00:00", "10-02T15:30 10-03T15:15"),
+        ("0 0 * * *", "America/Havana", "2021-03-13T12:00", "03-14T05:00 03-15T04:00"),
         ("0 12 * * *", "Pacific/Apia", "2011-12-29T00:00", "12-29T22:00 12-30T22:00 12-31T22:00"),
     ],
 )
@@ -141,19 +141,19 @@ def test_words(expression, words):
     assert describe_cron(parse_cron(expression)) == words
 
 
-# Each is a few hours before a change of the clocks.
+# Each is a few hours before a change of the clocks. All are past, since laws change coming ones.
 NIGHTS = [
-    ("Europe/Berlin", "2027-03-27T20:00Z"),
-    ("Europe/Berlin", "2027-10-30T20:00Z"),
-    ("Europe/Dublin", "2027-10-30T20:00Z"),
-    ("America/New_York", "2027-03-14T02:00Z"),
-    ("America/New_York", "2027-11-07T01:00Z"),
-    ("America/Havana", "2027-03-14T00:00Z"),
-    ("America/Havana", "2027-11-07T00:00Z"),
+    ("Europe/Berlin", "2021-03-27T20:00Z"),
+    ("Europe/Berlin", "2021-10-30T20:00Z"),
+    ("Europe/Dublin", "2021-10-30T20:00Z"),
+    ("America/New_York", "2021-03-14T02:00Z"),
+    ("America/New_York", "2021-11-07T01:00Z"),
+    ("America/Havana", "2021-03-14T00:00Z"),
+    ("America/Havana", "2021-11-07T00:00Z"),
     ("America/Sao_Paulo", "2018-02-17T21:00Z"),
-    ("Australia/Lord_Howe", "2027-04-03T10:00Z"),
-    ("Australia/Lord_Howe", "2027-10-02T10:00Z"),
-    ("Antarctica/Troll", "2027-10-30T20:00Z"),
+    ("Australia/Lord_Howe", "2021-04-03T10:00Z"),
+    ("Australia/Lord_Howe", "2021-10-02T10:00Z"),
+    ("Antarctica/Troll", "2021-10-30T20:00Z"),
     ("Pacific/Apia", "2011-12-30T05:00Z"),
     ("Africa/Sao_Tome", "2018-12-31T20:00Z"),
 ]

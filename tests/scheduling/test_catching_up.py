@@ -183,3 +183,9 @@ def test_a_local_job_follows_the_system_and_another_keeps_its_zone(rig):
     rig.zone = "Asia/Tokyo"  # Where noon, 03:00 UTC, has just passed.
     rig.live("1d")
     assert rig.started == [("stays", at(12)), ("follows", "2027-01-05T03:00:00Z")]
+
+
+def test_a_new_bound_leaves_an_intervals_grid_where_it_was(rig):
+    due = rig.add("job", every="7d").due_at
+    rig.jump("6d13h")
+    assert rig.edit("job", until="2030-01-01").due_at == due

@@ -84,3 +84,31 @@ def test_only_revisions_that_something_names_are_kept(rig):
         rig.edit("job", command=f"echo {number}")
     prune(rig)
     assert count(rig, "revisions") == 2
+
+
+def test_a_chatty_job_does_not_evict_a_quiet_ones_only_log(rig):
+    rig.configure(max_total_log_size=3500)
+    rig.add("quiet", **{"in": "1m"})
+    rig.add("chatty", every="1m")
+    run_with_output(rig, times=10, size=1000)
+    prune(rig)
+    assert (len(logged_runs(rig, "quiet")), len(logged_runs(rig, "chatty"))) == (1, 2)
+
+
+def test_skipped_rows_do_not_push_out_the_last_real_run(rig):
+    rig.configure(keep_runs=1)
+    rig.add("job", every="1m")
+    rig.live("3m", finishing=False)
+    rig.finish()
+    prune(rig)
+    assert [run.status for run in rig.runs("job")] == ["succeeded", "skipped"]
+
+
+def test_a_log_folder_that_cannot_be_read_does_not_stop_pruning(rig):
+    rig.configure(keep_runs=1)
+    job = rig.add("job", every="1m")
+    run_with_output(rig, times=3, size=10)
+    os.rename(rig.home.job_logs(job.id), f"{rig.home.logs}/aside")
+    os.symlink(rig.home.job_logs(job.id), rig.home.job_logs(job.id))  # Unreadable even to root.
+    prune(rig)
+    assert len(rig.runs("job")) == 1

@@ -1,4 +1,5 @@
 from cronwise.operations.manual_runs import request_run
+from cronwise.operations.reports import list_jobs
 from cronwise.operations.states import cancel_jobs, pause_jobs
 
 
@@ -129,3 +130,13 @@ def test_a_manual_run_obeys_overlap_has_its_own_key_and_leaves_the_schedule(rig)
         rig.finish()
     assert len(keys) == 2
     assert rig.space.job("job").due_at == due
+
+
+def test_a_long_queue_does_not_hide_that_a_job_is_failing(rig):
+    rig.add("job", every="1m", overlap="queue")
+    for _ in range(12):
+        rig.live("15m", finishing=False)
+        rig.finish(exit_code=1)
+    (report,) = list_jobs(rig.space, failed_only=True)
+    assert report.last_run.status == "failed"
+    assert [run.status for run in report.recent].count("queued") == 1

@@ -1,5 +1,6 @@
 import pytest
 
+from cronwise.operations.reports import report_job
 from cronwise.operations.retention import prune_by_age
 from support.rig import instant
 
@@ -126,3 +127,15 @@ def test_a_laptop_that_sleeps_every_night_still_prunes_by_age(rig):
         rig.jump("16h")
     prune_by_age(rig.space)
     assert 3 <= len(rig.runs("job")) <= 4
+
+
+def test_the_wrong_clock_leaves_no_mark_on_later_results_or_starts(rig):
+    rig.add("job", cron="@hourly")
+    rig.add("once", at="2027-06-01")
+    boot(rig, "2098-01-01T00:30:00Z")
+    for _ in range(3):
+        boot(rig, "2027-01-04T00:30:00Z")
+    rig.live("30m", finishing=False)
+    rig.finish(exit_code=1)
+    assert report_job(rig.space, rig.space.job("job")).last_run.status == "failed"
+    assert [event.kind for event in rig.events()].count("clock.corrected") == 1

@@ -1,0 +1,20 @@
+"""What we need to know of the shell that runs a job."""
+
+import os.path
+import re
+import shlex
+from collections.abc import Sequence
+
+_POSIX_SHELLS = ("sh", "bash", "dash", "ash", "ksh", "mksh", "zsh")
+
+
+def is_posix_shell(program: str) -> bool:
+    return os.path.basename(program) in _POSIX_SHELLS
+
+
+def shell_line(words: Sequence[str]) -> str:
+    """A line that hands a program exactly these words."""
+    line = shlex.join(words)
+    # The shell's own `echo` may rewrite backslashes, and print its options.
+    altered = any(re.search(r"\\|^-[neE]+$", word) for word in words[1:])
+    return f"exec {line}" if altered and words[0] == "echo" else line
