@@ -3,9 +3,9 @@
 # Sets `offer` to a source of values followed by fixed words. Fails if nothing goes there.
 _cronwise_lookup() {
     case $1:$2 in
-    cronwise:commands) offer='none add list show edit next pause resume cancel remove run kill runs logs status daemon service completion' ;;
+    cronwise:commands) offer='none add list show edit next pause resume cancel remove run kill runs logs import crontab apply export status daemon service completion' ;;
     cronwise:options) offer='none -h --help -V --version' ;;
-    'cronwise add:options') offer='none --cron --every --at --in --manual --tz --start --until --jitter --priority --catch-up --catch-up-window --catch-up-limit --overlap --max-queued --max-running --timeout --kill-after --cwd --env --shell --stdin --description --tag --replace --json -h --help' ;;
+    'cronwise add:options') offer='none --cron --every --at --in --manual --tz --start --until --jitter --priority --catch-up --catch-up-window --catch-up-limit --catch-up-hours --overlap --max-queued --max-running --timeout --kill-after --cwd --env --shell --stdin --user --base-env --mail-to --mail-on --description --tag --replace --json -h --help' ;;
     'cronwise add:--cron') offer='none @yearly @annually @monthly @weekly @daily @midnight @hourly @reboot' ;;
     'cronwise add:--every') offer=none ;;
     'cronwise add:--at') offer=none ;;
@@ -18,6 +18,7 @@ _cronwise_lookup() {
     'cronwise add:--catch-up') offer='none skip latest all' ;;
     'cronwise add:--catch-up-window') offer=none ;;
     'cronwise add:--catch-up-limit') offer=none ;;
+    'cronwise add:--catch-up-hours') offer=none ;;
     'cronwise add:--overlap') offer='none skip queue replace allow' ;;
     'cronwise add:--max-queued') offer=none ;;
     'cronwise add:--max-running') offer=none ;;
@@ -27,6 +28,10 @@ _cronwise_lookup() {
     'cronwise add:--env') offer=none ;;
     'cronwise add:--shell') offer=programs ;;
     'cronwise add:--stdin') offer=none ;;
+    'cronwise add:--user') offer=none ;;
+    'cronwise add:--base-env') offer='none daemon cron' ;;
+    'cronwise add:--mail-to') offer=none ;;
+    'cronwise add:--mail-on') offer='none output failure' ;;
     'cronwise add:--description') offer=none ;;
     'cronwise add:--tag') offer=tags ;;
     'cronwise add:0') offer=none ;;
@@ -35,7 +40,7 @@ _cronwise_lookup() {
     'cronwise list:--tag') offer=tags ;;
     'cronwise show:options') offer='none --json -h --help' ;;
     'cronwise show:0') offer=jobs ;;
-    'cronwise edit:options') offer='none --cron --every --at --in --manual --tz --start --until --jitter --priority --catch-up --catch-up-window --catch-up-limit --overlap --max-queued --max-running --timeout --kill-after --cwd --env --shell --stdin --description --tag --name --unset --json -h --help' ;;
+    'cronwise edit:options') offer='none --cron --every --at --in --manual --tz --start --until --jitter --priority --catch-up --catch-up-window --catch-up-limit --catch-up-hours --overlap --max-queued --max-running --timeout --kill-after --cwd --env --shell --stdin --user --base-env --mail-to --mail-on --description --tag --name --unset --json -h --help' ;;
     'cronwise edit:--cron') offer='none @yearly @annually @monthly @weekly @daily @midnight @hourly @reboot' ;;
     'cronwise edit:--every') offer=none ;;
     'cronwise edit:--at') offer=none ;;
@@ -48,6 +53,7 @@ _cronwise_lookup() {
     'cronwise edit:--catch-up') offer='none skip latest all' ;;
     'cronwise edit:--catch-up-window') offer=none ;;
     'cronwise edit:--catch-up-limit') offer=none ;;
+    'cronwise edit:--catch-up-hours') offer=none ;;
     'cronwise edit:--overlap') offer='none skip queue replace allow' ;;
     'cronwise edit:--max-queued') offer=none ;;
     'cronwise edit:--max-running') offer=none ;;
@@ -57,10 +63,14 @@ _cronwise_lookup() {
     'cronwise edit:--env') offer=none ;;
     'cronwise edit:--shell') offer=programs ;;
     'cronwise edit:--stdin') offer=none ;;
+    'cronwise edit:--user') offer=none ;;
+    'cronwise edit:--base-env') offer='none daemon cron' ;;
+    'cronwise edit:--mail-to') offer=none ;;
+    'cronwise edit:--mail-on') offer='none output failure' ;;
     'cronwise edit:--description') offer=none ;;
     'cronwise edit:--tag') offer=tags ;;
     'cronwise edit:--name') offer=none ;;
-    'cronwise edit:--unset') offer='none cron every at manual tz start until jitter priority catch-up catch-up-window catch-up-limit overlap max-queued max-running timeout kill-after cwd env shell stdin description tag' ;;
+    'cronwise edit:--unset') offer='none cron every at manual tz start until jitter priority catch-up catch-up-window catch-up-limit catch-up-hours overlap max-queued max-running timeout kill-after cwd env shell stdin user base-env mail-to mail-on description tag' ;;
     'cronwise edit:0') offer=jobs ;;
     'cronwise edit:'[0-9]*) offer=command ;;
     'cronwise next:options') offer='none --cron --every --at --in --tz --start --until --from -n --limit --json -h --help' ;;
@@ -96,11 +106,26 @@ _cronwise_lookup() {
     'cronwise logs:--run') offer=none ;;
     'cronwise logs:-n' | 'cronwise logs:--tail') offer=none ;;
     'cronwise logs:0') offer=jobs ;;
+    'cronwise import:options') offer='none --format --dry-run --skip-bad --source --prune --catch-up --overlap --json -h --help' ;;
+    'cronwise import:--format') offer='none user system anacron supercronic' ;;
+    'cronwise import:--source') offer=none ;;
+    'cronwise import:--catch-up') offer='none skip latest all' ;;
+    'cronwise import:--overlap') offer='none skip queue replace allow' ;;
+    'cronwise import:0') offer=files ;;
+    'cronwise crontab:options') offer='none -u -l -e -r -i -T -h --help' ;;
+    'cronwise crontab:-u') offer=none ;;
+    'cronwise crontab:0') offer=files ;;
+    'cronwise apply:options') offer='none --dry-run --prune --json -h --help' ;;
+    'cronwise apply:0') offer=files ;;
+    'cronwise export:options') offer='none --format -h --help' ;;
+    'cronwise export:--format') offer='none toml crontab' ;;
     'cronwise status:options') offer='none --json -h --help' ;;
-    'cronwise daemon:options') offer='none --workers --drain --log-format -h --help' ;;
+    'cronwise daemon:options') offer='none --workers --drain --log-format --load --format --echo -h --help' ;;
     'cronwise daemon:--workers') offer=none ;;
     'cronwise daemon:--drain') offer=none ;;
     'cronwise daemon:--log-format') offer='none text json' ;;
+    'cronwise daemon:--load') offer=files ;;
+    'cronwise daemon:--format') offer='none user system anacron supercronic' ;;
     'cronwise service:commands') offer='none install uninstall status' ;;
     'cronwise service:options') offer='none -h --help' ;;
     'cronwise service install:options') offer='none --print --json -h --help' ;;

@@ -67,6 +67,10 @@ complete -c cronwise -n "__cronwise_at 'cronwise'" -a run -d 'Run a job now'
 complete -c cronwise -n "__cronwise_at 'cronwise'" -a kill -d 'Stop what is running'
 complete -c cronwise -n "__cronwise_at 'cronwise'" -a runs -d 'Show the history of runs'
 complete -c cronwise -n "__cronwise_at 'cronwise'" -a logs -d 'Show a run\'s output'
+complete -c cronwise -n "__cronwise_at 'cronwise'" -a import -d 'Take over the jobs of a crontab'
+complete -c cronwise -n "__cronwise_at 'cronwise'" -a crontab -d 'Stand in for crontab(1)'
+complete -c cronwise -n "__cronwise_at 'cronwise'" -a apply -d 'Make the jobs match a TOML file'
+complete -c cronwise -n "__cronwise_at 'cronwise'" -a export -d 'Print the jobs as TOML or as a crontab'
 complete -c cronwise -n "__cronwise_at 'cronwise'" -a status -d 'Say whether a daemon is scheduling'
 complete -c cronwise -n "__cronwise_at 'cronwise'" -a daemon -d 'Run the scheduler in the foreground'
 complete -c cronwise -n "__cronwise_at 'cronwise'" -a service -d 'Run the scheduler as a systemd user service'
@@ -74,7 +78,7 @@ complete -c cronwise -n "__cronwise_at 'cronwise'" -a completion -d 'Print a she
 complete -c cronwise -n "__cronwise_at 'cronwise'" -s h -l help -d 'Show help'
 complete -c cronwise -n "__cronwise_at 'cronwise'" -s V -l version -d 'Show the version'
 
-set -a __cronwise_take_values 'cronwise add:'(string split ' ' -- '--cron --every --at --in --tz --start --until --jitter --priority --catch-up --catch-up-window --catch-up-limit --overlap --max-queued --max-running --timeout --kill-after --cwd --env --shell --stdin --description --tag')
+set -a __cronwise_take_values 'cronwise add:'(string split ' ' -- '--cron --every --at --in --tz --start --until --jitter --priority --catch-up --catch-up-window --catch-up-limit --catch-up-hours --overlap --max-queued --max-running --timeout --kill-after --cwd --env --shell --stdin --user --base-env --mail-to --mail-on --description --tag')
 complete -c cronwise -n "__cronwise_at 'cronwise add'" -l cron -x -a '@yearly @annually @monthly @weekly @daily @midnight @hourly @reboot' -d 'Five cron fields, or seven, or a word like @daily or @reboot'
 complete -c cronwise -n "__cronwise_at 'cronwise add'" -l every -x -d 'On a fixed grid, from --start or one interval from now'
 complete -c cronwise -n "__cronwise_at 'cronwise add'" -l at -x -d 'Once, at this time'
@@ -88,6 +92,7 @@ complete -c cronwise -n "__cronwise_at 'cronwise add'" -l priority -x -a 'lowest
 complete -c cronwise -n "__cronwise_at 'cronwise add'" -l catch-up -x -a 'skip latest all' -d 'Which late slots still run, after downtime or sleep'
 complete -c cronwise -n "__cronwise_at 'cronwise add'" -l catch-up-window -x -d 'Catch up no slot that is later than this'
 complete -c cronwise -n "__cronwise_at 'cronwise add'" -l catch-up-limit -x -d 'With all, catch up only the newest N slots'
+complete -c cronwise -n "__cronwise_at 'cronwise add'" -l catch-up-hours -x -d 'Catch up only in these hours of the day, such as 9-19'
 complete -c cronwise -n "__cronwise_at 'cronwise add'" -l overlap -x -a 'skip queue replace allow' -d 'What a new run does while the job is still running or queued'
 complete -c cronwise -n "__cronwise_at 'cronwise add'" -l max-queued -x -d 'With queue, how many runs may wait'
 complete -c cronwise -n "__cronwise_at 'cronwise add'" -l max-running -x -d 'With allow, how many runs at once'
@@ -97,6 +102,10 @@ complete -c cronwise -n "__cronwise_at 'cronwise add'" -l cwd -x -a '(__cronwise
 complete -c cronwise -n "__cronwise_at 'cronwise add'" -l env -x -d 'Set a variable'
 complete -c cronwise -n "__cronwise_at 'cronwise add'" -l shell -x -a '(__cronwise_offer programs)' -d 'Run as PROGRAM -c LINE'
 complete -c cronwise -n "__cronwise_at 'cronwise add'" -l stdin -x -d 'The command\'s input'
+complete -c cronwise -n "__cronwise_at 'cronwise add'" -l user -x -d 'Run as this account'
+complete -c cronwise -n "__cronwise_at 'cronwise add'" -l base-env -x -a 'daemon cron' -d 'Whose variables the job starts from'
+complete -c cronwise -n "__cronwise_at 'cronwise add'" -l mail-to -x -d 'Mail the output here, through the system\'s sendmail'
+complete -c cronwise -n "__cronwise_at 'cronwise add'" -l mail-on -x -a 'output failure' -d 'Mail whenever there is output, or only when the run fails'
 complete -c cronwise -n "__cronwise_at 'cronwise add'" -l description -x -d 'What the job is for, in your words'
 complete -c cronwise -n "__cronwise_at 'cronwise add'" -l tag -x -a '(__cronwise_offer tags)' -d 'A label for list --tag'
 complete -c cronwise -n "__cronwise_at 'cronwise add'" -l replace -d 'Replace a job of this name, keeping its history'
@@ -115,7 +124,7 @@ complete -c cronwise -n "__cronwise_at 'cronwise show'" -l json -d 'Print only J
 complete -c cronwise -n "__cronwise_at 'cronwise show'" -s h -l help -d 'Show help'
 complete -c cronwise -n "__cronwise_at 'cronwise show' -eq 0" -a '(__cronwise_offer jobs 0)'
 
-set -a __cronwise_take_values 'cronwise edit:'(string split ' ' -- '--cron --every --at --in --tz --start --until --jitter --priority --catch-up --catch-up-window --catch-up-limit --overlap --max-queued --max-running --timeout --kill-after --cwd --env --shell --stdin --description --tag --name --unset')
+set -a __cronwise_take_values 'cronwise edit:'(string split ' ' -- '--cron --every --at --in --tz --start --until --jitter --priority --catch-up --catch-up-window --catch-up-limit --catch-up-hours --overlap --max-queued --max-running --timeout --kill-after --cwd --env --shell --stdin --user --base-env --mail-to --mail-on --description --tag --name --unset')
 complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l cron -x -a '@yearly @annually @monthly @weekly @daily @midnight @hourly @reboot' -d 'Five cron fields, or seven, or a word like @daily or @reboot'
 complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l every -x -d 'On a fixed grid, from --start or one interval from now'
 complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l at -x -d 'Once, at this time'
@@ -129,6 +138,7 @@ complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l priority -x -a 'lowes
 complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l catch-up -x -a 'skip latest all' -d 'Which late slots still run, after downtime or sleep'
 complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l catch-up-window -x -d 'Catch up no slot that is later than this'
 complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l catch-up-limit -x -d 'With all, catch up only the newest N slots'
+complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l catch-up-hours -x -d 'Catch up only in these hours of the day, such as 9-19'
 complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l overlap -x -a 'skip queue replace allow' -d 'What a new run does while the job is still running or queued'
 complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l max-queued -x -d 'With queue, how many runs may wait'
 complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l max-running -x -d 'With allow, how many runs at once'
@@ -138,10 +148,14 @@ complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l cwd -x -a '(__cronwis
 complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l env -x -d 'Set a variable'
 complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l shell -x -a '(__cronwise_offer programs)' -d 'Run as PROGRAM -c LINE'
 complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l stdin -x -d 'The command\'s input'
+complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l user -x -d 'Run as this account'
+complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l base-env -x -a 'daemon cron' -d 'Whose variables the job starts from'
+complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l mail-to -x -d 'Mail the output here, through the system\'s sendmail'
+complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l mail-on -x -a 'output failure' -d 'Mail whenever there is output, or only when the run fails'
 complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l description -x -d 'What the job is for, in your words'
 complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l tag -x -a '(__cronwise_offer tags)' -d 'A label for list --tag'
 complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l name -x -d 'Rename the job'
-complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l unset -x -a 'cron every at manual tz start until jitter priority catch-up catch-up-window catch-up-limit overlap max-queued max-running timeout kill-after cwd env shell stdin description tag' -d 'Put an option back to its default, or drop one env.NAME or tag.NAME'
+complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l unset -x -a 'cron every at manual tz start until jitter priority catch-up catch-up-window catch-up-limit catch-up-hours overlap max-queued max-running timeout kill-after cwd env shell stdin user base-env mail-to mail-on description tag' -d 'Put an option back to its default, or drop one env.NAME or tag.NAME'
 complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l json -d 'Print only JSON'
 complete -c cronwise -n "__cronwise_at 'cronwise edit'" -s h -l help -d 'Show help'
 complete -c cronwise -n "__cronwise_at 'cronwise edit' -eq 0" -a '(__cronwise_offer jobs 0)'
@@ -207,13 +221,48 @@ complete -c cronwise -n "__cronwise_at 'cronwise logs'" -l json -d 'Print only J
 complete -c cronwise -n "__cronwise_at 'cronwise logs'" -s h -l help -d 'Show help'
 complete -c cronwise -n "__cronwise_at 'cronwise logs' -eq 0" -a '(__cronwise_offer jobs 0)'
 
+set -a __cronwise_take_values 'cronwise import:'(string split ' ' -- '--format --source --catch-up --overlap')
+complete -c cronwise -n "__cronwise_at 'cronwise import'" -l format -x -a 'user system anacron supercronic' -d 'Default: user, unless the path is /etc/crontab, in cron.d, or an anacrontab'
+complete -c cronwise -n "__cronwise_at 'cronwise import'" -l dry-run -d 'Only show what would change'
+complete -c cronwise -n "__cronwise_at 'cronwise import'" -l skip-bad -d 'Import the good lines even if others are bad'
+complete -c cronwise -n "__cronwise_at 'cronwise import'" -l source -x -d 'What to know this file by'
+complete -c cronwise -n "__cronwise_at 'cronwise import'" -l prune -d 'Cancel the jobs from this file that it no longer holds'
+complete -c cronwise -n "__cronwise_at 'cronwise import'" -l catch-up -x -a 'skip latest all' -d 'For every job'
+complete -c cronwise -n "__cronwise_at 'cronwise import'" -l overlap -x -a 'skip queue replace allow' -d 'For every job'
+complete -c cronwise -n "__cronwise_at 'cronwise import'" -l json -d 'Print only JSON'
+complete -c cronwise -n "__cronwise_at 'cronwise import'" -s h -l help -d 'Show help'
+complete -c cronwise -n "__cronwise_at 'cronwise import' -eq 0" -a '(__cronwise_offer files 0)'
+
+set -a __cronwise_take_values 'cronwise crontab:'(string split ' ' -- '-u')
+complete -c cronwise -n "__cronwise_at 'cronwise crontab'" -s u -x -d 'Another account\'s, for root'
+complete -c cronwise -n "__cronwise_at 'cronwise crontab'" -s l -d 'Print the installed text'
+complete -c cronwise -n "__cronwise_at 'cronwise crontab'" -s e -d 'Edit it with VISUAL or EDITOR'
+complete -c cronwise -n "__cronwise_at 'cronwise crontab'" -s r -d 'Remove it, and cancel its jobs'
+complete -c cronwise -n "__cronwise_at 'cronwise crontab'" -s i -d 'With -r, ask first'
+complete -c cronwise -n "__cronwise_at 'cronwise crontab'" -s T -d 'Only check FILE'
+complete -c cronwise -n "__cronwise_at 'cronwise crontab'" -s h -l help -d 'Show help'
+complete -c cronwise -n "__cronwise_at 'cronwise crontab' -eq 0" -a '(__cronwise_offer files 0)'
+
+complete -c cronwise -n "__cronwise_at 'cronwise apply'" -l dry-run -d 'Only show what would change'
+complete -c cronwise -n "__cronwise_at 'cronwise apply'" -l prune -d 'Cancel the jobs from this file that it no longer holds'
+complete -c cronwise -n "__cronwise_at 'cronwise apply'" -l json -d 'Print only JSON'
+complete -c cronwise -n "__cronwise_at 'cronwise apply'" -s h -l help -d 'Show help'
+complete -c cronwise -n "__cronwise_at 'cronwise apply' -eq 0" -a '(__cronwise_offer files 0)'
+
+set -a __cronwise_take_values 'cronwise export:'(string split ' ' -- '--format')
+complete -c cronwise -n "__cronwise_at 'cronwise export'" -l format -x -a 'toml crontab' -d 'Default: toml'
+complete -c cronwise -n "__cronwise_at 'cronwise export'" -s h -l help -d 'Show help'
+
 complete -c cronwise -n "__cronwise_at 'cronwise status'" -l json -d 'Print only JSON'
 complete -c cronwise -n "__cronwise_at 'cronwise status'" -s h -l help -d 'Show help'
 
-set -a __cronwise_take_values 'cronwise daemon:'(string split ' ' -- '--workers --drain --log-format')
+set -a __cronwise_take_values 'cronwise daemon:'(string split ' ' -- '--workers --drain --log-format --load --format')
 complete -c cronwise -n "__cronwise_at 'cronwise daemon'" -l workers -x -d 'How many jobs run at once'
 complete -c cronwise -n "__cronwise_at 'cronwise daemon'" -l drain -x -d 'When stopping, wait so long for jobs'
 complete -c cronwise -n "__cronwise_at 'cronwise daemon'" -l log-format -x -a 'text json' -d 'How events are printed'
+complete -c cronwise -n "__cronwise_at 'cronwise daemon'" -l load -x -a '(__cronwise_offer files)' -d 'Load a crontab or .toml file first, and again on HUP'
+complete -c cronwise -n "__cronwise_at 'cronwise daemon'" -l format -x -a 'user system anacron supercronic' -d 'The dialect of that crontab'
+complete -c cronwise -n "__cronwise_at 'cronwise daemon'" -l echo -d 'Also print each job\'s output, after its name'
 complete -c cronwise -n "__cronwise_at 'cronwise daemon'" -s h -l help -d 'Show help'
 
 complete -c cronwise -n "__cronwise_at 'cronwise service'" -a install -d 'Install and start the service'

@@ -11,7 +11,8 @@ def main() -> int:
         return print_words(*sys.argv[2:4])
     from cronwise.cli.app import run
 
-    return run(sys.argv[1:])
+    through_link = sys.argv[0].rpartition("/")[2] == "crontab"
+    return run(["crontab"] * through_link + sys.argv[1:])
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 """The tree of commands, each loaded only when it is used, and the one place errors are shown."""
 
+import gc
 import os
 import sys
 from importlib import import_module
@@ -74,6 +75,7 @@ def load(path: str) -> Any:
 
 def run(arguments: list[str]) -> int:
     terminal.prepare()
+    gc.set_threshold(100_000)  # Looking for cycles among 100,000 fresh jobs takes seconds.
     # Whatever the locale, a command's bytes are stored as they were given.
     arguments = [from_bytes(os.fsencode(argument)) for argument in arguments]
     if arguments[:1] in (["--version"], ["-V"]):
@@ -81,17 +83,18 @@ def run(arguments: list[str]) -> int:
         return 0
     if arguments[:1] == ["help"] or " ".join(arguments) in GROUPS:
         arguments = [*(word for word in arguments if word != "help"), "--help"]
+    bad_input = 1 if arguments[:1] == ["crontab"] else BadInput.exit_code  # As crontab(1) has it.
     try:
         status = load("").main(
             arguments, "cronwise", standalone_mode=False, help_option_names=["-h", "--help"]
         )
         sys.stdout.flush()
     except CronwiseError as error:
-        return _fail(str(error), error.exit_code)
+        return _fail(str(error), min(error.exit_code, bad_input))
     except typer.Abort:
         return 130
     except typer.TyperException as error:
-        return _fail(_usage_message(error), 2)
+        return _fail(_usage_message(error), bad_input)
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 1

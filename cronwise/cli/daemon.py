@@ -7,8 +7,9 @@ from typing import Annotated
 
 import typer
 
-from cronwise.cli.parameters import read_flag
+from cronwise.cli.parameters import DIALECT, caller, read_flag
 from cronwise.core import kinds
+from cronwise.core.errors import BadInput
 from cronwise.daemon.settings import Settings
 from cronwise.host.config import SETTINGS
 from cronwise.host.processes import given_environment
@@ -22,29 +23,49 @@ def daemon(
         typer.Option(metavar="N", help="How many jobs run at once. Default: 16, or config.toml's."),
     ] = None,
     drain: Annotated[
-        str,
+        str | None,
         typer.Option(
             metavar="DURATION", help="When stopping, wait so long for jobs. Default: 30s."
         ),
-    ] = "30s",
+    ] = None,
     log_format: Annotated[
         str,
         typer.Option(metavar=_LOG_FORMAT.metavar, help="How events are printed. Default: text."),
     ] = "text",
+    load: Annotated[
+        str | None,
+        typer.Option(metavar="FILE", help="Load a crontab or .toml file first, and again on HUP."),
+    ] = None,
+    format: Annotated[
+        str | None, typer.Option(metavar=DIALECT.metavar, help="The dialect of that crontab.")
+    ] = None,
+    echo: Annotated[
+        bool, typer.Option("--echo", help="Also print each job's output, after its name.")
+    ] = False,
 ) -> None:
     """It prints a line for each event. On TERM or INT it starts nothing more and waits for running
     jobs. Those that outlast --drain go on without it, and their results are still recorded. A
     second signal kills them. HUP reads config.toml again.
 
+    As process 1 of a container it reaps orphans, and on TERM waits for its jobs without limit,
+    unless you give --drain.
+
     $ cronwise daemon
+    $ cronwise daemon --load /etc/jobs.toml --echo
     $ cronwise daemon --workers 4 --log-format json
     """
+    if load == "-":
+        raise BadInput("--load needs a file, which it can read again on HUP.")
     settings = Settings(
         workers=None
         if workers is None
         else read_flag("workers", SETTINGS["workers"].kind, workers),
-        drain=read_flag("drain", kinds.duration(), drain),
+        drain=None if drain is None else read_flag("drain", kinds.duration(), drain),
         log_format=read_flag("log-format", _LOG_FORMAT, log_format),
+        echo=echo,
+        load=None if load is None else os.path.abspath(load),
+        format=None if format is None else read_flag("format", DIALECT, format),
+        folder=caller().folder,
     )
     # -P keeps a stray `json.py` in the current folder from being imported.
     arguments = ["-P", "-m", "cronwise.daemon", json.dumps(settings._asdict())]

@@ -10,7 +10,7 @@ import typer
 
 from cronwise.cli import terminal
 from cronwise.core.errors import BadInput
-from cronwise.core.kinds import Context, Kind
+from cronwise.core.kinds import Context, Kind, choice
 from cronwise.core.options import Option
 from cronwise.core.text import from_bytes
 from cronwise.host.config import Config, load_config
@@ -22,6 +22,8 @@ from cronwise.operations.workspace import Workspace
 from cronwise.store.database import DiskFull
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+DIALECT = choice("user", "system", "anacron", "supercronic")
 
 JobArgument = Annotated[str, typer.Argument(metavar="JOB", help="A job's name or id.")]
 OptionalJob = Annotated[str | None, typer.Argument(metavar="JOB", help="A job's name or id.")]

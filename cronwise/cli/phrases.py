@@ -43,11 +43,11 @@ def long_time(instant: int, zone: str) -> str:
     return f"{day} {local:%Y %H:%M:%S}{fraction} {local.tzname()}"
 
 
-def short_time(instant: int, zone: str, now: int) -> str:
+def short_time(instant: int, zone: str, now: int, seconds: bool = True) -> str:
     local, today = in_zone(instant, load_zone(zone)), in_zone(now, load_zone(zone))
     if local.year != today.year:
         return f"{local:%Y-%m-%d %H:%M}"
-    return f"{MONTHS[local.month - 1][:3]} {local.day:2} {local:%H:%M:%S}"
+    return f"{MONTHS[local.month - 1][:3]} {local.day:2} {local:%H:%M}" + f":{local:%S}" * seconds
 
 
 def time_list(instants: list[int], zone: str, now: int) -> list[str]:

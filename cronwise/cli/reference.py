@@ -10,7 +10,7 @@ class Entry(NamedTuple):
     summary: str
 
 
-JOBS, RUNS, SCHEDULER, SHELL = "Jobs", "Runs", "Scheduler", "Shell"
+JOBS, RUNS, FILES, SCHEDULER, SHELL = "Jobs", "Runs", "Files", "Scheduler", "Shell"
 
 COMMANDS = {
     "add": Entry("defining:add", JOBS, "Add a job"),
@@ -26,6 +26,10 @@ COMMANDS = {
     "kill": Entry("running:kill", RUNS, "Stop what is running"),
     "runs": Entry("viewing:runs", RUNS, "Show the history of runs"),
     "logs": Entry("running:logs", RUNS, "Show a run's output"),
+    "import": Entry("files:import_file", FILES, "Take over the jobs of a crontab"),
+    "crontab": Entry("crontab:crontab", FILES, "Stand in for crontab(1)"),
+    "apply": Entry("files:apply", FILES, "Make the jobs match a TOML file"),
+    "export": Entry("files:export", FILES, "Print the jobs as TOML or as a crontab"),
     "status": Entry("viewing:status", SCHEDULER, "Say whether a daemon is scheduling"),
     "daemon": Entry("daemon:daemon", SCHEDULER, "Run the scheduler in the foreground"),
     "service install": Entry("service:install", SCHEDULER, "Install and start the service"),

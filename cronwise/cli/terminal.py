@@ -7,12 +7,12 @@ import os
 import re
 import shutil
 import sys
+from functools import cache
 from typing import TextIO
 
-from cronwise.core.text import printable
+from cronwise.core.text import printable, without_colours
 
 _STYLES = {"bold": 1, "dim": 2, "red": 31, "green": 32, "yellow": 33, "cyan": 36}
-_COLOUR_CODE = re.compile(r"\x1b\[[0-9;]*m")
 
 
 def prepare() -> None:
@@ -30,6 +30,7 @@ def has_unicode() -> bool:
     return sys.stdout.encoding.lower().startswith("utf")
 
 
+@cache
 def has_colour(stream: TextIO) -> bool:
     return not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb" and stream.isatty()
 
@@ -78,7 +79,7 @@ class OutputCopier:
     def write(self, data: bytes, final: bool = False) -> None:
         if not self._stream.isatty():
             self._stream.buffer.write(data)
-        elif text := _COLOUR_CODE.sub("", self._decoder.decode(data, final)):
+        elif text := without_colours(self._decoder.decode(data, final)):
             self._stream.write(re.sub(r"[^\n\r\t]+", lambda part: printable(part[0]), text))
             self._mid_line = not text.endswith("\n")
         self._stream.flush()

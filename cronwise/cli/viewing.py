@@ -129,6 +129,9 @@ def _job_fields(report: JobReport, now: int) -> list[tuple[str, str]]:
         else:
             texts = [", ".join(value) if option.repeatable else str(option.kind.to_text(value))]
         fields += _labelled(option.flag[2:], [printable(text) for text in texts])
+    if job.source:
+        edited = ", and edited by hand since" if job.applied not in (None, job.definition) else ""
+        fields.append(("from", printable(job.source) + edited))
     return fields
 
 

@@ -5,10 +5,14 @@ Firing on time, a restart, waking from sleep and a step of the clock are all the
 
 from typing import NamedTuple
 
+from cronwise.core.cron import Cron
+from cronwise.core.cron_syntax import parse_cron
 from cronwise.core.durations import format_duration
+from cronwise.core.instants import in_zone
 from cronwise.core.run import Stretch, Trigger
 from cronwise.core.spec import JobSpec
 from cronwise.core.timetable import Timetable
+from cronwise.core.zones import load_zone
 
 
 class Decision(NamedTuple):
@@ -55,6 +59,16 @@ def stretch(timetable: Timetable, after: int, up_to: int) -> Stretch | None:
         return Stretch(first, first, 1)
     (last,) = timetable.newest(1, first, up_to)
     return Stretch(first, last, timetable.count(after, up_to))
+
+
+def wait_for_hours(decision: Decision, hours: str | None, zone: str, now: int) -> int | None:
+    """When the job's catch-up hours next begin, if this decision has to wait for them."""
+    if hours is None or all(trigger != Trigger.CATCH_UP for _, trigger in decision.to_run):
+        return None
+    first, end = map(int, hours.split("-"))
+    if (in_zone(now, load_zone(zone)).hour - first) % 24 < ((end - first) % 24 or 24):
+        return None
+    return Cron(parse_cron(f"0 {first} * * *"), zone).after(now)
 
 
 def _reason(spec: JobSpec, outside_window: bool) -> str:

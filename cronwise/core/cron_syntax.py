@@ -1,7 +1,6 @@
 """Reading a cron expression into explicit lists of values, as cronie does."""
 
 import re
-from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
 from zlib import crc32
@@ -38,8 +37,7 @@ WEEKDAY_FIELD = Field("day of week", 0, 7, WEEKDAYS)
 YEAR_FIELD = Field("year", 1970, 2199)
 
 
-@dataclass(frozen=True, slots=True)
-class DayRule:
+class DayRule(NamedTuple):
     """The two day fields. Weekdays count from Sunday, which is 0."""
 
     days: tuple[int, ...]
@@ -49,8 +47,7 @@ class DayRule:
     either: bool  # One field is enough, which is so when neither starts with `*`.
 
 
-@dataclass(frozen=True, slots=True)
-class CronPattern:
+class CronPattern(NamedTuple):
     seconds: tuple[int, ...]
     minutes: tuple[int, ...]
     hours: tuple[int, ...]
@@ -68,22 +65,27 @@ def parse_cron(expression: str, seed: int = 0) -> CronPattern:
 @lru_cache(maxsize=2048)
 def _parse(expression: str, seed: int) -> CronPattern:
     second, minute, hour, day, month, weekday, year = _seven_fields(expression)
-    plain_days, special_days = _split_special(day, DAY_FIELD)
-    plain_weekdays, special_weekdays = _split_special(weekday, WEEKDAY_FIELD)
     return CronPattern(
         seconds=_expand(second, SECOND_FIELD, seed),
         minutes=_expand(minute, MINUTE_FIELD, seed),
         hours=_expand(hour, HOUR_FIELD, seed),
-        days=DayRule(
-            days=() if plain_days is None else _expand(plain_days, DAY_FIELD, seed),
-            weekdays=() if plain_weekdays is None else _expand(plain_weekdays, WEEKDAY_FIELD, seed),
-            special_days=special_days,
-            special_weekdays=special_weekdays,
-            either=not day.startswith("*") and not weekday.startswith("*"),
-        ),
+        days=_day_rule(day, weekday, seed),
         months=_expand(month, MONTH_FIELD, seed),
         years=None if year == "*" else _expand(year, YEAR_FIELD, seed),
         wildcard=minute.startswith("*") or hour.startswith("*"),
+    )
+
+
+@lru_cache(maxsize=1024)
+def _day_rule(day: str, weekday: str, seed: int) -> DayRule:
+    plain_days, special_days = _split_special(day, DAY_FIELD)
+    plain_weekdays, special_weekdays = _split_special(weekday, WEEKDAY_FIELD)
+    return DayRule(
+        days=() if plain_days is None else _expand(plain_days, DAY_FIELD, seed),
+        weekdays=() if plain_weekdays is None else _expand(plain_weekdays, WEEKDAY_FIELD, seed),
+        special_days=special_days,
+        special_weekdays=special_weekdays,
+        either=not day.startswith("*") and not weekday.startswith("*"),
     )
 
 
@@ -133,6 +135,7 @@ def _special_term(term: str, field: Field) -> str | None:
     return None
 
 
+@lru_cache(maxsize=1024)  # Many different expressions are made of few different fields.
 def _expand(text: str, field: Field, seed: int) -> tuple[int, ...]:
     values = {
         value % 7 if field is WEEKDAY_FIELD else value

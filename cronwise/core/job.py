@@ -45,6 +45,9 @@ class Job:
     system_zone: str | None = None  # For `--tz local`: the zone that `due_at` was worked out in.
     boot: str | None = None  # For `@reboot`: the last boot dealt with.
     cursor_before_jump: int | None = None
+    source: str | None = None  # The file that it came from.
+    applied: str | None = None  # After an edit by hand: the definition as that file gave it.
+    pruned: bool = False  # Cancelled because it left that file, so it may come back with it.
 
     @cached_property
     def spec(self) -> JobSpec:

@@ -11,7 +11,7 @@ from cronwise.core.cron_syntax import REBOOT, parse_cron
 from cronwise.core.durations import format_duration, parse_duration, to_seconds
 from cronwise.core.errors import BadInput
 from cronwise.core.instants import END_OF_TIME, format_instant
-from cronwise.core.text import listed, quoted, to_bytes
+from cronwise.core.text import listed, printable, quoted, to_bytes
 from cronwise.core.times import parse_time
 from cronwise.core.zones import zone_name
 
@@ -40,6 +40,7 @@ class Kind:
     to_json: Callable[[Any], Any] = _unchanged
     to_text: Callable[[Any], Any] = _unchanged  # What `read` takes back.
     words: tuple[str, ...] = ()  # If it is a choice.
+    shape: str = ""  # A pattern for stored text that is taken apart later.
 
     def could_store(self, value: Any) -> bool:
         """A quick check of a stored value, so that a damaged one never reaches a runner."""
@@ -50,6 +51,8 @@ class Kind:
             return all(isinstance(item, str) for item in items)
         if isinstance(value, int):
             return 0 <= value < END_OF_TIME
+        if self.shape:
+            return bool(re.fullmatch(self.shape, str(value)))
         return not self.words or value in self.words
 
 
@@ -169,6 +172,28 @@ def _read_environment(value: object, _: Context) -> dict[str, str]:
     return variables
 
 
+def _read_hours(value: object, _: Context) -> str:
+    match = re.fullmatch(r"\s*([0-9]{1,2})\s*-\s*([0-9]{1,2})\s*", read_text(value))
+    first, last = map(int, match.groups()) if match else (0, 0)
+    if first > 23 or last > 24 or first == last:
+        raise BadInput(f"{quoted(value)} is not a range of hours like 9-19 or 22-6.")
+    return f"{first}-{last}"
+
+
+def _read_account(value: object, _: Context) -> str:
+    name = _read_filled(value, 256)
+    if not re.fullmatch(r"\w[\w.@-]*\$?", name):
+        raise BadInput(f"{quoted(name)} cannot be the name of an account.")
+    return name
+
+
+def _read_address(value: object, _: Context) -> str:
+    address = _read_filled(value, 900).strip()
+    if address != printable(address) or address.startswith("-"):
+        raise BadInput(f"{quoted(address)} is not a mail address.")
+    return address
+
+
 def _read_tags(value: object, _: Context) -> list[str]:
     items = value if isinstance(value, list | tuple) else [value]
     tags = list(dict.fromkeys(_read_filled(item, 100).strip() for item in items))
@@ -177,11 +202,14 @@ def _read_tags(value: object, _: Context) -> list[str]:
     return tags
 
 
+ACCOUNT = Kind("ACCOUNT", str, _read_account)
+ADDRESS = Kind("ADDRESS", str, _read_address)
 COMMAND = Kind("COMMAND", str, lambda value, _: _read_filled(value))
 CRON = Kind("EXPR", str, _read_cron)
 ENVIRONMENT = Kind("K=V", dict, _read_environment)
 FLAG = Kind("", bool, _read_flag)
 FOLDER = Kind("DIR", str, _read_folder)
+HOURS = Kind("FROM-TO", str, _read_hours, shape=r"(1?[0-9]|2[0-3])-[0-9]{1,2}")
 PROGRAM = Kind("PROGRAM", str, _read_program)
 SIZE = Kind("SIZE", int, _read_size, to_text=_format_size)
 TAGS = Kind("TAG", list, _read_tags)

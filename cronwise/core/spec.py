@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
@@ -65,6 +65,9 @@ class JobSpec:
     catch_up_limit: int = option(
         kinds.number(1, 10_000), 100, "With `all`, catch up only the newest N slots.", POLICY
     )
+    catch_up_hours: str | None = option(
+        kinds.HOURS, None, "Catch up only in these hours of the day, such as 9-19.", POLICY
+    )
     overlap: str = option(
         kinds.choice("skip", "queue", "replace", "allow"),
         "skip",
@@ -93,6 +96,24 @@ class JobSpec:
     env: dict[str, str] = option(kinds.ENVIRONMENT, {}, "Set a variable.", PROCESS)
     shell: str = option(kinds.PROGRAM, "/bin/sh", "Run as PROGRAM -c LINE.", PROCESS)
     stdin: str | None = option(kinds.text("TEXT"), None, "The command's input.", PROCESS)
+    user: str | None = option(
+        kinds.ACCOUNT, None, "Run as this account. It needs a daemon that runs as root.", PROCESS
+    )
+    base_env: str = option(
+        kinds.choice("daemon", "cron"),
+        "daemon",
+        "Whose variables the job starts from. --user implies cron's.",
+        PROCESS,
+    )
+    mail_to: str | None = option(
+        kinds.ADDRESS, None, "Mail the output here, through the system's sendmail.", PROCESS
+    )
+    mail_on: str = option(
+        kinds.choice("output", "failure"),
+        "output",
+        "Mail whenever there is output, or only when the run fails.",
+        PROCESS,
+    )
 
     description: str | None = option(
         kinds.text("TEXT", 4096), None, "What the job is for, in your words.", LABELS
@@ -113,12 +134,18 @@ class JobSpec:
         zone = self.tz if self.cron else None
         return (self.cron, self.every, self.at, self.manual, zone, self.start, self.until)
 
+    def but(self, **changes: Any) -> "JobSpec":
+        """A changed copy, several times faster than `dataclasses.replace`."""
+        copy = object.__new__(JobSpec)
+        copy.__dict__ = vars(self) | changes
+        return copy
+
     def stored(self) -> dict[str, Any]:
-        return {key: value for key, value in vars(self).items() if value != OPTIONS[key].default}
+        return {key: value for key, value in vars(self).items() if value != _DEFAULTS[key]}
 
     def encode(self) -> str:
         """As ASCII JSON, whose escapes keep even bytes that are not UTF-8."""
-        return json.dumps(self.stored(), separators=(",", ":"))
+        return _ENCODER.encode(self.stored())
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -128,6 +155,8 @@ class JobSpec:
 
 
 OPTIONS = options_of(JobSpec)
+_DEFAULTS = vars(JobSpec())
+_ENCODER = json.JSONEncoder(separators=(",", ":"))
 
 # `--in` is another way to give `--at`, so it is read but never stored.
 DELAY = Option("in", kinds.duration(least=1), None, "Once, after this long.", SCHEDULE)
@@ -151,7 +180,9 @@ def decode_spec(stored: str) -> JobSpec:
     return JobSpec(**values)
 
 
-def apply_options(base: JobSpec, given: Mapping[str, object], context: Context) -> JobSpec:
+def apply_options(
+    base: JobSpec, given: Mapping[str, object], context: Context, complete: bool = True
+) -> JobSpec:
     """Read `given` over `base`. A schedule replaces the old one; variables and tags add up."""
     schedules = [key for key in SCHEDULE_KEYS if given.get(key, False) is not False]
     if len(schedules) > 1:
@@ -160,6 +191,8 @@ def apply_options(base: JobSpec, given: Mapping[str, object], context: Context) 
     changes: dict[str, Any] = {}
     if schedules:
         changes = {"cron": None, "every": None, "at": None, "manual": False}
+    if "user" in given and base.user is None:
+        changes["base_env"] = "cron"  # Root's variables are not another account's to see.
     zone = OPTIONS["tz"].read(given["tz"], context) if "tz" in given else base.tz
     if zone != LOCAL:
         context = context._replace(zone=zone)
@@ -173,8 +206,9 @@ def apply_options(base: JobSpec, given: Mapping[str, object], context: Context) 
             changes[key] = INPUTS[key].read(merged, context)
         else:
             changes[key] = read
-    spec = replace(base, **changes)
-    _check(spec)
+    spec = base.but(**changes)
+    if complete:
+        _check(spec)
     return spec
 
 

@@ -20,6 +20,10 @@ def _escape(match: re.Match[str]) -> str:
     return match[0].encode("unicode_escape").decode()
 
 
+def without_colours(text: str) -> str:
+    return re.sub(r"\x1b\[[0-9;]*m", "", text)
+
+
 def to_bytes(text: str) -> bytes:
     """The bytes that the user gave, whether or not they were UTF-8."""
     return text.encode("utf-8", "surrogateescape")

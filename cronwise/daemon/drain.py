@@ -1,5 +1,6 @@
 """The daemon's way out: waiting for running jobs, or on a second signal killing them."""
 
+import os
 import signal
 import time
 from contextlib import suppress
@@ -15,31 +16,39 @@ from cronwise.store.database import StoreUnavailable
 
 STOP_SIGNALS = frozenset({signal.SIGTERM, signal.SIGINT})
 
+_USUAL_LENGTH = 30 * SECOND
 _KILL_WITHIN = 2 * SECOND
 _WAIT_FOR_KILLED = 8 * SECOND
 
 
 class Drain:
-    def __init__(self, space: Workspace, collector: Collector, log: EventLog, length: int) -> None:
+    """When process 1 exits, the kernel kills the jobs. So it waits on, or stops them properly."""
+
+    def __init__(
+        self, space: Workspace, collector: Collector, log: EventLog, length: int | None
+    ) -> None:
         self._space, self._collector, self._log = space, collector, log
         self._killing = False
-        self.leave_at = time.monotonic() + length / SECOND
-        if collector.claims and length:
+        if length is None and os.getpid() != 1:
+            length = _USUAL_LENGTH
+        self.leave_at = float("inf") if length is None else time.monotonic() + length / SECOND
+        if collector.claims and length != 0:
             reason = (
-                f"waiting up to {format_duration(length)} for "
+                f"waiting {f'up to {format_duration(length)} ' if length else ''}for "
                 f"{counted(len(collector.claims), 'running job')}. A second signal kills them."
             )
             log.say(space.clock(), "daemon.stopping", reason)
 
-    @property
     def is_over(self) -> bool:
+        if time.monotonic() >= self.leave_at and os.getpid() == 1 and not self._killing:
+            self.kill_runs("the container was stopping")
         return not self._collector.claims or time.monotonic() >= self.leave_at
 
-    def kill_runs(self) -> None:
+    def kill_runs(self, reason: str = "the daemon was told to stop twice") -> None:
         space, claims = self._space, self._collector.claims
         with suppress(StoreUnavailable), space.store.transaction():
             for claim in claims:
-                space.store.queue.ask_to_stop(claim.id, "the daemon was told to stop twice")
+                space.store.queue.ask_to_stop(claim.id, reason)
         within = 0 if self._killing else _KILL_WITHIN
         for claim in claims:
             request_stop(space.home, claim.runner, Stop(claim.id, within))

@@ -6,7 +6,8 @@ import select
 import time
 
 from cronwise.core.events import Event
-from cronwise.core.text import printable
+from cronwise.core.run import Claim
+from cronwise.core.text import printable, without_colours
 from cronwise.store.store import Store
 
 STDOUT = 1
@@ -64,6 +65,17 @@ class EventLog:
         else:
             when = time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(event.at // 1000))
             line = f"{when} {printable(event.sentence())}"
+        self._add(line)
+
+    def show_output(self, now: int, run: Claim, lines: list[bytes]) -> None:
+        for line in lines:
+            text = line.removesuffix(b"\r").decode(errors="backslashreplace")
+            if self._as_json:
+                self.show(Event(now, "run.output", run.job_id, run.job, run.id, {"line": text}))
+            else:
+                self._add(f"[{run.job}] {printable(without_colours(text).expandtabs())}")
+
+    def _add(self, line: str) -> None:
         if self._dropped or len(self.unwritten) > _MOST_UNWRITTEN:
             self._dropped += 1
         else:

@@ -12,6 +12,7 @@ from cronwise.core.instants import format_instant
 from cronwise.core.text import counted, printable
 from cronwise.daemon.chores import Chores
 from cronwise.daemon.drain import STOP_SIGNALS, Drain
+from cronwise.daemon.echo import Echo
 from cronwise.daemon.event_log import STDOUT, EventLog
 from cronwise.daemon.own_files import OwnFiles
 from cronwise.daemon.runners import OwnRunner
@@ -47,6 +48,8 @@ class Daemon:
         self._chores = Chores(space)
         self._started_at = space.clock()
         self._had_terminal = os.isatty(STDOUT)
+        self._echo = Echo(space, log) if settings.echo else None
+        self._must_load = settings.load is not None
         self._announced = False
         self._drain: Drain | None = None
         self._apply_flags()
@@ -55,9 +58,12 @@ class Daemon:
     def run(self) -> None:
         try:
             self._try_a_pass()
-            while not (self._drain and self._drain.is_over):
+            while not (self._drain and self._drain.is_over()):
                 self._wait()
                 self._try_a_pass()
+            while self._echo and self._echo.behind and not self._scheduler.collector.claims:
+                self._echo.copy([])
+                self._log.flush(patience=1.0)
             self._drain.say_goodbye()
             if not self._scheduler.collector.claims:
                 self._runner.dismiss()
@@ -79,6 +85,8 @@ class Daemon:
     def _make_a_pass(self) -> None:
         scheduler, runner = self._scheduler, self._runner
         self._files.check()
+        if self._must_load:
+            self._load()
         if not self._announced:
             self._announce()
         runner.reap()
@@ -89,10 +97,19 @@ class Daemon:
             runner.link.send(orders)
         scheduler.after_step()
         self._maintain_runner()
+        if self._echo:
+            self._echo.copy(scheduler.collector.claims)
         if self._log.show_new_events(self._space.store):
             self._chores.history_grew()
         self._chores.run(self._quiet())
         runner.check()
+
+    def _load(self) -> None:
+        from cronwise.daemon.loading import load_jobs  # Other daemons need not carry the parsers.
+
+        load_jobs(self._space, self._settings, self._log, starting=not self._announced)
+        self._must_load = False
+        self._scheduler.forget_due_times()
 
     def _maintain_runner(self) -> None:
         if not self._scheduler.draining and self._runner.maintain(self._quiet()):
@@ -154,6 +171,8 @@ class Daemon:
             limits.append(_WHILE_WATCHING_OTHERS)
         elif journals.keys() - {link.name}:
             limits.append(10 * _WHILE_WATCHING_OTHERS)  # No signal tells of their death.
+        if self._echo and self._echo.following:
+            limits.append(0 if self._echo.behind else _WHILE_WATCHING_OTHERS)
         if self._log.behind or self._scheduler.has_more:
             limits.append(0)
         limits.append(max(self._chores.due_at - clock, 0 if self._quiet() else _QUIET_FOR))
@@ -176,13 +195,13 @@ class Daemon:
             self._drain = Drain(self._space, collector, self._log, length)
         else:
             return
-        if self._scheduler.collector.claims and self._settings.drain:
+        if self._scheduler.collector.claims and self._settings.drain != 0:
             # Waited out here, as a slow pass in between would make it look like a second signal.
             pause(_SAME_SIGNAL_WITHIN)
             fifo.read_available(self._signals)
 
     def _reload(self) -> None:
-        now = self._space.clock()
+        now, self._must_load = self._space.clock(), self._settings.load is not None
         try:
             self._space.config = load_config(self._space.home.config)
         except BadInput as error:

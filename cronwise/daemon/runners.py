@@ -73,7 +73,7 @@ class OwnRunner:
         """Wait a moment for an idle runner to exit, so that a clean stop leaves nothing behind."""
         link = self.link
         self.close()
-        deadline = time.monotonic() + 1.0
+        deadline = time.monotonic() + (10.0 if os.getpid() == 1 else 1.0)  # For its last mail.
         with suppress(ChildProcessError):
             while link and not os.waitpid(link.pid, os.WNOHANG)[0] and time.monotonic() < deadline:
                 pause(0.005)

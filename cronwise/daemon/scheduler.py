@@ -81,6 +81,10 @@ class Scheduler:
         """The part that can wait until the runner has its orders."""
         self.collector.committed()
 
+    def forget_due_times(self) -> None:
+        """After the daemon itself has changed jobs, which it is not told of."""
+        self._heap_is_stale = self._look_at_queue = True
+
     def look_at_queue(self) -> None:
         self._look_at_queue = True
 

@@ -4,6 +4,10 @@ from typing import NamedTuple
 
 
 class Settings(NamedTuple):
-    workers: int | None  # Overrides `config.toml`.
-    drain: int
-    log_format: str
+    workers: int | None = None  # Overrides `config.toml`.
+    drain: int | None = None  # None leaves it to the daemon, which knows whether it is process 1.
+    log_format: str = "text"
+    echo: bool = False
+    load: str | None = None
+    format: str | None = None
+    folder: str = "/"  # Where it was started.

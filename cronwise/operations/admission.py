@@ -5,7 +5,7 @@ Call these in a transaction, which then holds both the rows and the cursor that 
 
 from typing import NamedTuple
 
-from cronwise.core.catch_up import decide, stretch
+from cronwise.core.catch_up import decide, stretch, wait_for_hours
 from cronwise.core.instants import format_instant
 from cronwise.core.job import LIVE, Job, State
 from cronwise.core.overlap import Load, judge
@@ -41,8 +41,7 @@ def admit(store: Store, job: Job, moment: Moment) -> None:
     if resuming:
         job.state, job.paused_until = State.ACTIVE, None
         store.events.add(now, "job.resumed", job.id, job.name, reason="its pause ran out")
-    if job.state == State.ACTIVE:
-        _admit_slots(store, job, timetable, moment)
+    put_off_to = _admit_slots(store, job, timetable, moment) if job.state == State.ACTIVE else None
     if job.boot not in (None, moment.boot):
         _admit_boot(store, job, moment)
     if job.system_zone not in (None, moment.zone):
@@ -53,6 +52,8 @@ def admit(store: Store, job: Job, moment: Moment) -> None:
         timetable = job.timetable()
 
     job.plan(timetable)
+    if put_off_to is not None and job.due_at is not None and job.due_at <= now:
+        job.due_at = min(put_off_to, timetable.due_after(now) or put_off_to)
     if not store.jobs.advance(job, old_cursor):
         raise StoreUnavailable(f"job {job.id} changed while its slots were being admitted.")
     if resuming:
@@ -61,13 +62,17 @@ def admit(store: Store, job: Job, moment: Moment) -> None:
         move_on(store, job.id, job.name, now)
 
 
-def _admit_slots(store: Store, job: Job, timetable: Timetable, moment: Moment) -> None:
+def _admit_slots(store: Store, job: Job, timetable: Timetable, moment: Moment) -> int | None:
+    """Returns a time if the slots have been put off until then."""
     decision = decide(timetable, job.spec, job.cursor, moment.now, moment.grace)
+    if later := wait_for_hours(decision, job.spec.catch_up_hours, job.zone, moment.now):
+        return later
     if decision.missed:
         missed, reason = decision.missed, decision.reason
         record_not_run(store, job, missed, Status.MISSED, reason, moment.origin, moment.now)
     enqueue(store, job, decision.to_run, moment)
     job.cursor = decision.cursor
+    return None
 
 
 def _admit_boot(store: Store, job: Job, moment: Moment) -> None:

@@ -27,7 +27,7 @@ _SHELL_WORDS = re.compile(
 def daemon_warning(home: Home) -> str | None:
     if daemon_info(home) is not None:
         return None
-    return "no daemon is running. Start one: `cronwise service install` or `cronwise daemon`."
+    return "no daemon is running. Start one with `cronwise service install`."
 
 
 def job_warnings(spec: JobSpec) -> list[str]:

@@ -7,7 +7,7 @@ from cronwise.core.durations import SECOND
 from cronwise.core.job import State
 from cronwise.core.run import Claim, Outcome, Status
 from cronwise.host import processes
-from cronwise.operations.endings import finish, move_on
+from cronwise.operations.endings import finish, move_on, note_unmailed
 from cronwise.operations.workspace import Workspace
 from cronwise.runner.journal import JOURNAL_SUFFIX, Ended, JournalReader
 from cronwise.runner.link import request_stop
@@ -26,6 +26,7 @@ class Collector:
     def __init__(self, space: Workspace) -> None:
         self._space = space
         self._told_to_stop: set[int] = set()
+        self._noted: list[tuple[JournalReader, int]] = []
         self.journals: dict[str, JournalReader] = {}
         self.claims: list[Claim] = []  # Those still running, as of the last look.
 
@@ -47,7 +48,8 @@ class Collector:
         """Says whether there is anything to record."""
         for journal in self.journals.values():
             journal.refresh()
-        return any(self._needs_verdict(claim) for claim in self.claims)
+        unmailed = any(journal.unmailed for journal in self.journals.values())
+        return unmailed or any(self._needs_verdict(claim) for claim in self.claims)
 
     def _needs_verdict(self, claim: Claim) -> bool:
         journal = self.journal(claim.runner)
@@ -61,6 +63,9 @@ class Collector:
             if outcome := self._verdict(claim, now):
                 finish(store, claim, outcome)
                 move_on(store, claim.job_id, claim.job, now)
+        self._noted = [(each, run) for each in self.journals.values() for run in each.unmailed]
+        for journal, run_id in self._noted:
+            note_unmailed(store, run_id, journal.unmailed[run_id], now)
 
     def committed(self) -> None:
         """Pass on requests to stop, and let go of what the database now holds."""
@@ -71,11 +76,14 @@ class Collector:
             for run, runner in to_stop.items()
             if run in self._told_to_stop or request_stop(self._space.home, runner, Stop(run))
         }
+        while self._noted:
+            journal, run_id = self._noted.pop()
+            del journal.unmailed[run_id]
         running = {claim.id for claim in self.claims}
         in_use = {claim.runner for claim in self.claims}
         for runner, journal in list(self.journals.items()):
             journal.forget_ended(keep=running)
-            if not journal.alive and runner not in in_use:
+            if not journal.alive and runner not in in_use and not journal.unmailed:
                 journal.delete()
                 self.journals.pop(runner).close()
 

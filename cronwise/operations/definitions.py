@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import NamedTuple
 from zlib import crc32
 
@@ -16,6 +15,7 @@ from cronwise.core.spec import OPTIONS, SCHEDULE_KEYS, JobSpec, apply_options
 from cronwise.core.text import quoted, to_bytes
 from cronwise.core.timetable import Timetable
 from cronwise.core.zones import LOCAL
+from cronwise.host.accounts import why_not_as
 from cronwise.host.processes import boot_identity
 from cronwise.operations.endings import move_on
 from cronwise.operations.states import catch_cursor_up
@@ -42,7 +42,10 @@ def add_job(
                 f"a job named {quoted(name)} already exists. "
                 "Pass --replace, or change it with `cronwise edit`."
             )
-        return define_job(space, job or new_job(name, now), spec, now, revive=True)
+        job = job or new_job(name, now)
+        if job.state not in LIVE:
+            job.source = job.applied = None  # Only the name is taken over.
+        return _define_by_hand(space, job, spec, now, revive=True)
 
 
 def edit_job(
@@ -62,7 +65,20 @@ def edit_job(
         if new_name is not None:
             _rename(space, job, check_name(new_name), now)
         revive = job.state == State.DONE and spec.timing != job.spec.timing
-        return define_job(space, job, spec, now, revive)
+        return _define_by_hand(space, job, spec, now, revive)
+
+
+def _define_by_hand(space: Workspace, job: Job, spec: JobSpec, now: int, revive: bool) -> Job:
+    if spec.user and (problem := why_not_as(spec.user)):
+        raise BadInput(f"--user: {problem}")
+    note_hand_edit(job)
+    return define_job(space, job, spec, now, revive)
+
+
+def note_hand_edit(job: Job) -> None:
+    """Remember what the job's file said, before the job stops matching it."""
+    if job.source is not None and job.applied is None:
+        job.applied = job.definition
 
 
 def new_job(name: str, now: int) -> Job:
@@ -88,13 +104,13 @@ def define_job(space: Workspace, job: Job, spec: JobSpec, now: int, revive: bool
     if restarting or (old and old.tz != spec.tz):
         job.system_zone = space.system_zone() if spec.tz == LOCAL else None
     if reviving:
-        job.state = State.ACTIVE
+        job.state, job.pruned = State.ACTIVE, False
 
     job.define(spec)
     timetable = job.timetable()
-    if restarting:
-        _require_a_slot(spec, timetable, now)
     job.plan(timetable)
+    if restarting and (job.exhausted or job.state not in LIVE):
+        _require_a_slot(spec, timetable, now)
     revised = spec != old
     store.jobs.save(job, revised_at=now if revised else None)
     if is_new:
@@ -131,6 +147,11 @@ def preview(given: Mapping[str, object], context: Context) -> Timetable:
     if spec.cron and spec.timed and timetable.schedule.after(0) is None:
         raise _never(spec)
     return timetable
+
+
+def check_schedule(spec: JobSpec, system_zone: str, now: int) -> None:
+    zone = system_zone if spec.tz == LOCAL else spec.tz
+    _require_a_slot(spec, timetable_of(spec, zone, now, seed=0), now)
 
 
 def _require_a_slot(spec: JobSpec, timetable: Timetable, now: int) -> None:
@@ -174,5 +195,5 @@ def _without(spec: JobSpec, unset: list[str]) -> JobSpec:
             value = {name: text for name, text in value.items() if name != item}
         else:
             value = [each for each in value if each != item]
-        spec = replace(spec, **{option.name: value})
+        spec = spec.but(**{option.name: value})
     return spec

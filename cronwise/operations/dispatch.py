@@ -45,4 +45,8 @@ def _order(space: Workspace, run: Ready, spec: JobSpec) -> Start:
         kill_after=spec.kill_after,
         log_folder=space.home.job_logs(run.job_id),
         log_cap=space.config.max_log_size,
+        base_env=spec.base_env,
+        user=spec.user,
+        mail_to=spec.mail_to,
+        mail_on=spec.mail_on,
     )

@@ -22,6 +22,14 @@ def finish(store: Store, run: Claim | Run, outcome: Outcome) -> None:
     )
 
 
+def note_unmailed(store: Store, run_id: int, trouble: str, now: int) -> None:
+    """A journal can be read more than once, so this must be safe to repeat."""
+    run, reason = store.history.get(run_id), f"its output was not mailed: {trouble}"
+    if run is not None and reason not in (run.reason or ""):
+        store.history.set_reason(run.id, f"{run.reason}; {reason}" if run.reason else reason)
+        store.events.add(now, "run.not_mailed", run.job_id, run.job, run.id, reason=trouble)
+
+
 def move_on(store: Store, job_id: int, name: str, now: int) -> None:
     """After a job's runs have changed: let the next one go, or find that the job is done."""
     if not store.queue.release_held(job_id) and store.jobs.end_if_exhausted(job_id):

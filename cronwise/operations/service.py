@@ -7,10 +7,11 @@ from typing import NamedTuple
 from cronwise.core.errors import CronwiseError
 from cronwise.core.text import printable
 from cronwise.host import systemd
+from cronwise.host.accounts import own_name
 from cronwise.host.home import Home
 from cronwise.host.presence import daemon_info
 from cronwise.operations.service_unit import database_of, render_unit
-from cronwise.operations.workspace import Workspace, account_name
+from cronwise.operations.workspace import Workspace
 
 UNIT = "cronwise.service"
 JOURNAL = "journalctl --user -u cronwise"
@@ -106,7 +107,7 @@ def service_warnings(home: Home, service: Service) -> list[str]:
     if not service.lingering:
         warnings.append(
             "lingering is off, so jobs run only while you are logged in. "
-            f"To mend that: loginctl enable-linger {account_name()}"
+            f"To mend that: loginctl enable-linger {own_name()}"
         )
     return warnings
 
@@ -115,7 +116,7 @@ def _no_manager() -> str:
     if systemd.is_booted():
         return (
             "your systemd user manager does not answer, as happens under su and sudo. Run "
-            f"`sudo loginctl enable-linger {account_name()}` and "
+            f"`sudo loginctl enable-linger {own_name()}` and "
             f"`export XDG_RUNTIME_DIR=/run/user/{os.geteuid()}`, then try again."
         )
     return (

@@ -30,11 +30,15 @@ def pause_jobs(space: Workspace, references: list[str], length: int | None) -> l
         for job in jobs:
             if job.state not in LIVE:
                 raise BadInput(f"job {quoted(job.name)} is {job.state}, so it cannot be paused.")
-            catch_cursor_up(space, job, now, "the job was paused before it could run")
-            drop_queued(space.store, job, Status.SKIPPED, PAUSED, now)
-            job.paused_until = None if length is None else now + length
-            _enter(space, job, State.PAUSED, "job.paused", now)
+            pause_job(space, job, None if length is None else now + length, now)
     return space.jobs(references)
+
+
+def pause_job(space: Workspace, job: Job, until: int | None, now: int) -> None:
+    catch_cursor_up(space, job, now, "the job was paused before it could run")
+    drop_queued(space.store, job, Status.SKIPPED, PAUSED, now)
+    job.paused_until = until
+    _enter(space, job, State.PAUSED, "job.paused", now)
 
 
 def resume_jobs(space: Workspace, references: list[str]) -> list[Job]:
@@ -45,29 +49,37 @@ def resume_jobs(space: Workspace, references: list[str]) -> list[Job]:
                     f"job {quoted(job.name)} is done. Give it a new schedule with `cronwise edit`."
                 )
             if job.state != State.ACTIVE:
-                catch_cursor_up(space, job, now, "the job was resumed before it could run")
-                job.cursor, job.paused_until = cursor_from_now(job.cursor, now), None
-                job.boot = job.boot and boot_identity()
-                _enter(space, job, State.ACTIVE, "job.resumed", now)
+                resume_job(space, job, now)
     return space.jobs(references)
+
+
+def resume_job(space: Workspace, job: Job, now: int) -> None:
+    catch_cursor_up(space, job, now, "the job was resumed before it could run")
+    job.cursor, job.paused_until, job.pruned = cursor_from_now(job.cursor, now), None, False
+    job.boot = job.boot and boot_identity()
+    _enter(space, job, State.ACTIVE, "job.resumed", now)
 
 
 def cancel_jobs(space: Workspace, references: list[str], kill: bool) -> list[Job]:
     with space.change() as now:
         jobs = space.jobs(references)
         for job in jobs:
-            drop_queued(space.store, job, Status.CANCELLED, CANCELLED, now)
             if kill:
                 stop_running(space.store, job, CANCELLED)
             if job.state != State.CANCELLED:
-                with suppress(BrokenJob):
-                    catch_cursor_up(space, job, now, "the job was cancelled before it could run")
-                job.paused_until = None
-                _enter(space, job, State.CANCELLED, "job.cancelled", now)
+                cancel_job(space, job, now)
     if kill:
         with closing(Collector(space)) as collector:
             collector.settle()
     return jobs
+
+
+def cancel_job(space: Workspace, job: Job, now: int) -> None:
+    drop_queued(space.store, job, Status.CANCELLED, CANCELLED, now)
+    with suppress(BrokenJob):
+        catch_cursor_up(space, job, now, "the job was cancelled before it could run")
+    job.paused_until = None
+    _enter(space, job, State.CANCELLED, "job.cancelled", now)
 
 
 def remove_jobs(space: Workspace, references: list[str]) -> list[Job]:

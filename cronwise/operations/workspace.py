@@ -1,7 +1,5 @@
 """Everything that an operation needs: one installation's files, settings, store and clock."""
 
-import os
-import pwd
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -11,19 +9,13 @@ from cronwise.core.job import Job, normal_name
 from cronwise.core.run import Run
 from cronwise.core.text import did_you_mean, printable, quoted
 from cronwise.host import fifo
+from cronwise.host.accounts import own_name
 from cronwise.host.config import Config, load_config
 from cronwise.host.home import Home
 from cronwise.host.system_clock import system_zone, wall_clock
 from cronwise.store.store import Store
 
 _LONGEST_ID = 18
-
-
-def account_name() -> str:
-    try:
-        return printable(pwd.getpwuid(os.geteuid()).pw_name)
-    except KeyError:
-        return f"uid {os.geteuid()}"
 
 
 @dataclass
@@ -33,7 +25,7 @@ class Workspace:
     store: Store
     clock: Callable[[], int] = wall_clock
     system_zone: Callable[[], str] = system_zone
-    actor: str = field(default_factory=account_name)  # Whom events name for a change.
+    actor: str = field(default_factory=own_name)  # Whom events name for a change.
 
     @classmethod
     def open(

@@ -7,6 +7,7 @@ from contextlib import ExitStack, suppress
 
 from cronwise.core.text import printable, to_bytes
 from cronwise.host import processes
+from cronwise.runner.identity import Identity, WrongAccount, identity_for
 from cronwise.runner.journal import Ended
 from cronwise.runner.logs import LogWriter
 from cronwise.runner.orders import Start
@@ -25,8 +26,9 @@ def now() -> int:
 class Child:
     def __init__(self, order: Start, environment: dict[bytes, bytes]) -> None:
         self.order = order
+        self.identity = identity_for(order, environment)
         self.started_at = now()
-        self._process, self.pipe = _spawn(order, environment)
+        self._process, self.pipe = _spawn(order, self.identity)
         self.pid = self._process.pid
         self.start_time = processes.start_time(self.pid)
         self._log = LogWriter(order.log_folder, order.run, order.log_cap)
@@ -103,13 +105,14 @@ class Child:
         return processes.session_members(self.pid, self.start_time)
 
 
-def _spawn(order: Start, environment: dict[bytes, bytes]) -> tuple[subprocess.Popen[bytes], int]:
-    variables = {to_bytes(name): to_bytes(value) for name, value in order.env.items()}
+def _spawn(order: Start, identity: Identity) -> tuple[subprocess.Popen[bytes], int]:
     with ExitStack() as ours, ExitStack() as on_failure:
         # A pipe, not the log file itself, which `>/dev/stderr` would truncate.
         reader, writer = os.pipe()
         ours.callback(os.close, writer)
         on_failure.callback(os.close, reader)
+        if identity.switch:  # Or the job could not open /dev/stderr.
+            os.fchown(writer, identity.switch["user"], identity.switch["group"])
         stdin = None  # The runner's own, which is /dev/null.
         if order.stdin is not None:
             stdin = os.memfd_create("stdin")
@@ -121,9 +124,10 @@ def _spawn(order: Start, environment: dict[bytes, bytes]) -> tuple[subprocess.Po
             stdout=writer,
             stderr=writer,
             cwd=to_bytes(order.cwd),
-            env=environment | variables,
+            env=identity.environment,
             start_new_session=True,
             close_fds=False,  # Every descriptor of ours closes on exec already.
+            **identity.switch,
         )
         on_failure.pop_all()
     os.set_blocking(reader, False)
@@ -131,6 +135,8 @@ def _spawn(order: Start, environment: dict[bytes, bytes]) -> tuple[subprocess.Po
 
 
 def explain_failed_spawn(order: Start, error: Exception) -> str:
+    if isinstance(error, WrongAccount):
+        return str(error)
     cause = error.strerror if isinstance(error, OSError) else str(error)
     if not (os.path.isdir(order.cwd) and os.access(order.cwd, os.X_OK)):
         return f"cannot enter the working folder {printable(order.cwd)[:300]}: {cause}"

@@ -99,6 +99,7 @@ class JournalReader:
         self.intents: dict[int, Intent] = {}
         self.spawned: dict[int, Spawned] = {}
         self.ended: dict[int, Ended] = {}
+        self.unmailed: dict[int, str] = {}
 
     def refresh(self) -> None:
         # The lock first: what is read after it has gone is the whole story.
@@ -123,6 +124,8 @@ class JournalReader:
                 self.spawned[run] = Spawned(*rest)
             case "ended", (run, *rest):
                 self.ended[run] = Ended(*rest)
+            case "unmailed", (run, trouble):
+                self.unmailed[run] = trouble
             case "journal", (version, boot):
                 self.this_boot = version == VERSION and boot == boot_identity()
             case "stalled", _:

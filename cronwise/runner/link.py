@@ -15,7 +15,11 @@ from cronwise.runner.orders import Start, Stop, encode_order
 
 # With -I -S nothing outside the standard library loads, whatever the user's PYTHON* variables.
 _BOOTSTRAP = "import sys;sys.path.append(sys.argv[1]);from cronwise.runner.main import main;main()"
-_NOT_FOR_JOBS = (b"NOTIFY_SOCKET", b"WATCHDOG_", b"LISTEN_FD", b"LISTEN_PID")
+# What systemd tells the daemon about itself would make a job believe that it is the service.
+_NOT_FOR_JOBS = (
+    *(b"NOTIFY_SOCKET", b"WATCHDOG_", b"LISTEN_FD", b"LISTEN_PID"),
+    *(b"INVOCATION_ID", b"JOURNAL_STREAM", b"SYSTEMD_EXEC_PID", b"MANAGERPID"),
+)
 
 
 class RunnerLink:

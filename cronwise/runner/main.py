@@ -13,7 +13,9 @@ from cronwise.host import fifo
 from cronwise.host.processes import given_environment
 from cronwise.host.signals import signal_pipe
 from cronwise.runner.child import Child, explain_failed_spawn, now
+from cronwise.runner.identity import WrongAccount
 from cronwise.runner.journal import Ended, Intent, JournalWriter, Spawned
+from cronwise.runner.mail import Mailer
 from cronwise.runner.orders import RUN_KEY_VARIABLE, Start, Stop, decode_order
 
 _RETRY_DISK = 0.5
@@ -27,6 +29,7 @@ class Runner:
         self._wake_path = wake_path
         self._signals = _catch_signals()
         self._environment = given_environment()
+        self._mailer = Mailer(self._environment)
         self._partial = {orders: b"", control: b""}
         self._poller = select.poll()
         for descriptor in (orders, control, self._signals):
@@ -42,7 +45,7 @@ class Runner:
 
     def run(self) -> None:
         wait = 0.0
-        while self._accepting or self._children or self._journal.unwritten:
+        while self._accepting or self._children or self._mailer.sending or self._journal.unwritten:
             for descriptor, _ in self._poller.poll(wait * 1000):
                 self._read(descriptor)
             self._reap()
@@ -101,7 +104,7 @@ class Runner:
         _make_room_for_descriptors(len(self._children))
         try:
             child = Child(order, self._environment)
-        except (OSError, ValueError) as error:
+        except (OSError, ValueError, WrongAccount) as error:
             self._record(
                 "ended", order.run, *Ended(now(), error=explain_failed_spawn(order, error))
             )
@@ -116,6 +119,8 @@ class Runner:
             while (waited := os.waitpid(-1, os.WNOHANG))[0]:
                 if child := self._by_pid.pop(waited[0], None):
                     child.exited(waited[1])
+                elif failure := self._mailer.exited(*waited):
+                    self._record("unmailed", *failure)
 
     def _advance_children(self) -> float:
         """Returns how long the loop may sleep."""
@@ -128,7 +133,11 @@ class Runner:
             if self._by_pipe.get(child.pipe) is child:
                 self._unwatch(child.pipe)
             del self._children[run]
-            self._record("ended", run, *child.finish())
+            ended = child.finish()
+            self._record("ended", run, *ended)
+            if trouble := self._mailer.send(child.order, child.identity, ended):
+                self._record("unmailed", run, trouble)
+        self._mailer.end_overdue(clock)
         return max(0.0, wake_at - clock)
 
     def _unwatch(self, pipe: int) -> None:

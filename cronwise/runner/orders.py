@@ -10,12 +10,16 @@ class Start(NamedTuple):
     run: int
     argv: list[str]
     cwd: str
-    env: dict[str, str]  # Laid over the runner's own.
+    env: dict[str, str]  # Laid over the base.
     stdin: str | None
     timeout: int | None
     kill_after: int
     log_folder: str
     log_cap: int
+    base_env: str = "daemon"
+    user: str | None = None
+    mail_to: str | None = None
+    mail_on: str = "output"
 
 
 class Stop(NamedTuple):

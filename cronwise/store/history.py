@@ -85,6 +85,9 @@ class History:
         )
         return inserted.lastrowid if inserted.rowcount else None
 
+    def set_reason(self, run_id: int, reason: str) -> None:
+        self._db.execute("UPDATE runs SET reason = ? WHERE id = ?", [reason, run_id])
+
     def restretch(self, run_id: int, slots: Stretch | None, now: int) -> None:
         """Change which slots a row stands for. With none, the row goes."""
         if slots is None:

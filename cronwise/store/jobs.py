@@ -33,6 +33,15 @@ class Jobs:
     def all(self, ended_too: bool) -> list[Job]:
         return self._select(f"{'1' if ended_too else _LIVE} ORDER BY name")
 
+    def has_name(self, name: str) -> bool:
+        return bool(self._db.value("SELECT 1 FROM jobs WHERE name = ?", [name]))
+
+    def from_source(self, source: str) -> list[Job]:
+        return self._select("source = ? ORDER BY jobs.id", source)
+
+    def from_other_sources(self, source: str, limit: int) -> list[Job]:
+        return self._select(f"source != ? AND {_LIVE} LIMIT ?", source, limit)
+
     def upset_by_clock(self, anchor: int) -> list[Job]:
         return self._select("cursor > ? OR cursor_before_jump IS NOT NULL", anchor)
 

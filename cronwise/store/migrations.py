@@ -100,6 +100,14 @@ MIGRATIONS = [
     CREATE INDEX events_by_subject ON events (job_id, run_id);
     CREATE INDEX events_by_age ON events (at) WHERE run_id IS NULL;
     """,
+    """
+    ALTER TABLE jobs ADD COLUMN source TEXT;
+    ALTER TABLE jobs ADD COLUMN applied TEXT;
+    ALTER TABLE jobs ADD COLUMN pruned INTEGER NOT NULL DEFAULT 0;
+    CREATE INDEX jobs_by_source ON jobs (source) WHERE source IS NOT NULL;
+
+    CREATE TABLE crontabs (owner TEXT PRIMARY KEY, text BLOB NOT NULL);
+    """,
 ]
 
 

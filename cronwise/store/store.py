@@ -5,6 +5,7 @@ from contextlib import AbstractContextManager
 from functools import cached_property
 
 from cronwise.core.clock import ClockHistory, Jump
+from cronwise.store.crontabs import Crontabs
 from cronwise.store.database import Database
 from cronwise.store.events import Events
 from cronwise.store.history import History
@@ -21,6 +22,7 @@ class Store:
         self.queue = Queue(self._db)
         self.history = History(self._db)
         self.events = Events(self._db)
+        self.crontabs = Crontabs(self._db)
         self.pruning = Pruning(self._db)
 
     def transaction(self) -> AbstractContextManager[None]:

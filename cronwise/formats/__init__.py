@@ -1,0 +1,1 @@
+"""Files that hold jobs: crontabs in their dialects, and TOML."""

@@ -1,0 +1,187 @@
+"""Reading user and system crontabs as cronie does, and supercronic's as supercronic does."""
+
+import re
+from contextlib import suppress
+from functools import lru_cache
+
+from cronwise.core import kinds
+from cronwise.core.cron import Cron
+from cronwise.core.cron_syntax import REBOOT, parse_cron
+from cronwise.core.errors import BadInput, NeverFires
+from cronwise.core.spec import OPTIONS, JobSpec
+from cronwise.core.text import quoted
+from cronwise.formats.cron_lines import (
+    BLANKS,
+    ODD_SPACE,
+    Line,
+    meaningful_lines,
+    split_assignment,
+    split_fields,
+    split_percent,
+    unquote,
+)
+from cronwise.formats.cron_settings import Assignments
+from cronwise.formats.cron_traps import traps
+from cronwise.formats.parsed import Entry, Parsed, Progress
+
+_NO_CONTEXT = kinds.Context()
+
+
+def read_crontab(
+    text: str, base: JobSpec, with_users: bool, now: int, progress: Progress
+) -> Parsed:
+    parsed = Parsed()
+    assignments = Assignments(parsed, base)
+    for line in progress(_lines(text), "Reading"):
+        try:
+            if assignment := split_assignment(line.text):
+                assignments.assign(line.number, assignment[0], unquote(*assignment))
+            else:
+                _read_job(parsed, line, assignments, with_users, now)
+        except NeverFires as error:
+            parsed.warn(line.number, f"left out: {error}")
+        except BadInput as error:
+            parsed.refuse(line.number, error)
+    return parsed
+
+
+def _lines(text: str) -> list[Line]:
+    return list(meaningful_lines(enumerate(text.split("\n"), start=1)))
+
+
+def _read_job(
+    parsed: Parsed, line: Line, assignments: Assignments, with_users: bool, now: int
+) -> None:
+    text = line.text.removeprefix("-").lstrip(BLANKS)  # It only asks cronie not to log the run.
+    count = 1 if text.startswith("@") else 5
+    fields = split_fields(text, count + with_users)
+    if len(fields) <= count + with_users or fields[0].isalpha():
+        raise BadInput(_why_no_job(text, fields, count, with_users))
+    user = OPTIONS["user"].read(fields[count], _NO_CONTEXT) if with_users else None
+    written = _mend_pasted_spaces(text, fields[-1])
+    if written.startswith("*"):
+        raise BadInput(
+            "cron has only five time fields. For seconds or a year, pass --format supercronic."
+        )
+    on_failure = re.match(rf"-n([{BLANKS}]+|$)", written)
+    command, stdin = split_percent(written[on_failure.end() :] if on_failure else written)
+    if command.startswith("-"):
+        raise BadInput(f"unknown cron option {quoted(command.split()[0])}. Only -n is known.")
+
+    spec = assignments.template(user).but(
+        command=OPTIONS["command"].read(command, _NO_CONTEXT),
+        stdin=stdin and OPTIONS["stdin"].read(stdin, _NO_CONTEXT),
+        cron=_schedule(parsed, line.number, fields[:count], now),
+        mail_on="failure" if on_failure else "output",
+        description=line.comment,
+    )
+    had_percent = stdin is not None or (written.endswith("%") and not command.endswith("%"))
+    for trap in traps(spec, had_percent, expects_no_user=not with_users):
+        parsed.warn(line.number, trap)
+    parsed.add(Entry(line.number, spec))
+
+
+def _why_no_job(text: str, fields: list[str], count: int, with_users: bool) -> str:
+    if re.match(r"export\s+\w+=", text):
+        return "cron has no `export`. Write just NAME=VALUE."
+    if len(fields) < count or not re.match(r"[\d*@~?]", text):
+        return f"{quoted(text)} is neither NAME=VALUE, nor five time fields and a command."
+    return f"the schedule needs {'an account and ' if with_users else ''}a command after it."
+
+
+def _mend_pasted_spaces(text: str, command: str) -> str:
+    """Where a web page made every space of the line a no-break one, the command's are too."""
+    every_space = ODD_SPACE.search(text.removesuffix(command)) and " " not in text
+    return ODD_SPACE.sub(" ", command) if every_space else command
+
+
+def _schedule(parsed: Parsed, line: int, fields: list[str], now: int) -> str:
+    fields = re.sub("[A-Za-z]{3,}", lambda name: name[0].lower(), " ".join(fields)).split()
+    try:
+        expression: str = kinds.CRON.read(" ".join(fields), _NO_CONTEXT)
+    except NeverFires as error:
+        expression = _without_backwards_ranges(fields, error)
+        parsed.warn(line, f"{error} The rest of the line stands.")
+    # With five fields only the date can be impossible, and few lines differ in that.
+    question = f"0 0 {expression.split(maxsplit=2)[2]}" if len(fields) == 5 else expression
+    if expression != REBOOT and not _fires(question, now):
+        raise NeverFires(f"{quoted(expression)} never fires: no coming date matches it.")
+    return expression
+
+
+@lru_cache(maxsize=1024)
+def _fires(expression: str, now: int) -> bool:
+    return Cron(parse_cron(expression), "UTC").after(now) is not None
+
+
+def _without_backwards_ranges(fields: list[str], error: NeverFires) -> str:
+    """To cron such a range is merely empty, so other terms of the line can still match."""
+    kept = []
+    for position, field in enumerate(fields):
+        terms = []
+        for term in field.split(","):
+            alone = ["*"] * position + [term] + ["*"] * (len(fields) - position - 1)
+            with suppress(NeverFires):
+                parse_cron(" ".join(alone))
+                terms.append(term)
+        kept.append(",".join(terms))
+    day, weekday = (2, 4) if len(fields) == 5 else (3, 5)
+    for empty, other in ((day, weekday), (weekday, day)):
+        if not kept[empty] and kept[other] and not kept[other].startswith("*"):
+            kept[empty] = "*"  # Either day field is enough, and the other one still matches.
+            break
+    if not all(kept):
+        raise error
+    return " ".join(kept)
+
+
+def read_supercronic(text: str, base: JobSpec, now: int, progress: Progress) -> Parsed:
+    """Assignments hold for the whole file, `%` is not special, and nothing is mailed."""
+    parsed, jobs = Parsed(), []
+    assignments = Assignments(parsed, base, mails=False)
+    for line in _lines(text):
+        try:
+            if assignment := split_assignment(line.text):
+                name, value = assignment
+                is_quoted = len(value) > 1 and value[0] == value[-1] and value[0] in "'\""
+                assignments.assign(line.number, name, value[1:-1] if is_quoted else value)
+            else:
+                jobs.append(line)
+        except BadInput as error:
+            parsed.refuse(line.number, error)
+
+    for line in progress(jobs, "Reading"):
+        try:
+            *fields, written = _supercronic_fields(line.text)
+            spec = assignments.template(None).but(
+                command=OPTIONS["command"].read(
+                    _mend_pasted_spaces(line.text, written), _NO_CONTEXT
+                ),
+                cron=_schedule(parsed, line.number, fields, now),
+                description=line.comment,
+            )
+            parsed.add(Entry(line.number, spec))
+        except NeverFires as error:
+            parsed.warn(line.number, f"left out: {error}")
+        except BadInput as error:
+            parsed.refuse(line.number, error)
+    return parsed
+
+
+def _supercronic_fields(text: str) -> list[str]:
+    """The longest reading of the schedule that is valid, then the command."""
+    for count in (7, 6):
+        fields = ["0"] * (7 - count) + split_fields(text, count)  # A sixth field is a year.
+        if len(fields) == 8 and re.match(r"[\d*?]", fields[6]):
+            with suppress(BadInput):
+                with suppress(NeverFires):
+                    parse_cron(" ".join(fields[:7]))
+                return fields
+    count = 1 if text.startswith("@") else 5
+    fields = split_fields(text, count)
+    if len(fields) <= count:
+        raise BadInput(_why_no_job(text, fields, count, with_users=False))
+    if fields[-1].startswith("*"):
+        parse_cron(" ".join(split_fields(text, 7)[:7]))  # To name the field that is wrong.
+        raise BadInput("the schedule needs a command after it.")
+    return fields

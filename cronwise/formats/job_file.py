@@ -1,0 +1,141 @@
+"""Jobs as TOML: a `[defaults]` table, and a `[jobs.NAME]` table for each job."""
+
+import re
+from collections.abc import Iterable
+from functools import partial
+from typing import Any
+from urllib.parse import quote_from_bytes, unquote_to_bytes
+
+from cronwise.core import kinds
+from cronwise.core.errors import BadInput
+from cronwise.core.job import Job, State, check_name
+from cronwise.core.options import Option, find_option
+from cronwise.core.shell import shell_line
+from cronwise.core.spec import INPUTS, OPTIONS, JobSpec, apply_options
+from cronwise.core.text import did_you_mean, from_bytes, quoted, to_bytes
+from cronwise.formats.cron_lines import HOLDS_ODD_SPACE, ODD_SPACE
+from cronwise.formats.parsed import Entry, Parsed, Progress
+
+PAUSED = Option("paused", kinds.FLAG, None, "true pauses the job, and false resumes it.")
+_KEYS = INPUTS | {PAUSED.name: PAUSED}
+_TIME_KEYS = frozenset(["at", "in", "start", "until"])
+# TOML holds only Unicode, so other bytes are written as `{ percent_encoded = "caf%E9" }`.
+_ENCODED = "percent_encoded"
+_NOT_UNICODE = re.compile("[\udc80-\udcff]")
+
+
+def read_job_file(document: dict[str, Any], context: kinds.Context, progress: Progress) -> Parsed:
+    """`context.folder` is the file's. Nothing else of the caller's reaches the jobs."""
+    parsed = Parsed()
+    sections = {key.lower(): value for key, value in document.items()}
+    try:
+        for key in document:
+            if key.lower() not in ("defaults", "jobs"):
+                hint = did_you_mean(key, ["defaults", "jobs"]) or " Put each job in [jobs.NAME]."
+                raise BadInput(f"unknown key {quoted(key)} at the top of the file.{hint}")
+        if len(sections) < len(document):
+            raise BadInput("[jobs] or [defaults] is spelled in two letter cases. Use one.")
+        tables = sections.get("jobs", {})
+        if not isinstance(tables, dict):
+            raise BadInput("each job needs a table of its own, headed [jobs.NAME].")
+    except BadInput as error:
+        parsed.refuse(None, error)
+        return parsed
+    try:
+        defaults = _options_in(sections.get("defaults", {}))
+        _spec([defaults], context, context.now, complete=False)
+    except BadInput as error:
+        parsed.refuse(None, error, "[defaults]: ")
+        return parsed
+
+    names = set()
+    for key, table in progress(list(tables.items()), "Reading"):
+        try:
+            entry = _entry(check_name(key), [defaults, _options_in(table)], context)
+            if entry.name in names:
+                raise BadInput("its name is given twice.")
+            names.add(entry.name)
+            parsed.add(entry)
+            if ODD_SPACE.search(entry.spec.command):
+                parsed.warn(None, f"job {quoted(key)}: {HOLDS_ODD_SPACE}")
+        except BadInput as error:
+            parsed.refuse(None, error, f"job {quoted(key)}: ")
+    return parsed
+
+
+def _entry(name: str, layers: list[dict[str, Any]], context: kinds.Context) -> Entry:
+    merged = layers[0] | layers[1]
+    if "command" not in merged:
+        raise BadInput("it has no command.")
+    paused = PAUSED.read(merged["paused"], context) if "paused" in merged else None
+    as_of = partial(_spec, layers, context)
+    return Entry(
+        None, as_of(context.now), name, paused, as_of if _TIME_KEYS & merged.keys() else None
+    )
+
+
+def _spec(
+    layers: list[dict[str, Any]], context: kinds.Context, now: int, complete: bool = True
+) -> JobSpec:
+    spec, context = JobSpec(cwd=context.folder), context._replace(now=now)
+    zone = {"tz": layers[-1]["tz"]} if "tz" in layers[-1] else {}  # Also for the defaults' times.
+    for layer in layers:
+        if layer or layer is layers[-1]:
+            given = {key: value for key, value in layer.items() if key != "paused"} | zone
+            spec = apply_options(spec, given, context, complete=complete and layer is layers[-1])
+    return spec
+
+
+def _options_in(table: object) -> dict[str, Any]:
+    if not isinstance(table, dict):
+        raise BadInput(f"expected a table, not {quoted(table)}.")
+    options: dict[str, Any] = {}
+    for key, value in table.items():
+        if isinstance(value, dict) and "command" in value and key.lower() != "env":
+            raise BadInput('a name with a dot needs quotes, as in [jobs."db.backup"].')
+        name = find_option(key, _KEYS).name
+        if name in options:
+            raise BadInput(f"{name} is given twice.")
+        options[name] = _decoded(value)
+    if isinstance(words := options.get("command"), list):
+        options["command"] = shell_line([kinds.read_text(word) for word in words])
+    return options
+
+
+def _decoded(value: Any) -> Any:
+    if isinstance(value, list):
+        return [_decoded(item) if isinstance(item, dict) else item for item in value]
+    if isinstance(value, dict) and value.keys() == {_ENCODED}:
+        return from_bytes(unquote_to_bytes(to_bytes(str(value[_ENCODED]))))
+    return value
+
+
+def write_job_file(jobs: Iterable[Job]) -> str:
+    import tomli_w
+
+    tables = {job.name: table_of(job.spec) | _state(job) for job in jobs}
+    return tomli_w.dumps({"jobs": {name: _encoded(table) for name, table in tables.items()}})
+
+
+def table_of(spec: JobSpec) -> dict[str, Any]:
+    """The keys that give this spec back."""
+    values = spec.stored() | ({"base_env": spec.base_env} if spec.user else {})
+    return {key: OPTIONS[key].kind.to_text(value) for key, value in values.items()}
+
+
+def _state(job: Job) -> dict[str, bool]:
+    return {"paused": True} if job.state == State.PAUSED and job.paused_until is None else {}
+
+
+def _encoded(value: Any, is_env: bool = False) -> Any:
+    if is_env and (_ENCODED in value or _NOT_UNICODE.search("".join([*value, *value.values()]))):
+        value = [f"{name}={text}" for name, text in value.items()]  # A key cannot be encoded.
+    elif is_env:
+        return value
+    if isinstance(value, dict):
+        return {key: _encoded(item, key == "env") for key, item in value.items()}
+    if isinstance(value, list):
+        return [_encoded(item) for item in value]
+    if isinstance(value, str) and _NOT_UNICODE.search(value):
+        return {_ENCODED: quote_from_bytes(to_bytes(value), safe=" /=:,'")}
+    return value

@@ -1,0 +1,67 @@
+"""A readable name for a job that has only a command."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Callable
+
+_LONGEST = 40
+# Steps that only prepare for the real one, and programs that only start another.
+_PREPARATION = re.compile(r"cd|sleep|test|\[\[?|\.|source|export|set|unset|umask|command|if|exit")
+_WRAPPER = re.compile(
+    r"env|exec|nice|ionice|nohup|timeout|time|flock|sudo|chronic|run-one|setsid|then|!"
+    r"|(ba|da|z|k)?sh|python[\d.]*|perl|php[\d.]*|ruby|node"
+)
+_SUFFIX = re.compile(r"\.(sh|bash|py|pl|php|rb|js)$")
+
+
+def suggest_name(command: str) -> str:
+    """The program that does the work, and the word after it: `restic-backup`."""
+    for step in re.split(r"&&|\|\||[;|]|\s#.*", unicodedata.normalize("NFC", command[:1000])):
+        words = re.sub(r"\d*[<>]+&?\s*\S*|[\"'(){}]", " ", step).split()
+        if not words or _PREPARATION.fullmatch(words[0]):
+            continue
+        for index, word in enumerate(words):
+            program = word.rstrip("/").rpartition("/")[2]
+            if not _WRAPPER.fullmatch(program) and not re.match(
+                r"-|\w+=|[\d.]+\w?$|.*\.lock$", word
+            ):
+                return as_name(
+                    f"{_SUFFIX.sub('', program)}-{_subject(program, words[index + 1 :])}"
+                )
+    return as_name(command[:_LONGEST])
+
+
+def _subject(program: str, arguments: list[str]) -> str:
+    if program == "run-parts" and arguments:
+        return arguments[-1].rstrip("/").rpartition("/")[2]
+    return arguments[0] if arguments and re.fullmatch(r"\w[\w:.-]*", arguments[0]) else ""
+
+
+def as_name(text: str) -> str:
+    text = unicodedata.normalize("NFC", text[:200])
+    if text.isascii():
+        name = re.sub(r"[^\w.]+", "-", text)
+    else:
+        name = re.sub("-+", "-", "".join(each if _allowed(each) else "-" for each in text))
+    name = name.strip("-._")[:_LONGEST].rstrip("-._")
+    return f"job-{name}".rstrip("-") if not name or name.isdecimal() else name
+
+
+def _allowed(character: str) -> bool:
+    return character in "._" or unicodedata.category(character).startswith(("L", "M", "Nd"))
+
+
+class Namer:
+    """Hands out `name`, `name-2` and so on, without counting from the start each time."""
+
+    def __init__(self, is_taken: Callable[[str], bool]) -> None:
+        self._is_taken = is_taken
+        self._tried: Counter[str] = Counter()
+
+    def unused(self, wanted: str) -> str:
+        while True:
+            self._tried[wanted] += 1
+            name = wanted if self._tried[wanted] == 1 else f"{wanted}-{self._tried[wanted]}"
+            if not self._is_taken(name):
+                return name

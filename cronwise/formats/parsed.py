@@ -1,0 +1,73 @@
+"""What reading a file of jobs gives, whatever its format."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple, Protocol, TypeVar
+
+from cronwise.core.errors import BadInput
+from cronwise.core.spec import JobSpec
+
+LARGEST_FILE = 64 * 2**20
+MOST_JOBS = 250_000
+# Each job stores its own copy of the variables above it, so a small file could ask for gigabytes.
+_MOST_VARIABLE_BYTES = 256 * 2**20
+
+Item = TypeVar("Item")
+
+
+class Progress(Protocol):
+    def __call__(self, items: Sequence[Item], label: str) -> Iterable[Item]:
+        """Yield the items, perhaps showing how far it has got."""
+
+
+def silently(items: Sequence[Item], label: str) -> Iterable[Item]:
+    return items
+
+
+class Note(NamedTuple):
+    line: int | None
+    message: str
+
+    def __str__(self) -> str:
+        return f"line {self.line}: {self.message}" if self.line else self.message
+
+
+class Entry(NamedTuple):
+    line: int | None
+    spec: JobSpec
+    name: str | None = None
+    paused: bool | None = None
+    # For times such as `tomorrow 9am`: the spec as it would have been read at another moment.
+    as_of: Callable[[int], JobSpec] | None = None
+
+
+@dataclass
+class Parsed:
+    entries: list[Entry] = field(default_factory=list)
+    warnings: list[Note] = field(default_factory=list)
+    errors: list[Note] = field(default_factory=list)
+    _variable_bytes: int = 0
+
+    def add(self, entry: Entry) -> None:
+        self.entries.append(entry)
+        env = entry.spec.env
+        self._variable_bytes += sum(map(len, env)) + sum(map(len, env.values())) + 8 * len(env)
+        if len(self.entries) > MOST_JOBS:
+            raise TooMuch(f"the file holds more than the limit of {MOST_JOBS:,} jobs.")
+        if self._variable_bytes > _MOST_VARIABLE_BYTES:
+            raise TooMuch("the jobs' variables add up to more than the limit of 256 MiB.")
+
+    def warn(self, line: int | None, message: str) -> None:
+        self.warnings.append(Note(line, message))
+
+    def refuse(self, line: int | None, error: BadInput, subject: str = "") -> None:
+        """Note a bad line and go on, so that the user hears of them all at once."""
+        if isinstance(error, TooMuch):
+            raise error
+        self.errors.append(Note(line, subject + getattr(error, "in_file", str(error))))
+        if len(self.errors) > MOST_JOBS:
+            raise TooMuch(f"the file has more than {MOST_JOBS:,} bad lines. Is it the right one?")
+
+
+class TooMuch(BadInput):
+    """Past a limit of the whole file."""

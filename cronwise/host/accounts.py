@@ -1,0 +1,48 @@
+"""The machine's accounts, and the mail system through which cron reaches them."""
+
+import os
+import pwd
+from functools import cache
+
+from cronwise.core.text import printable
+
+CRON_PATH = "/usr/bin:/bin"
+_SENDMAIL_FOLDERS = ("/usr/sbin", "/usr/lib", "/sbin")
+
+
+def find_account(name: str) -> pwd.struct_passwd | None:
+    try:
+        return pwd.getpwnam(name)
+    except (KeyError, ValueError):
+        return None
+
+
+@cache
+def own_name() -> str:
+    try:
+        return printable(pwd.getpwuid(os.geteuid()).pw_name)
+    except KeyError:
+        return str(os.geteuid())  # Containers often run under a number with no account.
+
+
+def own_home() -> str:
+    home = os.path.expanduser("~")
+    return home if os.path.isabs(home) else "/"
+
+
+def why_not_as(user: str) -> str | None:
+    """Why this process could not run a job as `user`, if it could not."""
+    account = find_account(user)
+    if account is None:
+        return f"there is no account '{printable(user)}' on this machine."
+    if os.geteuid() not in (0, account.pw_uid):
+        return f"only root can run a job as '{printable(user)}'. Use root's cronwise and daemon."
+    return None
+
+
+def find_sendmail() -> str | None:
+    for folder in (*os.get_exec_path(), *_SENDMAIL_FOLDERS):
+        path = os.path.join(folder, "sendmail")
+        if os.path.isabs(path) and os.path.isfile(path) and os.access(path, os.X_OK):
+            return path
+    return None

@@ -1,0 +1,124 @@
+import pytest
+
+from cronwise.formats.parsed import LARGEST_FILE
+from cronwise.operations import importing
+from cronwise.operations.importing import Input, Manner, import_crontab
+from cronwise.operations.states import cancel_jobs
+from support.terminal import on_terminal
+
+
+def bring_in(rig, text, name="tab", dialect="user", **manner):
+    file = Input(name, name, "/", text.encode())
+    return import_crontab(rig.space, file, dialect, {}, None, Manner(**manner))
+
+
+def actions(report):
+    return [(change.job.name, change.action) for change in report.changes]
+
+
+def states(rig):
+    return {job.name: job.state for job in rig.space.store.jobs.all(ended_too=True)}
+
+
+def test_a_pipe_is_the_whole_migration(cronwise):
+    text = "PATH=$PATH:/opt\n# Copy\n0 2 * * * /bin/cp a b\n"
+    done = cronwise("import", "-", input=text)
+    assert "cp-a" in done.stdout and "02:00 (in " in done.stdout and "1 added" in done.stdout
+    assert "line 1: cron does not expand" in done.stderr and "cron still runs" in done.stderr
+    report = cronwise.json("import", "-", "--catch-up", "Latest", "--overlap", "skip", input=text)
+    (job,) = report["jobs"]
+    assert (job["action"], job["line"], job["description"]) == ("changed", 3, "Copy")
+    assert (job["catch_up"], job["overlap"], job["base_env"]) == ("latest", "skip", "cron")
+    assert [warning["line"] for warning in report["warnings"]] == [1]
+
+
+def test_bad_lines_change_nothing_unless_skipped(cronwise):
+    text = "@daily true\n99 * * * * a\n@daily false\nwhat\n"
+    done = cronwise("import", "-", input=text, status=2)
+    assert "line 2:" in done.stderr and "line 4:" in done.stderr
+    assert [
+        each["line"] for each in cronwise.json("import", "-", input=text, status=2)["errors"]
+    ] == [2, 4]
+    assert len(cronwise.json("import", "-", "--skip-bad", "--dry-run", input=text)["jobs"]) == 2
+    assert cronwise.json("list") == []
+    cronwise("import", "-", "--skip-bad", input=text)
+    assert len(cronwise.json("list")) == 2
+
+
+def test_a_file_past_the_limit_is_refused(cronwise):
+    with (cronwise.folder / "huge").open("wb") as file:
+        file.truncate(LARGEST_FILE + 1)
+    for command in ("import", "apply"):
+        assert "limit of 64 MiB" in cronwise(command, "huge", status=2).stderr
+
+
+def test_a_large_import_shows_progress_on_a_terminal(cronwise):
+    (cronwise.folder / "many").write_text("@daily true\n" * 2000)
+    shown = on_terminal(cronwise, "import", "many")
+    assert "Storing" in shown and "true-2000" in shown
+
+
+def test_twice_adds_nothing_and_identical_lines_are_two_jobs(rig):
+    text = "@daily tally\n@daily tally\n"
+    assert actions(bring_in(rig, text)) == [("tally", "added"), ("tally-2", "added")]
+    events = len(rig.events())
+    assert actions(bring_in(rig, text)) == [("tally", "unchanged"), ("tally-2", "unchanged")]
+    assert len(rig.events()) == events
+
+
+def test_names_stay_with_their_lines(rig):
+    rig.add("tally", manual=True)
+    bring_in(rig, "0 1 * * * tally\n0 2 * * * tally\n")
+    report = bring_in(rig, "0 3 * * * tally\nA=1\n0 2 * * * tally\n0 4 * * * tally\n")
+    assert actions(report) == [("tally-2", "changed"), ("tally-3", "changed"), ("tally-4", "added")]
+    assert rig.space.job("tally").spec.manual
+
+
+def test_a_line_that_has_gone_is_reported_pruned_and_can_return(rig):
+    both, one = "@daily a\n@daily b\n", "@daily a\n"
+    bring_in(rig, both)
+    bring_in(rig, "@daily c\n", name="other")
+    assert [job.name for job in bring_in(rig, one).missing] == ["b"]
+    bring_in(rig, one + "@dayly b\n", prune=True, skip_bad=True)
+    bring_in(rig, one, prune=True, dry_run=True)
+    assert set(states(rig).values()) == {"active"}
+    bring_in(rig, one, prune=True)
+    assert states(rig) == {"a": "active", "b": "cancelled", "c": "active"}
+    bring_in(rig, both)
+    assert states(rig) == {"a": "active", "b": "active", "c": "active"}
+
+
+def test_what_was_done_by_hand_survives_another_import(rig):
+    bring_in(rig, "@daily a\n@daily b\n")
+    rig.edit("a", timeout="1h")
+    cancel_jobs(rig.space, ["b"], kill=False)
+    report = bring_in(rig, "@hourly a\n@daily b\n")
+    spec = rig.space.job("a").spec
+    assert (spec.cron, spec.timeout, states(rig)["b"]) == ("@hourly", 3_600_000, "cancelled")
+    assert [note.line for note in report.warnings if "by hand" in note.message] == [1, 2]
+
+
+def test_the_same_line_from_another_file_is_pointed_out(rig):
+    bring_in(rig, "@daily a\n")
+    assert "Both will run" in bring_in(rig, "@daily a\n", name="copy").warnings[0].message
+
+
+@pytest.mark.parametrize(("user", "uid"), [("no-such-account", 0), ("root", 54321)])
+def test_a_job_for_an_account_out_of_reach_is_refused(rig, monkeypatch, user, uid):
+    monkeypatch.setattr(importing.os, "geteuid", lambda: uid)
+    text = f"@daily {user} true\n"
+    checked = bring_in(rig, text, dialect="system", dry_run=True)
+    assert len(checked.changes) == len(checked.warnings) == 1
+    assert user in bring_in(rig, text, dialect="system").errors[0].message
+    assert states(rig) == {}
+
+
+def test_anacrons_jobs_catch_up_but_only_within_their_hours(rig):
+    bring_in(rig, "START_HOURS_RANGE=9-19\n7 0 weekly true\n", dialect="anacron")
+    rig.jump("2027-01-05T21:00:00Z")
+    rig.live("11h")
+    assert rig.runs("weekly") == []
+    rig.restart()
+    rig.live("2h")
+    (run,) = rig.runs("weekly")
+    assert (run.trigger, run.started_at - run.slot) == ("catch_up", 2 * 86_400_000)

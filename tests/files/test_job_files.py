@@ -1,0 +1,137 @@
+import pytest
+
+from cronwise.operations.importing import Input, Manner, apply_job_file, import_crontab
+from cronwise.operations.states import pause_jobs
+
+TEXT = """
+[defaults]
+tz = "Europe/Berlin"
+timeout = "1h"
+env = { SHARED = "yes" }
+
+[jobs.backup]
+command = ["restic", "backup", "my docs"]
+cron = "0 2 * * *"
+env = { PORT = 8080 }
+
+[jobs."db.probe"]
+command = "true"
+every = 90
+cwd = "data"
+timeout = 5
+start = 2027-02-01T09:00:00
+"""
+
+
+def apply(rig, text, name="/repo/jobs.toml", **manner):
+    data = text.encode() if isinstance(text, str) else text
+    return apply_job_file(rig.space, Input(name, name, "/repo", data), Manner(**manner))
+
+
+def actions(report):
+    assert not report.errors
+    return {change.job.name: change.action for change in report.changes}
+
+
+def test_the_result_does_not_depend_on_the_caller(cronwise):
+    (cronwise.folder / "repo").mkdir()
+    (cronwise.folder / "repo/jobs.toml").write_text(TEXT.replace("2027", "2090"))
+    shown = cronwise("apply", "repo/jobs.toml", "--dry-run").stdout
+    assert "+ backup" in shown and '+ cron = "0 2 * * *"' in shown
+    assert cronwise.json("list") == []
+    cronwise("apply", "repo/jobs.toml", env={"TZ": "Asia/Tokyo"})
+    backup, probe = cronwise.json("list")
+    assert backup["command"] == "restic backup 'my docs'"
+    assert (backup["env"], backup["timeout"]) == ({"SHARED": "yes", "PORT": "8080"}, 3600)
+    assert (backup["cwd"], probe["cwd"]) == (
+        f"{cronwise.folder}/repo",
+        f"{cronwise.folder}/repo/data",
+    )
+    assert (probe["timeout"], probe["next_run_at"]) == (5, "2090-02-01T08:00:00Z")
+
+    cronwise("edit", "backup", "--timeout", "2h")
+    done = cronwise("apply", str(cronwise.folder / "repo/../repo/jobs.toml"))
+    assert done.stdout.splitlines() == [
+        "~ backup",
+        '    - timeout = "2h"',
+        '    + timeout = "1h"',
+        "1 changed, 1 unchanged.",
+    ]
+    assert "'backup' was edited by hand" in done.stderr
+
+
+def test_an_unchanged_job_keeps_its_cursor(rig):
+    apply(rig, TEXT)
+    before = rig.space.job("backup")
+    rig.jump("3d")
+    assert actions(apply(rig, TEXT.replace("90", "30"))) == {
+        "backup": "unchanged",
+        "db.probe": "changed",
+    }
+    assert rig.space.job("backup") == before
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        TEXT.replace("\n", "\r\n").encode("utf-8-sig"),
+        TEXT.encode("utf-16"),
+        TEXT.replace(" = ", "\t=\t").strip().encode(),
+        TEXT.replace("\ncron = ", "\n\xa0\xa0cron\xa0=\xa0").encode(),
+        TEXT.replace("timeout", "Timeout").replace("[defaults]", "[DEFAULTS]").encode(),
+        TEXT.replace("Europe/Berlin", "europe/berlin").replace('"1h"', '"60 Minutes"').encode(),
+    ],
+)
+def test_a_file_is_read_however_it_was_saved(rig, saved):
+    apply(rig, TEXT)
+    assert set(actions(apply(rig, saved)).values()) == {"unchanged"}
+
+
+@pytest.mark.parametrize(
+    ("extra", "words"),
+    [
+        (
+            '[jobs.x]\ncommand="a"\ntimout=1',
+            "job 'x': unknown key 'timout'. Did you mean 'timeout'?",
+        ),
+        ('[jobs.x]\ncommand="a"\nevery="1ms"', "job 'x': every: '1ms' is too short"),
+        ('[jobs.x]\ncommand="a"\ncron="0 0 30 2 *"', "job 'x': '0 0 30 2 *' never fires"),
+        ('[jobs.x]\ncommand="a"', "a schedule is needed"),
+        ("[jobs.x]\nmanual=true", "no command"),
+        ('[jobs.x.y]\ncommand="a"', "needs quotes"),
+        ('[jobs.7]\ncommand="a"', "taken for an id"),
+        ("[job.x]", "Did you mean 'jobs'?"),
+    ],
+)
+def test_one_mistake_is_named_and_nothing_changes(rig, extra, words):
+    (error,) = apply(rig, f"{TEXT}\n{extra}").errors
+    assert words in error.message
+    assert rig.space.store.jobs.all(ended_too=True) == []
+
+
+def test_prune_takes_only_what_came_from_this_file(rig):
+    rig.add("by-hand", manual=True)
+    apply(rig, '[jobs.other]\ncommand="a"\nmanual=true', name="/repo/other.toml")
+    import_crontab(rig.space, Input("tab", "tab", "/", b"@daily backup"), None, {}, None, Manner())
+    apply(rig, TEXT)
+    report = apply(rig, "", prune=True)
+    assert [job.name for job in report.missing] == ["db.probe"]
+    assert [job.name for job in rig.space.store.jobs.all(False)] == ["backup", "by-hand", "other"]
+
+
+def test_a_one_time_job_runs_once_however_often_the_file_is_applied(rig):
+    text = '[jobs.a]\ncommand="x"\nin="1h"\n[jobs.b]\ncommand="x"\nat=2027-01-04T01:00:00Z'
+    for _ in range(4):
+        assert not apply(rig, text).errors
+        rig.live("40m")
+    assert sorted(job for job, _ in rig.started) == ["a", "b"]
+    late = apply(rig, text.replace("jobs.b", "jobs.c"))
+    assert "in the past" in late.warnings[0].message and not late.errors
+
+
+def test_a_pause_by_hand_holds_until_the_file_says_otherwise(rig):
+    apply(rig, TEXT)
+    pause_jobs(rig.space, ["db.probe"], None)
+    assert "stays paused" in apply(rig, TEXT).warnings[0].message
+    assert actions(apply(rig, TEXT + "paused = false"))["db.probe"] == "changed"
+    assert rig.space.job("db.probe").state == "active"

@@ -1,0 +1,194 @@
+import tempfile
+import tomllib
+from contextlib import ExitStack, closing, contextmanager
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from cronwise.core.errors import BadInput
+from cronwise.core.spec import OPTIONS, SCHEDULE_KEYS
+from cronwise.core.text import from_bytes, to_bytes
+from cronwise.host.accounts import own_name
+from cronwise.operations.exporting import export_jobs
+from cronwise.operations.importing import Input, Manner, apply_job_file, import_crontab
+from cronwise.operations.states import pause_jobs
+from support.rig import Rig
+
+
+@contextmanager
+def two_homes():
+    with ExitStack() as stack:
+        folders = [stack.enter_context(tempfile.TemporaryDirectory()) for _ in range(2)]
+        yield [stack.enter_context(closing(Rig(folder))) for folder in folders]
+
+
+def as_file(text):
+    return Input("file", "file", "/elsewhere", to_bytes(text))
+
+
+any_text = st.one_of(st.text(max_size=8), st.binary(max_size=8).map(from_bytes)).map(
+    lambda text: "x" + text.replace("\0", "")
+)
+# By kind, so that an option which is added later is covered without anyone remembering to.
+VALUES = {
+    "": st.just(True),
+    "ACCOUNT": st.just(own_name()),
+    "ADDRESS": st.just("a@b.test, c"),
+    "DURATION": st.integers(100, 10**9).map(lambda length: f"{length}ms"),
+    "EXPR": st.sampled_from(["@reboot", "~ 2 L * *", "*/5 * * * * MON *"]),
+    "FROM-TO": st.just("22-6"),
+    "K=V": st.dictionaries(any_text.map(lambda name: name.replace("=", "")), any_text, max_size=3),
+    "N": st.integers(1, 1000),
+    "TAG": st.lists(any_text, max_size=3),
+    "ZONE": st.sampled_from(["local", "Asia/Kolkata"]),
+    **dict.fromkeys(["COMMAND", "DIR", "PROGRAM", "TEXT"], any_text),
+}
+TIMES = {"start": "2027-01-01 00:00:00.5", "at": "2027-06-01 12:00", "until": "2099-01-01"}
+
+
+def value_for(option):
+    if option.kind.words:
+        return st.sampled_from(option.kind.words)
+    return st.just(TIMES[option.name]) if option.name in TIMES else VALUES[option.kind.metavar]
+
+
+@st.composite
+def options(draw):
+    schedule = draw(st.sampled_from([key for key in SCHEDULE_KEYS if key in OPTIONS]))
+    others = [name for name in OPTIONS if name not in SCHEDULE_KEYS and draw(st.booleans())]
+    return {name: draw(value_for(OPTIONS[name])) for name in (schedule, *others)}
+
+
+@settings(max_examples=40)
+@given(st.dictionaries(st.sampled_from(["a", "b.c", "été", "env"]), options()), st.booleans())
+def test_export_then_apply_gives_the_same_jobs(jobs, pausing):
+    with two_homes() as (old, new):
+        for name, given_options in jobs.items():
+            old.add(name, **given_options)
+        pause_jobs(old.space, list(jobs)[: int(pausing)], None)
+        text = export_jobs(old.space, "toml").text
+        assert tomllib.loads(text.encode().decode())["jobs"].keys() == jobs.keys()
+
+        assert not apply_job_file(new.space, as_file(text), Manner()).errors
+        for name in jobs:
+            before, after = old.space.job(name), new.space.job(name)
+            assert (after.spec, after.state) == (before.spec, before.state)
+        again = apply_job_file(old.space, as_file(text), Manner())
+        assert all(change.action == "unchanged" for change in again.changes)
+
+
+commands = st.lists(
+    st.sampled_from(["a", " ", "\\%", "%", "\\", "'", "#", "$X", "é", "\udce9", "="]), max_size=6
+).map(lambda pieces: "run" + "".join(pieces))
+schedules = st.sampled_from(
+    ["@daily", "@reboot", "5/15 * * * *", "0 9 */2 * Friday", "0 9 1 may fri-sun", "~ 3 ? * 1-5/2"]
+)
+lines = st.one_of(
+    st.builds("{} {}{}".format, schedules, st.sampled_from(["", "-n "]), commands),
+    st.builds(
+        "{}={}".format,
+        st.sampled_from(["A", '"B C"', "PATH"]),
+        st.sampled_from(["", "x y", "' x'", 'a"b']),
+    ),
+    st.sampled_from(
+        [
+            "# About it",
+            "",
+            "SHELL=/bin/bash",
+            "HOME=/srv",
+            "CRON_TZ=Asia/Tokyo",
+            "CRON_TZ=",
+            'MAILTO=""',
+            "MAILTO=a@b.test",
+            "RANDOM_DELAY=3",
+        ]
+    ),
+)
+
+
+def behaviour(rig):
+    """Everything but the spelling of the schedule."""
+    described = []
+    for job in sorted(rig.space.store.jobs.all(ended_too=False), key=lambda job: job.id):
+        slots = job.timetable().newest(30, rig.now, rig.now + 400 * 86_400_000)
+        described.append((job.name, vars(job.spec) | {"cron": job.spec.at_boot}, slots))
+    return described
+
+
+@settings(max_examples=60)
+@given(st.lists(lines, max_size=8))
+def test_import_export_import_gives_the_same_jobs(file_lines):
+    with two_homes() as (old, new):
+        assert not import_crontab(
+            old.space, as_file("\n".join(file_lines)), "user", {}, None, Manner()
+        ).errors
+        written = export_jobs(old.space, "crontab")
+        assert not import_crontab(
+            new.space, as_file(written.text), "user", {}, None, Manner()
+        ).errors
+        assert behaviour(new) == behaviour(old), written.text
+
+
+@given(
+    st.lists(
+        st.one_of(
+            st.binary(max_size=3),
+            st.sampled_from(
+                [
+                    b"[jobs.a]\n",
+                    b"jobs",
+                    b"env",
+                    b"at",
+                    b"command",
+                    b"=",
+                    b"1",
+                    b"[]",
+                    b"{}",
+                    b"\n",
+                    b"'x'",
+                ]
+            ),
+        ),
+        max_size=12,
+    )
+)
+def test_arbitrary_bytes_as_a_job_file_are_read_or_refused(tmp_path_factory, pieces):
+    with closing(Rig(tmp_path_factory.getbasetemp() / "bytes-as-toml")) as rig:
+        try:
+            report = apply_job_file(
+                rig.space, Input("f", "f", "/", b"".join(pieces)), Manner(dry_run=True)
+            )
+        except BadInput as refusal:
+            assert "is not valid" in str(refusal)
+        else:
+            assert all(error.message for error in report.errors)
+
+
+@pytest.mark.parametrize(
+    ("given_options", "line", "note"),
+    [
+        ({"every": "15m"}, "*/15 * * * * cd ", "follows the clock"),
+        (
+            {"cron": "@daily", "timeout": "1h"},
+            "@daily cd ",
+            "cannot express --catch-up latest, --overlap skip and --timeout",
+        ),
+        (
+            {"cron": "@daily", "tz": "Asia/Tokyo"},
+            "CRON_TZ=Asia/Tokyo",
+            "Debian's cron ignores CRON_TZ",
+        ),
+        ({"every": "10s"}, None, "cannot repeat every 10s"),
+        ({"manual": True}, None, "no manual jobs"),
+        ({"cron": "0 9 L * *"}, None, "no L, W or #"),
+        ({"cron": "@daily", "command": "a\nb"}, None, "single line"),
+        ({"cron": "@daily", "env": "A=x\n@daily b"}, None, "cannot quote"),
+    ],
+)
+def test_export_says_what_cron_cannot_express(rig, given_options, line, note):
+    rig.add("job", **given_options)
+    written = export_jobs(rig.space, "crontab")
+    active = [each for each in written.text.splitlines() if each and each[0] != "#"]
+    assert any(each.startswith(line) for each in active) if line else not active
+    assert any(note in each for each in written.notes) and note in written.text
