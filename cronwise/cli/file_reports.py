@@ -3,6 +3,7 @@
 import json
 from collections import Counter
 from collections.abc import Iterator
+from functools import cache
 from typing import Any
 
 from cronwise.cli import phrases, terminal
@@ -70,9 +71,7 @@ def _row(change: Change, zone: str, now: int) -> list[Cell]:
     job, due = change.job, change.job.next_run_at()
     coming = "at boot" if job.state == State.ACTIVE and job.spec.at_boot else job.state
     if due is not None:
-        coming = (
-            f"{phrases.short_time(due, zone, now, seconds=False)} ({phrases.relative(due, now)})"
-        )
+        coming = _when(due, zone, now)
     return [
         Cell(str(change.line), "dim"),
         Cell(job.name, "bold"),
@@ -80,6 +79,11 @@ def _row(change: Change, zone: str, now: int) -> list[Cell]:
         Cell(coming),
         Cell(change.action, _COLOURS[change.action]),
     ]
+
+
+@cache  # However many the jobs, they share few times.
+def _when(due: int, zone: str, now: int) -> str:
+    return f"{phrases.short_time(due, zone, now, seconds=False)} ({phrases.relative(due, now)})"
 
 
 def _diff(change: Change) -> Iterator[str]:

@@ -47,7 +47,8 @@ def short_time(instant: int, zone: str, now: int, seconds: bool = True) -> str:
     local, today = in_zone(instant, load_zone(zone)), in_zone(now, load_zone(zone))
     if local.year != today.year:
         return f"{local:%Y-%m-%d %H:%M}"
-    return f"{MONTHS[local.month - 1][:3]} {local.day:2} {local:%H:%M}" + f":{local:%S}" * seconds
+    clock = local.time().isoformat("seconds" if seconds else "minutes")
+    return f"{MONTHS[local.month - 1][:3]} {local.day:2} {clock}"
 
 
 def time_list(instants: list[int], zone: str, now: int) -> list[str]:

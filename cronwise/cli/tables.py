@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Sequence
+from itertools import repeat
 from typing import NamedTuple
 
 from cronwise.cli import terminal
@@ -30,9 +31,7 @@ def print_table(
         widest = max(flexible, key=lambda index: widths[index])
         widths[widest] -= widths[widest] > _NARROWEST
     colour = terminal.has_colour(sys.stdout)
-    lines = (
-        _GAP.join(_fit(*pair, colour) for pair in zip(row, widths, strict=True)) for row in table
-    )
+    lines = (_GAP.join(map(_fit, row, widths, repeat(colour))) for row in table)
     terminal.say("\n".join(line.rstrip() for line in lines))
 
 
@@ -50,6 +49,8 @@ def render(cell: Cell) -> str:
 
 def _fit(cell: Cell, width: int, colour: bool) -> str:
     text = cell.text
+    if not colour and text.isascii() and len(text) <= width:
+        return text.ljust(width)
     if _length(text) > width:
         from rich.cells import set_cell_size
 

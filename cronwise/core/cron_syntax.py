@@ -62,7 +62,7 @@ def parse_cron(expression: str, seed: int = 0) -> CronPattern:
     return _parse(expression, seed if "~" in expression else 0)
 
 
-@lru_cache(maxsize=2048)
+@lru_cache(maxsize=16384)  # About 5 MB when full.
 def _parse(expression: str, seed: int) -> CronPattern:
     second, minute, hour, day, month, weekday, year = _seven_fields(expression)
     return CronPattern(

@@ -7,6 +7,7 @@ from datetime import UTC, datetime, timedelta, tzinfo
 
 MILLISECOND = timedelta(milliseconds=1)
 _EPOCH = datetime(1970, 1, 1)
+_EPOCH_IN_UTC = _EPOCH.replace(tzinfo=UTC)
 
 # A year short of what `datetime` holds, so that no zone's offset can overflow it.
 LAST_YEAR = 9998
@@ -17,11 +18,11 @@ def to_wall(naive: datetime) -> int:
 
 
 def from_wall(wall: int) -> datetime:
-    return _EPOCH + timedelta(milliseconds=wall)
+    return _EPOCH + wall * MILLISECOND
 
 
 def in_zone(instant: int, zone: tzinfo) -> datetime:
-    return from_wall(instant).replace(tzinfo=UTC).astimezone(zone)
+    return (_EPOCH_IN_UTC + instant * MILLISECOND).astimezone(zone)
 
 
 def format_instant(instant: int) -> str:

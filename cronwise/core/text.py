@@ -10,7 +10,7 @@ _LONGEST_QUOTE = 80
 
 def printable(text: str) -> str:
     """Spell out whatever a terminal would obey instead of show."""
-    return _UNPRINTABLE.sub(_escape, text)
+    return text if text.isprintable() else _UNPRINTABLE.sub(_escape, text)
 
 
 def _escape(match: re.Match[str]) -> str:

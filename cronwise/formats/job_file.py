@@ -17,6 +17,7 @@ from cronwise.formats.cron_lines import HOLDS_ODD_SPACE, ODD_SPACE
 from cronwise.formats.parsed import Entry, Parsed, Progress
 
 PAUSED = Option("paused", kinds.FLAG, None, "true pauses the job, and false resumes it.")
+_PLAIN = JobSpec()
 _KEYS = INPUTS | {PAUSED.name: PAUSED}
 _TIME_KEYS = frozenset(["at", "in", "start", "until"])
 # TOML holds only Unicode, so other bytes are written as `{ percent_encoded = "caf%E9" }`.
@@ -77,7 +78,7 @@ def _entry(name: str, layers: list[dict[str, Any]], context: kinds.Context) -> E
 def _spec(
     layers: list[dict[str, Any]], context: kinds.Context, now: int, complete: bool = True
 ) -> JobSpec:
-    spec, context = JobSpec(cwd=context.folder), context._replace(now=now)
+    spec, context = _PLAIN.but(cwd=context.folder), kinds.Context(now, context.zone, context.folder)
     zone = {"tz": layers[-1]["tz"]} if "tz" in layers[-1] else {}  # Also for the defaults' times.
     for layer in layers:
         if layer or layer is layers[-1]:

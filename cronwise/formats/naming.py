@@ -12,20 +12,21 @@ _WRAPPER = re.compile(
     r"env|exec|nice|ionice|nohup|timeout|time|flock|sudo|chronic|run-one|setsid|then|!"
     r"|(ba|da|z|k)?sh|python[\d.]*|perl|php[\d.]*|ruby|node"
 )
+_BETWEEN_STEPS = re.compile(r"&&|\|\||[;|]|\s#.*")
+_REDIRECTION_OR_QUOTE = re.compile(r"\d*[<>]+&?\s*\S*|[\"'(){}]")
+_WRAPPER_ARGUMENT = re.compile(r"-|\w+=|[\d.]+\w?$|.*\.lock$")
 _SUFFIX = re.compile(r"\.(sh|bash|py|pl|php|rb|js)$")
 
 
 def suggest_name(command: str) -> str:
     """The program that does the work, and the word after it: `restic-backup`."""
-    for step in re.split(r"&&|\|\||[;|]|\s#.*", unicodedata.normalize("NFC", command[:1000])):
-        words = re.sub(r"\d*[<>]+&?\s*\S*|[\"'(){}]", " ", step).split()
+    for step in _BETWEEN_STEPS.split(unicodedata.normalize("NFC", command[:1000])):
+        words = _REDIRECTION_OR_QUOTE.sub(" ", step).split()
         if not words or _PREPARATION.fullmatch(words[0]):
             continue
         for index, word in enumerate(words):
             program = word.rstrip("/").rpartition("/")[2]
-            if not _WRAPPER.fullmatch(program) and not re.match(
-                r"-|\w+=|[\d.]+\w?$|.*\.lock$", word
-            ):
+            if not _WRAPPER.fullmatch(program) and not _WRAPPER_ARGUMENT.match(word):
                 return as_name(
                     f"{_SUFFIX.sub('', program)}-{_subject(program, words[index + 1 :])}"
                 )

@@ -2,8 +2,9 @@
 
 from collections import defaultdict, deque
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
+from functools import cache
 from typing import NamedTuple
 
 from cronwise.core.errors import NeverFires
@@ -47,7 +48,8 @@ class Reconciler:
     """Use it within one transaction."""
 
     def __init__(self, space: Workspace, source: str, parsed: Parsed, now: int, progress: Progress):
-        self._space, self._source, self._now, self._progress = space, source, now, progress
+        self._space = replace(space, system_zone=cache(space.system_zone))  # One for all jobs.
+        self._source, self._now, self._progress = source, now, progress
         self._entries = parsed.entries
         self._own = space.store.jobs.from_source(source)
         self.report = Report(parsed.warnings, parsed.errors)

@@ -38,6 +38,7 @@ class Database:
     def __init__(self, path: str, busy_timeout: float) -> None:
         self._path = path
         self._refused = self._was_full = False
+        self.transactions = 0  # How many this connection has begun.
         try:
             # SQLite gives its other files the mode of this one.
             with suppress(FileExistsError):
@@ -107,6 +108,7 @@ class Database:
             with suppress(sqlite3.Error):
                 self._connection.execute("PRAGMA wal_checkpoint(PASSIVE)").fetchall()
         self.execute("BEGIN IMMEDIATE")
+        self.transactions += 1
         try:
             self.check_version()
             yield

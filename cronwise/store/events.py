@@ -5,6 +5,8 @@ import json
 from cronwise.core.events import Event
 from cronwise.store.database import Database
 
+_encode = json.JSONEncoder(separators=(",", ":")).encode
+
 
 class Events:
     def __init__(self, db: Database) -> None:
@@ -22,7 +24,7 @@ class Events:
         known = {key: value for key, value in detail.items() if value is not None}
         self._db.execute(
             "INSERT INTO events (at, kind, job_id, job, run_id, detail) VALUES (?, ?, ?, ?, ?, ?)",
-            [at, kind, job_id, job, run_id, json.dumps(known) if known else "{}"],
+            [at, kind, job_id, job, run_id, _encode(known) if known else "{}"],
         )
 
     def latest_id(self) -> int:

@@ -23,6 +23,7 @@ _LIVE = "state IN ('active', 'paused')"
 class Jobs:
     def __init__(self, db: Database) -> None:
         self._db = db
+        self._numbered = (0, 0)  # A transaction, and the number of its changes.
 
     def get(self, job_id: int) -> Job | None:
         return next(iter(self._select("jobs.id = ?", job_id)), None)
@@ -73,17 +74,24 @@ class Jobs:
 
         With `revised_at`, its definition becomes a new revision.
         """
-        self._db.execute("UPDATE meta SET value = value + 1 WHERE key = 'changes'")
-        change = self.latest_change()
-        if not job.id:
-            job.id = self._db.execute(_INSERT, [*_saved_values(job), change]).lastrowid or 0
+        values = [*_saved_values(job), self._this_change()]
+        if job.id:
+            self._db.execute(_UPDATE, [*values, job.id])
+        else:
+            job.id = self._db.execute(_INSERT, values).lastrowid or 0
         if revised_at is not None:
             inserted = self._db.execute(
                 "INSERT INTO revisions (job_id, created_at, definition) VALUES (?, ?, ?)",
                 [job.id, revised_at, job.definition],
             )
             job.revision = inserted.lastrowid or 0
-        self._db.execute(_UPDATE, [*_saved_values(job), change, job.id])
+            self._db.execute("UPDATE jobs SET revision = ? WHERE id = ?", [job.revision, job.id])
+
+    def _this_change(self) -> int:
+        if self._numbered[0] != self._db.transactions:
+            self._db.execute("UPDATE meta SET value = value + 1 WHERE key = 'changes'")
+            self._numbered = (self._db.transactions, self.latest_change())
+        return self._numbered[1]
 
     def advance(self, job: Job, old_cursor: int) -> bool:
         """Store how far the daemon has got, unless someone else moved the job meanwhile."""

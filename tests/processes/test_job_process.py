@@ -57,6 +57,7 @@ def test_environment_is_the_daemons_then_the_path_then_its_own_then_the_facts(cr
     flags = ["--manual", "--env", "BOTH=job", "--env", "OWN=a=b c"]
     cronwise("add", "job", *flags, "--", *show, env={"PATH": added_under, "ADDER": "1"})
     systemd = {"NOTIFY_SOCKET": str(cronwise.scratch / "notify"), "WATCHDOG_USEC": "60000000"}
+    systemd |= {"INVOCATION_ID": "0f", "JOURNAL_STREAM": "8:1"}
     cronwise.daemon(env={"BOTH": "daemon", "DAEMON": "1", "CRONWISE_JOB": "outer"} | systemd)
 
     seen, again = environment_of(cronwise, env={"CALLER": "1"}), environment_of(cronwise)
