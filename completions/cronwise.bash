@@ -106,9 +106,10 @@ _cronwise_lookup() {
     'cronwise logs:--run') offer=none ;;
     'cronwise logs:-n' | 'cronwise logs:--tail') offer=none ;;
     'cronwise logs:0') offer=jobs ;;
-    'cronwise import:options') offer='none --format --dry-run --skip-bad --source --prune --catch-up --overlap --json -h --help' ;;
+    'cronwise import:options') offer='none --format --dry-run --skip-bad --source --prune --user --catch-up --overlap --json -h --help' ;;
     'cronwise import:--format') offer='none user system anacron supercronic' ;;
     'cronwise import:--source') offer=none ;;
+    'cronwise import:--user') offer=none ;;
     'cronwise import:--catch-up') offer='none skip latest all' ;;
     'cronwise import:--overlap') offer='none skip queue replace allow' ;;
     'cronwise import:0') offer=files ;;

@@ -221,12 +221,13 @@ complete -c cronwise -n "__cronwise_at 'cronwise logs'" -l json -d 'Print only J
 complete -c cronwise -n "__cronwise_at 'cronwise logs'" -s h -l help -d 'Show help'
 complete -c cronwise -n "__cronwise_at 'cronwise logs' -eq 0" -a '(__cronwise_offer jobs 0)'
 
-set -a __cronwise_take_values 'cronwise import:'(string split ' ' -- '--format --source --catch-up --overlap')
+set -a __cronwise_take_values 'cronwise import:'(string split ' ' -- '--format --source --user --catch-up --overlap')
 complete -c cronwise -n "__cronwise_at 'cronwise import'" -l format -x -a 'user system anacron supercronic' -d 'Default: user, unless the path is /etc/crontab, in cron.d, or an anacrontab'
 complete -c cronwise -n "__cronwise_at 'cronwise import'" -l dry-run -d 'Only show what would change'
 complete -c cronwise -n "__cronwise_at 'cronwise import'" -l skip-bad -d 'Import the good lines even if others are bad'
 complete -c cronwise -n "__cronwise_at 'cronwise import'" -l source -x -d 'What to know this file by'
 complete -c cronwise -n "__cronwise_at 'cronwise import'" -l prune -d 'Cancel the jobs from this file that it no longer holds'
+complete -c cronwise -n "__cronwise_at 'cronwise import'" -l user -x -d 'Whose crontab it is'
 complete -c cronwise -n "__cronwise_at 'cronwise import'" -l catch-up -x -a 'skip latest all' -d 'For every job'
 complete -c cronwise -n "__cronwise_at 'cronwise import'" -l overlap -x -a 'skip queue replace allow' -d 'For every job'
 complete -c cronwise -n "__cronwise_at 'cronwise import'" -l json -d 'Print only JSON'

@@ -41,7 +41,7 @@ def crontab(
     """
     if show + edit + remove + (test or file is not None) > 1:
         raise CronwiseError("give just one of FILE, -l, -e, -r and -T FILE.")
-    if not (show or edit or remove) and file is None and sys.stdin.isatty():
+    if not (show or edit or remove) and file is None and os.isatty(0):
         raise CronwiseError("give a FILE, or - to read standard input. -l lists and -e edits.")
     owner = crontabs.owner_of(user)
     given = None if show or edit or remove else read_input(file or STDIN)
@@ -106,7 +106,7 @@ def _edit(space: Workspace, owner: str) -> None:
                 raise
             terminal.complain(str(error))
             terminal.note(f"Your edit is kept in {path}")
-            if not sys.stdin.isatty() or not _agrees("edit it again?"):
+            if not os.isatty(0) or not _agrees("edit it again?"):
                 raise CronwiseError("the crontab is as it was.") from error
 
 

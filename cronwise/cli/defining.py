@@ -75,7 +75,7 @@ def edit(
     """
     given, unset = given_options(options), list(unset or [])
     for key, value in list(given.items()):
-        if INPUTS[key].kind.stored_as is int and str(value).lower() == "none":
+        if INPUTS[key].is_none(value):
             unset.append(key)
             del given[key]
     if command:

@@ -34,7 +34,8 @@ def show_import(space: Workspace, report: Report, manner: Manner, as_json: bool)
     if report.errors and not manner.skip_bad:
         return
     if not as_json:
-        for line in _missing(report):
+        changed = (each for each in report.changes if each.action == Action.CHANGED)
+        for line in [*(line for each in changed for line in _diff(each)), *_missing(report)]:
             terminal.say(_painted(line))
         terminal.say(_summary(report, manner))
     if report.changes and not manner.dry_run:

@@ -44,6 +44,12 @@ def import_file(
         typer.Option(metavar="NAME", help="What to know this file by. Default: its path."),
     ] = None,
     prune: Prune = False,
+    user: Annotated[
+        str | None,
+        typer.Option(
+            metavar="ACCOUNT", help="Whose crontab it is. Default: yours, or the spool file's."
+        ),
+    ] = None,
     catch_up: Annotated[
         str | None,
         typer.Option(
@@ -59,17 +65,17 @@ def import_file(
     as_json: Json = False,
 ) -> None:
     """Each job behaves as it did: in the home folder, with cron's environment and mail. Importing
-    a file again adds only what is new. Your crontab is never edited, so cron goes on running
-    these jobs until you remove them there.
+    a file again adds its new lines and updates those that changed. Your crontab is never edited,
+    so cron goes on running these jobs until you remove them there.
 
     $ crontab -l | cronwise import -
     $ cronwise import /etc/cron.d/backup --dry-run
     """
     dialect = None if format is None else read_flag("format", DIALECT, format)
-    policies = {"catch_up": catch_up, "overlap": overlap}
+    flags = {"catch_up": catch_up, "overlap": overlap, "user": user}
     overrides = {
         name: OPTIONS[name].read(word, kinds.Context())
-        for name, word in policies.items()
+        for name, word in flags.items()
         if word is not None
     }
     given, manner = read_input(file), Manner(dry_run, prune, skip_bad, _progress)

@@ -14,7 +14,7 @@ from cronwise.core.kinds import Context, Kind, choice
 from cronwise.core.options import Option
 from cronwise.core.text import from_bytes
 from cronwise.host.config import Config, load_config
-from cronwise.host.home import Home
+from cronwise.host.home import Home, current_folder
 from cronwise.operations.definitions import Caller
 from cronwise.operations.reports import settle_without_daemon
 from cronwise.operations.retention import release_spare_room
@@ -79,11 +79,7 @@ def given_options(options: dict[str, Any]) -> dict[str, object]:
 
 
 def caller() -> Caller:
-    try:
-        folder = os.getcwdb()
-    except FileNotFoundError:
-        folder = os.path.expanduser(b"~")
-    return Caller(from_bytes(folder), from_bytes(os.environb.get(b"PATH", b"")) or None)
+    return Caller(current_folder(), from_bytes(os.environb.get(b"PATH", b"")) or None)
 
 
 @contextmanager

@@ -92,6 +92,8 @@ def _day_rule(day: str, weekday: str, seed: int) -> DayRule:
 def _seven_fields(expression: str) -> list[str]:
     text = " ".join(expression.split())
     if text.startswith("@"):
+        if text.lower().startswith("@every"):
+            raise BadInput("cron has no @every. For an interval, use `cronwise add --every`.")
         if text.lower() not in NICKNAMES:
             hint = did_you_mean(text, [*NICKNAMES, REBOOT]) or " Try @hourly, @daily or @weekly."
             raise BadInput(f"unknown cron word {quoted(text)}.{hint}")

@@ -47,7 +47,8 @@ class Job:
     cursor_before_jump: int | None = None
     source: str | None = None  # The file that it came from.
     applied: str | None = None  # After an edit by hand: the definition as that file gave it.
-    pruned: bool = False  # Cancelled because it left that file, so it may come back with it.
+    applied_name: str | None = None  # After a rename by hand: the name that it had.
+    pruned_from: str | None = None  # If it left that file: the state that it comes back in.
 
     @cached_property
     def spec(self) -> JobSpec:

@@ -28,6 +28,9 @@ class Context(NamedTuple):
     folder: str = "/"
 
 
+NO_CONTEXT = Context()  # For kinds that are relative to nothing.
+
+
 def _unchanged(value: Any) -> Any:
     return value
 

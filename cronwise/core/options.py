@@ -24,6 +24,10 @@ class Option(NamedTuple):
     def repeatable(self) -> bool:
         return self.kind.stored_as in (list, dict)
 
+    def is_none(self, value: object) -> bool:
+        """`none` takes back a time, duration or number. For other kinds it could be a value."""
+        return self.kind.stored_as is int and str(value).lower() == "none"
+
     def read(self, value: object, context: Context) -> Any:
         try:
             return self.kind.read(value, context)

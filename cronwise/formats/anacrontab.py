@@ -15,7 +15,6 @@ from cronwise.formats.cron_lines import BLANK, BLANKS, Line, meaningful_lines, s
 from cronwise.formats.cron_settings import Assignments
 from cronwise.formats.parsed import Entry, Parsed, Progress
 
-_NO_CONTEXT = kinds.Context()
 _ASSIGNMENT = re.compile(f"([^{BLANKS}=]+){BLANK}*=(.*)", re.DOTALL)
 _DAY_FIELDS = {
     **dict.fromkeys(["0", "1", "@daily"], "* * *"),
@@ -35,7 +34,7 @@ def read_anacrontab(text: str, base: JobSpec, zone: str, progress: Progress) -> 
             if match := _ASSIGNMENT.fullmatch(line.text):
                 name, value = match.groups()  # anacron keeps quotes and blanks.
                 if name == "START_HOURS_RANGE" and value.strip():
-                    kinds.HOURS.read(value, _NO_CONTEXT)
+                    kinds.HOURS.read(value, kinds.NO_CONTEXT)
                 assignments.assign(line.number, name, value)
             else:
                 parsed.add(_read_job(line, assignments, zone))
@@ -63,11 +62,11 @@ def _read_job(line: Line, assignments: Assignments, zone: str) -> Entry:
     if not re.fullmatch(r"[0-9]{1,6}", delay):
         raise BadInput(f"the delay {quoted(delay)} is not a number of minutes.")
     written_hours = (assignments.get("START_HOURS_RANGE") or "").strip()
-    hours = kinds.HOURS.read(written_hours, _NO_CONTEXT) if written_hours else None
+    hours = kinds.HOURS.read(written_hours, kinds.NO_CONTEXT) if written_hours else None
     # anacron starts a job as soon as its day's hours begin, after the delay.
     minutes = (int((hours or "0").partition("-")[0]) * 60 + int(delay)) % (24 * 60)
     spec = assignments.template(None).but(
-        command=OPTIONS["command"].read(command, _NO_CONTEXT),
+        command=OPTIONS["command"].read(command, kinds.NO_CONTEXT),
         catch_up_hours=hours,
         description=line.comment,
     )

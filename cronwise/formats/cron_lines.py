@@ -19,9 +19,12 @@ _SEPARATOR = re.compile(f"{BLANK}+")
 _ASSIGNMENT = re.compile(
     rf"""(?:"([^"=]+)"|'([^'=]+)'|([^{BLANKS}="'][^{BLANKS}=]*)){BLANK}*={BLANK}*(.*)""", re.DOTALL
 )
-# Comments that describe no job: one that is commented out, or the usual column headings.
 _NO_DESCRIPTION = re.compile(
-    r"[-*\d]\S*(\s+[*\d]\S*){2}(\s+\S+){3}|@\w+\s|\w+=|m\s+h\s+dom\b|[.|][-\s|]{3}|period\s+in"
+    r"""[-*\d]\S*(\s+[*\d]\S*){2}(\s+\S+){3} | @\w+\s | \w+=  # A line that is commented out.
+      | m\s+h\s+dom\b | [.|][-\s|]{3} | period\s+in          # The usual column headings.
+      | \(Cron\ version                                      # The end of the spool's header.
+    """,
+    re.VERBOSE,
 )
 
 

@@ -79,6 +79,8 @@ class Assignments:
             self._parsed.warn(
                 line, f"cron does not expand {what}, so {quoted(name)} is used just as written."
             )
+        elif re.search(r"\s#", value):
+            self._parsed.warn(line, f"to cron, the # is part of the value of {quoted(name)}.")
         elif name == "HOME" and value and not os.path.isdir(value):
             self._parsed.warn(
                 line, f"the folder {quoted(value)} does not exist, so jobs will fail."

@@ -6,14 +6,26 @@ import shutil
 from collections.abc import Iterator
 from functools import lru_cache
 
+from cronwise.core.shell import is_shell_word
 from cronwise.core.spec import JobSpec
 from cronwise.core.text import quoted
 from cronwise.formats.cron_lines import HOLDS_ODD_SPACE, ODD_SPACE
 from cronwise.host.accounts import CRON_PATH, find_account
 
+_BEFORE_A_LITERAL_PERCENT = re.compile(
+    r"""( [+=_:/.\d] | \S-      # date +%F, log_%Y, 50%
+        | %\S*                  # +\%H%M: one was escaped, and one forgotten
+        | \s\#.* | ://\S*       # in a comment or a URL
+        | \b(printf|-format|-c)\ +
+        )$""",
+    re.VERBOSE,
+)
 
-def traps(spec: JobSpec, had_percent: bool, expects_no_user: bool) -> Iterator[str]:
+
+def traps(spec: JobSpec, written: str, expects_no_user: bool) -> Iterator[str]:
+    """`written` is the command as it stands in the file, with its input."""
     command = spec.command
+    had_percent = spec.stdin is not None or (written.endswith("%") and not command.endswith("%"))
     if had_percent and _looks_cut_short(command):
         yield (
             f"cron ends the command at the bare % after {quoted(command[-20:])}, and makes the "
@@ -21,12 +33,17 @@ def traps(spec: JobSpec, had_percent: bool, expects_no_user: bool) -> Iterator[s
         )
     if command.endswith("\\"):
         yield "a backslash does not continue a line in a crontab."
+    elif "\\\\" in command:
+        yield "\\\\ is kept as cronie keeps it, but Debian's cron makes it one backslash."
+    if re.match(r"(19|2[01])\d\d\s", command):
+        yield f"{command[:4]} would be run as a command. For a year, pass --format supercronic."
     if ODD_SPACE.search(command):
         yield HOLDS_ODD_SPACE
     first, *rest = command.split(maxsplit=1)
-    if "/" not in first and spec.base_env == "cron":
+    if "/" not in first and spec.base_env == "cron" and not is_shell_word(first):
         path = spec.env.get("PATH", CRON_PATH)
-        if trap := _first_word_trap(first, path, expects_no_user and bool(rest)):
+        could_be_user = expects_no_user and bool(rest) and first != "mail"  # Also a program.
+        if trap := _first_word_trap(first, path, could_be_user):
             yield trap
 
 
@@ -35,7 +52,7 @@ def _looks_cut_short(command: str) -> bool:
     unclosed = re.search("['\"`]", unquoted) or any(
         unquoted.count(opening) > unquoted.count(closing) for opening, closing in ("()", "{}")
     )
-    return bool(unclosed or re.search(r"([+=\d]|\s#.*|://\S*|\b(printf|-format|-c) +)$", command))
+    return bool(unclosed or _BEFORE_A_LITERAL_PERCENT.search(command))
 
 
 @lru_cache(maxsize=1024)

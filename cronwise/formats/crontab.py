@@ -24,8 +24,6 @@ from cronwise.formats.cron_settings import Assignments
 from cronwise.formats.cron_traps import traps
 from cronwise.formats.parsed import Entry, Parsed, Progress
 
-_NO_CONTEXT = kinds.Context()
-
 
 def read_crontab(
     text: str, base: JobSpec, with_users: bool, now: int, progress: Progress
@@ -57,9 +55,10 @@ def _read_job(
     fields = split_fields(text, count + with_users)
     if len(fields) <= count + with_users or fields[0].isalpha():
         raise BadInput(_why_no_job(text, fields, count, with_users))
-    user = OPTIONS["user"].read(fields[count], _NO_CONTEXT) if with_users else None
+    user = OPTIONS["user"].read(fields[count], kinds.NO_CONTEXT) if with_users else None
     written = _mend_pasted_spaces(text, fields[-1])
     if written.startswith("*"):
+        parsed.has_extra_fields = True
         raise BadInput(
             "cron has only five time fields. For seconds or a year, pass --format supercronic."
         )
@@ -69,14 +68,13 @@ def _read_job(
         raise BadInput(f"unknown cron option {quoted(command.split()[0])}. Only -n is known.")
 
     spec = assignments.template(user).but(
-        command=OPTIONS["command"].read(command, _NO_CONTEXT),
-        stdin=stdin and OPTIONS["stdin"].read(stdin, _NO_CONTEXT),
+        command=OPTIONS["command"].read(command, kinds.NO_CONTEXT),
+        stdin=stdin and OPTIONS["stdin"].read(stdin, kinds.NO_CONTEXT),
         cron=_schedule(parsed, line.number, fields[:count], now),
         mail_on="failure" if on_failure else "output",
         description=line.comment,
     )
-    had_percent = stdin is not None or (written.endswith("%") and not command.endswith("%"))
-    for trap in traps(spec, had_percent, expects_no_user=not with_users):
+    for trap in traps(spec, written, expects_no_user=not with_users):
         parsed.warn(line.number, trap)
     parsed.add(Entry(line.number, spec))
 
@@ -98,7 +96,7 @@ def _mend_pasted_spaces(text: str, command: str) -> str:
 def _schedule(parsed: Parsed, line: int, fields: list[str], now: int) -> str:
     fields = re.sub("[A-Za-z]{3,}", lambda name: name[0].lower(), " ".join(fields)).split()
     try:
-        expression: str = kinds.CRON.read(" ".join(fields), _NO_CONTEXT)
+        expression: str = kinds.CRON.read(" ".join(fields), kinds.NO_CONTEXT)
     except NeverFires as error:
         expression = _without_backwards_ranges(fields, error)
         parsed.warn(line, f"{error} The rest of the line stands.")
@@ -155,7 +153,7 @@ def read_supercronic(text: str, base: JobSpec, now: int, progress: Progress) -> 
             *fields, written = _supercronic_fields(line.text)
             spec = assignments.template(None).but(
                 command=OPTIONS["command"].read(
-                    _mend_pasted_spaces(line.text, written), _NO_CONTEXT
+                    _mend_pasted_spaces(line.text, written), kinds.NO_CONTEXT
                 ),
                 cron=_schedule(parsed, line.number, fields, now),
                 description=line.comment,

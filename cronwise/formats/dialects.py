@@ -1,6 +1,7 @@
 """The dialects of crontab, and how each one's own daemon treats a job."""
 
 import os
+import re
 from typing import NamedTuple
 
 from cronwise.core.spec import JobSpec
@@ -41,3 +42,9 @@ def dialect_of(path: str) -> str:
         return "anacron"
     in_etc = (os.path.basename(folder), name) == ("etc", "crontab")
     return "system" if in_etc or os.path.basename(folder) == "cron.d" else "user"
+
+
+def spool_owner(path: str) -> str | None:
+    """Cron keeps each account's crontab in a file named for that account."""
+    match = re.search(r"/spool/cron/(?:crontabs/|tabs/)?([^/]+)$", path)
+    return match[1] if match else None

@@ -11,8 +11,8 @@ from cronwise.core.errors import BadInput
 from cronwise.core.job import Job, State, check_name
 from cronwise.core.options import Option, find_option
 from cronwise.core.shell import shell_line
-from cronwise.core.spec import INPUTS, OPTIONS, JobSpec, apply_options
-from cronwise.core.text import did_you_mean, from_bytes, quoted, to_bytes
+from cronwise.core.spec import INPUTS, OPTIONS, SCHEDULE_KEYS, JobSpec, apply_options
+from cronwise.core.text import did_you_mean, from_bytes, listed, quoted, to_bytes
 from cronwise.formats.cron_lines import HOLDS_ODD_SPACE, ODD_SPACE
 from cronwise.formats.parsed import Entry, Parsed, Progress
 
@@ -65,7 +65,11 @@ def read_job_file(document: dict[str, Any], context: kinds.Context, progress: Pr
 
 
 def _entry(name: str, layers: list[dict[str, Any]], context: kinds.Context) -> Entry:
+    if unset := {key for key, value in layers[1].items() if _KEYS[key].is_none(value)}:
+        layers = [{key: layer[key] for key in layer if key not in unset} for layer in layers]
     merged = layers[0] | layers[1]
+    if merged.keys().isdisjoint(SCHEDULE_KEYS) and "command" in merged:
+        raise BadInput(f"a schedule is needed: give {listed(SCHEDULE_KEYS, 'or')}.")
     if "command" not in merged:
         raise BadInput("it has no command.")
     paused = PAUSED.read(merged["paused"], context) if "paused" in merged else None
@@ -94,6 +98,8 @@ def _options_in(table: object) -> dict[str, Any]:
     for key, value in table.items():
         if isinstance(value, dict) and "command" in value and key.lower() != "env":
             raise BadInput('a name with a dot needs quotes, as in [jobs."db.backup"].')
+        if key.lower() == "schedule":
+            raise BadInput(f"unknown key {quoted(key)}. Did you mean 'cron' or 'every'?")
         name = find_option(key, _KEYS).name
         if name in options:
             raise BadInput(f"{name} is given twice.")

@@ -14,7 +14,7 @@ _WRAPPER = re.compile(
 )
 _BETWEEN_STEPS = re.compile(r"&&|\|\||[;|]|\s#.*")
 _REDIRECTION_OR_QUOTE = re.compile(r"\d*[<>]+&?\s*\S*|[\"'(){}]")
-_WRAPPER_ARGUMENT = re.compile(r"-|\w+=|[\d.]+\w?$|.*\.lock$")
+_WRAPPER_ARGUMENT = re.compile(r"-|\w+=|[\d.]+[smhd]?$|.*\.lock$")
 _SUFFIX = re.compile(r"\.(sh|bash|py|pl|php|rb|js)$")
 
 
@@ -22,10 +22,15 @@ def suggest_name(command: str) -> str:
     """The program that does the work, and the word after it: `restic-backup`."""
     for step in _BETWEEN_STEPS.split(unicodedata.normalize("NFC", command[:1000])):
         words = _REDIRECTION_OR_QUOTE.sub(" ", step).split()
-        if not words or _PREPARATION.fullmatch(words[0]):
-            continue
+        lock_follows = False
         for index, word in enumerate(words):
             program = word.rstrip("/").rpartition("/")[2]
+            if _PREPARATION.fullmatch(word):
+                break
+            if lock_follows and "/" in word:
+                lock_follows = False
+                continue
+            lock_follows |= program == "flock"
             if not _WRAPPER.fullmatch(program) and not _WRAPPER_ARGUMENT.match(word):
                 return as_name(
                     f"{_SUFFIX.sub('', program)}-{_subject(program, words[index + 1 :])}"

@@ -46,6 +46,7 @@ class Parsed:
     entries: list[Entry] = field(default_factory=list)
     warnings: list[Note] = field(default_factory=list)
     errors: list[Note] = field(default_factory=list)
+    has_extra_fields: bool = False  # Seconds or a year, which cron does not know.
     _variable_bytes: int = 0
 
     def add(self, entry: Entry) -> None:

@@ -3,7 +3,7 @@
 import os
 
 from cronwise.core.errors import CronwiseError
-from cronwise.core.text import printable
+from cronwise.core.text import from_bytes, printable
 
 HOME_VARIABLE = "CRONWISE_HOME"
 
@@ -54,3 +54,10 @@ class Home:
                     f"cannot use the folder {printable(folder)}: {cause}. "
                     f"Mend that, or set {HOME_VARIABLE} to another."
                 ) from error
+
+
+def current_folder() -> str:
+    try:
+        return from_bytes(os.getcwdb())
+    except FileNotFoundError:  # It has been deleted.
+        return from_bytes(os.path.expanduser(b"~"))

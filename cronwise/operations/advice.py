@@ -6,9 +6,10 @@ import shlex
 import shutil
 from contextlib import suppress
 
-from cronwise.core.shell import is_posix_shell
+from cronwise.core.shell import is_posix_shell, is_shell_word
 from cronwise.core.spec import OPTIONS, JobSpec
 from cronwise.core.text import quoted
+from cronwise.host.accounts import find_sendmail, own_name
 from cronwise.host.home import Home
 from cronwise.host.presence import daemon_info
 
@@ -17,11 +18,6 @@ _NEEDS = {
     "max_running": ("overlap", "allow"),
     "catch_up_limit": ("catch_up", "all"),
 }
-_SHELL_WORDS = re.compile(
-    r"\.|alias|case|cd|command|declare|echo|eval|exec|exit|export|false|for|function|if|kill"
-    r"|local|printf|pwd|read|set|shopt|source|test|time|trap|true|type|ulimit|umask|unset"
-    r"|until|wait|while"
-)
 
 
 def daemon_warning(home: Home) -> str | None:
@@ -40,6 +36,8 @@ def job_warnings(spec: JobSpec) -> list[str]:
     ]
     if not os.path.isdir(folder):
         warnings.append(f"the folder {quoted(folder)} does not exist, so runs will fail.")
+    if spec.mail_to not in (None, spec.user or own_name()) and not find_sendmail():
+        warnings.append("there is no sendmail, so its output cannot be mailed.")
     for program in (spec.shell, _first_program(spec)):
         if program and "/" in program:
             file = os.path.join(folder, os.path.expanduser(program))
@@ -63,6 +61,6 @@ def _first_program(spec: JobSpec) -> str | None:
             if word.startswith("PATH="):
                 break
             if not re.match(r"\w+=", word):
-                plain = re.fullmatch(r"[\w./~+ -]+", word) and not _SHELL_WORDS.fullmatch(word)
+                plain = re.fullmatch(r"[\w./~+ -]+", word) and not is_shell_word(word)
                 return word if plain and next(words, "")[:1] != "(" else None
     return None

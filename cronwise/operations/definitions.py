@@ -44,7 +44,7 @@ def add_job(
             )
         job = job or new_job(name, now)
         if job.state not in LIVE:
-            job.source = job.applied = None  # Only the name is taken over.
+            job.source = job.applied = job.applied_name = None  # Only the name is taken over.
         return _define_by_hand(space, job, spec, now, revive=True)
 
 
@@ -63,7 +63,8 @@ def edit_job(
         context = Context(now, space.system_zone(), caller.folder)
         spec = apply_options(_without(job.spec, unset), given, context)
         if new_name is not None:
-            _rename(space, job, check_name(new_name), now)
+            job.applied_name = job.source and (job.applied_name or job.name)
+            rename_job(space, job, check_name(new_name), now)
         revive = job.state == State.DONE and spec.timing != job.spec.timing
         return _define_by_hand(space, job, spec, now, revive)
 
@@ -104,7 +105,7 @@ def define_job(space: Workspace, job: Job, spec: JobSpec, now: int, revive: bool
     if restarting or (old and old.tz != spec.tz):
         job.system_zone = space.system_zone() if spec.tz == LOCAL else None
     if reviving:
-        job.state, job.pruned = State.ACTIVE, False
+        job.state, job.pruned_from = State.ACTIVE, None
 
     job.define(spec)
     timetable = job.timetable()
@@ -169,7 +170,7 @@ def _never(spec: JobSpec) -> NeverFires:
     return NeverFires(f"{quoted(spec.cron)} never fires: no coming date matches it.")
 
 
-def _rename(space: Workspace, job: Job, name: str, now: int) -> None:
+def rename_job(space: Workspace, job: Job, name: str, now: int) -> None:
     if name == job.name:
         return
     if space.store.jobs.named(name):

@@ -2,24 +2,29 @@
 
 import os
 import re
-import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
-from functools import cache
-from typing import NamedTuple
+from functools import cache, partial
+from itertools import islice
+from typing import Any, NamedTuple
 
 from cronwise.core.errors import BadInput
+from cronwise.core.job import LIVE
 from cronwise.core.kinds import Context
-from cronwise.core.text import from_bytes, printable
-from cronwise.formats.dialects import Reading, dialect_of, read_dialect
+from cronwise.core.text import printable, quoted
+from cronwise.formats.dialects import Reading, dialect_of, read_dialect, spool_owner
 from cronwise.formats.job_file import read_job_file
 from cronwise.formats.parsed import LARGEST_FILE, Note, Parsed, Progress, silently
-from cronwise.host.accounts import why_not_as
+from cronwise.host.accounts import own_name, why_not_as
+from cronwise.host.home import current_folder
 from cronwise.host.text_files import decode_text, parse_toml, read_limited
-from cronwise.operations.reconcile import IMPORTED, JOB_FILE, Reconciler, Report
+from cronwise.operations.advice import job_warnings
+from cronwise.operations.reconcile import IMPORTED, JOB_FILE, Action, Reconciler, Report
 from cronwise.operations.workspace import Workspace
 
 STDIN = "-"
+_PIPED = "stdin"
+_MOST_ADVISED = 200  # Each look searches the PATH.
 
 
 class Input(NamedTuple):
@@ -34,27 +39,32 @@ class Manner(NamedTuple):
     prune: bool = False
     skip_bad: bool = False
     progress: Progress = silently
+    unsaid: Sequence[str] = ()  # Options that jobs keep from an earlier import.
+    maybe_unrelated: bool = False  # To the earlier input of this source, as any pipe may be.
 
 
 class _Undo(Exception):
     pass
 
 
+def _nothing() -> None:
+    pass
+
+
 def read_input(path: str) -> Input:
     try:
-        if path == STDIN:
-            data = read_limited(sys.stdin.buffer, "the input", LARGEST_FILE)
-            return Input("the input", "stdin", from_bytes(os.getcwdb()), data)
-        with open(path, "rb") as file:
-            data = read_limited(file, path, LARGEST_FILE)
+        with open(0 if path == STDIN else path, "rb", closefd=path != STDIN) as file:
+            label = "the input" if path == STDIN else path
+            data = read_limited(file, label, LARGEST_FILE)
     except OSError as error:
         raise BadInput(f"cannot read {printable(path)}: {error.strerror}.") from error
-    # The file's own link is not followed, since deployments swap it for each version.
-    folder, name = os.path.split(os.path.abspath(path))
-    folder = os.path.realpath(folder)
-    if not os.path.isfile(path) or re.fullmatch(r"/dev|/dev/fd|/proc/.*", folder):
-        return Input(path, "stdin", from_bytes(os.getcwdb()), data)  # As with <(crontab -l).
-    return Input(path, printable(os.path.join(folder, name)), folder, data)
+    if path != STDIN and os.path.isfile(path):
+        # The file's own link is not followed, since deployments swap it for each version.
+        folder, name = os.path.split(os.path.abspath(path))
+        folder = os.path.realpath(folder)
+        if not re.fullmatch(r"/dev|/dev/fd|/proc/.*", folder):
+            return Input(label, printable(os.path.join(folder, name)), folder, data)
+    return Input(label, _PIPED, current_folder(), data)  # Also for <(crontab -l).
 
 
 def read_lines(
@@ -76,30 +86,72 @@ def import_crontab(
     source: str | None,
     manner: Manner,
 ) -> Report:
-    dialect = dialect or dialect_of(file.identity)
-    parsed = read_lines(space, file, dialect, {"base_env": "cron"} | overrides, manner.progress)
-    return store_parsed(space, IMPORTED + printable(source or file.identity), parsed, manner)
+    dialect, options = dialect or dialect_of(file.identity), {"base_env": "cron"} | overrides
+    if file.identity.lower().endswith(".toml"):
+        raise BadInput(f"{printable(file.label)} is a job file. Use `cronwise apply`.")
+    if dialect == "system" and "user" in overrides:
+        raise BadInput("--user does not fit a system crontab, whose lines name their accounts.")
+    user = options.pop("user", None) or spool_owner(file.identity)
+    if user and user != own_name():
+        options["user"] = user
+    identity = file.identity
+    if identity == _PIPED and "user" in options:
+        identity += f" of {user}"
+    parsed = read_lines(space, file, dialect, options, manner.progress)
+    manner = manner._replace(
+        unsaid=[key for key in ("catch_up", "overlap") if key not in overrides],
+        maybe_unrelated=file.identity == _PIPED and not source and not manner.prune,
+    )
+    _refuse_empty_pipe(file, manner)
+    return store_parsed(space, IMPORTED + printable(source or identity), parsed, manner)
 
 
-def apply_job_file(space: Workspace, file: Input, manner: Manner) -> Report:
+def apply_job_file(
+    space: Workspace, file: Input, manner: Manner, first: Callable[[], None] = _nothing
+) -> Report:
+    _refuse_empty_pipe(file, manner)
     context = Context(space.clock(), space.system_zone(), file.folder)
-    parsed = read_job_file(parse_toml(file.data, file.label), context, manner.progress)
-    return store_parsed(space, JOB_FILE + file.identity, parsed, manner, read_at=context.now)
+    parsed = read_job_file(_as_toml(file), context, manner.progress)
+    report = store_parsed(space, JOB_FILE + file.identity, parsed, manner, first, context.now)
+    fresh = (change.job for change in report.changes if change.action != Action.UNCHANGED)
+    for job in islice(fresh, _MOST_ADVISED):
+        advice = job_warnings(job.spec) if job.state in LIVE else []
+        report.warnings += [Note(None, f"job {quoted(job.name)}: {each}") for each in advice]
+    return report
+
+
+def _as_toml(file: Input) -> dict[str, Any]:
+    try:
+        return parse_toml(file.data, file.label)
+    except BadInput as error:
+        if re.search(rb"(?m)^(@\w+|([\d*/,-]+[ \t]+){2}\S+)[ \t]", file.data[:4096]):
+            raise BadInput(f"{error} For a crontab, use `cronwise import`.") from error
+        raise
+
+
+def _refuse_empty_pipe(file: Input, manner: Manner) -> None:
+    if manner.prune and file.identity == _PIPED and not file.data:
+        raise BadInput(
+            "the input is empty, as when the command before the pipe fails, so nothing was "
+            "pruned. To cancel all of its jobs, pipe in a comment."
+        )
 
 
 def load_file(space: Workspace, path: str, dialect: str | None, folder: str) -> Report:
     """For `daemon --load`: the file is the truth, and its jobs get the daemon's environment."""
-    file, manner = read_input(path), Manner(prune=True)
+    file, manner, follow = read_input(path), Manner(prune=True), space.store.jobs.follow_loaded
     if dialect is None and path.lower().endswith(".toml"):
-        return apply_job_file(space, file, manner)
+        return apply_job_file(space, file, manner, partial(follow, JOB_FILE + file.identity))
 
     def read_as(dialect: str) -> Parsed:
         return read_lines(space, file, dialect, {"cwd": folder} if dialect == "supercronic" else {})
 
     parsed = read_as(dialect or dialect_of(path))
-    if dialect is None and any("--format supercronic" in error.message for error in parsed.errors):
+    if dialect is None and parsed.has_extra_fields:
         parsed = read_as("supercronic")  # The usual dialect in a container.
-    return store_parsed(space, IMPORTED + file.identity, parsed, manner)
+        parsed.warn(None, "it is read as supercronic's. --format supercronic keeps it so.")
+    source = IMPORTED + file.identity
+    return store_parsed(space, source, parsed, manner, partial(follow, source))
 
 
 def store_parsed(
@@ -107,23 +159,26 @@ def store_parsed(
     source: str,
     parsed: Parsed,
     manner: Manner,
-    also: Callable[[], None] = lambda: None,
+    first: Callable[[], None] = _nothing,
     read_at: int | None = None,
 ) -> Report:
-    """`also` is done in the same transaction. A dry run does everything, and then undoes it."""
+    """`first` is done in the same transaction. A dry run does everything, and then undoes it."""
     _check_accounts(parsed, manner.dry_run)
     report = Report(parsed.warnings, parsed.errors)
     if not parsed.errors or manner.skip_bad:
         with suppress(_Undo), space.change() as now:
+            first()
             reconciler = Reconciler(space, source, parsed, read_at or now, manner.progress)
             report = reconciler.report
-            (reconciler.match_names if source.startswith(JOB_FILE) else reconciler.match_lines)()
+            if source.startswith(JOB_FILE):
+                reconciler.match_names()
+            else:
+                reconciler.match_lines(manner.unsaid, manner.maybe_unrelated)
             if report.errors and not manner.skip_bad:
                 report.changes.clear()
                 raise _Undo
             # A job whose line has merely gone bad is not one that the user took out.
             reconciler.find_missing(manner.prune and not report.errors)
-            also()
             if manner.dry_run:
                 raise _Undo
     for notes in (report.warnings, report.errors):

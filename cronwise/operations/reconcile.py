@@ -1,7 +1,6 @@
 """Making the jobs that came from one source match what that source now says."""
 
-from collections import defaultdict, deque
-from collections.abc import Callable, Hashable
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from functools import cache
@@ -9,11 +8,18 @@ from typing import NamedTuple
 
 from cronwise.core.errors import NeverFires
 from cronwise.core.job import LIVE, Job, State
-from cronwise.core.spec import JobSpec, decode_spec
+from cronwise.core.spec import JobSpec
 from cronwise.core.text import quoted
 from cronwise.formats.naming import Namer, as_name, suggest_name
 from cronwise.formats.parsed import Entry, Note, Parsed, Progress
-from cronwise.operations.definitions import check_schedule, define_job, new_job, note_hand_edit
+from cronwise.operations.definitions import (
+    check_schedule,
+    define_job,
+    new_job,
+    note_hand_edit,
+    rename_job,
+)
+from cronwise.operations.pairing import as_applied, line_key, merge, pair_up
 from cronwise.operations.states import cancel_job, pause_job, resume_job
 from cronwise.operations.workspace import Workspace
 
@@ -57,34 +63,33 @@ class Reconciler:
     def match_names(self) -> None:
         """For a job file, which is the truth about each job that it names."""
         own = {job.name: job for job in self._own}
+        named = {entry.name for entry in self._entries}
+        renamed = {job.applied_name: job for job in self._own if job.name not in named}
         for entry in self._progress(self._entries, "Storing"):
             name = entry.name or ""
-            job = own.get(name) or self._space.store.jobs.named(name)
+            job = own.get(name) or self._space.store.jobs.named(name) or renamed.get(name)
             try:
                 change = self._add(entry, name) if job is None else self._overwrite(job, entry)
                 self.report.changes.append(self._set_paused(change, entry.paused))
             except NeverFires as error:
-                if entry.as_of is None:
-                    self.report.errors.append(Note(None, f"job {quoted(name)}: {error}"))
-                else:  # A file in git outlives the one-time jobs in it.
-                    self._warn(entry, name, f"was left out: {error}")
+                self._leave_out(entry, own.get(name), error)
 
-    def match_lines(self) -> None:
-        """For a crontab, whose lines have no names: a job is known by what it runs."""
+    def match_lines(self, unsaid: Sequence[str], maybe_unrelated: bool) -> None:
+        """For a crontab. The `unsaid` options of a job that it gave before stay as they are."""
         jobs = self._space.store.jobs
         namer = Namer(jobs.has_name)
         others = jobs.from_other_sources(self._source, _MOST_COMPARED)
-        twins = {_line_key(job.spec): job.name for job in others if not job.problem()}
-        pairs = list(zip(self._entries, _pair_up(self._entries, self._own), strict=True))
-        for entry, job in self._progress(pairs, "Storing"):
+        twins = {line_key(job.spec): job.name for job in others if not job.problem()}
+        paired = pair_up(self._entries, self._own, maybe_unrelated)
+        for entry, job in self._progress(list(zip(self._entries, paired, strict=True)), "Storing"):
             try:
                 if job is None:
                     wanted = as_name(entry.name) if entry.name else suggest_name(entry.spec.command)
                     change = self._add(entry, namer.unused(wanted))
-                    if twins and (twin := twins.get(_line_key(entry.spec))):
+                    if twins and (twin := twins.get(line_key(entry.spec))):
                         self._warn(entry, twin, "from another file is the same. Both will run.")
                 else:
-                    change = self._merge(job, entry)
+                    change = self._merge(job, entry, unsaid)
                 self.report.changes.append(change)
             except NeverFires as error:
                 self.report.warnings.append(Note(entry.line, f"left out: {error}"))
@@ -94,8 +99,24 @@ class Reconciler:
         missing = [job for job in self._own if job.id not in present and job.state in LIVE]
         self.report.missing, self.report.pruned = missing, prune
         for job in self._progress(missing, "Pruning") if prune else []:
-            job.pruned = True
-            cancel_job(self._space, job, self._now)
+            self._prune(job)
+
+    def _prune(self, job: Job) -> None:
+        job.pruned_from = State.ACTIVE if job.paused_until else job.state
+        cancel_job(self._space, job, self._now)
+
+    def _leave_out(self, entry: Entry, own: Job | None, error: NeverFires) -> None:
+        """A file in git outlives the jobs in it that have had their time."""
+        name, ends = entry.name or "", (entry.spec.at, entry.spec.until)
+        if all(end is None or end > self._now for end in ends):
+            self.report.errors.append(Note(None, f"job {quoted(name)}: {error}"))
+        elif own and own.state in LIVE:
+            self._warn(entry, name, f"is cancelled: {error}")
+            change = Change(Action.CHANGED, own, None, None if own.problem() else own.spec)
+            self.report.changes.append(change._replace(state_before=own.state))
+            self._prune(own)
+        else:
+            self._warn(entry, name, f"was left out: {error}")
 
     def _add(self, entry: Entry, name: str) -> Change:
         job = new_job(name, self._now)
@@ -105,56 +126,65 @@ class Reconciler:
 
     def _overwrite(self, job: Job, entry: Entry) -> Change:
         spec, current = entry.spec, None if job.problem() else job.spec
-        if (
-            entry.as_of
-            and current
-            and (earlier := entry.as_of(job.anchor)).timing == current.timing
-        ):
+        earlier = entry.as_of and entry.as_of(job.anchor)
+        if earlier and current and earlier.timing == current.timing:
             spec = earlier  # `tomorrow` is the day after it was first applied, not after each time.
-        if spec != current and job.source != self._source and job.state in LIVE:
+        source, is_live = job.source or "", job.state in LIVE
+        if is_live and source != self._source and (spec != current or source.startswith(JOB_FILE)):
             self._warn(entry, job.name, "did not come from this file, whose version replaces it.")
         elif spec != current and job.applied not in (None, job.definition):
             self._warn(entry, job.name, "was edited by hand. The file's version replaces that.")
-        if job.state in LIVE and (job.source or "").startswith((IMPORTED, INSTALLED)):
+        if is_live and source.startswith((IMPORTED, INSTALLED)):
             # Its line is still in that crontab, which would add it again if it lost track of it.
             note_hand_edit(job)
-            return self._update(job, entry, spec, job.source, job.applied)
-        return self._update(job, entry, spec, self._source, None)
+            return self._update(job, entry, spec, source, job.applied)
+        change = self._update(job, entry, spec, self._source, applied=None)
+        if job.applied_name is not None:
+            if entry.name and entry.name != job.name:
+                self._warn(entry, entry.name, f"was renamed {quoted(job.name)} by hand: undone.")
+                rename_job(self._space, job, entry.name, self._now)
+                change = change._replace(action=Action.CHANGED)
+            job.applied_name = None
+            self._space.store.jobs.save(job)
+        return change
 
-    def _merge(self, job: Job, entry: Entry) -> Change:
+    def _merge(self, job: Job, entry: Entry, unsaid: Sequence[str]) -> Change:
         """Take over only what changed in the file, since a crontab cannot say the rest."""
-        applied = _as_applied(job)
+        applied, spec = as_applied(job), entry.spec
+        if applied and unsaid:
+            spec = spec.but(**{key: getattr(applied, key) for key in unsaid})
         if applied is None or job.problem() or applied == job.spec:
-            return self._update(job, entry, entry.spec, self._source, None)
-        news = {
-            key: value for key, value in vars(entry.spec).items() if value != getattr(applied, key)
-        }
-        if applied.timing != entry.spec.timing:
-            news |= {key: getattr(entry.spec, key) for key in ("cron", "every", "at", "manual")}
-        self._warn(entry, job.name, "was edited by hand, and keeps those edits.")
-        return self._update(job, entry, job.spec.but(**news), self._source, entry.spec.encode())
+            return self._update(job, entry, spec, self._source, applied=None)
+        self._warn(entry, job.name, "was edited by hand. Only the file's own changes are made.")
+        return self._update(job, entry, merge(applied, job.spec, spec), self._source, spec.encode())
 
     def _update(
-        self, job: Job, entry: Entry, spec: JobSpec, source: str | None, applied: str | None
+        self, job: Job, entry: Entry, spec: JobSpec, source: str, applied: str | None
     ) -> Change:
+        """`applied` is the file's own version, where `spec` also holds edits made by hand."""
         before, state = None if job.problem() else job.spec, job.state
+        was_paused = job.pruned_from == State.PAUSED
         rescheduled = before is None or before.timing != spec.timing
-        foreign = job.source != source and spec != before
         revive = state not in LIVE and (
-            job.pruned or foreign or (state == State.DONE and rescheduled)
+            job.pruned_from is not None  # It is back in its file.
+            or (job.source != source and spec != before)  # Another job takes over its name.
+            or (state == State.DONE and rescheduled)
         )
         if revive or rescheduled:
             check_schedule(spec, self._space.system_zone(), self._now)
         if state == State.CANCELLED and not revive:
             self._warn(entry, job.name, "was cancelled by hand. `cronwise resume` brings it back.")
-        moved = (job.source, job.applied) != (source, applied)
+        must_save = (job.source, job.applied) != (source, applied)
         job.source, job.applied = source, applied
-        if spec != before or revive:
-            define_job(self._space, job, spec, self._now, revive)
-            return Change(Action.CHANGED, job, entry.line, before, state)
-        if moved:
-            self._space.store.jobs.save(job)
-        return Change(Action.UNCHANGED, job, entry.line, before, state)
+        if spec == before and not revive:
+            if must_save:
+                self._space.store.jobs.save(job)
+            return Change(Action.UNCHANGED, job, entry.line, before, state)
+        define_job(self._space, job, spec, self._now, revive)
+        if was_paused:
+            pause_job(self._space, job, None, self._now)
+            self._warn(entry, job.name, "was paused when it left the file, and is paused again.")
+        return Change(Action.CHANGED, job, entry.line, before, state)
 
     def _set_paused(self, change: Change, paused: bool | None) -> Change:
         job = change.job
@@ -171,42 +201,3 @@ class Reconciler:
 
     def _warn(self, entry: Entry, name: str, words: str) -> None:
         self.report.warnings.append(Note(entry.line, f"job {quoted(name)} {words}"))
-
-
-def _as_applied(job: Job) -> JobSpec | None:
-    try:
-        return decode_spec(job.applied or job.definition)
-    except ValueError:
-        return None
-
-
-def _line_key(spec: JobSpec) -> Hashable:
-    return spec.cron, spec.every, spec.stdin, _command_key(spec)
-
-
-def _command_key(spec: JobSpec) -> Hashable:
-    return spec.command.strip(), spec.user
-
-
-def _whole_key(spec: JobSpec) -> Hashable:
-    return _line_key(spec), tuple(spec.env.items())
-
-
-def _pair_up(entries: list[Entry], own: list[Job]) -> list[Job | None]:
-    """Each entry's job: of the very same line if there is one, else of the same command."""
-    paired: list[Job | None] = [None] * len(entries)
-    spare = {job.id: job for job in sorted(own, key=lambda job: job.pruned)}
-    specs = {job.id: spec for job in own if (spec := _as_applied(job))}
-    keys: list[Callable[[JobSpec], Hashable]] = [_whole_key, _line_key, _command_key]
-    for key in keys:
-        waiting: dict[Hashable, deque[int]] = defaultdict(deque)
-        for job_id in (each for each in spare if each in specs):
-            waiting[key(specs[job_id])].append(job_id)
-        for index, entry in enumerate(entries if waiting else []):
-            if paired[index] is None and (ids := waiting.get(key(entry.spec))):
-                paired[index] = spare.pop(ids.popleft())
-    by_name = {job.name: job for job in spare.values()}  # anacron's jobs do have names.
-    return [
-        job or (by_name.pop(as_name(entry.name), None) if entry.name else None)
-        for entry, job in zip(entries, paired, strict=True)
-    ]

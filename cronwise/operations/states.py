@@ -55,7 +55,7 @@ def resume_jobs(space: Workspace, references: list[str]) -> list[Job]:
 
 def resume_job(space: Workspace, job: Job, now: int) -> None:
     catch_cursor_up(space, job, now, "the job was resumed before it could run")
-    job.cursor, job.paused_until, job.pruned = cursor_from_now(job.cursor, now), None, False
+    job.cursor, job.paused_until, job.pruned_from = cursor_from_now(job.cursor, now), None, None
     job.boot = job.boot and boot_identity()
     _enter(space, job, State.ACTIVE, "job.resumed", now)
 

@@ -43,6 +43,13 @@ class Jobs:
     def from_other_sources(self, source: str, limit: int) -> list[Job]:
         return self._select(f"source != ? AND {_LIVE} LIMIT ?", source, limit)
 
+    def follow_loaded(self, source: str) -> None:
+        """A daemon loads one file, whatever its path, so it takes over from the one before."""
+        earlier = self._db.value("SELECT value FROM meta WHERE key = 'loaded'")
+        if earlier != source:
+            self._db.execute("UPDATE jobs SET source = ? WHERE source = ?", [source, earlier])
+            self._db.execute("REPLACE INTO meta VALUES ('loaded', ?)", [source])
+
     def upset_by_clock(self, anchor: int) -> list[Job]:
         return self._select("cursor > ? OR cursor_before_jump IS NOT NULL", anchor)
 

@@ -103,7 +103,8 @@ MIGRATIONS = [
     """
     ALTER TABLE jobs ADD COLUMN source TEXT;
     ALTER TABLE jobs ADD COLUMN applied TEXT;
-    ALTER TABLE jobs ADD COLUMN pruned INTEGER NOT NULL DEFAULT 0;
+    ALTER TABLE jobs ADD COLUMN applied_name TEXT;
+    ALTER TABLE jobs ADD COLUMN pruned_from TEXT;
     CREATE INDEX jobs_by_source ON jobs (source) WHERE source IS NOT NULL;
 
     CREATE TABLE crontabs (owner TEXT PRIMARY KEY, text BLOB NOT NULL);

@@ -96,3 +96,10 @@ def test_a_bad_file_stops_the_start(cronwise):
     (cronwise.folder / "crontab").write_text("@daily true\n61 * * * * true\n")
     assert "line 2" in cronwise("daemon", "--load", "crontab", status=2).stderr
     assert cronwise.json("list") == []
+
+
+def test_a_file_under_a_new_path_takes_over(cronwise):
+    for name, text in (("one", "@daily true\n@daily false\n"), ("two", "@daily true\n")):
+        (cronwise.folder / name).write_text(text)
+        assert cronwise.daemon("--load", name).stop() == 0
+    assert [(job["id"], job["name"]) for job in cronwise.json("list")] == [(1, "true")]

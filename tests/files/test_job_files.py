@@ -1,5 +1,6 @@
 import pytest
 
+from cronwise.operations.definitions import edit_job
 from cronwise.operations.importing import Input, Manner, apply_job_file, import_crontab
 from cronwise.operations.states import pause_jobs
 
@@ -97,6 +98,8 @@ def test_a_file_is_read_however_it_was_saved(rig, saved):
         ('[jobs.x]\ncommand="a"\nevery="1ms"', "job 'x': every: '1ms' is too short"),
         ('[jobs.x]\ncommand="a"\ncron="0 0 30 2 *"', "job 'x': '0 0 30 2 *' never fires"),
         ('[jobs.x]\ncommand="a"', "a schedule is needed"),
+        ('[jobs.x]\ncommand="a"\ncron="0 0 30 2 *"\nstart=2027-01-01', "never fires"),
+        ('[jobs.x]\ncommand="a"\nschedule="@daily"', "'cron' or 'every'"),
         ("[jobs.x]\nmanual=true", "no command"),
         ('[jobs.x.y]\ncommand="a"', "needs quotes"),
         ('[jobs.7]\ncommand="a"', "taken for an id"),
@@ -135,3 +138,32 @@ def test_a_pause_by_hand_holds_until_the_file_says_otherwise(rig):
     assert "stays paused" in apply(rig, TEXT).warnings[0].message
     assert actions(apply(rig, TEXT + "paused = false"))["db.probe"] == "changed"
     assert rig.space.job("db.probe").state == "active"
+
+
+def test_a_job_whose_end_is_moved_into_the_past_ends(rig):
+    text = '[jobs.a]\ncommand="true"\nevery="1h"\n'
+    apply(rig, text)
+    assert apply(rig, text + "until=2020-01-01").missing == []
+    assert rig.space.job("a").state == "cancelled"
+    apply(rig, text)
+    assert rig.space.job("a").state == "active"
+
+
+def test_a_job_renamed_by_hand_is_not_doubled(rig):
+    text = '[jobs.a]\ncommand="true"\nevery="1h"\n'
+    apply(rig, text)
+    edit_job(rig.space, "a", {}, [], "b", rig.caller)
+    assert "renamed 'b' by hand" in apply(rig, text).warnings[0].message
+    edit_job(rig.space, "a", {}, [], "c", rig.caller)
+    assert not apply(rig, text.replace("jobs.a", "jobs.c")).warnings
+    assert [(job.id, job.name) for job in rig.space.store.jobs.all(True)] == [(1, "c")]
+
+
+def test_it_warns_of_what_would_fail_and_of_taking_another_files_job(rig):
+    assert "'/repo/data' does not exist" in apply(rig, TEXT).warnings[-1].message
+    assert "did not come from this file" in apply(rig, TEXT, "/repo/b.toml").warnings[0].message
+
+
+def test_none_takes_back_a_default(rig):
+    apply(rig, TEXT.replace("timeout = 5", 'timeout = "none"'))
+    assert rig.space.job("db.probe").spec.timeout is None

@@ -1,45 +1,21 @@
-"""A real full disk: the home is a small tmpfs, in a mount namespace that commands enter."""
+"""A real full disk."""
 
-import errno
 import signal
-import subprocess
-from pathlib import Path
 
 import pytest
 
 from support import processes
+from support.disk import small_disk
 from support.product import gate
-from support.waiting import need, unavailable, wait_for
+from support.waiting import wait_for
 
 TICK = "echo $CRONWISE_SCHEDULED_AT >>ticks"
 
 
-class Disk:
-    def __init__(self, root):
-        self.root = root
-
-    def fill(self):
-        with open(self.root / "filler", "ab", buffering=0) as filler:
-            with pytest.raises(OSError) as full:
-                while True:
-                    filler.write(bytes(65536))
-            assert full.value.errno == errno.ENOSPC
-
-    def free(self):
-        (self.root / "filler").unlink()
-
-
 @pytest.fixture
 def disk(cronwise):
-    cronwise.home.mkdir()
-    script = 'mount -t tmpfs -o size=8m,mode=700 tmpfs "$0" && echo mounted && exec cat'
-    command = [need("unshare"), "-rm", "sh", "-c", script, cronwise.home]
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as holder:
-        if not holder.stdout.readline():
-            unavailable("mount namespaces are not allowed here")
-        enter = [need("nsenter"), f"--target={holder.pid}", "-U", "-m", "--preserve-credentials"]
-        cronwise.prefix = [*enter, "env", "-C", str(cronwise.folder)]
-        yield Disk(Path(f"/proc/{holder.pid}/root{cronwise.home}"))
+    with small_disk(cronwise, "8m") as disk:
+        yield disk
 
 
 def assert_each_tick_ran_once(cronwise):

@@ -1,0 +1,66 @@
+"""Finding the job that each line of a crontab stood for, since lines have no names."""
+
+from collections import defaultdict, deque
+from collections.abc import Callable, Hashable
+
+from cronwise.core.job import LIVE, Job
+from cronwise.core.spec import JobSpec, decode_spec
+from cronwise.formats.naming import as_name
+from cronwise.formats.parsed import Entry
+
+
+def as_applied(job: Job) -> JobSpec | None:
+    """The job as its file last gave it, before any edit by hand. None if that is unreadable."""
+    try:
+        return decode_spec(job.applied or job.definition)
+    except ValueError:
+        return None
+
+
+def line_key(spec: JobSpec) -> Hashable:
+    return spec.cron, spec.every, spec.stdin, _command_key(spec)
+
+
+def _command_key(spec: JobSpec) -> Hashable:
+    return spec.command.strip(), spec.user
+
+
+def _whole_key(spec: JobSpec) -> Hashable:
+    return line_key(spec), tuple(spec.env.items())
+
+
+def pair_up(entries: list[Entry], own: list[Job], maybe_unrelated: bool) -> list[Job | None]:
+    """Each entry's job: of the very same line if there is one, else of the same command.
+
+    Input that is `maybe_unrelated` must share a whole line before a command alone counts.
+    """
+    paired: list[Job | None] = [None] * len(entries)
+    by_claim = sorted(own, key=lambda job: (job.state not in LIVE, job.pruned_from is not None))
+    spare = {job.id: job for job in by_claim}
+    specs = {job.id: spec for job in own if (spec := as_applied(job))}
+    keys: list[Callable[[JobSpec], Hashable]] = [_whole_key, line_key, _command_key]
+    for key in keys:
+        if key is _command_key and maybe_unrelated and not any(paired):
+            break
+        waiting: dict[Hashable, deque[int]] = defaultdict(deque)
+        for job_id in (each for each in spare if each in specs):
+            waiting[key(specs[job_id])].append(job_id)
+        for index, entry in enumerate(entries if waiting else []):
+            if paired[index] is None and (ids := waiting.get(key(entry.spec))):
+                paired[index] = spare.pop(ids.popleft())
+    by_name = {job.name: job for job in spare.values()}  # anacron's jobs do have names.
+    return [
+        job or (by_name.pop(as_name(entry.name), None) if entry.name else None)
+        for entry, job in zip(entries, paired, strict=True)
+    ]
+
+
+def merge(applied: JobSpec, by_hand: JobSpec, in_file: JobSpec) -> JobSpec:
+    """What has changed in the file since it was `applied`, laid over the edits made by hand."""
+    news = {key: value for key, value in vars(in_file).items() if value != getattr(applied, key)}
+    if applied.timing != in_file.timing:
+        news |= {key: getattr(in_file, key) for key in ("cron", "every", "at", "manual")}
+    changed = {name for name, _ in applied.env.items() ^ in_file.env.items()}
+    kept = {name: value for name, value in by_hand.env.items() if name not in changed}
+    news["env"] = kept | {name: value for name, value in in_file.env.items() if name in changed}
+    return by_hand.but(**news)
