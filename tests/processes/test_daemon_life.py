@@ -13,6 +13,7 @@ from pathlib import Path
 import pytest
 
 from support import processes
+from support.fake_clock import FakeClock
 from support.product import gate
 from support.waiting import need, wait_for
 
@@ -198,21 +199,12 @@ def test_idle_daemon_sleeps_and_a_clean_stop_leaves_nothing(cronwise):
 
 
 def test_live_daemon_notices_a_jump_of_the_wall_clock(cronwise, request):
-    offset = cronwise.scratch / "offset"
-    offset.write_text("+0")
-    library = subprocess.check_output([need("faketime"), "now", "printenv", "LD_PRELOAD"])
-    faked = {
-        "LD_PRELOAD": library.decode().strip(),
-        "FAKETIME_TIMESTAMP_FILE": str(offset),
-        "FAKETIME_NO_CACHE": "1",
-        "FAKETIME_DONT_FAKE_MONOTONIC": "1",
-    }
+    clock = FakeClock(cronwise.scratch)
     cronwise("add", "hourly", "--every", "1h", "true")
-    daemon = cronwise.daemon(env=faked)
+    daemon = cronwise.daemon(env=clock.env)
     for name in ("faketime_shm", "sem.faketime_sem"):  # The library leaves them after an exec.
         request.addfinalizer(partial(Path(f"/dev/shm/{name}_{daemon.pid}").unlink, missing_ok=True))
-    (cronwise.scratch / "new").write_text("+150m")
-    (cronwise.scratch / "new").rename(offset)
+    clock.step(150 * 60)
     daemon.wait_to_say("succeeded")
     daemon.wait_to_say("clock stepped: forward by 2h 30m")
     assert daemon.stop() == 0

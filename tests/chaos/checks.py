@@ -1,0 +1,172 @@
+"""The promises, checked between the history and what the jobs themselves wrote."""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+from datetime import datetime
+from typing import NamedTuple
+
+from chaos.jobs import GRAIN, Job
+
+_TWENTY_YEARS = 20 * 365 * 86_400_000
+
+
+class Mark(NamedTuple):
+    """A line in a job's own file."""
+
+    job: str
+    kind: str
+    key: str
+    attempt: int
+    run: int
+    scheduled_at: str
+    uptime: float
+
+
+@dataclass
+class Evidence:
+    jobs: list[Job]
+    marks: list[Mark]
+    runs: list[dict]  # From `cronwise runs --json`, each with the name of its `runner`.
+    workers: int
+    killed_runners: set[str]
+    integrity: str
+
+
+def read_marks(folder):
+    rows = ((path.name, *line.split()) for path in folder.iterdir() for line in lines_of(path))
+    return [
+        Mark(job, kind, key, int(attempt), int(run), slot, float(uptime))
+        for job, kind, key, attempt, run, slot, uptime in rows
+    ]
+
+
+def lines_of(path):
+    return path.read_text().splitlines()
+
+
+def started_twice(evidence):
+    starts = Counter((mark.key, mark.attempt) for mark in evidence.marks if mark.kind == "start")
+    for (key, attempt), times in starts.items():
+        if times > 1:
+            yield f"attempt {attempt} of {key} started {times} times"
+
+
+def history_is_untrue(evidence):
+    runs = {run["id"]: run for run in evidence.runs}
+    exit_codes = {job.name: job.exit_code for job in evidence.jobs}
+    kinds = defaultdict(set)
+    for mark in evidence.marks:
+        kinds[mark.run].add(mark.kind)
+        run = runs.get(mark.run)
+        if not run or not run["started_at"] or run["scheduled_at"] != mark.scheduled_at:
+            yield f"run {mark.run} of {mark.job} ran, but the history has {run}"
+    for run in evidence.runs:
+        if run["status"] not in ("succeeded", "failed"):
+            continue
+        if kinds[run["id"]] != {"start", "end"} or run["exit_code"] != exit_codes[run["job"]]:
+            yield f"the job marked {sorted(kinds[run['id']])}, but the history has {run}"
+
+
+def slot_not_accounted_once(evidence):
+    stretches = defaultdict(list)
+    for run in evidence.runs:
+        stretches[run["job"]].append((_instant(run["scheduled_at"]), run["count"]))
+    for job in evidence.jobs:
+        own = stretches.pop(job.name, [])
+        if not job.grids:
+            if [count for _, count in own] != [1]:
+                yield f"the one-time {job.name} has the rows {own}"
+            continue
+        # What ran under a wrong year stays on record, but is no slot of the right one.
+        own = [each for each in own if each[0] < job.grids[-1].closed.latest + _TWENTY_YEARS]
+        for grid in job.grids:
+            on_grid = sorted(each for each in own if each[0] % GRAIN == grid.remainder)
+            yield from (f"{job.name}: {problem}" for problem in _gaps_and_doubles(grid, on_grid))
+        remainders = {grid.remainder for grid in job.grids}
+        if strays := [slot for slot, _ in own if slot % GRAIN not in remainders]:
+            yield f"{job.name}: {strays[:3]} are slots of a schedule that was refused"
+    for name in stretches:
+        yield f"{name} has runs, though adding it failed"
+
+
+def _gaps_and_doubles(grid, stretches):
+    def after(instant):
+        return instant + grid.interval - (instant - grid.remainder) % grid.interval
+
+    owed = after(grid.opened.latest)  # The first slot that must have a row.
+    allowed = after(grid.opened.earliest)  # The first that may.
+    for first, count in stretches:
+        if first < allowed or after(first - 1) != first:
+            yield f"slot {first} has a row too many"
+        if first > owed:
+            yield f"slot {owed} has no row, up to {first}"
+        owed = allowed = max(allowed, first + count * grid.interval)
+    if owed <= grid.closed.earliest:
+        yield f"slot {owed} has no row, nor any after it"
+    if stretches and allowed - grid.interval > grid.closed.latest:
+        yield f"slot {allowed - grid.interval} has a row, but never came"
+
+
+def forbidden_overlap(evidence):
+    by_job = defaultdict(list)
+    for mark in evidence.marks:
+        by_job[mark.job].append(mark)
+    for job in evidence.jobs:
+        if (most := most_at_once(by_job[job.name])) > job.at_once:
+            yield f"{job.name} ran {most} times at once"
+
+
+def pool_exceeded(evidence):
+    if (most := most_at_once(evidence.marks)) > evidence.workers:
+        yield f"{most} jobs ran at once on {evidence.workers} workers"
+
+
+def most_at_once(marks):
+    """Runs that only touch, within the clock's 10 ms, are not counted together."""
+    times = defaultdict(list)
+    for mark in marks:
+        times[mark.run].append(mark.uptime)
+    spans = [(min(each), max(each)) for each in times.values() if min(each) < max(each)]
+    running = most = 0
+    for _, change in sorted(edge for start, end in spans for edge in ((start, 1), (end, -1))):
+        running += change
+        most = max(most, running)
+    return most
+
+
+def left_unfinished(evidence):
+    for run in evidence.runs:
+        if run["status"] in ("running", "queued"):
+            yield f"run {run['id']} of {run['job']} is still {run['status']}"
+
+
+def lost_without_cause(evidence):
+    for run in evidence.runs:
+        if run["status"] == "lost" and run["runner"] not in evidence.killed_runners:
+            yield f"run {run['id']} is lost ({run['reason']}), but its runner was never killed"
+
+
+def database_damaged(evidence):
+    if evidence.integrity != "ok":
+        yield evidence.integrity
+
+
+CHECKS = (
+    started_twice,
+    history_is_untrue,
+    slot_not_accounted_once,
+    forbidden_overlap,
+    pool_exceeded,
+    left_unfinished,
+    lost_without_cause,
+    database_damaged,
+)
+
+
+def findings(evidence):
+    """By the name of each check that failed."""
+    return {check.__name__: found for check in CHECKS if (found := list(check(evidence)))}
+
+
+def _instant(text):
+    return round(datetime.fromisoformat(text).timestamp() * 1000)

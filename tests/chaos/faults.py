@@ -1,0 +1,180 @@
+"""What goes wrong, and what users do meanwhile."""
+
+import signal
+from collections import Counter
+from functools import partial
+
+from chaos.jobs import GRAIN, Window, as_flags, invent_job, invent_policies
+from chaos.world import send
+
+HOUR, YEAR = 3600, 365 * 86_400
+_COMMANDS_AT_ONCE = 3
+
+
+class Faults:
+    """Each returns whether it happened: a daemon that is down cannot be killed."""
+
+    def __init__(self, world, jobs):
+        self._world, self._chance, self._clock = world, world.chance, world.clock
+        self.jobs = jobs
+        self.counts = Counter()
+        self.latest_time = self._clock.now()  # That the clock has shown, in the right year.
+        self._commands = {}  # By job: the window of the command that is under way.
+        self._in_wrong_year = False
+        self._deck = []
+
+    def inject(self):
+        """One fault, drawn from a shuffled deck so that a short run also meets every kind."""
+        while True:
+            if not self._deck:
+                self._deck = list(self.KINDS)
+                self._chance.shuffle(self._deck)
+            kind = self._deck.pop(0)
+            if kind(self):
+                self.counts[kind.__name__] += 1
+                return
+            self._deck.append(kind)
+            self._world.live(0.1)
+
+    def kill_daemon(self):
+        alive = self._world.daemon.poll() is None
+        self._world.daemon.kill()
+        return alive
+
+    def kill_runner(self):
+        runners = self._world.cronwise.runners()
+        if runners:
+            self._world.kill_runner(self._chance.choice(runners))
+        return bool(runners)
+
+    def kill_both(self):
+        return self.kill_runner() and (self.kill_daemon() or True)
+
+    def stop_daemon(self):
+        daemon = self._world.daemon
+        daemon.send_signal(signal.SIGSTOP)
+        self._for_a_while(partial(daemon.send_signal, signal.SIGCONT))
+        return daemon.poll() is None
+
+    def stop_runner(self):
+        runners = self._world.cronwise.runners()
+        for pid in runners:
+            send(pid, signal.SIGSTOP)
+            self._for_a_while(partial(send, pid, signal.SIGCONT))
+        return bool(runners)
+
+    def lock_database(self):
+        self._world.sql(hold=self._chance.uniform(0.1, 1.5))
+        return True
+
+    def fill_disk(self):
+        disk = self._world.disk
+        disk.fill()
+        self._world.later(0.3, disk.fill)  # Also what the daemon had set aside.
+        self._world.later(self._chance.uniform(0.4, 1.5), disk.free)
+        return True
+
+    def step_clock_forward(self):
+        self._step(self._chance.choice([2, 10, 60, HOUR, 48 * HOUR]))
+        return True
+
+    def step_clock_back(self):
+        self._step(-self._chance.choice([1, 2]))
+        return True
+
+    def show_wrong_year(self):
+        """No command runs meanwhile, since what it asked for would be in the wrong year too."""
+        if self._commands or self._in_wrong_year:
+            return False
+
+        def come_back():
+            self._clock.step(-70 * YEAR)
+            self._in_wrong_year = False
+
+        self._note_time()
+        self._in_wrong_year = True
+        self._clock.step(70 * YEAR)
+        self._for_a_while(come_back)
+        return True
+
+    def add_job(self):
+        job = invent_job(f"job-{self.counts.total()}-added", self._chance)
+        once = self._chance.random() < 0.8  # Or a long run would end with hundreds of jobs.
+        grid = None if once else job.next_grid(self._chance)
+        flags = as_flags(job.options | (grid.options if grid else {"in": "1s"}))
+
+        def added(window):
+            self.jobs.append(job)
+            if grid:
+                grid.opened, job.grids = window, [grid]
+
+        return self._command(job, ["add", job.name, *flags, ". ./job.sh"], added)
+
+    def edit_schedule(self):
+        job = self._some_job()
+        if job.schedules_tried == GRAIN - 1:
+            return False
+        grid = job.next_grid(self._chance)
+
+        def edited(window):
+            job.grids[-1].closed = grid.opened = window
+            job.grids.append(grid)
+
+        return self._command(job, ["edit", job.name, *as_flags(grid.options)], edited)
+
+    def edit_policies(self):
+        job, policies = self._some_job(), invent_policies(self._chance)
+        if job.at_once > 1:
+            del policies["overlap"]
+        return self._command(job, ["edit", job.name, *as_flags(policies)])
+
+    def cancel_job(self):
+        job = self._some_job()
+        flags = self._chance.choice([[], ["--kill"]])
+        if not self._command(job, ["cancel", job.name, *flags]):
+            return False
+        # Or a long run would end with nothing left to run.
+        self._world.later(3, lambda: self._command(job, ["resume", job.name]))
+        return True
+
+    def pause_job(self):
+        job = self._some_job()
+        return self._command(job, ["pause", job.name, "--for", "3s"])
+
+    KINDS = (
+        *(kill_daemon, kill_daemon, kill_runner, kill_both, stop_daemon, stop_runner),
+        *(lock_database, fill_disk, step_clock_forward, step_clock_back, show_wrong_year),
+        *(add_job, edit_schedule, edit_policies, cancel_job, pause_job),
+    )
+
+    def _some_job(self):
+        return self._chance.choice([job for job in self.jobs if job.grids])
+
+    def _for_a_while(self, undo):
+        self._world.later(self._chance.uniform(0.05, 1.2), undo)
+
+    def _step(self, seconds):
+        self._note_time()
+        self._clock.step(seconds)
+        self._note_time()
+
+    def _note_time(self):
+        now = self._clock.now() - 70 * YEAR * 1000 * self._in_wrong_year
+        self.latest_time = max(self.latest_time, now)
+        for window in self._commands.values():
+            window.earliest, window.latest = min(window.earliest, now), self.latest_time
+
+    def _command(self, job, arguments, on_success=lambda window: None):
+        busy = job.name in self._commands or len(self._commands) >= _COMMANDS_AT_ONCE
+        if busy or self._in_wrong_year:
+            return False
+
+        def exited(succeeded):
+            self._note_time()
+            window = self._commands.pop(job.name)
+            if succeeded:
+                on_success(window)
+
+        self._commands[job.name] = Window(self._clock.now(), self._clock.now())
+        self._world.command(arguments, exited)
+        return True

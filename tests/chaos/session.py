@@ -1,0 +1,74 @@
+"""One run of the chaos test, from an empty home to the evidence."""
+
+import random
+from collections import Counter
+from typing import NamedTuple
+
+from chaos.checks import Evidence, read_marks
+from chaos.faults import Faults
+from chaos.jobs import Window, first_jobs
+from chaos.world import WORKERS, World
+from support.disk import small_disk
+
+_LONGEST_LULL = 0.7  # Seconds between faults.
+
+
+class Outcome(NamedTuple):
+    evidence: Evidence
+    faults: Counter
+    surprises: list[str]  # Processes that exited as they never should.
+
+
+def run_chaos(cronwise, seed, count, sabotage=None, progress=lambda done: None):
+    chance = random.Random(seed)
+    with small_disk(cronwise, f"{16 + count // 5}m") as disk:
+        world = World(cronwise, disk, chance)
+        faults = Faults(world, first_jobs(cronwise, world.clock, chance))
+        world.start_daemon()
+        if sabotage:
+            sabotage(world)
+        for done in range(count):
+            world.live(chance.uniform(0, _LONGEST_LULL))
+            faults.inject()
+            progress(done + 1)
+        _wind_down(world, faults.jobs)
+        runs = world.ask("runs", "-n", "0")
+        world.save_database()
+
+    runners = dict(cronwise.sql("SELECT id, runner FROM runs"))
+    evidence = Evidence(
+        jobs=faults.jobs,
+        marks=read_marks(cronwise.folder / "marks"),
+        runs=[run | {"runner": runners[run["id"]]} for run in runs],
+        workers=WORKERS,
+        killed_runners=world.killed_runners,
+        integrity=cronwise.sql("PRAGMA integrity_check")[0][0],
+    )
+    return Outcome(evidence, faults.counts, world.surprises)
+
+
+def _wind_down(world, jobs):
+    """The daemon must clear its backlog unaided, before a pause drops what is queued."""
+    world.heal()
+    (world.cronwise.folder / "calm").touch()
+    world.clock.step(10)  # Past every step back, and every one-time job.
+    repeating = [job.name for job in jobs if job.grids]
+    world.ask("resume", *repeating)
+    (newest,) = world.wait(lambda: world.ask("runs", "-n", "1"), "a run")
+
+    def cleared():
+        unfinished = [
+            run
+            for status in ("queued", "running")
+            for run in world.ask("runs", "--status", status, "-n", "0")
+        ]
+        live = {job["name"] for job in world.ask("list")}
+        return all(run["id"] > newest["id"] for run in unfinished) and live == set(repeating)
+
+    world.wait(lambda: "started" in world.daemon.log and cleared(), "the backlog to clear")
+    before = world.clock.now()
+    world.ask("pause", *repeating)
+    world.stop_daemon()
+    for job in jobs:
+        for grid in job.grids[-1:]:
+            grid.closed = Window(before, world.clock.now())
