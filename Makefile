@@ -5,11 +5,13 @@ WORKERS ?= 4
 BIN = $(VENV)/bin
 INSTALL = $(BIN)/python -m pip install --quiet --disable-pip-version-check --editable
 
-.PHONY: help demo test lint generated
+.PHONY: help demo test chaos bench lint generated
 
 help:
 	@echo 'make demo       run a few jobs in a scratch home'
 	@echo 'make test       run the tests; ARGS="-k cron" goes to pytest'
+	@echo 'make chaos      check the promises through 1,000 faults; ARGS="--seed 2"'
+	@echo 'make bench      measure against APScheduler and xargs; ARGS="burst --rounds 5"'
 	@echo 'make lint       check style, types and imports'
 	@echo 'make generated  rewrite completions/, man/ and docs/commands.md'
 
@@ -18,6 +20,12 @@ demo: $(VENV)/.product
 
 test: $(VENV)/.test
 	$(BIN)/python -m pytest -n $(WORKERS) --dist worksteal $(ARGS)
+
+chaos: $(VENV)/.test
+	@PYTHONPATH=tests $(BIN)/python -m chaos $(ARGS)
+
+bench: $(VENV)/.bench
+	@PYTHONPATH=tests $(BIN)/python -m bench $(ARGS)
 
 lint: $(VENV)/.lint
 	$(BIN)/ruff check .
@@ -36,6 +44,6 @@ $(VENV)/.product: pyproject.toml
 	$(INSTALL) .
 	@touch $@
 
-$(VENV)/.test $(VENV)/.lint: $(VENV)/.%: $(VENV)/.product
+$(VENV)/.test $(VENV)/.bench $(VENV)/.lint: $(VENV)/.%: $(VENV)/.product
 	$(INSTALL) '.[$*]'
 	@touch $@

@@ -1,0 +1,59 @@
+"""Many jobs due at one instant, on 8 workers, until the last one reads the clock."""
+
+import time
+from collections import defaultdict
+from statistics import median
+
+from bench.figures import Figure, ratio
+from bench.stage import JOB, WORKERS, Cronwise, Peer, Place, set_up_in_time, sleep_until
+from support.waiting import wait_for
+
+FEW, MANY = 1000, 10_000
+
+
+def measure(stage, rounds):
+    rates, unaccounted = defaultdict(list), 0
+    for _ in range(rounds):
+        rates["xargs"].append(_xargs(stage))
+        for kind, count, lead in ((Cronwise, FEW, 4), (Peer, FEW, 7), (Cronwise, MANY, 7)):
+            rate, place = burst(stage, kind, count, lead)
+            rates[kind, count].append(rate)
+            if kind is Cronwise:
+                unaccounted += _unaccounted(place, count)
+            stage.close()
+
+    limit, peer, few, many = (
+        median(rates[key]) for key in ("xargs", (Peer, FEW), (Cronwise, FEW), (Cronwise, MANY))
+    )
+    yield Figure(f"{FEW:,} jobs: xargs -P{WORKERS}", limit, "runs/s")
+    yield Figure(f"{FEW:,} jobs: APScheduler", peer, "runs/s")
+    yield Figure(f"{FEW:,} jobs: cronwise", few, "runs/s")
+    yield ratio("xargs", few, limit, least=0.75)
+    yield ratio("APScheduler", few, peer, least=2)
+    yield Figure(f"{MANY:,} jobs: cronwise", many, "runs/s")
+    yield ratio(f"{FEW:,} jobs", many, few, least=0.9)
+    yield Figure("runs lost, doubled or not on record", unaccounted, most=0)
+
+
+def burst(stage, kind, count, lead):
+    def set_up(due):
+        place = stage.place(kind)
+        place.schedule_daily(count, due)
+        return place
+
+    due, place = set_up_in_time(stage, set_up, lead)
+    sleep_until(due)
+    stamps = place.wait_for_stamps(count, deadline=count / 20)
+    return len(stamps) / (max(stamps) - due), place
+
+
+def _xargs(stage):
+    place, began = stage.place(Place), time.time()
+    place.run_program("xargs", f"-P{WORKERS}", "-n1", "/bin/sh", "-c", JOB, input=b"sh\n" * FEW)
+    return FEW / (max(place.stamps()) - began)
+
+
+def _unaccounted(cronwise, count):
+    wait_for(lambda: not cronwise.json("status")["running"], "the last runs to end")
+    succeeded = {run["job"] for run in cronwise.runs() if run["status"] == "succeeded"}
+    return abs(len(cronwise.stamps()) - count) + count - len(succeeded)

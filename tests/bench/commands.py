@@ -1,0 +1,75 @@
+"""How long commands take, from their launch to their exit, beside a running daemon."""
+
+import itertools
+import subprocess
+import sys
+import time
+from collections import defaultdict
+from statistics import median
+
+from bench.figures import Figure, ratio
+from bench.population import invent_history, with_idle_jobs
+from support.product import PROGRAM
+
+CALLS_A_ROUND = 7
+
+MINIMAL_TYPER_APP = """
+import typer
+
+def greet(name: str):
+    print(name)
+
+typer.run(greet)
+"""
+AT_ANY_SIZE = {
+    "add": ["add", "extra", "--replace", "--cron", "0 2 29 2 *", "true"],
+    "show": ["show", "job-0"],
+    "status": ["status"],
+    "runs": ["runs"],
+    "logs": ["logs", "job-0"],
+    "completion": ["__words", "jobs", "job-9"],
+}
+
+
+def measure(stage, rounds):
+    small, medium = with_idle_jobs(stage, 10), with_idle_jobs(stage, 10_000)
+    large = with_idle_jobs(stage, 100_000)
+    for cronwise in (small, medium, large):
+        invent_history(cronwise, each=10)
+        cronwise.serve()
+
+    calls = {
+        "python": (small, [sys.executable, "-c", "pass"]),
+        "typer": (small, [sys.executable, "-c", MINIMAL_TYPER_APP, "world"]),
+        "list --json": (small, [PROGRAM, "list", "--json"]),
+    }
+    for name, arguments in AT_ANY_SIZE.items():
+        calls[name] = (small, [PROGRAM, *arguments])
+        calls[name, "large"] = (large, [PROGRAM, *arguments])
+    took = _medians(calls, rounds * CALLS_A_ROUND)
+
+    yield Figure("a minimal typer app", took["typer"], "ms")
+    for name in ("add", "list --json", "logs"):
+        yield Figure(f"{name}, with 10 jobs", took[name], "ms")
+        yield ratio("the minimal typer app", took[name], took["typer"], most=1.35)
+    for name in ("add", "show", "status", "runs", "logs"):
+        yield Figure(f"{name}, with 100,000 jobs and 1,000,000 runs", took[name, "large"], "ms")
+        yield ratio("10 jobs", took[name, "large"], took[name], most=1.3)
+    yield Figure("python -c pass", took["python"], "ms")
+    for jobs, key in ((10, "completion"), (100_000, ("completion", "large"))):
+        yield Figure(f"completing a name among {jobs:,}", took[key], "ms")
+        yield ratio("python -c pass", took[key], took["python"], most=4)
+
+    lists = {name: (medium, [PROGRAM, *name.split()]) for name in ("list", "list --json")}
+    for name, length in _medians(lists, rounds).items():
+        yield Figure(f"{name}, of 10,000 jobs with 10 runs each", length / 1000, "s", most=2)
+
+
+def _medians(calls, times):
+    """In milliseconds, after one call of each to warm the caches."""
+    samples = defaultdict(list)
+    for _, (key, (place, command)) in itertools.product(range(times + 1), calls.items()):
+        began = time.perf_counter()
+        place.run_program(*command, stdout=subprocess.DEVNULL)
+        samples[key].append((time.perf_counter() - began) * 1000)
+    return {key: median(each[1:]) for key, each in samples.items()}

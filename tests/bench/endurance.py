@@ -1,0 +1,61 @@
+"""100,000 runs in one daemon, once, with the default retention.
+
+Pruning begins after the first fifth, when each job has its 200 runs.
+"""
+
+import time
+from datetime import datetime
+from statistics import median
+
+from bench import probes
+from bench.figures import Figure, percentile, ratio
+from bench.stage import Cronwise, iso
+
+RUNS, JOBS, INTERVAL = 100_000, 100, 0.25
+JOB = "date +$CRONWISE_SCHEDULED_AT,%s%N >> stamps; echo output"
+_BYTES_A_STAMP = len("2027-01-04T09:00:00.250Z,1799053200250000000\n")
+
+
+def measure(stage, rounds):
+    cronwise = stage.place(Cronwise)
+    daemon, begin = cronwise.serve(), int(time.time()) + 2
+    starts = [iso(begin + (number + 0.5) * INTERVAL / JOBS) for number in range(JOBS)]
+    cronwise.apply([{"every": INTERVAL, "start": start} for start in starts], JOB)
+    stamps = cronwise.folder / "stamps"
+    stamps.touch()
+    samples = []
+    while (done := stamps.stat().st_size / _BYTES_A_STAMP / RUNS) < 1:
+        assert daemon.poll() is None, daemon.log[-500:]
+        samples.append((done, _use(cronwise, daemon)))
+        time.sleep(5)
+    daemon.stop()
+
+    for label, unit in samples[0][1]:
+        early, late = (
+            median(use[label, unit] for done, use in samples if low <= done < low + 0.25)
+            for low in (0.25, 0.75)
+        )
+        yield Figure(f"{label}, in the last quarter", late, unit)
+        yield ratio("the second quarter", late, early, most=1.1)
+
+    delays = [_delay(*line.split(",")) for line in cronwise.lines("stamps")]
+    for percent in (50, 99):
+        before, during = (
+            percentile(part, percent) for part in (delays[: RUNS // 5], delays[RUNS // 4 :])
+        )
+        yield Figure(f"lateness while pruning, p{percent}", during, "ms")
+        yield ratio("before pruning began", during, before)
+
+
+def _use(cronwise, daemon):
+    pids, home = [daemon.pid, *cronwise.runners()], cronwise.home
+    return {
+        ("resident memory", "MB"): probes.memory(pids),
+        ("the daemon's descriptors", ""): probes.descriptors([daemon.pid]),
+        ("database", "MB"): probes.disk_use(home.glob("cronwise.db*")),
+        ("logs", "MB"): probes.disk_use(home.glob("logs/*/*")),
+    }
+
+
+def _delay(slot, stamp):
+    return int(stamp) / 1e6 - datetime.fromisoformat(slot).timestamp() * 1000

@@ -1,0 +1,34 @@
+"""One line of the benchmark's report."""
+
+import math
+from typing import NamedTuple
+
+
+class Figure(NamedTuple):
+    label: str
+    value: float
+    unit: str = ""
+    most: float | None = None
+    least: float | None = None
+
+    @property
+    def missed(self):
+        too_high = self.most is not None and self.value > self.most
+        return too_high or (self.least is not None and self.value < self.least)
+
+    def __str__(self):
+        digits = 0 if self.value >= 100 or not self.unit else 1 if self.value >= 10 else 2
+        line = f"  {self.label:<46}{self.value:>8,.{digits}f} {self.unit:<7}"
+        for words, bound in (("at most", self.most), ("at least", self.least)):
+            if bound is not None:
+                line += f"{'MISSED' if self.missed else 'met'}: {words} {bound:,g}"
+        return line.rstrip()
+
+
+def ratio(to_what, value, yardstick, **target):
+    return Figure(f"  against {to_what}", value / yardstick, "x", **target)
+
+
+def percentile(samples, percent):
+    """By nearest rank, so with under 100 samples the 99th is the worst."""
+    return sorted(samples)[math.ceil(len(samples) * percent / 100) - 1]

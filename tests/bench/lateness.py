@@ -1,0 +1,53 @@
+"""From the due time until the job reads the clock.
+
+All contenders live through the same minute, but no two are ever due within 250 ms.
+"""
+
+from collections import defaultdict
+from functools import partial
+
+from bench.figures import Figure, percentile, ratio
+from bench.stage import Cronwise, Peer, set_up_in_time, sleep_until
+
+IDLE = 60
+SLEEPERS = 8  # Of each kind, since one gives just one sample a round.
+EACH_SECOND, AFTER_IDLING = "due each second", f"after {IDLE} s idle"
+
+
+def measure(stage, rounds):
+    samples = defaultdict(list)
+    for number in range(rounds):
+        kinds = (Peer, Cronwise) if number % 2 else (Cronwise, Peer)
+        begin, contenders = set_up_in_time(stage, partial(_set_up, stage, kinds), lead=15)
+        sleep_until(begin + IDLE + SLEEPERS + 0.9)
+        stage.close()
+        for work, place, first, expected in contenders:
+            stamps = place.stamps()[:expected]
+            assert len(stamps) == expected, f"{place.name} ran {len(stamps)} of {expected} times"
+            samples[work, place.name] += lateness(stamps, first)
+
+    for work in (EACH_SECOND, AFTER_IDLING):
+        for percent, target in ((50, 1.2), (99, 2)):
+            ours, theirs = (
+                percentile(samples[work, kind.name], percent) for kind in (Cronwise, Peer)
+            )
+            yield Figure(f"{work}, p{percent}: APScheduler", theirs, "ms")
+            yield Figure(f"{work}, p{percent}: cronwise", ours, "ms")
+            yield ratio("APScheduler", ours, theirs, most=target)
+
+
+def lateness(stamps, first):
+    """In milliseconds, of a job that is due each second."""
+    return [(stamp - first - index) * 1000 for index, stamp in enumerate(stamps)]
+
+
+def _set_up(stage, kinds, begin):
+    contenders = []
+    for kind, phase in zip(kinds, (0, 0.5), strict=True):
+        plans = [(EACH_SECOND, 1, begin + phase, IDLE + SLEEPERS)]
+        plans += [(AFTER_IDLING, 3600, begin + IDLE + n + phase + 0.25, 1) for n in range(SLEEPERS)]
+        for work, interval, first, expected in plans:
+            place = stage.place(kind)
+            place.schedule_every(interval, first)
+            contenders.append((work, place, first, expected))
+    return contenders

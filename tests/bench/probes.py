@@ -1,0 +1,36 @@
+"""What an installation's daemon and runner use, read from outside."""
+
+import os
+from contextlib import suppress
+from pathlib import Path
+
+from support import processes
+
+
+def memory(pids):
+    """Resident, in MB. Pages that they share count twice."""
+    return _total(pids, lambda pid: int(processes.status(pid)["VmRSS"].split()[0])) * 1024 / 1e6
+
+
+def cpu_time(pids):
+    """In milliseconds."""
+    return (
+        _total(pids, lambda pid: int(Path(f"/proc/{pid}/schedstat").read_text().split()[0])) / 1e6
+    )
+
+
+def descriptors(pids):
+    return _total(pids, lambda pid: len(os.listdir(f"/proc/{pid}/fd")))
+
+
+def disk_use(paths):
+    """In MB, of the blocks that they take."""
+    return _total(paths, lambda path: path.stat().st_blocks) * 512 / 1e6
+
+
+def _total(things, measure):
+    total = 0
+    for thing in things:
+        with suppress(FileNotFoundError, ProcessLookupError, KeyError):  # It has gone meanwhile.
+            total += measure(thing)
+    return total

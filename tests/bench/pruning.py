@@ -1,0 +1,31 @@
+"""A job due each second, while a million old runs are deleted."""
+
+import time
+
+from bench.figures import Figure, percentile, ratio
+from bench.lateness import lateness
+from bench.population import invent_history, with_idle_jobs
+from bench.stage import JOB, iso, sleep_until
+from support.waiting import wait_for
+
+
+def measure(stage, rounds):
+    cronwise = with_idle_jobs(stage, 5000)
+    invent_history(cronwise, each=199, days_old=100)
+    first = int(time.time()) + 2
+    cronwise("add", "tick", "--every", "1s", "--start", iso(first), JOB)
+    cronwise.serve()
+
+    def is_pruned():
+        time.sleep(1)
+        return len(cronwise.runs("job-4999")) == 1
+
+    wait_for(is_pruned, "the old runs to go", deadline=1800)
+    count = len(cronwise.stamps())
+    sleep_until(first + 2 * count)
+    delays = lateness(cronwise.stamps(), first)
+    yield Figure("until they were gone", count, "s")
+    for percent in (50, 99):
+        during, after = (percentile(part, percent) for part in (delays[:count], delays[count:]))
+        yield Figure(f"lateness meanwhile, p{percent}", during, "ms")
+        yield ratio("as long a time afterwards", during, after)
