@@ -28,6 +28,15 @@ def observe_clock(store: Store, clock: ClockHistory, reading: int) -> tuple[Cloc
     return observed, correction is not None
 
 
+def repair_ahead_of_daemon(store: Store, job: Job, now: int) -> None:
+    """For a command that resets a cursor, which is the daemon's only sign of what to repair."""
+    clock = store.clock(now)
+    _, correction = clock.observe(now)
+    if correction and correction.shift == Shift.CAME_BACK and job.cursor > correction.anchor:
+        _take_back_the_future(store, job, correction.anchor, clock.origin, now)
+        job.cursor = correction.anchor
+
+
 def _repair(store: Store, job: Job, correction: Correction, origin: str, now: int) -> None:
     remembered = job.cursor_before_jump
     if correction.shift == Shift.RECOVERED:
@@ -37,6 +46,7 @@ def _repair(store: Store, job: Job, correction: Correction, origin: str, now: in
     elif job.cursor > correction.anchor and not _ran_its_only_slot(store, job):
         if correction.shift == Shift.CAME_BACK:
             _take_back_the_future(store, job, correction.anchor, origin, now)
+            _rearm(store, job, correction.anchor, now)
         else:
             job.cursor_before_jump = max(job.cursor, remembered or 0)
         job.cursor = correction.anchor
@@ -61,6 +71,9 @@ def _take_back_the_future(store: Store, job: Job, anchor: int, origin: str, now:
             store.history.restretch(run.id, stretch(timetable, run.slot - 1, anchor), now)
         elif run.status == Status.QUEUED:
             finish(store, run, Outcome(Status.CANCELLED, now, "it was queued under a wrong clock"))
-    if job.state == State.DONE and timetable.after(anchor) is not None:
+
+
+def _rearm(store: Store, job: Job, anchor: int, now: int) -> None:
+    if job.state == State.DONE and job.timetable().after(anchor) is not None:
         job.state = State.ACTIVE
         store.events.add(now, "job.rearmed", job.id, job.name, reason="the clock had been wrong")

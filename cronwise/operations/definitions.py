@@ -5,7 +5,6 @@ from collections.abc import Mapping
 from typing import NamedTuple
 from zlib import crc32
 
-from cronwise.core.clock import cursor_from_now
 from cronwise.core.errors import BadInput, NeverFires
 from cronwise.core.instants import format_instant
 from cronwise.core.job import LIVE, Job, State, check_name, timetable_of
@@ -18,7 +17,7 @@ from cronwise.core.zones import LOCAL
 from cronwise.host.accounts import why_not_as
 from cronwise.host.processes import boot_identity
 from cronwise.operations.endings import move_on
-from cronwise.operations.states import catch_cursor_up
+from cronwise.operations.states import restart_cursor
 from cronwise.operations.workspace import Workspace
 
 
@@ -132,9 +131,9 @@ def _start_from_now(
     if old is None:  # New, or damaged.
         job.seed, job.anchor, job.cursor, job.paused_until = seed_for(job.name), now, now, None
         return
-    if job.state in LIVE:
-        catch_cursor_up(space, job, now, "the schedule was changed before it could run")
-    job.cursor = cursor_from_now(job.cursor, now) if spec.at is None else now
+    restart_cursor(space, job, now, "the schedule was changed before it could run")
+    if spec.at is not None:
+        job.cursor = now
     same_grid = spec.every and (spec.every, spec.start) == (old.every, old.start)
     if not same_grid or job.state not in LIVE:
         job.anchor = now

@@ -12,6 +12,7 @@ from cronwise.core.text import quoted
 from cronwise.host.pause import pause
 from cronwise.host.processes import boot_identity
 from cronwise.operations.admission import PAUSED, write_off
+from cronwise.operations.clock_repair import repair_ahead_of_daemon
 from cronwise.operations.collector import Collector
 from cronwise.operations.endings import drop_queued, move_on, stop_running
 from cronwise.operations.workspace import Workspace
@@ -35,7 +36,7 @@ def pause_jobs(space: Workspace, references: list[str], length: int | None) -> l
 
 
 def pause_job(space: Workspace, job: Job, until: int | None, now: int) -> None:
-    catch_cursor_up(space, job, now, "the job was paused before it could run")
+    _catch_cursor_up(space, job, now, "the job was paused before it could run")
     drop_queued(space.store, job, Status.SKIPPED, PAUSED, now)
     job.paused_until = until
     _enter(space, job, State.PAUSED, "job.paused", now)
@@ -54,8 +55,8 @@ def resume_jobs(space: Workspace, references: list[str]) -> list[Job]:
 
 
 def resume_job(space: Workspace, job: Job, now: int) -> None:
-    catch_cursor_up(space, job, now, "the job was resumed before it could run")
-    job.cursor, job.paused_until, job.pruned_from = cursor_from_now(job.cursor, now), None, None
+    restart_cursor(space, job, now, "the job was resumed before it could run")
+    job.paused_until = job.pruned_from = None
     job.boot = job.boot and boot_identity()
     _enter(space, job, State.ACTIVE, "job.resumed", now)
 
@@ -77,7 +78,7 @@ def cancel_jobs(space: Workspace, references: list[str], kill: bool) -> list[Job
 def cancel_job(space: Workspace, job: Job, now: int) -> None:
     drop_queued(space.store, job, Status.CANCELLED, CANCELLED, now)
     with suppress(BrokenJob):
-        catch_cursor_up(space, job, now, "the job was cancelled before it could run")
+        _catch_cursor_up(space, job, now, "the job was cancelled before it could run")
     job.paused_until = None
     _enter(space, job, State.CANCELLED, "job.cancelled", now)
 
@@ -105,7 +106,14 @@ def remove_jobs(space: Workspace, references: list[str]) -> list[Job]:
     return jobs
 
 
-def catch_cursor_up(space: Workspace, job: Job, now: int, why_missed: str) -> None:
+def restart_cursor(space: Workspace, job: Job, now: int, why_missed: str) -> None:
+    """Start the job's schedule at now, leaving no slot without a row, or with two."""
+    repair_ahead_of_daemon(space.store, job, now)
+    _catch_cursor_up(space, job, now, why_missed)
+    job.cursor = cursor_from_now(job.cursor, now)
+
+
+def _catch_cursor_up(space: Workspace, job: Job, now: int, why_missed: str) -> None:
     """Account for the slots that no daemon has dealt with, before a command moves past them."""
     store, timetable = space.store, job.timetable()
     origin = store.clock(now).origin

@@ -148,8 +148,7 @@ class SchedulerAgainstModel(RuleBasedStateMachine):
         stored = self.rig.edit(job.name, every=f"{interval}ms", priority=priority)
         self.intervals[stored.revision] = interval
         if interval != job.interval:
-            if job.state != "cancelled":
-                job.write_off(now)
+            job.write_off(now)
             job.cursor = max(job.cursor, now)
         job.interval, job.priority = interval, priority
 
@@ -192,7 +191,7 @@ class SchedulerAgainstModel(RuleBasedStateMachine):
         status = "cancelled" if stopped else "failed" if exit_code else "succeeded"
         self.results.append((job, run, status))
 
-    @rule(waits=st.lists(st.sampled_from([0, 400, 1000, 3000]), min_size=1, max_size=3))
+    @rule(waits=st.lists(st.sampled_from([0, 500, 1000, 3000]), min_size=1, max_size=3))
     def let_the_daemon_work(self, waits):
         for wait in waits:
             self.rig.now += wait

@@ -2,6 +2,7 @@ import pytest
 
 from cronwise.operations.reports import report_job
 from cronwise.operations.retention import prune_by_age
+from cronwise.operations.states import pause_jobs, resume_jobs
 from support.rig import instant
 
 
@@ -139,3 +140,20 @@ def test_the_wrong_clock_leaves_no_mark_on_later_results_or_starts(rig):
     rig.finish(exit_code=1)
     assert report_job(rig.space, rig.space.job("job")).last_run.status == "failed"
     assert [event.kind for event in rig.events()].count("clock.corrected") == 1
+
+
+@pytest.mark.parametrize("command", ["edit", "resume"])
+def test_a_command_that_beats_the_daemon_to_the_right_clock_takes_back_the_future(rig, command):
+    rig.add("job", cron="@hourly", catch_up="skip")
+    rig.live("30m")
+    if command == "resume":
+        pause_jobs(rig.space, ["job"], None)
+    boot(rig, "2098-01-01T00:30:00Z")
+    rig.jump("2027-01-04T02:30:00Z")
+    resume_jobs(rig.space, ["job"]) if command == "resume" else rig.edit("job", cron="0 0-23 * * *")
+    rig.restart()
+    rig.live("1h")
+    assert [row[1:] for row in rig.story("job")] == [
+        ("2027-01-04T01:00:00Z", 2),
+        ("2027-01-04T03:00:00Z", 1),
+    ]
