@@ -3,6 +3,7 @@
 import gc
 import os
 import sys
+from functools import partial
 from importlib import import_module
 from typing import Any
 
@@ -20,10 +21,8 @@ AFTER_DASHES = "words after --"
 
 
 class Command(TyperCommand):
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
-        super().__init__(*args, **kwargs)
-        for parameter in self.params:
-            parameter.process_value = _leave_as_text(parameter)  # type: ignore[method-assign]
+    def get_params(self, ctx: Any) -> list[Any]:
+        return _leave_as_text(super().get_params(ctx))
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         ctx.meta[AFTER_DASHES] = len(args) - args.index("--") - 1 if "--" in args else 0
@@ -33,18 +32,23 @@ class Command(TyperCommand):
         return render_help(describe(_path(ctx), self))
 
 
-def _leave_as_text(parameter: Any) -> Any:
+def _leave_as_text(parameters: list[Any]) -> list[Any]:
     """We read values ourselves, and typer's own check would load pydantic on every call."""
 
-    def process_value(ctx: object, value: object) -> object:
+    def process_value(parameter: Any, ctx: object, value: object) -> object:
         if parameter.required and not value and value != "":
             raise BadInput(f"{parameter.metavar} is missing. See `cronwise {_path(ctx)} --help`.")
-        return value
+        return parameter.callback(ctx, parameter, value) if parameter.callback else value
 
-    return process_value
+    for parameter in parameters:
+        parameter.process_value = partial(process_value, parameter)
+    return parameters
 
 
 class Group(TyperGroup):
+    def get_params(self, ctx: Any) -> list[Any]:
+        return _leave_as_text(super().get_params(ctx))
+
     def list_commands(self, ctx: Any) -> list[str]:
         return children(_path(ctx))
 

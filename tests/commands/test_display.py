@@ -66,3 +66,11 @@ def test_every_help_fits_and_has_an_example_that_parses(path):
     for example in examples:
         words = shlex.split(example.partition(f"cronwise {path}")[2].partition(" -- ")[0])
         assert {word for word in words if word.startswith("-") and word != "-"} <= flags
+
+
+def test_everyday_commands_load_no_slow_library(cronwise):
+    for arguments in (["add", "job", "--cron", "0 2 * * *", "true"], ["list"], ["logs", "job"]):
+        report = cronwise(*arguments, env={"PYTHONPROFILEIMPORTTIME": "1"}).stderr
+        loaded = {line.rpartition("|")[2].strip() for line in report.splitlines()}
+        assert "typer" in loaded
+        assert not loaded & {"pydantic", "rich", "croniter", "dateutil"}
