@@ -10,6 +10,7 @@ from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date
+from functools import lru_cache
 
 from cronwise.core.cron_days import matching_days
 from cronwise.core.cron_syntax import CronPattern
@@ -68,6 +69,8 @@ class Cron:
         gap_end = span.start + span.offset
         return self._count_walls(gap_end - span.skipped, gap_end) > 0
 
+    # Jobs that are due together mostly ask the same.
+    @lru_cache(maxsize=64)  # noqa: B019
     def _first_wall(self, start: int, last_year: int) -> int | None:
         for midnight in self._days(start, last_year):
             passed = self._times_before(start - midnight)

@@ -51,6 +51,7 @@ class Daemon:
         self._echo = Echo(space, log) if settings.echo else None
         self._must_load = settings.load is not None
         self._announced = False
+        self._must_tidy, self._tidy_at = False, 0.0
         self._drain: Drain | None = None
         self._apply_flags()
         log.skip_old_events(space.store)
@@ -96,13 +97,21 @@ class Daemon:
         if runner.link is not None:
             runner.link.send(orders)
         scheduler.after_step()
-        self._maintain_runner()
         if self._echo:
             self._echo.copy(scheduler.collector.claims)
+        self._must_tidy = True
+        if self._echo or self._quiet() or time.monotonic() >= self._tidy_at:
+            self._tidy()
+        runner.check()
+
+    def _tidy(self) -> None:
+        """All that no job waits for. A busy daemon lets it gather, as a batch costs far less."""
+        self._maintain_runner()
         if self._log.show_new_events(self._space.store):
             self._chores.history_grew()
         self._chores.run(self._quiet())
-        runner.check()
+        self._must_tidy = self._log.behind
+        self._tidy_at = time.monotonic() + (0 if self._must_tidy else _QUIET_FOR)
 
     def _load(self) -> None:
         from cronwise.daemon.loading import load_jobs  # Other daemons need not carry the parsers.
@@ -173,8 +182,10 @@ class Daemon:
             limits.append(10 * _WHILE_WATCHING_OTHERS)  # No signal tells of their death.
         if self._echo and self._echo.following:
             limits.append(0 if self._echo.behind else _WHILE_WATCHING_OTHERS)
-        if self._log.behind or self._scheduler.has_more:
+        if self._scheduler.has_more:
             limits.append(0)
+        if self._must_tidy:
+            limits.append(self._tidy_at - clock)
         limits.append(max(self._chores.due_at - clock, 0 if self._quiet() else _QUIET_FOR))
         # The kernel may oversleep by a share of the wait, so approach the due time in steps.
         until_due = self._until_due()

@@ -13,7 +13,7 @@ from cronwise.operations.dispatch import claim
 from cronwise.operations.workspace import Workspace
 from cronwise.runner.orders import Start
 
-_JOBS_A_PASS = 200
+_JOBS_A_PASS, _JOBS_A_BUSY_PASS = 200, 25
 _RETRY_BROKEN_JOB = 5 * SECOND
 
 
@@ -53,19 +53,22 @@ class Scheduler:
         if self._heap_is_stale or self._zone != self._space.system_zone():
             self.load()
         has_results = self.collector.read()
-        if not (has_results or self._look_at_queue or self._time_has_come()):
+        admitting = self._time_has_come()
+        if not (has_results or self._look_at_queue or admitting):
             return []
 
         due_jobs: list[int] = []
+        planned: list[tuple[int | None, int]] = []
         try:
             with store.transaction():
-                moment = self._begin(self._space.clock())
-                self.collector.record(moment.now)
-                if not self.draining:
-                    due_jobs = self._heap.pop_due(moment.now, _JOBS_A_PASS)
-                planned = [(self._admit(job_id, moment), job_id) for job_id in due_jobs]
+                now = self._space.clock()
+                self.collector.record(now)
+                if admitting:
+                    moment = self._begin(now)
+                    due_jobs = self._heap.pop_due(now, self._batch_size())
+                    planned = [(self._admit(job_id, moment), job_id) for job_id in due_jobs]
                 self._look_at_queue = False
-                orders = self._dispatch(runner, moment) if runner and not self.draining else []
+                orders = self._dispatch(runner, now) if runner and not self.draining else []
         except BaseException:
             for job_id in due_jobs:
                 self._heap.push(0, job_id)
@@ -74,7 +77,8 @@ class Scheduler:
         for due, job_id in planned:
             if due is not None:
                 self._heap.push(due, job_id)
-        self._observed_at = moment.now
+        if admitting:
+            self._observed_at = now
         return orders
 
     def after_step(self) -> None:
@@ -87,6 +91,13 @@ class Scheduler:
 
     def look_at_queue(self) -> None:
         self._look_at_queue = True
+
+    def _batch_size(self) -> int:
+        """Large, so that priority has a choice. But workers that come free wait for it to end."""
+        if self.draining:
+            return 0
+        busy = len(self.collector.claims) >= self._space.config.workers
+        return _JOBS_A_BUSY_PASS if busy else _JOBS_A_PASS
 
     def _time_has_come(self) -> bool:
         now, due = self._space.clock(), self.next_due
@@ -141,12 +152,12 @@ class Scheduler:
         admit(store, job, moment)
         return job.due_at
 
-    def _dispatch(self, runner: str, moment: Moment) -> list[Start]:
-        queue, ageing = self._space.store.queue, self._space.config.ageing
-        if abs(moment.now - self._aged_at) >= min(SECOND, ageing // 10):
-            queue.age(moment.now, ageing)
-            self._aged_at = moment.now
-        ready = queue.ready(moment.workers - queue.busy_workers())
-        orders = claim(self._space, ready, runner, moment.now)
+    def _dispatch(self, runner: str, now: int) -> list[Start]:
+        queue, config = self._space.store.queue, self._space.config
+        if abs(now - self._aged_at) >= min(SECOND, config.ageing // 10):
+            queue.age(now, config.ageing)
+            self._aged_at = now
+        ready = queue.ready(config.workers - queue.busy_workers())
+        orders = claim(self._space, ready, runner, now)
         self._look_at_queue = len(orders) < len(ready)  # A run that could not start left room.
         return orders

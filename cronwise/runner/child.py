@@ -3,7 +3,7 @@
 import os
 import subprocess
 import time
-from contextlib import ExitStack, suppress
+from contextlib import suppress
 
 from cronwise.core.text import printable, to_bytes
 from cronwise.host import processes
@@ -16,7 +16,7 @@ from cronwise.runner.orders import Start
 _LINGER = 0.2
 _LOOK_AGAIN = 0.05
 _GIVE_UP_AFTER_KILL = 5.0
-_CHUNK = 1024 * 1024
+_CHUNK = 64 * 1024  # What a pipe holds. A larger buffer would be mapped afresh for each read.
 
 
 def now() -> int:
@@ -87,7 +87,7 @@ class Child:
         return True
 
     def finish(self) -> Ended:
-        if self.copy_output():
+        if not self._pipe_closed and self.copy_output():
             _keep_draining(self.pipe)
         os.close(self.pipe)
         self._log.close()
@@ -106,17 +106,15 @@ class Child:
 
 
 def _spawn(order: Start, identity: Identity) -> tuple[subprocess.Popen[bytes], int]:
-    with ExitStack() as ours, ExitStack() as on_failure:
-        # A pipe, not the log file itself, which `>/dev/stderr` would truncate.
-        reader, writer = os.pipe()
-        ours.callback(os.close, writer)
-        on_failure.callback(os.close, reader)
+    # A pipe, not the log file itself, which `>/dev/stderr` would truncate.
+    reader, writer = os.pipe()
+    stdin = None  # The runner's own, which is /dev/null.
+    try:
+        os.set_blocking(reader, False)
         if identity.switch:  # Or the job could not open /dev/stderr.
             os.fchown(writer, identity.switch["user"], identity.switch["group"])
-        stdin = None  # The runner's own, which is /dev/null.
         if order.stdin is not None:
             stdin = os.memfd_create("stdin")
-            ours.callback(os.close, stdin)
             os.pwrite(stdin, to_bytes(order.stdin), 0)
         process = subprocess.Popen(
             [to_bytes(word) for word in order.argv],
@@ -127,10 +125,16 @@ def _spawn(order: Start, identity: Identity) -> tuple[subprocess.Popen[bytes], i
             env=identity.environment,
             start_new_session=True,
             close_fds=False,  # Every descriptor of ours closes on exec already.
+            restore_signals=False,  # The runner ignores none.
             **identity.switch,
         )
-        on_failure.pop_all()
-    os.set_blocking(reader, False)
+    except BaseException:
+        os.close(reader)
+        raise
+    finally:
+        os.close(writer)
+        if stdin is not None:
+            os.close(stdin)
     return process, reader
 
 

@@ -5,7 +5,7 @@ import os
 import sqlite3
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
-from functools import partial
+from operator import methodcaller
 from typing import Any
 
 from cronwise.core.errors import CronwiseError
@@ -47,7 +47,7 @@ class Database:
         except (OSError, sqlite3.Error) as error:
             raise self._explain(error) from error
         # Text that is no longer UTF-8 must spoil one row, not every query that meets it.
-        self._connection.text_factory = partial(str, encoding="utf-8", errors="replace")
+        self._connection.text_factory = methodcaller("decode", "utf-8", "replace")
         try:
             self._prepare()
         except BaseException:

@@ -14,7 +14,8 @@ def unique_key(world):
     world.daemon.kill()
     script = (
         "DROP INDEX runs_once; UPDATE jobs SET cursor = cursor - 3000, due_at = 0;"
-        "UPDATE revisions SET definition = json_set(definition, '$.catch_up', 'all')"
+        "UPDATE revisions SET definition = json_remove(json_set(definition, '$.catch_up', 'all'),"
+        " '$.catch_up_limit', '$.catch_up_window')"
     )
     assert world.sql(script).wait() == 0
 
