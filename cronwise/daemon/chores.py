@@ -1,10 +1,11 @@
 """Work that can wait for a quiet moment, so that it delays no job."""
 
 import time
+from collections.abc import Iterator
 
 from cronwise.core.durations import rough_duration
 from cronwise.core.zones import forget_zone_rules
-from cronwise.operations.retention import hold_spare_room, prune_by_age, prune_by_size
+from cronwise.operations.retention import hold_spare_room, prune
 from cronwise.operations.workspace import Workspace
 
 # Seconds.
@@ -18,28 +19,38 @@ class Chores:
     def __init__(self, space: Workspace) -> None:
         self._space = space
         self._age_sweep_at = 0.0
+        self._sweep: Iterator[None] | None = None
+        self._grew = False  # Since the sweep began.
         self._readings = _read_clocks()
         self._jumps: list[tuple[int, str, str]] = []
         self.due_at = time.monotonic()
 
     def history_grew(self) -> None:
+        self._grew = True
         self.due_at = min(self.due_at, time.monotonic() + _BETWEEN_SWEEPS)
 
     def run(self, quiet: bool) -> None:
-        """Do one small batch. On a daemon that is never quiet, it is done anyway, in the end."""
+        """Take one small step. On a daemon that is never quiet, it is done anyway, in the end."""
         self._record_jumps()
         started = time.monotonic()
         if started < self.due_at + (0 if quiet else _LONGEST_DELAY):
             return
-        if prune_by_size(self._space):
-            return
-        if started >= self._age_sweep_at:
-            if prune_by_age(self._space):
-                return
+        # Not kept while it works, so that after an error the next call starts afresh.
+        sweep, self._sweep = self._sweep or self._start_sweep(started), None
+        for _ in sweep:
+            self._sweep = sweep
+            break
+
+    def _start_sweep(self, started: float) -> Iterator[None]:
+        by_age, self._grew = started >= self._age_sweep_at, False
+        yield from prune(self._space, by_age)
+        if by_age:
             self._age_sweep_at = started + _BETWEEN_AGE_SWEEPS
             forget_zone_rules()  # A daemon outlasts updates of tzdata.
         hold_spare_room(self._space.home)
         self.due_at = self._age_sweep_at
+        if self._grew:
+            self.history_grew()
 
     def _record_jumps(self) -> None:
         """Scheduling needs no warning of these. They are kept to explain late and missed runs."""

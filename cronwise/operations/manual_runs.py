@@ -14,7 +14,7 @@ from cronwise.host.presence import daemon_info
 from cronwise.operations.admission import Moment, enqueue
 from cronwise.operations.collector import Collector
 from cronwise.operations.endings import finish, move_on, stop_running
-from cronwise.operations.retention import prune_by_age, prune_by_size
+from cronwise.operations.retention import prune
 from cronwise.operations.stand_in import StandIn
 from cronwise.operations.workspace import Workspace
 from cronwise.runner.logs import LogReader
@@ -60,7 +60,7 @@ def tidy_without_daemon(space: Workspace) -> None:
     """Retention must hold for those who only ever use `cronwise run`, too."""
     if daemon_info(space.home) is None:
         with suppress(StoreUnavailable):
-            while prune_by_size(space) or prune_by_age(space):
+            for _ in prune(space):
                 pass
 
 

@@ -2,6 +2,7 @@
 
 import os
 from collections import defaultdict
+from collections.abc import Iterator
 from contextlib import suppress
 
 from cronwise.core.durations import DAY
@@ -10,68 +11,84 @@ from cronwise.operations.workspace import Workspace
 from cronwise.runner.logs import delete_logs
 from cronwise.store.pruning import Prunable
 
-BATCH = 100
+_BATCH = 25  # Rows in one step, which then takes a millisecond or two.
+_JOBS_A_STEP = 10
+_WINDOW = 5000  # Events that are searched at once for jobs whose history has grown.
 _SPARE_ROOM = 1024 * 1024
 
 
-def prune_by_size(space: Workspace) -> bool:
-    """Apply `keep_runs` and `max_total_log_size`. Says whether there may be more to do."""
-    pruning, keep = space.store.pruning, space.config.keep_runs
-    grown = pruning.grown_jobs(pruning.swept_to(keep), BATCH)
-    if not grown and pruning.total_log_size() <= space.config.max_total_log_size:
-        return False
-    with space.store.transaction():
-        surplus: list[Prunable] = []
-        checked = set()
-        swept_to = None
-        for event_id, job_id in grown:
-            if job_id not in checked:
-                checked.add(job_id)
-                found = [] if job_id is None else pruning.beyond_count(job_id, keep, BATCH)
-                pruning.delete_runs(found)
-                pruning.trim_records(job_id)
-                surplus += found
-                if len(found) == BATCH:
-                    break  # This job has more, so the next batch starts with it again.
-            swept_to = event_id
-            if len(surplus) >= BATCH:
-                break
-        if swept_to is not None:
-            pruning.mark_swept(swept_to, keep)
-        surplus += _forget_oldest_logs(space)
-        # Before the commit: a crash then leaves a row without its log, never a log without a row.
-        _delete_logs(space.home, surplus)
-    return bool(surplus) or len(grown) == BATCH
+def prune(space: Workspace, by_age: bool = True) -> Iterator[None]:
+    """One sweep. It yields between its transactions, and can be given up at any of them."""
+    yield from _keep_runs(space)
+    yield from _keep_total_log_size(space)
+    if by_age:
+        yield from _keep_days(space)
 
 
-def _forget_oldest_logs(space: Workspace) -> list[Prunable]:
+def _keep_runs(space: Workspace) -> Iterator[None]:
+    pruning, keep, behind = space.store.pruning, space.config.keep_runs, True
+    while behind and (grown := pruning.grown_jobs(pruning.swept_to(keep), _WINDOW)):
+        # Larger steps while runs come faster than they go, or history would have no bound.
+        behind = grown.events == _WINDOW
+        batch, jobs = _BATCH * (8 if behind else 1), grown.job_ids
+        while jobs:
+            with space.store.transaction():
+                _trim_some_jobs(space, jobs, batch)
+                if not jobs:
+                    pruning.mark_swept(grown.last_event, keep)
+            yield
+
+
+def _trim_some_jobs(space: Workspace, jobs: list[int | None], batch: int) -> None:
+    """Takes those that are done with off the list."""
     pruning = space.store.pruning
-    excess = pruning.total_log_size() - space.config.max_total_log_size
-    oldest = []
-    for run in pruning.oldest_logs(BATCH) if excess > 0 else []:
-        if excess > 0:
-            oldest.append(run)
-            excess -= run.log_size
-    pruning.forget_logs(oldest)
-    return oldest
+    for _ in range(min(len(jobs), _JOBS_A_STEP)):
+        surplus = pruning.beyond_count(jobs[-1], space.config.keep_runs, batch)
+        _delete_runs(space, surplus)
+        batch -= len(surplus)
+        if not batch:
+            return
+        pruning.trim_records(jobs.pop())
 
 
-def prune_by_age(space: Workspace) -> bool:
-    """Apply `keep_days`. Says whether there may be more to do."""
-    store = space.store
-    with store.transaction():
-        now = space.clock()
-        # Observed afresh, so that a jump which the daemon has yet to record counts too.
-        clock, _ = store.clock(now).observe(now)
-        cutoff = clock.trusted_time(now) - space.config.keep_days * DAY
-        old = store.pruning.older_than(cutoff, BATCH)
-        store.pruning.delete_runs(old)
-        events = store.pruning.delete_old_events(cutoff, BATCH)
-        _delete_logs(space.home, old)
-    return BATCH in (len(old), events)
+def _keep_total_log_size(space: Workspace) -> Iterator[None]:
+    pruning = space.store.pruning
+    while (excess := pruning.total_log_size() - space.config.max_total_log_size) > 0:
+        with space.store.transaction():
+            oldest = []
+            for run in pruning.oldest_logs(4 * _BATCH):
+                if excess > 0:
+                    oldest.append(run)
+                    excess -= run.log_size
+            pruning.forget_logs(oldest)
+            _delete_logs(space.home, oldest)
+        if not oldest:
+            return
+        yield
+
+
+def _keep_days(space: Workspace) -> Iterator[None]:
+    store, batch, more = space.store, 4 * _BATCH, True
+    while more:
+        with store.transaction():
+            now = space.clock()
+            # Observed afresh, so that a jump which the daemon has yet to record counts too.
+            clock, _ = store.clock(now).observe(now)
+            cutoff = clock.trusted_time(now) - space.config.keep_days * DAY
+            old = store.pruning.older_than(cutoff, batch)
+            _delete_runs(space, old)
+            more = batch in (len(old), store.pruning.delete_old_events(cutoff, batch))
+        yield
+
+
+def _delete_runs(space: Workspace, runs: list[Prunable]) -> None:
+    if runs:
+        space.store.pruning.delete_runs(runs)
+        _delete_logs(space.home, runs)
 
 
 def _delete_logs(home: Home, runs: list[Prunable]) -> None:
+    """Before the commit: a crash then leaves a row without its log, never a log without a row."""
     by_job = defaultdict(list)
     for run in runs:
         if run.log_size:

@@ -19,6 +19,14 @@ class Prunable(NamedTuple):
     log_size: int
 
 
+class Grown(NamedTuple):
+    """Jobs that a stretch of events may have left with too much history."""
+
+    job_ids: list[int | None]  # None stands for the events of no job.
+    events: int
+    last_event: int
+
+
 class Pruning:
     def __init__(self, db: Database) -> None:
         self._db = db
@@ -34,15 +42,19 @@ class Pruning:
             "REPLACE INTO meta VALUES ('swept', ?)", [json.dumps([event_id, keep_runs])]
         )
 
-    def grown_jobs(self, after_event: int, limit: int) -> list[tuple[int, int | None]]:
-        """Events that may have left a job with too much history, as event and job ids."""
-        return self._db.rows(
-            "SELECT id, job_id FROM events WHERE id > ?"
-            " AND kind NOT IN ('job.added', 'run.queued', 'run.started') ORDER BY id LIMIT ?",
+    def grown_jobs(self, after_event: int, limit: int) -> Grown | None:
+        rows = self._db.rows(
+            "SELECT job_id, count(*), max(id) FROM (SELECT id, job_id FROM events WHERE id > ?"
+            " AND kind NOT IN ('job.added', 'run.queued', 'run.started') ORDER BY id LIMIT ?"
+            ") GROUP BY job_id",
             [after_event, limit],
         )
+        if not rows:
+            return None
+        job_ids, counts, event_ids = zip(*rows, strict=True)
+        return Grown(list(job_ids), sum(counts), max(event_ids))
 
-    def beyond_count(self, job_id: int, keep: int, limit: int) -> list[Prunable]:
+    def beyond_count(self, job_id: int | None, keep: int, limit: int) -> list[Prunable]:
         return self._select(
             "WHERE id IN (SELECT id FROM runs INDEXED BY runs_by_job"
             " WHERE job_id = ? AND finished_at IS NOT NULL ORDER BY id DESC LIMIT ? OFFSET ?)"
@@ -64,7 +76,7 @@ class Pruning:
             f"{with_logs} ORDER BY id LIMIT ?", [limit]
         )
 
-    def _select(self, rest: str, parameters: list[int]) -> list[Prunable]:
+    def _select(self, rest: str, parameters: list[int | None]) -> list[Prunable]:
         rows = self._db.rows(f"SELECT job_id, id, log_size FROM runs {rest}", parameters)
         return [Prunable(*row) for row in rows]
 

@@ -1,6 +1,7 @@
 """How long commands take, from their launch to their exit, beside a running daemon."""
 
 import itertools
+import os
 import subprocess
 import sys
 import time
@@ -37,6 +38,8 @@ def measure(stage, rounds):
     for cronwise in (small, medium, large):
         invent_history(cronwise, each=10)
         cronwise.serve()
+        cronwise("run", "job-0", "--wait")  # So that its latest run has a log.
+    os.sync()
 
     calls = {
         "python": (small, [sys.executable, "-c", "pass"]),

@@ -38,7 +38,9 @@ def measure(stage, rounds):
 
 def lateness(stamps, first):
     """In milliseconds, of a job that is due each second."""
-    return [(stamp - first - index) * 1000 for index, stamp in enumerate(stamps)]
+    delays = [(stamp - first - index) * 1000 for index, stamp in enumerate(stamps)]
+    assert min(delays) > 0, "a job ran before its time"
+    return delays
 
 
 def _set_up(stage, kinds, begin):

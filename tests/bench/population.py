@@ -29,4 +29,3 @@ def invent_history(cronwise, each, days_old=0):
             number,
             days_old * 86_400_000,
         )
-    cronwise("run", "job-0", "--wait")  # So that its latest run has a log.

@@ -1,6 +1,7 @@
 """Scratch installations, and the same job under cronwise, APScheduler and xargs."""
 
 import json
+import os
 import subprocess
 import sys
 import time
@@ -92,7 +93,8 @@ class Peer(Place):
 
 
 def iso(seconds):
-    return datetime.fromtimestamp(seconds, UTC).isoformat(timespec="milliseconds")
+    """With six digits, since APScheduler reads `.500` as 500 microseconds."""
+    return datetime.fromtimestamp(seconds, UTC).isoformat(timespec="microseconds")
 
 
 def sleep_until(instant):
@@ -104,6 +106,7 @@ def set_up_in_time(stage, set_up, lead):
     while True:
         due = int(time.time() + lead)
         result = set_up(due)
+        os.sync()  # Or the set-up's own writes would reach the disk in mid-measurement.
         if time.time() < due - 1:
             return due, result
         lead = 1.5 * (time.time() - due + lead) + 2

@@ -1,14 +1,10 @@
 import os
 import sqlite3
 from contextlib import closing
+from itertools import islice
 
-from cronwise.operations.retention import prune_by_age, prune_by_size
+from cronwise.operations.retention import prune
 from cronwise.runner.logs import LogWriter
-
-
-def prune(rig):
-    while prune_by_size(rig.space) or prune_by_age(rig.space):
-        pass
 
 
 def count(rig, table):
@@ -35,7 +31,7 @@ def test_only_the_newest_runs_keep_their_rows_logs_and_events(rig):
     rig.configure(keep_runs=3)
     rig.add("job", every="1m")
     run_with_output(rig, times=250, size=10)
-    prune(rig)
+    rig.prune()
     assert [run.id for run in rig.runs("job")] == logged_runs(rig, "job") == [248, 249, 250]
     assert {event.run_id for event in rig.events()} == {None, 248, 249, 250}
 
@@ -43,9 +39,9 @@ def test_only_the_newest_runs_keep_their_rows_logs_and_events(rig):
 def test_a_lowered_limit_applies_to_old_history(rig):
     rig.add("job", every="1m")
     rig.live("10m")
-    prune(rig)
+    rig.prune()
     rig.configure(keep_runs=2)
-    prune(rig)
+    rig.prune()
     assert len(rig.runs("job")) == 2
 
 
@@ -53,7 +49,7 @@ def test_unfinished_runs_are_never_pruned(rig):
     rig.configure(keep_runs=1, keep_days=1)
     rig.add("job", every="1d", overlap="queue")
     rig.live("5d", finishing=False)
-    prune(rig)
+    rig.prune()
     assert [run.status for run in rig.runs("job")] == ["running"] + ["queued"] * 4
 
 
@@ -61,7 +57,7 @@ def test_the_last_run_outlives_keep_days_and_the_cursor_outlives_history(rig):
     rig.configure(keep_days=2)
     rig.add("job", cron="0 1,2,3 4 1 *", catch_up="all")
     rig.live("5d")
-    prune(rig)
+    rig.prune()
     rig.restart()
     rig.live("1h")
     assert rig.story("job") == [("succeeded", "2027-01-04T03:00:00Z", 1)]
@@ -72,7 +68,7 @@ def test_the_total_size_of_logs_costs_the_oldest_their_output_but_not_their_rows
     rig.configure(max_total_log_size=3500)
     rig.add("job", every="1m")
     run_with_output(rig, times=10, size=1000)
-    prune(rig)
+    rig.prune()
     assert logged_runs(rig, "job") == [8, 9, 10]
     assert len(rig.runs("job")) == 10
 
@@ -82,7 +78,7 @@ def test_only_revisions_that_something_names_are_kept(rig):
     rig.live("1m")
     for number in range(5):
         rig.edit("job", command=f"echo {number}")
-    prune(rig)
+    rig.prune()
     assert count(rig, "revisions") == 2
 
 
@@ -91,7 +87,7 @@ def test_a_chatty_job_does_not_evict_a_quiet_ones_only_log(rig):
     rig.add("quiet", **{"in": "1m"})
     rig.add("chatty", every="1m")
     run_with_output(rig, times=10, size=1000)
-    prune(rig)
+    rig.prune()
     assert (len(logged_runs(rig, "quiet")), len(logged_runs(rig, "chatty"))) == (1, 2)
 
 
@@ -100,7 +96,7 @@ def test_skipped_rows_do_not_push_out_the_last_real_run(rig):
     rig.add("job", every="1m")
     rig.live("3m", finishing=False)
     rig.finish()
-    prune(rig)
+    rig.prune()
     assert [run.status for run in rig.runs("job")] == ["succeeded", "skipped"]
 
 
@@ -110,5 +106,17 @@ def test_a_log_folder_that_cannot_be_read_does_not_stop_pruning(rig):
     run_with_output(rig, times=3, size=10)
     os.rename(rig.home.job_logs(job.id), f"{rig.home.logs}/aside")
     os.symlink(rig.home.job_logs(job.id), rig.home.job_logs(job.id))  # Unreadable even to root.
-    prune(rig)
+    rig.prune()
     assert len(rig.runs("job")) == 1
+
+
+def test_a_sweep_that_is_given_up_at_any_step_loses_no_job(rig):
+    rig.configure(keep_runs=2)
+    for number in range(12):
+        rig.add(f"job-{number}", every="1m")
+    rig.live("30m")
+    for steps in (1, 3):
+        list(islice(prune(rig.space), steps))
+    assert 24 < count(rig, "runs") < 360
+    rig.prune()
+    assert count(rig, "runs") == 24

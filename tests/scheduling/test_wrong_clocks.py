@@ -1,7 +1,6 @@
 import pytest
 
 from cronwise.operations.reports import report_job
-from cronwise.operations.retention import prune_by_age
 from cronwise.operations.states import pause_jobs, resume_jobs
 from support.rig import instant
 
@@ -111,7 +110,7 @@ def test_history_is_pruned_by_age_only_once_the_clock_has_held_for_a_day(rig):
     boot(rig, "2098-01-01T00:30:00Z")
 
     def old_runs():
-        prune_by_age(rig.space)
+        rig.prune()
         return sum(run.finished_at < instant("2030-01-01T00:00:00Z") for run in rig.runs("job"))
 
     rig.live("23h")
@@ -126,7 +125,7 @@ def test_a_laptop_that_sleeps_every_night_still_prunes_by_age(rig):
     for _ in range(10):
         rig.live("8h")
         rig.jump("16h")
-    prune_by_age(rig.space)
+    rig.prune()
     assert 3 <= len(rig.runs("job")) <= 4
 
 

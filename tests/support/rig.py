@@ -15,6 +15,7 @@ from cronwise.host import fifo
 from cronwise.host.config import Config
 from cronwise.host.home import Home
 from cronwise.operations.definitions import Caller, add_job, edit_job
+from cronwise.operations.retention import prune
 from cronwise.operations.workspace import Workspace
 from cronwise.runner.journal import Ended, JournalWriter, start_journal
 from cronwise.runner.orders import decode_order
@@ -120,6 +121,9 @@ class Rig:
             if self.now == end:
                 return
             self.now = min(end, self.now + 3_600_000, self.scheduler.next_due or end)
+
+    def prune(self):
+        list(prune(self.space))
 
     def runs(self, job):
         """Oldest first."""
