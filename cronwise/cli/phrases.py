@@ -11,7 +11,7 @@ from cronwise.core.durations import SECOND, format_duration, rough_duration
 from cronwise.core.events import ending
 from cronwise.core.instants import in_zone
 from cronwise.core.job import Job
-from cronwise.core.run import Run, Status
+from cronwise.core.run import Glance, Run, Status
 from cronwise.core.zones import LOCAL, load_zone
 
 # A mark, the same in ASCII, and a colour.
@@ -93,7 +93,7 @@ def schedule_in_words(job: Job) -> str:
     return words
 
 
-def strip(newest_first: Sequence[Run]) -> Cell:
+def strip(newest_first: Sequence[Glance]) -> Cell:
     """A mark for each run, the oldest on the left."""
     looks = [_LOOKS[run.status] for run in reversed(newest_first)]
     which = 0 if terminal.has_unicode() else 1

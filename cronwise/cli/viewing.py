@@ -92,15 +92,16 @@ def show(job: JobArgument, as_json: Json = False) -> None:
     """
     with workspace() as space:
         report, now = reports.report_job(space, space.job(job)), space.clock()
+        recent = [run for each in report.recent[:5] if (run := space.store.history.get(each.id))]
     if as_json:
         terminal.say_json(report.to_json())
         return
     if report.problem:
         raise BrokenJob(report.problem)
     print_fields(_job_fields(report, now))
-    if report.recent:
+    if recent:
         terminal.say()
-        _print_runs(report.recent[:5], report.job.zone, now, with_job=False)
+        _print_runs(recent, report.job.zone, now, with_job=False)
 
 
 def _job_fields(report: JobReport, now: int) -> list[tuple[str, str]]:

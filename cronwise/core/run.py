@@ -69,6 +69,14 @@ class Run(NamedTuple):
     log_size: int
 
 
+class Glance(NamedTuple):
+    """As much of a run as a list of thousands of jobs has time for."""
+
+    id: int
+    status: str
+    finished_at: int | None
+
+
 class Claim(NamedTuple):
     """A run that has been handed to a runner, and whose end is not yet recorded."""
 

@@ -35,6 +35,8 @@ class Chores:
         started = time.monotonic()
         if started < self.due_at + (0 if quiet else _LONGEST_DELAY):
             return
+        if quiet:
+            self.due_at = started  # As long as quiet moments come, it needs no others.
         # Not kept while it works, so that after an error the next call starts afresh.
         sweep, self._sweep = self._sweep or self._start_sweep(started), None
         for _ in sweep:

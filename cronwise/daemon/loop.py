@@ -52,6 +52,7 @@ class Daemon:
         self._must_load = settings.load is not None
         self._announced = False
         self._must_tidy, self._tidy_at = False, 0.0
+        self._quiet_at = 0.0
         self._drain: Drain | None = None
         self._apply_flags()
         log.skip_old_events(space.store)
@@ -96,6 +97,8 @@ class Daemon:
         orders = scheduler.step(runner.name)
         if runner.link is not None:
             runner.link.send(orders)
+        if orders:
+            self._quiet_at = time.monotonic() + _QUIET_FOR
         scheduler.after_step()
         if self._echo:
             self._echo.copy(scheduler.collector.claims)
@@ -125,8 +128,9 @@ class Daemon:
             self._scheduler.look_at_queue()
 
     def _quiet(self) -> bool:
+        """No job has just been started, is about to be, or waits for a worker."""
         busy = len(self._scheduler.collector.claims) >= self._space.config.workers
-        return not busy and self._until_due() > _QUIET_FOR
+        return not busy and time.monotonic() > self._quiet_at and self._until_due() > _QUIET_FOR
 
     def _until_due(self) -> float:
         due = self._scheduler.next_due

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from cronwise.core.instants import format_instant, format_optional
 from cronwise.core.job import LIVE, Job
-from cronwise.core.run import FAILURES, Run, Status
+from cronwise.core.run import FAILURES, Glance, Run, Status
 from cronwise.core.spec import OPTIONS
 from cronwise.core.timetable import Timetable
 from cronwise.host.pause import pause
@@ -24,8 +24,8 @@ _WAIT_FOR_LOST = 1.0
 class JobReport(NamedTuple):
     job: Job
     problem: str | None = None
-    recent: Sequence[Run] = ()  # Newest first.
-    last_run: Run | None = None  # The newest that has ended. A skipped one only if no other has.
+    recent: Sequence[Glance] = ()  # Newest first.
+    last_run: Glance | None = None  # The newest that has ended. Skipped only if no other has.
     failing: bool = False
 
     @property
@@ -80,9 +80,10 @@ def report_job(space: Workspace, job: Job) -> JobReport:
     history, problem = space.store.history, job.problem()
     recent = history.recent(job.id, RECENT_RUNS)
 
-    def latest(*statuses: Status) -> Run | None:
+    def latest(*statuses: Status) -> Glance | None:
         found = next((run for run in recent if run.status in statuses), None)
-        return found or (history.latest_among(job.id, statuses) if recent else None)
+        there_are_more = len(recent) == RECENT_RUNS
+        return found or (history.latest_among(job.id, statuses) if there_are_more else None)
 
     verdict = latest(Status.SUCCEEDED, *FAILURES)
     last = latest(Status.SUCCEEDED, *FAILURES, Status.CANCELLED, Status.MISSED)

@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 
 from cronwise.core.job import Job
-from cronwise.core.run import UNFINISHED, Run, Status, Stretch, Trigger
+from cronwise.core.run import UNFINISHED, Glance, Run, Status, Stretch, Trigger
 from cronwise.store.database import Database
 
 _COLUMNS = ", ".join(
     "CAST(name AS TEXT)" if name == "job" else f"runs.{name}" for name in Run._fields
 )
+_GLANCE = "SELECT id, status, finished_at FROM runs INDEXED BY runs_by_job WHERE job_id = ?1"
 
 
 class History:
@@ -39,16 +40,20 @@ class History:
         condition = f"{' AND '.join(conditions)} ORDER BY runs.id DESC LIMIT ?"
         return self._select(condition, *parameters, limit, index=index)
 
-    def recent(self, job_id: int, limit: int) -> list[Run]:
+    def recent(self, job_id: int, limit: int) -> list[Glance]:
         """The newest, with one standing for all that are queued, which would crowd out results."""
-        condition = "job_id = ? AND status != 'queued' ORDER BY runs.id DESC LIMIT ?"
-        queued = self.newest(job_id, Status.QUEUED, limit=1)
-        return queued + self._select(condition, job_id, limit - len(queued), index="runs_by_job")
+        rows = self._db.rows(
+            "SELECT * FROM (SELECT id, status, finished_at FROM runs INDEXED BY runs_unfinished"
+            " WHERE job_id = ?1 AND finished_at IS NULL AND status = 'queued' LIMIT 1) UNION ALL"
+            f" SELECT * FROM ({_GLANCE} AND status != 'queued' ORDER BY id DESC LIMIT ?2) LIMIT ?2",
+            [job_id, limit],
+        )
+        return list(map(Glance._make, rows))
 
-    def latest_among(self, job_id: int, statuses: Sequence[Status]) -> Run | None:
+    def latest_among(self, job_id: int, statuses: Sequence[Status]) -> Glance | None:
         marks = ", ".join("?" * len(statuses))
-        condition = f"job_id = ? AND status IN ({marks}) ORDER BY runs.id DESC LIMIT 1"
-        return next(iter(self._select(condition, job_id, *statuses, index="runs_by_job")), None)
+        query = f"{_GLANCE} AND status IN ({marks}) ORDER BY id DESC LIMIT 1"
+        return next(map(Glance._make, self._db.rows(query, [job_id, *statuses])), None)
 
     def latest_started(self, job_id: int) -> Run | None:
         condition = "job_id = ? AND started_at IS NOT NULL ORDER BY runs.id DESC LIMIT 1"
