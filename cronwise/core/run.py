@@ -18,7 +18,6 @@ class Status(StrEnum):
 
 UNFINISHED = (Status.QUEUED, Status.RUNNING)
 FAILURES = (Status.FAILED, Status.TIMED_OUT, Status.LOST)
-NOT_RUN = (Status.SKIPPED, Status.MISSED)
 
 
 class Trigger(StrEnum):

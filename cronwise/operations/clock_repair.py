@@ -5,8 +5,7 @@ from cronwise.core.clock import ClockHistory, Correction, Shift
 from cronwise.core.errors import BrokenJob
 from cronwise.core.instants import format_instant
 from cronwise.core.job import Job, State
-from cronwise.core.run import NOT_RUN, Outcome, Status
-from cronwise.operations.endings import finish, move_on
+from cronwise.operations.endings import move_on
 from cronwise.store.store import Store
 
 
@@ -64,13 +63,11 @@ def _ran_its_only_slot(store: Store, job: Job) -> bool:
 
 
 def _take_back_the_future(store: Store, job: Job, anchor: int, origin: str, now: int) -> None:
-    """Slots that were written off under the wrong clock have yet to come."""
+    """Slots that were written off or queued under the wrong clock have yet to come."""
     timetable = job.timetable()
     for run in store.history.reaching_past(job.id, origin, anchor):
-        if run.status in NOT_RUN:
+        if run.started_at is None:
             store.history.restretch(run.id, stretch(timetable, run.slot - 1, anchor), now)
-        elif run.status == Status.QUEUED:
-            finish(store, run, Outcome(Status.CANCELLED, now, "it was queued under a wrong clock"))
 
 
 def _rearm(store: Store, job: Job, anchor: int, now: int) -> None:

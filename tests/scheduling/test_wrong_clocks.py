@@ -81,7 +81,7 @@ def test_a_backlog_from_the_wrong_clock_is_dropped(rig):
     rig.step()
     rig.live("1h")
     statuses = [status for status, _, _ in rig.story("job")]
-    assert statuses == ["succeeded", *["cancelled"] * 4, "succeeded"]
+    assert statuses == ["succeeded", "succeeded"]
 
 
 def test_a_job_added_under_a_wrong_clock_that_no_daemon_saw_still_runs(rig):
