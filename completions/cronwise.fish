@@ -51,7 +51,7 @@ function __cronwise_offer -a source position
 end
 
 complete -c cronwise -f
-set -g __cronwise_groups 'cronwise' 'cronwise service'
+set -g __cronwise_groups 'cronwise' 'cronwise notify' 'cronwise service'
 set -g __cronwise_take_values
 
 complete -c cronwise -n "__cronwise_at 'cronwise'" -a add -d 'Add a job'
@@ -67,10 +67,23 @@ complete -c cronwise -n "__cronwise_at 'cronwise'" -a run -d 'Run a job now'
 complete -c cronwise -n "__cronwise_at 'cronwise'" -a kill -d 'Stop what is running'
 complete -c cronwise -n "__cronwise_at 'cronwise'" -a runs -d 'Show the history of runs'
 complete -c cronwise -n "__cronwise_at 'cronwise'" -a logs -d 'Show a run\'s output'
+complete -c cronwise -n "__cronwise_at 'cronwise'" -a dead -d 'List the runs whose last attempt failed'
+complete -c cronwise -n "__cronwise_at 'cronwise'" -a retry -d 'Give a failed run one more attempt'
+complete -c cronwise -n "__cronwise_at 'cronwise'" -a dismiss -d 'Take runs off the list of dead letters'
+complete -c cronwise -n "__cronwise_at 'cronwise'" -a notify -d 'Try the targets of alerts'
+complete -c cronwise -n "__cronwise_at 'cronwise'" -a why -d 'Tell what became of a job\'s slot, and why'
+complete -c cronwise -n "__cronwise_at 'cronwise'" -a doctor -d 'Look for problems, and say how to mend them'
+complete -c cronwise -n "__cronwise_at 'cronwise'" -a top -d 'Watch running, queued and coming runs'
+complete -c cronwise -n "__cronwise_at 'cronwise'" -a stats -d 'Show success rates, durations and use of resources'
+complete -c cronwise -n "__cronwise_at 'cronwise'" -a events -d 'Show what happened, and who changed what'
+complete -c cronwise -n "__cronwise_at 'cronwise'" -a simulate -d 'Show what would run, and what be missed'
+complete -c cronwise -n "__cronwise_at 'cronwise'" -a metrics -d 'Print metrics for Prometheus'
 complete -c cronwise -n "__cronwise_at 'cronwise'" -a import -d 'Take over the jobs of a crontab'
 complete -c cronwise -n "__cronwise_at 'cronwise'" -a crontab -d 'Stand in for crontab(1)'
 complete -c cronwise -n "__cronwise_at 'cronwise'" -a apply -d 'Make the jobs match a TOML file'
 complete -c cronwise -n "__cronwise_at 'cronwise'" -a export -d 'Print the jobs as TOML or as a crontab'
+complete -c cronwise -n "__cronwise_at 'cronwise'" -a backup -d 'Copy the database to a file'
+complete -c cronwise -n "__cronwise_at 'cronwise'" -a restore -d 'Replace the database with a backup'
 complete -c cronwise -n "__cronwise_at 'cronwise'" -a status -d 'Say whether a daemon is scheduling'
 complete -c cronwise -n "__cronwise_at 'cronwise'" -a daemon -d 'Run the scheduler in the foreground'
 complete -c cronwise -n "__cronwise_at 'cronwise'" -a service -d 'Run the scheduler as a systemd user service'
@@ -78,7 +91,7 @@ complete -c cronwise -n "__cronwise_at 'cronwise'" -a completion -d 'Print a she
 complete -c cronwise -n "__cronwise_at 'cronwise'" -s h -l help -d 'Show help'
 complete -c cronwise -n "__cronwise_at 'cronwise'" -s V -l version -d 'Show the version'
 
-set -a __cronwise_take_values 'cronwise add:'(string split ' ' -- '--cron --every --at --in --tz --start --until --jitter --priority --catch-up --catch-up-window --catch-up-limit --catch-up-hours --overlap --max-queued --max-running --timeout --kill-after --cwd --env --shell --stdin --user --base-env --mail-to --mail-on --description --tag')
+set -a __cronwise_take_values 'cronwise add:'(string split ' ' -- '--cron --every --at --in --tz --start --until --jitter --priority --catch-up --catch-up-window --catch-up-limit --catch-up-hours --overlap --max-queued --max-running --timeout --kill-after --when --when-timeout --retries --retry-delay --retry-backoff --retry-max-delay --retry-jitter --no-retry-on --break-after --break-for --notify --on-failure --on-success --expect-every --ping --cwd --env --env-file --secret --shell --stdin --user --base-env --mail-to --mail-on --description --tag')
 complete -c cronwise -n "__cronwise_at 'cronwise add'" -l cron -x -a '@yearly @annually @monthly @weekly @daily @midnight @hourly @reboot' -d 'Five cron fields, or seven, or a word like @daily or @reboot'
 complete -c cronwise -n "__cronwise_at 'cronwise add'" -l every -x -d 'On a fixed grid, from --start or one interval from now'
 complete -c cronwise -n "__cronwise_at 'cronwise add'" -l at -x -d 'Once, at this time'
@@ -98,8 +111,25 @@ complete -c cronwise -n "__cronwise_at 'cronwise add'" -l max-queued -x -d 'With
 complete -c cronwise -n "__cronwise_at 'cronwise add'" -l max-running -x -d 'With allow, how many runs at once'
 complete -c cronwise -n "__cronwise_at 'cronwise add'" -l timeout -x -d 'Stop a run that takes longer than this'
 complete -c cronwise -n "__cronwise_at 'cronwise add'" -l kill-after -x -d 'When stopping a run, the time from TERM to KILL'
+complete -c cronwise -n "__cronwise_at 'cronwise add'" -l when -x -d 'Wait, holding no worker, until this command succeeds'
+complete -c cronwise -n "__cronwise_at 'cronwise add'" -l when-timeout -x -d 'With --when, skip the run after waiting this long'
+complete -c cronwise -n "__cronwise_at 'cronwise add'" -l retries -x -d 'Try a failed, timed-out or lost run N more times'
+complete -c cronwise -n "__cronwise_at 'cronwise add'" -l retry-delay -x -d 'The wait before the first retry'
+complete -c cronwise -n "__cronwise_at 'cronwise add'" -l retry-backoff -x -d 'Each wait is X times the one before'
+complete -c cronwise -n "__cronwise_at 'cronwise add'" -l retry-max-delay -x -d 'Waits grow no longer than this'
+complete -c cronwise -n "__cronwise_at 'cronwise add'" -l retry-jitter -x -d 'Vary each wait by up to this share of it'
+complete -c cronwise -n "__cronwise_at 'cronwise add'" -l no-retry-on -x -d 'Exit codes that are permanent, such as 2,64-78'
+complete -c cronwise -n "__cronwise_at 'cronwise add'" -l break-after -x -d 'After N failed runs in a row, skip its slots'
+complete -c cronwise -n "__cronwise_at 'cronwise add'" -l break-for -x -d 'Then let one run through after this long'
+complete -c cronwise -n "__cronwise_at 'cronwise add'" -l notify -x -d 'Send alerts to this Apprise URL, in place of config.toml\'s, or to none'
+complete -c cronwise -n "__cronwise_at 'cronwise add'" -l on-failure -x -d 'Run this for each alert but a recovery'
+complete -c cronwise -n "__cronwise_at 'cronwise add'" -l on-success -x -d 'Run this after a success'
+complete -c cronwise -n "__cronwise_at 'cronwise add'" -l expect-every -x -d 'Alert when there has been no success for so long'
+complete -c cronwise -n "__cronwise_at 'cronwise add'" -l ping -x -d 'Tell this Healthchecks-style URL of each run'
 complete -c cronwise -n "__cronwise_at 'cronwise add'" -l cwd -x -a '(__cronwise_offer folders)' -d 'The working folder'
 complete -c cronwise -n "__cronwise_at 'cronwise add'" -l env -x -d 'Set a variable'
+complete -c cronwise -n "__cronwise_at 'cronwise add'" -l env-file -x -a '(__cronwise_offer files)' -d 'Read NAME=value lines from here when a run starts'
+complete -c cronwise -n "__cronwise_at 'cronwise add'" -l secret -x -d 'Set K from file:PATH or cmd:COMMAND when a run starts, and mask it in the log'
 complete -c cronwise -n "__cronwise_at 'cronwise add'" -l shell -x -a '(__cronwise_offer programs)' -d 'Run as PROGRAM -c LINE'
 complete -c cronwise -n "__cronwise_at 'cronwise add'" -l stdin -x -d 'The command\'s input'
 complete -c cronwise -n "__cronwise_at 'cronwise add'" -l user -x -d 'Run as this account'
@@ -124,7 +154,7 @@ complete -c cronwise -n "__cronwise_at 'cronwise show'" -l json -d 'Print only J
 complete -c cronwise -n "__cronwise_at 'cronwise show'" -s h -l help -d 'Show help'
 complete -c cronwise -n "__cronwise_at 'cronwise show' -eq 0" -a '(__cronwise_offer jobs 0)'
 
-set -a __cronwise_take_values 'cronwise edit:'(string split ' ' -- '--cron --every --at --in --tz --start --until --jitter --priority --catch-up --catch-up-window --catch-up-limit --catch-up-hours --overlap --max-queued --max-running --timeout --kill-after --cwd --env --shell --stdin --user --base-env --mail-to --mail-on --description --tag --name --unset')
+set -a __cronwise_take_values 'cronwise edit:'(string split ' ' -- '--cron --every --at --in --tz --start --until --jitter --priority --catch-up --catch-up-window --catch-up-limit --catch-up-hours --overlap --max-queued --max-running --timeout --kill-after --when --when-timeout --retries --retry-delay --retry-backoff --retry-max-delay --retry-jitter --no-retry-on --break-after --break-for --notify --on-failure --on-success --expect-every --ping --cwd --env --env-file --secret --shell --stdin --user --base-env --mail-to --mail-on --description --tag --name --unset')
 complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l cron -x -a '@yearly @annually @monthly @weekly @daily @midnight @hourly @reboot' -d 'Five cron fields, or seven, or a word like @daily or @reboot'
 complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l every -x -d 'On a fixed grid, from --start or one interval from now'
 complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l at -x -d 'Once, at this time'
@@ -144,8 +174,25 @@ complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l max-queued -x -d 'Wit
 complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l max-running -x -d 'With allow, how many runs at once'
 complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l timeout -x -d 'Stop a run that takes longer than this'
 complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l kill-after -x -d 'When stopping a run, the time from TERM to KILL'
+complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l when -x -d 'Wait, holding no worker, until this command succeeds'
+complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l when-timeout -x -d 'With --when, skip the run after waiting this long'
+complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l retries -x -d 'Try a failed, timed-out or lost run N more times'
+complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l retry-delay -x -d 'The wait before the first retry'
+complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l retry-backoff -x -d 'Each wait is X times the one before'
+complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l retry-max-delay -x -d 'Waits grow no longer than this'
+complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l retry-jitter -x -d 'Vary each wait by up to this share of it'
+complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l no-retry-on -x -d 'Exit codes that are permanent, such as 2,64-78'
+complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l break-after -x -d 'After N failed runs in a row, skip its slots'
+complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l break-for -x -d 'Then let one run through after this long'
+complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l notify -x -d 'Send alerts to this Apprise URL, in place of config.toml\'s, or to none'
+complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l on-failure -x -d 'Run this for each alert but a recovery'
+complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l on-success -x -d 'Run this after a success'
+complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l expect-every -x -d 'Alert when there has been no success for so long'
+complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l ping -x -d 'Tell this Healthchecks-style URL of each run'
 complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l cwd -x -a '(__cronwise_offer folders)' -d 'The working folder'
 complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l env -x -d 'Set a variable'
+complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l env-file -x -a '(__cronwise_offer files)' -d 'Read NAME=value lines from here when a run starts'
+complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l secret -x -d 'Set K from file:PATH or cmd:COMMAND when a run starts, and mask it in the log'
 complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l shell -x -a '(__cronwise_offer programs)' -d 'Run as PROGRAM -c LINE'
 complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l stdin -x -d 'The command\'s input'
 complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l user -x -d 'Run as this account'
@@ -155,7 +202,7 @@ complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l mail-on -x -a 'output
 complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l description -x -d 'What the job is for, in your words'
 complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l tag -x -a '(__cronwise_offer tags)' -d 'A label for list --tag'
 complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l name -x -d 'Rename the job'
-complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l unset -x -a 'cron every at manual tz start until jitter priority catch-up catch-up-window catch-up-limit catch-up-hours overlap max-queued max-running timeout kill-after cwd env shell stdin user base-env mail-to mail-on description tag' -d 'Put an option back to its default, or drop one env.NAME or tag.NAME'
+complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l unset -x -a 'cron every at manual tz start until jitter priority catch-up catch-up-window catch-up-limit catch-up-hours overlap max-queued max-running timeout kill-after when when-timeout retries retry-delay retry-backoff retry-max-delay retry-jitter no-retry-on break-after break-for notify on-failure on-success expect-every ping cwd env env-file secret shell stdin user base-env mail-to mail-on description tag' -d 'Put an option back to its default, or drop one env.NAME or tag.NAME'
 complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l json -d 'Print only JSON'
 complete -c cronwise -n "__cronwise_at 'cronwise edit'" -s h -l help -d 'Show help'
 complete -c cronwise -n "__cronwise_at 'cronwise edit' -eq 0" -a '(__cronwise_offer jobs 0)'
@@ -221,6 +268,60 @@ complete -c cronwise -n "__cronwise_at 'cronwise logs'" -l json -d 'Print only J
 complete -c cronwise -n "__cronwise_at 'cronwise logs'" -s h -l help -d 'Show help'
 complete -c cronwise -n "__cronwise_at 'cronwise logs' -eq 0" -a '(__cronwise_offer jobs 0)'
 
+complete -c cronwise -n "__cronwise_at 'cronwise dead'" -l json -d 'Print only JSON'
+complete -c cronwise -n "__cronwise_at 'cronwise dead'" -s h -l help -d 'Show help'
+complete -c cronwise -n "__cronwise_at 'cronwise dead' -eq 0" -a '(__cronwise_offer jobs 0)'
+
+complete -c cronwise -n "__cronwise_at 'cronwise retry'" -s w -l wait -d 'Show the output, and exit as the job does'
+complete -c cronwise -n "__cronwise_at 'cronwise retry'" -l json -d 'Print only JSON'
+complete -c cronwise -n "__cronwise_at 'cronwise retry'" -s h -l help -d 'Show help'
+
+set -a __cronwise_take_values 'cronwise dismiss:'(string split ' ' -- '--job')
+complete -c cronwise -n "__cronwise_at 'cronwise dismiss'" -l all -d 'Every dead letter'
+complete -c cronwise -n "__cronwise_at 'cronwise dismiss'" -l job -x -a '(__cronwise_offer jobs)' -d 'Every dead letter of this job'
+complete -c cronwise -n "__cronwise_at 'cronwise dismiss'" -l json -d 'Print only JSON'
+complete -c cronwise -n "__cronwise_at 'cronwise dismiss'" -s h -l help -d 'Show help'
+
+complete -c cronwise -n "__cronwise_at 'cronwise notify'" -a test -d 'Send a test alert'
+complete -c cronwise -n "__cronwise_at 'cronwise notify'" -s h -l help -d 'Show help'
+
+complete -c cronwise -n "__cronwise_at 'cronwise notify test'" -l json -d 'Print only JSON'
+complete -c cronwise -n "__cronwise_at 'cronwise notify test'" -s h -l help -d 'Show help'
+complete -c cronwise -n "__cronwise_at 'cronwise notify test' -eq 0" -a '(__cronwise_offer jobs 0)'
+
+set -a __cronwise_take_values 'cronwise why:'(string split ' ' -- '--at')
+complete -c cronwise -n "__cronwise_at 'cronwise why'" -l at -x -d 'The slot at this time'
+complete -c cronwise -n "__cronwise_at 'cronwise why'" -l json -d 'Print only JSON'
+complete -c cronwise -n "__cronwise_at 'cronwise why'" -s h -l help -d 'Show help'
+complete -c cronwise -n "__cronwise_at 'cronwise why' -eq 0" -a '(__cronwise_offer jobs 0)'
+
+complete -c cronwise -n "__cronwise_at 'cronwise doctor'" -l json -d 'Print only JSON'
+complete -c cronwise -n "__cronwise_at 'cronwise doctor'" -s h -l help -d 'Show help'
+
+complete -c cronwise -n "__cronwise_at 'cronwise top'" -l json -d 'Print only JSON'
+complete -c cronwise -n "__cronwise_at 'cronwise top'" -s h -l help -d 'Show help'
+
+complete -c cronwise -n "__cronwise_at 'cronwise stats'" -l json -d 'Print only JSON'
+complete -c cronwise -n "__cronwise_at 'cronwise stats'" -s h -l help -d 'Show help'
+complete -c cronwise -n "__cronwise_at 'cronwise stats' -eq 0" -a '(__cronwise_offer jobs 0)'
+
+set -a __cronwise_take_values 'cronwise events:'(string split ' ' -- '-n --limit')
+complete -c cronwise -n "__cronwise_at 'cronwise events'" -s f -l follow -d 'Go on as they come'
+complete -c cronwise -n "__cronwise_at 'cronwise events'" -s n -l limit -x -d 'How many, or 0 for all'
+complete -c cronwise -n "__cronwise_at 'cronwise events'" -l json -d 'Print only JSON'
+complete -c cronwise -n "__cronwise_at 'cronwise events'" -s h -l help -d 'Show help'
+complete -c cronwise -n "__cronwise_at 'cronwise events' -eq 0" -a '(__cronwise_offer jobs 0)'
+
+set -a __cronwise_take_values 'cronwise simulate:'(string split ' ' -- '--from --to --down')
+complete -c cronwise -n "__cronwise_at 'cronwise simulate'" -l from -x -d 'Default: now'
+complete -c cronwise -n "__cronwise_at 'cronwise simulate'" -l to -x -d 'Default: a day after --from and every --down'
+complete -c cronwise -n "__cronwise_at 'cronwise simulate'" -l down -x -d 'The machine is off or asleep'
+complete -c cronwise -n "__cronwise_at 'cronwise simulate'" -l json -d 'Print only JSON'
+complete -c cronwise -n "__cronwise_at 'cronwise simulate'" -s h -l help -d 'Show help'
+complete -c cronwise -n "__cronwise_at 'cronwise simulate' -ge 0" -a '(__cronwise_offer jobs 0)'
+
+complete -c cronwise -n "__cronwise_at 'cronwise metrics'" -s h -l help -d 'Show help'
+
 set -a __cronwise_take_values 'cronwise import:'(string split ' ' -- '--format --source --user --catch-up --overlap')
 complete -c cronwise -n "__cronwise_at 'cronwise import'" -l format -x -a 'user system anacron supercronic' -d 'Default: user, unless the path is /etc/crontab, in cron.d, or an anacrontab'
 complete -c cronwise -n "__cronwise_at 'cronwise import'" -l dry-run -d 'Only show what would change'
@@ -252,7 +353,16 @@ complete -c cronwise -n "__cronwise_at 'cronwise apply' -eq 0" -a '(__cronwise_o
 
 set -a __cronwise_take_values 'cronwise export:'(string split ' ' -- '--format')
 complete -c cronwise -n "__cronwise_at 'cronwise export'" -l format -x -a 'toml crontab' -d 'Default: toml'
+complete -c cronwise -n "__cronwise_at 'cronwise export'" -l credentials -d 'Do not mask those in --notify and --ping URLs'
 complete -c cronwise -n "__cronwise_at 'cronwise export'" -s h -l help -d 'Show help'
+
+complete -c cronwise -n "__cronwise_at 'cronwise backup'" -l json -d 'Print only JSON'
+complete -c cronwise -n "__cronwise_at 'cronwise backup'" -s h -l help -d 'Show help'
+complete -c cronwise -n "__cronwise_at 'cronwise backup' -eq 0" -a '(__cronwise_offer files 0)'
+
+complete -c cronwise -n "__cronwise_at 'cronwise restore'" -l json -d 'Print only JSON'
+complete -c cronwise -n "__cronwise_at 'cronwise restore'" -s h -l help -d 'Show help'
+complete -c cronwise -n "__cronwise_at 'cronwise restore' -eq 0" -a '(__cronwise_offer files 0)'
 
 complete -c cronwise -n "__cronwise_at 'cronwise status'" -l json -d 'Print only JSON'
 complete -c cronwise -n "__cronwise_at 'cronwise status'" -s h -l help -d 'Show help'

@@ -109,6 +109,9 @@ def export(
     format: Annotated[
         str, typer.Option(metavar=_EXPORT_FORMAT.metavar, help="Default: toml.")
     ] = "toml",
+    credentials: Annotated[
+        bool, typer.Option("--credentials", help="Do not mask those in --notify and --ping URLs.")
+    ] = False,
 ) -> None:
     """It prints the active and paused jobs. TOML holds every option, for `apply`. A crontab holds
     what cron can express, and the rest is said in comments and on standard error.
@@ -118,7 +121,7 @@ def export(
     """
     chosen = read_flag("format", _EXPORT_FORMAT, format)
     with workspace() as space:
-        written = export_jobs(space, chosen)
+        written = export_jobs(space, chosen, credentials)
     terminal.OutputCopier(sys.stdout).write(to_bytes(written.text), final=True)
     for note in written.notes:
         terminal.warn(note)

@@ -35,7 +35,8 @@ def pause(
 
 
 def resume(jobs: JobArguments, as_json: Json = False) -> None:
-    """The schedule goes on from now, and fires nothing for the past.
+    """The schedule goes on from now, and fires nothing for the past. It also closes the job's
+    circuit breaker.
 
     $ cronwise resume backup
     """

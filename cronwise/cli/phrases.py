@@ -13,6 +13,7 @@ from cronwise.core.instants import in_zone
 from cronwise.core.job import Job
 from cronwise.core.run import Glance, Run, Status
 from cronwise.core.zones import LOCAL, load_zone
+from cronwise.operations.reports import waits_for
 
 # A mark, the same in ASCII, and a colour.
 _LOOKS: dict[str, tuple[str, str, str]] = {
@@ -25,6 +26,12 @@ _LOOKS: dict[str, tuple[str, str, str]] = {
     Status.CANCELLED: ("c", "c", "yellow"),
     Status.SKIPPED: ("-", "-", "yellow"),
     Status.MISSED: ("!", "!", "yellow"),
+}
+_WAITS = {
+    "earlier_run": "behind an earlier run",
+    "retry": "waits out its delay",
+    "when": "waits for --when",
+    "worker": "waits for a worker",
 }
 
 
@@ -107,12 +114,14 @@ def status_cell(run: Run) -> Cell:
 def took(run: Run, now: int) -> str:
     if run.started_at is None:
         return ""
-    return rough_duration(max(0, (run.finished_at or now) - run.started_at))
+    return rough_duration(run.duration or max(0, (run.finished_at or now) - run.started_at))
 
 
 def remarks(run: Run) -> str:
     parts = [
         f"{run.slots:,} slots" if run.slots > 1 else "",
+        f"attempt {run.attempt}" if run.attempt > 1 else "",
+        _WAITS.get(waits_for(run) or "", ""),
         ending(run.exit_code or None, run.signal),
         run.trigger.replace("_", "-") if run.trigger != "schedule" else "",
         run.reason or "",

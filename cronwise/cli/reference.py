@@ -11,6 +11,7 @@ class Entry(NamedTuple):
 
 
 JOBS, RUNS, FILES, SCHEDULER, SHELL = "Jobs", "Runs", "Files", "Scheduler", "Shell"
+FAILURES, INSIGHT = "Failures", "Insight"
 
 COMMANDS = {
     "add": Entry("defining:add", JOBS, "Add a job"),
@@ -26,10 +27,23 @@ COMMANDS = {
     "kill": Entry("running:kill", RUNS, "Stop what is running"),
     "runs": Entry("viewing:runs", RUNS, "Show the history of runs"),
     "logs": Entry("running:logs", RUNS, "Show a run's output"),
+    "dead": Entry("failures:dead", FAILURES, "List the runs whose last attempt failed"),
+    "retry": Entry("failures:retry", FAILURES, "Give a failed run one more attempt"),
+    "dismiss": Entry("failures:dismiss", FAILURES, "Take runs off the list of dead letters"),
+    "notify test": Entry("failures:notify_test", FAILURES, "Send a test alert"),
+    "why": Entry("insight:why", INSIGHT, "Tell what became of a job's slot, and why"),
+    "doctor": Entry("upkeep:doctor", INSIGHT, "Look for problems, and say how to mend them"),
+    "top": Entry("top:top", INSIGHT, "Watch running, queued and coming runs"),
+    "stats": Entry("stats:stats", INSIGHT, "Show success rates, durations and use of resources"),
+    "events": Entry("insight:events", INSIGHT, "Show what happened, and who changed what"),
+    "simulate": Entry("simulating:simulate", INSIGHT, "Show what would run, and what be missed"),
+    "metrics": Entry("insight:metrics", INSIGHT, "Print metrics for Prometheus"),
     "import": Entry("files:import_file", FILES, "Take over the jobs of a crontab"),
     "crontab": Entry("crontab:crontab", FILES, "Stand in for crontab(1)"),
     "apply": Entry("files:apply", FILES, "Make the jobs match a TOML file"),
     "export": Entry("files:export", FILES, "Print the jobs as TOML or as a crontab"),
+    "backup": Entry("upkeep:backup", FILES, "Copy the database to a file"),
+    "restore": Entry("upkeep:restore", FILES, "Replace the database with a backup"),
     "status": Entry("viewing:status", SCHEDULER, "Say whether a daemon is scheduling"),
     "daemon": Entry("daemon:daemon", SCHEDULER, "Run the scheduler in the foreground"),
     "service install": Entry("service:install", SCHEDULER, "Install and start the service"),
@@ -50,6 +64,7 @@ GROUPS = {
             "cronwise list",
         ],
     ),
+    "notify": ("Try the targets of alerts", ["cronwise notify test ntfy://my-topic"]),
     "service": (
         "Run the scheduler as a systemd user service",
         ["cronwise service install", "cronwise service status"],

@@ -10,7 +10,8 @@ from cronwise.cli import phrases, terminal
 from cronwise.cli.parameters import JobArgument, Json, OptionalJob, read_flag, workspace
 from cronwise.core import kinds
 from cronwise.core.errors import BadInput
-from cronwise.core.run import UNFINISHED, Run, Status
+from cronwise.core.run import UNFINISHED, Run, Status, Wait
+from cronwise.core.text import printable
 from cronwise.host.presence import daemon_info
 from cronwise.operations import manual_runs, output
 from cronwise.operations.reports import run_to_json
@@ -18,18 +19,20 @@ from cronwise.operations.workspace import Workspace
 
 TIMED_OUT, NOT_RUN, SIGNALLED = 124, 125, 128
 
+WaitFlag = Annotated[
+    bool, typer.Option("--wait", "-w", help="Show the output, and exit as the job does.")
+]
 RunOption = Annotated[str | None, typer.Option("--run", metavar="RUN", help="A run's id.")]
 
 
 def run(
     job: JobArgument,
-    wait: Annotated[
-        bool, typer.Option("--wait", "-w", help="Show the output, and exit as the job does.")
-    ] = False,
+    wait: WaitFlag = False,
     as_json: Json = False,
 ) -> int:
-    """It runs exactly as when scheduled, overlap policy included, and the schedule is untouched.
-    With no daemon it runs in place, as if with --wait, and is recorded all the same.
+    """It runs exactly as when scheduled, with its overlap policy, retries and alerts, and the
+    schedule is untouched. Only an open circuit breaker does not stop it. With no daemon it runs in
+    place, as if with --wait, and is recorded all the same.
 
     When waiting, the exit status is the job's own, or 124 if it timed out, 125 if it did not
     run or was lost, and 128+N if signal N ended it. Ctrl-C stops the run. The output comes from
@@ -38,25 +41,27 @@ def run(
     $ cronwise run backup --wait
     """
     with workspace() as space:
-        wait = wait or daemon_info(space.home) is None
-        started = manual_runs.request_run(space, job)
-        if wait:
-            started = _wait_for(
-                space, started, terminal.OutputCopier(sys.stderr if as_json else sys.stdout)
-            )
-            manual_runs.tidy_without_daemon(space)
+        return report_started(space, manual_runs.request_run(space, job), wait, as_json)
+
+
+def report_started(space: Workspace, run: Run, wait: bool, as_json: bool) -> int:
+    wait = wait or daemon_info(space.home) is None
+    if wait:
+        run = _wait_for(space, run, terminal.OutputCopier(sys.stderr if as_json else sys.stdout))
+        manual_runs.tidy_without_daemon(space)
     if as_json:
-        terminal.say_json(run_to_json(started))
-    elif not wait and started.status in UNFINISHED:
-        terminal.say(f"Queued run {started.id}. To watch: cronwise logs --run {started.id} -f")
-    if started.status not in (*UNFINISHED, Status.SUCCEEDED):
-        terminal.complain(_summary(started))
-    if started.status == Status.SKIPPED:
-        terminal.note(f"`cronwise runs {started.job}` shows it, and `kill --run RUN` ends it.")
-    return _exit_status(started) if wait else int(started.status == Status.SKIPPED)
+        terminal.say_json(run_to_json(run))
+    elif not wait and run.status in UNFINISHED:
+        terminal.say(f"Queued run {run.id}. To watch: cronwise logs --run {run.id} -f")
+    if run.status not in (*UNFINISHED, Status.SUCCEEDED):
+        terminal.complain(printable(_summary(run)))
+    if run.status == Status.SKIPPED and run.due_at is None:
+        terminal.note(f"`cronwise runs {run.job}` shows it, and `kill --run RUN` ends it.")
+    return _exit_status(run) if wait else int(run.status == Status.SKIPPED)
 
 
 def _wait_for(space: Workspace, run: Run, copier: terminal.OutputCopier) -> Run:
+    """Returns the last attempt that ran, or the first if none did."""
     interrupts: list[int] = []
 
     def interrupt(number: int, _: object) -> None:
@@ -66,10 +71,17 @@ def _wait_for(space: Workspace, run: Run, copier: terminal.OutputCopier) -> Run:
     for number in (signal.SIGINT, signal.SIGTERM):
         if signal.getsignal(number) != signal.SIG_IGN:
             signal.signal(number, interrupt)
-    for chunk in manual_runs.see_through(space, run, lambda: bool(interrupts)):
-        copier.write(chunk)
-    copier.end_line()
-    return space.store.history.get(run.id) or run._replace(status=Status.LOST)
+    if run.waits_for == Wait.CONDITION and sys.stderr.isatty():
+        terminal.note("It starts once its --when succeeds.")
+    for item in manual_runs.see_through(space, run, lambda: bool(interrupts)):
+        if isinstance(item, bytes):
+            copier.write(item)
+            continue
+        copier.end_line()
+        run = item if item.id == run.id or item.started_at is not None else run
+        if item.unresolved == "retrying":
+            terminal.note(f"{_summary(item)} It will be tried again.")
+    return run
 
 
 def _summary(run: Run) -> str:
@@ -89,7 +101,7 @@ def _exit_status(run: Run) -> int:
 
 def kill(job: OptionalJob = None, run: RunOption = None, as_json: Json = False) -> None:
     """Every process of the run gets TERM, and KILL if it is still there after the job's
-    --kill-after. The job itself stays.
+    --kill-after. A run that waits for a retry or for --when is dropped. The job itself stays.
 
     $ cronwise kill backup
     $ cronwise kill --run 42

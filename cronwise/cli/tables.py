@@ -20,6 +20,12 @@ class Cell(NamedTuple):
 def print_table(
     headings: Sequence[str], rows: Sequence[Sequence[Cell]], shrink: Sequence[str]
 ) -> None:
+    terminal.say("\n".join(table_lines(headings, rows, shrink)))
+
+
+def table_lines(
+    headings: Sequence[str], rows: Sequence[Sequence[Cell]], shrink: Sequence[str]
+) -> list[str]:
     """On a terminal that is too narrow, the columns named in `shrink` give way."""
     table = [[Cell(heading, "dim") for heading in headings]]
     table += [[Cell(printable(text), style) for text, style in row] for row in rows]
@@ -32,7 +38,7 @@ def print_table(
         widths[widest] -= widths[widest] > _NARROWEST
     colour = terminal.has_colour(sys.stdout)
     lines = (_GAP.join(map(_fit, row, widths, repeat(colour))) for row in table)
-    terminal.say("\n".join(line.rstrip() for line in lines))
+    return [line.rstrip() for line in lines]
 
 
 def print_fields(fields: Sequence[tuple[str, str]]) -> None:

@@ -43,6 +43,18 @@ def paint(text: str, style: str, stream: TextIO | None = None) -> str:
     return styled(text, style) if has_colour(stream or sys.stdout) else text
 
 
+def wrapped(line: str, indent: int) -> str:
+    """Broken between words to fit a terminal, and whole in a pipe."""
+    from textwrap import fill
+
+    columns = width()
+    if columns is None or len(line) <= columns:
+        return line
+    return fill(
+        line, max(columns, indent + 20), subsequent_indent=" " * indent, break_on_hyphens=False
+    )
+
+
 def say(line: str = "") -> None:
     print(line)
 

@@ -101,7 +101,7 @@ def show(job: JobArgument, as_json: Json = False) -> None:
     print_fields(_job_fields(report, now))
     if recent:
         terminal.say()
-        _print_runs(recent, report.job.zone, now, with_job=False)
+        print_runs(recent, report.job.zone, now, with_job=False)
 
 
 def _job_fields(report: JobReport, now: int) -> list[tuple[str, str]]:
@@ -128,7 +128,8 @@ def _job_fields(report: JobReport, now: int) -> list[tuple[str, str]]:
         if isinstance(value, dict):
             texts = [f"{key}={text}" for key, text in value.items()]
         else:
-            texts = [", ".join(value) if option.repeatable else str(option.kind.to_text(value))]
+            shown = option.kind.to_text(value)
+            texts = [", ".join(shown) if option.repeatable else str(shown)]
         fields += _labelled(option.flag[2:], [printable(text) for text in texts])
     if job.source:
         edited = ", and edited by hand since" if job.applied not in (None, job.definition) else ""
@@ -162,12 +163,12 @@ def runs(
         if as_json:
             terminal.say_json([reports.run_to_json(run) for run in found])
         elif found:
-            _print_runs(found, space.system_zone(), space.clock(), with_job=job is None)
+            print_runs(found, space.system_zone(), space.clock(), with_job=job is None)
         else:
             terminal.note("No run matches." if wanted else "No runs yet.")
 
 
-def _print_runs(found: Sequence[Run], zone: str, now: int, with_job: bool) -> None:
+def print_runs(found: Sequence[Run], zone: str, now: int, with_job: bool) -> None:
     rows = [
         [
             Cell(str(run.id), "dim"),

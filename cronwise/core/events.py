@@ -5,7 +5,8 @@ from typing import Any, NamedTuple
 
 from cronwise.core.durations import rough_duration
 from cronwise.core.instants import format_instant
-from cronwise.core.text import counted
+from cronwise.core.run import traceparent
+from cronwise.core.text import counted, quoted
 
 
 class Event(NamedTuple):
@@ -15,9 +16,12 @@ class Event(NamedTuple):
     job: str | None
     run_id: int | None
     detail: dict[str, Any]  # As in JSON output: instants in ISO 8601, durations in seconds.
+    trace: str | None = None  # Its run's.
 
     def to_json(self) -> dict[str, Any]:
         known = {"time": format_instant(self.at), "event": self.kind}
+        if self.trace and self.run_id:
+            known["traceparent"] = traceparent(self.trace, self.run_id)
         return known | {"job": self.job, "run": self.run_id} | self.detail
 
     def sentence(self) -> str:
@@ -30,17 +34,28 @@ class Event(NamedTuple):
             words = f"{subject} {words}"
         if "count" in detail:
             words = f"{verb} {counted(detail['count'], 'slot')} from {detail['scheduled_at']}"
+        elif "retry_at" in detail:
+            words += f" as attempt {detail['attempt']}, for {detail['retry_at']}"
         elif "scheduled_at" in detail:
             words += f" for {detail['scheduled_at']} ({detail['trigger']})"
         if "duration" in detail:
             words += f" after {rough_duration(round(detail['duration'] * 1000))}"
         if detail.get("exit_code") or detail.get("signal"):
             words += f", {ending(detail.get('exit_code'), detail.get('signal'))}"
+        if "alert" in detail:
+            words += f" ({detail['alert']}) to {detail['to']}"
         if "by" in detail:
             words += f" by {detail['by']}"
         if "reason" in detail:
             words += f": {detail['reason']}"
+        if changes := detail.get("changes"):
+            words += ": " + ", ".join(_change(name, *both) for name, both in changes.items())
         return f"{self.job}: {words}" if self.job else words
+
+
+def _change(name: str, before: object, after: object) -> str:
+    old, new = ("unset" if each is None else quoted(each) for each in (before, after))
+    return f"{name} {old} -> {new}"
 
 
 def ending(exit_code: int | None, signal_number: int | None) -> str:

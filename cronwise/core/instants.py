@@ -31,6 +31,11 @@ def format_instant(instant: int) -> str:
     return from_wall(instant).isoformat(timespec=timespec) + "Z"
 
 
+def parse_instant(text: str) -> int:
+    """What `format_instant` wrote."""
+    return to_wall(datetime.fromisoformat(text.removesuffix("Z")))
+
+
 def format_optional(instant: int | None) -> str | None:
     return None if instant is None else format_instant(instant)
 

@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import date, time
+from functools import partial
 from typing import Any, NamedTuple
 
 from cronwise.core.cron_syntax import REBOOT, parse_cron
@@ -140,8 +141,8 @@ def _read_cron(value: object, _: Context) -> str:
     return expression.lower() if expression.startswith("@") else expression
 
 
-def _read_time(value: object, context: Context) -> int:
-    return parse_time(read_text(value), context.zone, context.now)
+def _read_time(value: object, context: Context, past: bool = False) -> int:
+    return parse_time(read_text(value), context.zone, context.now, past)
 
 
 def _read_folder(value: object, context: Context) -> str:
@@ -213,6 +214,7 @@ ENVIRONMENT = Kind("K=V", dict, _read_environment)
 FLAG = Kind("", bool, _read_flag)
 FOLDER = Kind("DIR", str, _read_folder)
 HOURS = Kind("FROM-TO", str, _read_hours, shape=r"(1?[0-9]|2[0-3])-[0-9]{1,2}")
+PAST_TIME = Kind("TIME", int, partial(_read_time, past=True))
 PROGRAM = Kind("PROGRAM", str, _read_program)
 SIZE = Kind("SIZE", int, _read_size, to_text=_format_size)
 TAGS = Kind("TAG", list, _read_tags)

@@ -15,6 +15,7 @@ class Load(NamedTuple):
     running: int = 0
     queued: int = 0
     catching_up: int = 0  # How many of those are late slots.
+    waiting: int = 0  # How many of those queued wait only for a retry or a condition.
 
     @property
     def total(self) -> int:
@@ -28,7 +29,8 @@ class Verdict(NamedTuple):
 
 
 def judge(spec: JobSpec, trigger: Trigger, load: Load, workers: int) -> Verdict:
-    if spec.catch_up == "all" and (trigger == Trigger.CATCH_UP or load.catching_up):
+    is_behind = trigger == Trigger.CATCH_UP or load.catching_up or load.waiting
+    if spec.catch_up == "all" and is_behind:
         if load.queued >= spec.catch_up_limit + MOST_BEHIND_CATCH_UP:
             return Verdict("too many runs were already waiting to catch up")
         return Verdict()

@@ -26,6 +26,13 @@ class Trigger(StrEnum):
     MANUAL = "manual"
 
 
+class Wait(StrEnum):
+    """What a queued run waits for, before it needs a worker."""
+
+    RETRY = "retry"
+    CONDITION = "when"
+
+
 class Stretch(NamedTuple):
     """Consecutive slots of one job."""
 
@@ -45,6 +52,9 @@ class Outcome(NamedTuple):
     signal: int | None = None
     output_size: int = 0  # What the job wrote.
     log_size: int = 0  # How much of that was kept.
+    duration: int | None = None  # By a clock that is never stepped, and stands still in sleep.
+    cpu_time: int | None = None
+    peak_memory: int | None = None  # In bytes, of its largest process.
 
 
 class Run(NamedTuple):
@@ -66,6 +76,17 @@ class Run(NamedTuple):
     signal: int | None
     output_size: int
     log_size: int
+    created_at: int
+    due_at: int | None  # The slot plus its jitter, or the end of a retry's delay.
+    ready_at: int | None  # From when it needed only a worker.
+    held: bool | None  # It waits for earlier runs of its job.
+    waits_for: str | None
+    unresolved: str | None  # Of a failure: `retrying`, or `dead` for a dead letter.
+    by_hand: bool | None  # An attempt that `cronwise retry` asked for.
+    duration: int | None
+    cpu_time: int | None
+    peak_memory: int | None
+    trace: str | None
 
 
 class Glance(NamedTuple):
@@ -82,8 +103,14 @@ class Claim(NamedTuple):
     id: int
     job_id: int
     job: str
+    attempt: int
     runner: str
     takes_worker: bool
     started_at: int
     stop_reason: str | None  # Set once someone has asked for it to be stopped.
     abandoned_at: int | None  # When its processes were sent TERM because its runner died.
+
+
+def traceparent(trace: str, run_id: int) -> str:
+    """W3C's. The attempts of a run share a trace, in which each is a span."""
+    return f"00-{trace}-{run_id:016x}-01"

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
-from cronwise.core import kinds
+from cronwise.core import failure_kinds, kinds
 from cronwise.core.cron_syntax import REBOOT
-from cronwise.core.durations import SECOND
+from cronwise.core.durations import HOUR, MINUTE, SECOND
 from cronwise.core.errors import BadInput
 from cronwise.core.kinds import Context
 from cronwise.core.options import Option, option, options_of
@@ -19,6 +19,7 @@ PRIORITIES = ("lowest", "low", "medium", "high", "critical")
 MOST_WORKERS = 1000
 
 SCHEDULE, POLICY, PROCESS, LABELS = "Schedule", "Policies", "Process", "Labels"
+FAILURE, ALERTS = "When it fails", "Alerts"
 
 
 @dataclass
@@ -89,11 +90,68 @@ class JobSpec:
     kill_after: int = option(
         kinds.duration(), 10 * SECOND, "When stopping a run, the time from TERM to KILL.", POLICY
     )
+    when: str | None = option(
+        kinds.text("LINE"), None, "Wait, holding no worker, until this command succeeds.", POLICY
+    )
+    when_timeout: int = option(
+        kinds.duration(), HOUR, "With --when, skip the run after waiting this long.", POLICY
+    )
+
+    retries: int = option(
+        kinds.number(0, 1000), 0, "Try a failed, timed-out or lost run N more times.", FAILURE
+    )
+    retry_delay: int = option(
+        kinds.duration(), 5 * SECOND, "The wait before the first retry.", FAILURE
+    )
+    retry_backoff: float = option(
+        failure_kinds.factor(1, 100), 2.0, "Each wait is X times the one before.", FAILURE
+    )
+    retry_max_delay: int = option(
+        kinds.duration(), HOUR, "Waits grow no longer than this.", FAILURE
+    )
+    retry_jitter: float = option(
+        failure_kinds.factor(0, 1), 0.1, "Vary each wait by up to this share of it.", FAILURE
+    )
+    no_retry_on: str | None = option(
+        failure_kinds.EXIT_CODES, None, "Exit codes that are permanent, such as 2,64-78.", FAILURE
+    )
+    break_after: int | None = option(
+        kinds.number(1, 10**6), None, "After N failed runs in a row, skip its slots.", FAILURE
+    )
+    break_for: int = option(
+        kinds.duration(least=1), 15 * MINUTE, "Then let one run through after this long.", FAILURE
+    )
+
+    notify: list[str] = option(
+        failure_kinds.TARGETS,
+        [],
+        "Send alerts to this Apprise URL, in place of config.toml's, or to `none`.",
+        ALERTS,
+    )
+    on_failure: str | None = option(
+        kinds.text("LINE"), None, "Run this for each alert but a recovery.", ALERTS
+    )
+    on_success: str | None = option(kinds.text("LINE"), None, "Run this after a success.", ALERTS)
+    expect_every: int | None = option(
+        kinds.duration(least=100), None, "Alert when there has been no success for so long.", ALERTS
+    )
+    ping: str | None = option(
+        failure_kinds.PING, None, "Tell this Healthchecks-style URL of each run.", ALERTS
+    )
 
     cwd: str | None = option(
         kinds.FOLDER, None, "The working folder. Without it, where the job was added.", PROCESS
     )
     env: dict[str, str] = option(kinds.ENVIRONMENT, {}, "Set a variable.", PROCESS)
+    env_file: str | None = option(
+        failure_kinds.FILE, None, "Read NAME=value lines from here when a run starts.", PROCESS
+    )
+    secret: dict[str, str] = option(
+        failure_kinds.SECRETS,
+        {},
+        "Set K from file:PATH or cmd:COMMAND when a run starts, and mask it in the log.",
+        PROCESS,
+    )
     shell: str = option(kinds.PROGRAM, "/bin/sh", "Run as PROGRAM -c LINE.", PROCESS)
     stdin: str | None = option(kinds.text("TEXT"), None, "The command's input.", PROCESS)
     user: str | None = option(

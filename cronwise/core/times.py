@@ -42,12 +42,12 @@ _CLOCK = (
 )
 
 
-def parse_time(text: str, zone: str, now: int) -> int:
-    """The instant meant by `text` in `zone`. Without a full date, it is the next such time."""
+def parse_time(text: str, zone: str, now: int, past: bool = False) -> int:
+    """The instant meant by `text` in `zone`. Without a full date, the next such time, or last."""
     try:
         if len(text) > 100:
             raise ValueError(text)
-        instant = _read(" ".join(text.split()), zone, now)
+        instant = _read(" ".join(text.split()), zone, now, past)
     except (ValueError, OverflowError):
         raise BadInput(
             f"{quoted(text)} is not a time. "
@@ -58,7 +58,7 @@ def parse_time(text: str, zone: str, now: int) -> int:
     return instant
 
 
-def _read(text: str, zone: str, now: int) -> int:
+def _read(text: str, zone: str, now: int, past: bool) -> int:
     words = text.lower()
     if words == "now":
         return now
@@ -78,10 +78,15 @@ def _read(text: str, zone: str, now: int) -> int:
     if not words and clock is None:
         raise ValueError(text)
     today = in_zone(now + (east or 0), load_zone(zone if east is None else "UTC")).date()
-    for day in _candidate_days(words, today):
+    days = _candidate_days(words, today)
+    past = past and len(days) > 1 and not words.startswith("next ")
+    for earlier in (1, 7, 366) if past else ():
+        with suppress(BadInput):
+            days += _candidate_days(words, today - timedelta(earlier))
+    for day in sorted(days, reverse=past):
         wall = to_wall(datetime.combine(day, clock or time()))
         instant = wall_to_instant(wall, zone) if east is None else wall - east
-        if instant > now:
+        if (instant <= now) == past:
             break
     return instant
 

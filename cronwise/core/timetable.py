@@ -92,14 +92,14 @@ class Timetable:
             return slot
         following = self.after(slot)
         room = self.jitter if following is None else min(self.jitter, following - slot)
-        return slot + _scramble(self.seed, slot) % room
+        return slot + scramble(self.seed, slot) % room
 
     def due_after(self, cursor: int) -> int | None:
         slot = self.after(cursor)
         return None if slot is None else self.due(slot)
 
 
-def _scramble(seed: int, slot: int) -> int:
+def scramble(seed: int, slot: int) -> int:
     """An evenly spread number that is the same in every process, unlike `hash`."""
     value = (seed << 32) + slot
     for _ in range(3):

@@ -4,6 +4,7 @@ import time
 from collections.abc import Iterator
 
 from cronwise.core.durations import rough_duration
+from cronwise.core.instants import format_instant
 from cronwise.core.zones import forget_zone_rules
 from cronwise.operations.retention import hold_spare_room, prune
 from cronwise.operations.workspace import Workspace
@@ -12,7 +13,7 @@ from cronwise.operations.workspace import Workspace
 _BETWEEN_SWEEPS = 1.0
 _BETWEEN_AGE_SWEEPS = 3600.0
 _LONGEST_DELAY = 5.0
-_NOTICEABLE_JUMP = 2.0
+_NOTICEABLE_GAP = 2.0
 
 
 class Chores:
@@ -22,16 +23,22 @@ class Chores:
         self._sweep: Iterator[None] | None = None
         self._grew = False  # Since the sweep began.
         self._readings = _read_clocks()
-        self._jumps: list[tuple[int, str, str]] = []
+        self._gaps: list[tuple[int, str, str, int]] = []  # Each with when it began.
         self.due_at = time.monotonic()
 
     def history_grew(self) -> None:
         self._grew = True
         self.due_at = min(self.due_at, time.monotonic() + _BETWEEN_SWEEPS)
 
+    def note_recovery(self, trouble: str | None, since: int) -> None:
+        """Trouble cannot be stored while it lasts, but it may explain late runs afterwards."""
+        now = self._space.clock()
+        if trouble and now - since > _NOTICEABLE_GAP * 1000:
+            self._gaps.append((now, "daemon.was_held_up", trouble, since))
+
     def run(self, quiet: bool) -> None:
         """Take one small step. On a daemon that is never quiet, it is done anyway, in the end."""
-        self._record_jumps()
+        self._record_gaps()
         started = time.monotonic()
         if started < self.due_at + (0 if quiet else _LONGEST_DELAY):
             return
@@ -54,7 +61,7 @@ class Chores:
         if self._grew:
             self.history_grew()
 
-    def _record_jumps(self) -> None:
+    def _record_gaps(self) -> None:
         """Scheduling needs no warning of these. They are kept to explain late and missed runs."""
         before, self._readings = self._readings, _read_clocks()
         wall, with_sleep, awake = (
@@ -62,16 +69,18 @@ class Chores:
         )
         asleep, step = with_sleep - awake, wall - with_sleep
         now = self._space.clock()
-        if asleep > _NOTICEABLE_JUMP:
-            self._jumps.append((now, "machine.woke", f"it was asleep for {_rough(asleep)}"))
-        if abs(step) > _NOTICEABLE_JUMP:
-            way = "forward" if step > 0 else "back"
-            self._jumps.append((now, "clock.stepped", f"{way} by {_rough(abs(step))}"))
-        if self._jumps:
+        if asleep > _NOTICEABLE_GAP:
+            reason = f"it was asleep for {_rough(asleep)}"
+            self._gaps.append((now, "machine.woke", reason, now - round(asleep * 1000)))
+        if abs(step) > _NOTICEABLE_GAP:
+            reason = f"{'forward' if step > 0 else 'back'} by {_rough(abs(step))}"
+            self._gaps.append((now, "clock.stepped", reason, now - round(step * 1000)))
+        if self._gaps:
             with self._space.store.transaction():
-                for at, kind, reason in self._jumps:
-                    self._space.store.events.add(at, kind, reason=reason)
-            self._jumps.clear()
+                for at, kind, reason, since in self._gaps:
+                    began = format_instant(max(0, since))
+                    self._space.store.events.add(at, kind, reason=reason, since=began)
+            self._gaps.clear()
 
 
 def _read_clocks() -> tuple[float, float, float]:

@@ -21,14 +21,15 @@ class EventLog:
     def __init__(self, as_json: bool) -> None:
         self._as_json = as_json
         self._shown = 0
-        self._trouble: str | None = None
+        self.trouble: str | None = None
+        self.trouble_since = 0
         self._dropped = 0
         self.unwritten = bytearray()
         self.behind = False
 
     @property
     def in_trouble(self) -> bool:
-        return self._trouble is not None
+        return self.trouble is not None
 
     def skip_old_events(self, store: Store) -> None:
         self._shown = store.events.latest_id()
@@ -49,8 +50,9 @@ class EventLog:
     def report_trouble(self, now: int, error: Exception | None) -> None:
         """Says when trouble begins, changes and ends, however often it is met meanwhile."""
         trouble = None if error is None else printable(str(error)).rstrip(".")
-        if trouble != self._trouble:
-            self._trouble = trouble
+        if trouble != self.trouble:
+            self.trouble_since = self.trouble_since if self.trouble else now
+            self.trouble = trouble
             if trouble is None:
                 self.say(now, "daemon.recovered", "it can store and start runs again")
             else:

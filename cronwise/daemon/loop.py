@@ -11,6 +11,7 @@ from cronwise.core.errors import BadInput
 from cronwise.core.instants import format_instant
 from cronwise.core.text import counted, printable
 from cronwise.daemon.chores import Chores
+from cronwise.daemon.courier import Courier
 from cronwise.daemon.drain import STOP_SIGNALS, Drain
 from cronwise.daemon.echo import Echo
 from cronwise.daemon.event_log import STDOUT, EventLog
@@ -46,6 +47,7 @@ class Daemon:
         self._scheduler = Scheduler(space)
         self._runner = OwnRunner(space.home, self._scheduler.collector)
         self._chores = Chores(space)
+        self._courier = Courier(space, self._runner, self._scheduler.collector)
         self._started_at = space.clock()
         self._had_terminal = os.isatty(STDOUT)
         self._echo = Echo(space, log) if settings.echo else None
@@ -80,6 +82,7 @@ class Daemon:
                 release_spare_room(self._space.home)
             self._log.report_trouble(self._space.clock(), error)
         else:
+            self._chores.note_recovery(self._log.trouble, self._log.trouble_since)
             self._log.report_trouble(self._space.clock(), None)
         self._log.flush()
         self._supervisor.feed_watchdog()
@@ -103,13 +106,14 @@ class Daemon:
         if self._echo:
             self._echo.copy(scheduler.collector.claims)
         self._must_tidy = True
-        if self._echo or self._quiet() or time.monotonic() >= self._tidy_at:
+        if self._echo or self._drain or self._quiet() or time.monotonic() >= self._tidy_at:
             self._tidy()
         runner.check()
 
     def _tidy(self) -> None:
         """All that no job waits for. A busy daemon lets it gather, as a batch costs far less."""
         self._maintain_runner()
+        self._courier.work(unhurried=self._quiet() or self._drain is not None)
         if self._log.show_new_events(self._space.store):
             self._chores.history_grew()
         self._chores.run(self._quiet())
@@ -191,6 +195,7 @@ class Daemon:
         if self._must_tidy:
             limits.append(self._tidy_at - clock)
         limits.append(max(self._chores.due_at - clock, 0 if self._quiet() else _QUIET_FOR))
+        limits.append(max(self._courier.time_to_wait(), self._tidy_at - clock))
         # The kernel may oversleep by a share of the wait, so approach the due time in steps.
         until_due = self._until_due()
         limits.append(until_due * 0.98 if until_due > 0.02 else until_due)

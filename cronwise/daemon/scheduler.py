@@ -10,6 +10,7 @@ from cronwise.operations.admission import Moment, admit
 from cronwise.operations.clock_repair import observe_clock
 from cronwise.operations.collector import Collector
 from cronwise.operations.dispatch import claim
+from cronwise.operations.waiting import look_at_waiting
 from cronwise.operations.workspace import Workspace
 from cronwise.runner.orders import Start
 
@@ -28,6 +29,7 @@ class Scheduler:
         self._broken: set[int] = set()
         self._observed_at: int | None = None
         self._aged_at = 0
+        self._next_look: int | None = None  # At a run that waits for a retry or a condition.
         self._look_at_queue = True
         self.collector = Collector(space)
         self.draining = False
@@ -36,7 +38,8 @@ class Scheduler:
     def next_due(self) -> int | None:
         if self.draining:
             return None
-        return 0 if self._heap_is_stale else self._heap.earliest()
+        slot = 0 if self._heap_is_stale else self._heap.earliest()
+        return min((at for at in (slot, self._next_look) if at is not None), default=None)
 
     @property
     def has_more(self) -> bool:
@@ -53,8 +56,7 @@ class Scheduler:
         if self._heap_is_stale or self._zone != self._space.system_zone():
             self.load()
         has_results = self.collector.read()
-        admitting = self._time_has_come()
-        if not (has_results or self._look_at_queue or admitting):
+        if not (has_results or self._look_at_queue or self._time_has_come(self._space.clock())):
             return []
 
         due_jobs: list[int] = []
@@ -63,11 +65,11 @@ class Scheduler:
             with store.transaction():
                 now = self._space.clock()
                 self.collector.record(now)
-                if admitting:
+                if admitting := self._time_has_come(now):
                     moment = self._begin(now)
                     due_jobs = self._heap.pop_due(now, self._batch_size())
                     planned = [(self._admit(job_id, moment), job_id) for job_id in due_jobs]
-                self._look_at_queue = False
+                self._look_at_queue, self._next_look = False, None
                 orders = self._dispatch(runner, now) if runner and not self.draining else []
         except BaseException:
             for job_id in due_jobs:
@@ -99,8 +101,8 @@ class Scheduler:
         busy = len(self.collector.claims) >= self._space.config.workers
         return _JOBS_A_BUSY_PASS if busy else _JOBS_A_PASS
 
-    def _time_has_come(self) -> bool:
-        now, due = self._space.clock(), self.next_due
+    def _time_has_come(self, now: int) -> bool:
+        due = self.next_due
         unobserved = self._observed_at is None or abs(now - self._observed_at) > HOUR
         return unobserved or (due is not None and due <= now)
 
@@ -128,6 +130,7 @@ class Scheduler:
         readings = [now]
         if self._observed_at is None:
             # Commands may have read a wrong clock while no daemon was there to see it.
+            store.waiting.forget_the_future(now)
             latest = store.jobs.latest_cursor()
             readings[:0] = [latest] if latest is not None and latest > clock.seen else []
         for reading in readings:
@@ -157,7 +160,11 @@ class Scheduler:
         if abs(now - self._aged_at) >= min(SECOND, config.ageing // 10):
             queue.age(now, config.ageing)
             self._aged_at = now
+        errands, self._next_look = [], self._space.store.waiting.next_look()
+        if self._next_look is not None and self._next_look <= now:
+            errands = look_at_waiting(self._space, runner, now)
+            self._next_look = self._space.store.waiting.next_look()
         ready = queue.ready(config.workers - queue.busy_workers())
         orders = claim(self._space, ready, runner, now)
         self._look_at_queue = len(orders) < len(ready)  # A run that could not start left room.
-        return orders
+        return orders + errands

@@ -7,6 +7,7 @@ from typing import Any
 from urllib.parse import quote_from_bytes, unquote_to_bytes
 
 from cronwise.core import kinds
+from cronwise.core.audit import HOLD_CREDENTIALS
 from cronwise.core.errors import BadInput
 from cronwise.core.job import Job, State, check_name
 from cronwise.core.options import Option, find_option
@@ -19,6 +20,7 @@ from cronwise.formats.parsed import Entry, Parsed, Progress
 PAUSED = Option("paused", kinds.FLAG, None, "true pauses the job, and false resumes it.")
 _PLAIN = JobSpec()
 _KEYS = INPUTS | {PAUSED.name: PAUSED}
+_VARIABLES = ("env", "secret")
 _TIME_KEYS = frozenset(["at", "in", "start", "until"])
 # TOML holds only Unicode, so other bytes are written as `{ percent_encoded = "caf%E9" }`.
 _ENCODED = "percent_encoded"
@@ -96,7 +98,7 @@ def _options_in(table: object) -> dict[str, Any]:
         raise BadInput(f"expected a table, not {quoted(table)}.")
     options: dict[str, Any] = {}
     for key, value in table.items():
-        if isinstance(value, dict) and "command" in value and key.lower() != "env":
+        if isinstance(value, dict) and "command" in value and key.lower() not in _VARIABLES:
             raise BadInput('a name with a dot needs quotes, as in [jobs."db.backup"].')
         if key.lower() == "schedule":
             raise BadInput(f"unknown key {quoted(key)}. Did you mean 'cron' or 'every'?")
@@ -117,15 +119,19 @@ def _decoded(value: Any) -> Any:
     return value
 
 
-def write_job_file(jobs: Iterable[Job]) -> str:
+def write_job_file(jobs: Iterable[Job], with_credentials: bool) -> str:
     import tomli_w
 
-    tables = {job.name: table_of(job.spec) | _state(job) for job in jobs}
+    tables = {}
+    for job in jobs:
+        whole = {key: getattr(job.spec, key) for key in HOLD_CREDENTIALS if with_credentials}
+        table = table_of(job.spec)
+        tables[job.name] = table | {key: urls for key, urls in whole.items() if urls} | _state(job)
     return tomli_w.dumps({"jobs": {name: _encoded(table) for name, table in tables.items()}})
 
 
 def table_of(spec: JobSpec) -> dict[str, Any]:
-    """The keys that give this spec back."""
+    """The keys that give this spec back, but for the credentials in its URLs."""
     values = spec.stored() | ({"base_env": spec.base_env} if spec.user else {})
     return {key: OPTIONS[key].kind.to_text(value) for key, value in values.items()}
 
@@ -140,7 +146,7 @@ def _encoded(value: Any, is_env: bool = False) -> Any:
     elif is_env:
         return value
     if isinstance(value, dict):
-        return {key: _encoded(item, key == "env") for key, item in value.items()}
+        return {key: _encoded(item, key in _VARIABLES) for key, item in value.items()}
     if isinstance(value, list):
         return [_encoded(item) for item in value]
     if isinstance(value, str) and _NOT_UNICODE.search(value):

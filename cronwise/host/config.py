@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from cronwise.core import kinds
-from cronwise.core.durations import MINUTE
+from cronwise.core import failure_kinds, kinds
+from cronwise.core.durations import HOUR, MINUTE
 from cronwise.core.errors import BadInput
 from cronwise.core.options import BadOption, find_option, option, options_of
 from cronwise.core.spec import MOST_WORKERS
@@ -27,11 +27,22 @@ class Config:
     keep_days: int = option(
         kinds.number(1, 36_500), 90, "Older runs are deleted, but a job's last run always stays."
     )
+    keep_dead: int = option(
+        kinds.number(1, 10**9), 100, "How many dead letters of each job are kept on top of those."
+    )
     max_log_size: int = option(
         kinds.SIZE, 10 * 1000**2, "Past this, a run's log keeps its beginning and its end."
     )
     max_total_log_size: int = option(
         kinds.SIZE, 1000**3, "Past this, the logs of the oldest runs are deleted."
+    )
+    notify: list[str] = option(
+        failure_kinds.TARGETS, [], "Apprise URLs for the alerts of jobs that name none."
+    )
+    on_failure: str | None = option(kinds.text("LINE"), None, "For jobs without --on-failure.")
+    on_success: str | None = option(kinds.text("LINE"), None, "For jobs without --on-success.")
+    fold_alerts: int = option(
+        kinds.duration(), HOUR, "Repeats of an alert within this time are sent as one."
     )
 
 

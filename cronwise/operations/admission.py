@@ -8,14 +8,17 @@ from typing import NamedTuple
 from cronwise.core.catch_up import decide, stretch, wait_for_hours
 from cronwise.core.instants import format_instant
 from cronwise.core.job import LIVE, Job, State
-from cronwise.core.overlap import Load, judge
+from cronwise.core.overlap import Load, Verdict, judge
 from cronwise.core.run import Status, Stretch, Trigger
 from cronwise.core.timetable import Timetable
+from cronwise.operations import breaker
 from cronwise.operations.endings import drop_queued, move_on, stop_running
 from cronwise.store.database import StoreUnavailable
+from cronwise.store.queue import Line
 from cronwise.store.store import Store
 
 PAUSED = "the job was paused"
+SUPERSEDED = "it was superseded by a newer run"
 
 
 class Moment(NamedTuple):
@@ -88,7 +91,16 @@ def enqueue(store: Store, job: Job, slots: list[tuple[int, Trigger]], moment: Mo
     now, origin, run_id = moment.now, moment.origin, None
     load = store.queue.load(job.id) if slots else Load()
     for slot, trigger in slots:
+        is_manual = trigger == Trigger.MANUAL
+        is_guarded = bool(job.spec.break_after) and not is_manual
+        is_open = is_guarded and breaker.open_until(store, job) is not None
+        if load.waiting and job.spec.catch_up != "all" and not is_open:
+            drop_queued(store, job, Status.SKIPPED, SUPERSEDED, now, only_waiting=True)
+            store.queue.release_held(job.id, now)
+            load = store.queue.load(job.id)
         verdict = judge(job.spec, trigger, load, moment.workers)
+        if is_guarded and not breaker.lets_through(store, job, load.total > 0, now):
+            verdict = Verdict(breaker.OPEN)
         if verdict.refusal:
             one = Stretch(slot, slot, 1)
             run_id = record_not_run(
@@ -99,14 +111,15 @@ def enqueue(store: Store, job: Job, slots: list[tuple[int, Trigger]], moment: Mo
             reason = "replaced by a newer run"
             drop_queued(store, job, Status.CANCELLED, reason, now)
             load = Load(running=len(stop_running(store, job, reason)))
-        held = load.total >= verdict.at_once
-        run_id = store.queue.add(job, origin, slot, trigger, verdict.at_once, held, now)
+        line = Line(verdict.at_once, held=load.total >= verdict.at_once)
+        due_at = job.timetable().due(slot) if job.spec.jitter and not is_manual else slot
+        run_id = store.queue.add(job, origin, slot, trigger, line, due_at, now)
         if run_id is not None:
             late = trigger == Trigger.CATCH_UP
-            load = Load(load.running, load.queued + 1, load.catching_up + late)
-            when = format_instant(slot)
+            load = load._replace(queued=load.queued + 1, catching_up=load.catching_up + late)
+            detail = {"scheduled_at": format_instant(slot), "trigger": trigger}
             store.events.add(
-                now, "run.queued", job.id, job.name, run_id, scheduled_at=when, trigger=trigger
+                now, "run.queued", job.id, job.name, run_id, **detail, behind=line.held or None
             )
     return run_id
 
@@ -140,8 +153,8 @@ def record_not_run(
     """Lengthens the job's last row where that tells the same story, so history is not flooded."""
     run_id: int | None
     last = next(iter(store.history.newest(job.id, limit=1)), None)
-    story = (status, reason, origin, job.revision)
-    if last and (last.status, last.reason, last.origin, last.revision) == story and job.spec.timed:
+    story = (status, reason, origin, job.revision, 1) if job.spec.timed else None
+    if last and (last.status, last.reason, last.origin, last.revision, last.attempt) == story:
         run_id = last.id
         store.history.restretch(
             run_id, Stretch(last.slot, slots.last, last.slots + slots.slots), now

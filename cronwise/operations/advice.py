@@ -4,11 +4,15 @@ import os
 import re
 import shlex
 import shutil
+from collections.abc import Iterator
 from contextlib import suppress
+from typing import NamedTuple
 
+from cronwise.core.failure_kinds import NOBODY
 from cronwise.core.shell import is_posix_shell, is_shell_word
 from cronwise.core.spec import OPTIONS, JobSpec
 from cronwise.core.text import quoted
+from cronwise.core.urls import masked_url
 from cronwise.host.accounts import find_sendmail, own_name
 from cronwise.host.home import Home
 from cronwise.host.presence import daemon_info
@@ -18,6 +22,16 @@ _NEEDS = {
     "max_running": ("overlap", "allow"),
     "catch_up_limit": ("catch_up", "all"),
 }
+_ONLY_WITH = {
+    "retries": ("retry_delay", "retry_backoff", "retry_max_delay", "retry_jitter", "no_retry_on"),
+    "break_after": ("break_for",),
+    "when": ("when_timeout",),
+}
+
+
+class Obstacle(NamedTuple):
+    problem: str
+    mend: str  # `{edit}` stands for the start of the command that edits the job.
 
 
 def daemon_warning(home: Home) -> str | None:
@@ -27,27 +41,52 @@ def daemon_warning(home: Home) -> str | None:
 
 
 def job_warnings(spec: JobSpec) -> list[str]:
-    folder = spec.cwd or "/"
-    path = spec.env.get("PATH", os.environ.get("PATH", os.defpath))
     warnings = [
         f"{OPTIONS[name].flag} does nothing without {OPTIONS[policy].flag} {word}."
         for name, (policy, word) in _NEEDS.items()
         if getattr(spec, name) != OPTIONS[name].default and getattr(spec, policy) != word
     ]
+    warnings += [
+        f"{OPTIONS[name].flag} does nothing without {OPTIONS[needed].flag}."
+        for needed, names in _ONLY_WITH.items()
+        for name in names
+        if getattr(spec, name) != OPTIONS[name].default and not getattr(spec, needed)
+    ]
+    files = [spec.env_file, *(each[5:] for each in spec.secret.values() if each[:5] == "file:")]
+    warnings += [
+        f"the file {quoted(file)} does not exist, so runs will fail."
+        for file in files
+        if file and not os.path.exists(file)
+    ]
+    if spec.notify not in ([], [NOBODY]):
+        from cronwise.alerts.senders import why_unusable
+
+        problems = {masked_url(url): why_unusable(url) for url in spec.notify}
+        warnings += [f"{url}: {problem}." for url, problem in problems.items() if problem]
+    return warnings + [obstacle.problem for obstacle in obstacles(spec)]
+
+
+def obstacles(spec: JobSpec) -> Iterator[Obstacle]:
+    folder = spec.cwd or "/"
+    path = spec.env.get("PATH", os.environ.get("PATH", os.defpath))
     if not os.path.isdir(folder):
-        warnings.append(f"the folder {quoted(folder)} does not exist, so runs will fail.")
+        problem = f"the folder {quoted(folder)} does not exist, so runs will fail."
+        yield Obstacle(problem, "Create it, or: {edit} --cwd DIR`.")
     if spec.mail_to not in (None, spec.user or own_name()) and not find_sendmail():
-        warnings.append("there is no sendmail, so its output cannot be mailed.")
+        problem = "there is no sendmail, so its output cannot be mailed."
+        yield Obstacle(problem, "Install one, or: {edit} --unset mail-to`.")
     for program in (spec.shell, _first_program(spec)):
         if program and "/" in program:
             file = os.path.join(folder, os.path.expanduser(program))
             if not os.path.exists(file):
-                warnings.append(f"the program {quoted(program)} was not found.")
+                problem = f"the program {quoted(program)} was not found."
+                yield Obstacle(problem, "Put it back, or: {edit} -- COMMAND`.")
             elif not shutil.which(file):
-                warnings.append(f"the program {quoted(program)} is not executable. Try chmod +x.")
-        elif program and not shutil.which(program, path=path):
-            warnings.append(f"the program {quoted(program)} was not found on the job's PATH.")
-    return warnings
+                problem = f"the program {quoted(program)} is not executable. Try chmod +x."
+                yield Obstacle(problem, "Or name its interpreter: {edit} -- COMMAND`.")
+        elif program and not spec.env_file and not shutil.which(program, path=path):
+            problem = f"the program {quoted(program)} was not found on the job's PATH."
+            yield Obstacle(problem, 'Install it, or: {edit} --env "PATH=$PATH"`.')
 
 
 def _first_program(spec: JobSpec) -> str | None:

@@ -20,6 +20,7 @@ def observe_clock(store: Store, clock: ClockHistory, reading: int) -> tuple[Cloc
                 job.cursor = min(job.cursor, correction.anchor)
                 job.due_at = job.due_at and job.cursor
                 store.jobs.save(job)
+        store.waiting.forget_the_future(reading)
         was, now = format_instant(clock.seen), format_instant(reading)
         reason = f"it went from {was} to {now}, so schedules were re-anchored"
         store.events.add(reading, "clock.corrected", reason=reason)

@@ -8,11 +8,13 @@ from cronwise.core.job import State
 from cronwise.core.run import Claim, Outcome, Status
 from cronwise.host import processes
 from cronwise.operations.endings import finish, move_on, note_unmailed
+from cronwise.operations.errands import settle_errand
 from cronwise.operations.workspace import Workspace
 from cronwise.runner.journal import JOURNAL_SUFFIX, Ended, JournalReader
 from cronwise.runner.link import request_stop
 from cronwise.runner.logs import stored_size
 from cronwise.runner.orders import RUN_KEY_VARIABLE, Stop
+from cronwise.store.errands import Errand
 
 _GIVE_UP_AFTER_KILL = 5 * SECOND
 
@@ -29,13 +31,23 @@ class Collector:
         self._noted: list[tuple[JournalReader, int]] = []
         self.journals: dict[str, JournalReader] = {}
         self.claims: list[Claim] = []  # Those still running, as of the last look.
+        self.errands: list[Errand] = []
 
     def discover(self) -> None:
         """Look for runners and claims that another process made."""
         for name in os.listdir(self._space.home.runners):
             if name.endswith(JOURNAL_SUFFIX):
                 self.journal(name.removesuffix(JOURNAL_SUFFIX))
-        self.claims = self._space.store.queue.claims()
+        self._look()
+
+    def _look(self) -> None:
+        self.claims, self.errands = (
+            self._space.store.queue.claims(),
+            self._space.store.errands.all(),
+        )
+
+    def _in_hand(self) -> list[Claim | Errand]:
+        return [*self.claims, *self.errands]
 
     def journal(self, runner: str) -> JournalReader | None:
         if runner not in self.journals:
@@ -49,9 +61,9 @@ class Collector:
         for journal in self.journals.values():
             journal.refresh()
         unmailed = any(journal.unmailed for journal in self.journals.values())
-        return unmailed or any(self._needs_verdict(claim) for claim in self.claims)
+        return unmailed or any(map(self._needs_verdict, self._in_hand()))
 
-    def _needs_verdict(self, claim: Claim) -> bool:
+    def _needs_verdict(self, claim: Claim | Errand) -> bool:
         journal = self.journal(claim.runner)
         if journal is None or not journal.alive or claim.id in journal.ended:
             return True
@@ -61,15 +73,17 @@ class Collector:
         store = self._space.store
         for claim in filter(self._needs_verdict, store.queue.claims()):
             if outcome := self._verdict(claim, now):
-                finish(store, claim, outcome)
+                finish(store, claim, outcome, now)
                 move_on(store, claim.job_id, claim.job, now)
+        for errand in filter(self._needs_verdict, store.errands.all() if self.errands else []):
+            settle_errand(self._space, errand, self.journal(errand.runner), now)
         self._noted = [(each, run) for each in self.journals.values() for run in each.unmailed]
         for journal, run_id in self._noted:
             note_unmailed(store, run_id, journal.unmailed[run_id], now)
 
     def committed(self) -> None:
         """Pass on requests to stop, and let go of what the database now holds."""
-        self.claims = self._space.store.queue.claims()
+        self._look()
         to_stop = {claim.id: claim.runner for claim in self.claims if claim.stop_reason}
         self._told_to_stop = {
             run
@@ -79,8 +93,8 @@ class Collector:
         while self._noted:
             journal, run_id = self._noted.pop()
             del journal.unmailed[run_id]
-        running = {claim.id for claim in self.claims}
-        in_use = {claim.runner for claim in self.claims}
+        in_hand = self._in_hand()
+        running, in_use = {each.id for each in in_hand}, {each.runner for each in in_hand}
         for runner, journal in list(self.journals.items()):
             journal.forget_ended(keep=running)
             if not journal.alive and runner not in in_use and not journal.unmailed:
@@ -158,5 +172,6 @@ def _outcome(claim: Claim, ended: Ended, started_at: int | None) -> Outcome:
         status, reason = Status.CANCELLED, claim.stop_reason
     else:
         status = Status.SUCCEEDED if ended.exit_code == 0 else Status.FAILED
-    exits = (ended.exit_code, ended.signal)
-    return Outcome(status, ended.at, reason, started_at, *exits, ended.output_size, ended.log_size)
+    exits, sizes = (ended.exit_code, ended.signal), (ended.output_size, ended.log_size)
+    usage = (ended.duration, ended.cpu_time, ended.peak_memory)
+    return Outcome(status, ended.at, reason, started_at, *exits, *sizes, *usage)

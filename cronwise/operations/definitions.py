@@ -2,9 +2,11 @@
 
 import os
 from collections.abc import Mapping
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from zlib import crc32
 
+from cronwise.core.audit import differences, with_credentials
+from cronwise.core.durations import to_seconds
 from cronwise.core.errors import BadInput, NeverFires
 from cronwise.core.instants import format_instant
 from cronwise.core.job import LIVE, Job, State, check_name, timetable_of
@@ -16,6 +18,7 @@ from cronwise.core.timetable import Timetable
 from cronwise.core.zones import LOCAL
 from cronwise.host.accounts import why_not_as
 from cronwise.host.processes import boot_identity
+from cronwise.operations import breaker
 from cronwise.operations.endings import move_on
 from cronwise.operations.states import restart_cursor
 from cronwise.operations.workspace import Workspace
@@ -71,6 +74,7 @@ def edit_job(
 def _define_by_hand(space: Workspace, job: Job, spec: JobSpec, now: int, revive: bool) -> Job:
     if spec.user and (problem := why_not_as(spec.user)):
         raise BadInput(f"--user: {problem}")
+    spec = with_credentials(spec, None if not job.id or job.problem() else job.spec)
     note_hand_edit(job)
     return define_job(space, job, spec, now, revive)
 
@@ -113,13 +117,18 @@ def define_job(space: Workspace, job: Job, spec: JobSpec, now: int, revive: bool
         _require_a_slot(spec, timetable, now)
     revised = spec != old
     store.jobs.save(job, revised_at=now if revised else None)
+    expects_anew = reviving or spec.expect_every != (old and old.expect_every)
+    expected = to_seconds(spec.expect_every) if spec.expect_every and expects_anew else None
+    detail: dict[str, Any] = {"by": space.actor, "expect_every": expected}
     if is_new:
-        store.events.add(now, "job.added", job.id, job.name, by=space.actor)
+        store.events.add(now, "job.added", job.id, job.name, **detail)
     elif revised or reviving:
         store.queue.follow_revision(job)
-        changed = [key for key, value in vars(spec).items() if old and value != getattr(old, key)]
-        store.events.add(now, "job.changed", job.id, job.name, by=space.actor, options=changed)
+        changes = differences(old, spec) if old else None
+        store.events.add(now, "job.changed", job.id, job.name, **detail, changes=changes)
         move_on(store, job.id, job.name, now)
+        if reviving:
+            breaker.close(store, job.id, job.name, "the job was added anew", now)
     return job
 
 

@@ -1,24 +1,98 @@
 """The ways in which a run ends, and what follows for its job. Call these in a transaction."""
 
 from cronwise.core.durations import to_seconds
-from cronwise.core.job import Job
-from cronwise.core.run import Claim, Outcome, Run, Status
+from cronwise.core.instants import format_instant
+from cronwise.core.job import Job, State
+from cronwise.core.retry import retry_delay, why_no_retry
+from cronwise.core.run import FAILURES, Claim, Outcome, Run, Status, Trigger
+from cronwise.operations import breaker
 from cronwise.store.store import Store
 
 
-def finish(store: Store, run: Claim | Run, outcome: Outcome) -> None:
+def finish(store: Store, run: Claim | Run, outcome: Outcome, now: int) -> None:
     store.queue.finish(run.id, outcome)
-    started, finished = outcome.started_at, outcome.finished_at
+    failed = outcome.status in FAILURES
+    attempts = _attempts(store, run) if failed or run.attempt > 1 else []
+    earlier = next((each for each in attempts if each.unresolved), None)
+    if earlier:
+        store.history.set_unresolved(earlier.id, None)
+    if failed:
+        _after_failure(
+            store, attempts[-1], outcome, isinstance(run, Claim) and run.stop_reason, now
+        )
+        return
+    _announce(store, run, outcome)
+    if outcome.status == Status.SUCCEEDED:
+        breaker.close(store, run.job_id, run.job, "a run succeeded", now)
+    elif earlier and outcome.started_at is None:
+        store.history.set_unresolved(earlier.id, "dead")
+        # Someone who cancels a retry knows of the failure, as does someone who asked for it.
+        if outcome.status == Status.SKIPPED and not attempts[-1].by_hand:
+            reason = f"its retry was skipped: {outcome.reason}"
+            store.events.add(now, "run.given_up", run.job_id, run.job, earlier.id, reason=reason)
+            _count_failure(store, run.job_id, now)
+
+
+def _attempts(store: Store, run: Claim | Run) -> list[Run]:
+    stored = store.history.get(run.id)
+    return store.history.attempts(stored) if stored else []
+
+
+def _after_failure(store: Store, run: Run, outcome: Outcome, stopped: object, now: int) -> None:
+    job = store.jobs.get(run.job_id)
+    refusal = "" if stopped or run.by_hand or not job or job.problem() else _no_retry(job, run)
+    if job and refusal is None:
+        _announce(store, run, outcome, final=False)
+        delay = retry_delay(job.spec, run.attempt, run.id)
+        # From the failure, even if it is seen late, but never from a wrong clock's future.
+        queue_attempt(store, job, run, min(now, outcome.finished_at) + delay, now)
+        store.history.set_unresolved(run.id, "retrying")
+    else:
+        _announce(store, run, outcome, final=True, no_retry=refusal or None)
+        store.history.set_unresolved(run.id, "dead")
+        _count_failure(store, run.job_id, now)
+
+
+def _no_retry(job: Job, run: Run) -> str | None:
+    refusal = why_no_retry(job.spec, run.attempt, run.exit_code)
+    paused = job.state == State.PAUSED and run.trigger != Trigger.MANUAL
+    if refusal is None and (paused or job.state == State.CANCELLED):
+        return f"the job was {job.state}"
+    return refusal
+
+
+def queue_attempt(
+    store: Store, job: Job, after: Run, due_at: int, now: int, by: str | None = None
+) -> int:
+    run_id = store.queue.add_attempt(job, after, due_at, now, by_hand=by is not None)
+    detail = {"attempt": after.attempt + 1, "retry_at": format_instant(due_at), "by": by}
+    store.events.add(now, "run.queued", job.id, job.name, run_id, **detail)
+    return run_id
+
+
+def _count_failure(store: Store, job_id: int, now: int) -> None:
+    job = store.jobs.get(job_id)
+    if job and breaker.count_failure(store, job, now):
+        for run in reversed(store.history.newest(job.id, Status.QUEUED)):
+            if run.trigger != Trigger.MANUAL and run.attempt == 1:
+                finish(store, run, Outcome(Status.SKIPPED, now, breaker.OPEN), now)
+
+
+def _announce(store: Store, run: Claim | Run, outcome: Outcome, **detail: object) -> None:
+    duration = outcome.duration
+    if duration is None and outcome.started_at is not None:
+        duration = max(0, outcome.finished_at - outcome.started_at)
     store.events.add(
-        finished,
+        outcome.finished_at,
         f"run.{outcome.status}",
         run.job_id,
         run.job,
         run.id,
-        duration=None if started is None else to_seconds(max(0, finished - started)),
+        duration=None if duration is None else to_seconds(duration),
         exit_code=outcome.exit_code,
         signal=outcome.signal,
         reason=outcome.reason,
+        **detail,
     )
 
 
@@ -32,13 +106,20 @@ def note_unmailed(store: Store, run_id: int, trouble: str, now: int) -> None:
 
 def move_on(store: Store, job_id: int, name: str, now: int) -> None:
     """After a job's runs have changed: let the next one go, or find that the job is done."""
-    if not store.queue.release_held(job_id) and store.jobs.end_if_exhausted(job_id):
+    if not store.queue.release_held(job_id, now) and store.jobs.end_if_exhausted(job_id):
         store.events.add(now, "job.done", job_id, name)
 
 
-def drop_queued(store: Store, job: Job, status: Status, reason: str, now: int) -> None:
-    for run in reversed(store.history.newest(job.id, Status.QUEUED)):
-        finish(store, run, Outcome(status, now, reason))
+def drop_queued(
+    store: Store, job: Job, status: Status, reason: str, now: int, only_waiting: bool = False
+) -> list[Run]:
+    queued = store.history.newest(job.id, Status.QUEUED)[::-1]
+    dropped = [run for run in queued if not only_waiting or (run.waits_for and not run.held)]
+    for run in dropped:
+        # Giving one up can open the breaker, which drops others.
+        if (current := store.history.get(run.id)) and current.status == Status.QUEUED:
+            finish(store, run, Outcome(status, now, reason), now)
+    return dropped
 
 
 def stop_running(store: Store, job: Job, reason: str) -> list[Run]:

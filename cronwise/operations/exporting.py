@@ -1,11 +1,12 @@
 """Writing the active and paused jobs out."""
 
+from cronwise.core.audit import has_credentials
 from cronwise.formats.crontab_writer import Written, write_crontab
 from cronwise.formats.job_file import write_job_file
 from cronwise.operations.workspace import Workspace
 
 
-def export_jobs(space: Workspace, format: str) -> Written:
+def export_jobs(space: Workspace, format: str, with_credentials: bool = False) -> Written:
     jobs, notes = [], []
     for job in space.store.jobs.all(ended_too=False):
         if problem := job.problem():
@@ -13,6 +14,11 @@ def export_jobs(space: Workspace, format: str) -> Written:
         else:
             jobs.append(job)
     if format == "toml":
-        return Written(write_job_file(jobs), notes)
+        if not with_credentials and any(has_credentials(job.spec) for job in jobs):
+            notes.append(
+                "credentials in URLs are masked. Applied here, the file keeps them. "
+                "For another machine, pass --credentials."
+            )
+        return Written(write_job_file(jobs, with_credentials), notes)
     written = write_crontab(jobs, space.system_zone())
     return Written(written.text, notes + written.notes)

@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from contextlib import closing, suppress
 
 from cronwise.core.errors import BadInput, CronwiseError
@@ -13,7 +13,7 @@ from cronwise.host.pause import pause
 from cronwise.host.presence import daemon_info
 from cronwise.operations.admission import Moment, enqueue
 from cronwise.operations.collector import Collector
-from cronwise.operations.endings import finish, move_on, stop_running
+from cronwise.operations.endings import drop_queued, finish, move_on, stop_running
 from cronwise.operations.retention import prune
 from cronwise.operations.stand_in import StandIn
 from cronwise.operations.workspace import Workspace
@@ -38,22 +38,41 @@ def request_run(space: Workspace, reference: str) -> Run:
         return space.run(str(run_id))
 
 
-def see_through(space: Workspace, run: Run, interrupted: Callable[[], bool]) -> Iterator[bytes]:
-    """Yield a run's output until it ends. While there is no daemon, do a daemon's work for it."""
-    log = LogReader(space.home.job_logs(run.job_id), run.id)
+def see_through(
+    space: Workspace, first: Run, interrupted: Callable[[], bool]
+) -> Iterator[bytes | Run]:
+    """Yield the output of each attempt, and then the attempt as it ended.
+
+    While there is no daemon, do a daemon's work for the run, its alerts included.
+    """
+    run: Run | None = first
     with closing(StandIn(space)) as stand_in:
-        stopping = False
-        while run.status in UNFINISHED:
-            with suppress(StoreUnavailable):  # The journal keeps the result meanwhile.
-                if interrupted() and not stopping:
-                    with space.change() as now:
-                        _stop(space, space.run(str(run.id)), now)
-                    stopping = True
-                stand_in.work_for(run)
-            yield from log.read()
-            pause(POLL)
-            run = space.store.history.get(run.id) or run._replace(status=Status.LOST)
+        while run:
+            ended = yield from _see_attempt_through(space, run, stand_in, interrupted)
+            yield ended
+            later = space.store.history.attempts(ended)
+            run = next((each for each in later if each.attempt > ended.attempt), None)
+        with suppress(StoreUnavailable):  # The outbox keeps them meanwhile.
+            while stand_in.deliver_for(first) and not interrupted():
+                pause(POLL)
+
+
+def _see_attempt_through(
+    space: Workspace, run: Run, stand_in: StandIn, interrupted: Callable[[], bool]
+) -> Generator[bytes, None, Run]:
+    log, stopping = LogReader(space.home.job_logs(run.job_id), run.id), False
+    while run.status in UNFINISHED:
+        with suppress(StoreUnavailable):  # The journal keeps the result meanwhile.
+            if interrupted() and not stopping:
+                with space.change() as now:
+                    _stop(space, space.run(str(run.id)), now)
+                stopping = True
+            stand_in.work_for(run)
+        yield from log.read()
+        pause(POLL)
+        run = space.store.history.get(run.id) or run._replace(status=Status.LOST)
     yield from log.read(run.output_size)
+    return run
 
 
 def tidy_without_daemon(space: Workspace) -> None:
@@ -65,9 +84,11 @@ def tidy_without_daemon(space: Workspace) -> None:
 
 
 def kill_job(space: Workspace, reference: str) -> list[Run]:
-    with space.change():
-        job = space.job(reference)
-        running = stop_running(space.store, job, f"killed by {space.actor}")
+    with space.change() as now:
+        job, reason = space.job(reference), f"killed by {space.actor}"
+        running = stop_running(space.store, job, reason)
+        running += drop_queued(space.store, job, Status.CANCELLED, reason, now, only_waiting=True)
+        move_on(space.store, job.id, job.name, now)
     if not running:
         raise CronwiseError(f"job {quoted(job.name)} is not running.")
     return _pass_on(space, running)
@@ -87,7 +108,7 @@ def _stop(space: Workspace, run: Run, now: int) -> None:
     if run.status == Status.RUNNING:
         space.store.queue.ask_to_stop(run.id, reason)
     elif run.status == Status.QUEUED:
-        finish(space.store, run, Outcome(Status.CANCELLED, now, reason))
+        finish(space.store, run, Outcome(Status.CANCELLED, now, reason), now)
         move_on(space.store, run.job_id, run.job, now)
 
 

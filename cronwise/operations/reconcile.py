@@ -6,6 +6,7 @@ from enum import StrEnum
 from functools import cache
 from typing import NamedTuple
 
+from cronwise.core.audit import Masked, with_credentials
 from cronwise.core.errors import NeverFires
 from cronwise.core.job import LIVE, Job, State
 from cronwise.core.spec import JobSpec
@@ -69,10 +70,14 @@ class Reconciler:
             name = entry.name or ""
             job = own.get(name) or self._space.store.jobs.named(name) or renamed.get(name)
             try:
+                known = None if job is None or job.problem() else job.spec
+                entry = entry._replace(spec=with_credentials(entry.spec, known))
                 change = self._add(entry, name) if job is None else self._overwrite(job, entry)
                 self.report.changes.append(self._set_paused(change, entry.paused))
             except NeverFires as error:
                 self._leave_out(entry, own.get(name), error)
+            except Masked as error:
+                self.report.errors.append(Note(None, f"job {quoted(name)}: {error}"))
 
     def match_lines(self, unsaid: Sequence[str], maybe_unrelated: bool) -> None:
         """For a crontab. The `unsaid` options of a job that it gave before stay as they are."""
@@ -128,7 +133,8 @@ class Reconciler:
         spec, current = entry.spec, None if job.problem() else job.spec
         earlier = entry.as_of and entry.as_of(job.anchor)
         if earlier and current and earlier.timing == current.timing:
-            spec = earlier  # `tomorrow` is the day after it was first applied, not after each time.
+            # `tomorrow` is the day after it was first applied, not after each time.
+            spec = with_credentials(earlier, current)
         source, is_live = job.source or "", job.state in LIVE
         if is_live and source != self._source and (spec != current or source.startswith(JOB_FILE)):
             self._warn(entry, job.name, "did not come from this file, whose version replaces it.")

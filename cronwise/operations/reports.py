@@ -6,9 +6,10 @@ from contextlib import closing, suppress
 from itertools import islice
 from typing import Any, NamedTuple
 
+from cronwise.core.durations import to_seconds
 from cronwise.core.instants import format_instant, format_optional
 from cronwise.core.job import LIVE, Job
-from cronwise.core.run import FAILURES, Glance, Run, Status
+from cronwise.core.run import FAILURES, Glance, Run, Status, traceparent
 from cronwise.core.spec import OPTIONS
 from cronwise.core.timetable import Timetable
 from cronwise.host.pause import pause
@@ -61,7 +62,20 @@ def run_to_json(run: Run) -> dict[str, Any]:
         "signal": run.signal,
         "reason": run.reason,
         "count": run.slots,
+        "due_at": format_optional(run.due_at),
+        "waits_for": waits_for(run),
+        "dead": run.unresolved == "dead",
+        "duration": None if run.duration is None else to_seconds(run.duration),
+        "cpu_time": None if run.cpu_time is None else to_seconds(run.cpu_time),
+        "peak_memory": run.peak_memory,
+        "traceparent": run.trace and traceparent(run.trace, run.id),
     }
+
+
+def waits_for(run: Run) -> str | None:
+    if run.status != Status.QUEUED:
+        return None
+    return "earlier_run" if run.held else run.waits_for or "worker"
 
 
 def settle_without_daemon(space: Workspace) -> None:

@@ -7,6 +7,7 @@ from contextlib import suppress
 
 from cronwise.core.durations import DAY
 from cronwise.host.home import Home
+from cronwise.operations.observers import observe_all
 from cronwise.operations.workspace import Workspace
 from cronwise.runner.logs import delete_logs
 from cronwise.store.pruning import Prunable
@@ -33,6 +34,7 @@ def _keep_runs(space: Workspace) -> Iterator[None]:
         batch, jobs = _BATCH * (8 if behind else 1), grown.job_ids
         while jobs:
             with space.store.transaction():
+                observe_all(space)
                 _trim_some_jobs(space, jobs, batch)
                 if not jobs:
                     pruning.mark_swept(grown.last_event, keep)
@@ -43,6 +45,7 @@ def _trim_some_jobs(space: Workspace, jobs: list[int | None], batch: int) -> Non
     """Takes those that are done with off the list."""
     pruning = space.store.pruning
     for _ in range(min(len(jobs), _JOBS_A_STEP)):
+        pruning.cap_dead_letters(jobs[-1], space.config.keep_dead)
         surplus = pruning.beyond_count(jobs[-1], space.config.keep_runs, batch)
         _delete_runs(space, surplus)
         batch -= len(surplus)
@@ -55,6 +58,7 @@ def _keep_total_log_size(space: Workspace) -> Iterator[None]:
     pruning = space.store.pruning
     while (excess := pruning.total_log_size() - space.config.max_total_log_size) > 0:
         with space.store.transaction():
+            observe_all(space)
             oldest = []
             for run in pruning.oldest_logs(4 * _BATCH):
                 if excess > 0:
@@ -71,6 +75,7 @@ def _keep_days(space: Workspace) -> Iterator[None]:
     store, batch, more = space.store, 4 * _BATCH, True
     while more:
         with store.transaction():
+            observe_all(space)
             now = space.clock()
             # Observed afresh, so that a jump which the daemon has yet to record counts too.
             clock, _ = store.clock(now).observe(now)

@@ -4,7 +4,10 @@ from cronwise.core.errors import CronwiseError
 from cronwise.core.run import Run, Status
 from cronwise.host.presence import daemon_info
 from cronwise.operations.collector import Collector
+from cronwise.operations.delivery import send_due
 from cronwise.operations.dispatch import claim
+from cronwise.operations.observers import observe_all
+from cronwise.operations.waiting import look_at_waiting
 from cronwise.operations.workspace import Workspace
 from cronwise.runner.link import RunnerLink
 from cronwise.store.queue import Ready
@@ -26,19 +29,43 @@ class StandIn:
         if daemon_info(self._space.home) is not None:
             return
         self._collector.settle()
-        if self._next_up(run):
+        space = self._space
+        if self._next_up(run) or space.store.waiting.due(space.clock(), 1, run.job_id):
             link = self._runner(run)
-            with self._space.change() as now:
-                orders = claim(self._space, self._next_up(run), link.name, now)
+            with space.change() as now:
+                orders = look_at_waiting(space, link.name, now, run.job_id)
+                orders += claim(space, self._next_up(run), link.name, now)
             link.send(orders)
+
+    def deliver_for(self, run: Run) -> bool:
+        """One pass at its job's alerts. Says whether any is on its way."""
+        space = self._space
+        if daemon_info(space.home) is not None:
+            return False
+        self._collector.settle()
+        with space.store.transaction():
+            observe_all(space)
+        now, letters = space.clock(), space.store.outbox.of_job(run.job_id)
+        if any(each.state == "pending" and each.due_at <= now for each in letters):
+            link = self._runner(run)
+            with space.change():
+                orders = send_due(space, link.name, now, run.job_id)
+            link.send(orders)
+        if self._link:
+            self._link.flush()
+        # One that has failed is left to a daemon, or to the next run.
+        letters = space.store.outbox.of_job(run.job_id)
+        return any(each.state == "sending" and not each.tries for each in letters)
 
     def _next_up(self, run: Run) -> list[Ready]:
         """The run itself, or else one that it is queued behind, which no one else would start."""
         store = self._space.store
         if ready := store.queue.ready_run(run.id):
             return ready
-        queued = [each.id for each in store.history.newest(run.job_id, Status.QUEUED)]
-        return store.queue.ready_run(min(queued)) if run.id in queued else []
+        queued = store.history.newest(run.job_id, Status.QUEUED)
+        ahead = [each.id for each in queued if not each.held and not each.waits_for]
+        is_held = any(each.id == run.id and each.held for each in queued)
+        return store.queue.ready_run(min(ahead)) if is_held and ahead else []
 
     def _runner(self, run: Run) -> RunnerLink:
         if self._link:

@@ -6,15 +6,18 @@ from contextlib import closing, suppress
 
 from cronwise.core.clock import cursor_from_now
 from cronwise.core.errors import BadInput, BrokenJob
+from cronwise.core.instants import format_optional
 from cronwise.core.job import LIVE, Job, State
 from cronwise.core.run import Status
 from cronwise.core.text import quoted
 from cronwise.host.pause import pause
 from cronwise.host.processes import boot_identity
+from cronwise.operations import breaker
 from cronwise.operations.admission import PAUSED, write_off
 from cronwise.operations.clock_repair import repair_ahead_of_daemon
 from cronwise.operations.collector import Collector
 from cronwise.operations.endings import drop_queued, move_on, stop_running
+from cronwise.operations.observers import observe_all
 from cronwise.operations.workspace import Workspace
 from cronwise.runner.link import request_stop
 from cronwise.runner.orders import Stop
@@ -51,6 +54,7 @@ def resume_jobs(space: Workspace, references: list[str]) -> list[Job]:
                 )
             if job.state != State.ACTIVE:
                 resume_job(space, job, now)
+            breaker.close(space.store, job.id, job.name, f"{space.actor} resumed it", now)
     return space.jobs(references)
 
 
@@ -98,6 +102,7 @@ def remove_jobs(space: Workspace, references: list[str]) -> list[Job]:
                 request_stop(space.home, claim.runner, Stop(claim.id, _KILL_REMOVED_WITHIN))
             pause(0.05)
     with space.change() as now:
+        observe_all(space)
         for job in jobs:
             space.store.jobs.delete(job.id)
             space.store.events.add(now, "job.removed", job=job.name, by=space.actor)
@@ -128,5 +133,6 @@ def _enter(space: Workspace, job: Job, state: State, event: str, now: int) -> No
     job.state = state
     job.plan()
     space.store.jobs.save(job)
-    space.store.events.add(now, event, job.id, job.name, by=space.actor)
+    until = format_optional(job.paused_until)
+    space.store.events.add(now, event, job.id, job.name, by=space.actor, until=until)
     move_on(space.store, job.id, job.name, now)

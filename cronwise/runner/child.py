@@ -1,16 +1,19 @@
 """One run's process, from its spawn until there is a result to report."""
 
 import os
+import resource
 import subprocess
 import time
 from contextlib import suppress
 
-from cronwise.core.text import printable, to_bytes
+from cronwise.core.text import from_bytes, to_bytes
 from cronwise.host import processes
-from cronwise.runner.identity import Identity, WrongAccount, identity_for
+from cronwise.runner.identity import identity_for
 from cronwise.runner.journal import Ended
 from cronwise.runner.logs import LogWriter
+from cronwise.runner.masking import Masker
 from cronwise.runner.orders import Start
+from cronwise.runner.spawning import read_report, spawn
 
 # Seconds. After a job exits, a `tee` behind it may still be writing its last lines.
 _LINGER = 0.2
@@ -27,31 +30,36 @@ class Child:
     def __init__(self, order: Start, environment: dict[bytes, bytes]) -> None:
         self.order = order
         self.identity = identity_for(order, environment)
-        self.started_at = now()
-        self._process, self.pipe = _spawn(order, self.identity)
+        self.started_at, self._began = now(), time.monotonic()
+        self._process, self.pipe, self._report = spawn(order, self.identity)
+        self._masker: Masker | None = None
         self.pid = self._process.pid
         self.start_time = processes.start_time(self.pid)
         self._log = LogWriter(order.log_folder, order.run, order.log_cap)
         self._pipe_closed = False
-        self._timeout_at = time.monotonic() + order.timeout / 1000 if order.timeout else None
+        self._timeout_at = self._began + order.timeout / 1000 if order.timeout else None
         self._stopped: str | None = None
         self._kill_at = float("inf")
         self._look_at = 0.0
         self._ended_at = 0
-        self._linger_until = 0.0
+        self._exited = 0.0
+        self._usage = (0, 0)
 
     def copy_output(self) -> bool:
         """Says whether the pipe is still open."""
         with suppress(BlockingIOError):
             data = os.read(self.pipe, _CHUNK)
-            self._log.write(data)
             self._pipe_closed = not data
+            if data and self._report is not None:
+                self._masker = self._masker or Masker(read_report(self._report)[0])
+                data = self._masker.mask(data)
+            self._log.write(data)
         return not self._pipe_closed
 
-    def exited(self, wait_status: int) -> None:
+    def exited(self, wait_status: int, usage: resource.struct_rusage) -> None:
         self._process.returncode = os.waitstatus_to_exitcode(wait_status)
-        self._ended_at, self._look_at = now(), 0.0
-        self._linger_until = time.monotonic() + _LINGER
+        self._ended_at, self._exited, self._look_at = now(), time.monotonic(), 0.0
+        self._usage = round((usage.ru_utime + usage.ru_stime) * 1000), usage.ru_maxrss * 1024
 
     def stop(self, why: str, kill_within: int | None = None) -> None:
         if self._stopped is None:
@@ -70,7 +78,8 @@ class Child:
             self.stop("timeout")
         if self._stopped is not None and not self._session_gone(clock):
             return self._look_at
-        return None if self._pipe_closed or clock >= self._linger_until else self._linger_until
+        linger_until = self._exited + _LINGER
+        return None if self._pipe_closed or clock >= linger_until else linger_until
 
     def _session_gone(self, clock: float) -> bool:
         """A look scans every process, so it is not taken for each chunk of anyone's output."""
@@ -90,7 +99,15 @@ class Child:
         if not self._pipe_closed and self.copy_output():
             _keep_draining(self.pipe)
         os.close(self.pipe)
+        if self._masker:
+            self._log.write(self._masker.mask(b"", final=True))
         self._log.close()
+        if self._report is not None:
+            secrets, error = read_report(self._report)
+            os.close(self._report)
+            if error:
+                shown = from_bytes(Masker(secrets).mask(to_bytes(error), final=True))
+                return Ended(self._ended_at, error=shown[:1000])
         code = self._process.returncode
         return Ended(
             at=now() if self._stopped else self._ended_at,
@@ -99,52 +116,13 @@ class Child:
             stopped=self._stopped,
             output_size=self._log.output_size,
             log_size=self._log.log_size,
+            duration=round((self._exited - self._began) * 1000),
+            cpu_time=self._usage[0],
+            peak_memory=self._usage[1],
         )
 
     def _members(self) -> list[int]:
         return processes.session_members(self.pid, self.start_time)
-
-
-def _spawn(order: Start, identity: Identity) -> tuple[subprocess.Popen[bytes], int]:
-    # A pipe, not the log file itself, which `>/dev/stderr` would truncate.
-    reader, writer = os.pipe()
-    stdin = None  # The runner's own, which is /dev/null.
-    try:
-        os.set_blocking(reader, False)
-        if identity.switch:  # Or the job could not open /dev/stderr.
-            os.fchown(writer, identity.switch["user"], identity.switch["group"])
-        if order.stdin is not None:
-            stdin = os.memfd_create("stdin")
-            os.pwrite(stdin, to_bytes(order.stdin), 0)
-        process = subprocess.Popen(
-            [to_bytes(word) for word in order.argv],
-            stdin=stdin,
-            stdout=writer,
-            stderr=writer,
-            cwd=to_bytes(order.cwd),
-            env=identity.environment,
-            start_new_session=True,
-            close_fds=False,  # Every descriptor of ours closes on exec already.
-            restore_signals=False,  # The runner ignores none.
-            **identity.switch,
-        )
-    except BaseException:
-        os.close(reader)
-        raise
-    finally:
-        os.close(writer)
-        if stdin is not None:
-            os.close(stdin)
-    return process, reader
-
-
-def explain_failed_spawn(order: Start, error: Exception) -> str:
-    if isinstance(error, WrongAccount):
-        return str(error)
-    cause = error.strerror if isinstance(error, OSError) else str(error)
-    if not (os.path.isdir(order.cwd) and os.access(order.cwd, os.X_OK)):
-        return f"cannot enter the working folder {printable(order.cwd)[:300]}: {cause}"
-    return f"cannot start {printable(order.argv[0])[:300]}: {cause}"
 
 
 def _keep_draining(pipe: int) -> None:

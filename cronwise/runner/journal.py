@@ -41,6 +41,9 @@ class Ended(NamedTuple):
     error: str | None = None  # Why it could not start.
     output_size: int = 0
     log_size: int = 0
+    duration: int | None = None
+    cpu_time: int | None = None
+    peak_memory: int | None = None
 
 
 def start_journal(descriptor: int) -> None:

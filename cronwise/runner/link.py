@@ -3,18 +3,15 @@
 import fcntl
 import os
 import subprocess
-import sys
 from contextlib import ExitStack, suppress
 
-import cronwise
 from cronwise.host import fifo
 from cronwise.host.home import HOME_VARIABLE, Home
 from cronwise.host.processes import given_environment
 from cronwise.runner.journal import CONTROL_SUFFIX, JOURNAL_SUFFIX, start_journal
 from cronwise.runner.orders import Start, Stop, encode_order
+from cronwise.runner.spawning import bare_python
 
-# With -I -S nothing outside the standard library loads, whatever the user's PYTHON* variables.
-_BOOTSTRAP = "import sys;sys.path.append(sys.argv[1]);from cronwise.runner.main import main;main()"
 # What systemd tells the daemon about itself would make a job believe that it is the service.
 _NOT_FOR_JOBS = (
     *(b"NOTIFY_SOCKET", b"WATCHDOG_", b"LISTEN_FD", b"LISTEN_PID"),
@@ -73,10 +70,8 @@ def request_stop(home: Home, runner: str, stop: Stop) -> bool:
 
 
 def _launch(descriptors: tuple[int, int, int], home: Home) -> subprocess.Popen[bytes]:
-    package_root = os.path.dirname(cronwise.__path__[0])
-    arguments = [package_root, "runner", *map(str, descriptors), home.wake]
     return subprocess.Popen(
-        [sys.executable, "-I", "-S", "-c", _BOOTSTRAP, *arguments],
+        [*bare_python("cronwise.runner.main"), "runner", *map(str, descriptors), home.wake],
         stdin=subprocess.DEVNULL,
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,

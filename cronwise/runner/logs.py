@@ -129,6 +129,20 @@ def pieces(folder: str, runs: Iterable[int]) -> list[tuple[int, str]]:
     return sorted(found)
 
 
+def last_lines(folder: str, run: int, lines: int, size: int) -> str:
+    """The end of a log, as text, at a cost that ignores the log's length."""
+    data, start = b"", None
+    with suppress(OSError):
+        for offset, path in reversed(pieces(folder, [run])):
+            with open(path, "rb") as file:
+                length = file.seek(0, os.SEEK_END)
+                if len(data) >= size or start not in (None, offset + length):
+                    break
+                file.seek(max(0, length - size))
+                data, start = file.read() + data, offset
+    return "\n".join(data[-size:].decode(errors="replace").rstrip().splitlines()[-lines:])
+
+
 def stored_size(folder: str, run: int) -> int:
     total = 0
     with suppress(OSError):

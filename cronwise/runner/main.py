@@ -12,11 +12,12 @@ from contextlib import suppress
 from cronwise.host import fifo
 from cronwise.host.processes import given_environment
 from cronwise.host.signals import signal_pipe
-from cronwise.runner.child import Child, explain_failed_spawn, now
+from cronwise.runner.child import Child, now
 from cronwise.runner.identity import WrongAccount
 from cronwise.runner.journal import Ended, Intent, JournalWriter, Spawned
 from cronwise.runner.mail import Mailer
 from cronwise.runner.orders import RUN_KEY_VARIABLE, Start, Stop, decode_order
+from cronwise.runner.spawning import explain_failed_spawn
 
 _RETRY_DISK = 0.5
 _LONGEST_WAIT = 10.0
@@ -116,10 +117,10 @@ class Runner:
 
     def _reap(self) -> None:
         with suppress(ChildProcessError):
-            while (waited := os.waitpid(-1, os.WNOHANG))[0]:
+            while (waited := os.wait4(-1, os.WNOHANG))[0]:
                 if child := self._by_pid.pop(waited[0], None):
-                    child.exited(waited[1])
-                elif failure := self._mailer.exited(*waited):
+                    child.exited(*waited[1:])
+                elif failure := self._mailer.exited(*waited[:2]):
                     self._record("unmailed", *failure)
 
     def _advance_children(self) -> float:
@@ -169,7 +170,7 @@ def _make_room_for_descriptors(children: int) -> None:
     """Jobs inherit the limit, so it is raised only for a pool that needs it."""
     if children > 100:
         soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-        resource.setrlimit(resource.RLIMIT_NOFILE, (min(hard, max(soft, 2 * children + 32)), hard))
+        resource.setrlimit(resource.RLIMIT_NOFILE, (min(hard, max(soft, 3 * children + 32)), hard))
 
 
 def main() -> None:

@@ -7,7 +7,7 @@ RUN_KEY_VARIABLE = "CRONWISE_RUN_KEY"
 
 
 class Start(NamedTuple):
-    run: int
+    run: int  # Below zero for an errand, which to a runner is a run like any other.
     argv: list[str]
     cwd: str
     env: dict[str, str]  # Laid over the base.
@@ -20,6 +20,9 @@ class Start(NamedTuple):
     user: str | None = None
     mail_to: str | None = None
     mail_on: str = "output"
+    env_file: str | None = None
+    secrets: dict[str, str] | None = None  # References, never values.
+    lenient: bool = False  # It starts even without its folder, env file or secrets.
 
 
 class Stop(NamedTuple):

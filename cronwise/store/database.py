@@ -146,6 +146,14 @@ class Database:
         rows = self.rows(sql, parameters)
         return rows[0][0] if rows else None
 
+    def copy_to(self, path: str) -> None:
+        try:
+            with closing(sqlite3.connect(path)) as copy:
+                self._connection.backup(copy)
+                copy.execute("PRAGMA journal_mode = DELETE")  # One file, that opens anywhere.
+        except sqlite3.Error as error:
+            raise CronwiseError(f"cannot copy the database: {printable(str(error))}.") from error
+
     def close(self) -> None:
         with suppress(OSError, sqlite3.Error):
             if self._refused and os.path.getsize(f"{self._path}-wal"):
@@ -192,6 +200,13 @@ class Database:
     def _refusal(self, message: str) -> StoreRefused:
         self._refused = True
         return StoreRefused(message)
+
+
+def is_our_database(path: str) -> bool:
+    """By its header alone, so that looking changes nothing."""
+    with open(path, "rb") as file:
+        header = file.read(72)
+    return header.startswith(b"SQLite format 3\0") and header[68:] == APPLICATION_ID.to_bytes(4)
 
 
 @contextmanager

@@ -1,9 +1,12 @@
 """The event log."""
 
 import json
+from typing import Any
 
 from cronwise.core.events import Event
 from cronwise.store.database import Database
+
+Stored = tuple[int, Event]  # With its id.
 
 _encode = json.JSONEncoder(separators=(",", ":")).encode
 
@@ -30,10 +33,45 @@ class Events:
     def latest_id(self) -> int:
         return int(self._db.value("SELECT coalesce(max(id), 0) FROM events"))
 
-    def after(self, event_id: int, limit: int) -> list[tuple[int, Event]]:
-        rows = self._db.rows(
-            "SELECT id, at, kind, job_id, job, run_id, detail FROM events"
-            " WHERE id > ? ORDER BY id LIMIT ?",
-            [event_id, limit],
+    def after(self, event_id: int, limit: int, job_id: int | None = None) -> list[Stored]:
+        own = "" if job_id is None else f"AND events.job_id = {job_id:d}"
+        return self._select(f"events.id > ? {own} ORDER BY events.id LIMIT ?", event_id, limit)
+
+    def newest(self, job_id: int | None, limit: int) -> list[Stored]:
+        """Oldest first."""
+        own = "1" if job_id is None else f"events.job_id = {job_id:d}"
+        return self._select(f"{own} ORDER BY events.id DESC LIMIT ?", limit)[::-1]
+
+    def about(self, job_id: int | None, run_id: int | None = None) -> list[Event]:
+        """Of this run, or of this job but of no run, or of neither. Oldest first."""
+        condition = "events.job_id IS ? AND run_id IS ? ORDER BY events.id"
+        return [event for _, event in self._select(condition, job_id, run_id)]
+
+    def unobserved(self, limit: int) -> list[Stored]:
+        """Passing over the kinds that come by the thousand, and that no observer needs."""
+        return self._select(
+            "events.id > (SELECT value FROM meta WHERE key = 'observed') AND kind != 'run.queued'"
+            " AND (kind != 'job.added' OR detail LIKE '%expect_every%') ORDER BY events.id LIMIT ?",
+            limit,
         )
-        return [(row[0], Event._make([*row[1:-1], json.loads(row[-1])])) for row in rows]
+
+    def observed_to(self) -> int:
+        return int(self._db.value("SELECT value FROM meta WHERE key = 'observed'"))
+
+    def mark_observed(self, event_id: int) -> None:
+        self._db.execute("UPDATE meta SET value = ? WHERE key = 'observed'", [event_id])
+
+    def _select(self, condition: str, *parameters: object) -> list[Stored]:
+        rows = self._db.rows(
+            "SELECT events.id, at, kind, events.job_id, job, run_id, detail, trace FROM events"
+            f" LEFT JOIN runs ON runs.id = run_id WHERE {condition}",
+            parameters,
+        )
+        return [(id, Event._make([*row, _detail(text), trace])) for id, *row, text, trace in rows]
+
+
+def _detail(text: str) -> Any:
+    try:
+        return {} if text == "{}" else dict(json.loads(text))
+    except (ValueError, TypeError):
+        return {}  # A damaged event must not stop whoever reads them in order.

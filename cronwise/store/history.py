@@ -63,6 +63,29 @@ class History:
         condition = "job_id = ? AND runs.id > ? ORDER BY runs.id"
         return self._select(condition, job_id, run_id, index="runs_by_job")
 
+    def attempts(self, run: Run) -> list[Run]:
+        """Those of this run that are kept, oldest first."""
+        condition = "job_id = ? AND origin = ? AND slot = ? ORDER BY attempt"
+        return self._select(condition, run.job_id, run.origin, run.slot, index="runs_once")
+
+    def unfinished(self, limit: int) -> list[Run]:
+        condition = "finished_at IS NULL ORDER BY status DESC, runs.id LIMIT ?"
+        return self._select(condition, limit, index="runs_unfinished")
+
+    def ended(self, limit: int) -> list[Run]:
+        condition = "finished_at IS NOT NULL ORDER BY finished_at DESC LIMIT ?"
+        return self._select(condition, limit, index="runs_by_age")
+
+    def dead(self, job_id: int | None) -> list[Run]:
+        """Newest first."""
+        condition = "unresolved = 'dead' AND job_id = coalesce(?, job_id) ORDER BY runs.id DESC"
+        return self._select(condition, job_id, index="runs_dead")
+
+    def touching(self, job_id: int, first: int, last: int) -> list[Run]:
+        """The rows whose slots may lie in this stretch, oldest first."""
+        condition = "job_id = ? AND last_slot >= ? AND slot <= ? ORDER BY runs.id"
+        return self._select(condition, job_id, first, last, index="runs_by_job")
+
     def reaching_past(self, job_id: int, origin: str, instant: int) -> list[Run]:
         return self._select("job_id = ? AND origin = ? AND last_slot > ?", job_id, origin, instant)
 
@@ -92,6 +115,9 @@ class History:
 
     def set_reason(self, run_id: int, reason: str) -> None:
         self._db.execute("UPDATE runs SET reason = ? WHERE id = ?", [reason, run_id])
+
+    def set_unresolved(self, run_id: int, how: str | None) -> None:
+        self._db.execute("UPDATE runs SET unresolved = ? WHERE id = ?", [how, run_id])
 
     def restretch(self, run_id: int, slots: Stretch | None, now: int) -> None:
         """Change which slots a row stands for. With none, the row goes."""

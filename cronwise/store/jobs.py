@@ -1,7 +1,7 @@
 """Jobs and their revisions."""
 
 from collections.abc import Iterator
-from dataclasses import fields
+from dataclasses import fields, replace
 from operator import attrgetter
 
 from cronwise.core.instants import END_OF_TIME
@@ -49,6 +49,15 @@ class Jobs:
         if earlier != source:
             self._db.execute("UPDATE jobs SET source = ? WHERE source = ?", [source, earlier])
             self._db.execute("REPLACE INTO meta VALUES ('loaded', ?)", [source])
+
+    def soonest(self, limit: int) -> list[Job]:
+        soonest = "SELECT id FROM jobs WHERE state = 'active' AND due_at ORDER BY due_at LIMIT ?"
+        return self._select(f"jobs.id IN ({soonest}) ORDER BY due_at, name", limit)
+
+    def as_of(self, job: Job, revision: int) -> Job:
+        """The job under an earlier definition, if that is still kept."""
+        definition = self._db.value("SELECT definition FROM revisions WHERE id = ?", [revision])
+        return replace(job, definition=definition) if definition else job
 
     def upset_by_clock(self, anchor: int) -> list[Job]:
         return self._select("cursor > ? OR cursor_before_jump IS NOT NULL", anchor)
@@ -121,7 +130,7 @@ class Jobs:
         return ended.rowcount == 1
 
     def delete(self, job_id: int) -> None:
-        for table in ("events", "runs", "revisions"):
+        for table in ("events", "runs", "revisions", "streaks", "watches", "outbox"):
             self._db.execute(f"DELETE FROM {table} WHERE job_id = ?", [job_id])
         self._db.execute("DELETE FROM jobs WHERE id = ?", [job_id])
 

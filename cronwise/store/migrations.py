@@ -109,6 +109,66 @@ MIGRATIONS = [
 
     CREATE TABLE crontabs (owner TEXT PRIMARY KEY, text BLOB NOT NULL);
     """,
+    """
+    ALTER TABLE runs ADD COLUMN due_at INTEGER;
+    ALTER TABLE runs ADD COLUMN ready_at INTEGER;
+    ALTER TABLE runs ADD COLUMN place INTEGER;  -- Of a retry, in its job's line. Else, its id is.
+    ALTER TABLE runs ADD COLUMN waits_for TEXT;
+    ALTER TABLE runs ADD COLUMN waiting_since INTEGER;  -- For its condition.
+    ALTER TABLE runs ADD COLUMN look_at INTEGER;  -- When to see whether the wait is over.
+    ALTER TABLE runs ADD COLUMN unresolved TEXT;
+    ALTER TABLE runs ADD COLUMN by_hand INTEGER;
+    ALTER TABLE runs ADD COLUMN duration INTEGER;
+    ALTER TABLE runs ADD COLUMN cpu_time INTEGER;
+    ALTER TABLE runs ADD COLUMN peak_memory INTEGER;
+    ALTER TABLE runs ADD COLUMN trace TEXT;
+    DROP INDEX runs_ready;
+    CREATE INDEX runs_ready ON runs (takes_worker, aged_priority DESC, slot)
+        WHERE status = 'queued' AND NOT held AND waits_for IS NULL;
+    CREATE INDEX runs_waiting ON runs (look_at)
+        WHERE status = 'queued' AND NOT held AND waits_for IS NOT NULL;
+    CREATE INDEX runs_dead ON runs (job_id) WHERE unresolved = 'dead';
+
+    -- A job has a row only while its latest run has failed.
+    CREATE TABLE streaks (
+        job_id INTEGER PRIMARY KEY,
+        failures INTEGER NOT NULL,
+        open_until INTEGER  -- Its circuit breaker.
+    );
+
+    CREATE TABLE errands (
+        id INTEGER PRIMARY KEY AUTOINCREMENT,
+        runner TEXT NOT NULL,
+        run_id INTEGER,  -- Whose condition it tries,
+        alert_id INTEGER  -- or which alert it delivers.
+    );
+
+    CREATE TABLE watches (
+        job_id INTEGER PRIMARY KEY,
+        succeeded_at INTEGER,
+        troubled INTEGER NOT NULL DEFAULT 0,  -- An alert has said so, and no recovery has yet.
+        overdue_at INTEGER
+    );
+    CREATE INDEX watches_by_deadline ON watches (overdue_at) WHERE overdue_at IS NOT NULL;
+
+    CREATE TABLE outbox (
+        id INTEGER PRIMARY KEY AUTOINCREMENT,
+        job_id INTEGER NOT NULL,
+        channel TEXT NOT NULL,
+        position INTEGER NOT NULL,  -- Among the job's targets, so that no URL is copied here.
+        kind TEXT NOT NULL,
+        facts TEXT NOT NULL,
+        state TEXT NOT NULL,  -- pending, sending or sent
+        due_at INTEGER NOT NULL,  -- Once sent, when it was.
+        tries INTEGER NOT NULL,
+        error TEXT
+    );
+    CREATE INDEX outbox_by_target ON outbox (job_id, channel, position);
+    CREATE INDEX outbox_by_time ON outbox (state, due_at);
+
+    CREATE TABLE totals (name TEXT PRIMARY KEY, value INTEGER NOT NULL) WITHOUT ROWID;
+    INSERT INTO meta SELECT 'observed', coalesce(max(id), 0) FROM events;
+    """,
 ]
 
 

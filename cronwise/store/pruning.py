@@ -11,6 +11,7 @@ _OTHER_EVENTS_KEPT = 1000
 _LATER = "SELECT 1 FROM runs later WHERE later.job_id = runs.job_id AND later.id > runs.id"
 # A job's last row always stays, and so does the last that really ran.
 _HAS_SUCCESSOR = f"EXISTS ({_LATER} AND (runs.started_at IS NULL OR later.started_at IS NOT NULL))"
+_MAY_GO = f"unresolved IS NULL AND {_HAS_SUCCESSOR}"
 
 
 class Prunable(NamedTuple):
@@ -56,16 +57,25 @@ class Pruning:
 
     def beyond_count(self, job_id: int | None, keep: int, limit: int) -> list[Prunable]:
         return self._select(
-            "WHERE id IN (SELECT id FROM runs INDEXED BY runs_by_job"
-            " WHERE job_id = ? AND finished_at IS NOT NULL ORDER BY id DESC LIMIT ? OFFSET ?)"
-            f" AND {_HAS_SUCCESSOR}",
-            [job_id, limit, keep],
+            "INDEXED BY runs_by_job WHERE job_id = ?1 AND id <= (SELECT id FROM runs"
+            " INDEXED BY runs_by_job WHERE job_id = ?1 AND finished_at IS NOT NULL"
+            f" ORDER BY id DESC LIMIT 1 OFFSET ?2) AND finished_at IS NOT NULL AND {_MAY_GO}"
+            " LIMIT ?3",
+            [job_id, keep, limit],
+        )
+
+    def cap_dead_letters(self, job_id: int | None, keep: int) -> None:
+        """The oldest become plain history, which the other limits then deal with."""
+        self._db.execute(
+            "UPDATE runs SET unresolved = NULL WHERE id IN (SELECT id FROM runs INDEXED BY"
+            " runs_dead WHERE job_id = ? AND unresolved = 'dead' ORDER BY id DESC"
+            " LIMIT -1 OFFSET ?)",
+            [job_id, keep],
         )
 
     def older_than(self, cutoff: int, limit: int) -> list[Prunable]:
         return self._select(
-            f"INDEXED BY runs_by_age WHERE finished_at < ? AND {_HAS_SUCCESSOR} LIMIT ?",
-            [cutoff, limit],
+            f"INDEXED BY runs_by_age WHERE finished_at < ? AND {_MAY_GO} LIMIT ?", [cutoff, limit]
         )
 
     def oldest_logs(self, limit: int) -> list[Prunable]:

@@ -4,16 +4,23 @@ from typing import NamedTuple
 
 from cronwise.core.job import Job
 from cronwise.core.overlap import Load
-from cronwise.core.run import Claim, Outcome, Trigger
+from cronwise.core.run import Claim, Outcome, Run, Trigger, Wait
 from cronwise.core.spec import PRIORITIES
 from cronwise.store.database import Database
 
 _HIGHEST_BY_WAITING = PRIORITIES.index("high")
-_READY = "status = 'queued' AND NOT held"
+_READY = "status = 'queued' AND NOT held AND waits_for IS NULL"
+
+
+class Line(NamedTuple):
+    """A new run's standing among the unfinished runs of its job."""
+
+    at_once: int
+    held: bool
 
 
 class Ready(NamedTuple):
-    """A queued run that needs nothing more than a worker."""
+    """A queued run, with all that it takes to start it."""
 
     id: int
     job_id: int
@@ -21,16 +28,23 @@ class Ready(NamedTuple):
     origin: str
     slot: int
     attempt: int
-    takes_worker: bool
+    due_at: int | None  # Unless it is being caught up.
+    trace: str
     definition: str
 
 
-_SELECT_READY = (
-    "SELECT runs.id, runs.job_id, CAST(name AS TEXT), origin, slot, attempt, takes_worker,"
-    " CAST(coalesce(definition, '') AS TEXT)"
-    " FROM runs INDEXED BY runs_ready CROSS JOIN jobs ON jobs.id = runs.job_id"
-    f" LEFT JOIN revisions ON revisions.id = runs.revision WHERE {_READY}"
-)
+def select_ready(index: str, condition: str) -> str:
+    return (
+        "SELECT runs.id, runs.job_id, CAST(name AS TEXT), origin, slot, attempt,"
+        " CASE WHEN trigger != 'catch_up' THEN runs.due_at END,"
+        " coalesce(trace, printf('%032x', runs.id)), CAST(coalesce(definition, '') AS TEXT)"
+        f" FROM runs INDEXED BY {index} CROSS JOIN jobs ON jobs.id = runs.job_id"
+        f" LEFT JOIN revisions ON revisions.id = runs.revision WHERE {condition}"
+    )
+
+
+_SELECT_READY = select_ready("runs_ready", _READY)
+_FINISH = f"UPDATE runs SET {' = ?, '.join(Outcome._fields)} = ? WHERE id = ?"
 
 
 class Queue:
@@ -40,7 +54,8 @@ class Queue:
     def load(self, job_id: int) -> Load:
         (counts,) = self._db.rows(
             "SELECT total(status = 'running'), total(status = 'queued'),"
-            " total(trigger = 'catch_up')"
+            " total(trigger = 'catch_up'),"
+            " total(status = 'queued' AND NOT held AND waits_for IS NOT NULL)"
             " FROM runs INDEXED BY runs_unfinished WHERE job_id = ? AND finished_at IS NULL",
             [job_id],
         )
@@ -57,30 +72,36 @@ class Queue:
         return int(self._db.value("SELECT total(takes_worker) FROM runs WHERE status = 'running'"))
 
     def add(
-        self, job: Job, origin: str, slot: int, trigger: Trigger, at_once: int, held: bool, now: int
+        self, job: Job, origin: str, slot: int, trigger: Trigger, line: Line, due_at: int, now: int
     ) -> int | None:
         """The new run's id, or None if this slot already has a row."""
-        priority = PRIORITIES.index(job.spec.priority)
-        takes_worker = not job.spec.at_boot
+        spec = job.spec
         inserted = self._db.execute(
             "INSERT INTO runs (job_id, revision, origin, slot, last_slot, trigger, status,"
-            " created_at, priority, aged_priority, at_once, held, takes_worker)"
-            " VALUES (?1, ?2, ?3, ?4, ?4, ?5, 'queued', ?6, ?7, ?7, ?8, ?9, ?10)"
-            " ON CONFLICT DO NOTHING",
+            " created_at, due_at, priority, aged_priority, at_once, held, takes_worker, waits_for,"
+            " look_at, trace) VALUES (?1, ?2, ?3, ?4, ?4, ?5, 'queued', ?6, ?7, ?8, ?8, ?9, ?10,"
+            " ?11, nullif(?12, ''), 0, lower(hex(randomblob(16)))) ON CONFLICT DO NOTHING",
             [
-                job.id,
-                job.revision,
-                origin,
-                slot,
-                trigger,
-                now,
-                priority,
-                at_once,
-                held,
-                takes_worker,
+                *(job.id, job.revision, origin, slot, trigger, now, due_at),
+                *(PRIORITIES.index(spec.priority), *line, not spec.at_boot),
+                Wait.CONDITION if spec.when else "",
             ],
         )
         return inserted.lastrowid if inserted.rowcount else None
+
+    def add_attempt(self, job: Job, after: Run, due_at: int, now: int, by_hand: bool) -> int:
+        """A retry keeps its run's place in the job's line. One asked for by hand goes last."""
+        inserted = self._db.execute(
+            "INSERT INTO runs (job_id, revision, origin, slot, last_slot, attempt, trigger, status,"
+            " created_at, due_at, look_at, priority, aged_priority, at_once, held, takes_worker,"
+            " waits_for, by_hand, place, trace) SELECT job_id, :revision, origin, slot, slot,"
+            " attempt + 1, trigger, 'queued', :now, :due, :due, :priority, :priority, at_once,"
+            " :by_hand, takes_worker, 'retry', :by_hand,"
+            " CASE WHEN NOT :by_hand THEN coalesce(place, id) END, trace FROM runs WHERE id = :id",
+            {"id": after.id, "revision": job.revision, "now": now, "due": due_at}
+            | {"priority": PRIORITIES.index(job.spec.priority), "by_hand": by_hand},
+        )
+        return inserted.lastrowid or 0
 
     def follow_revision(self, job: Job) -> None:
         """An edit also applies to the runs that have yet to start."""
@@ -90,11 +111,11 @@ class Queue:
             [job.revision, PRIORITIES.index(job.spec.priority), job.id],
         )
 
-    def release_held(self, job_id: int) -> bool:
+    def release_held(self, job_id: int, now: int) -> bool:
         """Let a job's runs go, in order, as room allows. Says whether it has any unfinished."""
         unfinished = self._db.stream(
             "SELECT id, held, at_once FROM runs INDEXED BY runs_unfinished"
-            " WHERE job_id = ? AND finished_at IS NULL ORDER BY id",
+            " WHERE job_id = ? AND finished_at IS NULL ORDER BY coalesce(place, id)",
             [job_id],
         )
         released, ahead = [], 0
@@ -103,13 +124,14 @@ class Queue:
                 break
             ahead += 1
             if held:
-                released.append([run_id])
+                released.append([now, run_id])
         if released:
-            self._db.execute_many("UPDATE runs SET held = 0 WHERE id = ?", released)
+            self._db.execute_many("UPDATE runs SET held = 0, ready_at = ? WHERE id = ?", released)
         return ahead > 0
 
     def age(self, now: int, ageing: int) -> None:
-        aged = f"min({_HIGHEST_BY_WAITING}, priority + (:now - created_at) / :ageing)"
+        since = "max(created_at, coalesce(due_at, 0))"  # A retry's delay does not count.
+        aged = f"min({_HIGHEST_BY_WAITING}, priority + (:now - {since}) / :ageing)"
         self._db.execute(
             f"UPDATE runs INDEXED BY runs_ready SET aged_priority = {aged}"
             f" WHERE {_READY} AND aged_priority < {aged}",
@@ -144,8 +166,8 @@ class Queue:
 
     def claims(self) -> list[Claim]:
         rows = self._db.rows(
-            "SELECT runs.id, job_id, CAST(name AS TEXT), runner, takes_worker, started_at,"
-            " stop_reason, abandoned_at FROM runs INDEXED BY runs_running"
+            "SELECT runs.id, job_id, CAST(name AS TEXT), attempt, runner, takes_worker,"
+            " started_at, stop_reason, abandoned_at FROM runs INDEXED BY runs_running"
             " CROSS JOIN jobs ON jobs.id = job_id WHERE status = 'running'"
         )
         return [Claim(*row) for row in rows]
@@ -159,6 +181,4 @@ class Queue:
         self._db.execute("UPDATE runs SET abandoned_at = ? WHERE id = ?", [now, run_id])
 
     def finish(self, run_id: int, outcome: Outcome) -> None:
-        self._db.execute(
-            f"UPDATE runs SET {' = ?, '.join(Outcome._fields)} = ? WHERE id = ?", [*outcome, run_id]
-        )
+        self._db.execute(_FINISH, [*outcome, run_id])

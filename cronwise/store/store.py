@@ -5,13 +5,20 @@ from contextlib import AbstractContextManager
 from functools import cached_property
 
 from cronwise.core.clock import ClockHistory, Jump
+from cronwise.store.copies import Copies
 from cronwise.store.crontabs import Crontabs
 from cronwise.store.database import Database
+from cronwise.store.errands import Errands
 from cronwise.store.events import Events
+from cronwise.store.figures import Figures
 from cronwise.store.history import History
 from cronwise.store.jobs import Jobs
+from cronwise.store.outbox import Outbox
 from cronwise.store.pruning import Pruning
 from cronwise.store.queue import Queue
+from cronwise.store.streaks import Streaks
+from cronwise.store.waiting import Waiting
+from cronwise.store.watches import Watches
 
 
 class Store:
@@ -24,6 +31,13 @@ class Store:
         self.events = Events(self._db)
         self.crontabs = Crontabs(self._db)
         self.pruning = Pruning(self._db)
+        self.waiting = Waiting(self._db)
+        self.streaks = Streaks(self._db)
+        self.errands = Errands(self._db)
+        self.watches = Watches(self._db)
+        self.outbox = Outbox(self._db)
+        self.figures = Figures(self._db)
+        self.copies = Copies(self._db)
 
     def transaction(self) -> AbstractContextManager[None]:
         return self._db.transaction()

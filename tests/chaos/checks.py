@@ -8,6 +8,7 @@ from typing import NamedTuple
 from chaos.jobs import GRAIN, Job
 
 _TWENTY_YEARS = 20 * 365 * 86_400_000
+_FAILURES = ("failed", "timed_out", "lost")
 
 
 class Mark(NamedTuple):
@@ -22,10 +23,18 @@ class Mark(NamedTuple):
     uptime: float
 
 
+class Alert(NamedTuple):
+    """A line that a hook wrote."""
+
+    run: int
+    count: int
+
+
 @dataclass
 class Evidence:
     jobs: list[Job]
     marks: list[Mark]
+    alerts: list[Alert]
     runs: list[dict]  # From `cronwise runs --json`, each with the name of its `runner`.
     workers: int
     killed_runners: set[str]
@@ -38,6 +47,11 @@ def read_marks(folder):
         Mark(job, kind, key, int(attempt), int(run), slot, float(uptime))
         for job, kind, key, attempt, run, slot, uptime in rows
     ]
+
+
+def read_alerts(path):
+    rows = [line.split() for line in lines_of(path)]
+    return [Alert(int(row[1]), int(row[2])) for row in rows if row[0] in _FAILURES]
 
 
 def lines_of(path):
@@ -70,7 +84,8 @@ def history_is_untrue(evidence):
 def slot_not_accounted_once(evidence):
     stretches = defaultdict(list)
     for run in evidence.runs:
-        stretches[run["job"]].append((_instant(run["scheduled_at"]), run["count"]))
+        if run["attempt"] == 1:
+            stretches[run["job"]].append((_instant(run["scheduled_at"]), run["count"]))
     for job in evidence.jobs:
         own = stretches.pop(job.name, [])
         if not job.grids:
@@ -105,6 +120,44 @@ def _gaps_and_doubles(grid, stretches):
         yield f"slot {owed} has no row, nor any after it"
     if stretches and allowed - grid.interval > grid.closed.latest:
         yield f"slot {allowed - grid.interval} has a row, but never came"
+
+
+def retried_wrongly(evidence):
+    retries = {job.name: int(job.options["retries"]) for job in evidence.jobs}
+    for attempts in _runs_by_trace(evidence):
+        *earlier, last = attempts
+        ran = [each for each in attempts if each["started_at"]]
+        dead = [each for each in ran[-1:] if each["status"] in _FAILURES]
+        numbers = [each["attempt"] for each in attempts]
+        if (
+            numbers != list(range(1, min(len(attempts), retries[last["job"]] + 1) + 1))
+            or any(each["status"] not in _FAILURES for each in earlier)
+            or [each for each in attempts if each["dead"]] != dead
+        ):
+            yield f"the attempts of one run are {attempts}"
+
+
+def alert_lost_or_false(evidence):
+    """A hook may hear twice of one that was cut off, and once of several that were folded."""
+    owed, heard = Counter(), Counter()
+    dead = {run["id"]: run["job"] for run in evidence.runs if run["dead"]}
+    for attempts in _runs_by_trace(evidence):
+        if attempts[-1]["status"] != "cancelled":
+            owed[attempts[0]["job"]] += any(each["dead"] for each in attempts)
+    for alert in evidence.alerts:
+        heard[dead.get(alert.run)] += alert.count
+        if alert.run not in dead:
+            yield f"run {alert.run} raised an alert, but is no final failure"
+    for job, unheard in (owed - heard).items():
+        yield f"{unheard} of the {owed[job]} final failures of {job} raised no alert"
+
+
+def _runs_by_trace(evidence):
+    by_trace = defaultdict(list)
+    for run in sorted(evidence.runs, key=lambda run: run["id"]):
+        if run["traceparent"]:
+            by_trace[run["traceparent"].split("-")[1]].append(run)
+    return by_trace.values()
 
 
 def forbidden_overlap(evidence):
@@ -155,6 +208,8 @@ CHECKS = (
     started_twice,
     history_is_untrue,
     slot_not_accounted_once,
+    retried_wrongly,
+    alert_lost_or_false,
     forbidden_overlap,
     pool_exceeded,
     left_unfinished,

@@ -74,6 +74,12 @@ class Faults:
         self._world.later(self._chance.uniform(0.4, 1.5), disk.free)
         return True
 
+    def take_alert_target_down(self):
+        sign = self._world.cronwise.folder / "target-down"
+        sign.touch()
+        self._for_a_while(partial(sign.unlink, missing_ok=True))
+        return True
+
     def step_clock_forward(self):
         self._step(self._chance.choice([2, 10, 60, HOUR, 48 * HOUR]))
         return True
@@ -144,7 +150,7 @@ class Faults:
     KINDS = (
         *(kill_daemon, kill_daemon, kill_runner, kill_both, stop_daemon, stop_runner),
         *(lock_database, fill_disk, step_clock_forward, step_clock_back, show_wrong_year),
-        *(add_job, edit_schedule, edit_policies, cancel_job, pause_job),
+        *(add_job, edit_schedule, edit_policies, cancel_job, pause_job, take_alert_target_down),
     )
 
     def _some_job(self):

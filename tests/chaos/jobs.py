@@ -24,6 +24,14 @@ echo output
 mark end
 exit "$CODE"
 """
+HOOK = '[ ! -e target-down ] && echo "$CRONWISE_EVENT $CRONWISE_RUN_ID $CRONWISE_COUNT" >>alerts'
+_SOME_HAVE = {
+    "timeout": "300ms",
+    "jitter": "400ms",
+    "catch_up_window": "5s",
+    "when": "[ ! -e target-down ]",
+    "break_after": "3",
+}
 
 
 @dataclass
@@ -71,11 +79,15 @@ def invent_job(name, chance):
         "kill_after": "500ms",
         "max_queued": "2",
         "catch_up_limit": "3",
+        "retries": str(chance.choice([0, 1, 2])),
+        "retry_delay": "150ms",
+        "break_for": "2s",
+        "on_failure": HOOK,
     }
     at_once = chance.choice([1, 1, 1, 2, 3])
     if at_once > 1:
         options |= {"overlap": "allow", "max_running": str(at_once)}
-    for key, value in (("timeout", "300ms"), ("jitter", "400ms"), ("catch_up_window", "5s")):
+    for key, value in _SOME_HAVE.items():
         if chance.random() < 0.15:
             options[key] = value
     return Job(name, exit_code, at_once, options)
@@ -99,6 +111,7 @@ def as_flags(options):
 
 def first_jobs(cronwise, clock, chance):
     (cronwise.folder / "marks").mkdir()
+    (cronwise.folder / "alerts").touch()
     (cronwise.folder / "job.sh").write_text(SCRIPT)
     jobs = [invent_job(f"job-{number}", chance) for number in range(JOBS)]
     lines = ["[defaults]", 'command = ". ./job.sh"']

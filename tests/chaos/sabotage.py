@@ -13,7 +13,8 @@ def unique_key(world):
     world.wait(lambda: len(_starts(world)) > 100, "some runs")
     world.daemon.kill()
     script = (
-        "DROP INDEX runs_once; UPDATE jobs SET cursor = cursor - 3000, due_at = 0;"
+        "DROP INDEX runs_once; CREATE INDEX runs_once ON runs (job_id, origin, slot, attempt);"
+        "UPDATE jobs SET cursor = cursor - 3000, due_at = 0;"
         "UPDATE revisions SET definition = json_remove(json_set(definition, '$.catch_up', 'all'),"
         " '$.catch_up_limit', '$.catch_up_window')"
     )

@@ -4,7 +4,7 @@ import random
 from collections import Counter
 from typing import NamedTuple
 
-from chaos.checks import Evidence, read_marks
+from chaos.checks import Evidence, read_alerts, read_marks
 from chaos.faults import Faults
 from chaos.jobs import Window, first_jobs
 from chaos.world import WORKERS, World
@@ -39,6 +39,7 @@ def run_chaos(cronwise, seed, count, sabotage=None, progress=lambda done: None):
     evidence = Evidence(
         jobs=faults.jobs,
         marks=read_marks(cronwise.folder / "marks"),
+        alerts=read_alerts(cronwise.folder / "alerts"),
         runs=[run | {"runner": runners[run["id"]]} for run in runs],
         workers=WORKERS,
         killed_runners=world.killed_runners,
@@ -68,6 +69,9 @@ def _wind_down(world, jobs):
     world.wait(lambda: "started" in world.daemon.log and cleared(), "the backlog to clear")
     before = world.clock.now()
     world.ask("pause", *repeating)
+    idle = {f"cronwise_{gauge} 0" for gauge in ("workers_busy", "queue_depth", "alerts_pending")}
+    for _ in range(2):  # Again, for a run that ended while the first was being read.
+        world.wait(lambda: idle <= set(world.cronwise("metrics").stdout.split("\n")), "the alerts")
     world.stop_daemon()
     for job in jobs:
         for grid in job.grids[-1:]:

@@ -35,6 +35,7 @@ class World:
         cronwise.prefix = [*cronwise.prefix, *map("=".join, self.clock.env.items())]
         (disk.root / "config.toml").write_text(
             f'workers = {WORKERS}\ngrace = "1s"\nageing = "2s"\nkeep_runs = 1000000\n'
+            'keep_dead = 1000000\nfold_alerts = "0s"\n'
         )
         self.daemon = None
         self.killed_runners = set()  # By name.

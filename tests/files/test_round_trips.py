@@ -39,10 +39,14 @@ VALUES = {
     "EXPR": st.sampled_from(["@reboot", "~ 2 L * *", "*/5 * * * * MON *"]),
     "FROM-TO": st.just("22-6"),
     "K=V": st.dictionaries(any_text.map(lambda name: name.replace("=", "")), any_text, max_size=3),
+    "K=SOURCE": st.dictionaries(st.sampled_from(["A", "command"]), any_text.map("cmd:".__add__)),
+    "CODES": st.sampled_from(["2", "64-78, 1", [3, 4]]),
+    "URL": st.sampled_from(["https://a.test/b", "https://me:secret@a.test/?key=1"]),
+    "X": st.just(1),
     "N": st.integers(1, 1000),
     "TAG": st.lists(any_text, max_size=3),
     "ZONE": st.sampled_from(["local", "Asia/Kolkata"]),
-    **dict.fromkeys(["COMMAND", "DIR", "PROGRAM", "TEXT"], any_text),
+    **dict.fromkeys(["COMMAND", "DIR", "FILE", "LINE", "PROGRAM", "TEXT"], any_text),
 }
 TIMES = {"start": "2027-01-01 00:00:00.5", "at": "2027-06-01 12:00", "until": "2099-01-01"}
 
@@ -67,14 +71,15 @@ def test_export_then_apply_gives_the_same_jobs(jobs, pausing):
         for name, given_options in jobs.items():
             old.add(name, **given_options)
         pause_jobs(old.space, list(jobs)[: int(pausing)], None)
-        text = export_jobs(old.space, "toml").text
+        text = export_jobs(old.space, "toml", with_credentials=True).text
         assert tomllib.loads(text.encode().decode())["jobs"].keys() == jobs.keys()
 
         assert not apply_job_file(new.space, as_file(text), Manner()).errors
         for name in jobs:
             before, after = old.space.job(name), new.space.job(name)
             assert (after.spec, after.state) == (before.spec, before.state)
-        again = apply_job_file(old.space, as_file(text), Manner())
+        again = apply_job_file(old.space, as_file(export_jobs(old.space, "toml").text), Manner())
+        assert not again.errors
         assert all(change.action == "unchanged" for change in again.changes)
 
 

@@ -51,9 +51,8 @@ def test_percent_input_and_odd_bytes_reach_the_job(cronwise, mailbox):
 
 def test_it_starts_at_home_with_crons_environment(cronwise, mailbox):
     lines = run_line(cronwise, "A=$B\nLOGNAME=other\n@daily env").decode().splitlines()
-    seen = dict(
-        line.split("=", 1) for line in lines if not line.startswith(("CRONWISE_", "_=", "SHLVL"))
-    )
+    not_crons = ("CRONWISE_", "TRACEPARENT", "_=", "SHLVL")
+    seen = dict(line.split("=", 1) for line in lines if not line.startswith(not_crons))
     home, name = cronwise.env["HOME"], own_name()
     assert seen == {
         "A": "$B",

@@ -76,3 +76,7 @@ def with_variable(name, value):
 def is_runner(pid):
     """Until its exec, a job looks like the runner that it was forked from."""
     return b"runner" in _read(pid, "cmdline") and b"runner" not in _read(parent_of(pid), "cmdline")
+
+
+def arguments(pid):
+    return _read(pid, "cmdline")

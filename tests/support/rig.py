@@ -15,6 +15,7 @@ from cronwise.host import fifo
 from cronwise.host.config import Config
 from cronwise.host.home import Home
 from cronwise.operations.definitions import Caller, add_job, edit_job
+from cronwise.operations.observers import tend_alerts
 from cronwise.operations.retention import prune
 from cronwise.operations.workspace import Workspace
 from cronwise.runner.journal import Ended, JournalWriter, start_journal
@@ -40,6 +41,7 @@ class Rig:
         self.caller = Caller(str(folder), None)
         self.running = {}  # Orders, by run id.
         self.started = []  # Every order, as (job, slot).
+        self.errands = []  # Orders to try a condition or deliver an alert, which have yet to end.
 
         base = f"{self.home.runners}/{RUNNER}"
         self._journal_file = os.open(f"{base}.journal", os.O_RDWR | os.O_CREAT)
@@ -75,9 +77,12 @@ class Rig:
     def step(self):
         """Make passes until the daemon would go to sleep."""
         while True:
-            for order in self.scheduler.step(RUNNER):
+            for order in self.scheduler.step(RUNNER) + tend_alerts(self.daemon_space, RUNNER):
                 self._journal.append("intent", order.run, "key", 0)
                 self._journal.append("spawned", order.run, self.now, 0, None)
+                if order.run < 0:
+                    self.errands.append(order)
+                    continue
                 self.running[order.run] = order
                 self.started.append((order.env["CRONWISE_JOB"], order.env["CRONWISE_SCHEDULED_AT"]))
             self.scheduler.after_step()
@@ -93,6 +98,14 @@ class Rig:
     def end(self, run_id, **result):
         del self.running[run_id]
         self._journal.append("ended", run_id, *Ended(self.now, **(result or {"exit_code": 0})))
+
+    def end_errands(self, exit_code=0):
+        """Returns their orders."""
+        orders, self.errands = self.errands, []
+        for order in orders:
+            self._journal.append("ended", order.run, *Ended(self.now, exit_code))
+        self.step()
+        return orders
 
     def finish(self, job=None, **result):
         """End what is running, of one job or of all, and let the daemon react."""

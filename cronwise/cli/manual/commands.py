@@ -49,7 +49,7 @@ def command_manual(pages: list[Page]) -> list[Block]:
         *_commands([page for page in pages if page.path not in GROUPS]),
         Heading("Exit status"),
         Terms(_EXIT_STATUS),
-        "`run --wait` exits as its job does.",
+        "`run --wait` and `retry --wait` exit as their job does.",
         Heading("Environment"),
         Terms(_ENVIRONMENT),
         Heading("Files"),

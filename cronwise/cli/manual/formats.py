@@ -92,7 +92,7 @@ _POLICIES: list[Block] = [
     ),
     Heading("The environment of a job"),
     """A job gets the daemon's environment, then the `PATH` that it was added under, then its own
-    `--env`, and then these:""",
+    `--env`, `--env-file` and `--secret`, and then these:""",
     Terms(
         [
             ("CRONWISE_JOB", "The job's name."),
@@ -100,6 +100,7 @@ _POLICIES: list[Block] = [
             ("CRONWISE_ATTEMPT", "The attempt, from 1."),
             ("CRONWISE_SCHEDULED_AT", "The slot, as ISO 8601 in UTC."),
             ("CRONWISE_RUN_KEY", "An idempotency key, which is the same for each attempt."),
+            ("TRACEPARENT", "A W3C trace context. The attempts of a run share a trace."),
         ]
     ),
 ]

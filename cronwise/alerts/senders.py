@@ -1,0 +1,95 @@
+"""Apprise's targets, and pings. No error of theirs shows a URL's credentials."""
+
+import logging
+import os
+from importlib.util import find_spec
+from typing import Any
+
+import cronwise
+from cronwise.core.alerts import RUN_FAILURES, Alert, Kind
+from cronwise.core.errors import CronwiseError
+from cronwise.core.text import printable
+from cronwise.core.urls import without_credentials
+
+NO_APPRISE = "--notify needs the extra `notify`, as in: pipx inject cronwise apprise"
+
+_PING_TIMEOUT = 10.0
+_TONES = {Kind.RECOVERED: "success", Kind.MISSED: "warning", Kind.TEST: "info"}
+
+
+class Undelivered(CronwiseError):
+    def __init__(self, cause: object, url: str) -> None:
+        super().__init__(printable(without_credentials(str(cause), url))[:250])
+
+
+class _Complaints(logging.Handler):
+    """Apprise only says True or False. The cause is in its log."""
+
+    def __init__(self) -> None:
+        super().__init__(logging.WARNING)
+        self.latest = ""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self.latest = record.getMessage().rstrip(".")
+
+
+def has_apprise() -> bool:
+    return find_spec("apprise") is not None
+
+
+def why_unusable(url: str) -> str | None:
+    """Without sending anything."""
+    try:
+        _apprise_for(url, _Complaints())
+    except Undelivered as error:
+        return str(error)
+    return None
+
+
+def notify(url: str, alert: Alert) -> None:
+    complaints = _Complaints()
+    sent = _apprise_for(url, complaints).notify(
+        title=alert.title(os.uname().nodename),
+        body=alert.body(),
+        body_format="text",  # Or a target that takes HTML would read a job's output as markup.
+        notify_type=_TONES.get(Kind(alert.kind), "failure"),
+    )
+    if not sent:
+        raise Undelivered(complaints.latest or "the target did not take it", url)
+
+
+def _apprise_for(url: str, complaints: _Complaints) -> Any:
+    if not has_apprise():
+        raise Undelivered(NO_APPRISE, "")
+    import apprise
+
+    logger = logging.getLogger("apprise")
+    logger.handlers, logger.propagate = [complaints], False
+    sender = apprise.Apprise(asset=apprise.AppriseAsset(app_id="cronwise", app_desc="cronwise"))
+    if not sender.add([url]):  # In a list, or it would be split at commas and spaces.
+        raise Undelivered("Apprise does not know this kind of URL, or a part of it is missing", url)
+    return sender
+
+
+def ping(url: str, alert: Alert) -> None:
+    """As Healthchecks has it: `URL/start`, then `URL` or `URL/fail`, with the log as the body."""
+    from base64 import b64encode
+    from http.client import HTTPException
+    from urllib.parse import quote, unquote_to_bytes, urlsplit
+    from urllib.request import Request, urlopen
+
+    suffix = "/start" if alert.kind == Kind.STARTED else "/fail" * (alert.kind in RUN_FAILURES)
+    headers = {"User-Agent": f"cronwise/{cronwise.__version__}"}
+    headers["Content-Type"] = "text/plain; charset=utf-8"
+    try:
+        parts = urlsplit(url)
+        login, _, host = parts.netloc.rpartition("@")
+        if login:
+            headers["Authorization"] = f"Basic {b64encode(unquote_to_bytes(login)).decode()}"
+        path = parts.path.rstrip("/") + suffix if suffix else parts.path
+        path, query = (quote(each, safe="%/:=&?+@,;") for each in (path, parts.query))
+        address = parts._replace(netloc=host, path=path, query=query).geturl()
+        body = b"" if alert.kind == Kind.STARTED else alert.body().encode(errors="replace")
+        urlopen(Request(address, body, headers), timeout=_PING_TIMEOUT).close()
+    except (OSError, HTTPException, ValueError) as error:
+        raise Undelivered(error, url) from None

@@ -1,0 +1,41 @@
+"""Showing the URL of an alert's target without the credentials in it."""
+
+import re
+
+MASK = "****"
+
+# In any other scheme, even what looks like a host or a path is a token: `slack://A/B/C`.
+_NAMES_A_HOST = re.compile(r"(http|json|form|xml|mailto)s?", re.IGNORECASE)
+_PLAIN_KEYS = ("to", "cc", "bcc", "from", "name", "smtp", "format", "method", "mode", "verify")
+_SHORTEST_TOKEN = 16
+
+
+def masked_url(url: str) -> str:
+    scheme, _, rest = url.partition("://")
+    if not _NAMES_A_HOST.fullmatch(scheme):
+        return f"{scheme}://{MASK if rest.strip('/') else rest}"
+    # People leave `/`, `?` and `@` unescaped in passwords, so take up to the last `@` but
+    # those of a query's addresses.
+    login = re.match(r"((?:(?![?&]\w+=).)*)@", rest)
+    user, colon, _ = (login[1] if login else "").partition(":")
+    named = colon or scheme.lower().startswith("mailto")
+    shown = (f"{user}{colon and ':' + MASK}@" if named else f"{MASK}@") if login else ""
+    place, mark, query = rest[login.end() if login else 0 :].partition("?")
+    host, *path = place.split("/")
+    path = [MASK if len(part) >= _SHORTEST_TOKEN else part for part in path]
+    fields = "&".join(map(_masked_field, query.split("&")))
+    return f"{scheme}://{shown}{'/'.join([host, *path])}{mark}{fields}"
+
+
+def _masked_field(field: str) -> str:
+    key, equals, _ = field.partition("=")
+    return field if not field or key in _PLAIN_KEYS else f"{key}={MASK}" if equals else MASK
+
+
+def without_credentials(text: str, url: str) -> str:
+    """For a library's message about this URL, which may quote any part of it."""
+    shown = masked_url(url)
+    hidden = set(re.split(r"[:/@?&=]+", url)) - set(re.split(r"[:/@?&=]+", shown))
+    for part in sorted(hidden, key=len, reverse=True):
+        text = text.replace(part, MASK) if len(part) > 2 else text
+    return text

@@ -1,0 +1,108 @@
+"""Which events are worth an alert. Call these in a transaction."""
+
+from cronwise.core.alerts import RUN_FAILURES, TROUBLES, Alert, Kind
+from cronwise.core.clock import BIG_JUMP
+from cronwise.core.durations import rough_duration
+from cronwise.core.events import Event, ending
+from cronwise.core.instants import format_instant
+from cronwise.core.job import Job, State
+from cronwise.core.text import counted, printable, without_colours
+from cronwise.operations.delivery import post, targets, withdraw_repeats
+from cronwise.operations.workspace import Workspace
+from cronwise.runner.logs import last_lines
+from cronwise.store.watches import Watch
+
+_TAIL_LINES, _TAIL_SIZE = 20, 2000
+_OVERDUE_A_PASS = 100
+_RESTART_THE_WAIT = ("job.added", "job.resumed", "job.rearmed")
+
+
+def react(space: Workspace, event: Event, job: Job, now: int) -> None:
+    kind, detail, watches = event.kind, event.detail, space.store.watches
+    alert = Alert("", job.name, event.at, detail.get("reason", ""), event.run_id)
+    if kind == "run.succeeded":
+        _on_success(space, job, alert, now)
+    elif kind == "run.started" and detail.get("attempt") == 1:
+        if targets(space.config, job, "ping"):
+            post(space, job, alert._replace(kind=Kind.STARTED), False, now)
+    elif detail.get("final") or kind == "run.given_up":
+        _raise(space, job, _about_run(space, alert), now)
+    elif kind == "run.missed":
+        reason = f"{counted(detail.get('count', 1), 'slot')}: {alert.reason}"
+        missed = Alert(Kind.MISSED, job.name, event.at, reason)
+        _raise(space, job, missed._replace(scheduled_at=detail.get("scheduled_at")), now)
+    elif kind == "job.broken":
+        _raise(space, job, alert._replace(kind=Kind.FAILED), now)
+    elif kind == "job.breaker_opened":
+        _raise(space, job, alert._replace(kind=Kind.BREAKER_OPEN), now)
+    elif kind == "job.overdue":
+        _raise(space, job, alert._replace(kind=Kind.OVERDUE), now)
+    elif kind in _RESTART_THE_WAIT or "expect_every" in detail:
+        watches.save(job.id, watches.get(job.id)._replace(overdue_at=_deadline(job, event.at, now)))
+
+
+def _deadline(job: Job, since: int, now: int) -> int | None:
+    expected = None if job.problem() else job.spec.expect_every
+    return expected and min(since, now) + expected
+
+
+def _on_success(space: Workspace, job: Job, alert: Alert, now: int) -> None:
+    watches = space.store.watches
+    recovered = watches.get(job.id).troubled
+    watches.save(job.id, Watch(alert.at, False, _deadline(job, alert.at, now)))
+    if recovered or any(targets(space.config, job, each) for each in ("on_success", "ping")):
+        alert = _about_run(space, alert)._replace(
+            kind=Kind.RECOVERED if recovered else Kind.SUCCEEDED, reason="a run succeeded"
+        )
+        if recovered:
+            withdraw_repeats(space, job, alert, now)
+        post(space, job, alert, recovered, now)
+
+
+def _raise(space: Workspace, job: Job, alert: Alert, now: int) -> None:
+    watch = space.store.watches.get(job.id)
+    is_change = alert.kind in TROUBLES and not watch.troubled
+    if is_change:
+        space.store.watches.save(job.id, watch._replace(troubled=True))
+    post(space, job, alert, is_change, now)
+
+
+def _about_run(space: Workspace, alert: Alert) -> Alert:
+    run = space.store.history.get(alert.run or 0)
+    if run is None:
+        return alert._replace(kind=Kind.FAILED)
+    causes = [run.reason or ending(run.exit_code, run.signal), alert.reason]
+    logs = space.home.job_logs(run.job_id)
+    tail = without_colours(last_lines(logs, run.id, _TAIL_LINES, _TAIL_SIZE))
+    return alert._replace(
+        kind=run.status if run.status in RUN_FAILURES else Kind.FAILED,
+        reason="; ".join(dict.fromkeys(filter(None, causes))),
+        attempt=run.attempt,
+        scheduled_at=format_instant(run.slot),
+        exit_code=run.exit_code,
+        signal=run.signal,
+        log_tail="\n".join(printable(line.expandtabs()) for line in tail.split("\n")),
+    )
+
+
+def find_overdue(space: Workspace, now: int) -> None:
+    store = space.store
+    for job_id in store.watches.overdue(now, _OVERDUE_A_PASS):
+        job, watch, again = store.jobs.get(job_id), store.watches.get(job_id), None
+        if job and job.state == State.ACTIVE and (deadline := _deadline(job, now, now)):
+            again = max(deadline, now + space.config.fold_alerts)
+            length = rough_duration(max(0, now - (watch.succeeded_at or job.created_at)))
+            store.events.add(
+                now, "job.overdue", job.id, job.name, reason=f"no success for {length}"
+            )
+        store.watches.save(job_id, watch._replace(overdue_at=again))
+
+
+def forget_the_future(space: Workspace, now: int) -> None:
+    """After a wrong clock, whose deadlines would never come."""
+    store, slack = space.store, space.config.fold_alerts + BIG_JUMP
+    store.outbox.forget_the_future(now, horizon=now + slack)
+    for job in filter(None, map(store.jobs.get, store.watches.expecting_after(now + slack))):
+        watch, deadline = store.watches.get(job.id), _deadline(job, now, now)
+        if (watch.overdue_at or 0) > (deadline or 0) + slack:
+            store.watches.save(job.id, watch._replace(overdue_at=deadline))

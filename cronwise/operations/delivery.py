@@ -1,0 +1,148 @@
+"""The outbox: folding alerts into it, and handing them to a runner until they arrive.
+
+Call these in a transaction.
+"""
+
+import json
+import os
+import sys
+
+from cronwise.core.alerts import CHANNELS, RUN_FAILURES, TROUBLES, Alert, Kind, Target, send_at
+from cronwise.core.durations import MINUTE, SECOND
+from cronwise.core.failure_kinds import NOBODY
+from cronwise.core.job import Job
+from cronwise.core.spec import JobSpec
+from cronwise.core.urls import masked_url
+from cronwise.host.accounts import own_home
+from cronwise.host.config import Config
+from cronwise.operations.dispatch import errand_order
+from cronwise.operations.workspace import Workspace
+from cronwise.runner.orders import RUN_KEY_VARIABLE, Start
+from cronwise.store.outbox import Letter
+
+_AT_ONCE = 8
+_PATIENCE = MINUTE
+_LONGEST_PAUSE = 5 * MINUTE
+# About a day of trying. News of a routine run is stale much sooner.
+_TRIES, _TRIES_IF_ROUTINE = 300, 6
+_ROUTINE_CHANNELS = ("ping", "on_success")
+
+
+def targets(config: Config, job: Job | None, channel: str) -> list[str]:
+    """The job's own URLs or hook, or else those in `config.toml`."""
+    found = _own(job, channel) or getattr(config, channel, None) or []
+    return [found] if isinstance(found, str) else [each for each in found if each != NOBODY]
+
+
+def _own(job: Job | None, channel: str) -> str | list[str] | None:
+    return getattr(job.spec, channel) if job and not job.problem() else None
+
+
+def post(space: Workspace, job: Job, alert: Alert, is_change: bool, now: int) -> None:
+    """For each target that hears of its kind. `is_change` if the job was in another state."""
+    for channel, kinds in CHANNELS.items():
+        for position in range(len(targets(space.config, job, channel)) * (alert.kind in kinds)):
+            _fold_in(space, Target(job.id, channel, position), alert, is_change, now)
+
+
+def _fold_in(space: Workspace, target: Target, alert: Alert, is_change: bool, now: int) -> None:
+    outbox, window = space.store.outbox, space.config.fold_alerts
+    window = 0 if target.channel in _ROUTINE_CHANNELS else window
+    letters = outbox.to(target)
+    like = [each for each in letters if _family(each.alert.kind) == _family(alert.kind)]
+    unsent = [each for each in like if each.state == "pending"]
+    sent = [each.due_at for each in like if each.state != "pending"]
+    due_at = send_at(sent, is_change, window, now)
+    tries = max([0, *(each.tries for each in unsent)])
+    if unsent:
+        due_at = unsent[0].due_at if tries else min(due_at, unsent[0].due_at)
+    stale = [each for each in letters if _is_stale(each, alert, window, now)]
+    outbox.delete(unsent + stale)
+    repeats = alert.repeats + sum(each.alert.repeats for each in unsent)
+    outbox.add(target, alert._replace(repeats=repeats), due_at, tries)
+
+
+def _family(kind: str) -> str:
+    return Kind.FAILED if kind in RUN_FAILURES else kind
+
+
+def _is_stale(letter: Letter, news: Alert, window: int, now: int) -> bool:
+    """Held back as a repeat, and no longer true. Or sent too long ago to hold anything back."""
+    if letter.state != "pending":
+        return letter.state == "sent" and letter.due_at <= now - window
+    kinds = (letter.alert.kind, news.kind)
+    opposed = Kind.RECOVERED in kinds and any(kind in TROUBLES for kind in kinds)
+    return opposed and not letter.tries and letter.due_at > now
+
+
+def withdraw_repeats(space: Workspace, job: Job, news: Alert, now: int) -> None:
+    """Also from the targets that do not hear of a recovery."""
+    outbox = space.store.outbox
+    held = [each for each in outbox.of_job(job.id) if each.state == "pending"]
+    outbox.delete([each for each in held if _is_stale(each, news, 0, now)])
+
+
+def has_room(space: Workspace) -> int:
+    return _AT_ONCE - sum(errand.alert_id is not None for errand in space.store.errands.all())
+
+
+def send_due(space: Workspace, runner: str, now: int, job_id: int | None = None) -> list[Start]:
+    store, room = space.store, has_room(space)
+    orders: list[Start] = []
+    while len(orders) < room and (letter := store.outbox.take_next(now, job_id)):
+        job = store.jobs.get(letter.target.job_id)
+        if address := _address(space, job, letter):
+            number = store.errands.add(runner, alert_id=letter.id)
+            orders.append(_order(space, number, job, letter, address))
+        else:
+            store.outbox.delete([letter])
+    return orders
+
+
+def _address(space: Workspace, job: Job | None, letter: Letter) -> str | None:
+    """As it is now, so that mending a wrong one lets the alerts that wait for it through."""
+    found = targets(space.config, job, letter.target.channel)
+    return found[letter.target.position] if letter.target.position < len(found) else None
+
+
+def _order(space: Workspace, number: int, job: Job | None, letter: Letter, address: str) -> Start:
+    channel, alert = letter.target.channel, letter.alert
+    facts = {RUN_KEY_VARIABLE: f"{space.store.instance}-alert-{letter.id}"}
+    if channel in ("notify", "ping"):
+        order = errand_order(space, number, JobSpec(), "", facts, _PATIENCE)
+        # As input, since arguments would show the URL to everyone in `ps`.
+        message = json.dumps([channel, address, alert])
+        return order._replace(argv=[sys.executable, "-m", "cronwise.alerts"], stdin=message)
+    spec = job.spec if job and _own(job, channel) else JobSpec(cwd=own_home())
+    facts |= alert.variables(os.uname().nodename)
+    # What made the job fail, such as a missing secret, must not silence its hook.
+    return errand_order(space, number, spec, address, facts, _PATIENCE)._replace(lenient=True)
+
+
+def delivery_tried(space: Workspace, letter_id: int, trouble: str | None, now: int) -> None:
+    store = space.store
+    letter = store.outbox.get(letter_id)
+    job = store.jobs.get(letter.target.job_id) if letter else None
+    if letter is None or job is None:
+        return
+    is_routine, news = letter.target.channel in _ROUTINE_CHANNELS, None
+    if trouble is None:
+        store.outbox.mark_sent(letter, now)
+        news = None if is_routine else "alert.sent"
+    elif letter.tries + 1 >= (_TRIES_IF_ROUTINE if is_routine else _TRIES):
+        store.outbox.delete([letter])
+        news = "alert.dropped"
+    else:
+        pause = min(SECOND * 2 ** min(letter.tries, 10), _LONGEST_PAUSE)
+        store.outbox.try_again(letter, now + pause, trouble)
+        news = None if letter.tries else "alert.delayed"
+    if news:
+        to, kind, run = describe_target(space, job, letter), letter.alert.kind, letter.alert.run
+        store.events.add(now, news, job.id, job.name, alert=kind, to=to, of_run=run, reason=trouble)
+
+
+def describe_target(space: Workspace, job: Job, letter: Letter) -> str:
+    channel = letter.target.channel
+    if channel in ("notify", "ping") and (url := _address(space, job, letter)):
+        return masked_url(url)
+    return f"--{channel.replace('_', '-')}"

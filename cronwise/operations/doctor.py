@@ -1,0 +1,170 @@
+"""Looking for whatever would keep jobs from running, or their failures from being heard of."""
+
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import closing
+from functools import cache
+from typing import NamedTuple
+
+from cronwise.alerts.senders import why_unusable
+from cronwise.core.durations import MINUTE
+from cronwise.core.errors import CronwiseError
+from cronwise.core.job import Job
+from cronwise.core.spec import JobSpec
+from cronwise.core.text import counted, printable, to_bytes
+from cronwise.core.urls import masked_url
+from cronwise.host.accounts import own_name, why_not_as
+from cronwise.host.config import Config, load_config
+from cronwise.host.home import Home
+from cronwise.host.presence import daemon_info
+from cronwise.operations import breaker
+from cronwise.operations.advice import obstacles
+from cronwise.operations.delivery import describe_target, targets
+from cronwise.operations.reports import settle_without_daemon
+from cronwise.operations.service import JOURNAL, inspect_service, service_warnings
+from cronwise.operations.workspace import Workspace
+from cronwise.runner.secrets import Unreadable, read_env_file, read_secret
+
+OK, WARNING, PROBLEM = "ok", "warning", "problem"
+
+_LEAST_ROOM = 50 * 1000**2
+_PATIENCE_WITH_SECRETS = 10.0
+
+
+class Finding(NamedTuple):
+    check: str
+    status: str
+    message: str
+    mend: str | None = None
+    job: str | None = None
+
+
+def examine(home: Home) -> Iterator[Finding]:
+    yield from _daemon_and_service(home)
+    config = Config()
+    try:
+        config = load_config(home.config)
+    except CronwiseError as error:
+        yield Finding("settings", PROBLEM, str(error), "Mend the file, or move it away.")
+    try:
+        space = Workspace.open(home, config=config)
+        with closing(space.store):
+            space.store.check_integrity(os.path.getsize(home.database))
+            settle_without_daemon(space)
+            yield Finding("database", OK, f"{printable(home.database)} passes its check")
+            yield from _jobs(space)
+            yield from _alerts(space)
+    except CronwiseError as error:
+        cause, _, mend = str(error).partition(". ")
+        yield Finding("database", PROBLEM, cause, mend or "`cronwise restore` puts back a backup.")
+    yield from _disk(home)
+
+
+def _daemon_and_service(home: Home) -> Iterator[Finding]:
+    daemon, service = daemon_info(home), inspect_service()
+    install = "Run `cronwise service install`."
+    if daemon:
+        yield Finding("daemon", OK, f"running, pid {daemon['pid']}")
+    else:
+        mend = install if service.systemd else "Run `cronwise daemon` under your supervisor."
+        yield Finding("daemon", PROBLEM, "none is running, so no job starts", mend)
+    if not service.systemd:
+        yield Finding("service", OK, "systemd is not in use here, so lingering does not matter")
+    elif not service.installed:
+        yield Finding("service", WARNING, "not installed, so nothing restarts the daemon", install)
+    else:
+        if service.state != "active" or not service.enabled:
+            state = f"{service.state}, and {'enabled' if service.enabled else 'not enabled'}"
+            yield Finding("service", PROBLEM, state, f"{install} `{JOURNAL}` has its log.")
+        elif warnings := service_warnings(home, service._replace(lingering=True)):
+            yield Finding("service", PROBLEM, *warnings[0].split(". ", 1))
+        else:
+            yield Finding("service", OK, "active, and enabled")
+        if service.lingering:
+            yield Finding("lingering", OK, "on")
+        else:
+            message = "off, so jobs run only while you are logged in"
+            yield Finding(
+                "lingering", PROBLEM, message, f"Run `loginctl enable-linger {own_name()}`."
+            )
+
+
+def _disk(home: Home) -> Iterator[Finding]:
+    folders = {os.stat(each).st_dev: each for each in (home.logs, home.data) if os.path.isdir(each)}
+    for folder in folders.values():
+        free = shutil.disk_usage(folder).free
+        message = f"{free // 1000**2:,} MB free for {printable(folder)}"
+        mend = "Free some space, or lower max_total_log_size." if free < _LEAST_ROOM else None
+        yield Finding("disk", PROBLEM if mend else OK, message, mend)
+
+
+def _jobs(space: Workspace) -> Iterator[Finding]:
+    jobs, is_well = space.store.jobs.all(ended_too=False), True
+    for job in jobs:
+        for finding in _job(space, job):
+            is_well = is_well and finding.status != PROBLEM
+            yield finding._replace(job=job.name)
+    if is_well:
+        yield Finding(
+            "jobs", OK, f"{counted(len(jobs), 'job')}: programs, folders and secrets found"
+        )
+    late = [job for job in space.store.jobs.soonest(1) if not job.problem()]
+    if late and daemon_info(space.home) and (late[0].due_at or 0) < space.clock() - MINUTE:
+        message = f"it is running, but has not dealt with {late[0].name}, which is overdue"
+        yield Finding("daemon", PROBLEM, message, "See its log, and restart it if that is silent.")
+    if dead := space.store.figures.dead_letters():
+        yield Finding("runs", WARNING, counted(dead, "dead letter"), "See `cronwise dead`.")
+
+
+def _job(space: Workspace, job: Job) -> Iterator[Finding]:
+    if problem := job.problem():
+        yield Finding("job", PROBLEM, *problem.split(". ", 1))
+        return
+    spec, edit = job.spec, f"`cronwise edit {job.name}"
+    for obstacle in obstacles(spec):
+        yield Finding("job", PROBLEM, obstacle.problem, obstacle.mend.format(edit=edit))
+    if spec.user and (problem := why_not_as(spec.user)):
+        yield Finding("job", PROBLEM, problem, f"Or: {edit} --unset user`.")
+    if problem := _unreadable_secret(spec):
+        yield Finding("job", PROBLEM, problem, f"Mend that, or name another with {edit}`.")
+    if breaker.open_until(space.store, job) is not None:
+        mend = f"See `cronwise why {job.name}`."
+        yield Finding("job", WARNING, "its circuit breaker is open", mend)
+    yield from _unusable_targets(targets(Config(), job, "notify"))
+
+
+def _unreadable_secret(spec: JobSpec) -> str | None:
+    """A command runs only where it would run as the same account as it does for the job."""
+    if not spec.secret and not spec.env_file:
+        return None
+    environment = dict(os.environb) | {to_bytes(k): to_bytes(v) for k, v in spec.env.items()}
+    folder = spec.cwd if spec.cwd and os.path.isdir(spec.cwd) else "/"
+    try:
+        environment |= read_env_file(spec.env_file) if spec.env_file else {}
+        for name, reference in spec.secret.items():
+            if spec.user in (None, own_name()) or reference.startswith("file:"):
+                read_secret(name, reference, environment, folder, _PATIENCE_WITH_SECRETS)
+    except Unreadable as error:
+        return str(error)
+    return None
+
+
+_why_unusable = cache(why_unusable)
+
+
+def _unusable_targets(urls: list[str]) -> Iterator[Finding]:
+    for url in urls:
+        if problem := _why_unusable(url):
+            mend = "Then try it with `cronwise notify test`."
+            yield Finding("alerts", PROBLEM, f"{masked_url(url)}: {problem}", mend)
+
+
+def _alerts(space: Workspace) -> Iterator[Finding]:
+    yield from _unusable_targets(targets(space.config, None, "notify"))
+    delayed = {each.target: each for each in space.store.outbox.unsent() if each.error}
+    for letter in delayed.values():
+        if job := space.store.jobs.get(letter.target.job_id):
+            message = f"{describe_target(space, job, letter)} cannot be reached: {letter.error}"
+            mend = "Mend the target. What waits for it is then sent."
+            yield Finding("alerts", PROBLEM, message, mend, job.name)

@@ -1,0 +1,80 @@
+"""Prometheus's text format. Counters are totals of their own, so pruning never lowers them."""
+
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from itertools import accumulate
+
+from cronwise.core.durations import to_seconds
+from cronwise.core.events import Event
+from cronwise.core.run import UNFINISHED, Status
+from cronwise.host.presence import daemon_info
+from cronwise.operations.workspace import Workspace
+
+# Seconds. Stored totals are named for these, so a released one can never go.
+_BOUNDS = (0.01, 0.1, 1, 10, 60, 300, 1800, 3600, 21_600, 86_400)
+_BUCKETS = (*map(str, _BOUNDS), "+Inf")
+_ENDINGS = [status for status in Status if status not in UNFINISHED]
+_ALERT_RESULTS = ("sent", "dropped")
+
+Sample = tuple[str, float]  # What follows the metric's name, and the value.
+
+
+def tally(event: Event, totals: Counter[str]) -> None:
+    totals[event.kind] += event.detail.get("count", 1)
+    if event.kind == "run.started" and event.detail.get("attempt", 1) > 1:
+        totals["retries"] += 1
+    for name in ("duration", "lateness"):
+        if (seconds := event.detail.get(name)) is not None:
+            totals[f"{name}.{_BUCKETS[bisect_left(_BOUNDS, seconds)]}"] += 1
+            totals[f"{name}.sum"] += round(seconds * 1000)
+
+
+def prometheus_text(space: Workspace) -> str:
+    return "".join(
+        f"# HELP cronwise_{name} {help}\n# TYPE cronwise_{name} {kind}\n"
+        + "".join(f"cronwise_{name}{rest} {value}\n" for rest, value in samples)
+        for name, kind, help, samples in families(space)
+    )
+
+
+def families(space: Workspace) -> Iterator[tuple[str, str, str, Iterable[Sample]]]:
+    store, daemon = space.store, daemon_info(space.home)
+    totals, load = Counter(store.figures.totals()), store.queue.totals()
+    runs = [(f'{{status="{status}"}}', totals[f"run.{status}"]) for status in _ENDINGS]
+    alerts = [(f'{{result="{result}"}}', totals[f"alert.{result}"]) for result in _ALERT_RESULTS]
+    yield "runs_total", "counter", "Attempts that ended, and slots that did not run.", runs
+    yield "retries_total", "counter", "Attempts started after a first.", [("", totals["retries"])]
+    yield "alerts_total", "counter", "Alerts delivered, or given up.", alerts
+    for name, help in (("duration", "How long attempts took."), ("lateness", "From due to start.")):
+        yield f"run_{name}_seconds", "histogram", help, _histogram(name, totals)
+
+    workers = (daemon or {}).get("workers", space.config.workers)
+    for name, help, value in (
+        ("daemon_up", "1 if a daemon is scheduling.", int(daemon is not None)),
+        ("jobs", "Active and paused jobs.", store.jobs.count_live()),
+        ("queue_depth", "Queued runs, whatever they wait for.", load.queued),
+        ("workers", "The size of the pool.", workers),
+        ("workers_busy", "Workers that have a run.", store.queue.busy_workers()),
+        ("dead_letters", "Failed runs to retry or dismiss.", store.figures.dead_letters()),
+        ("alerts_pending", "Alerts in the outbox.", store.figures.unsent_alerts(0)),
+        ("alerts_delayed", "Those whose delivery has failed.", store.figures.unsent_alerts(1)),
+    ):
+        yield name, "gauge", help, [("", value)]
+
+    successes = [(_label(name), to_seconds(at)) for name, at in store.watches.last_successes()]
+    yield "job_last_success_timestamp_seconds", "gauge", "0 if there has been none.", successes
+    failing = [(_label(name), failures) for name, failures in store.figures.failing_jobs()]
+    yield "job_consecutive_failures", "gauge", "For jobs whose latest run failed.", failing
+
+
+def _histogram(name: str, totals: Counter[str]) -> list[Sample]:
+    counts = list(accumulate(totals[f"{name}.{bucket}"] for bucket in _BUCKETS))
+    buckets = [(f'_bucket{{le="{le}"}}', n) for le, n in zip(_BUCKETS, counts, strict=True)]
+    return [*buckets, ("_sum", to_seconds(totals[f"{name}.sum"])), ("_count", counts[-1])]
+
+
+def _label(name: str) -> str:
+    """Not `job`, which Prometheus sets itself."""
+    escaped = name.replace("\\", r"\\").replace('"', r"\"").replace("\n", r"\n")
+    return f'{{job_name="{escaped}"}}'

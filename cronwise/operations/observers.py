@@ -1,0 +1,59 @@
+"""Showing each event, once, to the alerts and the metrics. The scheduler knows of neither."""
+
+from collections import Counter
+from functools import cache
+
+from cronwise.core.clock import BIG_JUMP
+from cronwise.operations import alerting
+from cronwise.operations.delivery import has_room, send_due
+from cronwise.operations.metrics import tally
+from cronwise.operations.workspace import Workspace
+from cronwise.runner.orders import Start
+
+_BATCH = 200
+
+
+def observe(space: Workspace, now: int) -> bool:
+    """One batch, in the caller's transaction. Says whether there may be more."""
+    store = space.store
+    if store.events.observed_to() >= (latest := store.events.latest_id()):
+        return False
+    events, job_with_id = store.events.unobserved(_BATCH), cache(store.jobs.get)
+    totals: Counter[str] = Counter()
+    for _, event in events:
+        tally(event, totals)
+        if event.kind in ("clock.corrected", "daemon.started"):
+            alerting.forget_the_future(space, now)
+        elif event.job_id is not None and (job := job_with_id(event.job_id)):
+            alerting.react(space, event, job, now)
+    store.figures.add_to_totals(totals)
+    store.events.mark_observed(events[-1][0] if len(events) == _BATCH else latest)
+    return len(events) == _BATCH
+
+
+def observe_all(space: Workspace) -> None:
+    """Whoever deletes events calls this first, in the same transaction."""
+    while observe(space, space.clock()):
+        pass
+
+
+def alerts_due(space: Workspace, can_send: bool) -> int | None:
+    """When `tend_alerts` next has something to do."""
+    store = space.store
+    if store.events.observed_to() < store.events.latest_id():
+        return 0
+    letter = store.outbox.next_due() if can_send else None
+    times = [store.watches.next_deadline(), letter if letter and has_room(space) > 0 else None]
+    return min(filter(None, times), default=None)
+
+
+def tend_alerts(space: Workspace, runner: str | None) -> list[Start]:
+    """Returns the orders for `runner`, which are committed."""
+    with space.store.transaction():
+        now = space.clock()
+        if abs(now - space.store.clock(now).seen) > BIG_JUMP:
+            return []  # The scheduler must see the jump first, or none would notice it undone.
+        if not observe(space, now):  # Or a success that it has yet to see would look overdue.
+            alerting.find_overdue(space, now)
+            observe(space, now)
+        return send_due(space, runner, now) if runner else []

@@ -1,0 +1,1 @@
+"""Telling, in plain sentences, what became of one slot of a job. Start at `slots.py`."""

@@ -1,0 +1,170 @@
+"""The story of a slot that has a row: why it was late, what it waited for, and how it went."""
+
+from cronwise.core.durations import rough_duration
+from cronwise.core.events import Event, ending
+from cronwise.core.run import Run, Status, Trigger, Wait
+from cronwise.core.text import counted
+from cronwise.operations import breaker
+from cronwise.operations.admission import PAUSED, SUPERSEDED
+from cronwise.operations.backups import RESTORED
+from cronwise.operations.delivery import describe_target
+from cronwise.operations.states import CANCELLED
+from cronwise.operations.why.story import NOTICEABLE, Story
+
+_ATTEMPTS_TOLD = 6
+_ROWS_SEARCHED = 1000
+
+
+def tell_of_row(story: Story, row: Run, slot: int) -> None:
+    store = story.space.store
+    story.slot, story.runs = slot, store.history.attempts(row)
+    first, last = story.runs[0], story.runs[-1]
+    events = {run.id: store.events.about(run.job_id, run.id) for run in story.runs}
+    _opening(story, first, slot, events[first.id])
+    if first.attempt == 1 and first.started_at is None and first.finished_at is not None:
+        _never_ran(story, first, slot)
+        return
+    _delays(story, first, events[first.id])
+    started = [run for run in story.runs if run.started_at is not None]
+    if len(story.runs) == first.attempt == 1 and started:
+        story.say(f"it {_outcome(story, first, with_length=True)}", first.status)
+    elif started:
+        told = [f"attempt {run.attempt} {_outcome(story, run)}" for run in started]
+        if len(told) > _ATTEMPTS_TOLD:
+            told[2:-2] = [f"{len(told) - 4} more did not succeed"]
+        story.say("; ".join(told), started[-1].status)
+    if last.status == Status.QUEUED:
+        _still_waiting(story, last, events[last.id])
+    elif last.started_at is None:
+        story.say(f"attempt {last.attempt} was {last.status}: {last.reason}", _cause(last))
+    for run in started[-1:]:
+        _aftermath(story, run, events[run.id])
+
+
+def _opening(story: Story, run: Run, slot: int, events: list[Event]) -> None:
+    if run.trigger == Trigger.MANUAL:
+        who = [f" by {each.detail.get('by')}" for each in events if each.kind == "run.requested"]
+        story.say(f"asked for{''.join(who)} at {story.time(slot)}")
+        return
+    story.say(f"due {story.time(slot)}")
+    due = run.due_at or slot
+    if due - slot > NOTICEABLE and run.attempt == 1:
+        story.say(f"jitter put it off by {rough_duration(due - slot)}", "jitter")
+    # A row for many slots has an event for each time that it grew.
+    seen = min((each.at for each in events if each.at >= slot), default=run.created_at)
+    if run.attempt == 1 and run.reason not in (PAUSED, CANCELLED):
+        is_late = run.trigger == Trigger.CATCH_UP or run.status == Status.MISSED
+        if is_late or seen - due > NOTICEABLE:
+            story.outages(slot, seen)
+
+
+def _delays(story: Story, run: Run, events: list[Event]) -> None:
+    """Between its admission and its start."""
+    parts = [f"caught up at {story.time(run.created_at)}"] * (run.trigger == Trigger.CATCH_UP)
+    causes = ["caught_up"] * len(parts)
+    ready = run.ready_at or run.created_at
+    refused = next((each.at for each in events if each.kind == "run.waiting"), ready)
+    was_behind = any(each.detail.get("behind") for each in events)
+    waits = [("behind", "the run before it", refused - run.created_at if was_behind else 0)]
+    waits.append(("condition", "--when", ready - refused))
+    started = run.started_at or ready
+    if started - ready > NOTICEABLE and not story.outages(ready, started):
+        waits.append(("no_worker", "a free worker", started - ready))
+    for cause, what, length in waits:
+        if length > (0 if cause == "condition" else NOTICEABLE):
+            parts.append(f"waited {rough_duration(length)} for {what}")
+            causes.append(cause)
+    for cause in causes:
+        story.say(", ".join(parts), cause)
+
+
+def _outcome(story: Story, run: Run, with_length: bool = False) -> str:
+    if run.status == Status.RUNNING:
+        return f"is still running, since {story.time(run.started_at or story.now)}"
+    took = with_length and run.duration is not None and f" after {rough_duration(run.duration)}"
+    if run.status == Status.SUCCEEDED:
+        return f"succeeded{took or ''}"
+    if run.status == Status.TIMED_OUT:
+        return f"timed out{took or ''}"
+    if run.status == Status.FAILED and run.exit_code is not None:
+        return f"exited {run.exit_code}{took or ''}"
+    if run.status == Status.FAILED and run.signal is not None:
+        return f"was ended by {ending(None, run.signal)}{took or ''}"
+    verb = {Status.FAILED: "could not start", Status.LOST: "was lost"}.get(Status(run.status))
+    return f"{verb or 'was stopped'} ({run.reason})"
+
+
+def _still_waiting(story: Story, run: Run, events: list[Event]) -> None:
+    who = "it" if run.attempt == 1 else f"attempt {run.attempt}"
+    if run.held:
+        story.say(f"{who} is waiting for an earlier run of the job", "behind")
+        _the_run_before(story, run, story.now)
+    elif run.waits_for == Wait.RETRY:
+        story.say(f"{who} is due at {story.time(run.due_at or story.now)}", "retry")
+    elif run.waits_for == Wait.CONDITION:
+        reasons = [each.detail.get("reason") for each in events if each.kind == "run.waiting"]
+        story.say(f"{who} is waiting: {next(iter(reasons), '--when is being tried')}", "condition")
+    elif story.has_daemon:
+        busy = counted(story.space.store.queue.busy_workers(), "run")
+        story.say(f"{who} is waiting for a free worker: the pool is busy with {busy}", "no_worker")
+    if not story.has_daemon:
+        story.outages(story.now, None)
+
+
+def _aftermath(story: Story, run: Run, events: list[Event]) -> None:
+    for event in events:
+        if refusal := event.detail.get("no_retry"):
+            story.say(f"it was not tried again, as {refusal}")
+        if event.kind == "run.dismissed":
+            story.say(f"{event.detail.get('by')} dismissed it at {story.time(event.at)}")
+    for event in story.job_events:
+        if event.kind == "alert.sent" and event.detail.get("of_run") == run.id:
+            story.say(f"an alert went to {event.detail.get('to')} at {story.time(event.at)}")
+    for letter in story.space.store.outbox.of_job(run.job_id):
+        if letter.state != "sent" and letter.alert.run == run.id:
+            target = describe_target(story.space, story.job, letter)
+            if letter.tries:
+                story.say(f"the alert to {target} has not got through: {letter.error}")
+            elif letter.due_at > story.now:
+                story.say(
+                    f"as a repeat, the alert to {target} waits until {story.time(letter.due_at)}"
+                )
+    if run.unresolved == "dead":
+        story.say(
+            f"see `cronwise logs --run {run.id}`, then `retry {run.id}` or `dismiss {run.id}`"
+        )
+
+
+def _never_ran(story: Story, run: Run, slot: int) -> None:
+    cause, ended = _cause(run), run.finished_at or story.now
+    among = f", with {counted(run.slots - 1, 'other slot')}" if run.slots > 1 else ""
+    if cause in ("paused", "cancelled"):
+        story.who_stopped_it(cause, slot if run.due_at is None else ended)
+        story.say(f"so it was {run.status}{among}")
+        return
+    story.say(f"it was {run.status}{among}: {run.reason}", cause)
+    if cause == "overlap":
+        _the_run_before(story, run, slot)
+    elif cause == "breaker_open" and (opened := story.last_event("job.breaker_opened", ended)):
+        story.say(f"that opened at {story.time(opened.at)}, as {opened.detail.get('reason')}")
+
+
+def _cause(run: Run) -> str:
+    reason = run.reason or ""
+    known = {PAUSED: "paused", CANCELLED: "cancelled", breaker.OPEN: "breaker_open"}
+    if cause := (known | {SUPERSEDED: "superseded"}).get(reason):
+        return cause
+    if reason.startswith("--when"):
+        return "condition"
+    is_overlap = run.status == Status.SKIPPED and reason != RESTORED
+    return "overlap" if is_overlap else run.status
+
+
+def _the_run_before(story: Story, run: Run, instant: int) -> None:
+    for other in story.space.store.history.newest(run.job_id, limit=_ROWS_SEARCHED):
+        if other.started_at is not None and other.started_at <= instant:
+            if other.finished_at is None:
+                story.say(f"run {other.id} {_outcome(story, other)}")
+            elif other.finished_at >= instant:
+                story.say(f"run {other.id} ran {story.span(other.started_at, other.finished_at)}")
+            return

@@ -1,0 +1,120 @@
+"""Finding the slot that is asked about, and explaining one that has no row."""
+
+from cronwise.core.catch_up import due_slots
+from cronwise.core.durations import MINUTE, SECOND, rough_duration
+from cronwise.core.job import Job, State
+from cronwise.core.run import Run, Trigger
+from cronwise.core.text import counted
+from cronwise.operations import breaker
+from cronwise.operations.why.runs import tell_of_row
+from cronwise.operations.why.story import Story
+from cronwise.operations.workspace import Workspace
+
+
+def explain(space: Workspace, job: Job, at: int | None) -> Story:
+    story = Story(space, job)
+    if problem := job.problem():
+        job.system_zone = space.system_zone()
+        story.say(problem, "broken")
+        return story
+    if at is None:
+        _last_slot(story)
+    else:
+        _slot_at(story, at)
+    _outlook(story)
+    return story
+
+
+def _last_slot(story: Story) -> None:
+    job = story.job
+    newest = story.space.store.history.newest(job.id, limit=1)
+    unseen = due_slots(job.timetable(), job.cursor, story.now)
+    # A live daemon is only a moment behind, and a cancelled job has no more slots to speak of.
+    is_late = unseen and (not story.has_daemon or story.now - unseen.first > 2 * SECOND)
+    if unseen and is_late and job.state != State.CANCELLED:
+        _unseen(story, unseen.last)
+    elif newest:
+        tell_of_row(story, newest[0], newest[0].last_slot)
+    else:
+        story.say("it has not been due yet" if job.spec.timed else "it has not run yet", "not_due")
+
+
+def _slot_at(story: Story, at: int) -> None:
+    """A time given to the minute or second means the first slot within it."""
+    job, store = story.job, story.space.store
+    end = at + (MINUTE if at % MINUTE == 0 else SECOND if at % SECOND == 0 else 1) - 1
+    rows = store.history.touching(job.id, at, end)
+    found = [(slot, row) for row in rows if (slot := _slot_of(story, row, at, end)) is not None]
+    slot = job.timetable().after(at - 1)
+    if found:
+        slot, row = min(found, key=lambda each: (each[1].trigger == Trigger.MANUAL, each[0]))
+        tell_of_row(story, row, slot)
+    elif end < job.created_at:
+        story.say(f"the job was only added at {story.time(job.created_at)}", "not_added")
+    elif slot is None or slot > end or slot <= job.anchor:
+        _no_match(story, at)
+    elif job.timetable().due(slot) > story.now:
+        story.slot = slot
+        story.say(f"due {story.time(slot)}, which is still to come", "not_due")
+    elif slot > job.cursor:
+        _unseen(story, slot)
+    else:
+        story.slot = slot
+        story.say(f"due {story.time(slot)}")
+        story.say("its record has been pruned: see keep_runs and keep_days", "pruned")
+
+
+def _slot_of(story: Story, row: Run, at: int, end: int) -> int | None:
+    if row.slot >= at:
+        return row.slot
+    then = story.space.store.jobs.as_of(story.job, row.revision)
+    if not then.problem() and then.spec.every:
+        slot: int | None = at + (row.slot - at) % then.spec.every
+    else:
+        slot = None if then.problem() else then.timetable().after(at - 1)
+    return slot if slot is not None and slot <= min(end, row.last_slot) else None
+
+
+def _no_match(story: Story, at: int) -> None:
+    job, timetable = story.job, story.job.timetable()
+    story.slot = at
+    story.say(f"its schedule does not match {story.time(at)}", "not_scheduled")
+    if at < job.anchor:
+        story.say(f"nor is anything on record from before it was set at {story.time(job.anchor)}")
+    earlier, later = timetable.newest(1, job.anchor, at), timetable.after(max(at, job.anchor))
+    if nearest := [story.time(slot) for slot in (*earlier, later) if slot is not None]:
+        story.say(f"the nearest {'are' if len(nearest) > 1 else 'is'} {' and '.join(nearest)}")
+    story.slot = None
+
+
+def _unseen(story: Story, slot: int) -> None:
+    job, story.slot = story.job, slot
+    story.say(f"due {story.time(slot)}")
+    if job.state != State.ACTIVE and slot <= (job.paused_until or slot):
+        story.who_stopped_it(job.state, story.now)
+    elif not story.has_daemon:
+        story.outages(slot, None)
+        story.say(f"once one starts, the catch-up policy `{job.spec.catch_up}` decides")
+    elif job.spec.catch_up_hours and (job.due_at or 0) > story.now:
+        story.outages(slot, story.now)
+        story.say(f"it is late, and waits for the hours {job.spec.catch_up_hours}", "hours")
+    else:
+        story.say("the daemon has yet to see it: try `cronwise doctor`", "held_up")
+
+
+def _outlook(story: Story) -> None:
+    """How things stand now, as far as the story has not said so."""
+    job, store = story.job, story.space.store
+    if job.state in (State.PAUSED, State.CANCELLED):
+        story.who_stopped_it(job.state, story.now)
+        story.say(f"`cronwise resume {job.name}` lets it run again")
+        return
+    if (until := breaker.open_until(store, job)) is not None:
+        failures = counted(store.streaks.get(job.id).failures, "failed run")
+        trial = f"the first slot from {story.time(until)}" if until > story.now else "the next slot"
+        story.say(f"its circuit breaker is open after {failures}", "breaker_open")
+        story.say(f"{trial} is tried, and `cronwise resume {job.name}` closes it at once")
+    elif (coming := job.next_run_at()) and coming > story.now:
+        story.say(f"next due {story.time(coming)}, in {rough_duration(coming - story.now)}")
+    if job.state == State.ACTIVE and not job.spec.manual and not story.has_daemon:
+        story.outages(story.now, None)

@@ -1,0 +1,97 @@
+"""Alerts on their way, and those sent lately, which decide how soon a repeat may follow."""
+
+import json
+from typing import NamedTuple
+
+from cronwise.core.alerts import Alert, Target
+from cronwise.store.database import Database
+
+_SAME_TARGET = "job_id = ? AND channel = ? AND position = ?"
+# A target hears of things in order, so a row waits while an earlier one is being tried.
+_FREE_TO_GO = (
+    "state = 'pending' AND NOT EXISTS (SELECT 1 FROM outbox other INDEXED BY outbox_by_target"
+    " WHERE (other.job_id, other.channel, other.position)"
+    " = (outbox.job_id, outbox.channel, outbox.position) AND (other.state = 'sending'"
+    " OR (other.state = 'pending' AND other.tries AND other.id < outbox.id)))"
+)
+
+
+class Letter(NamedTuple):
+    id: int
+    target: Target
+    alert: Alert
+    state: str
+    due_at: int
+    tries: int
+    error: str | None
+
+
+class Outbox:
+    def __init__(self, db: Database) -> None:
+        self._db = db
+
+    def add(self, target: Target, alert: Alert, due_at: int, tries: int = 0) -> None:
+        self._db.execute(
+            "INSERT INTO outbox (job_id, channel, position, kind, facts, state, due_at,"
+            " tries) VALUES (?, ?, ?, ?, ?, 'pending', ?, ?)",
+            [*target, alert.kind, json.dumps(alert._asdict()), due_at, tries],
+        )
+
+    def get(self, letter_id: int) -> Letter | None:
+        return next(iter(self._select("id = ?", letter_id)), None)
+
+    def to(self, target: Target) -> list[Letter]:
+        return self._select(f"{_SAME_TARGET} ORDER BY id", *target)
+
+    def of_job(self, job_id: int) -> list[Letter]:
+        return self._select("job_id = ? ORDER BY id", job_id)
+
+    def unsent(self) -> list[Letter]:
+        return self._select("state IN ('pending', 'sending') ORDER BY id")
+
+    def next_due(self) -> int | None:
+        soonest: int | None = self._db.value(
+            f"SELECT due_at FROM outbox WHERE {_FREE_TO_GO} ORDER BY due_at LIMIT 1"
+        )
+        return soonest
+
+    def take_next(self, now: int, job_id: int | None) -> Letter | None:
+        condition = f"{_FREE_TO_GO} AND due_at <= ? AND job_id = coalesce(?, job_id)"
+        for letter in self._select(f"{condition} ORDER BY id LIMIT 1", now, job_id):
+            self._db.execute("UPDATE outbox SET state = 'sending' WHERE id = ?", [letter.id])
+            return letter
+        return None
+
+    def mark_sent(self, letter: Letter, now: int) -> None:
+        self._db.execute(
+            "UPDATE outbox SET state = 'sent', due_at = ?, error = NULL WHERE id = ?",
+            [now, letter.id],
+        )
+
+    def try_again(self, letter: Letter, due_at: int, error: str) -> None:
+        self._db.execute(
+            "UPDATE outbox SET state = 'pending', due_at = ?, tries = tries + 1, error = ?"
+            " WHERE id = ?",
+            [due_at, error, letter.id],
+        )
+
+    def delete(self, letters: list[Letter]) -> None:
+        self._db.execute_many("DELETE FROM outbox WHERE id = ?", [[each.id] for each in letters])
+
+    def forget_the_future(self, now: int, horizon: int) -> None:
+        self._db.execute("UPDATE outbox SET due_at = ? WHERE due_at > ?", [now, horizon])
+
+    def _select(self, condition: str, *parameters: object) -> list[Letter]:
+        rows = self._db.rows(
+            "SELECT id, job_id, channel, position, kind, facts, state, due_at, tries, error"
+            f" FROM outbox WHERE {condition}",
+            parameters,
+        )
+        return [Letter(row[0], Target(*row[1:4]), _alert(*row[4:6]), *row[6:]) for row in rows]
+
+
+def _alert(kind: str, facts: str) -> Alert:
+    try:
+        return Alert(**json.loads(facts))
+    except (ValueError, TypeError):
+        return Alert(kind, "", 0, "its details cannot be read")

@@ -1,0 +1,47 @@
+"""What alerting remembers of each job. Unlike history, it is never pruned."""
+
+from typing import NamedTuple
+
+from cronwise.store.database import Database
+
+
+class Watch(NamedTuple):
+    succeeded_at: int | None = None
+    troubled: bool = False
+    overdue_at: int | None = None  # By `--expect-every`.
+
+
+class Watches:
+    def __init__(self, db: Database) -> None:
+        self._db = db
+
+    def get(self, job_id: int) -> Watch:
+        rows = self._db.rows(
+            "SELECT succeeded_at, troubled, overdue_at FROM watches WHERE job_id = ?", [job_id]
+        )
+        return Watch(*rows[0]) if rows else Watch()
+
+    def save(self, job_id: int, watch: Watch) -> None:
+        self._db.execute("REPLACE INTO watches VALUES (?, ?, ?, ?)", [job_id, *watch])
+
+    def next_deadline(self) -> int | None:
+        soonest: int | None = self._db.value(
+            "SELECT min(overdue_at) FROM watches WHERE overdue_at IS NOT NULL"
+        )
+        return soonest
+
+    def overdue(self, now: int, limit: int) -> list[int]:
+        query = "SELECT job_id FROM watches WHERE overdue_at <= ? LIMIT ?"
+        return [job_id for (job_id,) in self._db.rows(query, [now, limit])]
+
+    def expecting_after(self, instant: int) -> list[int]:
+        query = "SELECT job_id FROM watches WHERE overdue_at > ?"
+        return [job_id for (job_id,) in self._db.rows(query, [instant])]
+
+    def last_successes(self) -> list[tuple[str, int]]:
+        """By name. Zero for a live job that has yet to succeed, so that a rule can match it."""
+        return self._db.rows(
+            "SELECT CAST(name AS TEXT), coalesce(succeeded_at, 0) FROM jobs"
+            " LEFT JOIN watches ON job_id = id WHERE state IN ('active', 'paused')"
+            " OR (state = 'done' AND succeeded_at) ORDER BY name"
+        )

@@ -1,0 +1,74 @@
+import tempfile
+from contextlib import closing
+
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from cronwise.core.durations import HOUR, MINUTE
+from cronwise.operations.simulation import simulate
+from cronwise.operations.states import pause_jobs
+from support.rig import Rig
+
+jobs = st.fixed_dictionaries(
+    {
+        "cron": st.sampled_from(["30 2 * * *", "0 */3 * * *", "15,45 1-3 * * *"]),
+        "catch_up": st.sampled_from(["skip", "latest", "all"]),
+        "catch_up_limit": st.just(2),
+    },
+    optional={
+        "jitter": st.just("20m"),
+        "catch_up_window": st.just("4h"),
+        "catch_up_hours": st.just("9-17"),
+    },
+)
+lengths = st.integers(1, 24).map(lambda count: count * 30 * MINUTE + 10_000)
+
+
+@settings(max_examples=30)
+@given(jobs, st.lists(st.tuples(lengths, lengths), max_size=3), st.sampled_from([0, 5 * HOUR]))
+def test_it_agrees_with_the_real_scheduler(options, ups_and_downs, paused_for):
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        closing(Rig(folder, start="2027-03-27T12:00:01Z")) as rig,  # The clocks change that night.
+    ):
+        rig.add("job", tz="Europe/Berlin", **options)
+        if paused_for:
+            pause_jobs(rig.space, ["job"], paused_for)
+        job, start, downs = rig.space.job("job"), rig.now, []
+        for up, down in ups_and_downs:
+            rig.live(f"{up}ms")
+            downs.append((rig.now + 1, rig.now + down))
+            rig.now += down
+        rig.live("20h")
+        rig.live(f"{(10 * HOUR - rig.now) % (24 * HOUR)}ms")  # Into the catch-up hours.
+
+        forecasts = simulate(job, start, rig.now, downs, rig.config.grace)
+        foreseen = [
+            (slot, one.status.replace("would_run", "succeeded"), one.trigger, one.starts_at)
+            for each in forecasts
+            for one in each.one_by_one()
+            for slot in job.timetable().newest(one.slots.slots, start, one.slots.last)
+        ]
+        assert foreseen == [
+            (slot, run.status, run.trigger, run.started_at)
+            for run in rig.runs("job")
+            for slot in job.timetable().newest(run.slots, start, run.last_slot)
+        ]
+
+
+def test_a_weekend_away(cronwise):
+    cronwise("add", "backup", "--cron", "0 2 * * *", "true")
+    cronwise("add", "probe", "--every", "1s", "--catch-up", "skip", "true")
+    away = ("--from", "2099-01-02", "--down", "2099-01-02 18:00..2099-01-05 08:00")
+    before = cronwise.sql("SELECT * FROM jobs")
+    rows = cronwise.json("simulate", "backup", *away, "--to", "tue 12:00")
+    assert [(row["status"], row["scheduled_at"][8:10], row["count"]) for row in rows] == [
+        ("would_run", "02", 1),
+        ("missed", "03", 2),
+        ("would_run", "05", 1),
+        ("would_run", "06", 1),
+    ]
+    assert rows[2]["started_at"] == "2099-01-05T08:00:00Z"
+    assert "1 caught up" in cronwise("simulate", *away, "--to", "2199-01-01").stdout
+    assert "before" in cronwise("simulate", *away, "--to", "2098-01-01", status=2).stderr
+    assert cronwise.sql("SELECT * FROM jobs") == before

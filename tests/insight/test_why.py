@@ -1,0 +1,133 @@
+from contextlib import closing
+
+import pytest
+
+from cronwise.core.instants import format_instant
+from cronwise.core.times import parse_time
+from cronwise.host.presence import Presence
+from cronwise.operations.states import cancel_jobs, pause_jobs, resume_jobs
+from cronwise.operations.why.slots import explain
+from support.rig import instant
+
+
+@pytest.fixture
+def daemon(rig):
+    with closing(Presence(rig.home)) as presence:
+        presence.announce({"pid": 1})
+        yield
+
+
+def why(rig, at=None, job="job"):
+    when = at and parse_time(at, "UTC", rig.now, past=True)
+    story = explain(rig.space, rig.space.job(job), when)
+    return story.causes, " ".join(story.sentences)
+
+
+def note(rig, kind, **detail):
+    """What the daemon's loop records, which the rig does not run."""
+    with rig.space.change() as now:
+        rig.space.store.events.add(now, kind, **detail)
+
+
+def test_a_night_asleep_a_busy_pool_and_a_retry(rig, daemon):
+    rig.configure(workers=1)
+    rig.add("job", cron="0 2 * * *", retries=1)
+    rig.add("hog", cron="0 1 * * *")
+    rig.jump("2027-01-04T08:52:00Z")
+    note(rig, "machine.woke", since=format_instant(instant("2027-01-03T23:41:00Z")))
+    rig.live("4m", finishing=False)
+    rig.finish("hog")
+    rig.finish(exit_code=1)
+    assert "Attempt 2 is due at 08:56" in why(rig)[1]
+    rig.live("1m")
+    assert why(rig) == (
+        ["asleep", "caught_up", "no_worker", "succeeded"],
+        "Due 02:00. The machine was asleep 23:41-08:52. "
+        "Caught up at 08:52, waited 4m for a free worker. "
+        "Attempt 1 exited 1; attempt 2 succeeded. Next due 02:00 on 5 Jan, in 17h 3m.",
+    )
+
+
+def test_a_daemon_that_was_down_and_one_that_still_is(rig):
+    rig.add("job", cron="@hourly")
+    note(rig, "daemon.started")
+    rig.live("10m")
+    note(rig, "daemon.stopped")
+    rig.jump("3h")
+    causes, story = why(rig)
+    assert causes == ["daemon_down"] and "Due 03:00. No daemon is running: it was stopped" in story
+    note(rig, "daemon.started")
+    rig.finish_everything()
+    causes, story = why(rig, "02:00")
+    assert causes[:2] == ["daemon_down", "missed"]
+    assert "not running 00:10-03:10. It was missed, with 1 other slot" in story
+
+
+def test_who_paused_or_cancelled_it_and_when(rig, daemon):
+    rig.add("job", cron="@hourly")
+    rig.space.actor = "ada"
+    rig.live("20m")
+    pause_jobs(rig.space, ["job"], None)
+    rig.live("2h")
+    assert why(rig)[0] == ["paused"]
+    resume_jobs(rig.space, ["job"])
+    rig.live("1h")
+    assert why(rig)[0] == ["succeeded"]
+    assert "paused by ada at 00:20. So it was skipped" in why(rig, "02:00")[1]
+    cancel_jobs(rig.space, ["job"], kill=False)
+    rig.live("1h")
+    assert why(rig, "04:00")[0] == ["cancelled"]
+
+
+@pytest.mark.parametrize(("overlap", "cause"), [("skip", "overlap"), ("queue", "behind")])
+def test_the_run_before_is_still_running(rig, daemon, overlap, cause):
+    rig.add("job", cron="@hourly", overlap=overlap)
+    rig.live("2h", finishing=False)
+    causes, story = why(rig)
+    assert causes == [cause] and "Run 1 is still running, since 01:00" in story
+    assert why(rig, "1am")[0] == ["running"]
+
+
+def test_an_open_breaker(rig, daemon):
+    rig.add("job", cron="@hourly", break_after=1, break_for="1d")
+    rig.live("1h", finishing=False)
+    rig.finish(exit_code=1)
+    rig.live("1h")
+    causes, story = why(rig)
+    assert causes == ["breaker_open"] and "opened at 01:00, as 1 run failed in a row" in story
+
+
+def test_a_run_that_waits_now(rig, daemon):
+    rig.configure(workers=1)
+    rig.add("hog", cron="@hourly", priority="high")
+    rig.add("job", cron="@hourly", when="online")
+    rig.live("1h", finishing=False)
+    rig.end_errands(exit_code=1)
+    assert why(rig)[0] == ["condition"]
+    rig.live("1s", finishing=False)
+    rig.end_errands()
+    assert why(rig)[0] == ["condition", "no_worker"]
+
+
+def test_times_that_have_no_row(rig, daemon):
+    rig.configure(keep_runs=1)
+    rig.add("job", cron="0 2 * * 1-5")
+    assert why(rig)[0] == ["not_due"]
+    rig.live("7d5h")
+    rig.prune()
+    causes, story = why(rig, "sat 02:00")
+    assert causes == ["not_scheduled"] and "02:00 on 8 Jan and 02:00" in story
+    assert why(rig, "tue 02:00")[0] == ["pruned"]
+    assert why(rig, "02:00")[0] == ["succeeded"]
+    assert why(rig, "tomorrow 2am")[0] == ["not_due"]
+    assert why(rig, "1 Jan 02:00")[0] == ["not_added"]
+
+
+def test_a_real_daemon_that_was_killed(cronwise):
+    cronwise.daemon().stop(9)
+    cronwise("add", "job", "--in", "1ms", "--catch-up", "skip", "true")
+    assert "it died" in cronwise("why", "job").stdout
+    cronwise.configure('grace = "100ms"')
+    cronwise.daemon()
+    cronwise.wait_for_run("job", "missed")
+    assert cronwise.json("why", "job")["causes"] == ["daemon_down", "missed"]
