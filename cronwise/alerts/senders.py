@@ -48,9 +48,12 @@ def why_unusable(url: str) -> str | None:
 
 def notify(url: str, alert: Alert) -> None:
     complaints = _Complaints()
-    sent = _apprise_for(url, complaints).notify(
-        title=alert.title(os.uname().nodename),
-        body=alert.body(),
+    sender, title = _apprise_for(url, complaints), alert.title(os.uname().nodename)
+    # Some services refuse what is too long, and count the title and their own escapes too.
+    room = min(target.body_maxlen for target in sender) * 9 // 10 - len(title)
+    sent = sender.notify(
+        title=title,
+        body=alert.body(max(1, room)),
         body_format="text",  # Or a target that takes HTML would read a job's output as markup.
         notify_type=_TONES.get(Kind(alert.kind), "failure"),
     )

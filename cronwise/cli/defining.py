@@ -66,8 +66,9 @@ def edit(
     as_json: Json = False,
     **options: Any,
 ) -> None:
-    """Only what you name changes: --env and --tag add to what is there. A new schedule starts
-    from now, and fires nothing for the past. A run that has started is not affected. For a time,
+    """Only what you name changes: --env, --secret and --tag add to what is there, but --notify
+    replaces it. A new schedule starts from now,
+    and fires nothing for the past. A run that has started is not affected. For a time,
     duration or number, `none` is the same as --unset.
 
     $ cronwise edit backup --cron '30 3 * * *' --priority high

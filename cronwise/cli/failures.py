@@ -94,7 +94,9 @@ def notify_test(
         reason = "you ran `cronwise notify test`"
         alert = Alert(Kind.TEST, job.name if job else "test", space.clock(), reason)
     if not urls:
-        raise BadInput("there is no target. Give a URL, or set `notify` in config.toml.")
+        raise BadInput(
+            "there is no target for --notify. Give a URL, or set `notify` in config.toml."
+        )
     results = []
     for url in urls:
         error = None

@@ -44,7 +44,7 @@ _CHANGES_AT_ONCE = 3
 class Target(NamedTuple):
     job_id: int
     channel: str
-    position: int = 0
+    fingerprint: int
 
 
 class Alert(NamedTuple):
@@ -64,7 +64,10 @@ class Alert(NamedTuple):
         times = f" ({self.repeats:,} times)" if self.repeats > 1 else ""
         return f"{self.job} {_HEADLINES.get(Kind(self.kind), self.kind)} on {host}{times}"
 
-    def body(self) -> str:
+    def body(self, longest: int | None = None) -> str:
+        """To fit `longest`, it gives up the start of the log's tail."""
+        if longest and self.log_tail and (excess := len(self.body()) - longest) > 0:
+            return self._replace(log_tail=self.log_tail[excess:]).body()
         facts = {
             "Job": self.job,
             "Reason": self.reason or None,
@@ -75,7 +78,8 @@ class Alert(NamedTuple):
         }
         lines = [f"{label}: {value}" for label, value in facts.items() if value is not None]
         lines += ["", "The end of its log:", self.log_tail] if self.log_tail else []
-        return "\n".join([*lines, "", f"More: cronwise why {self.job}"])
+        lines += ["", f"More: cronwise why {self.job}"] if self.kind != Kind.TEST else []
+        return "\n".join(lines)
 
     def variables(self, host: str) -> dict[str, str]:
         """For hooks, which get every one of them, so that `set -u` is safe."""

@@ -91,4 +91,4 @@ EXIT_CODES = Kind("CODES", str, _read_exit_codes, _codes, shape=r"[0-9]+(,[0-9]+
 FILE = Kind("FILE", str, FOLDER.read)
 PING = Kind("URL", str, _read_ping, masked_url, masked_url)
 SECRETS = Kind("K=SOURCE", dict, _read_secrets)
-TARGETS = Kind("URL", list, _read_targets, _masked_targets, _masked_targets)
+TARGETS = Kind("URL", list, _read_targets, _masked_targets, _masked_targets, adds_up=False)

@@ -45,6 +45,7 @@ class Kind:
     to_text: Callable[[Any], Any] = _unchanged  # What `read` takes back.
     words: tuple[str, ...] = ()  # If it is a choice.
     shape: str = ""  # A pattern for stored text that is taken apart later.
+    adds_up: bool = True  # If it is repeatable: new items join the old, rather than replace them.
 
     def could_store(self, value: Any) -> bool:
         """A quick check of a stored value, so that a damaged one never reaches a runner."""

@@ -259,7 +259,7 @@ def apply_options(
         read = INPUTS[key].read(value, context)
         if key == "in":
             changes["at"] = context.now + read
-        elif INPUTS[key].repeatable and (old := getattr(base, key)):
+        elif INPUTS[key].repeatable and INPUTS[key].kind.adds_up and (old := getattr(base, key)):
             merged = old | read if isinstance(old, dict) else old + read
             changes[key] = INPUTS[key].read(merged, context)
         else:

@@ -7,22 +7,23 @@ MASK = "****"
 # In any other scheme, even what looks like a host or a path is a token: `slack://A/B/C`.
 _NAMES_A_HOST = re.compile(r"(http|json|form|xml|mailto)s?", re.IGNORECASE)
 _PLAIN_KEYS = ("to", "cc", "bcc", "from", "name", "smtp", "format", "method", "mode", "verify")
-_SHORTEST_TOKEN = 16
+# People leave `/`, `?` and `@` unescaped in passwords. So a login is `NAME:` and anything but a
+# port, and then all up to the last `@` that is not in the query.
+_LOGIN = re.compile(r"((?:[^/?@:\[]*:(?!\d+(?:[/?]|$))[^@]*)?(?:(?!\?[\w+:-]+=).)*)@")
+_TOKEN = re.compile(r".{16,}|(?=.*[\dA-Z]).{8,}")  # Unlike a word of a path.
 
 
 def masked_url(url: str) -> str:
     scheme, _, rest = url.partition("://")
     if not _NAMES_A_HOST.fullmatch(scheme):
         return f"{scheme}://{MASK if rest.strip('/') else rest}"
-    # People leave `/`, `?` and `@` unescaped in passwords, so take up to the last `@` but
-    # those of a query's addresses.
-    login = re.match(r"((?:(?![?&]\w+=).)*)@", rest)
+    login = _LOGIN.match(rest)
     user, colon, _ = (login[1] if login else "").partition(":")
     named = colon or scheme.lower().startswith("mailto")
     shown = (f"{user}{colon and ':' + MASK}@" if named else f"{MASK}@") if login else ""
     place, mark, query = rest[login.end() if login else 0 :].partition("?")
     host, *path = place.split("/")
-    path = [MASK if len(part) >= _SHORTEST_TOKEN else part for part in path]
+    path = [MASK if _TOKEN.fullmatch(part) else part for part in path]
     fields = "&".join(map(_masked_field, query.split("&")))
     return f"{scheme}://{shown}{'/'.join([host, *path])}{mark}{fields}"
 

@@ -6,12 +6,14 @@ Call these in a transaction.
 import json
 import os
 import sys
+from zlib import crc32
 
 from cronwise.core.alerts import CHANNELS, RUN_FAILURES, TROUBLES, Alert, Kind, Target, send_at
 from cronwise.core.durations import MINUTE, SECOND
 from cronwise.core.failure_kinds import NOBODY
 from cronwise.core.job import Job
 from cronwise.core.spec import JobSpec
+from cronwise.core.text import to_bytes
 from cronwise.core.urls import masked_url
 from cronwise.host.accounts import own_home
 from cronwise.host.config import Config
@@ -23,8 +25,8 @@ from cronwise.store.outbox import Letter
 _AT_ONCE = 8
 _PATIENCE = MINUTE
 _LONGEST_PAUSE = 5 * MINUTE
-# About a day of trying. News of a routine run is stale much sooner.
-_TRIES, _TRIES_IF_ROUTINE = 300, 6
+# A day for a URL, and an hour for a hook, which may do harm each time. Routine news is soon stale.
+_TRIES = {"notify": 300, "on_failure": 20, "on_success": 6, "ping": 6}
 _ROUTINE_CHANNELS = ("ping", "on_success")
 
 
@@ -41,8 +43,14 @@ def _own(job: Job | None, channel: str) -> str | list[str] | None:
 def post(space: Workspace, job: Job, alert: Alert, is_change: bool, now: int) -> None:
     """For each target that hears of its kind. `is_change` if the job was in another state."""
     for channel, kinds in CHANNELS.items():
-        for position in range(len(targets(space.config, job, channel)) * (alert.kind in kinds)):
-            _fold_in(space, Target(job.id, channel, position), alert, is_change, now)
+        if alert.kind in kinds:
+            for address in targets(space.config, job, channel):
+                target = Target(job.id, channel, _fingerprint(address))
+                _fold_in(space, target, alert, is_change, now)
+
+
+def _fingerprint(address: str) -> int:
+    return crc32(to_bytes(address))
 
 
 def _fold_in(space: Workspace, target: Target, alert: Alert, is_change: bool, now: int) -> None:
@@ -53,7 +61,8 @@ def _fold_in(space: Workspace, target: Target, alert: Alert, is_change: bool, no
     unsent = [each for each in like if each.state == "pending"]
     sent = [each.due_at for each in like if each.state != "pending"]
     due_at = send_at(sent, is_change, window, now)
-    tries = max([0, *(each.tries for each in unsent)])
+    # It takes over the pause between tries, but news must not be given up for an older one's tries.
+    tries = min(max([0, *(each.tries for each in unsent)]), _TRIES[target.channel] // 2)
     if unsent:
         due_at = unsent[0].due_at if tries else min(due_at, unsent[0].due_at)
     stale = [each for each in letters if _is_stale(each, alert, window, now)]
@@ -67,12 +76,13 @@ def _family(kind: str) -> str:
 
 
 def _is_stale(letter: Letter, news: Alert, window: int, now: int) -> bool:
-    """Held back as a repeat, and no longer true. Or sent too long ago to hold anything back."""
+    """No longer true, unless a failure that is still owed. Or sent too long ago to matter."""
     if letter.state != "pending":
         return letter.state == "sent" and letter.due_at <= now - window
-    kinds = (letter.alert.kind, news.kind)
-    opposed = Kind.RECOVERED in kinds and any(kind in TROUBLES for kind in kinds)
-    return opposed and not letter.tries and letter.due_at > now
+    if letter.alert.kind == Kind.RECOVERED:
+        return news.kind in TROUBLES and bool(letter.tries or letter.due_at > now)
+    is_held_repeat = letter.alert.kind in TROUBLES and not letter.tries and letter.due_at > now
+    return is_held_repeat and news.kind == Kind.RECOVERED
 
 
 def withdraw_repeats(space: Workspace, job: Job, news: Alert, now: int) -> None:
@@ -95,14 +105,15 @@ def send_due(space: Workspace, runner: str, now: int, job_id: int | None = None)
             number = store.errands.add(runner, alert_id=letter.id)
             orders.append(_order(space, number, job, letter, address))
         else:
-            store.outbox.delete([letter])
+            _drop(space, job, letter, "its target was removed", now)
     return orders
 
 
 def _address(space: Workspace, job: Job | None, letter: Letter) -> str | None:
-    """As it is now, so that mending a wrong one lets the alerts that wait for it through."""
+    """If it has gone, the job's last one: so mending a wrong URL lets what waits through."""
     found = targets(space.config, job, letter.target.channel)
-    return found[letter.target.position] if letter.target.position < len(found) else None
+    same = [each for each in found if _fingerprint(each) == letter.target.fingerprint]
+    return next(reversed(same or found), None)
 
 
 def _order(space: Workspace, number: int, job: Job | None, letter: Letter, address: str) -> Start:
@@ -115,8 +126,7 @@ def _order(space: Workspace, number: int, job: Job | None, letter: Letter, addre
         return order._replace(argv=[sys.executable, "-m", "cronwise.alerts"], stdin=message)
     spec = job.spec if job and _own(job, channel) else JobSpec(cwd=own_home())
     facts |= alert.variables(os.uname().nodename)
-    # What made the job fail, such as a missing secret, must not silence its hook.
-    return errand_order(space, number, spec, address, facts, _PATIENCE)._replace(lenient=True)
+    return errand_order(space, number, spec, address, facts, _PATIENCE)
 
 
 def delivery_tried(space: Workspace, letter_id: int, trouble: str | None, now: int) -> None:
@@ -125,20 +135,35 @@ def delivery_tried(space: Workspace, letter_id: int, trouble: str | None, now: i
     job = store.jobs.get(letter.target.job_id) if letter else None
     if letter is None or job is None:
         return
-    is_routine, news = letter.target.channel in _ROUTINE_CHANNELS, None
+    channel = letter.target.channel
     if trouble is None:
         store.outbox.mark_sent(letter, now)
-        news = None if is_routine else "alert.sent"
-    elif letter.tries + 1 >= (_TRIES_IF_ROUTINE if is_routine else _TRIES):
-        store.outbox.delete([letter])
-        news = "alert.dropped"
-    else:
-        pause = min(SECOND * 2 ** min(letter.tries, 10), _LONGEST_PAUSE)
-        store.outbox.try_again(letter, now + pause, trouble)
-        news = None if letter.tries else "alert.delayed"
-    if news:
-        to, kind, run = describe_target(space, job, letter), letter.alert.kind, letter.alert.run
-        store.events.add(now, news, job.id, job.name, alert=kind, to=to, of_run=run, reason=trouble)
+        if channel not in _ROUTINE_CHANNELS:
+            _announce(space, job, letter, "alert.sent", None, now)
+        return
+    trouble = trouble if channel.startswith("on_") else trouble.removeprefix("exit 1, ")
+    if letter.tries + 1 >= _TRIES[channel]:
+        _drop(space, job, letter, trouble, now)
+        return
+    pause = min(SECOND * 2 ** min(letter.tries, 10), _LONGEST_PAUSE)
+    store.outbox.try_again(letter, now + pause, trouble)
+    if not letter.tries:
+        _announce(space, job, letter, "alert.delayed", trouble, now)
+
+
+def _drop(space: Workspace, job: Job | None, letter: Letter, reason: str, now: int) -> None:
+    space.store.outbox.delete([letter])
+    if job:
+        _announce(space, job, letter, "alert.dropped", reason, now)
+
+
+def _announce(
+    space: Workspace, job: Job, letter: Letter, kind: str, reason: str | None, now: int
+) -> None:
+    to, alert = describe_target(space, job, letter), letter.alert
+    space.store.events.add(
+        now, kind, job.id, job.name, alert=alert.kind, to=to, of_run=alert.run, reason=reason
+    )
 
 
 def describe_target(space: Workspace, job: Job, letter: Letter) -> str:

@@ -48,11 +48,16 @@ def run_facts(space: Workspace, run: Ready) -> dict[str, str]:
 def errand_order(
     space: Workspace, number: int, spec: JobSpec, line: str, facts: dict[str, str], timeout: int
 ) -> Start:
-    """A shell line in the job's setting: its folder, account and variables."""
+    """A shell line in the job's setting: its folder, account and variables.
+
+    It starts without those that are missing, since they should fail the job, and be heard of.
+    """
     shell = spec.shell if is_posix_shell(spec.shell) else JobSpec.shell
     spec = spec.but(command=line, shell=shell, stdin=None, mail_to=None)
     spec = spec.but(timeout=timeout, kill_after=SECOND)
-    return _order(number, spec, facts, space.home.errand_logs, _ERRAND_LOG_CAP)
+    return _order(number, spec, facts, space.home.errand_logs, _ERRAND_LOG_CAP)._replace(
+        lenient=True
+    )
 
 
 def _order(number: int, spec: JobSpec, facts: dict[str, str], log_folder: str, cap: int) -> Start:

@@ -165,6 +165,6 @@ def _alerts(space: Workspace) -> Iterator[Finding]:
     delayed = {each.target: each for each in space.store.outbox.unsent() if each.error}
     for letter in delayed.values():
         if job := space.store.jobs.get(letter.target.job_id):
-            message = f"{describe_target(space, job, letter)} cannot be reached: {letter.error}"
+            message = f"an alert to {describe_target(space, job, letter)} fails: {letter.error}"
             mend = "Mend the target. What waits for it is then sent."
             yield Finding("alerts", PROBLEM, message, mend, job.name)

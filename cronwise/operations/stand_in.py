@@ -21,6 +21,7 @@ class StandIn:
         self._collector = Collector(space)
         self._link: RunnerLink | None = None
         self._launched = 0
+        self._news_at = space.clock()
 
     def work_for(self, run: Run) -> None:
         """One pass. Call it until the run has ended."""
@@ -36,6 +37,7 @@ class StandIn:
                 orders = look_at_waiting(space, link.name, now, run.job_id)
                 orders += claim(space, self._next_up(run), link.name, now)
             link.send(orders)
+        self._send_alerts(run)
 
     def deliver_for(self, run: Run) -> bool:
         """One pass at its job's alerts. Says whether any is on its way."""
@@ -43,19 +45,24 @@ class StandIn:
         if daemon_info(space.home) is not None:
             return False
         self._collector.settle()
-        with space.store.transaction():
-            observe_all(space)
-        now, letters = space.clock(), space.store.outbox.of_job(run.job_id)
-        if any(each.state == "pending" and each.due_at <= now for each in letters):
-            link = self._runner(run)
-            with space.change():
-                orders = send_due(space, link.name, now, run.job_id)
-            link.send(orders)
+        self._send_alerts(run)
         if self._link:
             self._link.flush()
-        # One that has failed is left to a daemon, or to the next run.
+        return any(each.state == "sending" for each in space.store.outbox.of_job(run.job_id))
+
+    def _send_alerts(self, run: Run) -> None:
+        """Only what was due at the latest news, so one that fails is left to a daemon."""
+        space, events = self._space, self._space.store.events
+        if events.observed_to() < events.latest_id():
+            with space.store.transaction():
+                observe_all(space)
+            self._news_at = space.clock()
         letters = space.store.outbox.of_job(run.job_id)
-        return any(each.state == "sending" and not each.tries for each in letters)
+        if any(each.state == "pending" and each.due_at <= self._news_at for each in letters):
+            link = self._runner(run)
+            with space.change():
+                orders = send_due(space, link.name, self._news_at, run.job_id)
+            link.send(orders)
 
     def _next_up(self, run: Run) -> list[Ready]:
         """The run itself, or else one that it is queued behind, which no one else would start."""

@@ -155,7 +155,7 @@ MIGRATIONS = [
         id INTEGER PRIMARY KEY AUTOINCREMENT,
         job_id INTEGER NOT NULL,
         channel TEXT NOT NULL,
-        position INTEGER NOT NULL,  -- Among the job's targets, so that no URL is copied here.
+        fingerprint INTEGER NOT NULL,  -- Of the URL or hook, which is not copied here.
         kind TEXT NOT NULL,
         facts TEXT NOT NULL,
         state TEXT NOT NULL,  -- pending, sending or sent
@@ -163,7 +163,7 @@ MIGRATIONS = [
         tries INTEGER NOT NULL,
         error TEXT
     );
-    CREATE INDEX outbox_by_target ON outbox (job_id, channel, position);
+    CREATE INDEX outbox_by_target ON outbox (job_id, channel, fingerprint);
     CREATE INDEX outbox_by_time ON outbox (state, due_at);
 
     CREATE TABLE totals (name TEXT PRIMARY KEY, value INTEGER NOT NULL) WITHOUT ROWID;

@@ -6,13 +6,14 @@ from typing import NamedTuple
 from cronwise.core.alerts import Alert, Target
 from cronwise.store.database import Database
 
-_SAME_TARGET = "job_id = ? AND channel = ? AND position = ?"
-# A target hears of things in order, so a row waits while an earlier one is being tried.
+_SAME_TARGET = "job_id = ? AND channel = ? AND fingerprint = ?"
+# One at a time for a target. A recovery or a ping also waits for what it must not overtake.
 _FREE_TO_GO = (
     "state = 'pending' AND NOT EXISTS (SELECT 1 FROM outbox other INDEXED BY outbox_by_target"
-    " WHERE (other.job_id, other.channel, other.position)"
-    " = (outbox.job_id, outbox.channel, outbox.position) AND (other.state = 'sending'"
-    " OR (other.state = 'pending' AND other.tries AND other.id < outbox.id)))"
+    " WHERE (other.job_id, other.channel, other.fingerprint)"
+    " = (outbox.job_id, outbox.channel, outbox.fingerprint) AND (other.state = 'sending'"
+    " OR (other.state = 'pending' AND other.tries AND other.id < outbox.id"
+    " AND (outbox.kind = 'recovered' OR outbox.channel = 'ping'))))"
 )
 
 
@@ -32,7 +33,7 @@ class Outbox:
 
     def add(self, target: Target, alert: Alert, due_at: int, tries: int = 0) -> None:
         self._db.execute(
-            "INSERT INTO outbox (job_id, channel, position, kind, facts, state, due_at,"
+            "INSERT INTO outbox (job_id, channel, fingerprint, kind, facts, state, due_at,"
             " tries) VALUES (?, ?, ?, ?, ?, 'pending', ?, ?)",
             [*target, alert.kind, json.dumps(alert._asdict()), due_at, tries],
         )
@@ -83,7 +84,7 @@ class Outbox:
 
     def _select(self, condition: str, *parameters: object) -> list[Letter]:
         rows = self._db.rows(
-            "SELECT id, job_id, channel, position, kind, facts, state, due_at, tries, error"
+            "SELECT id, job_id, channel, fingerprint, kind, facts, state, due_at, tries, error"
             f" FROM outbox WHERE {condition}",
             parameters,
         )

@@ -73,6 +73,26 @@ def test_a_recovery_does_not_overtake_the_failure_at_a_target_that_was_down(rig)
     assert [order.stdin.split('"')[5] for order in sent] == ["failed", "recovered"]
 
 
+def test_an_alert_that_is_refused_holds_back_no_other_kind(rig):
+    rig.add("job", every="1m", expect_every="10s", on_failure="picky")
+    rig.live("59s")
+    assert heard(rig, exit_code=1) == [("overdue", 1)]
+    rig.live("1s", finishing=False)
+    assert heard(rig, exit_code=1) == [("overdue", 1)]
+    rig.finish(exit_code=1)
+    assert heard(rig) == [("failed", 1)]
+
+
+def test_what_waits_follows_its_url_or_else_the_mended_one(rig):
+    rig.add("job", every="1h", notify=["json://a", "json://b", "json://c"])
+    rig.live("1h", finishing=False)
+    rig.finish(exit_code=1)
+    rig.end_errands(exit_code=1)
+    rig.edit("job", notify=["json://c", "json://a", "json://mended"])
+    rig.live("1s")
+    assert [order.stdin.split('"')[3][7:] for order in rig.errands] == ["a", "mended", "c"]
+
+
 def test_each_kind_of_trouble_raises_its_alert(rig):
     rig.configure(on_failure="for every job")
     rig.add("job", every="1m", catch_up="skip", break_after=1)
@@ -125,6 +145,9 @@ def test_a_job_can_replace_or_decline_the_default_targets(rig):
     [
         ("slack://T1/B2/C3/#ops", "slack://****"),
         ("tgram://123:abc/42", "tgram://****"),
+        ("mailtos://me:pa&ss=w0rd@a.test", "mailtos://me:****@a.test"),
+        ("mailtos://me:Xy?k=9@a.test?to=a@b.test", "mailtos://me:****@a.test?to=a@b.test"),
+        ("https://a.test/api/push/aB3dE5fG7h", "https://a.test/api/push/****"),
         ("dbus://", "dbus://"),
         ("json://127.0.0.1:8080/hook", "json://127.0.0.1:8080/hook"),
         ("jsons://me:p/a?s@s@a.test/x?+X-Key=k", "jsons://me:****@a.test/x?+X-Key=****"),

@@ -4,7 +4,10 @@ from datetime import datetime
 from itertools import pairwise
 
 import pytest
+from apprise import Apprise
 
+from cronwise.alerts.senders import notify
+from cronwise.core.alerts import Alert
 from support import processes
 from support.product import gate
 from support.servers import http_server, smtp_server
@@ -109,6 +112,21 @@ def test_pings_and_hooks_need_no_daemon_and_get_facts_as_text(cronwise, web):
     assert web.accepted[1].login == "Basic bWU6cHc=" and "spliced" in web.accepted[1].body
     assert cronwise.lines("alerts") == ["job 1", "$(touch spliced)"]
     assert not (cronwise.folder / "spliced").exists()
+
+
+def test_a_long_log_is_cut_to_what_the_service_takes(web, monkeypatch):
+    monkeypatch.setattr(type(Apprise.instantiate("json://a.test")), "body_maxlen", 1024)
+    notify(f"json://{web.place}/", Alert("failed", "job", 0, log_tail="x" * 1990 + "the end"))
+    message = json.loads(web.accepted[0].body)["message"]
+    assert 500 < len(message) < 1024 and "Job: job" in message and "the end" in message
+
+
+def test_with_no_daemon_a_start_is_pinged_while_the_run_goes_on(cronwise, web):
+    cronwise("add", "job", "--manual", "--ping", f"http://{web.place}/id", gate("job"))
+    run = cronwise.start("run", "job")
+    wait_for(lambda: web.accepted, "the ping")
+    cronwise.open_gate("job")
+    assert run.wait() == 0 and [each.path for each in web.accepted] == ["/id/start", "/id"]
 
 
 def test_notify_test_says_which_target_failed_and_why(cronwise, web):

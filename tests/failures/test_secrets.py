@@ -68,6 +68,7 @@ def test_a_slow_secret_holds_up_no_other_job_and_can_be_killed(cronwise):
 def test_an_unreadable_secret_fails_the_run_but_not_its_hook(cronwise, source, cause):
     hook = 'echo "$CRONWISE_REASON" >alert'
     cronwise("add", "job", "--manual", "--secret", f"A={source}", "--on-failure", hook, "touch ran")
+    cronwise("edit", "job", "--when", "true")
     assert cause in cronwise("run", "job", status=125).stderr
     assert cause in cronwise.lines("alert")[0] and not (cronwise.folder / "ran").exists()
     assert cause in cronwise("doctor", status=1).stdout
