@@ -76,7 +76,7 @@ complete -c cronwise -n "__cronwise_at 'cronwise'" -a doctor -d 'Look for proble
 complete -c cronwise -n "__cronwise_at 'cronwise'" -a top -d 'Watch running, queued and coming runs'
 complete -c cronwise -n "__cronwise_at 'cronwise'" -a stats -d 'Show success rates, durations and use of resources'
 complete -c cronwise -n "__cronwise_at 'cronwise'" -a events -d 'Show what happened, and who changed what'
-complete -c cronwise -n "__cronwise_at 'cronwise'" -a simulate -d 'Show what would run, and what be missed'
+complete -c cronwise -n "__cronwise_at 'cronwise'" -a simulate -d 'Show what would run and what would not'
 complete -c cronwise -n "__cronwise_at 'cronwise'" -a metrics -d 'Print metrics for Prometheus'
 complete -c cronwise -n "__cronwise_at 'cronwise'" -a import -d 'Take over the jobs of a crontab'
 complete -c cronwise -n "__cronwise_at 'cronwise'" -a crontab -d 'Stand in for crontab(1)'

@@ -36,7 +36,7 @@ COMMANDS = {
     "top": Entry("top:top", INSIGHT, "Watch running, queued and coming runs"),
     "stats": Entry("stats:stats", INSIGHT, "Show success rates, durations and use of resources"),
     "events": Entry("insight:events", INSIGHT, "Show what happened, and who changed what"),
-    "simulate": Entry("simulating:simulate", INSIGHT, "Show what would run, and what be missed"),
+    "simulate": Entry("simulating:simulate", INSIGHT, "Show what would run and what would not"),
     "metrics": Entry("insight:metrics", INSIGHT, "Print metrics for Prometheus"),
     "import": Entry("files:import_file", FILES, "Take over the jobs of a crontab"),
     "crontab": Entry("crontab:crontab", FILES, "Stand in for crontab(1)"),

@@ -169,7 +169,9 @@ def _print_log(
     space: Workspace, run: Run, lines: int | None, copier: terminal.OutputCopier
 ) -> None:
     if run.output_size and not run.log_size:
-        terminal.note(f"The output of run {run.id} was not kept: the logs' limit or disk was full.")
+        terminal.note(
+            f"The output of run {run.id} was not kept: a limit, a full disk or a restore."
+        )
         return
     for chunk in output.read_output(space, run, lines):
         copier.write(chunk)

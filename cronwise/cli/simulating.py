@@ -47,9 +47,9 @@ def simulate(
         chosen = space.jobs(jobs) if jobs else space.store.jobs.all(ended_too=False)
     context = kinds.Context(now, zone)
     first = read_flag("from", kinds.TIME, start, context)
-    downs = [_read_span(text, context) for text in down or []]
-    last = max([first, *(back for _, back in downs)]) + DAY
-    last = last if end is None else _read_end("to", end, first, context)
+    last = None if end is None else _read_end("to", end, first, context)
+    downs = [_read_span(text, first, last, context) for text in down or []]
+    last = last or max([first, *(back for _, back in downs)]) + DAY
 
     forecasts: list[Forecast] = []
     for job in chosen:
@@ -62,24 +62,34 @@ def simulate(
             forecasts = [one for each in forecasts for one in each.one_by_one()]
         forecasts.sort(key=lambda each: each.slots.first)
         terminal.say_json([each.to_json() for each in forecasts])
-    elif forecasts:
+        return
+    for label, span in (("From", (first, last)), *(("Down", each) for each in downs)):
+        since, until = (phrases.long_time(each // 1000 * 1000, zone) for each in span)
+        terminal.say(terminal.paint(f"{label} {since} to {until}", "dim"))
+    if forecasts:
         _print(forecasts, zone, now)
     else:
         terminal.note("Nothing is due in that time.")
 
 
-def _read_span(text: str, context: kinds.Context) -> Span:
+def _read_span(text: str, first: int, last: int | None, context: kinds.Context) -> Span:
+    """Of the weekends that `fri..mon` could mean, the first that lies in the time asked about."""
     start, dots, end = text.partition("..")
     if not dots:
         raise BadInput(f"--down: {quoted(text)} is not two times, like 'fri 18:00..mon 08:00'.")
-    first = read_flag("down", kinds.TIME, start, context)
-    return first, _read_end("down", end, first, context)
+    for base in (context, context._replace(now=first)):
+        for kind in (kinds.PAST_TIME, kinds.TIME):
+            began = read_flag("down", kind, start, base)
+            back = _read_end("down", end, began, base)
+            if back > first and (last is None or began <= last):
+                return began, back
+    raise BadInput(f"--down: {quoted(text)} is outside the time from --from to --to.")
 
 
 def _read_end(flag: str, text: str, start: int, context: kinds.Context) -> int:
     """`mon` after `fri` is the Monday after that Friday."""
     end: int = read_flag(flag, kinds.TIME, text, context)
-    if end < start:
+    if end != read_flag(flag, kinds.PAST_TIME, text, context):  # Unlike `tomorrow`, it recurs.
         end = read_flag(flag, kinds.TIME, text, context._replace(now=start))
     if end < start:
         raise BadInput(f"--{flag}: {quoted(text)} comes before the start.")

@@ -15,6 +15,7 @@ from cronwise.cli.parameters import Json, workspace
 from cronwise.cli.tables import Cell, render, table_lines
 from cronwise.core.durations import rough_duration
 from cronwise.core.run import UNFINISHED, Run, Status, Wait
+from cronwise.core.text import counted
 from cronwise.operations import activity, reports
 from cronwise.operations.workspace import Workspace
 
@@ -59,6 +60,7 @@ def _whole_terminal() -> Iterator[None]:
     """The other screen, with no cursor and no wrapping. However it ends, the first comes back."""
     settings = termios.tcgetattr(_STDIN)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    signal.signal(signal.SIGTSTP, signal.SIG_IGN)  # It would leave the shell on this screen.
     try:
         tty.setcbreak(_STDIN)
         print("\x1b[?1049h\x1b[?25l\x1b[?7l", end="")
@@ -84,7 +86,7 @@ def _screen(space: Workspace, height: int) -> list[str]:
 
     daemon = overview["daemon"]
     state = Cell("daemon running", "green") if daemon else Cell("no daemon", "red")
-    pool = f" on {daemon['workers']} workers" if daemon and daemon["pid"] else ""
+    pool = f" on {counted(daemon['workers'], 'worker')}" if daemon and daemon["pid"] else ""
     heading = (
         f"{render(state)}, {overview['running']:,} running{pool}, {overview['queued']:,} queued, "
         f"{space.store.figures.dead_letters():,} dead"

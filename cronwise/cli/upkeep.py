@@ -7,6 +7,7 @@ import typer
 
 from cronwise.cli import terminal
 from cronwise.cli.parameters import Json, workspace
+from cronwise.core.errors import BadInput
 from cronwise.core.text import counted, printable
 from cronwise.host.config import Config
 from cronwise.host.home import Home
@@ -45,6 +46,8 @@ def backup(
 
     $ cronwise backup ~/backups/cronwise.db
     """
+    if file == "-":
+        raise BadInput("a backup cannot go to standard output. Name a file.")
     with workspace(urgent=True) as space:
         backups.back_up(space, file)
         jobs = space.store.jobs.count_live()

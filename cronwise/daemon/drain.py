@@ -37,7 +37,11 @@ class Drain:
                 f"waiting {f'up to {format_duration(length)} ' if length else ''}for "
                 f"{counted(len(collector.claims), 'running job')}. A second signal kills them."
             )
-            log.say(space.clock(), "daemon.stopping", reason)
+            try:
+                with space.store.transaction():
+                    space.store.events.add(space.clock(), "daemon.stopping", reason=reason)
+            except StoreUnavailable:
+                log.say(space.clock(), "daemon.stopping", reason)
 
     def is_over(self) -> bool:
         if time.monotonic() >= self.leave_at and os.getpid() == 1 and not self._killing:

@@ -132,9 +132,8 @@ class Daemon:
             self._scheduler.look_at_queue()
 
     def _quiet(self) -> bool:
-        """No job has just been started, is about to be, or waits for a worker."""
-        busy = len(self._scheduler.collector.claims) >= self._space.config.workers
-        return not busy and time.monotonic() > self._quiet_at and self._until_due() > _QUIET_FOR
+        """No job has just been started, or is about to be."""
+        return time.monotonic() > self._quiet_at and self._until_due() > _QUIET_FOR
 
     def _until_due(self) -> float:
         due = self._scheduler.next_due

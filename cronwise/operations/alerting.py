@@ -18,7 +18,7 @@ _RESTART_THE_WAIT = ("job.added", "job.resumed", "job.rearmed")
 
 
 def react(space: Workspace, event: Event, job: Job, now: int) -> None:
-    kind, detail, watches = event.kind, event.detail, space.store.watches
+    kind, detail = event.kind, event.detail
     alert = Alert("", job.name, event.at, detail.get("reason", ""), event.run_id)
     if kind == "run.succeeded":
         _on_success(space, job, alert, now)
@@ -38,7 +38,12 @@ def react(space: Workspace, event: Event, job: Job, now: int) -> None:
     elif kind == "job.overdue":
         _raise(space, job, alert._replace(kind=Kind.OVERDUE), now)
     elif kind in _RESTART_THE_WAIT or "expect_every" in detail:
-        watches.save(job.id, watches.get(job.id)._replace(overdue_at=_deadline(job, event.at, now)))
+        expect_afresh(space, job, event.at, now)
+
+
+def expect_afresh(space: Workspace, job: Job, since: int, now: int) -> None:
+    watches = space.store.watches
+    watches.save(job.id, watches.get(job.id)._replace(overdue_at=_deadline(job, since, now)))
 
 
 def _deadline(job: Job, since: int, now: int) -> int | None:

@@ -16,15 +16,15 @@ from cronwise.core.text import printable
 from cronwise.host.config import Config
 from cronwise.host.home import Home
 from cronwise.host.open_files import is_locked
-from cronwise.host.presence import Presence
+from cronwise.host.presence import Presence, daemon_info
 from cronwise.host.processes import boot_identity
 from cronwise.operations.admission import write_off
-from cronwise.operations.alerting import forget_the_future
+from cronwise.operations.alerting import expect_afresh
 from cronwise.operations.endings import move_on
 from cronwise.operations.workspace import Workspace
 from cronwise.runner.journal import JOURNAL_SUFFIX
 from cronwise.runner.logs import pieces
-from cronwise.store.database import is_our_database
+from cronwise.store.database import instance_of_backup, is_our_database
 from cronwise.store.pruning import Prunable
 from cronwise.store.store import Store
 
@@ -47,14 +47,17 @@ class _Replaced(NamedTuple):
 
 
 def back_up(space: Workspace, path: str) -> None:
-    """Whole or not at all. It replaces an earlier backup, but no other file."""
+    """Whole or not at all. It replaces an earlier backup of this database, but no other file."""
     path = os.path.realpath(path)
-    if os.path.exists(path) and not _may_replace(space.home, path):
-        raise BadInput(f"{printable(path)} exists and is not a backup. Name another file.")
+    if os.path.exists(path) and not _may_replace(space, path):
+        raise BadInput(
+            f"{printable(path)} exists, and is not a backup of this database. Name another file."
+        )
     try:
         descriptor, draft = tempfile.mkstemp(prefix=".cronwise-", dir=os.path.dirname(path))
     except OSError as error:
-        raise BadInput(f"cannot write {printable(path)}: {error.strerror}.") from error
+        folder = printable(os.path.dirname(path))
+        raise BadInput(f"cannot write in {folder}: {error.strerror}. Create or mend it.") from error
     try:
         space.store.copies.write(draft)
         os.fsync(descriptor)
@@ -66,17 +69,18 @@ def back_up(space: Workspace, path: str) -> None:
             os.unlink(draft)
 
 
-def _may_replace(home: Home, path: str) -> bool:
-    if not os.path.isfile(path) or os.path.samefile(path, home.database):
+def _may_replace(space: Workspace, path: str) -> bool:
+    if not os.path.isfile(path) or path.startswith(os.path.realpath(space.home.database)):
         return False
-    in_use = path.startswith(os.path.realpath(home.database) + "-") or os.path.exists(f"{path}-wal")
-    return not in_use and (not os.path.getsize(path) or is_our_database(path))
+    return not os.path.getsize(path) or instance_of_backup(path) == space.store.instance
 
 
 def restore(home: Home, config: Config, path: str) -> Restored:
     """It needs no working database, since a broken one is the usual reason."""
     _require_backup(home, path)
     home.create()
+    if daemon := daemon_info(home):
+        raise CronwiseError(f"a daemon is running (pid {daemon['pid']}). Stop it first.")
     with closing(Presence(home)), tempfile.TemporaryDirectory(dir=home.data) as scratch:
         _refuse_live_runners(home)
         draft = os.path.join(scratch, os.path.basename(home.database))
@@ -150,7 +154,8 @@ def _make_current(space: Workspace, replaced: _Replaced | None, path: str) -> li
                     move_on(store, job.id, job.name, now)
         store.events.add(now, "database.restored", by=space.actor, reason=printable(path))
         store.events.mark_observed(store.events.latest_id())
-        forget_the_future(space, now)
+        for job in filter(None, map(store.jobs.get, store.watches.expecting_after(0))):
+            expect_afresh(space, job, now, now)
         return _surviving_logs(space, is_same)
 
 

@@ -113,6 +113,11 @@ def _jobs(space: Workspace) -> Iterator[Finding]:
     if late and daemon_info(space.home) and (late[0].due_at or 0) < space.clock() - MINUTE:
         message = f"it is running, but has not dealt with {late[0].name}, which is overdue"
         yield Finding("daemon", PROBLEM, message, "See its log, and restart it if that is silent.")
+    kinds = [event.kind for event in space.store.events.about(None)]
+    lifecycle = [kind for kind in kinds if kind in ("daemon.started", "daemon.stopping")]
+    if daemon_info(space.home) and lifecycle[-1:] == ["daemon.stopping"]:
+        message = "it is stopping, and starts nothing more"
+        yield Finding("daemon", PROBLEM, message, "Start it again once it has gone.")
     if dead := space.store.figures.dead_letters():
         yield Finding("runs", WARNING, counted(dead, "dead letter"), "See `cronwise dead`.")
 

@@ -2,7 +2,7 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from contextlib import suppress
 
 from cronwise.core.durations import DAY
@@ -20,31 +20,34 @@ _SPARE_ROOM = 1024 * 1024
 
 def prune(space: Workspace, by_age: bool = True) -> Iterator[None]:
     """One sweep. It yields between its transactions, and can be given up at any of them."""
-    yield from _keep_runs(space)
-    yield from _keep_total_log_size(space)
-    if by_age:
-        yield from _keep_days(space)
+    behind = True
+    while behind:  # In turn, so that a limit which is never done with starves no other.
+        behind = yield from _keep_runs(space)
+        yield from _keep_total_log_size(space)
+        if by_age:
+            yield from _keep_days(space)
 
 
-def _keep_runs(space: Workspace) -> Iterator[None]:
-    pruning, keep, behind = space.store.pruning, space.config.keep_runs, True
-    while behind and (grown := pruning.grown_jobs(pruning.swept_to(keep), _WINDOW)):
-        # Larger steps while runs come faster than they go, or history would have no bound.
-        behind = grown.events == _WINDOW
-        batch, jobs = _BATCH * (8 if behind else 1), grown.job_ids
-        while jobs:
-            with space.store.transaction():
-                observe_all(space)
-                _trim_some_jobs(space, jobs, batch)
-                if not jobs:
-                    pruning.mark_swept(grown.last_event, keep)
-            yield
+def _keep_runs(space: Workspace) -> Generator[None, None, bool]:
+    """For one window of events. Returns whether there are more."""
+    pruning, keep = space.store.pruning, space.config.keep_runs
+    grown = pruning.grown_jobs(pruning.swept_to(keep), _WINDOW)
+    behind = grown is not None and grown.events == _WINDOW
+    while grown and grown.job_ids:
+        with space.store.transaction():
+            observe_all(space)
+            # Larger steps while runs come faster than they go, or history would have no bound.
+            _trim_some_jobs(space, grown.job_ids, scale=8 if behind else 1)
+            if not grown.job_ids:
+                pruning.mark_swept(grown.last_event, keep)
+        yield
+    return behind
 
 
-def _trim_some_jobs(space: Workspace, jobs: list[int | None], batch: int) -> None:
+def _trim_some_jobs(space: Workspace, jobs: list[int | None], scale: int) -> None:
     """Takes those that are done with off the list."""
-    pruning = space.store.pruning
-    for _ in range(min(len(jobs), _JOBS_A_STEP)):
+    pruning, batch = space.store.pruning, _BATCH * scale
+    for _ in range(min(len(jobs), _JOBS_A_STEP * scale)):
         pruning.cap_dead_letters(jobs[-1], space.config.keep_dead)
         surplus = pruning.beyond_count(jobs[-1], space.config.keep_runs, batch)
         _delete_runs(space, surplus)
@@ -66,13 +69,14 @@ def _keep_total_log_size(space: Workspace) -> Iterator[None]:
                     excess -= run.log_size
             pruning.forget_logs(oldest)
             _delete_logs(space.home, oldest)
-        if not oldest:
-            return
         yield
+        if excess <= 0 or not oldest:
+            return  # What has come since is for the next sweep, or this one would never end.
 
 
 def _keep_days(space: Workspace) -> Iterator[None]:
     store, batch, more = space.store, 4 * _BATCH, True
+    reached = 0  # So that no step looks again at the last runs that must stay.
     while more:
         with store.transaction():
             observe_all(space)
@@ -80,7 +84,8 @@ def _keep_days(space: Workspace) -> Iterator[None]:
             # Observed afresh, so that a jump which the daemon has yet to record counts too.
             clock, _ = store.clock(now).observe(now)
             cutoff = clock.trusted_time(now) - space.config.keep_days * DAY
-            old = store.pruning.older_than(cutoff, batch)
+            old = store.pruning.finished_between(reached, cutoff, batch)
+            reached = old[-1].finished_at if old else cutoff
             _delete_runs(space, old)
             more = batch in (len(old), store.pruning.delete_old_events(cutoff, batch))
         yield

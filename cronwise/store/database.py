@@ -59,7 +59,7 @@ class Database:
         self.check_integrity(_ALWAYS_CHECKED_SIZE)
         self.execute("PRAGMA synchronous = FULL")
         self.execute("PRAGMA journal_size_limit = 8388608")
-        if version < len(MIGRATIONS):
+        if version < len(MIGRATIONS) or self.value("PRAGMA journal_mode") != "wal":
             # Switching to WAL ignores the busy timeout, so first comers take turns.
             with _exclusive(os.path.dirname(self._path)):
                 self.value("PRAGMA journal_mode = WAL")
@@ -151,8 +151,11 @@ class Database:
             with closing(sqlite3.connect(path)) as copy:
                 self._connection.backup(copy)
                 copy.execute("PRAGMA journal_mode = DELETE")  # One file, that opens anywhere.
+                is_sound = copy.execute("PRAGMA quick_check(1)").fetchone() == ("ok",)
         except sqlite3.Error as error:
             raise CronwiseError(f"cannot copy the database: {printable(str(error))}.") from error
+        if not is_sound:
+            raise self._corrupt("it fails SQLite's own check")
 
     def close(self) -> None:
         with suppress(OSError, sqlite3.Error):
@@ -194,7 +197,7 @@ class Database:
     def _corrupt(self, cause: str) -> StoreRefused:
         return self._refusal(
             f"the database {printable(self._path)} is corrupt ({cause}), and was left as it is. "
-            "Put back a copy, or move it away to start afresh."
+            "Put back a copy with `cronwise restore`, or move it away to start afresh."
         )
 
     def _refusal(self, message: str) -> StoreRefused:
@@ -207,6 +210,19 @@ def is_our_database(path: str) -> bool:
     with open(path, "rb") as file:
         header = file.read(72)
     return header.startswith(b"SQLite format 3\0") and header[68:] == APPLICATION_ID.to_bytes(4)
+
+
+def instance_of_backup(path: str) -> str | None:
+    """None for any other file, such as a database that is in use: those are in WAL mode."""
+    from urllib.parse import quote
+
+    with open(path, "rb") as file:
+        in_use = file.read(20)[18:] != b"\1\1"
+    address = f"file:{quote(os.fsencode(path))}?immutable=1"
+    if is_our_database(path) and not in_use:
+        with suppress(sqlite3.Error, TypeError), closing(sqlite3.connect(address, uri=True)) as db:
+            return str(db.execute("SELECT value FROM meta WHERE key = 'instance'").fetchone()[0])
+    return None
 
 
 @contextmanager

@@ -18,6 +18,7 @@ class Prunable(NamedTuple):
     job_id: int
     run_id: int
     log_size: int
+    finished_at: int = 0
 
 
 class Grown(NamedTuple):
@@ -73,9 +74,11 @@ class Pruning:
             [job_id, keep],
         )
 
-    def older_than(self, cutoff: int, limit: int) -> list[Prunable]:
+    def finished_between(self, start: int, end: int, limit: int) -> list[Prunable]:
         return self._select(
-            f"INDEXED BY runs_by_age WHERE finished_at < ? AND {_MAY_GO} LIMIT ?", [cutoff, limit]
+            "INDEXED BY runs_by_age WHERE finished_at >= ? AND finished_at < ?"
+            f" AND {_MAY_GO} ORDER BY finished_at LIMIT ?",
+            [start, end, limit],
         )
 
     def oldest_logs(self, limit: int) -> list[Prunable]:
@@ -87,7 +90,9 @@ class Pruning:
         )
 
     def _select(self, rest: str, parameters: list[int | None]) -> list[Prunable]:
-        rows = self._db.rows(f"SELECT job_id, id, log_size FROM runs {rest}", parameters)
+        rows = self._db.rows(
+            f"SELECT job_id, id, log_size, finished_at FROM runs {rest}", parameters
+        )
         return [Prunable(*row) for row in rows]
 
     def total_log_size(self) -> int:

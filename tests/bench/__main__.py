@@ -31,11 +31,11 @@ def main():
         parser.error(f"no section {min(unknown)}")
     if options.rounds < 1:
         parser.error("--rounds must be at least 1")
-    if not os.access(options.folder, os.W_OK):
+    if not (os.path.isdir(options.folder) and os.access(options.folder, os.W_OK)):
         parser.error(f"cannot write to the folder {options.folder}")
 
     print(describe_machine(options.folder))
-    missed = 0
+    missed = []
     for name in options.sections or SECTIONS:
         print(f"\n{name}: {SECTIONS[name].__doc__.splitlines()[0]}", flush=True)
         with (
@@ -44,8 +44,10 @@ def main():
         ):
             for figure in SECTIONS[name].measure(stage, options.rounds):
                 print(figure, flush=True)
-                missed += figure.missed
-    print(f"\nTargets missed: {missed}")
+                missed += [figure] * figure.missed
+    print(f"\nTargets missed: {len(missed)}")
+    # Speed depends on the machine, but a count of runs does not.
+    return int(any(not figure.unit for figure in missed))
 
 
 def describe_machine(folder):
@@ -61,6 +63,6 @@ def describe_machine(folder):
 
 
 try:
-    main()
+    sys.exit(main())
 except KeyboardInterrupt:
     sys.exit(130)

@@ -55,5 +55,6 @@ def _xargs(stage):
 
 def _unaccounted(cronwise, count):
     wait_for(lambda: not cronwise.json("status")["running"], "the last runs to end")
-    succeeded = {run["job"] for run in cronwise.runs() if run["status"] == "succeeded"}
-    return abs(len(cronwise.stamps()) - count) + count - len(succeeded)
+    runs = cronwise.runs()
+    succeeded = {run["job"] for run in runs if run["status"] == "succeeded"}
+    return sum(abs(len(each) - count) for each in (cronwise.stamps(), runs, succeeded))

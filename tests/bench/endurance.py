@@ -9,6 +9,7 @@ from statistics import median
 
 from bench import probes
 from bench.figures import Figure, percentile, ratio
+from bench.lateness import MOST_DELAY
 from bench.stage import Cronwise, iso
 
 RUNS, JOBS, INTERVAL = 100_000, 100, 0.25
@@ -44,7 +45,7 @@ def measure(stage, rounds):
             percentile(part, percent) for part in (delays[: RUNS // 5], delays[RUNS // 4 :])
         )
         yield Figure(f"lateness while pruning, p{percent}", during, "ms")
-        yield ratio("before pruning began", during, before)
+        yield ratio("before pruning began", during, before, most=MOST_DELAY[percent])
 
 
 def _use(cronwise, daemon):

@@ -9,6 +9,7 @@ from functools import partial
 from bench.figures import Figure, percentile, ratio
 from bench.stage import Cronwise, Peer, set_up_in_time, sleep_until
 
+MOST_DELAY = {50: 1.2, 99: 2}  # As a ratio, by percentile.
 IDLE = 60
 SLEEPERS = 8  # Of each kind, since one gives just one sample a round.
 EACH_SECOND, AFTER_IDLING = "due each second", f"after {IDLE} s idle"
@@ -27,7 +28,7 @@ def measure(stage, rounds):
             samples[work, place.name] += lateness(stamps, first)
 
     for work in (EACH_SECOND, AFTER_IDLING):
-        for percent, target in ((50, 1.2), (99, 2)):
+        for percent, target in MOST_DELAY.items():
             ours, theirs = (
                 percentile(samples[work, kind.name], percent) for kind in (Cronwise, Peer)
             )

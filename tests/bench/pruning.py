@@ -4,7 +4,7 @@ import os
 import time
 
 from bench.figures import Figure, percentile, ratio
-from bench.lateness import lateness
+from bench.lateness import MOST_DELAY, lateness
 from bench.population import invent_history, with_idle_jobs
 from bench.stage import JOB, iso, sleep_until
 from support.waiting import wait_for
@@ -31,4 +31,4 @@ def measure(stage, rounds):
     for percent in (50, 99):
         during, after = (percentile(part, percent) for part in (delays[:count], delays[count:]))
         yield Figure(f"lateness meanwhile, p{percent}", during, "ms")
-        yield ratio("as long a time afterwards", during, after)
+        yield ratio("as long a time afterwards", during, after, most=MOST_DELAY[percent])

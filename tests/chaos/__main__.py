@@ -18,10 +18,14 @@ from support.product import Product
 
 def main():
     parser = argparse.ArgumentParser(prog="make chaos ARGS=", description=__doc__)
-    parser.add_argument("--faults", type=int, default=1000)
+    parser.add_argument("--faults", type=int, help="default: 1,000, or none with --sabotage")
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--sabotage", choices=SABOTAGE, help="break a guard, so that checks fail")
     options = parser.parse_args()
+    if options.faults is None:
+        options.faults = 0 if options.sabotage else 1000
+    elif options.faults < 1:
+        parser.error("--faults must be at least 1")
 
     def progress(done):
         if done % 50 == 0:
@@ -35,9 +39,15 @@ def main():
     except pytest.skip.Exception as reason:
         shutil.rmtree(scratch)
         return f"It cannot run here: {reason}."
-    except pytest.fail.Exception as reason:
+    except KeyboardInterrupt:
+        shutil.rmtree(scratch)
+        return 130
+    except (pytest.fail.Exception, AssertionError) as reason:
         print(f"FAILED  {reason}")
         held = False
+    if options.sabotage:
+        shutil.rmtree(scratch)
+        return "The sabotage was NOT caught." if held else print("The sabotage was caught.")
     if not held:
         return f"Seed {options.seed} failed. The database, marks and logs are in {scratch}"
     return shutil.rmtree(scratch)
@@ -53,7 +63,7 @@ def report(outcome):
         label = name.replace("_", " ")
         print(f"FAILED  {label}: {len(problems):,}" if problems else f"none    {label}")
         for problem in problems[:5]:
-            print(f"          {problem}")
+            print(f"          {problem[:300]}")
     return not failed and not outcome.surprises
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import NamedTuple
 
-from chaos.jobs import GRAIN, Job
+from chaos.jobs import GRAIN, JOBS, Job
 
 _TWENTY_YEARS = 20 * 365 * 86_400_000
 _FAILURES = ("failed", "timed_out", "lost")
@@ -74,7 +74,10 @@ def history_is_untrue(evidence):
         run = runs.get(mark.run)
         if not run or not run["started_at"] or run["scheduled_at"] != mark.scheduled_at:
             yield f"run {mark.run} of {mark.job} ran, but the history has {run}"
+    can_time_out = {job.name for job in evidence.jobs if "timeout" in job.options}
     for run in evidence.runs:
+        if run["status"] == "timed_out" and run["job"] not in can_time_out:
+            yield f"run {run['id']} timed out, but {run['job']} has no timeout"
         if run["status"] not in ("succeeded", "failed"):
             continue
         if kinds[run["id"]] != {"start", "end"} or run["exit_code"] != exit_codes[run["job"]]:
@@ -187,6 +190,13 @@ def most_at_once(marks):
     return most
 
 
+def work_left_undone(evidence):
+    """Rows that say `missed` would satisfy every other check."""
+    started = {mark.job for mark in evidence.marks}
+    if len(started) < JOBS // 2:
+        yield f"only {len(started)} jobs ever started"
+
+
 def left_unfinished(evidence):
     for run in evidence.runs:
         if run["status"] in ("running", "queued"):
@@ -212,6 +222,7 @@ CHECKS = (
     alert_lost_or_false,
     forbidden_overlap,
     pool_exceeded,
+    work_left_undone,
     left_unfinished,
     lost_without_cause,
     database_damaged,

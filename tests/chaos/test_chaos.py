@@ -48,6 +48,7 @@ FORGERIES = [
     ("alert_lost_or_false", lambda e: e.alerts.append(Alert(a_success(e)["id"], 1))),
     ("forbidden_overlap", lambda e: run_side_by_side(e, [e.jobs[0].name] * 4)),
     ("pool_exceeded", lambda e: run_side_by_side(e, [job.name for job in e.jobs[:9]])),
+    ("work_left_undone", lambda e: e.marks.clear()),
     ("left_unfinished", lambda e: a_success(e).update(status="running")),
     ("lost_without_cause", lambda e: a_success(e).update(status="lost", runner="unharmed")),
 ]

@@ -3,6 +3,7 @@
 import heapq
 import itertools
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -15,6 +16,8 @@ from support.fake_clock import FakeClock
 from support.waiting import wait_for
 
 WORKERS = 8
+
+_FAIR_REFUSAL = re.compile("is full|is locked|No space left|cannot be paused")
 
 _RUN_SQL = """
 import sqlite3, sys, time
@@ -105,7 +108,7 @@ class World:
         def exited(process):
             with process.stderr:
                 complaint = process.stderr.read().decode()
-            if process.returncode not in (0, 1, 2) or "unexpected" in complaint:
+            if process.returncode and not _FAIR_REFUSAL.search(complaint):
                 self.surprises.append(f"`{' '.join(arguments)}` broke: {complaint}")
             on_exit(process.returncode == 0)
 

@@ -69,6 +69,8 @@ def test_a_weekend_away(cronwise):
         ("would_run", "06", 1),
     ]
     assert rows[2]["started_at"] == "2099-01-05T08:00:00Z"
+    by_name = ("--from", "2099-01-02", "--down", "fri 18:00..mon 08:00", "--to", "tue 12:00")
+    assert cronwise.json("simulate", "backup", *by_name) == rows
     assert "1 caught up" in cronwise("simulate", *away, "--to", "2199-01-01").stdout
     assert "before" in cronwise("simulate", *away, "--to", "2098-01-01", status=2).stderr
     assert cronwise.sql("SELECT * FROM jobs") == before

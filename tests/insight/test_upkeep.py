@@ -71,6 +71,7 @@ def test_a_corrupt_database_is_found_and_replaced(cronwise):
     assert "database" in problems(cronwise)
     cronwise("restore", "copy.db")
     cronwise("run", "job")
+    assert cronwise.sql("PRAGMA journal_mode") == [("wal",)]
 
 
 @pytest.mark.parametrize("spoil", [lambda data: b"text", lambda data: data[:5000]])
@@ -85,6 +86,22 @@ def test_a_bad_backup_changes_nothing(cronwise, spoil):
 
 def test_a_backup_overwrites_no_other_file(cronwise):
     (cronwise.folder / "notes").write_text("mine")
-    for path in ("notes", ".", cronwise.home / "cronwise.db", "no/folder"):
+    other = cronwise.scratch / "other"
+    cronwise("backup", str(other / "copy.db"), env={"CRONWISE_HOME": str(other)})
+    databases = (cronwise.home / "cronwise.db", other / "cronwise.db", other / "copy.db")
+    for path in ("notes", ".", "no/folder", *databases):
         cronwise("backup", str(path), status=2)
     assert [path.read_text() for path in cronwise.folder.iterdir()] == ["mine"]
+
+
+def test_damage_to_a_large_database_does_not_reach_its_backup(cronwise):
+    cronwise("add", "job", "--manual", "true")
+    cronwise.sql("INSERT INTO crontabs VALUES ('padding', zeroblob(2000000))")
+    cronwise("backup", "copy.db")
+    good = (cronwise.folder / "copy.db").read_bytes()
+    ((page,),) = cronwise.sql("SELECT rootpage FROM sqlite_master WHERE name = 'events'")
+    with open(cronwise.home / "cronwise.db", "r+b") as database:
+        database.seek((page - 1) * 4096)
+        database.write(b"\xff" * 200)
+    cronwise("backup", "copy.db", status=1)
+    assert (cronwise.folder / "copy.db").read_bytes() == good

@@ -5,6 +5,7 @@ import pytest
 from cronwise.core.instants import format_instant
 from cronwise.core.times import parse_time
 from cronwise.host.presence import Presence
+from cronwise.operations.dead_letters import retry_run
 from cronwise.operations.states import cancel_jobs, pause_jobs, resume_jobs
 from cronwise.operations.why.slots import explain
 from support.rig import instant
@@ -121,6 +122,38 @@ def test_times_that_have_no_row(rig, daemon):
     assert why(rig, "02:00")[0] == ["succeeded"]
     assert why(rig, "tomorrow 2am")[0] == ["not_due"]
     assert why(rig, "1 Jan 02:00")[0] == ["not_added"]
+
+
+def test_a_short_restart_does_not_hide_a_long_wait(rig, daemon):
+    rig.configure(workers=1)
+    rig.add("hog", cron="@hourly", priority="high")
+    rig.add("job", cron="@hourly")
+    rig.live("70m", finishing=False)
+    note(rig, "daemon.stopping")
+    assert why(rig)[0] == ["daemon_down"]
+    rig.jump("1m")
+    note(rig, "daemon.started")
+    rig.finish_everything()
+    assert "not running 01:10-01:11. Waited 10m for a free worker" in why(rig)[1]
+
+
+def test_a_stall_that_left_no_event_is_still_told(rig, daemon):
+    rig.add("job", cron="@hourly")
+    rig.jump("1h20s")
+    rig.finish_everything()
+    assert "only saw it at 01:00:20" in why(rig)[1]
+
+
+def test_a_late_retry_is_not_the_last_slot(rig, daemon):
+    rig.add("job", cron="0 2 * * *")
+    rig.live("2h", finishing=False)
+    rig.finish(exit_code=1)
+    rig.live("1d1h")
+    assert "it has 1 dead letter" in why(rig)[1]
+    retry_run(rig.space, "1")
+    rig.live("1s")
+    assert why(rig)[1].startswith("Due 02:00. It succeeded")
+    assert "attempt 2, which" in why(rig, "yesterday")[1]
 
 
 def test_a_real_daemon_that_was_killed(cronwise):

@@ -120,3 +120,12 @@ def test_a_sweep_that_is_given_up_at_any_step_loses_no_job(rig):
     assert 24 < count(rig, "runs") < 360
     rig.prune()
     assert count(rig, "runs") == 24
+
+
+def test_a_sweep_ends_though_logs_keep_passing_their_limit(rig):
+    rig.configure(keep_runs=2, max_total_log_size=1500)
+    rig.add("job", every="1m")
+    run_with_output(rig, times=5, size=1000)
+    for steps, _ in enumerate(prune(rig.space)):
+        assert steps < 10
+        run_with_output(rig, times=1, size=1000)

@@ -9,6 +9,7 @@ from cronwise.operations.admission import PAUSED, SUPERSEDED
 from cronwise.operations.backups import RESTORED
 from cronwise.operations.delivery import describe_target
 from cronwise.operations.states import CANCELLED
+from cronwise.operations.why.outages import tell_outage_at, tell_outages, tell_present_outage
 from cronwise.operations.why.story import NOTICEABLE, Story
 
 _ATTEMPTS_TOLD = 6
@@ -29,7 +30,7 @@ def tell_of_row(story: Story, row: Run, slot: int) -> None:
     if len(story.runs) == first.attempt == 1 and started:
         story.say(f"it {_outcome(story, first, with_length=True)}", first.status)
     elif started:
-        told = [f"attempt {run.attempt} {_outcome(story, run)}" for run in started]
+        told = [f"{_attempt(story, run, events[run.id])} {_outcome(story, run)}" for run in started]
         if len(told) > _ATTEMPTS_TOLD:
             told[2:-2] = [f"{len(told) - 4} more did not succeed"]
         story.say("; ".join(told), started[-1].status)
@@ -37,6 +38,8 @@ def tell_of_row(story: Story, row: Run, slot: int) -> None:
         _still_waiting(story, last, events[last.id])
     elif last.started_at is None:
         story.say(f"attempt {last.attempt} was {last.status}: {last.reason}", _cause(last))
+        if last.reason in (PAUSED, CANCELLED):
+            story.who_stopped_it(_cause(last), last.finished_at or story.now)
     for run in started[-1:]:
         _aftermath(story, run, events[run.id])
 
@@ -47,35 +50,48 @@ def _opening(story: Story, run: Run, slot: int, events: list[Event]) -> None:
         story.say(f"asked for{''.join(who)} at {story.time(slot)}")
         return
     story.say(f"due {story.time(slot)}")
-    due = run.due_at or slot
-    if due - slot > NOTICEABLE and run.attempt == 1:
+    if run.attempt > 1 or run.reason in (PAUSED, CANCELLED, RESTORED):
+        return
+    due = run.due_at or story.job.timetable().due(slot)
+    if due - slot > NOTICEABLE:
         story.say(f"jitter put it off by {rough_duration(due - slot)}", "jitter")
     # A row for many slots has an event for each time that it grew.
     seen = min((each.at for each in events if each.at >= slot), default=run.created_at)
-    if run.attempt == 1 and run.reason not in (PAUSED, CANCELLED):
-        is_late = run.trigger == Trigger.CATCH_UP or run.status == Status.MISSED
-        if is_late or seen - due > NOTICEABLE:
-            story.outages(slot, seen)
+    is_late = seen - due > NOTICEABLE or run.trigger == Trigger.CATCH_UP
+    if (is_late or run.status == Status.MISSED) and tell_outages(story, slot, seen) is None:
+        # A command can write a slot off while the outage still lasts.
+        was_written_off = run.status == Status.MISSED and not (run.reason or "").startswith("late")
+        if not (was_written_off and tell_outage_at(story, slot)) and is_late:
+            story.say(f"the daemon was held up, and only saw it at {story.time(seen)}", "held_up")
 
 
 def _delays(story: Story, run: Run, events: list[Event]) -> None:
     """Between its admission and its start."""
-    parts = [f"caught up at {story.time(run.created_at)}"] * (run.trigger == Trigger.CATCH_UP)
-    causes = ["caught_up"] * len(parts)
     ready = run.ready_at or run.created_at
     refused = next((each.at for each in events if each.kind == "run.waiting"), ready)
-    was_behind = any(each.detail.get("behind") for each in events)
-    waits = [("behind", "the run before it", refused - run.created_at if was_behind else 0)]
-    waits.append(("condition", "--when", ready - refused))
     started = run.started_at or ready
-    if started - ready > NOTICEABLE and not story.outages(ready, started):
-        waits.append(("no_worker", "a free worker", started - ready))
-    for cause, what, length in waits:
-        if length > (0 if cause == "condition" else NOTICEABLE):
-            parts.append(f"waited {rough_duration(length)} for {what}")
-            causes.append(cause)
-    for cause in causes:
-        story.say(", ".join(parts), cause)
+    is_slow = started - ready > NOTICEABLE
+    stalled = tell_outages(story, ready, started, NOTICEABLE) if is_slow else None
+    for_worker = started - ready - (stalled or 0)
+
+    parts = {}
+    if run.trigger == Trigger.CATCH_UP:
+        parts["caught_up"] = f"caught up at {story.time(run.created_at)}"
+    if any(each.detail.get("behind") for each in events) and refused - run.created_at > NOTICEABLE:
+        parts["behind"] = f"waited {rough_duration(refused - run.created_at)} for the run before it"
+    if ready > refused:
+        parts["condition"] = f"waited {rough_duration(ready - refused)} for --when"
+    if for_worker > NOTICEABLE:
+        parts["no_worker"] = f"waited {rough_duration(for_worker)} for a free worker"
+    if parts:
+        story.say(", ".join(parts.values()), *parts)
+
+
+def _attempt(story: Story, run: Run, events: list[Event]) -> str:
+    for event in events if run.by_hand else []:
+        if who := event.detail.get("by"):
+            return f"attempt {run.attempt}, which {who} asked for at {story.time(event.at)},"
+    return f"attempt {run.attempt}"
 
 
 def _outcome(story: Story, run: Run, with_length: bool = False) -> str:
@@ -104,11 +120,10 @@ def _still_waiting(story: Story, run: Run, events: list[Event]) -> None:
     elif run.waits_for == Wait.CONDITION:
         reasons = [each.detail.get("reason") for each in events if each.kind == "run.waiting"]
         story.say(f"{who} is waiting: {next(iter(reasons), '--when is being tried')}", "condition")
-    elif story.has_daemon:
+    elif not tell_present_outage(story):
         busy = counted(story.space.store.queue.busy_workers(), "run")
         story.say(f"{who} is waiting for a free worker: the pool is busy with {busy}", "no_worker")
-    if not story.has_daemon:
-        story.outages(story.now, None)
+    tell_present_outage(story)
 
 
 def _aftermath(story: Story, run: Run, events: list[Event]) -> None:
@@ -166,5 +181,6 @@ def _the_run_before(story: Story, run: Run, instant: int) -> None:
             if other.finished_at is None:
                 story.say(f"run {other.id} {_outcome(story, other)}")
             elif other.finished_at >= instant:
-                story.say(f"run {other.id} ran {story.span(other.started_at, other.finished_at)}")
+                span = story.span(other.started_at, other.finished_at)
+                story.say(f"run {other.id} ran {span}, and {_outcome(story, other)}")
             return

@@ -1,14 +1,18 @@
 """Finding the slot that is asked about, and explaining one that has no row."""
 
 from cronwise.core.catch_up import due_slots
-from cronwise.core.durations import MINUTE, SECOND, rough_duration
+from cronwise.core.durations import DAY, MINUTE, SECOND, rough_duration
 from cronwise.core.job import Job, State
 from cronwise.core.run import Run, Trigger
 from cronwise.core.text import counted
+from cronwise.core.zones import load_zone, offset_at
 from cronwise.operations import breaker
+from cronwise.operations.why.outages import tell_outages, tell_present_outage
 from cronwise.operations.why.runs import tell_of_row
 from cronwise.operations.why.story import Story
 from cronwise.operations.workspace import Workspace
+
+_ROWS_COMPARED = 50
 
 
 def explain(space: Workspace, job: Job, at: int | None) -> Story:
@@ -27,22 +31,25 @@ def explain(space: Workspace, job: Job, at: int | None) -> Story:
 
 def _last_slot(story: Story) -> None:
     job = story.job
-    newest = story.space.store.history.newest(job.id, limit=1)
+    # The newest row may be a late retry of an old slot.
+    rows = story.space.store.history.newest(job.id, limit=_ROWS_COMPARED)
+    newest = max(rows, key=lambda row: min(row.last_slot, story.now), default=None)
     unseen = due_slots(job.timetable(), job.cursor, story.now)
     # A live daemon is only a moment behind, and a cancelled job has no more slots to speak of.
     is_late = unseen and (not story.has_daemon or story.now - unseen.first > 2 * SECOND)
     if unseen and is_late and job.state != State.CANCELLED:
         _unseen(story, unseen.last)
     elif newest:
-        tell_of_row(story, newest[0], newest[0].last_slot)
+        tell_of_row(story, newest, newest.last_slot)
     else:
         story.say("it has not been due yet" if job.spec.timed else "it has not run yet", "not_due")
 
 
 def _slot_at(story: Story, at: int) -> None:
-    """A time given to the minute or second means the first slot within it."""
+    """A whole day, minute or second means the first slot within it."""
     job, store = story.job, story.space.store
-    end = at + (MINUTE if at % MINUTE == 0 else SECOND if at % SECOND == 0 else 1) - 1
+    wall = at + offset_at(at, load_zone(job.zone))
+    end = at + next(unit for unit in (DAY, MINUTE, SECOND, 1) if wall % unit == 0) - 1
     rows = store.history.touching(job.id, at, end)
     found = [(slot, row) for row in rows if (slot := _slot_of(story, row, at, end)) is not None]
     slot = job.timetable().after(at - 1)
@@ -78,7 +85,12 @@ def _slot_of(story: Story, row: Run, at: int, end: int) -> int | None:
 def _no_match(story: Story, at: int) -> None:
     job, timetable = story.job, story.job.timetable()
     story.slot = at
-    story.say(f"its schedule does not match {story.time(at)}", "not_scheduled")
+    words = f"its schedule does not match {story.time(at)}"
+    if at > timetable.until:
+        words = f"its schedule ended at {story.time(timetable.until)}"
+    elif at < timetable.start:
+        words = f"its schedule only starts at {story.time(timetable.start)}"
+    story.say(words, "not_scheduled")
     if at < job.anchor:
         story.say(f"nor is anything on record from before it was set at {story.time(job.anchor)}")
     earlier, later = timetable.newest(1, job.anchor, at), timetable.after(max(at, job.anchor))
@@ -92,11 +104,10 @@ def _unseen(story: Story, slot: int) -> None:
     story.say(f"due {story.time(slot)}")
     if job.state != State.ACTIVE and slot <= (job.paused_until or slot):
         story.who_stopped_it(job.state, story.now)
-    elif not story.has_daemon:
-        story.outages(slot, None)
-        story.say(f"once one starts, the catch-up policy `{job.spec.catch_up}` decides")
+    elif tell_present_outage(story):
+        story.say(f"once a daemon starts, the catch-up policy `{job.spec.catch_up}` decides")
     elif job.spec.catch_up_hours and (job.due_at or 0) > story.now:
-        story.outages(slot, story.now)
+        tell_outages(story, slot, story.now)
         story.say(f"it is late, and waits for the hours {job.spec.catch_up_hours}", "hours")
     else:
         story.say("the daemon has yet to see it: try `cronwise doctor`", "held_up")
@@ -105,7 +116,11 @@ def _unseen(story: Story, slot: int) -> None:
 def _outlook(story: Story) -> None:
     """How things stand now, as far as the story has not said so."""
     job, store = story.job, story.space.store
-    if job.state in (State.PAUSED, State.CANCELLED):
+    if others := [run for run in store.history.dead(job.id) if run not in story.runs]:
+        letters = counted(len(others), "dead letter")
+        story.say(f"of other runs, it has {letters}: see `cronwise dead {job.name}`")
+    is_paused = job.state == State.PAUSED and story.now < (job.paused_until or story.now + 1)
+    if is_paused or job.state == State.CANCELLED:
         story.who_stopped_it(job.state, story.now)
         story.say(f"`cronwise resume {job.name}` lets it run again")
         return
@@ -116,5 +131,5 @@ def _outlook(story: Story) -> None:
         story.say(f"{trial} is tried, and `cronwise resume {job.name}` closes it at once")
     elif (coming := job.next_run_at()) and coming > story.now:
         story.say(f"next due {story.time(coming)}, in {rough_duration(coming - story.now)}")
-    if job.state == State.ACTIVE and not job.spec.manual and not story.has_daemon:
-        story.outages(story.now, None)
+    if job.state != State.DONE and not job.spec.manual:
+        tell_present_outage(story)

@@ -11,7 +11,6 @@ from cronwise.host.presence import daemon_info
 from cronwise.operations.workspace import Workspace
 
 NOTICEABLE = SECOND  # A shorter wait is not worth a word.
-_RECORDED_WITHIN = 2 * SECOND  # The daemon starts what is late before it notes why.
 
 
 class Story:
@@ -24,12 +23,11 @@ class Story:
         self.sentences: list[str] = []
         self.causes: list[str] = []  # A word for each, for scripts.
 
-    def say(self, sentence: str, cause: str | None = None) -> None:
+    def say(self, sentence: str, *causes: str) -> None:
         sentence = f"{sentence[0].upper()}{sentence[1:].rstrip('.')}."
         if sentence not in self.sentences:
             self.sentences.append(sentence)
-        if cause and cause not in self.causes:
-            self.causes.append(cause)
+        self.causes += [cause for cause in causes if cause not in self.causes]
 
     def time(self, instant: int, with_day: bool = True) -> str:
         """With seconds only near the slot, and with the day only if that is not today."""
@@ -59,34 +57,3 @@ class Story:
             if until := event.detail.get("until"):
                 words += f", until {self.time(parse_instant(until))}"
         self.say(words, state)
-
-    def outages(self, start: int, end: int | None) -> bool:
-        """Whatever kept the daemon from its work meanwhile. No `end` means up to now."""
-        told, daemon = len(self.sentences), None
-        for event in self.space.store.events.about(None):
-            since = parse_instant(event.detail["since"]) if "since" in event.detail else start
-            if start < event.at <= (end or self.now) + _RECORDED_WITHIN:
-                self._outage(event, since, daemon)
-            daemon = event if event.kind in ("daemon.started", "daemon.stopped") else daemon
-        if end is None and not self.has_daemon:
-            stopped = daemon and daemon.kind == "daemon.stopped" and self.time(daemon.at)
-            words = f"it was stopped at {stopped}" if stopped else "it died, or the machine stopped"
-            words = words if daemon else "none has run yet"
-            self.say(f"no daemon is running: {words}", "daemon_down")
-        return len(self.sentences) > told
-
-    def _outage(self, event: Event, since: int, daemon: Event | None) -> None:
-        if event.kind == "machine.woke":
-            self.say(f"the machine was asleep {self.span(since, event.at)}", "asleep")
-        elif event.kind == "clock.stepped" and since < event.at:
-            self.say(f"the clock jumped {event.detail.get('reason')}", "clock_jumped")
-        elif event.kind == "daemon.was_held_up":
-            reason = event.detail.get("reason", "").partition(". ")[0]
-            self.say(f"the daemon was held up {self.span(since, event.at)}: {reason}", "held_up")
-        elif event.kind == "daemon.started":
-            words = f"no daemon was running until {self.time(event.at)}"
-            if daemon and daemon.kind == "daemon.stopped":
-                words = f"the daemon was not running {self.span(daemon.at, event.at)}"
-            elif daemon:
-                words += ": the one before had died, or the machine had stopped"
-            self.say(words, "daemon_down")
