@@ -80,7 +80,8 @@ def history_is_untrue(evidence):
             yield f"run {run['id']} timed out, but {run['job']} has no timeout"
         if run["status"] not in ("succeeded", "failed"):
             continue
-        if kinds[run["id"]] != {"start", "end"} or run["exit_code"] != exit_codes[run["job"]]:
+        exit_code = 0 if "calm" in kinds[run["id"]] else exit_codes[run["job"]]
+        if not kinds[run["id"]] >= {"start", "end"} or run["exit_code"] != exit_code:
             yield f"the job marked {sorted(kinds[run['id']])}, but the history has {run}"
 
 

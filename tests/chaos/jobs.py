@@ -11,6 +11,7 @@ GRAIN = 100
 INTERVALS = (500, 1000, 1500, 2000, 3000, 5000)
 
 # Uptime is the one clock that is never stepped, and the shell reads it without a fork.
+# Once it is calm, jobs are quick and succeed, so that every backlog can clear.
 SCRIPT = """
 mark() {
     read -r uptime _ </proc/uptime
@@ -20,7 +21,7 @@ mark() {
 trap 'mark end; exit 143' TERM
 mark start
 echo output
-[ -e calm ] || sleep "$NAP"
+if [ -e calm ]; then mark calm; CODE=0; else sleep "$NAP"; fi
 mark end
 exit "$CODE"
 """
