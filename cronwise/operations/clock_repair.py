@@ -67,7 +67,7 @@ def _take_back_the_future(store: Store, job: Job, anchor: int, origin: str, now:
     """Slots that were written off or queued under the wrong clock have yet to come."""
     timetable = job.timetable()
     for run in store.history.reaching_past(job.id, origin, anchor):
-        if run.started_at is None:
+        if run.started_at is None and run.attempt == 1:
             store.history.restretch(run.id, stretch(timetable, run.slot - 1, anchor), now)
 
 

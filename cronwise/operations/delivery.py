@@ -61,6 +61,7 @@ def _fold_in(space: Workspace, target: Target, alert: Alert, is_change: bool, no
     unsent = [each for each in like if each.state == "pending"]
     sent = [each.due_at for each in like if each.state != "pending"]
     due_at = send_at(sent, is_change, window, now)
+    held = due_at > now and all(each.held for each in unsent)
     # It takes over the pause between tries, but news must not be given up for an older one's tries.
     tries = min(max([0, *(each.tries for each in unsent)]), _TRIES[target.channel] // 2)
     if unsent:
@@ -68,7 +69,7 @@ def _fold_in(space: Workspace, target: Target, alert: Alert, is_change: bool, no
     stale = [each for each in letters if _is_stale(each, alert, window, now)]
     outbox.delete(unsent + stale)
     repeats = alert.repeats + sum(each.alert.repeats for each in unsent)
-    outbox.add(target, alert._replace(repeats=repeats), due_at, tries)
+    outbox.add(target, alert._replace(repeats=repeats), due_at, held, tries)
 
 
 def _family(kind: str) -> str:
@@ -80,9 +81,8 @@ def _is_stale(letter: Letter, news: Alert, window: int, now: int) -> bool:
     if letter.state != "pending":
         return letter.state == "sent" and letter.due_at <= now - window
     if letter.alert.kind == Kind.RECOVERED:
-        return news.kind in TROUBLES and bool(letter.tries or letter.due_at > now)
-    is_held_repeat = letter.alert.kind in TROUBLES and not letter.tries and letter.due_at > now
-    return is_held_repeat and news.kind == Kind.RECOVERED
+        return news.kind in TROUBLES and bool(letter.tries or letter.held)
+    return news.kind == Kind.RECOVERED and letter.alert.kind in TROUBLES and letter.held
 
 
 def withdraw_repeats(space: Workspace, job: Job, news: Alert, now: int) -> None:

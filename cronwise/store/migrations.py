@@ -160,6 +160,7 @@ MIGRATIONS = [
         facts TEXT NOT NULL,
         state TEXT NOT NULL,  -- pending, sending or sent
         due_at INTEGER NOT NULL,  -- Once sent, when it was.
+        held INTEGER NOT NULL,  -- It was put off for being a repeat.
         tries INTEGER NOT NULL,
         error TEXT
     );

@@ -23,6 +23,7 @@ class Letter(NamedTuple):
     alert: Alert
     state: str
     due_at: int
+    held: bool
     tries: int
     error: str | None
 
@@ -31,11 +32,11 @@ class Outbox:
     def __init__(self, db: Database) -> None:
         self._db = db
 
-    def add(self, target: Target, alert: Alert, due_at: int, tries: int = 0) -> None:
+    def add(self, target: Target, alert: Alert, due_at: int, held: bool, tries: int) -> None:
         self._db.execute(
             "INSERT INTO outbox (job_id, channel, fingerprint, kind, facts, state, due_at,"
-            " tries) VALUES (?, ?, ?, ?, ?, 'pending', ?, ?)",
-            [*target, alert.kind, json.dumps(alert._asdict()), due_at, tries],
+            " held, tries) VALUES (?, ?, ?, ?, ?, 'pending', ?, ?, ?)",
+            [*target, alert.kind, json.dumps(alert._asdict()), due_at, held, tries],
         )
 
     def get(self, letter_id: int) -> Letter | None:
@@ -84,7 +85,7 @@ class Outbox:
 
     def _select(self, condition: str, *parameters: object) -> list[Letter]:
         rows = self._db.rows(
-            "SELECT id, job_id, channel, fingerprint, kind, facts, state, due_at, tries, error"
+            "SELECT id, job_id, channel, fingerprint, kind, facts, state, due_at, held, tries, error"
             f" FROM outbox WHERE {condition}",
             parameters,
         )

@@ -1,6 +1,7 @@
 import pytest
 
 from cronwise.core.urls import masked_url
+from cronwise.operations.observers import tend_alerts
 from cronwise.operations.states import pause_jobs, resume_jobs
 
 HOOKS = {"on_failure": "bad", "on_success": "good"}
@@ -160,3 +161,15 @@ def test_a_job_can_replace_or_decline_the_default_targets(rig):
 )
 def test_credentials_are_masked(url, shown):
     assert masked_url(url) == shown == masked_url(shown)
+
+
+def test_a_step_of_the_clock_does_not_let_a_recovery_withdraw_a_first_alert(rig):
+    rig.add("job", every="1m", on_failure="bad", overlap="allow")
+    rig.live("2m", finishing=False)
+    rig.end(1, exit_code=1)
+    rig.scheduler.step(None)
+    tend_alerts(rig.daemon_space, runner=None)
+    rig.jump("-2s")
+    rig.finish()
+    rig.live("3s")
+    assert heard(rig) == [("failed", 1)]

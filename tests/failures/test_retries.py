@@ -238,3 +238,12 @@ def test_a_late_answer_cannot_start_a_superseded_run(rig):
     rig.live("2m")
     rig.end_errands()
     assert attempts(rig) == [(1, "skipped"), (1, "running")]
+
+
+def test_a_run_of_the_wrong_year_keeps_its_retry(rig):
+    rig.add("job", every="1d", retries=1, retry_delay="1m")
+    rig.jump("2098-01-01T00:00:00Z")
+    fail_after(rig, "0s")
+    rig.jump("2027-01-04T00:00:10Z")
+    rig.live("1s")
+    assert attempts(rig) == [(1, "failed"), (2, "succeeded")]
