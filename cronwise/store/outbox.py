@@ -85,8 +85,8 @@ class Outbox:
 
     def _select(self, condition: str, *parameters: object) -> list[Letter]:
         rows = self._db.rows(
-            "SELECT id, job_id, channel, fingerprint, kind, facts, state, due_at, held, tries, error"
-            f" FROM outbox WHERE {condition}",
+            "SELECT id, job_id, channel, fingerprint, kind, facts, state, due_at, held, tries,"
+            f" error FROM outbox WHERE {condition}",
             parameters,
         )
         return [Letter(row[0], Target(*row[1:4]), _alert(*row[4:6]), *row[6:]) for row in rows]
