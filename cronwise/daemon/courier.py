@@ -7,29 +7,28 @@ from cronwise.operations.collector import Collector
 from cronwise.operations.observers import alerts_due, tend_alerts
 from cronwise.operations.workspace import Workspace
 
-_WHILE_BUSY = 0.1  # Seconds between its transactions.
+_WHILE_BUSY = 2.0  # Seconds that it waits for a quiet moment, so that a burst goes first.
 
 
 class Courier:
     def __init__(self, space: Workspace, runner: OwnRunner, collector: Collector) -> None:
         self._space, self._runner, self._collector = space, runner, collector
         self._due: int | None = 0
-        self._rest_until = 0.0
+        self._at_latest: float | None = None
 
     def work(self, unhurried: bool) -> None:
         name, link = self._runner.name, self._runner.link
         self._due = alerts_due(self._space, can_send=name is not None)
         if self._due is None or self._due > self._space.clock():
+            self._at_latest = None
             return
-        if unhurried or time.monotonic() >= self._rest_until:
+        self._at_latest = self._at_latest or time.monotonic() + _WHILE_BUSY
+        if unhurried or time.monotonic() >= self._at_latest:
             if (orders := tend_alerts(self._space, name)) and link:
                 link.send(orders)
                 self._collector.discover()
             self._due = alerts_due(self._space, can_send=name is not None)
-            is_behind = self._due == 0
-            self._rest_until = 0 if is_behind else time.monotonic() + _WHILE_BUSY
+            self._at_latest = self._at_latest if self._due == 0 else None
 
     def time_to_wait(self) -> float:
-        if self._due is None:
-            return float("inf")
-        return max(self._due / 1000 - time.time(), self._rest_until - time.monotonic())
+        return float("inf") if self._due is None else self._due / 1000 - time.time()

@@ -105,6 +105,8 @@ class Daemon:
         scheduler.after_step()
         if self._echo:
             self._echo.copy(scheduler.collector.claims)
+        if orders and not self._must_tidy:  # Leave the cores to the jobs while they start.
+            self._tidy_at = time.monotonic() + _QUIET_FOR
         self._must_tidy = True
         if self._echo or self._drain or self._quiet() or time.monotonic() >= self._tidy_at:
             self._tidy()

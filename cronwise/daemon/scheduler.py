@@ -4,6 +4,7 @@ It never sleeps and reads no clock but the workspace's, so tests step it by hand
 """
 
 from cronwise.core.durations import HOUR, SECOND
+from cronwise.core.errors import BrokenJob
 from cronwise.daemon.due_heap import DueHeap
 from cronwise.host.processes import boot_identity
 from cronwise.operations.admission import Moment, admit
@@ -146,13 +147,15 @@ class Scheduler:
         job = store.jobs.get(job_id)
         if job is None:
             return None
-        if problem := job.problem():
+        try:
+            timetable = job.timetable()
+        except BrokenJob as problem:
             if job.id not in self._broken:
                 self._broken.add(job.id)
-                store.events.add(moment.now, "job.broken", job.id, job.name, reason=problem)
+                store.events.add(moment.now, "job.broken", job.id, job.name, reason=str(problem))
             return moment.now + _RETRY_BROKEN_JOB
         self._broken.discard(job.id)
-        admit(store, job, moment)
+        admit(store, job, timetable, moment)
         return job.due_at
 
     def _dispatch(self, runner: str, now: int) -> list[Start]:

@@ -32,11 +32,11 @@ class Moment(NamedTuple):
     boot: str | None = None
 
 
-def admit(store: Store, job: Job, moment: Moment) -> None:
+def admit(store: Store, job: Job, timetable: Timetable, moment: Moment) -> None:
     """Deal with whatever is due of this job, and plan when to look at it again."""
     if job.state not in LIVE:
         return
-    now, old_cursor, timetable = moment.now, job.cursor, job.timetable()
+    now, old_cursor = moment.now, job.cursor
     resuming = job.paused_until is not None and job.paused_until <= now
     if job.state == State.PAUSED:
         paused_to = min(now, job.paused_until or now)
