@@ -91,7 +91,7 @@ def metrics() -> None:
     $ cronwise metrics > cronwise.prom.new && mv cronwise.prom.new cronwise.prom
     """
     with workspace() as space:
-        if space.store.events.observed_to() < space.store.events.latest_id():
+        if space.store.events.has_unobserved():
             # A full disk is when they are wanted most, so older totals must do.
             with suppress(StoreUnavailable), space.change():
                 observe_all(space)

@@ -5,6 +5,7 @@ import unicodedata
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
+from typing import Any
 
 from cronwise.core.cron import Cron
 from cronwise.core.cron_syntax import parse_cron
@@ -77,6 +78,17 @@ class Job:
         except BrokenJob as error:
             return str(error)
         return None
+
+    def spec_if_readable(self) -> JobSpec | None:
+        return None if self.problem() else self.spec
+
+    def option_if_set(self, name: str) -> Any:
+        """None for a job that cannot be read. That is slow to tell, so it is asked last."""
+        try:
+            value = getattr(self.spec, name)
+        except BrokenJob:
+            return None
+        return value if value and not self.problem() else None
 
     def define(self, spec: JobSpec) -> None:
         self.definition, self.spec = spec.encode(), spec

@@ -36,11 +36,17 @@ def read_crontab(
                 assignments.assign(line.number, assignment[0], unquote(*assignment))
             else:
                 _read_job(parsed, line, assignments, with_users, now)
-        except NeverFires as error:
-            parsed.warn(line.number, f"left out: {error}")
         except BadInput as error:
-            parsed.refuse(line.number, error)
+            _pass_over(parsed, line, error)
     return parsed
+
+
+def _pass_over(parsed: Parsed, line: Line, error: BadInput) -> None:
+    """Cron accepts a line that never fires, so that one is no reason to refuse the file."""
+    if isinstance(error, NeverFires):
+        parsed.warn(line.number, f"left out: {error}")
+    else:
+        parsed.refuse(line.number, error)
 
 
 def _lines(text: str) -> list[Line]:
@@ -159,10 +165,8 @@ def read_supercronic(text: str, base: JobSpec, now: int, progress: Progress) -> 
                 description=line.comment,
             )
             parsed.add(Entry(line.number, spec))
-        except NeverFires as error:
-            parsed.warn(line.number, f"left out: {error}")
         except BadInput as error:
-            parsed.refuse(line.number, error)
+            _pass_over(parsed, line, error)
     return parsed
 
 

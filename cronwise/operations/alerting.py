@@ -47,7 +47,7 @@ def expect_afresh(space: Workspace, job: Job, since: int, now: int) -> None:
 
 
 def _deadline(job: Job, since: int, now: int) -> int | None:
-    expected = None if job.problem() else job.spec.expect_every
+    expected: int | None = job.option_if_set("expect_every")
     return expected and min(since, now) + expected
 
 

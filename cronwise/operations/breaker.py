@@ -11,7 +11,7 @@ OPEN = "its circuit breaker was open"
 
 def open_until(store: Store, job: Job) -> int | None:
     """It stays open past this time, until a trial succeeds. None if it is closed."""
-    if job.problem() or not job.spec.break_after:
+    if not job.option_if_set("break_after"):
         return None
     return store.streaks.get(job.id).open_until
 
@@ -33,7 +33,7 @@ def lets_through(store: Store, job: Job, is_busy: bool, now: int) -> bool:
 def count_failure(store: Store, job: Job, now: int) -> bool:
     """Of a run, not of an attempt. Says whether the breaker is now open."""
     failures, until = store.streaks.get(job.id).failures + 1, None
-    if not job.problem() and job.spec.break_after and failures >= job.spec.break_after:
+    if (limit := job.option_if_set("break_after")) and failures >= limit:
         until = now + job.spec.break_for
         if open_until(store, job) is None:
             reason, trial = f"{counted(failures, 'run')} failed in a row", format_instant(until)

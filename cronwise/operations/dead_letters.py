@@ -1,10 +1,9 @@
 """Runs whose last attempt failed, which stay on a list until they are retried or dismissed."""
 
 from cronwise.core.errors import BadInput
-from cronwise.core.job import State
 from cronwise.core.run import FAILURES, Run, Status, Wait
-from cronwise.core.text import quoted
 from cronwise.operations.endings import move_on, queue_attempt
+from cronwise.operations.states import refuse_if_cancelled
 from cronwise.operations.workspace import Workspace
 
 
@@ -28,10 +27,7 @@ def retry_run(space: Workspace, reference: str) -> Run:
                 f"there is no failure to retry: the status of run {last.id} is {last.status}. "
                 f"`cronwise run {job.name}` starts a new run."
             )
-        if job.state == State.CANCELLED:
-            raise BadInput(
-                f"job {quoted(job.name)} is cancelled. `cronwise resume` brings it back."
-            )
+        refuse_if_cancelled(job)
         store.history.set_unresolved(failure.id, "retrying")
         run_id = queue_attempt(store, job, last, now, now, by=space.actor)
         move_on(store, job.id, job.name, now)

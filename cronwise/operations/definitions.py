@@ -74,7 +74,7 @@ def edit_job(
 def _define_by_hand(space: Workspace, job: Job, spec: JobSpec, now: int, revive: bool) -> Job:
     if spec.user and (problem := why_not_as(spec.user)):
         raise BadInput(f"--user: {problem}")
-    spec = with_credentials(spec, None if not job.id or job.problem() else job.spec)
+    spec = with_credentials(spec, job.spec_if_readable() if job.id else None)
     note_hand_edit(job)
     return define_job(space, job, spec, now, revive)
 
@@ -100,7 +100,7 @@ def define_job(space: Workspace, job: Job, spec: JobSpec, now: int, revive: bool
     With `revive`, a job that is done or cancelled starts afresh.
     """
     store, is_new = space.store, not job.id
-    old = None if is_new or job.problem() else job.spec
+    old = None if is_new else job.spec_if_readable()
     reviving = revive and job.state not in LIVE
     restarting = old is None or reviving or spec.timing != old.timing
     if restarting:

@@ -37,7 +37,7 @@ def targets(config: Config, job: Job | None, channel: str) -> list[str]:
 
 
 def _own(job: Job | None, channel: str) -> str | list[str] | None:
-    return getattr(job.spec, channel) if job and not job.problem() else None
+    return job.option_if_set(channel) if job else None
 
 
 def post(space: Workspace, job: Job, alert: Alert, is_change: bool, now: int) -> None:

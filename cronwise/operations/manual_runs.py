@@ -5,8 +5,7 @@ import time
 from collections.abc import Callable, Generator, Iterator
 from contextlib import closing, suppress
 
-from cronwise.core.errors import BadInput, CronwiseError
-from cronwise.core.job import State
+from cronwise.core.errors import CronwiseError
 from cronwise.core.run import UNFINISHED, Outcome, Run, Status, Trigger
 from cronwise.core.text import quoted
 from cronwise.host.pause import pause
@@ -16,6 +15,7 @@ from cronwise.operations.collector import Collector
 from cronwise.operations.endings import drop_queued, finish, move_on, stop_running
 from cronwise.operations.retention import prune
 from cronwise.operations.stand_in import StandIn
+from cronwise.operations.states import refuse_if_cancelled
 from cronwise.operations.workspace import Workspace
 from cronwise.runner.logs import LogReader
 from cronwise.store.database import StoreUnavailable
@@ -28,10 +28,7 @@ def request_run(space: Workspace, reference: str) -> Run:
     workers = (daemon_info(space.home) or {}).get("workers", space.config.workers)
     with space.change() as now:
         job = space.job(reference)
-        if job.state == State.CANCELLED:
-            raise BadInput(
-                f"job {quoted(job.name)} is cancelled. `cronwise resume` brings it back."
-            )
+        refuse_if_cancelled(job)
         moment = Moment(now, f"manual.{os.urandom(4).hex()}", workers)
         run_id = enqueue(space.store, job, [(now, Trigger.MANUAL)], moment)
         space.store.events.add(now, "run.requested", job.id, job.name, run_id, by=space.actor)

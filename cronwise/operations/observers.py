@@ -16,8 +16,9 @@ _BATCH = 200
 def observe(space: Workspace, now: int) -> bool:
     """One batch, in the caller's transaction. Says whether there may be more."""
     store = space.store
-    if store.events.observed_to() >= (latest := store.events.latest_id()):
+    if not store.events.has_unobserved():
         return False
+    latest = store.events.latest_id()
     events, job_with_id = store.events.unobserved(_BATCH), cache(store.jobs.get)
     totals: Counter[str] = Counter()
     for _, event in events:
@@ -40,7 +41,7 @@ def observe_all(space: Workspace) -> None:
 def alerts_due(space: Workspace, can_send: bool) -> int | None:
     """When `tend_alerts` next has something to do."""
     store = space.store
-    if store.events.observed_to() < store.events.latest_id():
+    if store.events.has_unobserved():
         return 0
     letter = store.outbox.next_due() if can_send else None
     times = [store.watches.next_deadline(), letter if letter and has_room(space) > 0 else None]

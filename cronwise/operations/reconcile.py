@@ -70,7 +70,7 @@ class Reconciler:
             name = entry.name or ""
             job = own.get(name) or self._space.store.jobs.named(name) or renamed.get(name)
             try:
-                known = None if job is None or job.problem() else job.spec
+                known = job.spec_if_readable() if job else None
                 entry = entry._replace(spec=with_credentials(entry.spec, known))
                 change = self._add(entry, name) if job is None else self._overwrite(job, entry)
                 self.report.changes.append(self._set_paused(change, entry.paused))
@@ -117,7 +117,7 @@ class Reconciler:
             self.report.errors.append(Note(None, f"job {quoted(name)}: {error}"))
         elif own and own.state in LIVE:
             self._warn(entry, name, f"is cancelled: {error}")
-            change = Change(Action.CHANGED, own, None, None if own.problem() else own.spec)
+            change = Change(Action.CHANGED, own, None, own.spec_if_readable())
             self.report.changes.append(change._replace(state_before=own.state))
             self._prune(own)
         else:
@@ -130,7 +130,7 @@ class Reconciler:
         return Change(Action.ADDED, job, entry.line)
 
     def _overwrite(self, job: Job, entry: Entry) -> Change:
-        spec, current = entry.spec, None if job.problem() else job.spec
+        spec, current = entry.spec, job.spec_if_readable()
         earlier = entry.as_of and entry.as_of(job.anchor)
         if earlier and current and earlier.timing == current.timing:
             # `tomorrow` is the day after it was first applied, not after each time.
@@ -168,7 +168,7 @@ class Reconciler:
         self, job: Job, entry: Entry, spec: JobSpec, source: str, applied: str | None
     ) -> Change:
         """`applied` is the file's own version, where `spec` also holds edits made by hand."""
-        before, state = None if job.problem() else job.spec, job.state
+        before, state = job.spec_if_readable(), job.state
         was_paused = job.pruned_from == State.PAUSED
         rescheduled = before is None or before.timing != spec.timing
         revive = state not in LIVE and (

@@ -52,8 +52,8 @@ class StandIn:
 
     def _send_alerts(self, run: Run) -> None:
         """Only what was due at the latest news, so one that fails is left to a daemon."""
-        space, events = self._space, self._space.store.events
-        if events.observed_to() < events.latest_id():
+        space = self._space
+        if space.store.events.has_unobserved():
             with space.store.transaction():
                 observe_all(space)
             self._news_at = space.clock()

@@ -87,6 +87,11 @@ def cancel_job(space: Workspace, job: Job, now: int) -> None:
     _enter(space, job, State.CANCELLED, "job.cancelled", now)
 
 
+def refuse_if_cancelled(job: Job) -> None:
+    if job.state == State.CANCELLED:
+        raise BadInput(f"job {quoted(job.name)} is cancelled. `cronwise resume` brings it back.")
+
+
 def remove_jobs(space: Workspace, references: list[str]) -> list[Job]:
     """Their runs are stopped first, so that no process or log outlives its record."""
     jobs = cancel_jobs(space, references, kill=True)

@@ -3,6 +3,7 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable
+from statistics import median_low
 from typing import Any
 
 from cronwise.core.durations import to_seconds
@@ -70,5 +71,5 @@ def _spread(lengths: Iterable[int | None]) -> dict[str, float] | None:
 
 
 def _middle(lengths: Iterable[int | None]) -> int | None:
-    known = sorted(each for each in lengths if each is not None)
-    return known[(len(known) - 1) // 2] if known else None
+    known = [each for each in lengths if each is not None]
+    return median_low(known) if known else None

@@ -55,8 +55,9 @@ class Events:
             limit,
         )
 
-    def observed_to(self) -> int:
-        return int(self._db.value("SELECT value FROM meta WHERE key = 'observed'"))
+    def has_unobserved(self) -> bool:
+        query = "SELECT value < (SELECT max(id) FROM events) FROM meta WHERE key = 'observed'"
+        return bool(self._db.value(query))
 
     def mark_observed(self, event_id: int) -> None:
         self._db.execute("UPDATE meta SET value = ? WHERE key = 'observed'", [event_id])
