@@ -3,18 +3,19 @@
 # Sets `offer` to a source of values followed by fixed words. Fails if nothing goes there.
 _cronwise_lookup() {
     case $1:$2 in
-    cronwise:commands) offer='none add list show edit next pause resume cancel remove run kill runs logs dead retry dismiss notify why doctor top stats events simulate metrics import crontab apply export backup restore status daemon service completion' ;;
+    cronwise:commands) offer='none add list show edit next pause resume cancel remove run kill runs logs dead retry dismiss notify graph backfill backfills resource group why doctor top stats events simulate metrics import crontab apply export backup restore status daemon service completion' ;;
     cronwise:options) offer='none -h --help -V --version' ;;
-    'cronwise add:options') offer='none --cron --every --at --in --manual --tz --start --until --jitter --priority --catch-up --catch-up-window --catch-up-limit --catch-up-hours --overlap --max-queued --max-running --timeout --kill-after --when --when-timeout --retries --retry-delay --retry-backoff --retry-max-delay --retry-jitter --no-retry-on --break-after --break-for --notify --on-failure --on-success --expect-every --ping --cwd --env --env-file --secret --shell --stdin --user --base-env --mail-to --mail-on --description --tag --replace --json -h --help' ;;
+    'cronwise add:options') offer='none --cron --every --at --in --manual --after --tz --start --until --jitter --priority --catch-up --catch-up-window --catch-up-limit --catch-up-hours --overlap --max-queued --max-running --timeout --kill-after --when --when-timeout --needs --needs-within --flow --fail-fast --resource --group --retries --retry-delay --retry-backoff --retry-max-delay --retry-jitter --no-retry-on --break-after --break-for --notify --on-failure --on-success --expect-every --ping --cwd --env --env-file --secret --shell --stdin --user --base-env --mail-to --mail-on --description --tag --replace --json -h --help' ;;
     'cronwise add:--cron') offer='none @yearly @annually @monthly @weekly @daily @midnight @hourly @reboot' ;;
     'cronwise add:--every') offer=none ;;
     'cronwise add:--at') offer=none ;;
     'cronwise add:--in') offer=none ;;
+    'cronwise add:--after') offer=jobs ;;
     'cronwise add:--tz') offer=zones ;;
     'cronwise add:--start') offer=none ;;
     'cronwise add:--until') offer=none ;;
     'cronwise add:--jitter') offer=none ;;
-    'cronwise add:--priority') offer='none lowest low medium high critical' ;;
+    'cronwise add:--priority') offer='none lowest low medium high critical inherit' ;;
     'cronwise add:--catch-up') offer='none skip latest all' ;;
     'cronwise add:--catch-up-window') offer=none ;;
     'cronwise add:--catch-up-limit') offer=none ;;
@@ -26,6 +27,11 @@ _cronwise_lookup() {
     'cronwise add:--kill-after') offer=none ;;
     'cronwise add:--when') offer=none ;;
     'cronwise add:--when-timeout') offer=none ;;
+    'cronwise add:--needs') offer=jobs ;;
+    'cronwise add:--needs-within') offer=none ;;
+    'cronwise add:--flow') offer=jobs ;;
+    'cronwise add:--resource') offer=resources ;;
+    'cronwise add:--group') offer=groups ;;
     'cronwise add:--retries') offer=none ;;
     'cronwise add:--retry-delay') offer=none ;;
     'cronwise add:--retry-backoff') offer=none ;;
@@ -53,20 +59,22 @@ _cronwise_lookup() {
     'cronwise add:--tag') offer=tags ;;
     'cronwise add:0') offer=none ;;
     'cronwise add:'[0-9]*) offer=command ;;
-    'cronwise list:options') offer='none -a --all --failed --tag --json -h --help' ;;
+    'cronwise list:options') offer='none -a --all --failed --tag --group --json -h --help' ;;
     'cronwise list:--tag') offer=tags ;;
+    'cronwise list:--group') offer=groups ;;
     'cronwise show:options') offer='none --json -h --help' ;;
     'cronwise show:0') offer=jobs ;;
-    'cronwise edit:options') offer='none --cron --every --at --in --manual --tz --start --until --jitter --priority --catch-up --catch-up-window --catch-up-limit --catch-up-hours --overlap --max-queued --max-running --timeout --kill-after --when --when-timeout --retries --retry-delay --retry-backoff --retry-max-delay --retry-jitter --no-retry-on --break-after --break-for --notify --on-failure --on-success --expect-every --ping --cwd --env --env-file --secret --shell --stdin --user --base-env --mail-to --mail-on --description --tag --name --unset --json -h --help' ;;
+    'cronwise edit:options') offer='none --cron --every --at --in --manual --after --tz --start --until --jitter --priority --catch-up --catch-up-window --catch-up-limit --catch-up-hours --overlap --max-queued --max-running --timeout --kill-after --when --when-timeout --needs --needs-within --flow --fail-fast --resource --group --retries --retry-delay --retry-backoff --retry-max-delay --retry-jitter --no-retry-on --break-after --break-for --notify --on-failure --on-success --expect-every --ping --cwd --env --env-file --secret --shell --stdin --user --base-env --mail-to --mail-on --description --tag --name --unset --json -h --help' ;;
     'cronwise edit:--cron') offer='none @yearly @annually @monthly @weekly @daily @midnight @hourly @reboot' ;;
     'cronwise edit:--every') offer=none ;;
     'cronwise edit:--at') offer=none ;;
     'cronwise edit:--in') offer=none ;;
+    'cronwise edit:--after') offer=jobs ;;
     'cronwise edit:--tz') offer=zones ;;
     'cronwise edit:--start') offer=none ;;
     'cronwise edit:--until') offer=none ;;
     'cronwise edit:--jitter') offer=none ;;
-    'cronwise edit:--priority') offer='none lowest low medium high critical' ;;
+    'cronwise edit:--priority') offer='none lowest low medium high critical inherit' ;;
     'cronwise edit:--catch-up') offer='none skip latest all' ;;
     'cronwise edit:--catch-up-window') offer=none ;;
     'cronwise edit:--catch-up-limit') offer=none ;;
@@ -78,6 +86,11 @@ _cronwise_lookup() {
     'cronwise edit:--kill-after') offer=none ;;
     'cronwise edit:--when') offer=none ;;
     'cronwise edit:--when-timeout') offer=none ;;
+    'cronwise edit:--needs') offer=jobs ;;
+    'cronwise edit:--needs-within') offer=none ;;
+    'cronwise edit:--flow') offer=jobs ;;
+    'cronwise edit:--resource') offer=resources ;;
+    'cronwise edit:--group') offer=groups ;;
     'cronwise edit:--retries') offer=none ;;
     'cronwise edit:--retry-delay') offer=none ;;
     'cronwise edit:--retry-backoff') offer=none ;;
@@ -104,7 +117,7 @@ _cronwise_lookup() {
     'cronwise edit:--description') offer=none ;;
     'cronwise edit:--tag') offer=tags ;;
     'cronwise edit:--name') offer=none ;;
-    'cronwise edit:--unset') offer='none cron every at manual tz start until jitter priority catch-up catch-up-window catch-up-limit catch-up-hours overlap max-queued max-running timeout kill-after when when-timeout retries retry-delay retry-backoff retry-max-delay retry-jitter no-retry-on break-after break-for notify on-failure on-success expect-every ping cwd env env-file secret shell stdin user base-env mail-to mail-on description tag' ;;
+    'cronwise edit:--unset') offer='none cron every at manual after tz start until jitter priority catch-up catch-up-window catch-up-limit catch-up-hours overlap max-queued max-running timeout kill-after when when-timeout needs needs-within flow fail-fast resource group retries retry-delay retry-backoff retry-max-delay retry-jitter no-retry-on break-after break-for notify on-failure on-success expect-every ping cwd env env-file secret shell stdin user base-env mail-to mail-on description tag' ;;
     'cronwise edit:0') offer=jobs ;;
     'cronwise edit:'[0-9]*) offer=command ;;
     'cronwise next:options') offer='none --cron --every --at --in --tz --start --until --from -n --limit --json -h --help' ;;
@@ -127,7 +140,7 @@ _cronwise_lookup() {
     'cronwise cancel:'[0-9]*) offer=jobs ;;
     'cronwise remove:options') offer='none -y --yes --json -h --help' ;;
     'cronwise remove:'[0-9]*) offer=jobs ;;
-    'cronwise run:options') offer='none -w --wait --json -h --help' ;;
+    'cronwise run:options') offer='none --downstream -w --wait --json -h --help' ;;
     'cronwise run:0') offer=jobs ;;
     'cronwise kill:options') offer='none --run --json -h --help' ;;
     'cronwise kill:--run') offer=none ;;
@@ -142,7 +155,7 @@ _cronwise_lookup() {
     'cronwise logs:0') offer=jobs ;;
     'cronwise dead:options') offer='none --json -h --help' ;;
     'cronwise dead:0') offer=jobs ;;
-    'cronwise retry:options') offer='none -w --wait --json -h --help' ;;
+    'cronwise retry:options') offer='none --downstream -w --wait --json -h --help' ;;
     'cronwise retry:0') offer=none ;;
     'cronwise dismiss:options') offer='none --all --job --json -h --help' ;;
     'cronwise dismiss:--job') offer=jobs ;;
@@ -151,6 +164,35 @@ _cronwise_lookup() {
     'cronwise notify:options') offer='none -h --help' ;;
     'cronwise notify test:options') offer='none --json -h --help' ;;
     'cronwise notify test:0') offer=jobs ;;
+    'cronwise graph:options') offer='none --format --json -h --help' ;;
+    'cronwise graph:--format') offer='none tree dot mermaid' ;;
+    'cronwise graph:0') offer=jobs ;;
+    'cronwise backfill:options') offer='none --from --to --downstream --parallel --only-failed --dry-run -w --wait --json -h --help' ;;
+    'cronwise backfill:--from') offer=none ;;
+    'cronwise backfill:--to') offer=none ;;
+    'cronwise backfill:--parallel') offer=none ;;
+    'cronwise backfill:0') offer=jobs ;;
+    'cronwise backfills:options') offer='none --cancel -w --wait --json -h --help' ;;
+    'cronwise backfills:--cancel') offer=none ;;
+    'cronwise backfills:0') offer=jobs ;;
+    'cronwise resource:commands') offer='none set list remove' ;;
+    'cronwise resource:options') offer='none -h --help' ;;
+    'cronwise resource set:options') offer='none --capacity --rate --json -h --help' ;;
+    'cronwise resource set:--capacity') offer=none ;;
+    'cronwise resource set:--rate') offer=none ;;
+    'cronwise resource set:0') offer=resources ;;
+    'cronwise resource list:options') offer='none --json -h --help' ;;
+    'cronwise resource remove:options') offer='none --json -h --help' ;;
+    'cronwise resource remove:0') offer=resources ;;
+    'cronwise group:commands') offer='none set list remove' ;;
+    'cronwise group:options') offer='none -h --help' ;;
+    'cronwise group set:options') offer='none --workers --weight --json -h --help' ;;
+    'cronwise group set:--workers') offer=none ;;
+    'cronwise group set:--weight') offer=none ;;
+    'cronwise group set:0') offer=groups ;;
+    'cronwise group list:options') offer='none --json -h --help' ;;
+    'cronwise group remove:options') offer='none --json -h --help' ;;
+    'cronwise group remove:0') offer=groups ;;
     'cronwise why:options') offer='none --at --json -h --help' ;;
     'cronwise why:--at') offer=none ;;
     'cronwise why:0') offer=jobs ;;
@@ -275,7 +317,7 @@ _cronwise() {
     done
     type -P -- "$program" >/dev/null || program=cronwise  # It was an alias.
     case $source in
-    jobs | tags | zones)
+    jobs | tags | resources | groups | zones)
         while IFS= read -r word; do
             _cronwise_add "$value" "$tail" "$word"
         done < <("$program" __words "$source" "$value" 2>/dev/null)

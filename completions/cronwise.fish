@@ -31,7 +31,7 @@ end
 function __cronwise_offer -a source position
     set -l token (commandline -ct | string replace -r -- '^--[^=]*=' '')
     switch $source
-        case jobs tags zones
+        case jobs tags resources groups zones
             set -l program (commandline -opc | string replace -r -- '^~/' "$HOME/")[1]
             command -q -- $program; or set program cronwise # It was an alias.
             command -q -- $program; or return
@@ -51,7 +51,7 @@ function __cronwise_offer -a source position
 end
 
 complete -c cronwise -f
-set -g __cronwise_groups 'cronwise' 'cronwise notify' 'cronwise service'
+set -g __cronwise_groups 'cronwise' 'cronwise notify' 'cronwise resource' 'cronwise group' 'cronwise service'
 set -g __cronwise_take_values
 
 complete -c cronwise -n "__cronwise_at 'cronwise'" -a add -d 'Add a job'
@@ -71,6 +71,11 @@ complete -c cronwise -n "__cronwise_at 'cronwise'" -a dead -d 'List the runs who
 complete -c cronwise -n "__cronwise_at 'cronwise'" -a retry -d 'Give a failed run one more attempt'
 complete -c cronwise -n "__cronwise_at 'cronwise'" -a dismiss -d 'Take runs off the list of dead letters'
 complete -c cronwise -n "__cronwise_at 'cronwise'" -a notify -d 'Try the targets of alerts'
+complete -c cronwise -n "__cronwise_at 'cronwise'" -a graph -d 'Draw the jobs that depend on each other'
+complete -c cronwise -n "__cronwise_at 'cronwise'" -a backfill -d 'Run a job for a range of past slots'
+complete -c cronwise -n "__cronwise_at 'cronwise'" -a backfills -d 'Show, wait for or cancel backfills'
+complete -c cronwise -n "__cronwise_at 'cronwise'" -a resource -d 'Limit how many jobs use something, and how often'
+complete -c cronwise -n "__cronwise_at 'cronwise'" -a group -d 'Share the workers between groups of jobs'
 complete -c cronwise -n "__cronwise_at 'cronwise'" -a why -d 'Tell what became of a job\'s slot, and why'
 complete -c cronwise -n "__cronwise_at 'cronwise'" -a doctor -d 'Look for problems, and say how to mend them'
 complete -c cronwise -n "__cronwise_at 'cronwise'" -a top -d 'Watch running, queued and coming runs'
@@ -91,17 +96,18 @@ complete -c cronwise -n "__cronwise_at 'cronwise'" -a completion -d 'Print a she
 complete -c cronwise -n "__cronwise_at 'cronwise'" -s h -l help -d 'Show help'
 complete -c cronwise -n "__cronwise_at 'cronwise'" -s V -l version -d 'Show the version'
 
-set -a __cronwise_take_values 'cronwise add:'(string split ' ' -- '--cron --every --at --in --tz --start --until --jitter --priority --catch-up --catch-up-window --catch-up-limit --catch-up-hours --overlap --max-queued --max-running --timeout --kill-after --when --when-timeout --retries --retry-delay --retry-backoff --retry-max-delay --retry-jitter --no-retry-on --break-after --break-for --notify --on-failure --on-success --expect-every --ping --cwd --env --env-file --secret --shell --stdin --user --base-env --mail-to --mail-on --description --tag')
+set -a __cronwise_take_values 'cronwise add:'(string split ' ' -- '--cron --every --at --in --after --tz --start --until --jitter --priority --catch-up --catch-up-window --catch-up-limit --catch-up-hours --overlap --max-queued --max-running --timeout --kill-after --when --when-timeout --needs --needs-within --flow --resource --group --retries --retry-delay --retry-backoff --retry-max-delay --retry-jitter --no-retry-on --break-after --break-for --notify --on-failure --on-success --expect-every --ping --cwd --env --env-file --secret --shell --stdin --user --base-env --mail-to --mail-on --description --tag')
 complete -c cronwise -n "__cronwise_at 'cronwise add'" -l cron -x -a '@yearly @annually @monthly @weekly @daily @midnight @hourly @reboot' -d 'Five cron fields, or seven, or a word like @daily or @reboot'
 complete -c cronwise -n "__cronwise_at 'cronwise add'" -l every -x -d 'On a fixed grid, from --start or one interval from now'
 complete -c cronwise -n "__cronwise_at 'cronwise add'" -l at -x -d 'Once, at this time'
 complete -c cronwise -n "__cronwise_at 'cronwise add'" -l in -x -d 'Once, after this long'
 complete -c cronwise -n "__cronwise_at 'cronwise add'" -l manual -d 'Only when asked, with cronwise run'
+complete -c cronwise -n "__cronwise_at 'cronwise add'" -l after -x -a '(__cronwise_offer jobs)' -d 'Once all of these have so ended for a slot'
 complete -c cronwise -n "__cronwise_at 'cronwise add'" -l tz -x -a '(__cronwise_offer zones)' -d 'An IANA zone, or local to follow the system\'s'
 complete -c cronwise -n "__cronwise_at 'cronwise add'" -l start -x -d 'No slot before this time'
 complete -c cronwise -n "__cronwise_at 'cronwise add'" -l until -x -d 'No slot after this time'
 complete -c cronwise -n "__cronwise_at 'cronwise add'" -l jitter -x -d 'Delay each run by up to this long'
-complete -c cronwise -n "__cronwise_at 'cronwise add'" -l priority -x -a 'lowest low medium high critical' -d 'Who goes first when every worker is busy'
+complete -c cronwise -n "__cronwise_at 'cronwise add'" -l priority -x -a 'lowest low medium high critical inherit' -d 'Who goes first when every worker is busy'
 complete -c cronwise -n "__cronwise_at 'cronwise add'" -l catch-up -x -a 'skip latest all' -d 'Which late slots still run, after downtime or sleep'
 complete -c cronwise -n "__cronwise_at 'cronwise add'" -l catch-up-window -x -d 'Catch up no slot that is later than this'
 complete -c cronwise -n "__cronwise_at 'cronwise add'" -l catch-up-limit -x -d 'With all, catch up only the newest N slots'
@@ -113,6 +119,12 @@ complete -c cronwise -n "__cronwise_at 'cronwise add'" -l timeout -x -d 'Stop a 
 complete -c cronwise -n "__cronwise_at 'cronwise add'" -l kill-after -x -d 'When stopping a run, the time from TERM to KILL'
 complete -c cronwise -n "__cronwise_at 'cronwise add'" -l when -x -d 'Wait, holding no worker, until this command succeeds'
 complete -c cronwise -n "__cronwise_at 'cronwise add'" -l when-timeout -x -d 'With --when, skip the run after waiting this long'
+complete -c cronwise -n "__cronwise_at 'cronwise add'" -l needs -x -a '(__cronwise_offer jobs)' -d 'Wait, holding no worker, for a recent success of this job'
+complete -c cronwise -n "__cronwise_at 'cronwise add'" -l needs-within -x -d 'With --needs, how old that success may be'
+complete -c cronwise -n "__cronwise_at 'cronwise add'" -l flow -x -a '(__cronwise_offer jobs)' -d 'Instead of a command, run this job and all that follows it'
+complete -c cronwise -n "__cronwise_at 'cronwise add'" -l fail-fast -d 'In the flows that it begins, a failure stops the other branches'
+complete -c cronwise -n "__cronwise_at 'cronwise add'" -l resource -x -a '(__cronwise_offer resources)' -d 'Hold one of this resource while running'
+complete -c cronwise -n "__cronwise_at 'cronwise add'" -l group -x -a '(__cronwise_offer groups)' -d 'Count against this group\'s quota and share of workers'
 complete -c cronwise -n "__cronwise_at 'cronwise add'" -l retries -x -d 'Try a failed, timed-out or lost run N more times'
 complete -c cronwise -n "__cronwise_at 'cronwise add'" -l retry-delay -x -d 'The wait before the first retry'
 complete -c cronwise -n "__cronwise_at 'cronwise add'" -l retry-backoff -x -d 'Each wait is X times the one before'
@@ -143,10 +155,11 @@ complete -c cronwise -n "__cronwise_at 'cronwise add'" -l json -d 'Print only JS
 complete -c cronwise -n "__cronwise_at 'cronwise add'" -s h -l help -d 'Show help'
 complete -c cronwise -n "__cronwise_at 'cronwise add' -ge 1" -a '(__cronwise_offer command 1)'
 
-set -a __cronwise_take_values 'cronwise list:'(string split ' ' -- '--tag')
+set -a __cronwise_take_values 'cronwise list:'(string split ' ' -- '--tag --group')
 complete -c cronwise -n "__cronwise_at 'cronwise list'" -s a -l all -d 'Also jobs that are done or cancelled'
 complete -c cronwise -n "__cronwise_at 'cronwise list'" -l failed -d 'Only jobs whose last run failed'
 complete -c cronwise -n "__cronwise_at 'cronwise list'" -l tag -x -a '(__cronwise_offer tags)' -d 'Only jobs with this tag'
+complete -c cronwise -n "__cronwise_at 'cronwise list'" -l group -x -a '(__cronwise_offer groups)' -d 'Only jobs in this group'
 complete -c cronwise -n "__cronwise_at 'cronwise list'" -l json -d 'Print only JSON'
 complete -c cronwise -n "__cronwise_at 'cronwise list'" -s h -l help -d 'Show help'
 
@@ -154,17 +167,18 @@ complete -c cronwise -n "__cronwise_at 'cronwise show'" -l json -d 'Print only J
 complete -c cronwise -n "__cronwise_at 'cronwise show'" -s h -l help -d 'Show help'
 complete -c cronwise -n "__cronwise_at 'cronwise show' -eq 0" -a '(__cronwise_offer jobs 0)'
 
-set -a __cronwise_take_values 'cronwise edit:'(string split ' ' -- '--cron --every --at --in --tz --start --until --jitter --priority --catch-up --catch-up-window --catch-up-limit --catch-up-hours --overlap --max-queued --max-running --timeout --kill-after --when --when-timeout --retries --retry-delay --retry-backoff --retry-max-delay --retry-jitter --no-retry-on --break-after --break-for --notify --on-failure --on-success --expect-every --ping --cwd --env --env-file --secret --shell --stdin --user --base-env --mail-to --mail-on --description --tag --name --unset')
+set -a __cronwise_take_values 'cronwise edit:'(string split ' ' -- '--cron --every --at --in --after --tz --start --until --jitter --priority --catch-up --catch-up-window --catch-up-limit --catch-up-hours --overlap --max-queued --max-running --timeout --kill-after --when --when-timeout --needs --needs-within --flow --resource --group --retries --retry-delay --retry-backoff --retry-max-delay --retry-jitter --no-retry-on --break-after --break-for --notify --on-failure --on-success --expect-every --ping --cwd --env --env-file --secret --shell --stdin --user --base-env --mail-to --mail-on --description --tag --name --unset')
 complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l cron -x -a '@yearly @annually @monthly @weekly @daily @midnight @hourly @reboot' -d 'Five cron fields, or seven, or a word like @daily or @reboot'
 complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l every -x -d 'On a fixed grid, from --start or one interval from now'
 complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l at -x -d 'Once, at this time'
 complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l in -x -d 'Once, after this long'
 complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l manual -d 'Only when asked, with cronwise run'
+complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l after -x -a '(__cronwise_offer jobs)' -d 'Once all of these have so ended for a slot'
 complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l tz -x -a '(__cronwise_offer zones)' -d 'An IANA zone, or local to follow the system\'s'
 complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l start -x -d 'No slot before this time'
 complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l until -x -d 'No slot after this time'
 complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l jitter -x -d 'Delay each run by up to this long'
-complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l priority -x -a 'lowest low medium high critical' -d 'Who goes first when every worker is busy'
+complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l priority -x -a 'lowest low medium high critical inherit' -d 'Who goes first when every worker is busy'
 complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l catch-up -x -a 'skip latest all' -d 'Which late slots still run, after downtime or sleep'
 complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l catch-up-window -x -d 'Catch up no slot that is later than this'
 complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l catch-up-limit -x -d 'With all, catch up only the newest N slots'
@@ -176,6 +190,12 @@ complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l timeout -x -d 'Stop a
 complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l kill-after -x -d 'When stopping a run, the time from TERM to KILL'
 complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l when -x -d 'Wait, holding no worker, until this command succeeds'
 complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l when-timeout -x -d 'With --when, skip the run after waiting this long'
+complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l needs -x -a '(__cronwise_offer jobs)' -d 'Wait, holding no worker, for a recent success of this job'
+complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l needs-within -x -d 'With --needs, how old that success may be'
+complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l flow -x -a '(__cronwise_offer jobs)' -d 'Instead of a command, run this job and all that follows it'
+complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l fail-fast -d 'In the flows that it begins, a failure stops the other branches'
+complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l resource -x -a '(__cronwise_offer resources)' -d 'Hold one of this resource while running'
+complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l group -x -a '(__cronwise_offer groups)' -d 'Count against this group\'s quota and share of workers'
 complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l retries -x -d 'Try a failed, timed-out or lost run N more times'
 complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l retry-delay -x -d 'The wait before the first retry'
 complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l retry-backoff -x -d 'Each wait is X times the one before'
@@ -202,7 +222,7 @@ complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l mail-on -x -a 'output
 complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l description -x -d 'What the job is for, in your words'
 complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l tag -x -a '(__cronwise_offer tags)' -d 'A label for list --tag'
 complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l name -x -d 'Rename the job'
-complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l unset -x -a 'cron every at manual tz start until jitter priority catch-up catch-up-window catch-up-limit catch-up-hours overlap max-queued max-running timeout kill-after when when-timeout retries retry-delay retry-backoff retry-max-delay retry-jitter no-retry-on break-after break-for notify on-failure on-success expect-every ping cwd env env-file secret shell stdin user base-env mail-to mail-on description tag' -d 'Put an option back to its default, or drop one env.NAME or tag.NAME'
+complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l unset -x -a 'cron every at manual after tz start until jitter priority catch-up catch-up-window catch-up-limit catch-up-hours overlap max-queued max-running timeout kill-after when when-timeout needs needs-within flow fail-fast resource group retries retry-delay retry-backoff retry-max-delay retry-jitter no-retry-on break-after break-for notify on-failure on-success expect-every ping cwd env env-file secret shell stdin user base-env mail-to mail-on description tag' -d 'Put an option back to its default, or drop one item, as in tag.NAME'
 complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l json -d 'Print only JSON'
 complete -c cronwise -n "__cronwise_at 'cronwise edit'" -s h -l help -d 'Show help'
 complete -c cronwise -n "__cronwise_at 'cronwise edit' -eq 0" -a '(__cronwise_offer jobs 0)'
@@ -242,6 +262,7 @@ complete -c cronwise -n "__cronwise_at 'cronwise remove'" -l json -d 'Print only
 complete -c cronwise -n "__cronwise_at 'cronwise remove'" -s h -l help -d 'Show help'
 complete -c cronwise -n "__cronwise_at 'cronwise remove' -ge 0" -a '(__cronwise_offer jobs 0)'
 
+complete -c cronwise -n "__cronwise_at 'cronwise run'" -l downstream -d 'Also run the jobs that follow it'
 complete -c cronwise -n "__cronwise_at 'cronwise run'" -s w -l wait -d 'Show the output, and exit as the job does'
 complete -c cronwise -n "__cronwise_at 'cronwise run'" -l json -d 'Print only JSON'
 complete -c cronwise -n "__cronwise_at 'cronwise run'" -s h -l help -d 'Show help'
@@ -272,6 +293,7 @@ complete -c cronwise -n "__cronwise_at 'cronwise dead'" -l json -d 'Print only J
 complete -c cronwise -n "__cronwise_at 'cronwise dead'" -s h -l help -d 'Show help'
 complete -c cronwise -n "__cronwise_at 'cronwise dead' -eq 0" -a '(__cronwise_offer jobs 0)'
 
+complete -c cronwise -n "__cronwise_at 'cronwise retry'" -l downstream -d 'Then run what was skipped because of it'
 complete -c cronwise -n "__cronwise_at 'cronwise retry'" -s w -l wait -d 'Show the output, and exit as the job does'
 complete -c cronwise -n "__cronwise_at 'cronwise retry'" -l json -d 'Print only JSON'
 complete -c cronwise -n "__cronwise_at 'cronwise retry'" -s h -l help -d 'Show help'
@@ -288,6 +310,69 @@ complete -c cronwise -n "__cronwise_at 'cronwise notify'" -s h -l help -d 'Show 
 complete -c cronwise -n "__cronwise_at 'cronwise notify test'" -l json -d 'Print only JSON'
 complete -c cronwise -n "__cronwise_at 'cronwise notify test'" -s h -l help -d 'Show help'
 complete -c cronwise -n "__cronwise_at 'cronwise notify test' -eq 0" -a '(__cronwise_offer jobs 0)'
+
+set -a __cronwise_take_values 'cronwise graph:'(string split ' ' -- '--format')
+complete -c cronwise -n "__cronwise_at 'cronwise graph'" -l format -x -a 'tree dot mermaid' -d 'dot is for Graphviz'
+complete -c cronwise -n "__cronwise_at 'cronwise graph'" -l json -d 'Print only JSON'
+complete -c cronwise -n "__cronwise_at 'cronwise graph'" -s h -l help -d 'Show help'
+complete -c cronwise -n "__cronwise_at 'cronwise graph' -eq 0" -a '(__cronwise_offer jobs 0)'
+
+set -a __cronwise_take_values 'cronwise backfill:'(string split ' ' -- '--from --to --parallel')
+complete -c cronwise -n "__cronwise_at 'cronwise backfill'" -l from -x -d 'In the job\'s zone'
+complete -c cronwise -n "__cronwise_at 'cronwise backfill'" -l to -x -d 'A day alone means all of that day'
+complete -c cronwise -n "__cronwise_at 'cronwise backfill'" -l downstream -d 'Also run the jobs that follow it'
+complete -c cronwise -n "__cronwise_at 'cronwise backfill'" -l parallel -x -d 'How many slots at once'
+complete -c cronwise -n "__cronwise_at 'cronwise backfill'" -l only-failed -d 'Only slots whose latest run failed'
+complete -c cronwise -n "__cronwise_at 'cronwise backfill'" -l dry-run -d 'Only list the slots'
+complete -c cronwise -n "__cronwise_at 'cronwise backfill'" -s w -l wait -d 'Show progress until the end'
+complete -c cronwise -n "__cronwise_at 'cronwise backfill'" -l json -d 'Print only JSON'
+complete -c cronwise -n "__cronwise_at 'cronwise backfill'" -s h -l help -d 'Show help'
+complete -c cronwise -n "__cronwise_at 'cronwise backfill' -eq 0" -a '(__cronwise_offer jobs 0)'
+
+set -a __cronwise_take_values 'cronwise backfills:'(string split ' ' -- '--cancel')
+complete -c cronwise -n "__cronwise_at 'cronwise backfills'" -l cancel -x -d 'Start nothing more of this backfill'
+complete -c cronwise -n "__cronwise_at 'cronwise backfills'" -s w -l wait -d 'Show progress until the end'
+complete -c cronwise -n "__cronwise_at 'cronwise backfills'" -l json -d 'Print only JSON'
+complete -c cronwise -n "__cronwise_at 'cronwise backfills'" -s h -l help -d 'Show help'
+complete -c cronwise -n "__cronwise_at 'cronwise backfills' -eq 0" -a '(__cronwise_offer jobs 0)'
+
+complete -c cronwise -n "__cronwise_at 'cronwise resource'" -a set -d 'Set a resource\'s capacity or rate'
+complete -c cronwise -n "__cronwise_at 'cronwise resource'" -a list -d 'List resources and their use'
+complete -c cronwise -n "__cronwise_at 'cronwise resource'" -a remove -d 'Forget a resource'
+complete -c cronwise -n "__cronwise_at 'cronwise resource'" -s h -l help -d 'Show help'
+
+set -a __cronwise_take_values 'cronwise resource set:'(string split ' ' -- '--capacity --rate')
+complete -c cronwise -n "__cronwise_at 'cronwise resource set'" -l capacity -x -d 'How many runs may hold it at once'
+complete -c cronwise -n "__cronwise_at 'cronwise resource set'" -l rate -x -d 'How often a run may take it, such as 10/m, or none'
+complete -c cronwise -n "__cronwise_at 'cronwise resource set'" -l json -d 'Print only JSON'
+complete -c cronwise -n "__cronwise_at 'cronwise resource set'" -s h -l help -d 'Show help'
+complete -c cronwise -n "__cronwise_at 'cronwise resource set' -eq 0" -a '(__cronwise_offer resources 0)'
+
+complete -c cronwise -n "__cronwise_at 'cronwise resource list'" -l json -d 'Print only JSON'
+complete -c cronwise -n "__cronwise_at 'cronwise resource list'" -s h -l help -d 'Show help'
+
+complete -c cronwise -n "__cronwise_at 'cronwise resource remove'" -l json -d 'Print only JSON'
+complete -c cronwise -n "__cronwise_at 'cronwise resource remove'" -s h -l help -d 'Show help'
+complete -c cronwise -n "__cronwise_at 'cronwise resource remove' -eq 0" -a '(__cronwise_offer resources 0)'
+
+complete -c cronwise -n "__cronwise_at 'cronwise group'" -a set -d 'Set a group\'s quota or weight'
+complete -c cronwise -n "__cronwise_at 'cronwise group'" -a list -d 'List groups and their use'
+complete -c cronwise -n "__cronwise_at 'cronwise group'" -a remove -d 'Forget a group'
+complete -c cronwise -n "__cronwise_at 'cronwise group'" -s h -l help -d 'Show help'
+
+set -a __cronwise_take_values 'cronwise group set:'(string split ' ' -- '--workers --weight')
+complete -c cronwise -n "__cronwise_at 'cronwise group set'" -l workers -x -d 'The most that it may use, or none'
+complete -c cronwise -n "__cronwise_at 'cronwise group set'" -l weight -x -d 'Its share, against those of other groups'
+complete -c cronwise -n "__cronwise_at 'cronwise group set'" -l json -d 'Print only JSON'
+complete -c cronwise -n "__cronwise_at 'cronwise group set'" -s h -l help -d 'Show help'
+complete -c cronwise -n "__cronwise_at 'cronwise group set' -eq 0" -a '(__cronwise_offer groups 0)'
+
+complete -c cronwise -n "__cronwise_at 'cronwise group list'" -l json -d 'Print only JSON'
+complete -c cronwise -n "__cronwise_at 'cronwise group list'" -s h -l help -d 'Show help'
+
+complete -c cronwise -n "__cronwise_at 'cronwise group remove'" -l json -d 'Print only JSON'
+complete -c cronwise -n "__cronwise_at 'cronwise group remove'" -s h -l help -d 'Show help'
+complete -c cronwise -n "__cronwise_at 'cronwise group remove' -eq 0" -a '(__cronwise_offer groups 0)'
 
 set -a __cronwise_take_values 'cronwise why:'(string split ' ' -- '--at')
 complete -c cronwise -n "__cronwise_at 'cronwise why'" -l at -x -d 'The slot at this time'

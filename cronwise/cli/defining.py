@@ -15,18 +15,21 @@ from cronwise.core.spec import INPUTS
 from cronwise.core.text import quoted
 from cronwise.operations.advice import daemon_warning, job_warnings
 from cronwise.operations.definitions import add_job, edit_job
+from cronwise.operations.dependencies import flow_warnings
+from cronwise.operations.flows.context import Graph
 from cronwise.operations.reports import coming_runs, report_job
 from cronwise.operations.workspace import Workspace
 
 _FLAGS = [option for option in INPUTS.values() if option.name != "command"]
 _COMMAND_HELP = "One word is a shell line. Several words need the --, and are kept as given."
+Command = Annotated[list[str] | None, typer.Argument(metavar="COMMAND", help=_COMMAND_HELP)]
 
 
 @takes(_FLAGS)
 def add(
     context: typer.Context,
     name: Annotated[str, typer.Argument(metavar="NAME", help="Letters, digits and . _ -")],
-    command: Annotated[list[str], typer.Argument(metavar="COMMAND", help=_COMMAND_HELP)],
+    command: Command = None,
     *,
     replace: Annotated[
         bool, typer.Option("--replace", help="Replace a job of this name, keeping its history.")
@@ -34,15 +37,20 @@ def add(
     as_json: Json = False,
     **options: Any,
 ) -> None:
-    """Give one of --cron, --every, --at, --in and --manual. The job runs in the folder and with
-    the PATH that you add it from. Unlike in a crontab, % means nothing special.
+    """Give one of --cron, --every, --at, --in, --manual and --after, and a command or --flow. The
+    job runs in the folder and with the PATH that you add it from. Unlike in a crontab, % means
+    nothing special.
 
     $ cronwise add backup --cron '0 2 * * *' --timeout 2h -- restic backup ~/docs
     $ cronwise add probe --every 10s 'curl -fsS localhost:8080/up || echo down'
     $ cronwise add tea --in 4m -- notify-send tea
+    $ cronwise add check --after backup --resource disk -- restic check
     """
     given = given_options(options)
-    given["command"] = _shell_line(context, command, given)
+    if command:
+        given["command"] = _shell_line(context, command, given)
+    elif "flow" not in given:
+        raise BadInput("COMMAND is missing. See `cronwise add --help`.")
     with workspace() as space:
         _report(space, add_job(space, name, given, caller(), replace), "Added", as_json)
 
@@ -51,24 +59,22 @@ def add(
 def edit(
     context: typer.Context,
     job: JobArgument,
-    command: Annotated[
-        list[str] | None, typer.Argument(metavar="COMMAND", help=_COMMAND_HELP)
-    ] = None,
+    command: Command = None,
     *,
     name: Annotated[str | None, typer.Option(metavar="NAME", help="Rename the job.")] = None,
     unset: Annotated[
         list[str] | None,
         typer.Option(
             metavar="OPTION",
-            help="Put an option back to its default, or drop one env.NAME or tag.NAME. Repeatable.",
+            help="Put an option back to its default, or drop one item, as in tag.NAME. Repeatable.",
         ),
     ] = None,
     as_json: Json = False,
     **options: Any,
 ) -> None:
-    """Only what you name changes: --env, --secret and --tag add to what is there, but --notify
-    replaces it. A new schedule starts from now,
-    and fires nothing for the past. A run that has started is not affected. For a time,
+    """Only what you name changes: --env, --secret, --tag, --needs and --resource add to what is
+    there, but --after and --notify replace it. A new schedule starts from now, and
+    fires nothing for the past. A run that has started is not affected. For a time,
     duration or number, `none` is the same as --unset.
 
     $ cronwise edit backup --cron '30 3 * * *' --priority high
@@ -113,7 +119,12 @@ def _report(space: Workspace, job: Job, verb: str, as_json: bool) -> None:
             times = coming_runs(job, min(now, job.anchor) if verb == "Added" else now, 3)
             for line in phrases.time_list(times, job.zone, now):
                 terminal.say(f"  {line}")
-    for warning in job_warnings(job.spec):
+    for warning in (
+        *job_warnings(job.spec),
+        *flow_warnings(Graph(space.store), job, space.clock()),
+    ):
         terminal.warn(warning)
-    if not job.spec.manual and (warning_of_daemon := daemon_warning(space.home)):
+    if not (job.spec.manual or job.spec.after) and (
+        warning_of_daemon := daemon_warning(space.home)
+    ):
         terminal.warn(warning_of_daemon)

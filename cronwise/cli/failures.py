@@ -35,16 +35,21 @@ def dead(job: OptionalJob = None, as_json: Json = False) -> None:
 
 def retry(
     run: Annotated[str, typer.Argument(metavar="RUN", help="The id of a run that failed.")],
+    downstream: Annotated[
+        bool, typer.Option("--downstream", help="Then run what was skipped because of it.")
+    ] = False,
     wait: WaitFlag = False,
     as_json: Json = False,
 ) -> int:
     """It keeps its slot and its run key, and uses the job as it is defined now. If a retry is
-    already waiting, that starts at once. It waits and exits as `run` does.
+    already waiting, that starts at once. It waits and exits as `run` does. With --downstream it
+    resumes the run's flow, and runs nothing again that has succeeded.
 
     $ cronwise retry 42 --wait
+    $ cronwise retry 42 --downstream
     """
     with workspace() as space:
-        return report_started(space, dead_letters.retry_run(space, run), wait, as_json)
+        return report_started(space, dead_letters.retry_run(space, run, downstream), wait, as_json)
 
 
 def dismiss(

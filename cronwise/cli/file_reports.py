@@ -47,7 +47,7 @@ def show_apply(space: Workspace, report: Report, manner: Manner, as_json: bool) 
     if as_json:
         terminal.say_json(_to_json(space, report, manner))
     elif not report.errors:
-        lines = [line for change in report.changes for line in _diff(change)]
+        lines = [*_limits(report), *(line for change in report.changes for line in _diff(change))]
         terminal.say(
             "\n".join([*map(_painted, [*lines, *_missing(report)]), _summary(report, manner)])
         )
@@ -99,6 +99,14 @@ def _diff(change: Change) -> Iterator[str]:
         for sign, side, other in (("-", before, after), ("+", after, before)):
             if key in side and side[key] != other.get(key) and (sign == "+" or change.before):
                 yield f"    {sign} {key} = {_spelled(side[key])}"
+
+
+def _limits(report: Report) -> Iterator[str]:
+    for name, changes in report.limits.items():
+        yield f"~ {name}"
+        for key, both in changes.items():
+            sides = zip("-+", both, strict=True)
+            yield from (f"    {sign} {key} = {_spelled(value)}" for sign, value in sides if value)
 
 
 def _flat(table: dict[str, Any]) -> dict[str, Any]:

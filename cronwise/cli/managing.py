@@ -13,6 +13,7 @@ from cronwise.core.job import Job, State
 from cronwise.core.run import Status
 from cronwise.core.text import listed
 from cronwise.operations import states
+from cronwise.operations.dependencies import depend_on, live_dependents, refuse_if_depended_on
 from cronwise.operations.reports import JobReport, report_job
 from cronwise.operations.workspace import Workspace
 
@@ -55,6 +56,8 @@ def cancel(
     """
     with workspace(urgent=True) as space:
         _report(space, states.cancel_jobs(space, jobs, kill), "Cancelled", as_json, kill)
+        for job, others in live_dependents(space.store, space.jobs(jobs)):
+            terminal.warn(f"{depend_on(job, others)}, and will not run without it.")
 
 
 def remove(
@@ -68,6 +71,7 @@ def remove(
     """
     with workspace() as space:
         reports = [report_job(space, job) for job in space.jobs(jobs)]
+        refuse_if_depended_on(space.store, [report.job for report in reports])
         names = listed([report.job.name for report in reports])
         if not yes and not sys.stdin.isatty():
             raise BadInput(f"this deletes {names} with all history and logs. Pass --yes to do so.")

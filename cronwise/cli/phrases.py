@@ -9,9 +9,12 @@ from cronwise.core.cron_syntax import parse_cron
 from cronwise.core.cron_words import describe_cron
 from cronwise.core.durations import SECOND, format_duration, rough_duration
 from cronwise.core.events import ending
+from cronwise.core.graph import split_edge
 from cronwise.core.instants import in_zone
 from cronwise.core.job import Job
+from cronwise.core.origins import backfill_of
 from cronwise.core.run import Glance, Run, Status
+from cronwise.core.text import listed
 from cronwise.core.zones import LOCAL, load_zone
 from cronwise.operations.reports import waits_for
 
@@ -27,11 +30,17 @@ _LOOKS: dict[str, tuple[str, str, str]] = {
     Status.SKIPPED: ("-", "-", "yellow"),
     Status.MISSED: ("!", "!", "yellow"),
 }
+_ENDINGS = {"success": "succeeds", "failure": "fails", "always": "ends"}
+_TRIGGERS = {"catch_up": "catch-up", "manual": "manual"}
+_UPSTREAMS_TOLD = 10
 _WAITS = {
     "earlier_run": "behind an earlier run",
     "retry": "waits out its delay",
     "when": "waits for --when",
     "worker": "waits for a worker",
+    "upstream": "waits for an upstream",
+    "needs": "waits for --needs",
+    "resource": "waits for a resource or worker",
 }
 
 
@@ -73,6 +82,8 @@ def schedule_in_brief(job: Job, zone: str, now: int) -> str:
     spec = job.spec
     elsewhere = spec.timed and job.zone != zone and spec.tz != LOCAL
     place = f" ({job.zone.rpartition('/')[2]})" if elsewhere else ""
+    if spec.after:
+        return f"after {', '.join(spec.after)}"
     if spec.cron:
         return spec.cron + place
     if spec.at is not None:
@@ -87,6 +98,11 @@ def schedule_in_words(job: Job) -> str:
     elif spec.cron:
         where = f"local time, now {zone}" if spec.tz == LOCAL and zone != LOCAL else zone
         words = f"{describe_cron(parse_cron(spec.cron, job.seed))} ({where})"
+    elif spec.after:
+        edges = map(split_edge, spec.after[:_UPSTREAMS_TOLD])
+        told = [f"{name} {_ENDINGS[edge]}" for name, edge in edges]
+        more = len(spec.after) - len(told)
+        words = f"after {listed(told + [f'{more:,} more have ended'] * bool(more))}"
     elif spec.at is not None:
         words = "once"
     else:
@@ -123,7 +139,7 @@ def remarks(run: Run) -> str:
         f"attempt {run.attempt}" if run.attempt > 1 else "",
         _WAITS.get(waits_for(run) or "", ""),
         ending(run.exit_code or None, run.signal),
-        run.trigger.replace("_", "-") if run.trigger != "schedule" else "",
+        "backfill" if backfill_of(run.origin) else _TRIGGERS.get(run.trigger, ""),
         run.reason or "",
     ]
     return ", ".join(part for part in parts if part)

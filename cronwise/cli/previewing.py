@@ -69,5 +69,7 @@ def next_times(
         terminal.say_json([format_instant(time) for time in times])
     elif times:
         terminal.say("\n".join(phrases.time_list(times, zone, now)))
+    elif job is not None and found.spec.after:
+        terminal.note(f"It has no times of its own: it runs {phrases.schedule_in_words(found)}.")
     else:
         terminal.note("It has no coming times.")

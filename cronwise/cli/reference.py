@@ -11,7 +11,7 @@ class Entry(NamedTuple):
 
 
 JOBS, RUNS, FILES, SCHEDULER, SHELL = "Jobs", "Runs", "Files", "Scheduler", "Shell"
-FAILURES, INSIGHT = "Failures", "Insight"
+FAILURES, INSIGHT, FLOWS = "Failures", "Insight", "Flows and resources"
 
 COMMANDS = {
     "add": Entry("defining:add", JOBS, "Add a job"),
@@ -31,6 +31,15 @@ COMMANDS = {
     "retry": Entry("failures:retry", FAILURES, "Give a failed run one more attempt"),
     "dismiss": Entry("failures:dismiss", FAILURES, "Take runs off the list of dead letters"),
     "notify test": Entry("failures:notify_test", FAILURES, "Send a test alert"),
+    "graph": Entry("graph:graph", FLOWS, "Draw the jobs that depend on each other"),
+    "backfill": Entry("backfilling:backfill", FLOWS, "Run a job for a range of past slots"),
+    "backfills": Entry("backfilling:backfills", FLOWS, "Show, wait for or cancel backfills"),
+    "resource set": Entry("limits:set_resource", FLOWS, "Set a resource's capacity or rate"),
+    "resource list": Entry("limits:list_resources", FLOWS, "List resources and their use"),
+    "resource remove": Entry("limits:remove_resource", FLOWS, "Forget a resource"),
+    "group set": Entry("limits:set_group", FLOWS, "Set a group's quota or weight"),
+    "group list": Entry("limits:list_groups", FLOWS, "List groups and their use"),
+    "group remove": Entry("limits:remove_group", FLOWS, "Forget a group"),
     "why": Entry("insight:why", INSIGHT, "Tell what became of a job's slot, and why"),
     "doctor": Entry("upkeep:doctor", INSIGHT, "Look for problems, and say how to mend them"),
     "top": Entry("top:top", INSIGHT, "Watch running, queued and coming runs"),
@@ -65,6 +74,14 @@ GROUPS = {
         ],
     ),
     "notify": ("Try the targets of alerts", ["cronwise notify test ntfy://my-topic"]),
+    "resource": (
+        "Limit how many jobs use something, and how often",
+        ["cronwise resource set db --capacity 4", "cronwise resource list"],
+    ),
+    "group": (
+        "Share the workers between groups of jobs",
+        ["cronwise group set batch --workers 4 --weight 2", "cronwise group list"],
+    ),
     "service": (
         "Run the scheduler as a systemd user service",
         ["cronwise service install", "cronwise service status"],

@@ -10,10 +10,13 @@ from cronwise.cli import phrases, terminal
 from cronwise.cli.parameters import JobArgument, Json, OptionalJob, read_flag, workspace
 from cronwise.core import kinds
 from cronwise.core.errors import BadInput
-from cronwise.core.run import UNFINISHED, Run, Status, Wait
+from cronwise.core.overlap import OVERLAP_REFUSALS
+from cronwise.core.run import FAILURES, UNFINISHED, Run, Status, Wait
 from cronwise.core.text import printable
 from cronwise.host.presence import daemon_info
 from cronwise.operations import manual_runs, output
+from cronwise.operations.flows.whole import is_setback
+from cronwise.operations.following import see_through
 from cronwise.operations.reports import run_to_json
 from cronwise.operations.workspace import Workspace
 
@@ -27,6 +30,9 @@ RunOption = Annotated[str | None, typer.Option("--run", metavar="RUN", help="A r
 
 def run(
     job: JobArgument,
+    downstream: Annotated[
+        bool, typer.Option("--downstream", help="Also run the jobs that follow it.")
+    ] = False,
     wait: WaitFlag = False,
     as_json: Json = False,
 ) -> int:
@@ -36,32 +42,41 @@ def run(
 
     When waiting, the exit status is the job's own, or 124 if it timed out, 125 if it did not
     run or was lost, and 128+N if signal N ended it. Ctrl-C stops the run. The output comes from
-    the log, so part of a flood past max_log_size may be dropped.
+    the log, so part of a flood past max_log_size may be dropped. With --downstream it waits for
+    the whole flow, and exits as the first run that failed.
 
     $ cronwise run backup --wait
+    $ cronwise run extract --downstream --wait
     """
     with workspace() as space:
-        return report_started(space, manual_runs.request_run(space, job), wait, as_json)
+        return report_started(space, manual_runs.request_run(space, job, downstream), wait, as_json)
 
 
 def report_started(space: Workspace, run: Run, wait: bool, as_json: bool) -> int:
-    wait = wait or daemon_info(space.home) is None
+    wait, setback = wait or daemon_info(space.home) is None, run
     if wait:
-        run = _wait_for(space, run, terminal.OutputCopier(sys.stderr if as_json else sys.stdout))
+        ended = _wait_for(space, run, terminal.OutputCopier(sys.stderr if as_json else sys.stdout))
+        run = ended.get((run.job_id, run.origin), run)
+        setbacks = sorted(
+            filter(is_setback, ended.values()), key=lambda r: r.status not in FAILURES
+        )
+        setback = next(iter(setbacks), run)
         manual_runs.tidy_without_daemon(space)
     if as_json:
         terminal.say_json(run_to_json(run))
     elif not wait and run.status in UNFINISHED:
         terminal.say(f"Queued run {run.id}. To watch: cronwise logs --run {run.id} -f")
-    if run.status not in (*UNFINISHED, Status.SUCCEEDED):
-        terminal.complain(printable(_summary(run)))
-    if run.status == Status.SKIPPED and run.due_at is None:
+    if setback.status not in (*UNFINISHED, Status.SUCCEEDED):
+        terminal.complain(printable(_summary(setback)))
+    if run.status == Status.SKIPPED and (run.reason or "").startswith(OVERLAP_REFUSALS):
         terminal.note(f"`cronwise runs {run.job}` shows it, and `kill --run RUN` ends it.")
-    return _exit_status(run) if wait else int(run.status == Status.SKIPPED)
+    return _exit_status(setback) if wait else int(run.status == Status.SKIPPED)
 
 
-def _wait_for(space: Workspace, run: Run, copier: terminal.OutputCopier) -> Run:
-    """Returns the last attempt that ran, or the first if none did."""
+def _wait_for(
+    space: Workspace, run: Run, copier: terminal.OutputCopier
+) -> dict[tuple[int, str], Run]:
+    """By job id and origin: the last attempt that ran, or the first if none did."""
     interrupts: list[int] = []
 
     def interrupt(number: int, _: object) -> None:
@@ -71,21 +86,30 @@ def _wait_for(space: Workspace, run: Run, copier: terminal.OutputCopier) -> Run:
     for number in (signal.SIGINT, signal.SIGTERM):
         if signal.getsignal(number) != signal.SIG_IGN:
             signal.signal(number, interrupt)
-    if run.waits_for == Wait.CONDITION and sys.stderr.isatty():
-        terminal.note("It starts once its --when succeeds.")
-    for item in manual_runs.see_through(space, run, lambda: bool(interrupts)):
+    if run.waits_for in (Wait.CONDITION, Wait.NEEDS) and sys.stderr.isatty():
+        terminal.note(f"It starts once its --{run.waits_for} is met.")
+    ended: dict[tuple[int, str], Run] = {}
+    for item in see_through(space, run, lambda: bool(interrupts)):
         if isinstance(item, bytes):
             copier.write(item)
             continue
         copier.end_line()
-        run = item if item.id == run.id or item.started_at is not None else run
+        key, is_other = (item.job_id, item.origin), item.job_id != run.job_id
+        if item.status == Status.RUNNING:
+            if is_other:
+                terminal.note(f"-- {item.job}, run {item.id}")
+            continue
+        ended[key] = ended.get(key, item) if item.started_at is None else item
         if item.unresolved == "retrying":
             terminal.note(f"{_summary(item)} It will be tried again.")
-    return run
+        elif is_other and item.status != Status.SUCCEEDED:
+            terminal.note(_summary(item))
+    # What happened inside a nested flow counts only through the run that holds it.
+    return {key: each for key, each in ended.items() if each.origin == run.origin}
 
 
 def _summary(run: Run) -> str:
-    remarks = phrases.remarks(run._replace(trigger="schedule"))
+    remarks = phrases.remarks(run._replace(trigger="schedule", origin=""))
     return f"run {run.id} of {run.job} {phrases.status_cell(run).text}{remarks and f': {remarks}'}."
 
 
@@ -96,12 +120,15 @@ def _exit_status(run: Run) -> int:
         return SIGNALLED + run.signal
     if run.status == Status.CANCELLED and run.exit_code == 0:
         return SIGNALLED + signal.SIGTERM  # It left politely, but its work is not done.
+    if run.status == Status.FAILED and run.duration is not None:
+        return run.exit_code or 1  # Its values were bad, or a run in its flow had no exit code.
     return NOT_RUN if run.exit_code is None else run.exit_code
 
 
 def kill(job: OptionalJob = None, run: RunOption = None, as_json: Json = False) -> None:
     """Every process of the run gets TERM, and KILL if it is still there after the job's
-    --kill-after. A run that waits for a retry or for --when is dropped. The job itself stays.
+    --kill-after. A run that waits for a retry, an upstream, --needs or --when is dropped. Killing
+    a --flow stops all that is in it. The job itself stays.
 
     $ cronwise kill backup
     $ cronwise kill --run 42
@@ -178,3 +205,5 @@ def _print_log(
     copier.end_line()
     if sys.stdout.isatty() and not run.output_size and run.status not in UNFINISHED:
         terminal.note(f"No output: {_summary(run)}")
+    if run.waits_for == Wait.FLOW:
+        terminal.note(f"It is a flow, whose jobs have the logs. See `cronwise graph {run.job}`.")

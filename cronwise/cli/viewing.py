@@ -11,6 +11,7 @@ from cronwise.cli.tables import Cell, print_fields, print_table, render
 from cronwise.core import kinds
 from cronwise.core.errors import BrokenJob
 from cronwise.core.job import State
+from cronwise.core.names import normal_name
 from cronwise.core.run import Run, Status
 from cronwise.core.spec import OPTIONS, SCHEDULE
 from cronwise.core.text import counted, printable
@@ -35,6 +36,9 @@ def list_jobs(
     tag: Annotated[
         list[str] | None, typer.Option(metavar="TAG", help="Only jobs with this tag. Repeatable.")
     ] = None,
+    group: Annotated[
+        str | None, typer.Option(metavar="GROUP", help="Only jobs in this group.")
+    ] = None,
     as_json: Json = False,
 ) -> None:
     """RECENT has a mark for each of the last ten runs, the newest on the right: a tick or +
@@ -45,12 +49,12 @@ def list_jobs(
     $ cronwise list --failed --json
     """
     with workspace() as space:
-        found = reports.list_jobs(space, ended_too, failed, tag)
+        found = reports.list_jobs(space, ended_too, failed, tag, group and normal_name(group))
         now, zone, warning = space.clock(), space.system_zone(), daemon_warning(space.home)
     if as_json:
         terminal.say_json([report.to_json() for report in found])
     elif not found:
-        filtered = failed or tag
+        filtered = failed or tag or group
         terminal.note("No job matches." if filtered else "No jobs. See `cronwise add --help`.")
     else:
         rows = [_job_row(report, zone, now) for report in found]
@@ -110,7 +114,8 @@ def _job_fields(report: JobReport, now: int) -> list[tuple[str, str]]:
     if job.paused_until is not None:
         state += f" until {phrases.long_time(job.paused_until // 1000 * 1000, job.zone)}"
     fields = [("name", f"{terminal.paint(job.name, 'bold')} (id {job.id})"), ("state", state)]
-    fields += _labelled("command", [printable(line) for line in spec.command.split("\n")])
+    if not spec.flow:
+        fields += _labelled("command", [printable(line) for line in spec.command.split("\n")])
     fields.append(("schedule", phrases.schedule_in_words(job)))
     if spec.cron:
         fields.append(("cron", spec.cron))

@@ -11,6 +11,8 @@ def print_words(kind: str = "", prefix: str = "") -> int:
         found = words.job_names(Home.locate().database, prefix)
     elif kind == "tags":
         found = words.tags(Home.locate().database, prefix)
+    elif kind in ("resources", "groups"):
+        found = words.limits(Home.locate().database, kind, prefix)
     elif kind == "zones":
         from cronwise.core.zones import LOCAL, zone_names
 

@@ -31,7 +31,10 @@ class Event(NamedTuple):
         if subject == "run":
             words = f"run {self.run_id} {words}"
         elif subject != "job":
-            words = f"{subject} {words}"
+            name = detail.get("name") or detail.get(subject)
+            words = (
+                f"{subject} {name} {words}" if name and subject != "alert" else f"{subject} {words}"
+            )
         if "count" in detail:
             words = f"{verb} {counted(detail['count'], 'slot')} from {detail['scheduled_at']}"
         elif "retry_at" in detail:

@@ -1,7 +1,5 @@
 """A job: its name, its current revision, and how far its schedule has been dealt with."""
 
-import re
-import unicodedata
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
@@ -15,8 +13,6 @@ from cronwise.core.spec import JobSpec, decode_spec
 from cronwise.core.text import quoted
 from cronwise.core.timetable import Every, Once, Schedule, Timetable, Untimed
 from cronwise.core.zones import LOCAL, load_zone
-
-LONGEST_NAME = 100
 
 
 class State(StrEnum):
@@ -130,25 +126,3 @@ def timetable_of(spec: JobSpec, zone: str, anchor: int, seed: int) -> Timetable:
         load_zone(zone)  # So that a zone which has gone is found here, not in mid-calculation.
     until = END_OF_TIME - 1 if spec.until is None else spec.until
     return Timetable(schedule, spec.start or 0, until, spec.jitter or 0, seed)
-
-
-def normal_name(name: str) -> str:
-    """One spelling for accents, however the keyboard composed them."""
-    return unicodedata.normalize("NFC", name)
-
-
-def check_name(text: str) -> str:
-    name = normal_name(text)
-    if not 1 <= len(name) <= LONGEST_NAME:
-        raise BadInput(f"a job's name has 1 to {LONGEST_NAME} characters.")
-    for character in re.sub(r"[A-Za-z0-9._-]", "", name):
-        if not unicodedata.category(character).startswith(("L", "M", "Nd")):
-            raise BadInput(
-                f"the name {quoted(name)} holds {quoted(character)}. "
-                "Use only letters, digits and . _ -"
-            )
-    if name.isdecimal():
-        raise BadInput(f"the name {quoted(name)} would be taken for an id. Put a letter in it.")
-    if name.startswith("-") or not name.strip("."):
-        raise BadInput(f"the name {quoted(name)} would be taken for an option or a folder.")
-    return name

@@ -209,7 +209,7 @@ def _read_tags(value: object, _: Context) -> list[str]:
 
 ACCOUNT = Kind("ACCOUNT", str, _read_account)
 ADDRESS = Kind("ADDRESS", str, _read_address)
-COMMAND = Kind("COMMAND", str, lambda value, _: _read_filled(value))
+COMMAND = Kind("COMMAND", str, lambda value, _: _read_filled(value), lambda line: line or None)
 CRON = Kind("EXPR", str, _read_cron)
 ENVIRONMENT = Kind("K=V", dict, _read_environment)
 FLAG = Kind("", bool, _read_flag)

@@ -7,15 +7,18 @@ from cronwise.core.spec import JobSpec
 
 # How many runs may queue behind a catch-up, on top of the catch-up itself.
 MOST_BEHIND_CATCH_UP = 1000
+# How each of `judge`'s reasons begins.
+OVERLAP_REFUSALS = ("too many runs", "the job was at", "the job's queue", "the previous run")
 
 
 class Load(NamedTuple):
-    """A job's unfinished runs."""
+    """The runs in a job's line. All counts but the last leave out guests."""
 
     running: int = 0
     queued: int = 0
     catching_up: int = 0  # How many of those are late slots.
     waiting: int = 0  # How many of those queued wait only for a retry or a condition.
+    guests: int = 0  # Of a backfill or a nested flow.
 
     @property
     def total(self) -> int:
@@ -28,6 +31,10 @@ class Verdict(NamedTuple):
     at_once: int = 1  # It starts when fewer than this many earlier runs are unfinished.
 
 
+def most_at_once(spec: JobSpec, workers: int) -> int:
+    return (spec.max_running or max(1, workers // 2)) if spec.overlap == "allow" else 1
+
+
 def judge(spec: JobSpec, trigger: Trigger, load: Load, workers: int) -> Verdict:
     is_behind = trigger == Trigger.CATCH_UP or load.catching_up or load.waiting
     if spec.catch_up == "all" and is_behind:
@@ -35,7 +42,7 @@ def judge(spec: JobSpec, trigger: Trigger, load: Load, workers: int) -> Verdict:
             return Verdict("too many runs were already waiting to catch up")
         return Verdict()
     if spec.overlap == "allow":
-        most = spec.max_running or max(1, workers // 2)
+        most = most_at_once(spec, workers)
         if load.total >= most:
             return Verdict(f"the job was at its limit of {most} at once (max-running)")
         return Verdict(at_once=most)

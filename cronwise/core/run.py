@@ -24,13 +24,18 @@ class Trigger(StrEnum):
     SCHEDULE = "schedule"
     CATCH_UP = "catch_up"
     MANUAL = "manual"
+    UPSTREAM = "upstream"
+    BACKFILL = "backfill"
 
 
 class Wait(StrEnum):
-    """What a queued run waits for, before it needs a worker."""
+    """What a run waits for, holding no worker."""
 
     RETRY = "retry"
     CONDITION = "when"
+    UPSTREAM = "upstream"  # It is not in its job's line yet.
+    NEEDS = "needs"
+    FLOW = "flow"  # It is running, and has no process.
 
 
 class Stretch(NamedTuple):
@@ -55,6 +60,7 @@ class Outcome(NamedTuple):
     duration: int | None = None  # By a clock that is never stepped, and stands still in sleep.
     cpu_time: int | None = None
     peak_memory: int | None = None  # In bytes, of its largest process.
+    outputs: str | None = None  # The values that it passes on, as JSON.
 
 
 class Run(NamedTuple):
@@ -87,6 +93,12 @@ class Run(NamedTuple):
     cpu_time: int | None
     peak_memory: int | None
     trace: str | None
+    stop_reason: str | None
+    root: int | None  # The job that its flow began with. Without one, it starts no other job.
+    root_priority: int | None
+    aged_priority: int | None
+    lane: str | None
+    outputs: str | None
 
 
 class Glance(NamedTuple):
@@ -105,12 +117,11 @@ class Claim(NamedTuple):
     job: str
     attempt: int
     runner: str
-    takes_worker: bool
     started_at: int
     stop_reason: str | None  # Set once someone has asked for it to be stopped.
     abandoned_at: int | None  # When its processes were sent TERM because its runner died.
 
 
 def traceparent(trace: str, run_id: int) -> str:
-    """W3C's. The attempts of a run share a trace, in which each is a span."""
+    """W3C's. The runs of a flow share a trace, in which each attempt is a span."""
     return f"00-{trace}-{run_id:016x}-01"

@@ -6,20 +6,22 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
-from cronwise.core import failure_kinds, kinds
+from cronwise.core import failure_kinds, flow_kinds, kinds
 from cronwise.core.cron_syntax import REBOOT
-from cronwise.core.durations import HOUR, MINUTE, SECOND
+from cronwise.core.durations import DAY, HOUR, MINUTE, SECOND
 from cronwise.core.errors import BadInput
+from cronwise.core.graph import Tie, split_edge
 from cronwise.core.kinds import Context
 from cronwise.core.options import Option, option, options_of
 from cronwise.core.text import listed, quoted
 from cronwise.core.zones import LOCAL
 
 PRIORITIES = ("lowest", "low", "medium", "high", "critical")
+INHERIT = "inherit"
 MOST_WORKERS = 1000
 
 SCHEDULE, POLICY, PROCESS, LABELS = "Schedule", "Policies", "Process", "Labels"
-FAILURE, ALERTS = "When it fails", "Alerts"
+FAILURE, ALERTS, FLOWS = "When it fails", "Alerts", "Flows and resources"
 
 
 @dataclass
@@ -39,6 +41,13 @@ class JobSpec:
     )
     at: int | None = option(kinds.TIME, None, "Once, at this time.", SCHEDULE)
     manual: bool = option(kinds.FLAG, False, "Only when asked, with `cronwise run`.", SCHEDULE)
+    after: list[str] = option(
+        flow_kinds.UPSTREAMS,
+        [],
+        "Once all of these have so ended for a slot. ENDING is success, failure or always. "
+        "It implies --priority inherit and --overlap queue.",
+        SCHEDULE,
+    )
     tz: str = option(
         kinds.ZONE,
         LOCAL,
@@ -52,7 +61,10 @@ class JobSpec:
     )
 
     priority: str = option(
-        kinds.choice(*PRIORITIES), "medium", "Who goes first when every worker is busy.", POLICY
+        kinds.choice(*PRIORITIES, INHERIT),
+        "medium",
+        "Who goes first when every worker is busy. `inherit` is that of its flow's root.",
+        POLICY,
     )
     catch_up: str = option(
         kinds.choice("skip", "latest", "all"),
@@ -95,6 +107,25 @@ class JobSpec:
     )
     when_timeout: int = option(
         kinds.duration(), HOUR, "With --when, skip the run after waiting this long.", POLICY
+    )
+
+    needs: list[str] = option(
+        flow_kinds.JOBS, [], "Wait, holding no worker, for a recent success of this job.", FLOWS
+    )
+    needs_within: int = option(
+        kinds.duration(least=1), DAY, "With --needs, how old that success may be.", FLOWS
+    )
+    flow: str | None = option(
+        flow_kinds.JOB, None, "Instead of a command, run this job and all that follows it.", FLOWS
+    )
+    fail_fast: bool = option(
+        kinds.FLAG, False, "In the flows that it begins, a failure stops the other branches.", FLOWS
+    )
+    resource: list[str] = option(
+        flow_kinds.RESOURCES, [], "Hold one of this resource while running.", FLOWS
+    )
+    group: str | None = option(
+        flow_kinds.GROUP, None, "Count against this group's quota and share of workers.", FLOWS
     )
 
     retries: int = option(
@@ -184,13 +215,21 @@ class JobSpec:
 
     @property
     def timed(self) -> bool:
-        return not self.manual and not self.at_boot
+        return not (self.manual or self.after or self.at_boot)
 
     @property
     def timing(self) -> tuple[object, ...]:
         """What decides the slots. A change to it starts the cursor afresh."""
         zone = self.tz if self.cron else None
         return (self.cron, self.every, self.at, self.manual, zone, self.start, self.until)
+
+    def links(self) -> list[tuple[str, str]]:
+        """Each job, resource and group that it names, with how it is tied to that."""
+        links = [(tie, upstream) for upstream, tie in map(split_edge, self.after)]
+        links += [(Tie.NEEDS, name) for name in self.needs]
+        links += [(Tie.RESOURCE, name) for name in self.resource]
+        singles = ((Tie.FLOW, self.flow), (Tie.GROUP, self.group))
+        return links + [(tie, name) for tie, name in singles if name]
 
     def but(self, **changes: Any) -> "JobSpec":
         """A changed copy, several times faster than `dataclasses.replace`."""
@@ -223,14 +262,17 @@ INPUTS = {
     for stored in OPTIONS.values()
     for each in ((stored, DELAY) if stored.name == "at" else (stored,))
 }
-SCHEDULE_KEYS = ("cron", "every", "at", "in", "manual")
+SCHEDULE_KEYS = ("cron", "every", "at", "in", "manual", "after")
+NO_SCHEDULE = {key: _DEFAULTS[key] for key in SCHEDULE_KEYS if key in OPTIONS}
+# Under `skip`, a slow step would drop slots whose upstreams have already done their work.
+IMPLIED_BY_AFTER = {"priority": INHERIT, "overlap": "queue"}
 
 
 @lru_cache(maxsize=256)
 def decode_spec(stored: str) -> JobSpec:
     """Raises ValueError on anything that `encode` cannot have written."""
     values = json.loads(stored)
-    if not isinstance(values, dict) or "command" not in values:
+    if not isinstance(values, dict) or values.keys().isdisjoint(("command", "flow")):
         raise ValueError("it has no command")
     for key, value in values.items():
         if key not in OPTIONS or not OPTIONS[key].kind.could_store(value):
@@ -246,9 +288,13 @@ def apply_options(
     if len(schedules) > 1:
         flags = listed([INPUTS[key].flag for key in schedules])
         raise BadInput(f"{flags} are different schedules. Give just one.")
-    changes: dict[str, Any] = {}
-    if schedules:
-        changes = {"cron": None, "every": None, "at": None, "manual": False}
+    changes: dict[str, Any] = dict(NO_SCHEDULE) if schedules else {}
+    if schedules and bool(base.after) != ("after" in given):
+        for key, implied in IMPLIED_BY_AFTER.items():
+            old, new = (implied, _DEFAULTS[key]) if base.after else (_DEFAULTS[key], implied)
+            changes |= {key: new} if getattr(base, key) == old else {}
+    if "command" in given or "flow" in given:
+        changes |= {"command": "", "flow": None}
     if "user" in given and base.user is None:
         changes["base_env"] = "cron"  # Root's variables are not another account's to see.
     zone = OPTIONS["tz"].read(given["tz"], context) if "tz" in given else base.tz
@@ -271,7 +317,15 @@ def apply_options(
 
 
 def _check(spec: JobSpec) -> None:
-    if not (spec.cron or spec.every or spec.at is not None or spec.manual):
-        raise BadInput("a schedule is needed: give --cron, --every, --at, --in or --manual.")
+    if not (spec.cron or spec.every or spec.at is not None or spec.manual or spec.after):
+        flags = listed([INPUTS[key].flag for key in SCHEDULE_KEYS], "or")
+        raise BadInput(f"a schedule is needed: give {flags}.")
+    if bool(spec.command) == bool(spec.flow):
+        raise BadInput("a job runs either a command or a --flow. Give one of them.")
+    if spec.flow and spec.resource:
+        raise BadInput(
+            "a --flow cannot hold a --resource, since the jobs in it might wait for that for ever. "
+            "Give it to those jobs."
+        )
     if spec.start is not None and spec.until is not None and spec.until < spec.start:
         raise BadInput("--until comes before --start, so the job would never run.")

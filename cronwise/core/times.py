@@ -58,6 +58,16 @@ def parse_time(text: str, zone: str, now: int, past: bool = False) -> int:
     return instant
 
 
+def names_a_whole_day(text: str, zone: str) -> bool:
+    """Of what `parse_time` has read: `4 Jan` does, but `4 Jan 00:00` does not."""
+    words = " ".join(text.lower().split())
+    if words == "now" or words.startswith(("@", "in ", "+")) or words.endswith(" ago"):
+        return False
+    if _read_iso(text.strip()):
+        return not re.search(r"\d[t ]\d", words)
+    return _take_clock(_take_zone(words, zone)[0])[1] is None
+
+
 def _read(text: str, zone: str, now: int, past: bool) -> int:
     words = text.lower()
     if words == "now":

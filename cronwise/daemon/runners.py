@@ -12,6 +12,7 @@ from cronwise.store.database import StoreUnavailable
 
 # A fresh runner starts a fresh journal, which is what bounds the journal's size.
 RUNS_A_RUNNER = 5000
+_BYTES_A_RUN = 1000  # Runs that pass on many values count for more.
 _RELAUNCH_PAUSE = 0.5
 # After a failure, a runner gets no runs until it has lasted this long, or they would be claimed
 # and queued again without end.
@@ -46,7 +47,9 @@ class OwnRunner:
             if self._failure and age > _TRIAL:
                 self._failure = None
                 return True
-            if self.link.unsent or self.link.runs_sent < RUNS_A_RUNNER * (1 if quiet else 4):
+            journal = self._collector.journals.get(self.link.name)
+            runs = max(self.link.runs_sent, journal.size // _BYTES_A_RUN if journal else 0)
+            if self.link.unsent or runs < RUNS_A_RUNNER * (1 if quiet else 4):
                 return False
         if age < _RELAUNCH_PAUSE:
             return False

@@ -10,13 +10,15 @@ from cronwise.host.processes import boot_identity
 from cronwise.operations.admission import Moment, admit
 from cronwise.operations.clock_repair import observe_clock
 from cronwise.operations.collector import Collector
-from cronwise.operations.dispatch import claim
+from cronwise.operations.dispatch import Dispatcher
+from cronwise.operations.flows.news import carry_on
 from cronwise.operations.waiting import look_at_waiting
 from cronwise.operations.workspace import Workspace
 from cronwise.runner.orders import Start
 
 _JOBS_A_PASS, _JOBS_A_BUSY_PASS = 200, 25
 _RETRY_BROKEN_JOB = 5 * SECOND
+_BETWEEN_AGEINGS = 5 * SECOND  # Each reads the whole queue.
 
 
 class Scheduler:
@@ -30,7 +32,8 @@ class Scheduler:
         self._broken: set[int] = set()
         self._observed_at: int | None = None
         self._aged_at = 0
-        self._next_look: int | None = None  # At a run that waits for a retry or a condition.
+        self._next_look: int | None = None  # At a run that waits for a time, or for a token.
+        self._dispatcher = Dispatcher(space)
         self._look_at_queue = True
         self.collector = Collector(space)
         self.draining = False
@@ -52,6 +55,7 @@ class Scheduler:
         store = self._space.store
         if store.changed_elsewhere():
             self._look_at_queue = True
+            self._dispatcher.forget_settings()
             self._load_changes()
             self.collector.discover()
         if self._heap_is_stale or self._zone != self._space.system_zone():
@@ -70,6 +74,7 @@ class Scheduler:
                     moment = self._begin(now)
                     due_jobs = self._heap.pop_due(now, self._batch_size())
                     planned = [(self._admit(job_id, moment), job_id) for job_id in due_jobs]
+                carry_on(store, self._space.config, now)
                 self._look_at_queue, self._next_look = False, None
                 orders = self._dispatch(runner, now) if runner and not self.draining else []
         except BaseException:
@@ -91,6 +96,7 @@ class Scheduler:
     def forget_due_times(self) -> None:
         """After the daemon itself has changed jobs, which it is not told of."""
         self._heap_is_stale = self._look_at_queue = True
+        self._dispatcher.forget_settings()
 
     def look_at_queue(self) -> None:
         self._look_at_queue = True
@@ -137,9 +143,10 @@ class Scheduler:
         for reading in readings:
             clock, corrected = observe_clock(store, clock, reading)
             if corrected:
+                store.jobs.changed = True  # Roots will have another origin, which joins must learn.
                 self.load()
                 self._heap_is_stale = True  # Again after the commit, in case there is none.
-        return Moment(now, clock.origin, config.workers, config.grace, self._zone, self._boot)
+        return Moment(now, clock.origin, config, self._zone, self._boot)
 
     def _admit(self, job_id: int, moment: Moment) -> int | None:
         """Returns when the job is next due."""
@@ -159,15 +166,17 @@ class Scheduler:
         return job.due_at
 
     def _dispatch(self, runner: str, now: int) -> list[Start]:
-        queue, config = self._space.store.queue, self._space.config
-        if abs(now - self._aged_at) >= min(SECOND, config.ageing // 10):
-            queue.age(now, config.ageing)
+        store, config = self._space.store, self._space.config
+        if abs(now - self._aged_at) >= min(_BETWEEN_AGEINGS, config.ageing // 10):
+            store.lanes.age(now, config.ageing)
             self._aged_at = now
-        errands, self._next_look = [], self._space.store.waiting.next_look()
-        if self._next_look is not None and self._next_look <= now:
+        errands, next_look = [], store.waiting.next_look()
+        if next_look is not None and next_look <= now:
             errands = look_at_waiting(self._space, runner, now)
-            self._next_look = self._space.store.waiting.next_look()
-        ready = queue.ready(config.workers - queue.busy_workers())
-        orders = claim(self._space, ready, runner, now)
-        self._look_at_queue = len(orders) < len(ready)  # A run that could not start left room.
+            carry_on(store, config, now)
+            next_look = store.waiting.next_look()
+        orders = self._dispatcher.start(runner, now)
+        self._look_at_queue = carry_on(store, config, now)
+        times = (next_look, self._dispatcher.wake_at)
+        self._next_look = min((at for at in times if at is not None), default=None)
         return orders + errands

@@ -85,6 +85,8 @@ def _block(
 
 def _schedule(job: Job, remarks: list[str]) -> str:
     spec = job.spec
+    if spec.after or spec.flow:
+        raise Inexpressible("cron has no flows")
     if spec.every:
         return _interval(job, spec.every, remarks)
     if not spec.cron:

@@ -1,4 +1,4 @@
-"""Jobs as TOML: a `[defaults]` table, and a `[jobs.NAME]` table for each job."""
+"""Jobs as TOML: `[defaults]`, `[jobs.NAME]`, `[resources.NAME]` and `[groups.NAME]`."""
 
 import re
 from collections.abc import Iterable
@@ -9,10 +9,20 @@ from urllib.parse import quote_from_bytes, unquote_to_bytes
 from cronwise.core import kinds
 from cronwise.core.audit import HOLD_CREDENTIALS
 from cronwise.core.errors import BadInput
-from cronwise.core.job import Job, State, check_name
+from cronwise.core.flow_kinds import GROUP_OPTIONS, RESOURCE_OPTIONS, read_limit
+from cronwise.core.job import Job, State
+from cronwise.core.limits import Group, Resource
+from cronwise.core.names import check_name
 from cronwise.core.options import Option, find_option
 from cronwise.core.shell import shell_line
-from cronwise.core.spec import INPUTS, OPTIONS, SCHEDULE_KEYS, JobSpec, apply_options
+from cronwise.core.spec import (
+    IMPLIED_BY_AFTER,
+    INPUTS,
+    OPTIONS,
+    SCHEDULE_KEYS,
+    JobSpec,
+    apply_options,
+)
 from cronwise.core.text import did_you_mean, from_bytes, listed, quoted, to_bytes
 from cronwise.formats.cron_lines import HOLDS_ODD_SPACE, ODD_SPACE
 from cronwise.formats.parsed import Entry, Parsed, Progress
@@ -20,6 +30,7 @@ from cronwise.formats.parsed import Entry, Parsed, Progress
 PAUSED = Option("paused", kinds.FLAG, None, "true pauses the job, and false resumes it.")
 _PLAIN = JobSpec()
 _KEYS = INPUTS | {PAUSED.name: PAUSED}
+_SECTIONS = ("defaults", "jobs", "resources", "groups")
 _VARIABLES = ("env", "secret")
 _TIME_KEYS = frozenset(["at", "in", "start", "until"])
 # TOML holds only Unicode, so other bytes are written as `{ percent_encoded = "caf%E9" }`.
@@ -33,11 +44,11 @@ def read_job_file(document: dict[str, Any], context: kinds.Context, progress: Pr
     sections = {key.lower(): value for key, value in document.items()}
     try:
         for key in document:
-            if key.lower() not in ("defaults", "jobs"):
-                hint = did_you_mean(key, ["defaults", "jobs"]) or " Put each job in [jobs.NAME]."
+            if key.lower() not in _SECTIONS:
+                hint = did_you_mean(key, _SECTIONS) or " Put each job in [jobs.NAME]."
                 raise BadInput(f"unknown key {quoted(key)} at the top of the file.{hint}")
         if len(sections) < len(document):
-            raise BadInput("[jobs] or [defaults] is spelled in two letter cases. Use one.")
+            raise BadInput("a section, such as [jobs], is spelled in two letter cases. Use one.")
         tables = sections.get("jobs", {})
         if not isinstance(tables, dict):
             raise BadInput("each job needs a table of its own, headed [jobs.NAME].")
@@ -51,6 +62,7 @@ def read_job_file(document: dict[str, Any], context: kinds.Context, progress: Pr
         parsed.refuse(None, error, "[defaults]: ")
         return parsed
 
+    _read_limits(sections, parsed)
     names = set()
     for key, table in progress(list(tables.items()), "Reading"):
         try:
@@ -66,14 +78,32 @@ def read_job_file(document: dict[str, Any], context: kinds.Context, progress: Pr
     return parsed
 
 
+def _read_limits(sections: dict[str, Any], parsed: Parsed) -> None:
+    for what in ("resource", "group"):
+        tables = sections.get(f"{what}s", {})
+        for key, table in tables.items() if isinstance(tables, dict) else [("", None)]:
+            try:
+                if not isinstance(table, dict):
+                    raise BadInput(f"it needs a table of its own, headed [{what}s.NAME].")
+                name = check_name(key, what)
+                if what == "group":
+                    parsed.limits.append(read_limit(Group(name), table))
+                else:
+                    parsed.limits.append(read_limit(Resource(name), table))
+            except BadInput as error:
+                parsed.refuse(None, error, f"{what} {quoted(key)}: ")
+
+
 def _entry(name: str, layers: list[dict[str, Any]], context: kinds.Context) -> Entry:
     if unset := {key for key, value in layers[1].items() if _KEYS[key].is_none(value)}:
         layers = [{key: layer[key] for key in layer if key not in unset} for layer in layers]
     merged = layers[0] | layers[1]
-    if merged.keys().isdisjoint(SCHEDULE_KEYS) and "command" in merged:
-        raise BadInput(f"a schedule is needed: give {listed(SCHEDULE_KEYS, 'or')}.")
-    if "command" not in merged:
+    if merged.keys().isdisjoint(("command", "flow")):
         raise BadInput("it has no command.")
+    if merged.keys().isdisjoint(SCHEDULE_KEYS):
+        raise BadInput(f"a schedule is needed: give {listed(SCHEDULE_KEYS, 'or')}.")
+    if "after" in merged:  # What [defaults] says outright goes before what `after` implies.
+        layers = [layers[0], {k: merged[k] for k in IMPLIED_BY_AFTER if k in merged} | layers[1]]
     paused = PAUSED.read(merged["paused"], context) if "paused" in merged else None
     as_of = partial(_spec, layers, context)
     return Entry(
@@ -119,7 +149,9 @@ def _decoded(value: Any) -> Any:
     return value
 
 
-def write_job_file(jobs: Iterable[Job], with_credentials: bool) -> str:
+def write_job_file(
+    jobs: Iterable[Job], limits: Iterable[Resource | Group], with_credentials: bool
+) -> str:
     import tomli_w
 
     tables = {}
@@ -127,12 +159,22 @@ def write_job_file(jobs: Iterable[Job], with_credentials: bool) -> str:
         whole = {key: getattr(job.spec, key) for key in HOLD_CREDENTIALS if with_credentials}
         table = table_of(job.spec)
         tables[job.name] = table | {key: urls for key, urls in whole.items() if urls} | _state(job)
-    return tomli_w.dumps({"jobs": {name: _encoded(table) for name, table in tables.items()}})
+    document: dict[str, dict[str, Any]] = {}
+    for limit in limits:
+        is_group = isinstance(limit, Group)
+        options = GROUP_OPTIONS if is_group else RESOURCE_OPTIONS
+        values = {key: getattr(limit, key) for key in options}
+        table = {key: options[key].kind.to_text(value) for key, value in values.items() if value}
+        document.setdefault("groups" if is_group else "resources", {})[limit.name] = table
+    document["jobs"] = {name: _encoded(table) for name, table in tables.items()}
+    return tomli_w.dumps(document)
 
 
 def table_of(spec: JobSpec) -> dict[str, Any]:
     """The keys that give this spec back, but for the credentials in its URLs."""
     values = spec.stored() | ({"base_env": spec.base_env} if spec.user else {})
+    values |= {key: getattr(spec, key) for key in IMPLIED_BY_AFTER if spec.after}
+    values = {k: v for k, v in values.items() if not spec.after or v != IMPLIED_BY_AFTER.get(k)}
     return {key: OPTIONS[key].kind.to_text(value) for key, value in values.items()}
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol, TypeVar
 
 from cronwise.core.errors import BadInput
+from cronwise.core.limits import Group, Resource
 from cronwise.core.spec import JobSpec
 
 LARGEST_FILE = 64 * 2**20
@@ -46,6 +47,7 @@ class Parsed:
     entries: list[Entry] = field(default_factory=list)
     warnings: list[Note] = field(default_factory=list)
     errors: list[Note] = field(default_factory=list)
+    limits: list[Resource | Group] = field(default_factory=list)
     has_extra_fields: bool = False  # Seconds or a year, which cron does not know.
     _variable_bytes: int = 0
 

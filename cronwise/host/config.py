@@ -23,6 +23,12 @@ class Config:
         5 * MINUTE,
         "Waiting this long raises a run by one priority, up to high.",
     )
+    max_starts_per_second: int | None = option(
+        kinds.number(1, 10**6), None, "Runs start no faster than this. The others wait."
+    )
+    max_queue_length: int | None = option(
+        kinds.number(1, 10**9), None, "While this many runs wait, new ones are recorded as skipped."
+    )
     keep_runs: int = option(kinds.number(1, 10**9), 200, "How many runs of each job are kept.")
     keep_days: int = option(
         kinds.number(1, 36_500), 90, "Older runs are deleted, but a job's last run always stays."

@@ -8,17 +8,22 @@ from typing import NamedTuple
 from cronwise.core.catch_up import decide, stretch, wait_for_hours
 from cronwise.core.instants import format_instant
 from cronwise.core.job import LIVE, Job, State
+from cronwise.core.origins import is_guest
 from cronwise.core.overlap import Load, Verdict, judge
-from cronwise.core.run import Status, Stretch, Trigger
+from cronwise.core.run import Run, Status, Stretch, Trigger, Wait
+from cronwise.core.spec import JobSpec
 from cronwise.core.timetable import Timetable
+from cronwise.host.config import Config
 from cronwise.operations import breaker
 from cronwise.operations.endings import drop_queued, move_on, stop_running
 from cronwise.store.database import StoreUnavailable
-from cronwise.store.queue import Line
+from cronwise.store.flows import NotRun
+from cronwise.store.queue import Line, Request
 from cronwise.store.store import Store
 
 PAUSED = "the job was paused"
 SUPERSEDED = "it was superseded by a newer run"
+QUEUE_FULL = "too many runs were waiting already (max_queue_length)"
 
 
 class Moment(NamedTuple):
@@ -26,8 +31,7 @@ class Moment(NamedTuple):
 
     now: int
     origin: str
-    workers: int
-    grace: int = 0
+    config: Config
     zone: str | None = None
     boot: str | None = None
 
@@ -67,7 +71,7 @@ def admit(store: Store, job: Job, timetable: Timetable, moment: Moment) -> None:
 
 def _admit_slots(store: Store, job: Job, timetable: Timetable, moment: Moment) -> int | None:
     """Returns a time if the slots have been put off until then."""
-    decision = decide(timetable, job.spec, job.cursor, moment.now, moment.grace)
+    decision = decide(timetable, job.spec, job.cursor, moment.now, moment.config.grace)
     if later := wait_for_hours(decision, job.spec.catch_up_hours, job.zone, moment.now):
         return later
     if decision.missed:
@@ -86,34 +90,31 @@ def _admit_boot(store: Store, job: Job, moment: Moment) -> None:
         enqueue(store, job, [(now, Trigger.SCHEDULE)], moment)
 
 
-def enqueue(store: Store, job: Job, slots: list[tuple[int, Trigger]], moment: Moment) -> int | None:
-    """Queue these slots as far as the overlap policy lets. Returns the id of the last row."""
-    now, origin, run_id = moment.now, moment.origin, None
+def enqueue(
+    store: Store, job: Job, slots: list[tuple[int, Trigger]], moment: Moment, alone: bool = False
+) -> int | None:
+    """Queue these slots as far as the policies let. Returns the id of the last row.
+
+    Runs that go `alone` start no other job.
+    """
+    now, origin, spec, run_id = moment.now, moment.origin, job.spec, None
     load = store.queue.load(job.id) if slots else Load()
     for slot, trigger in slots:
         is_manual = trigger == Trigger.MANUAL
-        is_guarded = bool(job.spec.break_after) and not is_manual
-        is_open = is_guarded and breaker.open_until(store, job) is not None
-        if load.waiting and job.spec.catch_up != "all" and not is_open:
-            drop_queued(store, job, Status.SKIPPED, SUPERSEDED, now, only_waiting=True)
-            store.queue.release_held(job.id, now)
-            load = store.queue.load(job.id)
-        verdict = judge(job.spec, trigger, load, moment.workers)
-        if is_guarded and not breaker.lets_through(store, job, load.total > 0, now):
-            verdict = Verdict(breaker.OPEN)
+        verdict = Verdict(QUEUE_FULL)
+        if not _queue_is_full(store, spec, moment.config):
+            is_guarded, workers = bool(spec.break_after) and not is_manual, moment.config.workers
+            verdict, load = make_way(store, job, spec, trigger, is_guarded, load, workers, now)
         if verdict.refusal:
             one = Stretch(slot, slot, 1)
             run_id = record_not_run(
                 store, job, one, Status.SKIPPED, verdict.refusal, origin, now, trigger
             )
             continue
-        if verdict.replaces:
-            reason = "replaced by a newer run"
-            drop_queued(store, job, Status.CANCELLED, reason, now)
-            load = Load(running=len(stop_running(store, job, reason)))
-        line = Line(verdict.at_once, held=load.total >= verdict.at_once)
-        due_at = job.timetable().due(slot) if job.spec.jitter and not is_manual else slot
-        run_id = store.queue.add(job, origin, slot, trigger, line, due_at, now)
+        line = Line(verdict.at_once, load.total + load.guests >= verdict.at_once, first_wait(spec))
+        due_at = job.timetable().due(slot) if spec.jitter and not is_manual else slot
+        request = Request(origin, slot, trigger, root=None if alone else job.id)
+        run_id = store.queue.add(job, request, line, due_at, now)
         if run_id is not None:
             late = trigger == Trigger.CATCH_UP
             load = load._replace(queued=load.queued + 1, catching_up=load.catching_up + late)
@@ -121,7 +122,60 @@ def enqueue(store: Store, job: Job, slots: list[tuple[int, Trigger]], moment: Mo
             store.events.add(
                 now, "run.queued", job.id, job.name, run_id, **detail, behind=line.held or None
             )
+            if load.guests:
+                store.flows.note(run_id)  # It lends them its priority.
     return run_id
+
+
+def first_wait(spec: JobSpec) -> Wait | None:
+    return Wait.NEEDS if spec.needs else Wait.CONDITION if spec.when else None
+
+
+def make_way(
+    store: Store,
+    job: Job,
+    spec: JobSpec,
+    trigger: Trigger,
+    is_guarded: bool,
+    load: Load,
+    workers: int,
+    now: int,
+) -> tuple[Verdict, Load]:
+    """Judge a new run by the overlap policy and the breaker, and drop what it replaces."""
+    is_open = is_guarded and breaker.open_until(store, job) is not None
+    if load.waiting and spec.catch_up != "all" and not is_open:
+        drop_queued(store, job, Status.SKIPPED, SUPERSEDED, now, _is_superseded)
+        store.queue.release_held(job.id, now)
+        load = store.queue.load(job.id)
+    verdict = judge(spec, trigger, load, workers)
+    if is_guarded and not breaker.lets_through(store, job, load.total > 0, now):
+        verdict = Verdict(breaker.OPEN)
+    if verdict.replaces:
+        reason = "replaced by a newer run"
+        drop_queued(store, job, Status.CANCELLED, reason, now, _counts_for_overlap)
+        stop_running(store, job, reason, now, _counts_for_overlap)
+        store.queue.release_held(job.id, now)
+        load = store.queue.load(job.id)
+    return verdict, load
+
+
+def _counts_for_overlap(run: Run) -> bool:
+    return run.waits_for != Wait.UPSTREAM and not is_guest(run.origin)
+
+
+def _is_superseded(run: Run) -> bool:
+    return _counts_for_overlap(run) and run.waits_for is not None and not run.held
+
+
+def _queue_is_full(store: Store, spec: JobSpec, config: Config) -> bool:
+    if config.max_queue_length is None:
+        return False
+    excess = store.queue.totals().queued + 1 - config.max_queue_length
+    if excess <= 0 or config.max_starts_per_second:
+        return excess > 0
+    # Those that a free worker is about to take are not waiting.
+    free = max(0, config.workers - store.queue.busy_workers())
+    return excess > min(free, store.lanes.count_plain(free) + (not spec.resource))
 
 
 def write_off(
@@ -149,22 +203,31 @@ def record_not_run(
     origin: str,
     now: int,
     trigger: Trigger = Trigger.SCHEDULE,
+    roots: Timetable | None = None,
 ) -> int | None:
-    """Lengthens the job's last row where that tells the same story, so history is not flooded."""
+    """Lengthens the job's last row where that tells the same story, so history is not flooded.
+
+    For a job that follows others, `roots` is the timetable that the slots are from.
+    """
     run_id: int | None
-    last = next(iter(store.history.newest(job.id, limit=1)), None)
-    story = (status, reason, origin, job.revision, 1) if job.spec.timed else None
-    if last and (last.status, last.reason, last.origin, last.revision, last.attempt) == story:
-        run_id = last.id
-        store.history.restretch(
-            run_id, Stretch(last.slot, slots.last, last.slots + slots.slots), now
-        )
+    last, news = next(iter(store.history.newest(job.id, limit=1)), None), slots
+    story = (status, reason, origin, job.revision, 1)
+    is_same = last and (last.status, last.reason, last.origin, last.revision, last.attempt) == story
+    if roots and last:  # Its slots need not come in order, and a real run keeps its own row.
+        is_same = is_same and not last.trace and roots.after(last.last_slot) == slots.first
+    if last and is_same and (roots or job.spec.timed):
+        run_id, whole = last.id, Stretch(last.slot, slots.last, last.slots + slots.slots)
+        news = whole if run_id in store.flows.news else slots
+        store.history.restretch(run_id, whole, now)
         store.pruning.thin_events(job.id, run_id)
-        if reason == PAUSED:
-            return run_id  # Expected, so not worth an event each time.
     else:
         run_id = store.history.add_not_run(job, origin, trigger, slots, status, reason, now)
-    if run_id is not None:
+    if run_id is None:
+        return None
+    if trigger != Trigger.MANUAL:
+        store.flows.note(run_id, NotRun(news, roots or job.timetable()))
+    # A pause is expected, so not worth an event each time.
+    if reason != PAUSED or last is None or last.id != run_id:
         detail = {"scheduled_at": format_instant(slots.first), "count": slots.slots}
         store.events.add(now, f"run.{status}", job.id, job.name, run_id, **detail, reason=reason)
     return run_id

@@ -26,6 +26,11 @@ _ONLY_WITH = {
     "retries": ("retry_delay", "retry_backoff", "retry_max_delay", "retry_jitter", "no_retry_on"),
     "break_after": ("break_for",),
     "when": ("when_timeout",),
+    "needs": ("needs_within",),
+}
+_NOTHING_WITH = {
+    "after": ("jitter", "catch_up_window", "catch_up_hours"),
+    "flow": ("stdin", "mail_to"),
 }
 
 
@@ -52,6 +57,12 @@ def job_warnings(spec: JobSpec) -> list[str]:
         for name in names
         if getattr(spec, name) != OPTIONS[name].default and not getattr(spec, needed)
     ]
+    warnings += [
+        f"{OPTIONS[name].flag} does nothing with {OPTIONS[other].flag}."
+        for other, names in _NOTHING_WITH.items()
+        for name in names
+        if getattr(spec, name) and getattr(spec, other)
+    ]
     files = [spec.env_file, *(each[5:] for each in spec.secret.values() if each[:5] == "file:")]
     warnings += [
         f"the file {quoted(file)} does not exist, so runs will fail."
@@ -67,6 +78,8 @@ def job_warnings(spec: JobSpec) -> list[str]:
 
 
 def obstacles(spec: JobSpec) -> Iterator[Obstacle]:
+    if spec.flow:
+        return
     folder = spec.cwd or "/"
     path = spec.env.get("PATH", os.environ.get("PATH", os.defpath))
     if not os.path.isdir(folder):

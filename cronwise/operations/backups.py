@@ -8,6 +8,7 @@ from collections import defaultdict
 from contextlib import closing, suppress
 from typing import NamedTuple
 
+from cronwise.core.backfill import Progress
 from cronwise.core.clock import BIG_JUMP
 from cronwise.core.errors import BadInput, BrokenJob, CronwiseError
 from cronwise.core.job import LIVE
@@ -21,6 +22,7 @@ from cronwise.host.processes import boot_identity
 from cronwise.operations.admission import write_off
 from cronwise.operations.alerting import expect_afresh
 from cronwise.operations.endings import move_on
+from cronwise.operations.flows.news import carry_on
 from cronwise.operations.workspace import Workspace
 from cronwise.runner.journal import JOURNAL_SUFFIX
 from cronwise.runner.logs import pieces
@@ -152,6 +154,12 @@ def _make_current(space: Workspace, replaced: _Replaced | None, path: str) -> li
                     job.plan()
                     store.jobs.save(job)
                     move_on(store, job.id, job.name, now)
+        for backfill in store.backfills.newest(None):
+            if backfill.finished_at is None:
+                backfill.state, backfill.finished_at = Progress.CANCELLED, now
+                backfill.open_slots = []
+                store.backfills.save(backfill)
+        carry_on(store, space.config, now)
         store.events.add(now, "database.restored", by=space.actor, reason=printable(path))
         store.events.mark_observed(store.events.latest_id())
         for job in filter(None, map(store.jobs.get, store.watches.expecting_after(0))):

@@ -6,6 +6,7 @@ from cronwise.core.errors import BrokenJob
 from cronwise.core.instants import format_instant
 from cronwise.core.job import Job, State
 from cronwise.operations.endings import move_on
+from cronwise.operations.flows.context import Graph
 from cronwise.store.store import Store
 
 
@@ -66,9 +67,12 @@ def _ran_its_only_slot(store: Store, job: Job) -> bool:
 def _take_back_the_future(store: Store, job: Job, anchor: int, origin: str, now: int) -> None:
     """Slots that were written off or queued under the wrong clock have yet to come."""
     timetable = job.timetable()
-    for run in store.history.reaching_past(job.id, origin, anchor):
-        if run.started_at is None and run.attempt == 1:
-            store.history.restretch(run.id, stretch(timetable, run.slot - 1, anchor), now)
+    for member in Graph(store).members(job.name):
+        for run in store.history.reaching_past(member.id, origin, anchor):
+            if run.started_at is None and run.attempt == 1:
+                store.history.restretch(run.id, stretch(timetable, run.slot - 1, anchor), now)
+        if member.id != job.id:
+            store.queue.release_held(member.id, now)
 
 
 def _rearm(store: Store, job: Job, anchor: int, now: int) -> None:

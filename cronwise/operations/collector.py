@@ -7,7 +7,7 @@ from cronwise.core.durations import SECOND
 from cronwise.core.job import State
 from cronwise.core.run import Claim, Outcome, Status
 from cronwise.host import processes
-from cronwise.operations.endings import finish, move_on, note_unmailed
+from cronwise.operations.endings import CANCELLED, PAST_TIMEOUT, finish, move_on, note_unmailed
 from cronwise.operations.errands import settle_errand
 from cronwise.operations.workspace import Workspace
 from cronwise.runner.journal import JOURNAL_SUFFIX, Ended, JournalReader
@@ -15,6 +15,7 @@ from cronwise.runner.link import request_stop
 from cronwise.runner.logs import stored_size
 from cronwise.runner.orders import RUN_KEY_VARIABLE, Stop
 from cronwise.store.errands import Errand
+from cronwise.store.flows import encode_values
 
 _GIVE_UP_AFTER_KILL = 5 * SECOND
 
@@ -132,7 +133,7 @@ class Collector:
         store = self._space.store
         job = store.jobs.get(claim.job_id)
         if claim.stop_reason or job is None or job.state == State.CANCELLED:
-            return Outcome(Status.CANCELLED, now, claim.stop_reason or "the job was cancelled")
+            return Outcome(Status.CANCELLED, now, claim.stop_reason or CANCELLED)
         store.queue.unclaim(claim.id)
         reason = "its runner never started it"
         store.events.add(now, "run.requeued", claim.job_id, claim.job, claim.id, reason=reason)
@@ -167,11 +168,13 @@ class Collector:
 def _outcome(claim: Claim, ended: Ended, started_at: int | None) -> Outcome:
     reason = ended.error
     if ended.stopped == "timeout":
-        status, reason = Status.TIMED_OUT, "it ran past its timeout"
+        status, reason = Status.TIMED_OUT, PAST_TIMEOUT
     elif ended.stopped:
         status, reason = Status.CANCELLED, claim.stop_reason
     else:
-        status = Status.SUCCEEDED if ended.exit_code == 0 else Status.FAILED
+        status = Status.SUCCEEDED if ended.exit_code == 0 and not ended.error else Status.FAILED
     exits, sizes = (ended.exit_code, ended.signal), (ended.output_size, ended.log_size)
     usage = (ended.duration, ended.cpu_time, ended.peak_memory)
-    return Outcome(status, ended.at, reason, started_at, *exits, *sizes, *usage)
+    return Outcome(
+        status, ended.at, reason, started_at, *exits, *sizes, *usage, encode_values(ended.values)
+    )

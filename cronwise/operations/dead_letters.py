@@ -1,8 +1,11 @@
 """Runs whose last attempt failed, which stay on a list until they are retried or dismissed."""
 
 from cronwise.core.errors import BadInput
-from cronwise.core.run import FAILURES, Run, Status, Wait
+from cronwise.core.run import FAILURES, UNFINISHED, Run, Status, Wait
 from cronwise.operations.endings import move_on, queue_attempt
+from cronwise.operations.flows.context import FAIL_FAST, Context, Flow
+from cronwise.operations.flows.entering import outer_run
+from cronwise.operations.flows.whole import is_setback, results, resume
 from cronwise.operations.states import refuse_if_cancelled
 from cronwise.operations.workspace import Workspace
 
@@ -11,27 +14,60 @@ def list_dead(space: Workspace, job: str | None) -> list[Run]:
     return space.store.history.dead(None if job is None else space.job(job).id)
 
 
-def retry_run(space: Workspace, reference: str) -> Run:
-    """One more attempt, under the same run key and the job's definition of today."""
+def retry_run(space: Workspace, reference: str, downstream: bool = False) -> Run:
+    """One more attempt, under the same run key and the job's definition of today.
+
+    With `downstream`, the jobs that were skipped because of it get one too.
+    """
     store = space.store
     with space.change() as now:
-        attempts = store.history.attempts(space.run(reference))
+        context, run = Context(store, space.config, now), space.run(reference)
+        # An inner flow goes on only as part of the run that it is nested in.
+        while downstream and (outer := outer_run(context, Flow.of(run))) and outer.finished_at:
+            run = outer
+        attempts = store.history.attempts(run)
         last, job = attempts[-1], space.job(str(attempts[-1].job_id))
         failure = next((run for run in attempts[::-1] if run.status in FAILURES), None)
         if last.status == Status.QUEUED and last.waits_for == Wait.RETRY:
             store.waiting.hurry(last.id, now)
             store.events.add(now, "run.hurried", job.id, job.name, last.id, by=space.actor)
             return last
-        if failure is None or last.status in (Status.QUEUED, Status.RUNNING, Status.SUCCEEDED):
+        root = next((run.root for run in attempts[::-1] if run.root), job.id)
+        last, resumed = last._replace(root=root if downstream else None), []
+        if failure and last.status not in (*UNFINISHED, Status.SUCCEEDED):
+            refuse_if_cancelled(job)
+            store.history.set_unresolved(failure.id, "retrying")
+            resumed.append(queue_attempt(store, job, last, now, now, by=space.actor))
+            move_on(store, job.id, job.name, now)
+        if downstream and last.status not in UNFINISHED:
+            refuse_if_cancelled(job)
+            resumed += _resume_flow(space, context, last, is_under_way=bool(resumed))
+        if not resumed:
             raise BadInput(
                 f"there is no failure to retry: the status of run {last.id} is {last.status}. "
                 f"`cronwise run {job.name}` starts a new run."
             )
-        refuse_if_cancelled(job)
-        store.history.set_unresolved(failure.id, "retrying")
-        run_id = queue_attempt(store, job, last, now, now, by=space.actor)
-        move_on(store, job.id, job.name, now)
-        return space.run(str(run_id))
+    return space.run(str(resumed[0]))
+
+
+def _resume_flow(space: Workspace, context: Context, last: Run, is_under_way: bool) -> list[int]:
+    root = space.store.jobs.get(last.root or 0)
+    others = results(context, context.members(root.name), Flow.of(last)) if root else []
+    again = [last] if not is_under_way and is_setback(last) and last.trace else []
+    again += [
+        run
+        for run in others
+        if run.status == Status.CANCELLED
+        and (run.stop_reason or run.reason or "").startswith(FAIL_FAST)
+    ]
+    # After a success, only a retry by hand can have left something undone.
+    is_mended = last.status == Status.SUCCEEDED and last.by_hand
+    attempts = resume(context, last, again, [last.job] if is_under_way or is_mended else [])
+    for run in attempts[:1]:
+        space.store.events.add(
+            context.now, "run.resumed", run.job_id, run.job, run.id, by=space.actor
+        )
+    return [run.id for run in attempts]
 
 
 def dismiss_runs(space: Workspace, references: list[str], job: str | None = None) -> list[Run]:

@@ -8,17 +8,21 @@ from zlib import crc32
 from cronwise.core.audit import differences, with_credentials
 from cronwise.core.durations import to_seconds
 from cronwise.core.errors import BadInput, NeverFires
+from cronwise.core.graph import split_edge
 from cronwise.core.instants import format_instant
-from cronwise.core.job import LIVE, Job, State, check_name, timetable_of
+from cronwise.core.job import LIVE, Job, State, timetable_of
 from cronwise.core.kinds import Context
+from cronwise.core.names import check_name
 from cronwise.core.options import find_option
-from cronwise.core.spec import OPTIONS, SCHEDULE_KEYS, JobSpec, apply_options
+from cronwise.core.run import Status
+from cronwise.core.spec import IMPLIED_BY_AFTER, OPTIONS, SCHEDULE_KEYS, JobSpec, apply_options
 from cronwise.core.text import quoted, to_bytes
 from cronwise.core.timetable import Timetable
 from cronwise.core.zones import LOCAL
 from cronwise.host.accounts import why_not_as
 from cronwise.host.processes import boot_identity
 from cronwise.operations import breaker
+from cronwise.operations.dependencies import dependents, link_problems, named_jobs, with_names
 from cronwise.operations.endings import move_on
 from cronwise.operations.states import restart_cursor
 from cronwise.operations.workspace import Workspace
@@ -75,8 +79,12 @@ def _define_by_hand(space: Workspace, job: Job, spec: JobSpec, now: int, revive:
     if spec.user and (problem := why_not_as(spec.user)):
         raise BadInput(f"--user: {problem}")
     spec = with_credentials(spec, job.spec_if_readable() if job.id else None)
+    ids = {each: space.job(each).name for each in named_jobs(spec) if each.isdecimal()}
     note_hand_edit(job)
-    return define_job(space, job, spec, now, revive)
+    define_job(space, job, with_names(spec, ids), now, revive)
+    for problem in link_problems(space.store, [job]):
+        raise BadInput(problem)
+    return job
 
 
 def note_hand_edit(job: Job) -> None:
@@ -117,13 +125,15 @@ def define_job(space: Workspace, job: Job, spec: JobSpec, now: int, revive: bool
         _require_a_slot(spec, timetable, now)
     revised = spec != old
     store.jobs.save(job, revised_at=now if revised else None)
+    if revised:
+        store.links.save(job, is_new)
     expects_anew = reviving or spec.expect_every != (old and old.expect_every)
     expected = to_seconds(spec.expect_every) if spec.expect_every and expects_anew else None
     detail: dict[str, Any] = {"by": space.actor, "expect_every": expected}
     if is_new:
         store.events.add(now, "job.added", job.id, job.name, **detail)
     elif revised or reviving:
-        store.queue.follow_revision(job)
+        store.queue.follow_revision(job, store.history.newest(job.id, Status.QUEUED))
         changes = differences(old, spec) if old else None
         store.events.add(now, "job.changed", job.id, job.name, **detail, changes=changes)
         move_on(store, job.id, job.name, now)
@@ -150,7 +160,7 @@ def _start_from_now(
 
 def preview(given: Mapping[str, object], context: Context) -> Timetable:
     """The timetable of a schedule that belongs to no job, as if added at `context.now`."""
-    spec = apply_options(JobSpec(), given, context)
+    spec = apply_options(JobSpec(command=":"), given, context)
     zone = context.zone if spec.tz == LOCAL else spec.tz
     timetable = timetable_of(spec, zone, context.now, seed_for(""))
     if spec.cron and spec.timed and timetable.schedule.after(0) is None:
@@ -183,6 +193,10 @@ def rename_job(space: Workspace, job: Job, name: str, now: int) -> None:
         return
     if space.store.jobs.named(name):
         raise BadInput(f"a job named {quoted(name)} already exists. Remove or rename it first.")
+    for _, others in dependents(space.store, [job]):
+        for other in filter(Job.spec_if_readable, others):
+            note_hand_edit(other)
+            define_job(space, other, with_names(other.spec, {job.name: name}), now, revive=False)
     reason = f"it was {job.name}"
     job.name = name
     space.store.events.add(now, "job.renamed", job.id, name, by=space.actor, reason=reason)
@@ -194,10 +208,12 @@ def _without(spec: JobSpec, unset: list[str]) -> JobSpec:
         key, dot, item = entry.partition(".")
         option = find_option(key, OPTIONS)
         value = getattr(spec, option.name)
-        if option.name in (*SCHEDULE_KEYS, "command"):
+        if option.name == "after" and dot and len(value) > 1:
+            item = next((edge for edge in value if split_edge(edge)[0] == item), item)
+        elif option.name in (*SCHEDULE_KEYS, "command", "flow"):
             raise BadInput(f"a job needs its {option.name}. Give another instead of unsetting it.")
         if not dot:
-            value = option.default
+            value = (IMPLIED_BY_AFTER if spec.after else {}).get(option.name, option.default)
         elif not option.repeatable or item not in value:
             raise BadInput(f"the job has no {quoted(entry)} to unset.")
         elif isinstance(value, dict):

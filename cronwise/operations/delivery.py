@@ -17,7 +17,7 @@ from cronwise.core.text import to_bytes
 from cronwise.core.urls import masked_url
 from cronwise.host.accounts import own_home
 from cronwise.host.config import Config
-from cronwise.operations.dispatch import errand_order
+from cronwise.operations.orders import errand_order
 from cronwise.operations.workspace import Workspace
 from cronwise.runner.orders import RUN_KEY_VARIABLE, Start
 from cronwise.store.outbox import Letter

@@ -1,81 +1,151 @@
-"""Claiming queued runs for a runner. The claim is committed before the runner hears of it."""
+"""Choosing queued runs and claiming them. The claim is committed before the runner hears of it."""
+
+from collections import deque
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
 
 from cronwise.core.durations import SECOND, to_seconds
-from cronwise.core.instants import format_instant
-from cronwise.core.run import Outcome, Status, traceparent
-from cronwise.core.shell import is_posix_shell
+from cronwise.core.lanes import Candidate, Lane
+from cronwise.core.limits import Bucket, Group
+from cronwise.core.room import Room, Shortage
+from cronwise.core.run import Outcome, Status
 from cronwise.core.spec import JobSpec, decode_spec
+from cronwise.core.turns import Turns
+from cronwise.core.values import LARGEST_INPUT
 from cronwise.operations.endings import finish, move_on
+from cronwise.operations.orders import run_order
 from cronwise.operations.workspace import Workspace
-from cronwise.runner.orders import RUN_KEY_VARIABLE, Start
+from cronwise.runner.orders import Start
+from cronwise.store.flows import decode_values
 from cronwise.store.queue import Ready
 
-_ERRAND_LOG_CAP = 8000
+Front = Callable[[Lane, int], list[Candidate]]  # The first so many of a lane.
+
+_ALL = 10**9
 
 
-def claim(space: Workspace, runs: list[Ready], runner: str, now: int) -> list[Start]:
-    """Call in a transaction, and send the orders only once it has committed."""
-    store, orders = space.store, []
-    for run in runs:
-        try:
+class Dispatcher:
+    def __init__(self, space: Workspace) -> None:
+        self._space = space
+        self._turns = Turns()
+        self._groups: dict[str, Group] | None = None
+        self._shortages: dict[Lane, tuple[Shortage, int]] = {}  # The latest, and when it was seen.
+        self._starts_full_at = 0.0
+        self.wake_at: int | None = None  # When a rate next lets a run start.
+
+    def forget_settings(self) -> None:
+        self._groups = None
+
+    def start(self, runner: str, now: int, among: list[int] | None = None) -> list[Start]:
+        """Call in a transaction, and send the orders only once it has committed."""
+        store = self._space.store
+        chosen, room = self.choose(now, among)
+        if not chosen:
+            return []
+        for name in {name for each in chosen for name in each.lane.resources}:
+            if room.resource(name).rate:
+                store.limits.save_resource(room.resource(name))
+        orders = []
+        for candidate, run in zip(chosen, store.queue.ready([c.id for c in chosen]), strict=True):
+            if starts := self._starts():
+                self._starts_full_at = starts.take(now).full_at
+            orders += self._claim(run, runner, self._waited_for(candidate), now)
+        if (starts := self._starts()) and not starts.tokens(now):
+            self.wake_at = starts.next_token_at(now)
+        return orders
+
+    def choose(self, now: int, among: list[int] | None = None) -> tuple[list[Candidate], Room]:
+        """It stores nothing. With `among`, only those runs count, as if the pool were theirs."""
+        store = self._space.store
+        if self._groups is None:
+            self._groups = store.limits.groups()
+        room = Room(now, self._space.config.workers, self._groups)
+        room.count(store.lanes.running())
+        front: Front = store.lanes.front
+        if among is None:
+            lanes = store.lanes.waiting(for_workers_too=room.free_workers > 0)
+        else:
+            room.workers += room.busy.total() - store.queue.busy_workers(among)
+            own = store.lanes.among(among)
+            lanes = list(dict.fromkeys(each.lane for each in own))
+            front = partial(_front_of, own)
+        starts = self._starts()
+        most = starts.tokens(now) if starts else _ALL
+        self.wake_at = starts.next_token_at(now) if starts and lanes and not most else None
+        if not lanes or not most:
+            return [], room
+        (lane, *others), free = lanes, room.free_workers
+        if others or lane.resources or not lane.takes_worker or room.group(lane.group).workers:
+            return self._in_turns(lanes, front, room, most), room
+        self._turns.note_unopposed(lane)
+        return front(lane, max(0, min(free, most))), room
+
+    def _in_turns(self, lanes: list[Lane], front: Front, room: Room, most: int) -> list[Candidate]:
+        space, now = self._space, room.now
+        if names := {name for lane in lanes for name in lane.resources}:
+            room.resources = space.store.limits.resources(names)
+        heads = {lane: head for lane in lanes for head in front(lane, 1)}
+        behind: dict[Lane, deque[Candidate]] = {}
+        chosen: list[Candidate] = []
+        patience = now - space.config.ageing
+        while len(chosen) < most and (head := self._turns.choose(heads.values(), room, patience)):
+            lane = head.lane
+            if lane not in behind:
+                limit = room.free_workers + 1 if lane.takes_worker else _ALL
+                behind[lane] = deque(front(lane, limit)[1:])
+            chosen.append(heads.pop(lane))
+            room.take(lane)
+            self._turns.note_start(lane)
+            if behind[lane]:
+                heads[lane] = behind[lane].popleft()
+        earlier, self._shortages = self._shortages, {}
+        for lane in lanes:
+            shortage = room.shortage(lane) if lane in heads else None
+            if latest := (shortage, now) if shortage else earlier.get(lane):
+                self._shortages[lane] = latest
+        self.wake_at = min(room.next_tokens(), default=None) if heads else None
+        return chosen
+
+    def _starts(self) -> Bucket | None:
+        """Evenly spaced, but for a burst that makes up for a late pass."""
+        rate = self._space.config.max_starts_per_second
+        return None if rate is None else Bucket(1 + rate // 50, SECOND / rate, self._starts_full_at)
+
+    def _waited_for(self, candidate: Candidate) -> str | None:
+        shortage, seen_at = self._shortages.get(candidate.lane, (None, 0))
+        return " ".join(shortage) if shortage and seen_at >= candidate.since else None
+
+    def _claim(self, run: Ready, runner: str, waited_for: str | None, now: int) -> list[Start]:
+        store, spec, inputs = self._space.store, None, {}
+        with suppress(ValueError):
             spec = decode_spec(run.definition)
-        except ValueError:
-            outcome = Outcome(Status.FAILED, now, "the job's definition cannot be read")
-            finish(store, space.run(str(run.id)), outcome, now)
+        if run.inputs:
+            inputs = decode_values(run.inputs)
+        if problem := _why_it_cannot_start(spec, inputs):
+            finish(store, self._space.run(str(run.id)), Outcome(Status.FAILED, now, problem), now)
             move_on(store, run.job_id, run.job, now)
-            continue
-        store.queue.claim(run.id, runner, now)
+            self.wake_at = now  # It has left room.
+        if problem or spec is None:
+            return []
         lateness = None if run.due_at is None else to_seconds(max(0, now - run.due_at))
-        store.events.add(
-            now, "run.started", run.job_id, run.job, run.id, attempt=run.attempt, lateness=lateness
-        )
-        log_folder, cap = space.home.job_logs(run.job_id), space.config.max_log_size
-        orders.append(_order(run.id, spec, run_facts(space, run), log_folder, cap))
-    return orders
+        detail = {"attempt": run.attempt, "lateness": lateness, "waited_for": waited_for}
+        store.events.add(now, "run.started", run.job_id, run.job, run.id, **detail)
+        if spec.flow:
+            store.flows.open_nest(run.id, now, spec.timeout and now + spec.timeout)
+            store.flows.note(run.id)
+            return []
+        store.queue.claim(run.id, runner, now)
+        return [run_order(self._space, run, spec, inputs, runner)]
 
 
-def run_facts(space: Workspace, run: Ready) -> dict[str, str]:
-    return {
-        "CRONWISE_JOB": run.job,
-        "CRONWISE_RUN_ID": str(run.id),
-        "CRONWISE_ATTEMPT": str(run.attempt),
-        "CRONWISE_SCHEDULED_AT": format_instant(run.slot),
-        RUN_KEY_VARIABLE: f"{space.store.instance}-{run.job_id}-{run.origin}-{run.slot}",
-        "TRACEPARENT": traceparent(run.trace, run.id),
-    }
+def _front_of(candidates: list[Candidate], lane: Lane, limit: int) -> list[Candidate]:
+    return [each for each in candidates if each.lane == lane][:limit]
 
 
-def errand_order(
-    space: Workspace, number: int, spec: JobSpec, line: str, facts: dict[str, str], timeout: int
-) -> Start:
-    """A shell line in the job's setting: its folder, account and variables.
-
-    It starts without those that are missing, since they should fail the job, and be heard of.
-    """
-    shell = spec.shell if is_posix_shell(spec.shell) else JobSpec.shell
-    spec = spec.but(command=line, shell=shell, stdin=None, mail_to=None)
-    spec = spec.but(timeout=timeout, kill_after=SECOND)
-    return _order(number, spec, facts, space.home.errand_logs, _ERRAND_LOG_CAP)._replace(
-        lenient=True
-    )
-
-
-def _order(number: int, spec: JobSpec, facts: dict[str, str], log_folder: str, cap: int) -> Start:
-    cwd = spec.cwd or "/"
-    return Start(
-        run=number,
-        argv=[spec.shell, "-c", spec.command],
-        cwd=cwd,
-        env={"PWD": cwd} | spec.env | facts,
-        stdin=spec.stdin,
-        timeout=spec.timeout,
-        kill_after=spec.kill_after,
-        log_folder=log_folder,
-        log_cap=cap,
-        base_env=spec.base_env,
-        user=spec.user,
-        mail_to=spec.mail_to,
-        mail_on=spec.mail_on,
-        env_file=spec.env_file,
-        secrets=spec.secret,
-    )
+def _why_it_cannot_start(spec: JobSpec | None, inputs: dict[str, str]) -> str | None:
+    if spec is None:
+        return "the job's definition cannot be read"
+    if inputs and sum(map(len, [*inputs, *inputs.values()])) > LARGEST_INPUT:
+        return f"the values passed to it are over the limit of {LARGEST_INPUT // 1024} KiB"
+    return None

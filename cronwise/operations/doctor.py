@@ -21,6 +21,8 @@ from cronwise.host.presence import daemon_info
 from cronwise.operations import breaker
 from cronwise.operations.advice import obstacles
 from cronwise.operations.delivery import describe_target, targets
+from cronwise.operations.dependencies import flow_warnings
+from cronwise.operations.flows.context import Graph
 from cronwise.operations.reports import settle_without_daemon
 from cronwise.operations.service import JOURNAL, inspect_service, service_warnings
 from cronwise.operations.workspace import Workspace
@@ -101,8 +103,9 @@ def _disk(home: Home) -> Iterator[Finding]:
 
 def _jobs(space: Workspace) -> Iterator[Finding]:
     jobs, is_well = space.store.jobs.all(ended_too=False), True
+    graph = Graph(space.store)
     for job in jobs:
-        for finding in _job(space, job):
+        for finding in _job(space, graph, job):
             is_well = is_well and finding.status != PROBLEM
             yield finding._replace(job=job.name)
     if is_well:
@@ -122,7 +125,7 @@ def _jobs(space: Workspace) -> Iterator[Finding]:
         yield Finding("runs", WARNING, counted(dead, "dead letter"), "See `cronwise dead`.")
 
 
-def _job(space: Workspace, job: Job) -> Iterator[Finding]:
+def _job(space: Workspace, graph: Graph, job: Job) -> Iterator[Finding]:
     if problem := job.problem():
         yield Finding("job", PROBLEM, *problem.split(". ", 1))
         return
@@ -133,6 +136,9 @@ def _job(space: Workspace, job: Job) -> Iterator[Finding]:
         yield Finding("job", PROBLEM, problem, f"Or: {edit} --unset user`.")
     if problem := _unreadable_secret(spec):
         yield Finding("job", PROBLEM, problem, f"Mend that, or name another with {edit}`.")
+    for warning in flow_warnings(graph, job, space.clock()):
+        cause, _, mend = warning.partition(". ")
+        yield Finding("job", PROBLEM, cause, mend or f"Resume that, or: {edit}`.")
     if breaker.open_until(space.store, job) is not None:
         mend = f"See `cronwise why {job.name}`."
         yield Finding("job", WARNING, "its circuit breaker is open", mend)

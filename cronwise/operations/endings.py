@@ -1,25 +1,36 @@
 """The ways in which a run ends, and what follows for its job. Call these in a transaction."""
 
+from collections.abc import Callable
+
 from cronwise.core.durations import to_seconds
 from cronwise.core.instants import format_instant
 from cronwise.core.job import Job, State
+from cronwise.core.origins import is_scheduled
 from cronwise.core.retry import retry_delay, why_no_retry
-from cronwise.core.run import FAILURES, Claim, Outcome, Run, Status, Trigger
+from cronwise.core.run import FAILURES, Claim, Outcome, Run, Status, Wait
 from cronwise.operations import breaker
 from cronwise.store.store import Store
+
+CANCELLED = "the job was cancelled"
+PAST_TIMEOUT = "it ran past its timeout"
+
+Which = Callable[[Run], object]
+
+
+def _any(run: Run) -> bool:
+    return True
 
 
 def finish(store: Store, run: Claim | Run, outcome: Outcome, now: int) -> None:
     store.queue.finish(run.id, outcome)
+    store.flows.note(run.id)
     failed = outcome.status in FAILURES
     attempts = _attempts(store, run) if failed or run.attempt > 1 else []
     earlier = next((each for each in attempts if each.unresolved), None)
     if earlier:
         store.history.set_unresolved(earlier.id, None)
     if failed:
-        _after_failure(
-            store, attempts[-1], outcome, isinstance(run, Claim) and run.stop_reason, now
-        )
+        _after_failure(store, attempts, outcome, now)
         return
     _announce(store, run, outcome)
     if outcome.status == Status.SUCCEEDED:
@@ -38,12 +49,15 @@ def _attempts(store: Store, run: Claim | Run) -> list[Run]:
     return store.history.attempts(stored) if stored else []
 
 
-def _after_failure(store: Store, run: Run, outcome: Outcome, stopped: object, now: int) -> None:
-    job = store.jobs.get(run.job_id)
-    refusal = "" if stopped or run.by_hand or not job or job.problem() else _no_retry(job, run)
+def _after_failure(store: Store, attempts: list[Run], outcome: Outcome, now: int) -> None:
+    run, job = attempts[-1], store.jobs.get(attempts[-1].job_id)
+    # An attempt that was skipped before its flow was resumed uses up no retry.
+    tries = run.attempt - sum(each.status not in FAILURES for each in attempts)
+    is_last = run.by_hand or run.stop_reason not in (None, PAST_TIMEOUT)
+    refusal = "" if is_last or not job or job.problem() else _no_retry(job, run, tries)
     if job and refusal is None:
         _announce(store, run, outcome, final=False)
-        delay = retry_delay(job.spec, run.attempt, run.id)
+        delay = retry_delay(job.spec, tries, run.id)
         # From the failure, even if it is seen late, but never from a wrong clock's future.
         queue_attempt(store, job, run, min(now, outcome.finished_at) + delay, now)
         store.history.set_unresolved(run.id, "retrying")
@@ -53,9 +67,9 @@ def _after_failure(store: Store, run: Run, outcome: Outcome, stopped: object, no
         _count_failure(store, run.job_id, now)
 
 
-def _no_retry(job: Job, run: Run) -> str | None:
-    refusal = why_no_retry(job.spec, run.attempt, run.exit_code)
-    paused = job.state == State.PAUSED and run.trigger != Trigger.MANUAL
+def _no_retry(job: Job, run: Run, tries: int) -> str | None:
+    refusal = why_no_retry(job.spec, tries, run.exit_code)
+    paused = job.state == State.PAUSED and is_scheduled(run.origin)
     if refusal is None and (paused or job.state == State.CANCELLED):
         return f"the job was {job.state}"
     return refusal
@@ -64,6 +78,7 @@ def _no_retry(job: Job, run: Run) -> str | None:
 def queue_attempt(
     store: Store, job: Job, after: Run, due_at: int, now: int, by: str | None = None
 ) -> int:
+    """It starts other jobs if `after` has a root."""
     run_id = store.queue.add_attempt(job, after, due_at, now, by_hand=by is not None)
     detail = {"attempt": after.attempt + 1, "retry_at": format_instant(due_at), "by": by}
     store.events.add(now, "run.queued", job.id, job.name, run_id, **detail)
@@ -74,7 +89,7 @@ def _count_failure(store: Store, job_id: int, now: int) -> None:
     job = store.jobs.get(job_id)
     if job and breaker.count_failure(store, job, now):
         for run in reversed(store.history.newest(job.id, Status.QUEUED)):
-            if run.trigger != Trigger.MANUAL and run.attempt == 1:
+            if is_scheduled(run.origin) and run.attempt == 1:
                 finish(store, run, Outcome(Status.SKIPPED, now, breaker.OPEN), now)
 
 
@@ -111,10 +126,9 @@ def move_on(store: Store, job_id: int, name: str, now: int) -> None:
 
 
 def drop_queued(
-    store: Store, job: Job, status: Status, reason: str, now: int, only_waiting: bool = False
+    store: Store, job: Job, status: Status, reason: str, now: int, which: Which = _any
 ) -> list[Run]:
-    queued = store.history.newest(job.id, Status.QUEUED)[::-1]
-    dropped = [run for run in queued if not only_waiting or (run.waits_for and not run.held)]
+    dropped = list(filter(which, store.history.newest(job.id, Status.QUEUED)[::-1]))
     for run in dropped:
         # Giving one up can open the breaker, which drops others.
         if (current := store.history.get(run.id)) and current.status == Status.QUEUED:
@@ -122,9 +136,20 @@ def drop_queued(
     return dropped
 
 
-def stop_running(store: Store, job: Job, reason: str) -> list[Run]:
-    """Only notes the wish. A collector passes it on to the runners once it is committed."""
-    running = store.history.newest(job.id, Status.RUNNING)
+def stop_running(store: Store, job: Job, reason: str, now: int, which: Which = _any) -> list[Run]:
+    running = list(filter(which, store.history.newest(job.id, Status.RUNNING)))
     for run in running:
-        store.queue.ask_to_stop(run.id, reason)
+        stop_run(store, run.id, reason, now)
     return running
+
+
+def stop_run(store: Store, run_id: int, reason: str, now: int) -> None:
+    """Of a process, it only notes the wish. A collector passes that on once it is committed."""
+    run = store.history.get(run_id)
+    if run and run.status == Status.RUNNING:
+        store.queue.ask_to_stop(run.id, reason)
+        if run.waits_for == Wait.FLOW:
+            store.flows.note(run.id)
+    elif run and run.status == Status.QUEUED:
+        finish(store, run, Outcome(Status.CANCELLED, now, reason), now)
+        move_on(store, run.job_id, run.job, now)

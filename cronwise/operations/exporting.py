@@ -19,6 +19,10 @@ def export_jobs(space: Workspace, format: str, with_credentials: bool = False) -
                 "credentials in URLs are masked. Applied here, the file keeps them. "
                 "For another machine, pass --credentials."
             )
-        return Written(write_job_file(jobs, with_credentials), notes)
+        limits = space.store.limits
+        text = write_job_file(
+            jobs, [*limits.resources().values(), *limits.groups().values()], with_credentials
+        )
+        return Written(text, notes)
     written = write_crontab(jobs, space.system_zone())
     return Written(written.text, notes + written.notes)

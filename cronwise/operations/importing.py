@@ -174,11 +174,11 @@ def store_parsed(
                 reconciler.match_names()
             else:
                 reconciler.match_lines(manner.unsaid, manner.maybe_unrelated)
-            if report.errors and not manner.skip_bad:
-                report.changes.clear()
-                raise _Undo
             # A job whose line has merely gone bad is not one that the user took out.
             reconciler.find_missing(manner.prune and not report.errors)
+            if report.errors and not manner.skip_bad:
+                report = Report(report.warnings, report.errors)
+                raise _Undo
             if manner.dry_run:
                 raise _Undo
     for notes in (report.warnings, report.errors):

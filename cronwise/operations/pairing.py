@@ -4,7 +4,7 @@ from collections import defaultdict, deque
 from collections.abc import Callable, Hashable
 
 from cronwise.core.job import LIVE, Job
-from cronwise.core.spec import JobSpec, decode_spec
+from cronwise.core.spec import NO_SCHEDULE, JobSpec, decode_spec
 from cronwise.formats.naming import as_name
 from cronwise.formats.parsed import Entry
 
@@ -59,7 +59,9 @@ def merge(applied: JobSpec, by_hand: JobSpec, in_file: JobSpec) -> JobSpec:
     """What has changed in the file since it was `applied`, laid over the edits made by hand."""
     news = {key: value for key, value in vars(in_file).items() if value != getattr(applied, key)}
     if applied.timing != in_file.timing:
-        news |= {key: getattr(in_file, key) for key in ("cron", "every", "at", "manual")}
+        news |= {key: getattr(in_file, key) for key in NO_SCHEDULE}
+    if "command" in news:
+        news["flow"] = None
     changed = {name for name, _ in applied.env.items() ^ in_file.env.items()}
     kept = {name: value for name, value in by_hand.env.items() if name not in changed}
     news["env"] = kept | {name: value for name, value in in_file.env.items() if name in changed}

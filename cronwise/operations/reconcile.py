@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from functools import cache
-from typing import NamedTuple
+from itertools import islice
+from typing import Any, NamedTuple
 
 from cronwise.core.audit import Masked, with_credentials
 from cronwise.core.errors import NeverFires
@@ -20,12 +21,21 @@ from cronwise.operations.definitions import (
     note_hand_edit,
     rename_job,
 )
+from cronwise.operations.dependencies import (
+    depend_on,
+    flow_warnings,
+    link_problems,
+    live_dependents,
+)
+from cronwise.operations.flows.context import Graph
+from cronwise.operations.limits import kind_of, save_limit
 from cronwise.operations.pairing import as_applied, line_key, merge, pair_up
 from cronwise.operations.states import cancel_job, pause_job, resume_job
 from cronwise.operations.workspace import Workspace
 
 JOB_FILE, IMPORTED, INSTALLED = "file:", "import:", "crontab:"
 _MOST_COMPARED = 5000
+_MOST_JOINS_CHECKED = 200
 
 
 class Action(StrEnum):
@@ -49,6 +59,7 @@ class Report:
     changes: list[Change] = field(default_factory=list)  # In the file's order.
     missing: list[Job] = field(default_factory=list)  # From this source, but no longer in it.
     pruned: bool = False
+    limits: dict[str, dict[str, list[Any]]] = field(default_factory=dict)  # What changed in each.
 
 
 class Reconciler:
@@ -57,7 +68,7 @@ class Reconciler:
     def __init__(self, space: Workspace, source: str, parsed: Parsed, now: int, progress: Progress):
         self._space = replace(space, system_zone=cache(space.system_zone))  # One for all jobs.
         self._source, self._now, self._progress = source, now, progress
-        self._entries = parsed.entries
+        self._entries, self._limits = parsed.entries, parsed.limits
         self._own = space.store.jobs.from_source(source)
         self.report = Report(parsed.warnings, parsed.errors)
 
@@ -78,6 +89,20 @@ class Reconciler:
                 self._leave_out(entry, own.get(name), error)
             except Masked as error:
                 self.report.errors.append(Note(None, f"job {quoted(name)}: {error}"))
+        self._match_links()
+
+    def _match_links(self) -> None:
+        """Last, so that the jobs can come in any order."""
+        changed = [each.job for each in self.report.changes if each.action != Action.UNCHANGED]
+        problems = link_problems(self._space.store, changed)
+        self.report.errors += [Note(None, problem) for problem in problems]
+        graph = Graph(self._space.store)
+        for job in islice((job for job in changed if len(job.spec.after) > 1), _MOST_JOINS_CHECKED):
+            for warning in flow_warnings(graph, job, self._now):
+                self.report.warnings.append(Note(None, f"job {quoted(job.name)}: {warning}"))
+        for limit in self._limits:
+            if changes := save_limit(self._space, limit, self._now):
+                self.report.limits[f"{kind_of(limit)} {limit.name}"] = changes
 
     def match_lines(self, unsaid: Sequence[str], maybe_unrelated: bool) -> None:
         """For a crontab. The `unsaid` options of a job that it gave before stay as they are."""
@@ -103,6 +128,13 @@ class Reconciler:
         present = {change.job.id for change in self.report.changes}
         missing = [job for job in self._own if job.id not in present and job.state in LIVE]
         self.report.missing, self.report.pruned = missing, prune
+        for job, others in live_dependents(self._space.store, missing if prune else []):
+            if self._source.startswith(JOB_FILE) and any(each.id in present for each in others):
+                message = f"{depend_on(job, others)}, which the file no longer has. Put it back."
+                self.report.errors.append(Note(None, message))
+            else:
+                message = f"{depend_on(job, others)}, which is now cancelled."
+                self.report.warnings.append(Note(None, message))
         for job in self._progress(missing, "Pruning") if prune else []:
             self._prune(job)
 

@@ -9,6 +9,9 @@ from typing import Any, NamedTuple
 from cronwise.core.durations import to_seconds
 from cronwise.core.instants import format_instant, format_optional
 from cronwise.core.job import LIVE, Job
+from cronwise.core.lanes import decode_lane
+from cronwise.core.limits import DEFAULT_GROUP
+from cronwise.core.origins import backfill_of
 from cronwise.core.run import FAILURES, Glance, Run, Status, traceparent
 from cronwise.core.spec import OPTIONS
 from cronwise.core.timetable import Timetable
@@ -17,6 +20,7 @@ from cronwise.host.presence import daemon_info
 from cronwise.operations.collector import Collector
 from cronwise.operations.workspace import Workspace
 from cronwise.store.database import StoreUnavailable
+from cronwise.store.flows import decode_values
 
 RECENT_RUNS = 10
 _WAIT_FOR_LOST = 1.0
@@ -69,13 +73,17 @@ def run_to_json(run: Run) -> dict[str, Any]:
         "cpu_time": None if run.cpu_time is None else to_seconds(run.cpu_time),
         "peak_memory": run.peak_memory,
         "traceparent": run.trace and traceparent(run.trace, run.id),
+        "backfill": backfill_of(run.origin),
+        "outputs": decode_values(run.outputs),
     }
 
 
 def waits_for(run: Run) -> str | None:
     if run.status != Status.QUEUED:
         return None
-    return "earlier_run" if run.held else run.waits_for or "worker"
+    if run.held or run.waits_for:
+        return "earlier_run" if run.held else run.waits_for
+    return "resource" if decode_lane(run.lane or "").resources else "worker"
 
 
 def settle_without_daemon(space: Workspace) -> None:
@@ -110,10 +118,13 @@ def list_jobs(
     ended_too: bool = False,
     failed_only: bool = False,
     tags: list[str] | None = None,
+    group: str | None = None,
 ) -> list[JobReport]:
     reports = []
     for job in space.store.jobs.all(ended_too or failed_only):
         if tags and (job.problem() or not set(tags) <= set(job.spec.tag)):
+            continue
+        if group and group != (job.option_if_set("group") or DEFAULT_GROUP):
             continue
         report = report_job(space, job)
         # A one-time job that failed is done, but `--failed` is where one would look for it.

@@ -8,7 +8,7 @@ from cronwise.core.clock import cursor_from_now
 from cronwise.core.errors import BadInput, BrokenJob
 from cronwise.core.instants import format_optional
 from cronwise.core.job import LIVE, Job, State
-from cronwise.core.run import Status
+from cronwise.core.run import Status, Trigger
 from cronwise.core.text import quoted
 from cronwise.host.pause import pause
 from cronwise.host.processes import boot_identity
@@ -16,13 +16,12 @@ from cronwise.operations import breaker
 from cronwise.operations.admission import PAUSED, write_off
 from cronwise.operations.clock_repair import repair_ahead_of_daemon
 from cronwise.operations.collector import Collector
-from cronwise.operations.endings import drop_queued, move_on, stop_running
+from cronwise.operations.dependencies import refuse_if_depended_on
+from cronwise.operations.endings import CANCELLED, drop_queued, move_on, stop_running
 from cronwise.operations.observers import observe_all
 from cronwise.operations.workspace import Workspace
 from cronwise.runner.link import request_stop
 from cronwise.runner.orders import Stop
-
-CANCELLED = "the job was cancelled"
 
 _KILL_REMOVED_WITHIN = 2000
 _WAIT_FOR_REMOVED = 10.0
@@ -40,7 +39,10 @@ def pause_jobs(space: Workspace, references: list[str], length: int | None) -> l
 
 def pause_job(space: Workspace, job: Job, until: int | None, now: int) -> None:
     _catch_cursor_up(space, job, now, "the job was paused before it could run")
-    drop_queued(space.store, job, Status.SKIPPED, PAUSED, now)
+    # A backfill goes on, as people pause a job's schedule in order to backfill it.
+    drop_queued(
+        space.store, job, Status.SKIPPED, PAUSED, now, lambda run: run.trigger != Trigger.BACKFILL
+    )
     job.paused_until = until
     _enter(space, job, State.PAUSED, "job.paused", now)
 
@@ -70,7 +72,7 @@ def cancel_jobs(space: Workspace, references: list[str], kill: bool) -> list[Job
         jobs = space.jobs(references)
         for job in jobs:
             if kill:
-                stop_running(space.store, job, CANCELLED)
+                stop_running(space.store, job, CANCELLED, now)
             if job.state != State.CANCELLED:
                 cancel_job(space, job, now)
     if kill:
@@ -94,6 +96,7 @@ def refuse_if_cancelled(job: Job) -> None:
 
 def remove_jobs(space: Workspace, references: list[str]) -> list[Job]:
     """Their runs are stopped first, so that no process or log outlives its record."""
+    refuse_if_depended_on(space.store, space.jobs(references))
     jobs = cancel_jobs(space, references, kill=True)
     ids = {job.id for job in jobs}
     deadline = time.monotonic() + _WAIT_FOR_REMOVED
@@ -107,6 +110,7 @@ def remove_jobs(space: Workspace, references: list[str]) -> list[Job]:
                 request_stop(space.home, claim.runner, Stop(claim.id, _KILL_REMOVED_WITHIN))
             pause(0.05)
     with space.change() as now:
+        refuse_if_depended_on(space.store, jobs)
         observe_all(space)
         for job in jobs:
             space.store.jobs.delete(job.id)

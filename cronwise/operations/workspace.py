@@ -5,7 +5,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from cronwise.core.errors import BadInput
-from cronwise.core.job import Job, normal_name
+from cronwise.core.job import Job
+from cronwise.core.names import normal_name
 from cronwise.core.run import Run
 from cronwise.core.text import did_you_mean, printable, quoted
 from cronwise.host import fifo
@@ -13,6 +14,7 @@ from cronwise.host.accounts import own_name
 from cronwise.host.config import Config, load_config
 from cronwise.host.home import Home
 from cronwise.host.system_clock import system_zone, wall_clock
+from cronwise.operations.flows.news import carry_on
 from cronwise.store.store import Store
 
 _LONGEST_ID = 18
@@ -42,7 +44,9 @@ class Workspace:
         It yields the time as read once the lock is held, however long that took.
         """
         with self.store.transaction():
-            yield self.clock()
+            now = self.clock()
+            yield now
+            carry_on(self.store, self.config, now)
         fifo.send(self.home.wake)
 
     def job(self, reference: str) -> Job:

@@ -14,6 +14,7 @@ from cronwise.runner.logs import LogWriter
 from cronwise.runner.masking import Masker
 from cronwise.runner.orders import Start
 from cronwise.runner.spawning import read_report, spawn
+from cronwise.runner.values_file import ValuesFile
 
 # Seconds. After a job exits, a `tee` behind it may still be writing its last lines.
 _LINGER = 0.2
@@ -30,8 +31,13 @@ class Child:
     def __init__(self, order: Start, environment: dict[bytes, bytes]) -> None:
         self.order = order
         self.identity = identity_for(order, environment)
+        self._values = ValuesFile(order, self.identity)
         self.started_at, self._began = now(), time.monotonic()
-        self._process, self.pipe, self._report = spawn(order, self.identity)
+        try:
+            self._process, self.pipe, self._report = spawn(order, self.identity)
+        except BaseException:
+            self._values.take([])
+            raise
         self._masker: Masker | None = None
         self.pid = self._process.pid
         self.start_time = processes.start_time(self.pid)
@@ -102,23 +108,28 @@ class Child:
         if self._masker:
             self._log.write(self._masker.mask(b"", final=True))
         self._log.close()
+        secrets: list[bytes] = []
+        error = None
         if self._report is not None:
             secrets, error = read_report(self._report)
             os.close(self._report)
-            if error:
-                shown = from_bytes(Masker(secrets).mask(to_bytes(error), final=True))
-                return Ended(self._ended_at, error=shown[:1000])
+        values, problem = self._values.take(secrets)
+        if error:
+            shown = from_bytes(Masker(secrets).mask(to_bytes(error), final=True))
+            return Ended(self._ended_at, error=shown[:1000])
         code = self._process.returncode
         return Ended(
             at=now() if self._stopped else self._ended_at,
             exit_code=code if code >= 0 else None,
             signal=-code if code < 0 else None,
             stopped=self._stopped,
+            error=problem,
             output_size=self._log.output_size,
             log_size=self._log.log_size,
             duration=round((self._exited - self._began) * 1000),
             cpu_time=self._usage[0],
             peak_memory=self._usage[1],
+            values=values,
         )
 
     def _members(self) -> list[int]:

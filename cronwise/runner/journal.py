@@ -17,6 +17,7 @@ JOURNAL_SUFFIX, CONTROL_SUFFIX = ".journal", ".control"
 
 _ROOM_FOR_A_RUN = 4096
 _GROWTH = 64 * 1024
+_CHUNK = 8192
 _decode = json.JSONDecoder().raw_decode  # A third of the time of `loads`, for three lines a run.
 
 
@@ -38,12 +39,13 @@ class Ended(NamedTuple):
     exit_code: int | None = None
     signal: int | None = None
     stopped: str | None = None  # `timeout` or `request`
-    error: str | None = None  # Why it could not start.
+    error: str | None = None  # Why it could not start, or what is wrong with its values.
     output_size: int = 0
     log_size: int = 0
     duration: int | None = None
     cpu_time: int | None = None
     peak_memory: int | None = None
+    values: dict[str, str] | None = None  # What it passes on.
 
 
 def start_journal(descriptor: int) -> None:
@@ -65,7 +67,7 @@ class JournalWriter:
     def reserve(self, runs: int) -> bool:
         """Make sure that this many runs can record their ends, however full the disk gets."""
         needed = self._offset + len(self.unwritten) + (runs + 1) * _ROOM_FOR_A_RUN
-        if needed > self._reserved:
+        while needed > self._reserved:
             try:
                 os.posix_fallocate(self._descriptor, self._reserved, _GROWTH)
             except OSError:
@@ -95,7 +97,7 @@ class JournalReader:
     def __init__(self, folder: str, runner: str) -> None:
         self._base = os.path.join(folder, runner)
         self._descriptor = os.open(self._base + JOURNAL_SUFFIX, os.O_RDONLY)
-        self._offset = 0
+        self.size = 0  # As far as it has been read.
         self.alive = True
         self.accepting = True  # Its daemon may still hand it runs.
         self.stalled = False  # It is holding runs back, for want of disk space.
@@ -109,18 +111,19 @@ class JournalReader:
         # The lock first: what is read after it has gone is the whole story.
         if self.alive and not is_locked(self._descriptor):
             self.alive = self.accepting = False
+        size = _CHUNK
         while True:
-            chunk = os.pread(self._descriptor, 8192, self._offset)
-            written = chunk.partition(b"\0")[0]
+            written = os.pread(self._descriptor, size, self.size).partition(b"\0")[0]
             complete = written[: written.rfind(b"\n") + 1]
-            self._offset += len(complete)
+            self.size += len(complete)
             for line in complete.decode(errors="replace").splitlines():
                 try:
                     self._take(*_decode(line)[0])
                 except (ValueError, TypeError):
                     continue  # Torn by a power cut.
-            if not complete or len(written) < 8192:
+            if len(written) < size:
                 return
+            size *= 1 if complete else 4  # A line with values can be long.
 
     def _take(self, kind: str, *values: Any) -> None:
         match kind, values:
@@ -148,8 +151,10 @@ class JournalReader:
             del self.ended[run]
 
     def delete(self) -> None:
-        for suffix in (CONTROL_SUFFIX, JOURNAL_SUFFIX):
-            with suppress(FileNotFoundError):
+        """With the files of values that a dead runner left, which are named for their runs."""
+        values = (f".{run}" for run in self.intents)
+        for suffix in (*values, CONTROL_SUFFIX, JOURNAL_SUFFIX):
+            with suppress(OSError):
                 os.unlink(self._base + suffix)
 
     def close(self) -> None:

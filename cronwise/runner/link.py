@@ -16,6 +16,7 @@ from cronwise.runner.spawning import bare_python
 _NOT_FOR_JOBS = (
     *(b"NOTIFY_SOCKET", b"WATCHDOG_", b"LISTEN_FD", b"LISTEN_PID"),
     *(b"INVOCATION_ID", b"JOURNAL_STREAM", b"SYSTEMD_EXEC_PID", b"MANAGERPID"),
+    b"CRONWISE_IN_",  # Nor do a job's values reach the jobs that it runs in place.
 )
 
 

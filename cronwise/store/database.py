@@ -1,6 +1,7 @@
 """The SQLite connection: opening and migrating it, transactions, and errors in plain words."""
 
 import fcntl
+import json
 import os
 import sqlite3
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -16,6 +17,7 @@ Parameters = Sequence[object] | Mapping[str, object]
 
 # Checking a database this small takes a few milliseconds, so every command does it.
 _ALWAYS_CHECKED_SIZE = 2**20
+_encode = json.JSONEncoder().encode
 
 
 class StoreUnavailable(CronwiseError):
@@ -203,6 +205,15 @@ class Database:
     def _refusal(self, message: str) -> StoreRefused:
         self._refused = True
         return StoreRefused(message)
+
+
+def each(parameter: str = "?") -> str:
+    """What `IN` takes, for a parameter from `as_list`. One statement then serves any length."""
+    return f"(SELECT value FROM json_each({parameter}))"
+
+
+def as_list(items: Iterable[int | str]) -> str:
+    return _encode(list(items))
 
 
 def is_our_database(path: str) -> bool:

@@ -1,10 +1,10 @@
 """Reading runs, and recording the slots that did not run."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from cronwise.core.job import Job
 from cronwise.core.run import UNFINISHED, Glance, Run, Status, Stretch, Trigger
-from cronwise.store.database import Database
+from cronwise.store.database import Database, as_list, each
 
 _COLUMNS = ", ".join(
     "CAST(name AS TEXT)" if name == "job" else f"runs.{name}" for name in Run._fields
@@ -68,9 +68,33 @@ class History:
         condition = "job_id = ? AND origin = ? AND slot = ? ORDER BY attempt"
         return self._select(condition, run.job_id, run.origin, run.slot, index="runs_once")
 
+    def last_attempts(self, job_id: int, origin: str, slot: int) -> list[Run]:
+        """The last two at a slot, newest first. It may lie within a row's stretch."""
+        condition = "job_id = ? AND origin = ? AND slot <= ? ORDER BY slot DESC, attempt DESC"
+        rows = self._select(f"{condition} LIMIT 2", job_id, origin, slot, index="runs_once")
+        return [row for row in rows if row.slot == rows[0].slot and row.last_slot >= slot]
+
+    def starting_within(self, job_id: int, origin: str, first: int, last: int) -> list[Run]:
+        condition = "job_id = ? AND origin = ? AND slot BETWEEN ? AND ? ORDER BY slot, attempt"
+        return self._select(condition, job_id, origin, first, last, index="runs_once")
+
+    def where(self, index: str, condition: str, *parameters: object) -> list[Run]:
+        """For the other parts of the store."""
+        return self._select(condition, *parameters, index=index)
+
     def unfinished(self, limit: int) -> list[Run]:
         condition = "finished_at IS NULL ORDER BY status DESC, runs.id LIMIT ?"
         return self._select(condition, limit, index="runs_unfinished")
+
+    def unfinished_of(self, job_id: int) -> list[Run]:
+        condition = "job_id = ? AND finished_at IS NULL ORDER BY runs.id"
+        return self._select(condition, job_id, index="runs_unfinished")
+
+    def next_id(self) -> int:
+        return int(self._db.value("SELECT coalesce(max(id), 0) + 1 FROM runs"))
+
+    def these(self, run_ids: Iterable[int]) -> list[Run]:
+        return self._select(f"runs.id IN {each()} ORDER BY runs.id", as_list(run_ids))
 
     def ended(self, limit: int) -> list[Run]:
         condition = "finished_at IS NOT NULL ORDER BY finished_at DESC LIMIT ?"

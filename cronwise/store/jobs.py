@@ -18,11 +18,15 @@ _SELECT = f"SELECT {_COLUMNS} FROM jobs LEFT JOIN revisions ON revisions.id = jo
 _INSERT = f"INSERT INTO jobs ({', '.join(_SAVED)}, changed) VALUES ({'?, ' * len(_SAVED)}?)"
 _UPDATE = f"UPDATE jobs SET {' = ?, '.join(_SAVED)} = ?, changed = ? WHERE id = ?"
 _LIVE = "state IN ('active', 'paused')"
+_TABLES_OF_A_JOB = (
+    *("events", "runs", "revisions", "streaks", "watches", "outbox", "links", "backfills"),
+)
 
 
 class Jobs:
     def __init__(self, db: Database) -> None:
         self._db = db
+        self.changed = False  # Set by any change, for whoever must react to clear.
         self._numbered = (0, 0)  # A transaction, and the number of its changes.
 
     def get(self, job_id: int) -> Job | None:
@@ -90,7 +94,7 @@ class Jobs:
 
         With `revised_at`, its definition becomes a new revision.
         """
-        values = [*_saved_values(job), self._this_change()]
+        values, self.changed = [*_saved_values(job), self._this_change()], True
         if job.id:
             self._db.execute(_UPDATE, [*values, job.id])
         else:
@@ -130,7 +134,8 @@ class Jobs:
         return ended.rowcount == 1
 
     def delete(self, job_id: int) -> None:
-        for table in ("events", "runs", "revisions", "streaks", "watches", "outbox"):
+        self.changed = True
+        for table in _TABLES_OF_A_JOB:
             self._db.execute(f"DELETE FROM {table} WHERE job_id = ?", [job_id])
         self._db.execute("DELETE FROM jobs WHERE id = ?", [job_id])
 

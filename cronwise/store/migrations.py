@@ -170,6 +170,73 @@ MIGRATIONS = [
     CREATE TABLE totals (name TEXT PRIMARY KEY, value INTEGER NOT NULL) WITHOUT ROWID;
     INSERT INTO meta SELECT 'observed', coalesce(max(id), 0) FROM events;
     """,
+    """
+    ALTER TABLE runs RENAME COLUMN place TO turn;  -- Among runs of one priority.
+    ALTER TABLE runs ADD COLUMN lane TEXT;
+    ALTER TABLE runs ADD COLUMN guest INTEGER;
+    ALTER TABLE runs ADD COLUMN root INTEGER;
+    ALTER TABLE runs ADD COLUMN root_priority INTEGER;
+    ALTER TABLE runs ADD COLUMN awaits INTEGER;  -- A join's first upstream that has yet to end.
+    ALTER TABLE runs ADD COLUMN inputs TEXT;
+    ALTER TABLE runs ADD COLUMN outputs TEXT;
+    UPDATE runs SET turn = slot, guest = 0, root_priority = priority,
+        lane = CASE WHEN takes_worker THEN 'default' ELSE '!default' END,
+        root = CASE WHEN trigger != 'manual' THEN job_id END
+        WHERE finished_at IS NULL;
+    DROP INDEX runs_ready;
+    CREATE INDEX runs_ready ON runs (lane, aged_priority DESC, turn)
+        WHERE status = 'queued' AND NOT held AND waits_for IS NULL;
+    DROP INDEX runs_waiting;
+    CREATE INDEX runs_waiting ON runs (look_at)
+        WHERE waits_for IS NOT NULL AND finished_at IS NULL AND NOT held;
+    CREATE INDEX runs_joining ON runs (origin, slot, aged_priority)
+        WHERE waits_for = 'upstream' AND finished_at IS NULL;
+    CREATE INDEX runs_in_flows ON runs (origin, slot, finished_at)
+        WHERE trigger != 'schedule' AND trigger != 'catch_up'
+        AND (finished_at IS NULL OR unresolved IS NOT NULL);
+
+    -- What the jobs' current revisions name, so that it can be looked up from the other end.
+    CREATE TABLE links (
+        target TEXT NOT NULL,
+        tie TEXT NOT NULL,
+        job_id INTEGER NOT NULL,
+        PRIMARY KEY (target, tie, job_id)
+    ) WITHOUT ROWID;
+    CREATE INDEX links_by_job ON links (job_id);
+
+    CREATE TABLE resources (
+        name TEXT PRIMARY KEY,
+        capacity INTEGER NOT NULL,
+        starts INTEGER,
+        period INTEGER,
+        full_at REAL NOT NULL
+    ) WITHOUT ROWID;
+    CREATE TABLE groups (
+        name TEXT PRIMARY KEY,
+        workers INTEGER,
+        weight REAL NOT NULL
+    ) WITHOUT ROWID;
+
+    CREATE TABLE backfills (
+        id INTEGER PRIMARY KEY AUTOINCREMENT,
+        job_id INTEGER NOT NULL,
+        created_at INTEGER NOT NULL,
+        schedule TEXT NOT NULL,  -- As it was then.
+        first INTEGER NOT NULL,
+        last INTEGER NOT NULL,
+        total INTEGER NOT NULL,
+        parallel INTEGER NOT NULL,
+        downstream INTEGER NOT NULL,
+        state TEXT NOT NULL,
+        cursor INTEGER NOT NULL,
+        open_slots TEXT NOT NULL,
+        succeeded INTEGER NOT NULL,
+        failed INTEGER NOT NULL,
+        skipped INTEGER NOT NULL,
+        finished_at INTEGER
+    );
+    CREATE INDEX backfills_by_job ON backfills (job_id);
+    """,
 ]
 
 

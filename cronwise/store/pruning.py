@@ -4,6 +4,8 @@ import json
 from typing import NamedTuple
 
 from cronwise.store.database import Database
+from cronwise.store.flows import IN_FLOWS
+from cronwise.store.links import IS_EDGE
 
 # Events of no run: a job's edits, or (for no job) the daemon's starts and stops.
 _OTHER_EVENTS_KEPT = 1000
@@ -11,7 +13,14 @@ _OTHER_EVENTS_KEPT = 1000
 _LATER = "SELECT 1 FROM runs later WHERE later.job_id = runs.job_id AND later.id > runs.id"
 # A job's last row always stays, and so does the last that really ran.
 _HAS_SUCCESSOR = f"EXISTS ({_LATER} AND (runs.started_at IS NULL OR later.started_at IS NOT NULL))"
-_MAY_GO = f"unresolved IS NULL AND {_HAS_SUCCESSOR}"
+# Its flow is unfinished, or has a dead letter from which it could be resumed.
+_FLOW_NEEDS_IT = (
+    f"EXISTS (SELECT 1 FROM runs other INDEXED BY runs_in_flows WHERE {IN_FLOWS}"
+    " AND other.origin = runs.origin AND other.slot = runs.slot) AND EXISTS (SELECT 1 FROM links"
+    f" WHERE {IS_EDGE} AND target = (SELECT name FROM jobs WHERE id = runs.job_id)"
+    " UNION ALL SELECT 1 WHERE runs.trigger = 'upstream')"
+)
+_MAY_GO = f"unresolved IS NULL AND {_HAS_SUCCESSOR} AND NOT ({_FLOW_NEEDS_IT})"
 
 
 class Prunable(NamedTuple):

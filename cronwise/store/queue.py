@@ -3,13 +3,14 @@
 from typing import NamedTuple
 
 from cronwise.core.job import Job
+from cronwise.core.lanes import encode_lane, lane_of
+from cronwise.core.origins import backfill_of, is_guest
 from cronwise.core.overlap import Load
-from cronwise.core.run import Claim, Outcome, Run, Trigger, Wait
-from cronwise.core.spec import PRIORITIES
-from cronwise.store.database import Database
+from cronwise.core.priority import priority_of
+from cronwise.core.run import Claim, Outcome, Run, Trigger
+from cronwise.store.database import Database, as_list, each
 
-_HIGHEST_BY_WAITING = PRIORITIES.index("high")
-_READY = "status = 'queued' AND NOT held AND waits_for IS NULL"
+_IN_LINE = "job_id = ? AND finished_at IS NULL AND waits_for IS NOT 'upstream'"
 
 
 class Line(NamedTuple):
@@ -17,6 +18,19 @@ class Line(NamedTuple):
 
     at_once: int
     held: bool
+    waits_for: str | None
+
+
+class Request(NamedTuple):
+    """What a new run is for."""
+
+    origin: str
+    slot: int
+    trigger: Trigger
+    root: int | None  # Without one, it starts no other job.
+    root_priority: int | None = None
+    trace: str | None = None
+    attempt: int = 1
 
 
 class Ready(NamedTuple):
@@ -31,19 +45,21 @@ class Ready(NamedTuple):
     due_at: int | None  # Unless it is being caught up.
     trace: str
     definition: str
+    waits_for: str | None
+    inputs: str | None
 
 
-def select_ready(index: str, condition: str) -> str:
+def select_ready(how: str, condition: str) -> str:
     return (
         "SELECT runs.id, runs.job_id, CAST(name AS TEXT), origin, slot, attempt,"
         " CASE WHEN trigger != 'catch_up' THEN runs.due_at END,"
-        " coalesce(trace, printf('%032x', runs.id)), CAST(coalesce(definition, '') AS TEXT)"
-        f" FROM runs INDEXED BY {index} CROSS JOIN jobs ON jobs.id = runs.job_id"
+        " coalesce(trace, printf('%032x', runs.id)), CAST(coalesce(definition, '') AS TEXT),"
+        f" waits_for, inputs FROM runs {how} CROSS JOIN jobs ON jobs.id = runs.job_id"
         f" LEFT JOIN revisions ON revisions.id = runs.revision WHERE {condition}"
     )
 
 
-_SELECT_READY = select_ready("runs_ready", _READY)
+_SELECT_CHOSEN = select_ready("NOT INDEXED", f"runs.id IN {each()}")
 _FINISH = f"UPDATE runs SET {' = ?, '.join(Outcome._fields)} = ? WHERE id = ?"
 
 
@@ -53,10 +69,10 @@ class Queue:
 
     def load(self, job_id: int) -> Load:
         (counts,) = self._db.rows(
-            "SELECT total(status = 'running'), total(status = 'queued'),"
-            " total(trigger = 'catch_up'),"
-            " total(status = 'queued' AND NOT held AND waits_for IS NOT NULL)"
-            " FROM runs INDEXED BY runs_unfinished WHERE job_id = ? AND finished_at IS NULL",
+            "SELECT total(status = 'running' AND NOT guest),"
+            " total(status = 'queued' AND NOT guest), total(trigger = 'catch_up'),"
+            " total(status = 'queued' AND NOT held AND NOT guest AND waits_for IS NOT NULL),"
+            f" total(guest) FROM runs INDEXED BY runs_unfinished WHERE {_IN_LINE}",
             [job_id],
         )
         return Load(*map(int, counts))
@@ -68,58 +84,76 @@ class Queue:
         )
         return Load(running, unfinished - running)
 
-    def busy_workers(self) -> int:
-        return int(self._db.value("SELECT total(takes_worker) FROM runs WHERE status = 'running'"))
+    def busy_workers(self, among: list[int] | None = None) -> int:
+        query = "SELECT total(takes_worker) FROM runs WHERE status = 'running'"
+        if among is None:
+            return int(self._db.value(query))
+        return int(self._db.value(f"{query} AND id IN {each()}", [as_list(among)]))
 
-    def add(
-        self, job: Job, origin: str, slot: int, trigger: Trigger, line: Line, due_at: int, now: int
-    ) -> int | None:
-        """The new run's id, or None if this slot already has a row."""
-        spec = job.spec
+    def add(self, job: Job, request: Request, line: Line, due_at: int, now: int) -> int | None:
+        """The new run's id, or None if this attempt at this slot already has a row."""
+        origin, slot, trigger, root, root_priority, trace, attempt = request
+        lane, priority = lane_of(job.spec), priority_of(job.spec, origin, root_priority)
         inserted = self._db.execute(
-            "INSERT INTO runs (job_id, revision, origin, slot, last_slot, trigger, status,"
-            " created_at, due_at, priority, aged_priority, at_once, held, takes_worker, waits_for,"
-            " look_at, trace) VALUES (?1, ?2, ?3, ?4, ?4, ?5, 'queued', ?6, ?7, ?8, ?8, ?9, ?10,"
-            " ?11, nullif(?12, ''), 0, lower(hex(randomblob(16)))) ON CONFLICT DO NOTHING",
+            "INSERT INTO runs (job_id, revision, origin, slot, last_slot, attempt, trigger, status,"
+            " created_at, due_at, priority, aged_priority, turn, lane, takes_worker, guest,"
+            " at_once, held, waits_for, look_at, root, root_priority, trace)"
+            " VALUES (?1, ?2, ?3, ?4, ?4, ?5, ?6, 'queued', ?7, ?8, ?9, ?9, ?10, ?11, ?12, ?13,"
+            " ?14, ?15, ?16, CASE WHEN ?16 != 'upstream' THEN 0 END, ?17, coalesce(?18, ?9),"
+            " coalesce(?19, lower(hex(randomblob(16))))) ON CONFLICT DO NOTHING",
             [
-                *(job.id, job.revision, origin, slot, trigger, now, due_at),
-                *(PRIORITIES.index(spec.priority), *line, not spec.at_boot),
-                Wait.CONDITION if spec.when else "",
+                *(job.id, job.revision, origin, slot, attempt, trigger, now, due_at, priority),
+                # By its slot, a backfill would go before every run that is on time.
+                slot if backfill_of(origin) is None else now,
+                *(encode_lane(lane), lane.takes_worker, is_guest(origin), *line),
+                *(root, root_priority, trace),
             ],
         )
         return inserted.lastrowid if inserted.rowcount else None
 
     def add_attempt(self, job: Job, after: Run, due_at: int, now: int, by_hand: bool) -> int:
         """A retry keeps its run's place in the job's line. One asked for by hand goes last."""
+        lane = lane_of(job.spec)
         inserted = self._db.execute(
             "INSERT INTO runs (job_id, revision, origin, slot, last_slot, attempt, trigger, status,"
-            " created_at, due_at, look_at, priority, aged_priority, at_once, held, takes_worker,"
-            " waits_for, by_hand, place, trace) SELECT job_id, :revision, origin, slot, slot,"
-            " attempt + 1, trigger, 'queued', :now, :due, :due, :priority, :priority, at_once,"
-            " :by_hand, takes_worker, 'retry', :by_hand,"
-            " CASE WHEN NOT :by_hand THEN coalesce(place, id) END, trace FROM runs WHERE id = :id",
+            " created_at, due_at, look_at, priority, aged_priority, turn, lane, takes_worker,"
+            " guest, at_once, held, waits_for, by_hand, root, root_priority, trace, inputs)"
+            " SELECT job_id, :revision, origin, slot, slot, attempt + 1, trigger, 'queued', :now,"
+            " :due, :due, :priority, :priority, coalesce(turn, slot), :lane, :takes_worker, :guest,"
+            " max(1, coalesce(at_once, 1)), :by_hand, 'retry', :by_hand, :root,"
+            " coalesce(root_priority, :priority), trace, inputs FROM runs WHERE id = :id",
             {"id": after.id, "revision": job.revision, "now": now, "due": due_at}
-            | {"priority": PRIORITIES.index(job.spec.priority), "by_hand": by_hand},
+            | {"priority": priority_of(job.spec, after.origin, after.root_priority)}
+            | {"lane": encode_lane(lane), "takes_worker": lane.takes_worker}
+            | {"guest": is_guest(after.origin), "by_hand": by_hand, "root": after.root},
         )
         return inserted.lastrowid or 0
 
-    def follow_revision(self, job: Job) -> None:
+    def follow_revision(self, job: Job, queued: list[Run]) -> None:
         """An edit also applies to the runs that have yet to start."""
-        self._db.execute(
-            "UPDATE runs INDEXED BY runs_unfinished SET revision = ?1, priority = ?2,"
-            " aged_priority = ?2 WHERE job_id = ?3 AND finished_at IS NULL AND status = 'queued'",
-            [job.revision, PRIORITIES.index(job.spec.priority), job.id],
+        lane = lane_of(job.spec)
+        self._db.execute_many(
+            "UPDATE runs SET revision = ?1, lane = ?2, takes_worker = ?3, priority = ?4,"
+            " aged_priority = ?4, root_priority = CASE WHEN root = job_id THEN ?4"
+            " ELSE root_priority END WHERE id = ?5",
+            (
+                [
+                    *(job.revision, encode_lane(lane), lane.takes_worker),
+                    *(priority_of(job.spec, run.origin, run.root_priority), run.id),
+                ]
+                for run in queued
+            ),
         )
 
     def release_held(self, job_id: int, now: int) -> bool:
-        """Let a job's runs go, in order, as room allows. Says whether it has any unfinished."""
-        unfinished = self._db.stream(
+        """Let a job's runs go, in order, as room allows. Says whether its line has any."""
+        in_line = self._db.stream(
             "SELECT id, held, at_once FROM runs INDEXED BY runs_unfinished"
-            " WHERE job_id = ? AND finished_at IS NULL ORDER BY coalesce(place, id)",
+            f" WHERE {_IN_LINE} ORDER BY held, id",
             [job_id],
         )
         released, ahead = [], 0
-        for run_id, held, at_once in unfinished:
+        for run_id, held, at_once in in_line:
             if held and ahead >= at_once:
                 break
             ahead += 1
@@ -129,28 +163,13 @@ class Queue:
             self._db.execute_many("UPDATE runs SET held = 0, ready_at = ? WHERE id = ?", released)
         return ahead > 0
 
-    def age(self, now: int, ageing: int) -> None:
-        since = "max(created_at, coalesce(due_at, 0))"  # A retry's delay does not count.
-        aged = f"min({_HIGHEST_BY_WAITING}, priority + (:now - {since}) / :ageing)"
-        self._db.execute(
-            f"UPDATE runs INDEXED BY runs_ready SET aged_priority = {aged}"
-            f" WHERE {_READY} AND aged_priority < {aged}",
-            {"now": now, "ageing": ageing},
-        )
+    def raise_priority(self, run_id: int, priority: int) -> None:
+        self._db.execute("UPDATE runs SET aged_priority = ? WHERE id = ?", [priority, run_id])
 
-    def ready(self, free_workers: int) -> list[Ready]:
-        """Who runs next: those that take no worker, then by priority, then the earliest slot."""
-        rows = self._db.rows(f"{_SELECT_READY} AND takes_worker = 0")
-        if free_workers > 0:
-            rows += self._db.rows(
-                f"{_SELECT_READY} AND takes_worker = 1"
-                " ORDER BY aged_priority DESC, slot, runs.id LIMIT ?",
-                [free_workers],
-            )
-        return [Ready(*row) for row in rows]
-
-    def ready_run(self, run_id: int) -> list[Ready]:
-        return [Ready(*row) for row in self._db.rows(f"{_SELECT_READY} AND runs.id = ?", [run_id])]
+    def ready(self, run_ids: list[int]) -> list[Ready]:
+        """In the order given."""
+        rows = {row[0]: row for row in self._db.rows(_SELECT_CHOSEN, [as_list(run_ids)])}
+        return [Ready(*rows[run_id]) for run_id in run_ids]
 
     def claim(self, run_id: int, runner: str, now: int) -> None:
         self._db.execute(
@@ -166,9 +185,9 @@ class Queue:
 
     def claims(self) -> list[Claim]:
         rows = self._db.rows(
-            "SELECT runs.id, job_id, CAST(name AS TEXT), attempt, runner, takes_worker,"
-            " started_at, stop_reason, abandoned_at FROM runs INDEXED BY runs_running"
-            " CROSS JOIN jobs ON jobs.id = job_id WHERE status = 'running'"
+            "SELECT runs.id, job_id, CAST(name AS TEXT), attempt, runner, started_at, stop_reason,"
+            " abandoned_at FROM runs INDEXED BY runs_running CROSS JOIN jobs ON jobs.id = job_id"
+            " WHERE status = 'running' AND waits_for IS NULL"
         )
         return [Claim(*row) for row in rows]
 

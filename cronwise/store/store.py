@@ -5,14 +5,19 @@ from contextlib import AbstractContextManager
 from functools import cached_property
 
 from cronwise.core.clock import ClockHistory, Jump
+from cronwise.store.backfills import Backfills
 from cronwise.store.copies import Copies
 from cronwise.store.crontabs import Crontabs
 from cronwise.store.database import Database
 from cronwise.store.errands import Errands
 from cronwise.store.events import Events
 from cronwise.store.figures import Figures
+from cronwise.store.flows import Flows
 from cronwise.store.history import History
 from cronwise.store.jobs import Jobs
+from cronwise.store.lanes import Lanes
+from cronwise.store.limits import Limits
+from cronwise.store.links import Links
 from cronwise.store.outbox import Outbox
 from cronwise.store.pruning import Pruning
 from cronwise.store.queue import Queue
@@ -28,6 +33,11 @@ class Store:
         self.jobs = Jobs(self._db)
         self.queue = Queue(self._db)
         self.history = History(self._db)
+        self.lanes = Lanes(self._db)
+        self.flows = Flows(self._db, self.history)
+        self.links = Links(self._db)
+        self.limits = Limits(self._db)
+        self.backfills = Backfills(self._db)
         self.events = Events(self._db)
         self.crontabs = Crontabs(self._db)
         self.pruning = Pruning(self._db)

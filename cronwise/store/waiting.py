@@ -1,10 +1,12 @@
-"""Queued runs that wait for a retry's delay to pass, or for their condition to hold."""
+"""Runs that are looked at again at a set time: after a retry's delay, say, or for `--when`."""
+
+from collections.abc import Iterable
 
 from cronwise.core.clock import BIG_JUMP
-from cronwise.store.database import Database
+from cronwise.store.database import Database, as_list, each
 from cronwise.store.queue import Ready, select_ready
 
-_WAITING = "status = 'queued' AND NOT held AND waits_for IS NOT NULL"
+_WAITING = "waits_for IS NOT NULL AND finished_at IS NULL AND NOT held"
 
 
 class Waiting:
@@ -17,10 +19,18 @@ class Waiting:
         )
         return soonest
 
-    def due(self, now: int, limit: int, job_id: int | None) -> list[Ready]:
-        condition = f"{_WAITING} AND look_at <= ? AND runs.job_id = coalesce(?, runs.job_id)"
-        query = f"{select_ready('runs_waiting', condition)} ORDER BY look_at LIMIT ?"
-        return [Ready(*row) for row in self._db.rows(query, [now, job_id, limit])]
+    def due(self, now: int, limit: int, among: Iterable[int] | None) -> list[Ready]:
+        condition = f"{_WAITING} AND look_at <= ?1 AND (?2 IS NULL OR runs.id IN {each('?2')})"
+        query = f"{select_ready('INDEXED BY runs_waiting', condition)} ORDER BY look_at LIMIT ?3"
+        chosen = None if among is None else as_list(among)
+        return [Ready(*row) for row in self._db.rows(query, [now, chosen, limit])]
+
+    def wake_needy(self, job_id: int, now: int) -> None:
+        self._db.execute(
+            "UPDATE runs INDEXED BY runs_unfinished SET look_at = ?"
+            " WHERE job_id = ? AND finished_at IS NULL AND waits_for = 'needs'",
+            [now, job_id],
+        )
 
     def release(self, run_id: int, now: int) -> None:
         self._db.execute(
@@ -51,6 +61,6 @@ class Waiting:
         self._db.execute(
             "UPDATE runs INDEXED BY runs_unfinished SET look_at = min(look_at, ?1),"
             " due_at = min(due_at, ?1) WHERE finished_at IS NULL"
-            " AND (created_at > ?2 OR (waits_for = 'when' AND look_at > ?2))",
+            " AND (created_at > ?2 OR (waits_for IN ('when', 'needs') AND look_at > ?2))",
             [now, now + BIG_JUMP],
         )

@@ -24,6 +24,16 @@ def tags(path: str, prefix: str) -> list[str]:
     )
 
 
+def limits(path: str, table: str, prefix: str) -> list[str]:
+    """`table` is `resources` or `groups`."""
+    return _column(
+        path,
+        f"SELECT name FROM (SELECT name FROM {table} UNION SELECT target FROM links"
+        f" WHERE tie || 's' = '{table}') WHERE substr(name, 1, length(?1)) = ?1 LIMIT {_MOST}",
+        prefix,
+    )
+
+
 def _column(path: str, sql: str, prefix: str) -> list[str]:
     """Completion stays silent and creates nothing, whatever is wrong."""
     escaped = path.replace("%", "%25").replace("?", "%3f").replace("#", "%23")

@@ -3,7 +3,7 @@ import os
 import pytest
 
 from cronwise.core.errors import BadInput
-from cronwise.core.job import check_name
+from cronwise.core.names import check_name
 from cronwise.core.spec import JobSpec
 from cronwise.operations.advice import job_warnings
 
@@ -101,7 +101,7 @@ def test_the_zone_is_the_systems(cronwise, zone, stored):
         (["job", "--every", "99ms", "true"], "--every: '99ms' is too short"),
         (["job", "--at", "2020-01-01", "true"], "in the past"),
         (["job", "--cron", "0 0 30 2 *", "true"], "never fires"),
-        (["job", "--manual", "--priority", "top", "true"], "lowest, low, medium, high or critical"),
+        (["job", "--manual", "--priority", "top", "true"], "lowest, low, medium, high, critical or inherit"),
         (["job", "--manual", "--timout", "1s", "true"], "--timeout"),
         (["job", "--manual", "--env", "A", "true"], "NAME=VALUE"),
         (["job", "--manual", "x" * 70_000], "limit of 65,536 bytes"),

@@ -43,6 +43,10 @@ VALUES = {
     "CODES": st.sampled_from(["2", "64-78, 1", [3, 4]]),
     "URL": st.sampled_from(["https://a.test/b", "https://me:secret@a.test/?key=1"]),
     "X": st.just(1),
+    "JOB": st.just("root"),
+    "JOB[:ENDING]": st.sampled_from(["root", "root:failure"]),
+    "RESOURCE": st.sampled_from(["db", ["db", "été"]]),
+    "GROUP": st.just("batch"),
     "N": st.integers(1, 1000),
     "TAG": st.lists(any_text, max_size=3),
     "ZONE": st.sampled_from(["local", "Asia/Kolkata"]),
@@ -61,13 +65,17 @@ def value_for(option):
 def options(draw):
     schedule = draw(st.sampled_from([key for key in SCHEDULE_KEYS if key in OPTIONS]))
     others = [name for name in OPTIONS if name not in SCHEDULE_KEYS and draw(st.booleans())]
-    return {name: draw(value_for(OPTIONS[name])) for name in (schedule, *others)}
+    left_out = ("command", "resource", "needs", "after") if "flow" in others else ()
+    others = [*others, "manual"] if schedule in left_out else others
+    drawn = {name: draw(value_for(OPTIONS[name])) for name in (schedule, *others)}
+    return {name: value for name, value in drawn.items() if name not in left_out}
 
 
 @settings(max_examples=40)
 @given(st.dictionaries(st.sampled_from(["a", "b.c", "été", "env"]), options()), st.booleans())
 def test_export_then_apply_gives_the_same_jobs(jobs, pausing):
     with two_homes() as (old, new):
+        jobs = {"root": {"manual": True}} | jobs
         for name, given_options in jobs.items():
             old.add(name, **given_options)
         pause_jobs(old.space, list(jobs)[: int(pausing)], None)

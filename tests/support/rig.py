@@ -69,7 +69,8 @@ class Rig:
         )
 
     def add(self, name, replacing=False, **options):
-        return add_job(self.space, name, {"command": "true", **options}, self.caller, replacing)
+        given = options if "flow" in options else {"command": "true", **options}
+        return add_job(self.space, name, given, self.caller, replacing)
 
     def edit(self, name, **options):
         return edit_job(self.space, name, options, [], None, self.caller)

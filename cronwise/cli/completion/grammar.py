@@ -11,6 +11,8 @@ from cronwise.core.spec import OPTIONS
 _SOURCES = {
     "JOB": "jobs",
     "TAG": "tags",
+    "RESOURCE": "resources",
+    "GROUP": "groups",
     "ZONE": "zones",
     "DIR": "folders",
     "FILE": "files",

@@ -80,7 +80,7 @@ _cronwise() {
     done
     type -P -- "$program" >/dev/null || program=cronwise  # It was an alias.
     case $source in
-    jobs | tags | zones)
+    jobs | tags | resources | groups | zones)
         while IFS= read -r word; do
             _cronwise_add "$value" "$tail" "$word"
         done < <("$program" __words "$source" "$value" 2>/dev/null)

@@ -31,7 +31,7 @@ end
 function __cronwise_offer -a source position
     set -l token (commandline -ct | string replace -r -- '^--[^=]*=' '')
     switch $source
-        case jobs tags zones
+        case jobs tags resources groups zones
             set -l program (commandline -opc | string replace -r -- '^~/' "$HOME/")[1]
             command -q -- $program; or set program cronwise # It was an alias.
             command -q -- $program; or return

@@ -6,7 +6,7 @@ _cronwise_offer() {
   local source=$1 expl
   local -a found=("${@:2}")
   case $source in
-    jobs | tags | zones)
+    jobs | tags | resources | groups | zones)
       found+=(${(f)"$($_cronwise_program __words $source "${(Q)PREFIX}" 2>/dev/null)"})
       ;;
     folders) _files -/ ;;

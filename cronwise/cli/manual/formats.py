@@ -100,7 +100,9 @@ _POLICIES: list[Block] = [
             ("CRONWISE_ATTEMPT", "The attempt, from 1."),
             ("CRONWISE_SCHEDULED_AT", "The slot, as ISO 8601 in UTC."),
             ("CRONWISE_RUN_KEY", "An idempotency key, which is the same for each attempt."),
-            ("TRACEPARENT", "A W3C trace context. The attempts of a run share a trace."),
+            ("CRONWISE_OUTPUT", "A file in which to write `KEY=value` lines for later jobs."),
+            ("CRONWISE_IN_KEY", "What an earlier job of its flow wrote for `KEY`."),
+            ("TRACEPARENT", "A W3C trace context. The runs of a flow share a trace."),
         ]
     ),
 ]
@@ -109,8 +111,9 @@ _POLICIES: list[Block] = [
 def format_manual() -> list[Block]:
     return [
         Heading("Description"),
-        """A job has one schedule: `--cron`, `--every`, `--at`, `--in` or `--manual`. Each time that
-        it names is a slot. `cronwise next` shows a schedule's slots, and changes nothing.""",
+        """A job has one schedule: `--cron`, `--every`, `--at`, `--in`, `--manual` or `--after`.
+        Each time that it names is a slot. `cronwise next` shows a schedule's slots, and changes
+        nothing.""",
         *_cron(),
         *_CLOCK_CHANGES,
         *_VALUES,

@@ -2,32 +2,47 @@
 
 from cronwise.core.durations import rough_duration
 from cronwise.core.events import Event, ending
+from cronwise.core.overlap import OVERLAP_REFUSALS
 from cronwise.core.run import Run, Status, Trigger, Wait
 from cronwise.core.text import counted
 from cronwise.operations import breaker
-from cronwise.operations.admission import PAUSED, SUPERSEDED
+from cronwise.operations.admission import PAUSED, QUEUE_FULL, SUPERSEDED
 from cronwise.operations.backups import RESTORED
 from cronwise.operations.delivery import describe_target
-from cronwise.operations.states import CANCELLED
+from cronwise.operations.endings import CANCELLED
+from cronwise.operations.flows.context import FAIL_FAST, UPSTREAM, Flow, never_ran
+from cronwise.operations.why import flows
 from cronwise.operations.why.outages import tell_outage_at, tell_outages, tell_present_outage
 from cronwise.operations.why.story import NOTICEABLE, Story
 
 _ATTEMPTS_TOLD = 6
 _ROWS_SEARCHED = 1000
+_LACKED = {
+    "no_worker": "a free worker",
+    "resource": "the resource {}",
+    "rate": "the rate of {}",
+    "quota": "the quota of the group {}",
+}
 
 
 def tell_of_row(story: Story, row: Run, slot: int) -> None:
     store = story.space.store
     story.slot, story.runs = slot, store.history.attempts(row)
-    first, last = story.runs[0], story.runs[-1]
+    runs = story.runs
+    while runs[1:] and runs[0].status in (Status.SKIPPED, Status.CANCELLED) and never_ran(runs[0]):
+        runs = runs[1:]  # Its flow was resumed.
+    first, last = runs[0], runs[-1]
     events = {run.id: store.events.about(run.job_id, run.id) for run in story.runs}
     _opening(story, first, slot, events[first.id])
-    if first.attempt == 1 and first.started_at is None and first.finished_at is not None:
+    if first is not story.runs[0]:
+        story.say(f"it was {story.runs[0].status} at first, as {story.runs[0].reason}")
+        story.say(f"its flow was resumed at {story.time(first.created_at)}")
+    if len(runs) == 1 and first.started_at is None and first.finished_at is not None:
         _never_ran(story, first, slot)
         return
     _delays(story, first, events[first.id])
     started = [run for run in story.runs if run.started_at is not None]
-    if len(story.runs) == first.attempt == 1 and started:
+    if len(runs) == 1 and started and story.runs[0].attempt == 1:
         story.say(f"it {_outcome(story, first, with_length=True)}", first.status)
     elif started:
         told = [f"{_attempt(story, run, events[run.id])} {_outcome(story, run)}" for run in started]
@@ -36,6 +51,8 @@ def tell_of_row(story: Story, row: Run, slot: int) -> None:
         story.say("; ".join(told), started[-1].status)
     if last.status == Status.QUEUED:
         _still_waiting(story, last, events[last.id])
+    elif last.status == Status.RUNNING and last.waits_for == Wait.FLOW:
+        flows.tell_inner_runs(story, last)
     elif last.started_at is None:
         story.say(f"attempt {last.attempt} was {last.status}: {last.reason}", _cause(last))
         if last.reason in (PAUSED, CANCELLED):
@@ -45,6 +62,9 @@ def tell_of_row(story: Story, row: Run, slot: int) -> None:
 
 
 def _opening(story: Story, run: Run, slot: int, events: list[Event]) -> None:
+    if flows.is_part_of_flow(run):
+        flows.tell_of_flow(story, run)
+        return
     if run.trigger == Trigger.MANUAL:
         who = [f" by {each.detail.get('by')}" for each in events if each.kind == "run.requested"]
         story.say(f"asked for{''.join(who)} at {story.time(slot)}")
@@ -68,7 +88,10 @@ def _opening(story: Story, run: Run, slot: int, events: list[Event]) -> None:
 def _delays(story: Story, run: Run, events: list[Event]) -> None:
     """Between its admission and its start."""
     ready = run.ready_at or run.created_at
-    refused = next((each.at for each in events if each.kind == "run.waiting"), ready)
+    times = {each.kind: each.at for each in events}
+    entered = (run.due_at or run.created_at) if flows.is_part_of_flow(run) else run.created_at
+    refused = times.get("run.waiting", ready)
+    in_front = times.get("run.needs", refused)
     started = run.started_at or ready
     is_slow = started - ready > NOTICEABLE
     stalled = tell_outages(story, ready, started, NOTICEABLE) if is_slow else None
@@ -77,12 +100,19 @@ def _delays(story: Story, run: Run, events: list[Event]) -> None:
     parts = {}
     if run.trigger == Trigger.CATCH_UP:
         parts["caught_up"] = f"caught up at {story.time(run.created_at)}"
-    if any(each.detail.get("behind") for each in events) and refused - run.created_at > NOTICEABLE:
-        parts["behind"] = f"waited {rough_duration(refused - run.created_at)} for the run before it"
+    if entered - run.created_at > NOTICEABLE:
+        parts["upstream"] = f"waited {rough_duration(entered - run.created_at)} for its upstreams"
+    was_behind = flows.is_part_of_flow(run) or any(each.detail.get("behind") for each in events)
+    if was_behind and in_front - entered > NOTICEABLE:
+        parts["behind"] = f"waited {rough_duration(in_front - entered)} for the run before it"
+    if "run.needs_met" in times:
+        parts["needs"] = f"waited {rough_duration(times['run.needs_met'] - in_front)} for --needs"
     if ready > refused:
         parts["condition"] = f"waited {rough_duration(ready - refused)} for --when"
     if for_worker > NOTICEABLE:
-        parts["no_worker"] = f"waited {rough_duration(for_worker)} for a free worker"
+        lacked = next((e.detail["waited_for"] for e in events if "waited_for" in e.detail), "")
+        cause, _, name = (lacked or "no_worker").partition(" ")
+        parts[cause] = f"waited {rough_duration(for_worker)} for {_LACKED[cause].format(name)}"
     if parts:
         story.say(", ".join(parts.values()), *parts)
 
@@ -102,6 +132,8 @@ def _outcome(story: Story, run: Run, with_length: bool = False) -> str:
         return f"succeeded{took or ''}"
     if run.status == Status.TIMED_OUT:
         return f"timed out{took or ''}"
+    if run.status == Status.FAILED and run.reason and run.duration is not None:
+        return f"failed{took or ''} ({run.reason})"
     if run.status == Status.FAILED and run.exit_code is not None:
         return f"exited {run.exit_code}{took or ''}"
     if run.status == Status.FAILED and run.signal is not None:
@@ -120,9 +152,12 @@ def _still_waiting(story: Story, run: Run, events: list[Event]) -> None:
     elif run.waits_for == Wait.CONDITION:
         reasons = [each.detail.get("reason") for each in events if each.kind == "run.waiting"]
         story.say(f"{who} is waiting: {next(iter(reasons), '--when is being tried')}", "condition")
+    elif run.waits_for == Wait.UPSTREAM:
+        flows.tell_upstreams(story, who, Flow.of(run))
+    elif run.waits_for == Wait.NEEDS:
+        flows.tell_needs(story, who)
     elif not tell_present_outage(story):
-        busy = counted(story.space.store.queue.busy_workers(), "run")
-        story.say(f"{who} is waiting for a free worker: the pool is busy with {busy}", "no_worker")
+        flows.tell_what_it_lacks(story, who, run)
     tell_present_outage(story)
 
 
@@ -158,7 +193,9 @@ def _never_ran(story: Story, run: Run, slot: int) -> None:
         story.say(f"so it was {run.status}{among}")
         return
     story.say(f"it was {run.status}{among}: {run.reason}", cause)
-    if cause == "overlap":
+    if cause == "upstream":
+        flows.tell_first_cause(story, run)
+    elif cause == "overlap":
         _the_run_before(story, run, slot)
     elif cause == "breaker_open" and (opened := story.last_event("job.breaker_opened", ended)):
         story.say(f"that opened at {story.time(opened.at)}, as {opened.detail.get('reason')}")
@@ -167,11 +204,16 @@ def _never_ran(story: Story, run: Run, slot: int) -> None:
 def _cause(run: Run) -> str:
     reason = run.reason or ""
     known = {PAUSED: "paused", CANCELLED: "cancelled", breaker.OPEN: "breaker_open"}
-    if cause := (known | {SUPERSEDED: "superseded"}).get(reason):
+    if cause := (known | {SUPERSEDED: "superseded", QUEUE_FULL: "queue_full"}).get(reason):
         return cause
-    if reason.startswith("--when"):
-        return "condition"
-    is_overlap = run.status == Status.SKIPPED and reason != RESTORED
+    for start, cause in {
+        "--when": "condition",
+        UPSTREAM: "upstream",
+        FAIL_FAST: "fail_fast",
+    }.items():
+        if reason.startswith(start):
+            return cause
+    is_overlap = run.status == Status.SKIPPED and reason.startswith(OVERLAP_REFUSALS)
     return "overlap" if is_overlap else run.status
 
 

@@ -7,6 +7,8 @@ from cronwise.core.run import Run, Trigger
 from cronwise.core.text import counted
 from cronwise.core.zones import load_zone, offset_at
 from cronwise.operations import breaker
+from cronwise.operations.flows.context import Graph
+from cronwise.operations.why.flows import tell_of_coming_flow
 from cronwise.operations.why.outages import tell_outages, tell_present_outage
 from cronwise.operations.why.runs import tell_of_row
 from cronwise.operations.why.story import Story
@@ -56,6 +58,8 @@ def _slot_at(story: Story, at: int) -> None:
     if found:
         slot, row = min(found, key=lambda each: (each[1].trigger == Trigger.MANUAL, each[0]))
         tell_of_row(story, row, slot)
+    elif job.spec.after:
+        story.say(f"no flow has reached it for {story.time(at)}", "upstream")
     elif end < job.created_at:
         story.say(f"the job was only added at {story.time(job.created_at)}", "not_added")
     elif slot is None or slot > end or slot <= job.anchor:
@@ -75,6 +79,8 @@ def _slot_of(story: Story, row: Run, at: int, end: int) -> int | None:
     if row.slot >= at:
         return row.slot
     then = story.space.store.jobs.as_of(story.job, row.revision)
+    if row.trigger == Trigger.UPSTREAM:
+        then = next(iter(Graph(story.space.store).roots(story.job.name)), then)
     if not then.problem() and then.spec.every:
         slot: int | None = at + (row.slot - at) % then.spec.every
     else:
@@ -131,5 +137,7 @@ def _outlook(story: Story) -> None:
         story.say(f"{trial} is tried, and `cronwise resume {job.name}` closes it at once")
     elif (coming := job.next_run_at()) and coming > story.now:
         story.say(f"next due {story.time(coming)}, in {rough_duration(coming - story.now)}")
+    if job.spec.after:
+        tell_of_coming_flow(story)
     if job.state != State.DONE and not job.spec.manual:
         tell_present_outage(story)

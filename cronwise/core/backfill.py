@@ -1,0 +1,65 @@
+"""A backfill: a request to run a job for a range of past slots."""
+
+import json
+from bisect import bisect_right
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+from cronwise.core.job import Job, timetable_of
+from cronwise.core.spec import JobSpec, decode_spec
+
+MOST_PARALLEL = 1000
+
+
+class Progress(StrEnum):
+    RUNNING = "running"
+    DONE = "done"
+    CANCELLED = "cancelled"
+
+
+@dataclass
+class Backfill:
+    id: int
+    job_id: int
+    created_at: int
+    schedule: str  # From `freeze_schedule` or `freeze_slots`.
+    first: int
+    last: int
+    total: int
+    parallel: int
+    downstream: bool
+    state: str
+    cursor: int  # The last slot that was admitted.
+    open_slots: list[int] = field(default_factory=list)  # Admitted, and not over.
+    succeeded: int = 0
+    failed: int = 0
+    skipped: int = 0
+    finished_at: int | None = None
+
+    @property
+    def ended(self) -> int:
+        return self.succeeded + self.failed + self.skipped
+
+    def remaining(self) -> Iterator[int]:
+        """Oldest first, and worked out only as they are asked for."""
+        schedule = json.loads(self.schedule)
+        if isinstance(schedule, list):
+            yield from schedule[bisect_right(schedule, self.cursor) :]
+            return
+        timetable = timetable_of(decode_spec(schedule.pop("spec")), **schedule)
+        for slot in timetable.slots_after(self.cursor):
+            if slot > self.last:
+                return
+            yield slot
+
+
+def freeze_schedule(job: Job) -> str:
+    """So that a later edit of the job does not change which slots were asked for."""
+    timing = {key: getattr(job.spec, key) for key in ("cron", "every", "at", "start", "until")}
+    spec = JobSpec(command=":", **timing).encode()
+    return json.dumps({"spec": spec, "zone": job.zone, "anchor": job.anchor, "seed": job.seed})
+
+
+def freeze_slots(slots: list[int]) -> str:
+    return json.dumps(slots)

@@ -1,0 +1,53 @@
+"""What jobs share: resources with a capacity and a rate, and groups with a quota and a weight."""
+
+from math import ceil
+from typing import NamedTuple
+
+from cronwise.core.clock import BIG_JUMP
+
+DEFAULT_GROUP = "default"
+
+
+class Rate(NamedTuple):
+    starts: int
+    period: int
+
+
+class Bucket(NamedTuple):
+    """A token bucket. All that it must remember is when it will be full again."""
+
+    size: int
+    interval: float  # Between two new tokens.
+    full_at: float = 0
+
+    def tokens(self, now: int) -> int:
+        return max(0, self.size - ceil(self._lacking(now) / self.interval - 0.01))
+
+    def next_token_at(self, now: int) -> int:
+        return now + ceil(self._lacking(now) - (self.size - 1) * self.interval)
+
+    def take(self, now: int) -> "Bucket":
+        return self._replace(full_at=now + self._lacking(now) + self.interval)
+
+    def _lacking(self, now: int) -> float:
+        """The time until it is full. One that a wrong clock put out of reach is forgotten."""
+        time = self.full_at - now
+        return time if 0 < time <= self.size * self.interval + BIG_JUMP else 0
+
+
+class Resource(NamedTuple):
+    name: str
+    capacity: int = 1
+    rate: Rate | None = None
+    full_at: float = 0
+
+    @property
+    def bucket(self) -> Bucket | None:
+        rate = self.rate
+        return rate and Bucket(rate.starts, rate.period / rate.starts, self.full_at)
+
+
+class Group(NamedTuple):
+    name: str
+    workers: int | None = None
+    weight: float = 1.0

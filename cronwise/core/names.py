@@ -1,0 +1,31 @@
+"""The names of jobs, resources and groups."""
+
+import re
+import unicodedata
+
+from cronwise.core.errors import BadInput
+from cronwise.core.text import quoted
+
+LONGEST_NAME = 100
+
+
+def normal_name(name: str) -> str:
+    """One spelling for accents, however the keyboard composed them."""
+    return unicodedata.normalize("NFC", name)
+
+
+def check_name(text: str, what: str = "job") -> str:
+    name = normal_name(text)
+    if not 1 <= len(name) <= LONGEST_NAME:
+        raise BadInput(f"a {what}'s name has 1 to {LONGEST_NAME} characters.")
+    for character in re.sub(r"[A-Za-z0-9._-]", "", name):
+        if not unicodedata.category(character).startswith(("L", "M", "Nd")):
+            raise BadInput(
+                f"the name {quoted(name)} holds {quoted(character)}. "
+                "Use only letters, digits and . _ -"
+            )
+    if name.isdecimal():
+        raise BadInput(f"the name {quoted(name)} would be taken for an id. Put a letter in it.")
+    if name.startswith("-") or not name.strip("."):
+        raise BadInput(f"the name {quoted(name)} would be taken for an option or a folder.")
+    return name

@@ -1,0 +1,79 @@
+"""What is free at one moment: workers, quotas, resources and tokens."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import NamedTuple
+
+from cronwise.core.lanes import Lane
+from cronwise.core.limits import Group, Resource
+
+
+class Lack(StrEnum):
+    RESOURCE = "resource"
+    RATE = "rate"
+    QUOTA = "quota"
+
+
+class Shortage(NamedTuple):
+    lack: Lack
+    name: str  # Of the resource or group.
+
+
+@dataclass
+class Room:
+    """What is held is counted from the runs that are running, so a crash cannot leak any."""
+
+    now: int
+    workers: int
+    groups: dict[str, Group]
+    resources: dict[str, Resource] = field(default_factory=dict)
+    busy: Counter[str] = field(default_factory=Counter)  # Workers, by group.
+    held: Counter[str] = field(default_factory=Counter)  # By resource.
+
+    def count(self, running: Iterable[tuple[Lane, int]]) -> None:
+        for lane, runs in running:
+            if lane.takes_worker:
+                self.busy[lane.group] += runs
+            for name in lane.resources:
+                self.held[name] += runs
+
+    @property
+    def free_workers(self) -> int:
+        return self.workers - self.busy.total()
+
+    def group(self, name: str) -> Group:
+        return self.groups.get(name) or Group(name)
+
+    def resource(self, name: str) -> Resource:
+        return self.resources.get(name) or Resource(name)
+
+    def is_at_quota(self, lane: Lane) -> bool:
+        quota = self.group(lane.group).workers
+        return lane.takes_worker and quota is not None and self.busy[lane.group] >= quota
+
+    def units(self, name: str) -> int:
+        """How many more runs could take this resource now."""
+        resource = self.resource(name)
+        free, bucket = resource.capacity - self.held[name], resource.bucket
+        return min(free, bucket.tokens(self.now)) if bucket else free
+
+    def shortage(self, lane: Lane) -> Shortage | None:
+        for name in lane.resources:
+            if self.units(name) <= 0:
+                is_full = self.held[name] >= self.resource(name).capacity
+                return Shortage(Lack.RESOURCE if is_full else Lack.RATE, name)
+        return Shortage(Lack.QUOTA, lane.group) if self.is_at_quota(lane) else None
+
+    def take(self, lane: Lane) -> None:
+        self.count([(lane, 1)])
+        for resource in map(self.resource, lane.resources):
+            if bucket := resource.bucket:
+                full_at = bucket.take(self.now).full_at
+                self.resources[resource.name] = resource._replace(full_at=full_at)
+
+    def next_tokens(self) -> list[int]:
+        """When each empty bucket gets one."""
+        buckets = filter(None, (resource.bucket for resource in self.resources.values()))
+        return [each.next_token_at(self.now) for each in buckets if not each.tokens(self.now)]

@@ -1,0 +1,116 @@
+"""Asking for a backfill, and seeing or cancelling one."""
+
+from typing import Any, NamedTuple
+
+from cronwise.core.backfill import Backfill, Progress, freeze_schedule, freeze_slots
+from cronwise.core.catch_up import stretch
+from cronwise.core.errors import BadInput, CronwiseError
+from cronwise.core.instants import format_instant, format_optional
+from cronwise.core.job import Job
+from cronwise.core.run import Stretch
+from cronwise.core.text import counted, quoted
+from cronwise.operations.flows import backfilling
+from cronwise.operations.flows.context import Context, Graph
+from cronwise.operations.states import refuse_if_cancelled
+from cronwise.operations.workspace import Workspace
+
+
+class Wish(NamedTuple):
+    first: int
+    last: int
+    downstream: bool = False
+    parallel: int = 1
+    only_failed: bool = False
+
+
+def scheduled_job(space: Workspace, job: Job) -> Job:
+    """The job whose slots it has: itself, or the root that it follows."""
+    job.timetable()
+    roots = [root for root in Graph(space.store).roots(job.name) if root.spec.timed]
+    if not roots:
+        raise BadInput(
+            f"job {quoted(job.name)} has no schedule, and follows no job that has, "
+            "so it has no slots to fill."
+        )
+    return roots[0]
+
+
+def plan_backfill(space: Workspace, job: Job, wish: Wish, now: int) -> Backfill:
+    """It is not stored, and may have no slots."""
+    refuse_if_cancelled(job)
+    if wish.last < wish.first:
+        raise BadInput("--to comes before --from.")
+    if wish.first > now:
+        raise BadInput("--from is in the future, and a backfill is for slots that have passed.")
+    root, last = scheduled_job(space, job), min(wish.last, now)
+    slots, schedule = stretch(root.timetable(), wish.first - 1, last), freeze_schedule(root)
+    if slots is None:
+        start = root.spec.start
+        hint = f" It starts at {format_instant(start)}." if start and start > wish.first else ""
+        raise BadInput(f"job {quoted(job.name)} has no slot from --from to --to.{hint}")
+    if wish.only_failed:
+        jobs = Graph(space.store).members(job.name) if wish.downstream else [job]
+        failed = space.store.backfills.failed_slots([each.id for each in jobs], wish.first, last)
+        failed = [slot for slot in failed if root.timetable().after(slot - 1) == slot]
+        slots, schedule = Stretch(slots.first, slots.last, len(failed)), freeze_slots(failed)
+    how = (wish.parallel, wish.downstream, Progress.RUNNING)
+    return Backfill(0, job.id, now, schedule, *slots, *how, cursor=slots.first - 1)
+
+
+def start_backfill(space: Workspace, reference: str, wish: Wish) -> Backfill:
+    with space.change() as now:
+        store, job = space.store, space.job(reference)
+        backfill = plan_backfill(space, job, wish, now)
+        store.backfills.save(backfill)
+        reason = f"{counted(backfill.total, 'slot')} from {format_instant(backfill.first)}"
+        _note(space, "backfill.started", job, backfill, now, reason)
+        backfilling.advance(Context(store, space.config, now), backfill, [])
+    return find_backfill(space, str(backfill.id))
+
+
+def cancel_backfill(space: Workspace, reference: str, job_id: int | None = None) -> Backfill:
+    with space.change() as now:
+        store, backfill = space.store, find_backfill(space, reference)
+        if job_id not in (None, backfill.job_id):
+            raise BadInput(f"backfill {backfill.id} is of another job. See `cronwise backfills`.")
+        if backfill.state != Progress.RUNNING:
+            raise CronwiseError(f"backfill {backfill.id} is {backfill.state} already.")
+        job = space.job(str(backfill.job_id))
+        _note(space, "backfill.cancelled", job, backfill, now)
+        reason = f"backfill {backfill.id} was cancelled by {space.actor}"
+        backfilling.cancel(Context(store, space.config, now), job, backfill, reason)
+    return find_backfill(space, reference)
+
+
+def _note(
+    space: Workspace, kind: str, job: Job, backfill: Backfill, now: int, reason: str | None = None
+) -> None:
+    space.store.events.add(
+        now, kind, job.id, job.name, backfill=backfill.id, by=space.actor, reason=reason
+    )
+
+
+def find_backfill(space: Workspace, reference: str) -> Backfill:
+    is_id = reference.isdecimal() and len(reference) < 18
+    if not is_id or (backfill := space.store.backfills.get(int(reference))) is None:
+        raise BadInput(f"no backfill {quoted(reference)}. `cronwise backfills` shows their ids.")
+    return backfill
+
+
+def backfill_to_json(backfill: Backfill, job: str) -> dict[str, Any]:
+    return {
+        "id": backfill.id or None,
+        "job": job,
+        "state": backfill.state,
+        "from": format_instant(backfill.first),
+        "to": format_instant(backfill.last),
+        "downstream": bool(backfill.downstream),
+        "parallel": backfill.parallel,
+        "total": backfill.total,
+        "running": len(backfill.open_slots),
+        "succeeded": backfill.succeeded,
+        "failed": backfill.failed,
+        "skipped": backfill.skipped,
+        "created_at": format_instant(backfill.created_at),
+        "finished_at": format_optional(backfill.finished_at),
+    }

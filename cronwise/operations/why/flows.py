@@ -1,0 +1,131 @@
+"""What a run waits for that is not its own: upstreams, resources, rates, quotas and inner runs."""
+
+from cronwise.core.durations import format_duration
+from cronwise.core.flow_kinds import RATE
+from cronwise.core.graph import reachable
+from cronwise.core.job import State
+from cronwise.core.lanes import decode_lane
+from cronwise.core.origins import backfill_of
+from cronwise.core.room import Lack
+from cronwise.core.run import Run, Status, Trigger
+from cronwise.core.text import counted, listed
+from cronwise.host.presence import daemon_info
+from cronwise.operations.flows.context import UPSTREAM, Flow, Graph, ending_in_words
+from cronwise.operations.flows.entering import outer_run
+from cronwise.operations.flows.nests import inner_flow
+from cronwise.operations.limits import room_now
+from cronwise.operations.waiting import unmet_needs
+from cronwise.operations.why.story import Story
+
+_NAMED = 3
+
+
+def some(words: list[str]) -> str:
+    more = [f"{len(words) - _NAMED:,} more"] if len(words) > _NAMED + 1 else words[_NAMED:]
+    return listed(words[:_NAMED] + more)
+
+
+def tell_of_flow(story: Story, run: Run) -> None:
+    """The opening for a run that its own schedule did not start."""
+    graph, slot = Graph(story.space.store), story.time(story.slot or run.slot)
+    if outer := outer_run(graph, Flow.of(run)):
+        story.say(f"for the slot {slot}, within run {outer.id} of {outer.job}")
+    elif backfill := backfill_of(run.origin):
+        story.say(f"for the slot {slot}, in backfill {backfill}", "backfill")
+    else:
+        story.say(f"for the slot {slot}, after {some(graph.upstream(run.job)) or 'another job'}")
+
+
+def tell_first_cause(story: Story, run: Run) -> None:
+    """Of a run that was skipped for an upstream, which may have been skipped for its own."""
+    graph, flow, seen = Graph(story.space.store), Flow(run.origin, story.slot or run.slot), {run.id}
+    while (run.reason or "").startswith(UPSTREAM):
+        job = graph.job((run.reason or "").removeprefix(UPSTREAM).split()[0])
+        result = job and graph.result(job, flow)
+        if not result or result.id in seen or result.finished_at is None:
+            return
+        seen.add(result.id)
+        run = result
+    reason = f": {run.reason}" if run.reason else ""
+    story.say(f"it began when run {run.id} of {ending_in_words(run)}{reason}")
+
+
+def tell_upstreams(story: Story, who: str, flow: Flow) -> None:
+    graph, states = Graph(story.space.store), []
+    for job in filter(None, map(graph.job, graph.upstream(story.job.name))):
+        result = graph.result(job, flow)
+        if result is None or result.finished_at is None:
+            state = f"run {result.id} is {result.status}" if result else "it has yet to be queued"
+            states.append(f"{job.name} ({state})")
+    story.say(f"{who} is waiting for upstream {some(states)}", "upstream")
+
+
+def tell_of_coming_flow(story: Story) -> None:
+    """For a job that follows others: a flow that has yet to reach it, or else what starts one."""
+    graph, history, name = Graph(story.space.store), story.space.store.history, story.job.name
+    for job in filter(None, map(graph.job, reachable([name], graph.upstream)[1:])):
+        for run in history.unfinished_of(job.id):
+            if run.root and not history.last_attempts(story.job.id, *Flow.of(run)):
+                tell_upstreams(story, f"for the slot {story.time(run.slot)}, it", Flow.of(run))
+                return
+        if job.state != State.ACTIVE:
+            story.say(f"upstream {job.name} is {job.state}", "upstream")
+    times = [(at, job.name) for job in graph.roots(name) if (at := job.next_run_at())]
+    if times and min(times)[0] > story.now:
+        story.say(f"its root {min(times)[1]} is next due {story.time(min(times)[0])}")
+
+
+def tell_needs(story: Story, who: str) -> None:
+    spec = story.job.spec
+    for name, at in unmet_needs(story.space.store, spec, story.now).items():
+        last = f"its last was at {story.time(at)}" if at else "it has had none"
+        within = format_duration(spec.needs_within)
+        story.say(f"{who} is waiting for a success of {name} within {within}: {last}", "needs")
+
+
+def tell_inner_runs(story: Story, outer: Run) -> None:
+    runs = story.space.store.flows.unfinished(*inner_flow(outer))
+    if states := [f"{run.job} is {run.status}" for run in runs]:
+        story.say(f"in its flow, {some(states)}", "flow")
+
+
+def tell_what_it_lacks(story: Story, who: str, run: Run) -> None:
+    """For a run that is ready to start."""
+    space, lane, room = story.space, decode_lane(run.lane or ""), room_now(story.space)
+    room.workers = (daemon_info(space.home) or {}).get("workers", room.workers)
+    lack, name = room.shortage(lane) or (None, "")
+    resource, rate = room.resource(name), space.config.max_starts_per_second
+    running = space.store.history.newest(None, Status.RUNNING)[::-1]
+    if lack == Lack.RESOURCE:
+        holders = [run for run in running if name in decode_lane(run.lane or "").resources]
+        held_by = some([f"run {run.id} of {run.job}" for run in holders])
+        story.say(f"{who} is waiting for the resource {name}, held by {held_by}", lack)
+    elif lack == Lack.RATE and (bucket := resource.bucket):
+        limit, at = RATE.to_text(resource.rate), story.time(bucket.next_token_at(room.now))
+        story.say(
+            f"{who} is waiting for the rate of {name}, {limit}: the next start is at {at}", lack
+        )
+    elif lack == Lack.QUOTA:
+        quota = counted(room.group(name).workers or 0, "worker")
+        story.say(f"{who} is waiting, as the group {name} is at its quota of {quota}", lack)
+    elif room.free_workers > 0 and lane.resources and (first := _ahead(story, run)):
+        names = listed(sorted({*lane.resources} & {*decode_lane(first.lane or "").resources}))
+        words = f"the resource {names}, which is set aside for run {first.id} of {first.job}"
+        story.say(f"{who} is waiting for {words}", Lack.RESOURCE)
+    elif room.free_workers > 0 and rate:
+        story.say(f"{who} is waiting, as max_starts_per_second is {rate}", Lack.RATE)
+    else:
+        busy = counted(room.busy.total(), "run")
+        story.say(f"{who} is waiting for a free worker: the pool is busy with {busy}", "no_worker")
+
+
+def _ahead(story: Story, run: Run) -> Run | None:
+    lanes, wanted = story.space.store.lanes, {*decode_lane(run.lane or "").resources}
+    rivals = [lane for lane in lanes.waiting(True) if wanted.intersection(lane.resources)]
+    heads = [head for lane in rivals for head in lanes.front(lane, 1) if head.id != run.id]
+    first = min(heads, key=lambda head: head.order, default=None)
+    return first and story.space.store.history.get(first.id)
+
+
+def is_part_of_flow(run: Run) -> bool:
+    return run.trigger in (Trigger.UPSTREAM, Trigger.BACKFILL)

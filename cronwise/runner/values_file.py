@@ -1,0 +1,56 @@
+"""The file at `$CRONWISE_OUTPUT`. It exists only if the job writes it, so most runs pay nothing."""
+
+import os
+import stat
+from contextlib import suppress
+
+from cronwise.core.text import from_bytes, to_bytes
+from cronwise.core.values import LARGEST_OUTPUT, OUTPUT_VARIABLE, Values, parse_values
+from cronwise.runner.identity import Identity
+from cronwise.runner.masking import Masker
+from cronwise.runner.orders import Start
+
+
+class ValuesFile:
+    def __init__(self, order: Start, identity: Identity) -> None:
+        self._path = order.env.get(OUTPUT_VARIABLE, "") if order.run > 0 else ""
+        self._owner: int | None = None
+        if self._path and identity.switch:
+            # Our folders are closed to another account. Without one of its own, it still runs.
+            with suppress(OSError):
+                folder = f"/tmp/cronwise-{os.urandom(8).hex()}"
+                os.mkdir(folder, 0o700)
+                self._path, self._owner = f"{folder}/values", identity.switch["user"]
+                os.chown(folder, identity.switch["user"], identity.switch["group"])
+                identity.environment[OUTPUT_VARIABLE.encode()] = to_bytes(self._path)
+
+    def take(self, secrets: list[bytes]) -> tuple[Values | None, str | None]:
+        """The values, or what is wrong with them. The file is then gone."""
+        try:
+            if not os.access(self._path, os.F_OK, follow_symlinks=False):
+                return None, None
+            return parse_values(from_bytes(Masker(secrets).mask(self._read(), True))) or None, None
+        except (OSError, ValueError) as error:
+            cause = error.strerror if isinstance(error, OSError) else error
+            return None, f"its ${OUTPUT_VARIABLE} cannot be passed on: {cause}"
+        finally:
+            if self._owner is not None:
+                with suppress(OSError):
+                    os.rmdir(os.path.dirname(self._path))
+
+    def _read(self) -> bytes:
+        try:
+            # Neither a link to someone else's file, nor a pipe that would hold up every run.
+            descriptor = os.open(self._path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK)
+            try:
+                status = os.fstat(descriptor)
+                if not stat.S_ISREG(status.st_mode) or self._owner not in (None, status.st_uid):
+                    raise ValueError("it is not a plain file of the job's own")
+                if status.st_size > LARGEST_OUTPUT:
+                    raise ValueError(f"it is over the limit of {LARGEST_OUTPUT // 1024} KiB")
+                return os.read(descriptor, LARGEST_OUTPUT)
+            finally:
+                os.close(descriptor)
+        finally:
+            with suppress(OSError):
+                os.unlink(self._path)

@@ -1,0 +1,52 @@
+"""Backfills, and how far each has got."""
+
+import json
+from dataclasses import fields
+
+from cronwise.core.backfill import Backfill
+from cronwise.store.database import Database, as_list, each
+
+_NAMES = [field.name for field in fields(Backfill)]
+_KEPT = 100  # Of each job's, once they are over.
+
+
+class Backfills:
+    def __init__(self, db: Database) -> None:
+        self._db = db
+
+    def get(self, backfill_id: int) -> Backfill | None:
+        return next(iter(self._select("id = ?", backfill_id)), None)
+
+    def newest(self, job_id: int | None) -> list[Backfill]:
+        return self._select("job_id = coalesce(?, job_id) ORDER BY id DESC", job_id)
+
+    def _select(self, condition: str, parameter: int | None) -> list[Backfill]:
+        query = f"SELECT {', '.join(_NAMES)} FROM backfills WHERE {condition}"
+        backfills = [Backfill(*row) for row in self._db.rows(query, [parameter])]
+        for backfill in backfills:
+            backfill.open_slots = json.loads(str(backfill.open_slots))
+        return backfills
+
+    def save(self, backfill: Backfill) -> None:
+        values = vars(backfill) | {"open_slots": as_list(backfill.open_slots)}
+        saved = self._db.execute(
+            f"REPLACE INTO backfills VALUES (nullif(:id, 0), :{', :'.join(_NAMES[1:])})", values
+        )
+        if not backfill.id:
+            backfill.id = saved.lastrowid or 0
+            self._db.execute(
+                "DELETE FROM backfills WHERE id IN (SELECT id FROM backfills WHERE job_id = ?"
+                " AND finished_at IS NOT NULL ORDER BY id DESC LIMIT -1 OFFSET ?)",
+                [backfill.job_id, _KEPT],
+            )
+
+    def failed_slots(self, job_ids: list[int], first: int, last: int) -> list[int]:
+        """Those at which the latest result of any of these jobs, whoever asked, is a failure."""
+        rows = self._db.rows(
+            "SELECT DISTINCT slot FROM runs WHERE status != 'succeeded' AND id IN (SELECT max(id)"
+            f" FROM runs WHERE job_id IN {each()} AND slot BETWEEN ? AND ?"
+            " AND status IN ('succeeded', 'failed', 'timed_out', 'lost') GROUP BY job_id, slot"
+            ") ORDER BY slot",
+            [as_list(job_ids), first, last],
+        )
+        return [slot for (slot,) in rows]

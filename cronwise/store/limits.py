@@ -1,0 +1,42 @@
+"""The resources and groups that have been set. Any other name has the defaults."""
+
+from collections.abc import Iterable
+
+from cronwise.core.limits import Group, Rate, Resource
+from cronwise.store.database import Database, as_list, each
+
+
+class Limits:
+    def __init__(self, db: Database) -> None:
+        self._db = db
+
+    def resources(self, names: Iterable[str] | None = None) -> dict[str, Resource]:
+        query = "SELECT name, capacity, starts, period, full_at FROM resources"
+        if names is None:
+            rows = self._db.rows(query)
+        else:
+            rows = self._db.rows(f"{query} WHERE name IN {each()}", [as_list(names)])
+        return {
+            name: Resource(name, capacity, starts and Rate(starts, period), full_at)
+            for name, capacity, starts, period, full_at in rows
+        }
+
+    def save_resource(self, resource: Resource) -> None:
+        name, capacity, rate, full_at = resource
+        self._db.execute(
+            "REPLACE INTO resources VALUES (?, ?, ?, ?, ?)",
+            [name, capacity, *(rate or (None, None)), full_at],
+        )
+
+    def delete_resource(self, name: str) -> None:
+        self._db.execute("DELETE FROM resources WHERE name = ?", [name])
+
+    def groups(self) -> dict[str, Group]:
+        rows = self._db.rows("SELECT name, workers, weight FROM groups")
+        return {row[0]: Group(*row) for row in rows}
+
+    def save_group(self, group: Group) -> None:
+        self._db.execute("REPLACE INTO groups VALUES (?, ?, ?)", group)
+
+    def delete_group(self, name: str) -> None:
+        self._db.execute("DELETE FROM groups WHERE name = ?", [name])
