@@ -196,6 +196,9 @@ class Queue:
             "UPDATE runs SET stop_reason = coalesce(stop_reason, ?) WHERE id = ?", [reason, run_id]
         )
 
+    def forget_stop(self, run_id: int) -> None:
+        self._db.execute("UPDATE runs SET stop_reason = NULL WHERE id = ?", [run_id])
+
     def abandon(self, run_id: int, now: int) -> None:
         self._db.execute("UPDATE runs SET abandoned_at = ? WHERE id = ?", [now, run_id])
 

@@ -8,6 +8,8 @@ import os
 from dataclasses import replace
 from datetime import datetime
 
+import tomli_w
+
 from cronwise.core.durations import parse_duration
 from cronwise.core.instants import format_instant
 from cronwise.daemon.scheduler import Scheduler
@@ -15,6 +17,7 @@ from cronwise.host import fifo
 from cronwise.host.config import Config
 from cronwise.host.home import Home
 from cronwise.operations.definitions import Caller, add_job, edit_job
+from cronwise.operations.importing import Input, Manner, apply_job_file
 from cronwise.operations.observers import tend_alerts
 from cronwise.operations.retention import prune
 from cronwise.operations.workspace import Workspace
@@ -72,24 +75,33 @@ class Rig:
         given = options if "flow" in options else {"command": "true", **options}
         return add_job(self.space, name, given, self.caller, replacing)
 
+    def apply(self, jobs):
+        """Many jobs, by name, in one transaction."""
+        text = tomli_w.dumps({"defaults": {"command": "true"}, "jobs": jobs})
+        file = Input("jobs", "jobs", self.caller.folder, text.encode())
+        assert not apply_job_file(self.space, file, Manner()).errors
+
     def edit(self, name, **options):
         return edit_job(self.space, name, options, [], None, self.caller)
 
     def step(self):
         """Make passes until the daemon would go to sleep."""
         while True:
-            for order in self.scheduler.step(RUNNER) + tend_alerts(self.daemon_space, RUNNER):
-                self._journal.append("intent", order.run, "key", 0)
-                self._journal.append("spawned", order.run, self.now, 0, None)
-                if order.run < 0:
-                    self.errands.append(order)
-                    continue
-                self.running[order.run] = order
-                self.started.append((order.env["CRONWISE_JOB"], order.env["CRONWISE_SCHEDULED_AT"]))
+            self.carry_out(self.scheduler.step(RUNNER) + tend_alerts(self.daemon_space, RUNNER))
             self.scheduler.after_step()
             due = self.scheduler.next_due
             if not self.scheduler.has_more and (due is None or due > self.now):
                 return
+
+    def carry_out(self, orders):
+        for order in orders:
+            self._journal.append("intent", order.run, "key", 0)
+            self._journal.append("spawned", order.run, self.now, 0, None)
+            if order.run < 0:
+                self.errands.append(order)
+                continue
+            self.running[order.run] = order
+            self.started.append((order.env["CRONWISE_JOB"], order.env["CRONWISE_SCHEDULED_AT"]))
 
     def told_to_stop(self):
         lines = fifo.read_available(self._control).splitlines()

@@ -81,7 +81,9 @@ def resume(context: Context, like: Run, again: list[Run], under_way: list[str]) 
     reachable([*reopened, *under_way], skipped_after)
     attempts = []
     for row in reopened.values():
-        if (job := context.job(row.job)) and context.is_readable(row.job):
+        if (stored := store.history.get(row.id)) and stored.status == Status.SUCCEEDED:
+            store.queue.forget_stop(row.id)  # It only counted as cancelled.
+        elif (job := context.job(row.job)) and context.is_readable(row.job):
             if row.status in FAILURES:
                 store.history.set_unresolved(row.id, "retrying")
             trigger = Trigger(row.trigger)

@@ -1,0 +1,129 @@
+from datetime import UTC, datetime, timedelta
+from zoneinfo import ZoneInfo
+
+import pytest
+
+from cronwise.operations.backfills import Wish, cancel_backfill, start_backfill
+from cronwise.operations.states import cancel_jobs, pause_jobs
+from support.flows import diamond, running, started, statuses
+from support.waiting import wait_for
+
+HOUR = 3_600_000
+
+
+def backfill(rig, job, hours, **how):
+    made = start_backfill(rig.space, job, Wish(rig.now - hours * HOUR, rig.now - 1, **how))
+    rig.step()
+    return lambda: rig.space.store.backfills.get(made.id)
+
+
+def test_thirty_days_of_a_chain_across_a_clock_change_and_a_killed_daemon(cronwise):
+    line = 'echo "$CRONWISE_JOB $CRONWISE_SCHEDULED_AT" >> seen'
+    job = cronwise.json("add", "extract", "--cron", "30 2 * * *", "--tz", "Europe/Berlin", line)
+    cronwise("add", "transform", "--after", "extract", line)
+    cronwise("add", "load", "--after", "transform", line)
+    span = ("--from", "2025-10-10", "--to", "8 Nov 2025")
+    assert len(cronwise.json("backfill", "extract", *span, "--dry-run")["slots"]) == 30
+    assert "no daemon" in cronwise("backfill", "extract", *span, "--downstream").stderr
+
+    daemon = cronwise.daemon()
+    cronwise.wait_for_lines("seen", 20)
+    daemon.kill()
+    daemon.wait()
+    cronwise.daemon()
+    wait_for(lambda: cronwise.json("backfills")[0]["state"] == "done", "the backfill")
+    first = datetime(2025, 10, 10, 2, 30, tzinfo=ZoneInfo("Europe/Berlin"))
+    slots = [f"{(first + timedelta(day)).astimezone(UTC):%FT%TZ}" for day in range(30)]
+    assert {slot[11:16] for slot in slots} == {"00:30", "01:30"}
+    jobs = ("extract", "transform", "load")
+    assert cronwise.lines("seen") == [f"{job} {slot}" for slot in slots for job in jobs]
+    assert cronwise.json("backfills")[0]["succeeded"] == 30
+    assert cronwise.json("show", "extract")["next_run_at"] == job["next_run_at"]
+
+
+def test_only_failed_and_the_exit_status_with_no_daemon(cronwise):
+    cronwise(
+        "add",
+        "job",
+        "--cron",
+        "@daily",
+        '[ -e fine ] || [ "${CRONWISE_SCHEDULED_AT%2T*}" != 2025-01-0 ]',
+    )
+    span = ("backfill", "job", "--from", "2025-01-01", "--to", "2025-01-04", "--wait")
+    ended = cronwise.json(*span, status=1)
+    assert (ended["succeeded"], ended["failed"]) == (3, 1)
+    (cronwise.folder / "fine").touch()
+    assert cronwise.json(*span, "--only-failed")["total"] == 1
+    assert cronwise.runs("job")[-1]["scheduled_at"] == "2025-01-02T00:00:00Z"
+    assert cronwise.json(*span, "--only-failed")["total"] == 0
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["daily", "--from", "2025-01-02", "--to", "2025-01-01 12:00"], "before --from"),
+        (["daily", "--from", "in 1d", "--to", "in 9d"], "future"),
+        (["daily", "--from", "2025-01-01 01:00", "--to", "2025-01-01 02:00"], "no slot"),
+        (["daily", "--from", "2025-01-01"], "--to is missing"),
+        (["by-hand", "--from", "2d ago", "--to", "now"], "no schedule"),
+    ],
+)
+def test_bad_ranges(cronwise, arguments, cause):
+    cronwise("add", "daily", "--cron", "@daily", "true")
+    cronwise("add", "by-hand", "--manual", "true")
+    assert cause in cronwise("backfill", *arguments, status=2).stderr
+    assert cronwise.json("backfills") == []
+
+
+def test_a_long_range_is_admitted_only_as_far_as_parallel(rig):
+    rig.add("job", every="1s")
+    pause_jobs(rig.space, ["job"], None)
+    progress = backfill(rig, "job", 10 * 365 * 24, parallel=3)
+    assert progress().total == 315_360_000
+    rig.edit("job", every="1d")
+    rig.finish()
+    assert statuses(rig, "job") == ["succeeded"] * 3 + ["running"] * 3
+    assert [run.slot for run in rig.runs("job")] == [progress().first + n * 1000 for n in range(6)]
+
+
+def test_it_starts_no_other_job_without_downstream_and_takes_its_root_s_slots(rig):
+    diamond(rig, every="1h")
+    backfill(rig, "b", 2)
+    rig.finish_everything()
+    assert rig.started == [("b", "2027-01-03T22:00:00Z"), ("b", "2027-01-03T23:00:00Z")]
+
+
+def test_runs_that_are_on_time_go_first_its_own_job_s_too(rig):
+    rig.configure(workers=2)
+    rig.add("job", cron="0 * * * *")
+    rig.add("other", cron="0 * * * *", priority="lowest")
+    rig.jump("59m")
+    progress = backfill(rig, "job", 100, parallel=2)
+    rig.live("1m", finishing=False)
+    rig.finish()
+    assert rig.started[2:] == [(job, "2027-01-04T01:00:00Z") for job in ("job", "other")]
+    rig.finish_everything()
+    assert (progress().state, progress().succeeded) == ("done", 100)
+
+
+def test_cancelling_lets_what_runs_finish_and_starts_nothing_more(rig):
+    rig.configure(workers=1)
+    diamond(rig, every="1h")
+    progress = backfill(rig, "a", 50, downstream=True, parallel=2)
+    cancel_backfill(rig.space, "1")
+    assert running(rig) == ["a"] and progress().finished_at is None
+    rig.finish_everything()
+    assert started(rig) == ["a"]
+    assert (progress().state, progress().skipped, progress().finished_at) == (
+        "cancelled",
+        2,
+        rig.now,
+    )
+
+
+def test_cancelling_the_job_ends_it(rig):
+    rig.add("job", every="1h")
+    progress = backfill(rig, "job", 50)
+    cancel_jobs(rig.space, ["job"], kill=False)
+    rig.finish_everything()
+    assert (progress().state, progress().succeeded) == ("cancelled", 1)
