@@ -37,7 +37,8 @@ def simulate(
     as_json: Json = False,
 ) -> None:
     """It asks the function that the daemon asks, and changes nothing. Runs are taken to succeed at
-    once, so overlap, retries and the pool play no part.
+    once, so overlap, retries and the pool play no part. Jobs with --after have no slots of their
+    own, and are left out.
 
     $ cronwise simulate --down 'fri 18:00..mon 08:00'
     $ cronwise simulate backup --from 2027-03-27 --to 2027-03-29 --json

@@ -120,6 +120,7 @@ class Claim(NamedTuple):
     started_at: int
     stop_reason: str | None  # Set once someone has asked for it to be stopped.
     abandoned_at: int | None  # When its processes were sent TERM because its runner died.
+    is_plain: bool  # If it succeeds, nothing else changes: no line, streak, flow or job's state.
 
 
 def traceparent(trace: str, run_id: int) -> str:

@@ -7,7 +7,7 @@ from cronwise.core.durations import SECOND
 from cronwise.core.job import State
 from cronwise.core.run import Claim, Outcome, Status
 from cronwise.host import processes
-from cronwise.operations.endings import CANCELLED, PAST_TIMEOUT, finish, move_on, note_unmailed
+from cronwise.operations.endings import CANCELLED, PAST_TIMEOUT, finish_claim, note_unmailed
 from cronwise.operations.errands import settle_errand
 from cronwise.operations.workspace import Workspace
 from cronwise.runner.journal import JOURNAL_SUFFIX, Ended, JournalReader
@@ -33,6 +33,7 @@ class Collector:
         self.journals: dict[str, JournalReader] = {}
         self.claims: list[Claim] = []  # Those still running, as of the last look.
         self.errands: list[Errand] = []
+        self._looked_at: object = None
 
     def discover(self) -> None:
         """Look for runners and claims that another process made."""
@@ -42,10 +43,9 @@ class Collector:
         self._look()
 
     def _look(self) -> None:
-        self.claims, self.errands = (
-            self._space.store.queue.claims(),
-            self._space.store.errands.all(),
-        )
+        store, stamp = self._space.store, self._space.store.stamp
+        self.claims, self.errands = store.queue.claims(), store.errands.all()
+        self._looked_at = stamp
 
     def _in_hand(self) -> list[Claim | Errand]:
         return [*self.claims, *self.errands]
@@ -72,11 +72,12 @@ class Collector:
 
     def record(self, now: int) -> None:
         store = self._space.store
-        for claim in filter(self._needs_verdict, store.queue.claims()):
+        if self._looked_at != store.stamp:
+            self._look()
+        for claim in filter(self._needs_verdict, self.claims):
             if outcome := self._verdict(claim, now):
-                finish(store, claim, outcome, now)
-                move_on(store, claim.job_id, claim.job, now)
-        for errand in filter(self._needs_verdict, store.errands.all() if self.errands else []):
+                finish_claim(store, claim, outcome, now)
+        for errand in filter(self._needs_verdict, self.errands):
             settle_errand(self._space, errand, self.journal(errand.runner), now)
         self._noted = [(each, run) for each in self.journals.values() for run in each.unmailed]
         for journal, run_id in self._noted:

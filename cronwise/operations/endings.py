@@ -21,6 +21,15 @@ def _any(run: Run) -> bool:
     return True
 
 
+def finish_claim(store: Store, claim: Claim, outcome: Outcome, now: int) -> None:
+    if claim.is_plain and outcome.status == Status.SUCCEEDED:  # Most runs, which workers wait on.
+        store.queue.finish(claim.id, outcome)
+        _announce(store, claim, outcome)
+    else:
+        finish(store, claim, outcome, now)
+        move_on(store, claim.job_id, claim.job, now)
+
+
 def finish(store: Store, run: Claim | Run, outcome: Outcome, now: int) -> None:
     store.queue.finish(run.id, outcome)
     store.flows.note(run.id)

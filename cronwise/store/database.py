@@ -41,6 +41,7 @@ class Database:
         self._path = path
         self._refused = self._was_full = False
         self.transactions = 0  # How many this connection has begun.
+        self._data_version = self._rollbacks = 0
         try:
             # SQLite gives its other files the mode of this one.
             with suppress(FileExistsError):
@@ -88,8 +89,18 @@ class Database:
         self._refuse_newer(version)
         return int(version)
 
-    def check_version(self) -> None:
-        self._refuse_newer(self.value("PRAGMA user_version"))
+    def look_for_commits(self) -> int:
+        """A number that changes when another connection commits, which may be a migration."""
+        latest: int = self.value("PRAGMA data_version")
+        if latest != self._data_version:
+            self._refuse_newer(self.value("PRAGMA user_version"))
+            self._data_version = latest
+        return latest
+
+    @property
+    def stamp(self) -> tuple[int, int, int]:
+        """In a transaction: what was read under the same stamp, before it too, is still true."""
+        return self._data_version, self._connection.total_changes, self._rollbacks
 
     def _refuse_newer(self, version: int) -> None:
         if version > len(MIGRATIONS):
@@ -112,10 +123,11 @@ class Database:
         self.execute("BEGIN IMMEDIATE")
         self.transactions += 1
         try:
-            self.check_version()
+            self.look_for_commits()
             yield
             self.execute("COMMIT")
         except BaseException:
+            self._rollbacks += 1
             with suppress(sqlite3.Error):  # After some errors SQLite has rolled back already.
                 self._connection.execute("ROLLBACK")
             raise

@@ -60,6 +60,16 @@ def select_ready(how: str, condition: str) -> str:
 
 
 _SELECT_CHOSEN = select_ready("NOT INDEXED", f"runs.id IN {each()}")
+_SELECT_CLAIMS = (
+    "SELECT runs.id, job_id, CAST(name AS TEXT), attempt, runner, started_at, stop_reason,"
+    " abandoned_at, attempt = 1 AND NOT exhausted AND NOT guest AND trigger != 'upstream'"
+    " AND NOT EXISTS (SELECT 1 FROM streaks WHERE job_id = jobs.id)"
+    " AND NOT EXISTS (SELECT 1 FROM links WHERE target = name)"
+    " AND NOT EXISTS (SELECT 1 FROM runs other INDEXED BY runs_unfinished"
+    " WHERE other.job_id = jobs.id AND other.finished_at IS NULL AND other.id != runs.id)"
+    " FROM runs INDEXED BY runs_running CROSS JOIN jobs ON jobs.id = runs.job_id"
+    " WHERE status = 'running' AND waits_for IS NULL"
+)
 _FINISH = f"UPDATE runs SET {' = ?, '.join(Outcome._fields)} = ? WHERE id = ?"
 
 
@@ -184,12 +194,7 @@ class Queue:
         )
 
     def claims(self) -> list[Claim]:
-        rows = self._db.rows(
-            "SELECT runs.id, job_id, CAST(name AS TEXT), attempt, runner, started_at, stop_reason,"
-            " abandoned_at FROM runs INDEXED BY runs_running CROSS JOIN jobs ON jobs.id = job_id"
-            " WHERE status = 'running' AND waits_for IS NULL"
-        )
-        return [Claim(*row) for row in rows]
+        return list(map(Claim._make, self._db.rows(_SELECT_CLAIMS)))
 
     def ask_to_stop(self, run_id: int, reason: str) -> None:
         self._db.execute(

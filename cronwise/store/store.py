@@ -29,7 +29,7 @@ from cronwise.store.watches import Watches
 class Store:
     def __init__(self, path: str, busy_timeout: float) -> None:
         self._db = Database(path, busy_timeout)
-        self._data_version = None
+        self._data_version: int | None = None
         self.jobs = Jobs(self._db)
         self.queue = Queue(self._db)
         self.history = History(self._db)
@@ -59,11 +59,12 @@ class Store:
 
     def changed_elsewhere(self) -> bool:
         """Whether another connection has committed since this was last asked."""
-        known, self._data_version = self._data_version, self._db.value("PRAGMA data_version")
-        if known == self._data_version:
-            return False
-        self._db.check_version()
-        return True
+        known, self._data_version = self._data_version, self._db.look_for_commits()
+        return known != self._data_version
+
+    @property
+    def stamp(self) -> object:
+        return self._db.stamp
 
     def clock(self, now: int) -> ClockHistory:
         stored = self._db.value("SELECT value FROM meta WHERE key = 'clock'")

@@ -119,7 +119,7 @@ def test_busy_groups_start_runs_by_weight(rig, workers):
     rig.configure(workers=workers)
     set_group(rig.space, "heavy", {"weight": 3})
     for group in ("light", "heavy"):
-        rig.apply(dict.fromkeys(numbered(group, 70), {"in": "1s", "group": group}))
+        rig.apply({name: {"in": "1s", "group": group} for name in numbered(group, 70)})
     rig.live("1s", finishing=False)
     while len(rig.started) < 80:
         finish_oldest(rig)
@@ -129,7 +129,7 @@ def test_busy_groups_start_runs_by_weight(rig, workers):
 def test_long_runs_do_not_take_over_the_pool(rig):
     rig.configure(workers=4)
     for group in ("long", "short"):
-        rig.apply(dict.fromkeys(numbered(group, 20), {"in": "1s", "group": group}))
+        rig.apply({name: {"in": "1s", "group": group} for name in numbered(group, 20)})
     rig.live("1s", finishing=False)
     for _ in range(10):
         rig.finish(running(rig)[-1])

@@ -4,8 +4,9 @@ from contextlib import closing
 import pytest
 
 from cronwise.core.errors import CronwiseError
-from cronwise.store.migrations import MIGRATIONS
+from cronwise.store.migrations import APPLICATION_ID, MIGRATIONS
 from cronwise.store.store import Store
+from support.rig import Rig
 
 
 @pytest.fixture
@@ -37,3 +38,24 @@ def test_a_step_that_fails_halfway_leaves_no_trace(rig, next_step):
     with pytest.raises(CronwiseError):
         Store(rig.home.database, 1)
     assert version_and_tables(rig.home.database) == before
+
+
+def test_runs_that_were_queued_before_there_were_lanes_still_start(tmp_path):
+    (tmp_path / "old").mkdir()
+    with closing(sqlite3.connect(tmp_path / "old/cronwise.db")) as db:
+        db.executescript(
+            "".join(MIGRATIONS[:3])
+            + f"""
+            PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = 3;
+            INSERT INTO revisions VALUES (1, 1, 0, '{{"command":"true","manual":true}}');
+            INSERT INTO jobs (name, state, revision, created_at, seed, anchor, cursor, exhausted,
+                changed) VALUES ('job', 'active', 1, 0, 0, 0, 0, 0, 1);
+            INSERT INTO runs (job_id, revision, origin, slot, last_slot, trigger, status,
+                created_at, priority, aged_priority, at_once, held, takes_worker) VALUES
+                (1, 1, 'manual.a', 5, 5, 'manual', 'queued', 5, 2, 2, 1, 0, 1),
+                (1, 1, 'manual.b', 6, 6, 'manual', 'queued', 6, 2, 2, 1, 1, 1);
+            """
+        )
+    with closing(Rig(tmp_path / "old")) as rig:
+        rig.finish_everything()
+        assert [run.status for run in rig.runs("job")] == ["succeeded"] * 2
