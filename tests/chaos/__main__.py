@@ -10,7 +10,9 @@ from pathlib import Path
 
 import pytest
 
-from chaos.checks import CHECKS, findings, most_at_once
+from chaos.checks import CHECKS, findings, most_holders
+from chaos.evidence import most_at_once
+from chaos.jobs import CAPACITIES, QUOTAS
 from chaos.sabotage import SABOTAGE
 from chaos.session import run_chaos
 from support.product import Product
@@ -58,6 +60,12 @@ def report(outcome):
     print("faults:", _tally(outcome.faults))
     print("rows:  ", _tally(Counter(run["status"] for run in evidence.runs)))
     print(f"at most {most_at_once(evidence.marks)} of {evidence.workers} workers were busy")
+    for name, limit in (CAPACITIES | QUOTAS).items():
+        print(f"at most {most_holders(evidence, name)} of {limit} were taken of {name}")
+    in_flows = {job.name for job in evidence.jobs if job.in_flow}
+    starts = [mark for mark in evidence.marks if mark.kind == "start" and mark.job in in_flows]
+    print("starts in flows:", _tally(Counter(mark.job for mark in starts)))
+    print("backfills:", _tally(Counter(row["state"] for row in evidence.backfills)))
     results = {check.__name__: failed.get(check.__name__, []) for check in CHECKS}
     for name, problems in (results | {"crash": outcome.surprises}).items():
         label = name.replace("_", " ")

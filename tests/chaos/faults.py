@@ -4,7 +4,7 @@ import signal
 from collections import Counter
 from functools import partial
 
-from chaos.jobs import GRAIN, Window, as_flags, invent_job, invent_policies
+from chaos.jobs import GRAIN, Backfill, Window, as_flags, as_time, invent_job, invent_policies
 from chaos.world import send
 
 HOUR, YEAR = 3600, 365 * 86_400
@@ -17,6 +17,7 @@ class Faults:
     def __init__(self, world, jobs):
         self._world, self._chance, self._clock = world, world.chance, world.clock
         self.jobs = jobs
+        self.backfills = []
         self.counts = Counter()
         self.latest_time = self._clock.now()  # That the clock has shown, in the right year.
         self._commands = {}  # By job: the window of the command that is under way.
@@ -118,7 +119,7 @@ class Faults:
 
     def edit_schedule(self):
         job = self._some_job()
-        if job.schedules_tried == GRAIN - 1:
+        if job.keeps_schedule or job.schedules_tried == GRAIN - 1:
             return False
         grid = job.next_grid(self._chance)
 
@@ -139,22 +140,41 @@ class Faults:
         flags = self._chance.choice([[], ["--kill"]])
         if not self._command(job, ["cancel", job.name, *flags]):
             return False
+        for backfill in self.backfills:
+            backfill.may_be_cancelled |= backfill.job == job.name
         # Or a long run would end with nothing left to run.
-        self._world.later(3, lambda: self._command(job, ["resume", job.name]))
+        self._world.later(3, partial(self._resume, job))
         return True
 
+    def _resume(self, job):
+        if not self._command(job, ["resume", job.name]):
+            self._world.later(0.3, partial(self._resume, job))
+
     def pause_job(self):
-        job = self._some_job()
+        job = self._chance.choice([job for job in self.jobs if not job.is_one_time])
         return self._command(job, ["pause", job.name, "--for", "3s"])
+
+    def backfill_flow(self):
+        job = self._chance.choice([job for job in self.jobs if job.grids and job.in_flow])
+        grid, count = job.grids[-1], self._chance.randint(2, 4)
+        first = grid.after(self._clock.now() - 60_000)  # Further than the clock steps back.
+        slots = [first + number * grid.interval for number in range(count)]
+        backfill = Backfill(job.name, slots, parallel=self._chance.choice([1, 2]))
+        options = {"from": as_time(first), "to": as_time(slots[-1]), "parallel": backfill.parallel}
+        arguments = ["backfill", job.name, "--downstream", *as_flags(options)]
+        return self._command(job, arguments, lambda _: self.backfills.append(backfill))
 
     KINDS = (
         *(kill_daemon, kill_daemon, kill_runner, kill_both, stop_daemon, stop_runner),
         *(lock_database, fill_disk, step_clock_forward, step_clock_back, show_wrong_year),
         *(add_job, edit_schedule, edit_policies, cancel_job, pause_job, take_alert_target_down),
+        backfill_flow,
     )
 
     def _some_job(self):
-        return self._chance.choice([job for job in self.jobs if job.grids])
+        """With a schedule. The roots of flows are few, so each counts three times."""
+        jobs = [job for job in self.jobs if job.grids]
+        return self._chance.choices(jobs, [3 if job.in_flow else 1 for job in jobs])[0]
 
     def _for_a_while(self, undo):
         self._world.later(self._chance.uniform(0.05, 1.2), undo)

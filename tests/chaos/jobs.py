@@ -3,8 +3,11 @@
 import json
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from itertools import zip_longest
 
-JOBS = 50
+JOBS = 36  # Besides those in flows.
+CAPACITIES = {"single": 1, "double": 2}
+QUOTAS = {"batch": 2}
 # Every interval is a multiple of this, and each schedule of a job has its own remainder by it.
 # So a slot alone tells which schedule it is of.
 GRAIN = 100
@@ -12,16 +15,22 @@ INTERVALS = (500, 1000, 1500, 2000, 3000, 5000)
 
 # Uptime is the one clock that is never stepped, and the shell reads it without a fork.
 # Once it is calm, jobs are quick and succeed, so that every backlog can clear.
+# Only the jobs in flows have $GIVEN, and pass values on.
 SCRIPT = """
 mark() {
     read -r uptime _ </proc/uptime
     echo "$1 $CRONWISE_RUN_KEY $CRONWISE_ATTEMPT $CRONWISE_RUN_ID $CRONWISE_SCHEDULED_AT $uptime" \\
-        >>"marks/$CRONWISE_JOB"
+        "$GIVEN" >>"marks/$CRONWISE_JOB"
 }
 trap 'mark end; exit 143' TERM
 mark start
 echo output
-if [ -e calm ]; then mark calm; CODE=0; else sleep "$NAP"; fi
+if [ -n "$GIVEN" ]; then
+    printf '%s\\n' "$CRONWISE_JOB=$CRONWISE_RUN_ID" "$LAST=$CRONWISE_RUN_ID" \\
+        >>"$CRONWISE_OUTPUT" && mark wrote
+fi
+[ -e calm ] || sleep "$NAP"
+if [ -e calm ] || [ $((CRONWISE_RUN_ID % FAILS_EVERY)) != 0 ]; then mark spared; CODE=0; fi
 mark end
 exit "$CODE"
 """
@@ -33,6 +42,14 @@ _SOME_HAVE = {
     "when": "[ ! -e target-down ]",
     "break_after": "3",
 }
+# Dealt out to the first jobs, so that every seed has rivals for each limit.
+_SHARING = [
+    *[{"resource": ["single"]}] * 2,
+    *[{"resource": ["double"]}] * 4,
+    {"resource": ["single", "double"]},
+    {"resource": ["double"], "group": "batch"},
+    *[{"group": "batch"}] * 5,
+]
 
 
 @dataclass
@@ -54,8 +71,18 @@ class Grid:
 
     @property
     def options(self):
-        start = datetime.fromtimestamp(self.remainder / 1000, UTC)
-        return {"every": f"{self.interval}ms", "start": start.isoformat(timespec="milliseconds")}
+        return {"every": f"{self.interval}ms", "start": as_time(self.remainder)}
+
+    def after(self, instant):
+        return instant + self.interval - (instant - self.remainder) % self.interval
+
+
+@dataclass
+class Backfill:
+    job: str
+    slots: list[int]
+    parallel: int
+    may_be_cancelled: bool = False  # Its job was, at some time since.
 
 
 @dataclass
@@ -64,19 +91,36 @@ class Job:
     exit_code: int
     at_once: int
     options: dict
-    grids: list[Grid] = field(default_factory=list)  # None for a one-time job.
+    grids: list[Grid] = field(default_factory=list)  # Empty unless it has a repeating schedule.
     schedules_tried: int = 0
+    keeps_schedule: bool = False  # With another, it would share no slot with its fellow root.
+    in_flow: bool = False
+    within: str | None = None  # The `--flow` job that runs it.
+
+    @property
+    def is_one_time(self):
+        return not self.grids and not self.in_flow
+
+    @property
+    def edges(self):
+        """The ending that it waits for, by upstream."""
+        parts = (edge.partition(":") for edge in self.options.get("after", []))
+        return {upstream: ending or "success" for upstream, _, ending in parts}
+
+    def uses(self, name):
+        return name in (*self.options.get("resource", []), self.options.get("group"))
 
     def next_grid(self, chance):
         self.schedules_tried += 1
         return Grid(chance.choice(INTERVALS), self.schedules_tried)
 
 
-def invent_job(name, chance):
+def invent_job(name, chance, sharing=None):
     exit_code = chance.choice([0, 0, 0, 3])
-    nap = chance.choice([0, 0, 0, 0.05, 0.1, 0.2, 0.7])
+    # Long enough to meet a rival, and short enough to leave room for the flows.
+    nap = 0.15 if sharing else chance.choice([0, 0, 0, 0.05, 0.1, 0.2, 0.7])
     options = invent_policies(chance) | {
-        "env": ["LD_PRELOAD=", f"NAP={nap}", f"CODE={exit_code}"],
+        "env": ["LD_PRELOAD=", f"NAP={nap}", f"CODE={exit_code}", "FAILS_EVERY=1", "GIVEN="],
         "kill_after": "500ms",
         "max_queued": "2",
         "catch_up_limit": "3",
@@ -91,7 +135,7 @@ def invent_job(name, chance):
     for key, value in _SOME_HAVE.items():
         if chance.random() < 0.15:
             options[key] = value
-    return Job(name, exit_code, at_once, options)
+    return Job(name, exit_code, at_once, options | (sharing or {}))
 
 
 def invent_policies(chance):
@@ -110,21 +154,32 @@ def as_flags(options):
     ]
 
 
-def first_jobs(cronwise, clock, chance):
+def as_time(instant):
+    return datetime.fromtimestamp(instant / 1000, UTC).isoformat(timespec="milliseconds")
+
+
+def first_jobs(cronwise, clock, chance, in_flows):
     (cronwise.folder / "marks").mkdir()
     (cronwise.folder / "alerts").touch()
     (cronwise.folder / "job.sh").write_text(SCRIPT)
-    jobs = [invent_job(f"job-{number}", chance) for number in range(JOBS)]
-    lines = ["[defaults]", 'command = ". ./job.sh"']
+    shares = zip_longest(range(JOBS), _SHARING)
+    jobs = [invent_job(f"job-{number}", chance, sharing) for number, sharing in shares]
+    tables = {f"resources.{name}": {"capacity": most} for name, most in CAPACITIES.items()}
+    tables |= {f"groups.{name}": {"workers": most} for name, most in QUOTAS.items()}
     for number, job in enumerate(jobs):
         by_cron = number % 10 == 0
         job.grids = [Grid(2000, 0) if by_cron else job.next_grid(chance)]
         schedule = {"cron": "*/2 * * * * * *"} if by_cron else job.grids[0].options
-        lines.append(f"[jobs.{job.name}]")
-        lines += [f"{key} = {json.dumps(value)}" for key, value in (job.options | schedule).items()]
+        tables[f"jobs.{job.name}"] = job.options | schedule | {"command": ". ./job.sh"}
+    for job in in_flows:
+        tables[f"jobs.{job.name}"] = job.options | (job.grids[0].options if job.grids else {})
+    lines = []
+    for name, table in tables.items():
+        lines += [f"[{name}]", *(f"{key} = {json.dumps(value)}" for key, value in table.items())]
     (cronwise.folder / "jobs.toml").write_text("\n".join(lines))
     before = clock.now()
     cronwise("apply", "jobs.toml")
-    for job in jobs:
-        job.grids[0].opened = Window(before, clock.now())
+    jobs += in_flows
+    for grid in (grid for job in jobs for grid in job.grids):
+        grid.opened = Window(before, clock.now())
     return jobs

@@ -3,7 +3,7 @@
 import re
 import signal
 
-from chaos.checks import read_marks
+from chaos.evidence import read_marks
 from chaos.world import send
 from support import processes
 

@@ -4,8 +4,9 @@ import random
 from collections import Counter
 from typing import NamedTuple
 
-from chaos.checks import Evidence, read_alerts, read_marks
+from chaos.evidence import Evidence, read_alerts, read_marks
 from chaos.faults import Faults
+from chaos.flows import flow_jobs
 from chaos.jobs import Window, first_jobs
 from chaos.world import WORKERS, World
 from support.disk import small_disk
@@ -23,7 +24,7 @@ def run_chaos(cronwise, seed, count, sabotage=None, progress=lambda done: None):
     chance = random.Random(seed)
     with small_disk(cronwise, f"{16 + count // 5}m") as disk:
         world = World(cronwise, disk, chance)
-        faults = Faults(world, first_jobs(cronwise, world.clock, chance))
+        faults = Faults(world, first_jobs(cronwise, world.clock, chance, flow_jobs()))
         world.start_daemon()
         if sabotage:
             sabotage(world)
@@ -32,18 +33,22 @@ def run_chaos(cronwise, seed, count, sabotage=None, progress=lambda done: None):
             faults.inject()
             progress(done + 1)
         _wind_down(world, faults.jobs)
-        runs = world.ask("runs", "-n", "0")
+        runs, backfills = world.ask("runs", "-n", "0"), world.ask("backfills")
         world.save_database()
 
-    runners = dict(cronwise.sql("SELECT id, runner FROM runs"))
+    rows = cronwise.sql("SELECT id, runner, origin FROM runs")
+    unlisted = {run_id: {"runner": runner, "origin": origin} for run_id, runner, origin in rows}
     evidence = Evidence(
         jobs=faults.jobs,
         marks=read_marks(cronwise.folder / "marks"),
         alerts=read_alerts(cronwise.folder / "alerts"),
-        runs=[run | {"runner": runners[run["id"]]} for run in runs],
+        runs=[run | unlisted[run["id"]] for run in runs],
+        backfills_asked=faults.backfills,
+        backfills=backfills,
         workers=WORKERS,
         killed_runners=world.killed_runners,
         integrity=cronwise.sql("PRAGMA integrity_check")[0][0],
+        ended_at=world.clock.now(),
     )
     return Outcome(evidence, faults.counts, world.surprises)
 
@@ -54,7 +59,8 @@ def _wind_down(world, jobs):
     (world.cronwise.folder / "calm").touch()
     world.clock.step(10)  # Past every step back, and every one-time job.
     repeating = [job.name for job in jobs if job.grids]
-    world.ask("resume", *repeating)
+    lasting = {job.name for job in jobs if not job.is_one_time}
+    world.ask("resume", *lasting)
     (newest,) = world.wait(lambda: world.ask("runs", "-n", "1"), "a run")
 
     def cleared():
@@ -64,7 +70,7 @@ def _wind_down(world, jobs):
             for run in world.ask("runs", "--status", status, "-n", "0")
         ]
         live = {job["name"] for job in world.ask("list")}
-        return all(run["id"] > newest["id"] for run in unfinished) and live == set(repeating)
+        return all(run["id"] > newest["id"] for run in unfinished) and live == lasting
 
     world.wait(lambda: "started" in world.daemon.log and cleared(), "the backlog to clear")
     before = world.clock.now()

@@ -1,11 +1,15 @@
-from copy import deepcopy
+import pickle
 
 import pytest
 
 from chaos import sabotage
-from chaos.checks import Alert, findings
+from chaos.checks import CHECKS, findings
+from chaos.evidence import Alert, attempts_by_run
 from chaos.faults import Faults
 from chaos.session import run_chaos
+
+LONG_AGO = "2000-01-01T00:00:00Z"
+BY_AN_EDGE = {"status": "skipped", "reason": "upstream left failed"}
 
 
 def test_the_promises_hold_and_each_check_can_fail(cronwise):
@@ -16,17 +20,19 @@ def test_the_promises_hold_and_each_check_can_fail(cronwise):
     assert {"succeeded", "failed", "missed"} <= {run["status"] for run in evidence.runs}
     assert max(run["attempt"] for run in evidence.runs) == 3
 
-    for check, forge in FORGERIES:
-        forged = deepcopy(evidence)
+    checks, original = {check.__name__: check for check in CHECKS}, pickle.dumps(evidence)
+    assert {name for name, _ in FORGERIES} == set(checks)
+    for number, (name, forge) in enumerate(FORGERIES):
+        forged = pickle.loads(original)  # Many times faster than `deepcopy`.
         forge(forged)
-        assert check in findings(forged)
+        assert any(checks[name](forged)), f"forgery {number} got past {name}"
 
 
 def a_success(evidence):
     """Of a slot that was owed beyond doubt: one within a schedule that was never edited."""
     steady = {job.name for job in evidence.jobs if len(job.grids) == 1}
     runs = [run for run in evidence.runs if run["status"] == "succeeded" and run["job"] in steady]
-    runs = [run for run in runs if run["attempt"] == 1]
+    runs = [run for run in runs if run["attempt"] == 1 and not run["backfill"]]
     return sorted(runs, key=lambda run: run["scheduled_at"])[len(runs) // 2]
 
 
@@ -34,6 +40,48 @@ def run_side_by_side(evidence, jobs):
     mark = evidence.marks[0]
     for number, job in enumerate(jobs):
         evidence.marks += [mark._replace(job=job, run=-number, uptime=at) for at in (1, 2)]
+
+
+def users_of(evidence, name):
+    return [job.name for job in evidence.jobs if job.uses(name)]
+
+
+def first_of(evidence, job, status="succeeded"):
+    runs = [run for run in evidence.runs if run["job"] == job and run["status"] == status]
+    runs = [run for run in runs if evidence.in_right_year(run["scheduled_at"])]
+    return min(runs, key=lambda run: (run["attempt"], run["id"]))
+
+
+def beside(evidence, run, job):
+    """The last attempt of another job in the same flow."""
+    place = (job, run["origin"], run["scheduled_at"])
+    return attempts_by_run(evidence)[place][-1]
+
+
+def change_marks(evidence, of, **changes):
+    evidence.marks = [
+        mark._replace(**changes) if mark.run == of["id"] else mark for mark in evidence.marks
+    ]
+
+
+def a_backfilled_run(evidence):
+    return next(
+        run
+        for run in evidence.runs
+        if run["trigger"] == "backfill" and run["attempt"] == 1 and run["status"] == "succeeded"
+    )
+
+
+def backfill_all_at_once(evidence):
+    run = a_backfilled_run(evidence)
+    mark = next(mark for mark in evidence.marks if mark.run == run["id"])._replace(run=0)
+    evidence.marks += [
+        mark._replace(scheduled_at=slot, uptime=at) for slot in "abc" for at in (1, 2)
+    ]
+
+
+def miscount_a_stretch(evidence):
+    first_of(evidence, "publish", "skipped")["count"] += 1
 
 
 FORGERIES = [
@@ -51,6 +99,37 @@ FORGERIES = [
     ("work_left_undone", lambda e: e.marks.clear()),
     ("left_unfinished", lambda e: a_success(e).update(status="running")),
     ("lost_without_cause", lambda e: a_success(e).update(status="lost", runner="unharmed")),
+    ("database_damaged", lambda e: setattr(e, "integrity", "row 1 missing from index")),
+    ("slot_not_passed_on_once", lambda e: e.runs.remove(first_of(e, "tidy"))),
+    ("slot_not_passed_on_once", lambda e: e.runs.append(first_of(e, "tidy"))),
+    ("slot_not_passed_on_once", lambda e: e.runs.append(first_of(e, "both", "skipped"))),
+    ("slot_not_passed_on_once", miscount_a_stretch),
+    ("backfill_went_wrong", lambda e: e.backfills.pop()),
+    ("backfill_went_wrong", lambda e: e.backfills[0].update(state="running")),
+    ("backfill_went_wrong", lambda e: e.backfills[0].update(succeeded=9)),
+    ("backfill_went_wrong", lambda e: e.runs.remove(a_backfilled_run(e))),
+    ("backfill_went_wrong", lambda e: e.runs.append(a_backfilled_run(e))),
+    ("backfill_went_wrong", lambda e: change_marks(e, a_backfilled_run(e), kind="end")),
+    ("backfill_went_wrong", backfill_all_at_once),
+    ("started_against_an_edge", lambda e: change_marks(e, first_of(e, "join"), uptime=0)),
+    ("started_against_an_edge", lambda e: change_marks(e, first_of(e, "publish"), uptime=0)),
+    (
+        "started_against_an_edge",
+        lambda e: change_marks(e, first_of(e, "tidy"), scheduled_at=LONG_AGO),
+    ),
+    ("started_against_an_edge", lambda e: change_marks(e, first_of(e, "join"), job="rescue")),
+    (
+        "started_against_an_edge",
+        lambda e: beside(e, first_of(e, "join"), "right").update(status="failed"),
+    ),
+    ("skipped_though_edges_were_met", lambda e: first_of(e, "join").update(BY_AN_EDGE)),
+    ("given_wrong_values", lambda e: change_marks(e, first_of(e, "join"), given={})),
+    ("given_wrong_values", lambda e: change_marks(e, first_of(e, "inner"), given={"LAST": "0"})),
+    ("nest_is_untrue", lambda e: first_of(e, "nest").update(status="failed")),
+    ("nest_is_untrue", lambda e: e.runs.append(first_of(e, "inner") | {"attempt": 2})),
+    ("capacity_exceeded", lambda e: run_side_by_side(e, users_of(e, "single")[:2])),
+    ("capacity_exceeded", lambda e: run_side_by_side(e, users_of(e, "double")[:3])),
+    ("quota_exceeded", lambda e: run_side_by_side(e, users_of(e, "batch")[:3])),
 ]
 
 

@@ -17,7 +17,7 @@ from support.waiting import wait_for
 
 WORKERS = 8
 
-_FAIR_REFUSAL = re.compile("is full|is locked|No space left|cannot be paused")
+_FAIR_REFUSAL = re.compile("is full|is locked|No space left|cannot be paused|is cancelled")
 
 _RUN_SQL = """
 import sqlite3, sys, time
