@@ -171,7 +171,7 @@ _cronwise_lookup() {
     'cronwise backfill:--from') offer=none ;;
     'cronwise backfill:--to') offer=none ;;
     'cronwise backfill:--parallel') offer=none ;;
-    'cronwise backfill:0') offer=jobs ;;
+    'cronwise backfill:'[0-9]*) offer=jobs ;;
     'cronwise backfills:options') offer='none --cancel -w --wait --json -h --help' ;;
     'cronwise backfills:--cancel') offer=none ;;
     'cronwise backfills:0') offer=jobs ;;

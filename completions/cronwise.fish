@@ -327,10 +327,10 @@ complete -c cronwise -n "__cronwise_at 'cronwise backfill'" -l dry-run -d 'Only 
 complete -c cronwise -n "__cronwise_at 'cronwise backfill'" -s w -l wait -d 'Show progress until the end'
 complete -c cronwise -n "__cronwise_at 'cronwise backfill'" -l json -d 'Print only JSON'
 complete -c cronwise -n "__cronwise_at 'cronwise backfill'" -s h -l help -d 'Show help'
-complete -c cronwise -n "__cronwise_at 'cronwise backfill' -eq 0" -a '(__cronwise_offer jobs 0)'
+complete -c cronwise -n "__cronwise_at 'cronwise backfill' -ge 0" -a '(__cronwise_offer jobs 0)'
 
 set -a __cronwise_take_values 'cronwise backfills:'(string split ' ' -- '--cancel')
-complete -c cronwise -n "__cronwise_at 'cronwise backfills'" -l cancel -x -d 'Start nothing more of this backfill'
+complete -c cronwise -n "__cronwise_at 'cronwise backfills'" -l cancel -x -d 'Start nothing more of it'
 complete -c cronwise -n "__cronwise_at 'cronwise backfills'" -s w -l wait -d 'Show progress until the end'
 complete -c cronwise -n "__cronwise_at 'cronwise backfills'" -l json -d 'Print only JSON'
 complete -c cronwise -n "__cronwise_at 'cronwise backfills'" -s h -l help -d 'Show help'

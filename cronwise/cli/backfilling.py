@@ -7,11 +7,11 @@ from typing import Annotated
 import typer
 
 from cronwise.cli import phrases, terminal
-from cronwise.cli.parameters import JobArgument, Json, OptionalJob, read_flag, workspace
+from cronwise.cli.parameters import JobArguments, Json, OptionalJob, read_flag, workspace
 from cronwise.cli.tables import Cell, print_table
 from cronwise.core import kinds
 from cronwise.core.backfill import MOST_PARALLEL, Backfill, Progress
-from cronwise.core.durations import DAY, HOUR
+from cronwise.core.durations import DAY, HOUR, SECOND
 from cronwise.core.instants import format_instant, in_zone
 from cronwise.core.text import counted
 from cronwise.core.times import names_a_whole_day
@@ -24,14 +24,14 @@ from cronwise.operations.manual_runs import tidy_without_daemon
 from cronwise.operations.workspace import Workspace
 
 _LISTED_IN_JSON, _LISTED = 100_000, 100
-_BAR = 20
+_BAR, _WARNINGS = 20, 5
 _INTERRUPTED = 130
 
 Wait = Annotated[bool, typer.Option("--wait", "-w", help="Show progress until the end.")]
 
 
 def backfill(
-    job: JobArgument,
+    jobs: JobArguments,
     start: Annotated[str, typer.Option("--from", metavar="TIME", help="In the job's zone.")],
     end: Annotated[
         str, typer.Option("--to", metavar="TIME", help="A day alone means all of that day.")
@@ -52,22 +52,25 @@ def backfill(
     """Both ends are included, and the oldest slot goes first. Its runs have the lowest priority,
     and the schedule is untouched. It is stored, so it outlasts a restart, and Ctrl-C only ends the
     waiting. With --wait it also works with no daemon, and exits with 1 unless every slot succeeded.
+    Name several roots to run their joins too, at the slots of the first.
 
     $ cronwise backfill extract --from '30d ago' --to now --downstream --wait
     $ cronwise backfill extract --from 2026-03-01 --to 2026-03-31 --only-failed
     """
     at_once = read_flag("parallel", kinds.number(1, MOST_PARALLEL), parallel)
     with workspace() as space:
-        found, now = space.job(job), space.clock()
+        (found, *others), now = space.jobs(jobs), space.clock()
         zone = operations.scheduled_job(space, found).zone
         first, last = _read_range(start, end, kinds.Context(now, zone))
-        wish = Wish(first, last, downstream, at_once, only_failed)
+        wish = Wish(first, last, downstream, at_once, only_failed, others)
+        for warning in islice(operations.joins_left_out(space, found, wish), _WARNINGS):
+            terminal.warn(warning)
         if dry_run:
             _list_slots(
                 operations.plan_backfill(space, found, wish, now), found.name, zone, as_json
             )
             return 0
-        started = operations.start_backfill(space, job, wish)
+        started = operations.start_backfill(space, str(found.id), wish)
         if not as_json:
             terminal.say(f"Backfill {started.id} of {found.name}: {_range(started, zone)}.")
         if wait:
@@ -75,8 +78,8 @@ def backfill(
         elif started.finished_at is None:
             if not as_json:
                 terminal.note("`cronwise backfills` shows how far it is, and can cancel it.")
-            if warning := daemon_warning(space.home):
-                terminal.warn(warning)
+            if no_daemon := daemon_warning(space.home):
+                terminal.warn(no_daemon)
         if as_json:
             terminal.say_json(backfill_to_json(started, found.name))
     return _exit_status([started]) if wait else 0
@@ -116,8 +119,14 @@ def _wait_for(space: Workspace, backfill: Backfill) -> Backfill:
         for _ in work_until_over(space, sequel, lambda: False):
             sequel.runs = {run.id: run for run in sequel.unfinished}
             backfill = space.store.backfills.get(backfill.id) or backfill
-            if is_terminal and shown != (shown := f"{_bar(backfill)} {_counts(backfill)}"):
-                print(f"\r{shown}\x1b[K", end="", file=sys.stderr, flush=True)
+            line = f"{_bar(backfill)} {_counts(backfill)}{_hold_up(sequel, space.clock())}"
+            if is_terminal and shown != (shown := line):
+                print(
+                    f"\r{shown[: (terminal.width() or 80) - 1]}\x1b[K",
+                    end="",
+                    file=sys.stderr,
+                    flush=True,
+                )
     except KeyboardInterrupt:
         terminal.note(f" Left. To cancel it: cronwise backfills --cancel {backfill.id}")
         raise typer.Exit(_INTERRUPTED) from None
@@ -125,6 +134,13 @@ def _wait_for(space: Workspace, backfill: Backfill) -> Backfill:
     terminal.note(f"Backfill {backfill.id} is {backfill.state}: {_counts(backfill)}.")
     tidy_without_daemon(space)
     return backfill
+
+
+def _hold_up(sequel: Sequel, now: int) -> str:
+    runs = sequel.unfinished
+    if runs and all(run.started_at is None and now - run.created_at > SECOND for run in runs):
+        return f"; {runs[0].job} {phrases.remarks(runs[0]._replace(origin=''))}"
+    return ""
 
 
 def _bar(backfill: Backfill) -> str:
@@ -145,7 +161,7 @@ def _exit_status(ended: list[Backfill]) -> int:
 def backfills(
     job: OptionalJob = None,
     cancel: Annotated[
-        str | None, typer.Option(metavar="ID", help="Start nothing more of this backfill.")
+        list[str] | None, typer.Option(metavar="ID", help="Start nothing more of it. Repeatable.")
     ] = None,
     wait: Wait = False,
     as_json: Json = False,
@@ -158,8 +174,8 @@ def backfills(
     with workspace() as space:
         job_id = None if job is None else space.job(job).id
         found = space.store.backfills.newest(job_id)
-        if cancel is not None:
-            found = [operations.cancel_backfill(space, cancel, job_id)]
+        if cancel:
+            found = [operations.cancel_backfill(space, each, job_id) for each in cancel]
         going = [each for each in reversed(found) if wait and each.finished_at is None]
         ended = {each.id: _wait_for(space, each) for each in going}
         found = [ended.get(each.id, each) for each in found]
@@ -169,9 +185,10 @@ def backfills(
         terminal.say_json([backfill_to_json(each, names[each.job_id]) for each in found])
     elif found:
         rows = [_row(each, names[each.job_id], zone, now) for each in found]
-        print_table(["ID", "JOB", "STATE", "FROM", "TO", "SLOTS"], rows, shrink=["JOB", "SLOTS"])
+        since = f"FROM ({zone.rpartition('/')[2]})"
+        print_table(["ID", "JOB", "STATE", since, "TO", "SLOTS"], rows, shrink=["JOB", "SLOTS"])
     else:
-        terminal.note("No backfills. See `cronwise backfill --help`.")
+        terminal.note("No backfills." if job is None else f"The job {job} has no backfills.")
     return _exit_status(list(ended.values()))
 
 

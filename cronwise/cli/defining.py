@@ -15,8 +15,7 @@ from cronwise.core.spec import INPUTS
 from cronwise.core.text import quoted
 from cronwise.operations.advice import daemon_warning, job_warnings
 from cronwise.operations.definitions import add_job, edit_job
-from cronwise.operations.dependencies import flow_warnings
-from cronwise.operations.flows.context import Graph
+from cronwise.operations.dependencies import warnings_around
 from cronwise.operations.reports import coming_runs, report_job
 from cronwise.operations.workspace import Workspace
 
@@ -121,7 +120,7 @@ def _report(space: Workspace, job: Job, verb: str, as_json: bool) -> None:
                 terminal.say(f"  {line}")
     for warning in (
         *job_warnings(job.spec),
-        *flow_warnings(Graph(space.store), job, space.clock()),
+        *warnings_around(space.store, job, space.clock()),
     ):
         terminal.warn(warning)
     if not (job.spec.manual or job.spec.after) and (

@@ -82,7 +82,10 @@ def _tree(found: Picture) -> Iterator[tuple[str, Node | None]]:
 def _row(text: str, node: Node | None, zone: str, now: int) -> list[Cell]:
     if node is None:
         return [Cell(text, "dim"), Cell(""), Cell(""), Cell("see below", "dim")]
-    job, run = node
+    job, run, is_awaited = node
+    if is_awaited and (run is None or run.finished_at is not None):
+        last = f"last time: {phrases.status_cell(run).text}" if run else ""
+        return [Cell(text), Cell("waiting", "dim"), Cell(""), Cell(last, "dim")]
     notes = [
         "broken" if job.problem() else "" if job.state == State.ACTIVE else job.state,
         phrases.remarks(run) if run and run.status != Status.SUCCEEDED else "",
@@ -90,7 +93,12 @@ def _row(text: str, node: Node | None, zone: str, now: int) -> list[Cell]:
     ]
     status = phrases.status_cell(run) if run else Cell("no runs", "dim")
     due = phrases.short_time(run.last_slot, zone, now) if run else ""
-    return [Cell(text), status, Cell(due), Cell(", ".join(filter(None, notes)))]
+    return [
+        Cell(text),
+        status,
+        Cell(due),
+        Cell(", ".join(dict.fromkeys(", ".join(filter(None, notes)).split(", ")))),
+    ]
 
 
 def _caption(node: Node) -> tuple[str, str]:

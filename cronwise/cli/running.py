@@ -10,6 +10,7 @@ from cronwise.cli import phrases, terminal
 from cronwise.cli.parameters import JobArgument, Json, OptionalJob, read_flag, workspace
 from cronwise.core import kinds
 from cronwise.core.errors import BadInput
+from cronwise.core.lanes import decode_lane
 from cronwise.core.overlap import OVERLAP_REFUSALS
 from cronwise.core.run import FAILURES, UNFINISHED, Run, Status, Wait
 from cronwise.core.text import printable
@@ -17,6 +18,7 @@ from cronwise.host.presence import daemon_info
 from cronwise.operations import manual_runs, output
 from cronwise.operations.flows.whole import is_setback
 from cronwise.operations.following import see_through
+from cronwise.operations.limits import room_now
 from cronwise.operations.reports import run_to_json
 from cronwise.operations.workspace import Workspace
 
@@ -88,10 +90,14 @@ def _wait_for(
             signal.signal(number, interrupt)
     if run.waits_for in (Wait.CONDITION, Wait.NEEDS) and sys.stderr.isatty():
         terminal.note(f"It starts once its --{run.waits_for} is met.")
+    elif sys.stderr.isatty() and (
+        shortage := room_now(space).shortage(decode_lane(run.lane or ""))
+    ):
+        terminal.note(f"It waits for {shortage.name}. See `cronwise why {run.job}`.")
     ended: dict[tuple[int, str], Run] = {}
     for item in see_through(space, run, lambda: bool(interrupts)):
         if isinstance(item, bytes):
-            copier.write(item)
+            _copy(copier, item)
             continue
         copier.end_line()
         key, is_other = (item.job_id, item.origin), item.job_id != run.job_id
@@ -106,6 +112,14 @@ def _wait_for(
             terminal.note(_summary(item))
     # What happened inside a nested flow counts only through the run that holds it.
     return {key: each for key, each in ended.items() if each.origin == run.origin}
+
+
+def _copy(copier: terminal.OutputCopier, output: bytes) -> None:
+    """When the reader goes, as `head` does, the runs must still be seen through."""
+    try:
+        copier.write(output)
+    except BrokenPipeError:
+        copier.discard_the_rest()
 
 
 def _summary(run: Run) -> str:
@@ -127,8 +141,8 @@ def _exit_status(run: Run) -> int:
 
 def kill(job: OptionalJob = None, run: RunOption = None, as_json: Json = False) -> None:
     """Every process of the run gets TERM, and KILL if it is still there after the job's
-    --kill-after. A run that waits for a retry, an upstream, --needs or --when is dropped. Killing
-    a --flow stops all that is in it. The job itself stays.
+    --kill-after. A run that waits for a retry, an upstream, a resource, --needs or --when is
+    dropped. Killing a --flow stops all that is in it. The job itself stays.
 
     $ cronwise kill backup
     $ cronwise kill --run 42

@@ -96,6 +96,9 @@ class OutputCopier:
             self._mid_line = not text.endswith("\n")
         self._stream.flush()
 
+    def discard_the_rest(self) -> None:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), self._stream.fileno())
+
     def end_line(self) -> None:
         self.write(b"", final=True)
         if self._mid_line:

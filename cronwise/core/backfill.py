@@ -32,6 +32,7 @@ class Backfill:
     state: str
     cursor: int  # The last slot that was admitted.
     open_slots: list[int] = field(default_factory=list)  # Admitted, and not over.
+    others: list[int] = field(default_factory=list)  # The ids of further roots.
     succeeded: int = 0
     failed: int = 0
     skipped: int = 0

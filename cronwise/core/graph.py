@@ -1,6 +1,7 @@
 """How jobs depend on each other."""
 
-from collections.abc import Callable, Hashable, Iterable
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from enum import StrEnum
 from graphlib import CycleError, TopologicalSorter
 from typing import NamedTuple, TypeVar
@@ -49,7 +50,7 @@ def is_met(edge: str, status: str) -> bool:
     return edge == Tie.ALWAYS or status == Status.SUCCEEDED
 
 
-def find_cycle(links: Iterable[Link]) -> list[str] | None:
+def find_cycle(links: list[Link]) -> list[str] | None:
     """Its path, which ends where it began."""
     sorter: TopologicalSorter[str] = TopologicalSorter()
     for link in links:
@@ -59,6 +60,24 @@ def find_cycle(links: Iterable[Link]) -> list[str] | None:
         sorter.prepare()
     except CycleError as error:
         return list(error.args[1])
+    return _need_of_its_own_end(links) if any(link.tie == Tie.FLOW for link in links) else None
+
+
+def _need_of_its_own_end(links: list[Link]) -> list[str] | None:
+    """A `--flow` run ends only after all that is in it, none of which may need that end."""
+    named, followers = defaultdict(list), defaultdict(list)
+    for link in links:
+        named[link.job].append(link)
+        if link.tie in EDGES:
+            followers[link.target].append(link.job)
+
+    def awaited(name: str) -> Iterator[str]:
+        for _, tie, target in named[name]:
+            yield from reachable([target], followers.__getitem__) if tie == Tie.FLOW else [target]
+
+    for job, tie, target in links:
+        if tie == Tie.NEEDS and job in reachable([target], awaited):
+            return [target, job, target]
     return None
 
 

@@ -3,8 +3,6 @@
 from math import ceil
 from typing import NamedTuple
 
-from cronwise.core.clock import BIG_JUMP
-
 DEFAULT_GROUP = "default"
 
 
@@ -30,9 +28,9 @@ class Bucket(NamedTuple):
         return self._replace(full_at=now + self._lacking(now) + self.interval)
 
     def _lacking(self, now: int) -> float:
-        """The time until it is full. One that a wrong clock put out of reach is forgotten."""
+        """The time until it is full. A clock that went back further than that fills it."""
         time = self.full_at - now
-        return time if 0 < time <= self.size * self.interval + BIG_JUMP else 0
+        return time if 0 < time <= 2 * self.size * self.interval else 0
 
 
 class Resource(NamedTuple):

@@ -19,9 +19,8 @@ def backfill_origin(backfill_id: int) -> str:
 
 def backfill_of(origin: str) -> int | None:
     """The id of the backfill that it is part of, however deeply."""
-    if not origin.startswith(_BACKFILL):
-        return None
-    return int(origin.removeprefix(_BACKFILL).partition("/")[0])
+    number = origin.removeprefix(_BACKFILL).partition("/")[0]
+    return int(number) if origin.startswith(_BACKFILL) and number.isdecimal() else None
 
 
 def inner_origin(origin: str, outer_job_id: int) -> str:
@@ -31,7 +30,7 @@ def inner_origin(origin: str, outer_job_id: int) -> str:
 def outer_of(origin: str) -> tuple[str, int] | None:
     """The origin and job id of the run that it is nested in."""
     outer, slash, job_id = origin.rpartition("/")
-    return (outer, int(job_id)) if slash else None
+    return (outer, int(job_id)) if slash and job_id.isdecimal() else None
 
 
 def is_scheduled(origin: str) -> bool:

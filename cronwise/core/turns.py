@@ -53,7 +53,7 @@ class Turns:
         groups = defaultdict(list)
         for head in sorted(heads, key=attrgetter("order")):
             groups[head.lane.group if head.lane.takes_worker else None].append(head)
-        while True:
+        while True:  # Each round takes out the heads that lost to another group, so it ends.
             bids: dict[Candidate, bool] = {}
             for group in groups.values():
                 for head, has_all in _set_aside(group, room):
@@ -80,9 +80,10 @@ class Turns:
             name = head.lane.group
             busy, share = room.busy[name], weights[name] * per_weight
             # Whole workers of a share come first. Turns then deal out the fractions.
-            excess = -1 if busy + 1 <= share + 1e-9 else 0 if busy < share else busy / share
+            lacks_a_worker, excess = busy + 1 <= share + 1e-9, max(1.0, busy / share)
             last_start = self._last_start.get(name, 0)
-            return excess, head.priority < _CRITICAL, self._served[name], last_start, head.order
+            standing = (not lacks_a_worker, busy >= share, excess, head.priority < _CRITICAL)
+            return standing, self._served[name], last_start, head.order
 
         chosen = min(offers, key=rank)
         self._served[chosen.lane.group] += 1 / weights[chosen.lane.group]

@@ -5,7 +5,7 @@ Call these in a transaction, which then holds both the rows and the cursor that 
 
 from typing import NamedTuple
 
-from cronwise.core.catch_up import decide, stretch, wait_for_hours
+from cronwise.core.catch_up import decide, wait_for_hours
 from cronwise.core.instants import format_instant
 from cronwise.core.job import LIVE, Job, State
 from cronwise.core.origins import is_guest
@@ -15,15 +15,14 @@ from cronwise.core.spec import JobSpec
 from cronwise.core.timetable import Timetable
 from cronwise.host.config import Config
 from cronwise.operations import breaker
+from cronwise.operations.absences import PAUSED, record_not_run, write_off
 from cronwise.operations.endings import drop_queued, move_on, stop_running
 from cronwise.store.database import StoreUnavailable
-from cronwise.store.flows import NotRun
 from cronwise.store.queue import Line, Request
 from cronwise.store.store import Store
 
-PAUSED = "the job was paused"
 SUPERSEDED = "it was superseded by a newer run"
-QUEUE_FULL = "too many runs were waiting already (max_queue_length)"
+QUEUE_FULL = "the queue was full (max_queue_length)"
 
 
 class Moment(NamedTuple):
@@ -176,58 +175,3 @@ def _queue_is_full(store: Store, spec: JobSpec, config: Config) -> bool:
     # Those that a free worker is about to take are not waiting.
     free = max(0, config.workers - store.queue.busy_workers())
     return excess > min(free, store.lanes.count_plain(free) + (not spec.resource))
-
-
-def write_off(
-    store: Store,
-    job: Job,
-    timetable: Timetable,
-    up_to: int,
-    status: Status,
-    reason: str,
-    origin: str,
-    now: int,
-) -> None:
-    """Move the cursor past every slot up to `up_to`, leaving a row for them."""
-    if slots := stretch(timetable, job.cursor, up_to):
-        record_not_run(store, job, slots, status, reason, origin, now)
-        job.cursor = slots.last
-
-
-def record_not_run(
-    store: Store,
-    job: Job,
-    slots: Stretch,
-    status: Status,
-    reason: str,
-    origin: str,
-    now: int,
-    trigger: Trigger = Trigger.SCHEDULE,
-    roots: Timetable | None = None,
-) -> int | None:
-    """Lengthens the job's last row where that tells the same story, so history is not flooded.
-
-    For a job that follows others, `roots` is the timetable that the slots are from.
-    """
-    run_id: int | None
-    last, news = next(iter(store.history.newest(job.id, limit=1)), None), slots
-    story = (status, reason, origin, job.revision, 1)
-    is_same = last and (last.status, last.reason, last.origin, last.revision, last.attempt) == story
-    if roots and last:  # Its slots need not come in order, and a real run keeps its own row.
-        is_same = is_same and not last.trace and roots.after(last.last_slot) == slots.first
-    if last and is_same and (roots or job.spec.timed):
-        run_id, whole = last.id, Stretch(last.slot, slots.last, last.slots + slots.slots)
-        news = whole if run_id in store.flows.news else slots
-        store.history.restretch(run_id, whole, now)
-        store.pruning.thin_events(job.id, run_id)
-    else:
-        run_id = store.history.add_not_run(job, origin, trigger, slots, status, reason, now)
-    if run_id is None:
-        return None
-    if trigger != Trigger.MANUAL:
-        store.flows.note(run_id, NotRun(news, roots or job.timetable()))
-    # A pause is expected, so not worth an event each time.
-    if reason != PAUSED or last is None or last.id != run_id:
-        detail = {"scheduled_at": format_instant(slots.first), "count": slots.slots}
-        store.events.add(now, f"run.{status}", job.id, job.name, run_id, **detail, reason=reason)
-    return run_id

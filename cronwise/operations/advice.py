@@ -63,6 +63,8 @@ def job_warnings(spec: JobSpec) -> list[str]:
         for name in names
         if getattr(spec, name) and getattr(spec, other)
     ]
+    if spec.flow and (spec.env.keys() - {"PATH"} or spec.env_file or spec.secret):
+        warnings.append("the variables of a --flow job reach its own hooks, not the jobs in it.")
     files = [spec.env_file, *(each[5:] for each in spec.secret.values() if each[:5] == "file:")]
     warnings += [
         f"the file {quoted(file)} does not exist, so runs will fail."

@@ -1,5 +1,7 @@
 """Asking for a backfill, and seeing or cancelling one."""
 
+from collections.abc import Iterator, Sequence
+from itertools import islice
 from typing import Any, NamedTuple
 
 from cronwise.core.backfill import Backfill, Progress, freeze_schedule, freeze_slots
@@ -10,9 +12,11 @@ from cronwise.core.job import Job
 from cronwise.core.run import Stretch
 from cronwise.core.text import counted, quoted
 from cronwise.operations.flows import backfilling
-from cronwise.operations.flows.context import Context, Graph
+from cronwise.operations.flows.context import FlowContext, Graph
 from cronwise.operations.states import refuse_if_cancelled
 from cronwise.operations.workspace import Workspace
+
+_SLOTS_COMPARED = 1000
 
 
 class Wish(NamedTuple):
@@ -21,6 +25,7 @@ class Wish(NamedTuple):
     downstream: bool = False
     parallel: int = 1
     only_failed: bool = False
+    others: Sequence[Job] = ()  # Further roots, so that their joins run too.
 
 
 def scheduled_job(space: Workspace, job: Job) -> Job:
@@ -48,13 +53,47 @@ def plan_backfill(space: Workspace, job: Job, wish: Wish, now: int) -> Backfill:
         start = root.spec.start
         hint = f" It starts at {format_instant(start)}." if start and start > wish.first else ""
         raise BadInput(f"job {quoted(job.name)} has no slot from --from to --to.{hint}")
+    _check_roots(
+        space,
+        job,
+        wish,
+        list(islice(root.timetable().slots_after(wish.first - 1), _SLOTS_COMPARED)),
+    )
     if wish.only_failed:
-        jobs = Graph(space.store).members(job.name) if wish.downstream else [job]
+        jobs = _jobs(space, job, wish)
         failed = space.store.backfills.failed_slots([each.id for each in jobs], wish.first, last)
         failed = [slot for slot in failed if root.timetable().after(slot - 1) == slot]
         slots, schedule = Stretch(slots.first, slots.last, len(failed)), freeze_slots(failed)
     how = (wish.parallel, wish.downstream, Progress.RUNNING)
-    return Backfill(0, job.id, now, schedule, *slots, *how, cursor=slots.first - 1)
+    others = [other.id for other in wish.others]
+    return Backfill(0, job.id, now, schedule, *slots, *how, cursor=slots.first - 1, others=others)
+
+
+def _jobs(space: Workspace, job: Job, wish: Wish) -> list[Job]:
+    roots = [job, *wish.others]
+    return Graph(space.store).members(*(root.name for root in roots)) if wish.downstream else roots
+
+
+def _check_roots(space: Workspace, job: Job, wish: Wish, slots: list[int]) -> None:
+    for other in wish.others:
+        refuse_if_cancelled(other)
+        timetable = scheduled_job(space, other).timetable()
+        if any(timetable.after(slot - 1) != slot for slot in slots if slot <= wish.last):
+            raise BadInput(
+                f"{quoted(other.name)} lacks slots of {quoted(job.name)}. "
+                "Name the job with the fewest slots first, or backfill them apart."
+            )
+
+
+def joins_left_out(space: Workspace, job: Job, wish: Wish) -> Iterator[str]:
+    jobs, graph = _jobs(space, job, wish), Graph(space.store)
+    names, roots = {each.name for each in jobs}, {job.id, *(each.id for each in wish.others)}
+    for join in (each for each in jobs if each.id not in roots):
+        if outside := [name for name in graph.upstream(join.name) if name not in names]:
+            yield (
+                f"{join.name} will be skipped, as it also waits for {outside[0]}. "
+                f"To run it, name {outside[0]} as well."
+            )
 
 
 def start_backfill(space: Workspace, reference: str, wish: Wish) -> Backfill:
@@ -64,7 +103,7 @@ def start_backfill(space: Workspace, reference: str, wish: Wish) -> Backfill:
         store.backfills.save(backfill)
         reason = f"{counted(backfill.total, 'slot')} from {format_instant(backfill.first)}"
         _note(space, "backfill.started", job, backfill, now, reason)
-        backfilling.advance(Context(store, space.config, now), backfill, [])
+        backfilling.advance(FlowContext(store, space.config, now), backfill, [])
     return find_backfill(space, str(backfill.id))
 
 
@@ -78,7 +117,7 @@ def cancel_backfill(space: Workspace, reference: str, job_id: int | None = None)
         job = space.job(str(backfill.job_id))
         _note(space, "backfill.cancelled", job, backfill, now)
         reason = f"backfill {backfill.id} was cancelled by {space.actor}"
-        backfilling.cancel(Context(store, space.config, now), job, backfill, reason)
+        backfilling.cancel(FlowContext(store, space.config, now), job, backfill, reason)
     return find_backfill(space, reference)
 
 

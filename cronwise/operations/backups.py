@@ -19,9 +19,11 @@ from cronwise.host.home import Home
 from cronwise.host.open_files import is_locked
 from cronwise.host.presence import Presence, daemon_info
 from cronwise.host.processes import boot_identity
-from cronwise.operations.admission import write_off
+from cronwise.operations.absences import write_off
 from cronwise.operations.alerting import expect_afresh
 from cronwise.operations.endings import move_on
+from cronwise.operations.flows.context import Flow, FlowContext
+from cronwise.operations.flows.edges import leave_out
 from cronwise.operations.flows.news import carry_on
 from cronwise.operations.workspace import Workspace
 from cronwise.runner.journal import JOURNAL_SUFFIX
@@ -137,7 +139,11 @@ def _make_current(space: Workspace, replaced: _Replaced | None, path: str) -> li
         origin = store.clock(now).origin
         store.copies.use_ids_after(replaced.last_ids if replaced else {})
         store.copies.drop_work_in_hand()
+        context = FlowContext(store, space.config, now)
         for run in store.history.unfinished(-1):
+            for job in context.members(run.job) if run.root else []:
+                if not store.history.last_attempts(job.id, run.origin, run.slot):
+                    leave_out(context, job, Flow.of(run), Status.SKIPPED, RESTORED)
             # Not through `finish`, which would retry it.
             status = Status.LOST if run.status == Status.RUNNING else Status.SKIPPED
             store.queue.finish(run.id, Outcome(status, now, RESTORED, run.started_at))

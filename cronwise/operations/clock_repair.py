@@ -7,6 +7,7 @@ from cronwise.core.instants import format_instant
 from cronwise.core.job import Job, State
 from cronwise.operations.endings import move_on
 from cronwise.operations.flows.context import Graph
+from cronwise.store.flows import NotRun
 from cronwise.store.store import Store
 
 
@@ -69,8 +70,17 @@ def _take_back_the_future(store: Store, job: Job, anchor: int, origin: str, now:
     timetable = job.timetable()
     for member in Graph(store).members(job.name):
         for run in store.history.reaching_past(member.id, origin, anchor):
-            if run.started_at is None and run.attempt == 1:
-                store.history.restretch(run.id, stretch(timetable, run.slot - 1, anchor), now)
+            if run.started_at is not None or run.attempt > 1:
+                continue
+            kept = stretch(timetable, run.slot - 1, anchor)
+            if member.id != job.id and run.slot <= anchor:
+                whole = stretch(timetable, run.slot - 1, run.last_slot)
+                if whole != (run.slot, run.last_slot, run.slots):
+                    continue  # Its slots are those of a join's other root, which cuts it back.
+            store.history.restretch(run.id, kept, now)
+            if kept and member.id == job.id:
+                # In a join, the other root's row may have stood for some of these.
+                store.flows.note(run.id, NotRun(kept, timetable))
         if member.id != job.id:
             store.queue.release_held(member.id, now)
 

@@ -3,7 +3,7 @@
 from cronwise.core.errors import BadInput
 from cronwise.core.run import FAILURES, UNFINISHED, Run, Status, Wait
 from cronwise.operations.endings import move_on, queue_attempt
-from cronwise.operations.flows.context import FAIL_FAST, Context, Flow
+from cronwise.operations.flows.context import FAIL_FAST, Flow, FlowContext
 from cronwise.operations.flows.entering import outer_run
 from cronwise.operations.flows.whole import is_setback, results, resume
 from cronwise.operations.states import refuse_if_cancelled
@@ -21,7 +21,7 @@ def retry_run(space: Workspace, reference: str, downstream: bool = False) -> Run
     """
     store = space.store
     with space.change() as now:
-        context, run = Context(store, space.config, now), space.run(reference)
+        context, run = FlowContext(store, space.config, now), space.run(reference)
         # An inner flow goes on only as part of the run that it is nested in.
         while downstream and (outer := outer_run(context, Flow.of(run))) and outer.finished_at:
             run = outer
@@ -45,18 +45,30 @@ def retry_run(space: Workspace, reference: str, downstream: bool = False) -> Run
         if not resumed:
             raise BadInput(
                 f"there is no failure to retry: the status of run {last.id} is {last.status}. "
-                f"`cronwise run {job.name}` starts a new run."
+                + _advice(context, last._replace(root=root))
             )
     return space.run(str(resumed[0]))
 
 
-def _resume_flow(space: Workspace, context: Context, last: Run, is_under_way: bool) -> list[int]:
-    root = space.store.jobs.get(last.root or 0)
-    others = results(context, context.members(root.name), Flow.of(last)) if root else []
+def _advice(context: FlowContext, last: Run) -> str:
+    for run in _whole_flow(context, last):
+        if run.status in FAILURES:
+            return f"In its flow, {run.job} failed: `cronwise retry {run.id} --downstream`."
+    return f"`cronwise run {last.job}` starts a new run."
+
+
+def _whole_flow(context: FlowContext, run: Run) -> list[Run]:
+    root = context.store.jobs.get(run.root or 0)
+    return results(context, context.members(root.name), Flow.of(run)) if root else []
+
+
+def _resume_flow(
+    space: Workspace, context: FlowContext, last: Run, is_under_way: bool
+) -> list[int]:
     again = [last] if not is_under_way and is_setback(last) and last.trace else []
     again += [
         run
-        for run in others
+        for run in _whole_flow(context, last)
         if run.status == Status.CANCELLED
         and (run.stop_reason or run.reason or "").startswith(FAIL_FAST)
     ]

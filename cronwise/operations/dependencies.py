@@ -89,6 +89,15 @@ def flow_warnings(graph: Graph, job: Job, now: int) -> Iterator[str]:
             return
 
 
+def warnings_around(store: Store, job: Job, now: int) -> Iterator[str]:
+    """Its own, and those of the nearest joins after it, which a change to it can spoil."""
+    graph = Graph(store)
+    yield from flow_warnings(graph, job, now)
+    joins = (each for each in graph.members(job.name)[1:] if len(graph.upstream(each.name)) > 1)
+    for join in islice(joins, _NAMED):
+        yield from (f"job {quoted(join.name)}: {each}" for each in flow_warnings(graph, join, now))
+
+
 def _share_a_slot(one: Timetable, other: Timetable, now: int) -> bool:
     slot = one.after(now)
     for _ in range(_SLOTS_COMPARED):

@@ -1,8 +1,7 @@
 """Choosing queued runs and claiming them. The claim is committed before the runner hears of it."""
 
 from collections import deque
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterable
 from functools import partial
 
 from cronwise.core.durations import SECOND, to_seconds
@@ -10,7 +9,7 @@ from cronwise.core.lanes import Candidate, Lane
 from cronwise.core.limits import Bucket, Group
 from cronwise.core.room import Room, Shortage
 from cronwise.core.run import Outcome, Status
-from cronwise.core.spec import JobSpec, decode_spec
+from cronwise.core.spec import decode_spec
 from cronwise.core.turns import Turns
 from cronwise.core.values import LARGEST_INPUT
 from cronwise.operations.endings import finish, move_on
@@ -32,7 +31,7 @@ class Dispatcher:
         self._groups: dict[str, Group] | None = None
         self._shortages: dict[Lane, tuple[Shortage, int]] = {}  # The latest, and when it was seen.
         self._starts_full_at = 0.0
-        self.wake_at: int | None = None  # When a rate next lets a run start.
+        self.wake_at: int | None = None  # When another run may start, even if none ends.
 
     def forget_settings(self) -> None:
         self._groups = None
@@ -64,31 +63,34 @@ class Dispatcher:
         room.count(store.lanes.running())
         front: Front = store.lanes.front
         if among is None:
-            lanes = store.lanes.waiting(for_workers_too=room.free_workers > 0)
+            heads = store.lanes.heads(for_workers_too=room.free_workers > 0)
         else:
             room.workers += room.busy.total() - store.queue.busy_workers(among)
             own = store.lanes.among(among)
-            lanes = list(dict.fromkeys(each.lane for each in own))
+            heads = list({each.lane: each for each in reversed(own)}.values())
             front = partial(_front_of, own)
         starts = self._starts()
         most = starts.tokens(now) if starts else _ALL
-        self.wake_at = starts.next_token_at(now) if starts and lanes and not most else None
-        if not lanes or not most:
+        self.wake_at = starts.next_token_at(now) if starts and heads and not most else None
+        if not heads or not most:
             return [], room
-        (lane, *others), free = lanes, room.free_workers
-        if others or lane.resources or not lane.takes_worker or room.group(lane.group).workers:
-            return self._in_turns(lanes, front, room, most), room
+        lane = heads[0].lane
+        needs_only_workers = lane.takes_worker and not (
+            lane.resources or room.group(lane.group).workers
+        )
+        if len(heads) > 1 or not needs_only_workers:
+            return self._in_turns({head.lane: head for head in heads}, front, room, most), room
         self._turns.note_unopposed(lane)
-        return front(lane, max(0, min(free, most))), room
+        return front(lane, max(0, min(room.free_workers, most))), room
 
-    def _in_turns(self, lanes: list[Lane], front: Front, room: Room, most: int) -> list[Candidate]:
-        space, now = self._space, room.now
-        if names := {name for lane in lanes for name in lane.resources}:
-            room.resources = space.store.limits.resources(names)
-        heads = {lane: head for lane in lanes for head in front(lane, 1)}
+    def _in_turns(
+        self, heads: dict[Lane, Candidate], front: Front, room: Room, most: int
+    ) -> list[Candidate]:
+        if names := {name for lane in heads for name in lane.resources}:
+            room.resources = self._space.store.limits.resources(names)
         behind: dict[Lane, deque[Candidate]] = {}
         chosen: list[Candidate] = []
-        patience = now - space.config.ageing
+        patience = room.now - self._space.config.ageing
         while len(chosen) < most and (head := self._turns.choose(heads.values(), room, patience)):
             lane = head.lane
             if lane not in behind:
@@ -99,13 +101,17 @@ class Dispatcher:
             self._turns.note_start(lane)
             if behind[lane]:
                 heads[lane] = behind[lane].popleft()
-        earlier, self._shortages = self._shortages, {}
-        for lane in lanes:
-            shortage = room.shortage(lane) if lane in heads else None
-            if latest := (shortage, now) if shortage else earlier.get(lane):
-                self._shortages[lane] = latest
+        self._note_shortages(heads, chosen, room)
         self.wake_at = min(room.next_tokens(), default=None) if heads else None
         return chosen
+
+    def _note_shortages(self, left: Iterable[Lane], chosen: list[Candidate], room: Room) -> None:
+        """So that when a run starts, its event can say what it had been waiting for."""
+        lanes = {*left, *(each.lane for each in chosen)}
+        self._shortages = {lane: seen for lane, seen in self._shortages.items() if lane in lanes}
+        for lane in left:
+            if shortage := room.shortage(lane):
+                self._shortages[lane] = (shortage, room.now)
 
     def _starts(self) -> Bucket | None:
         """Evenly spaced, but for a burst that makes up for a late pass."""
@@ -117,17 +123,14 @@ class Dispatcher:
         return " ".join(shortage) if shortage and seen_at >= candidate.since else None
 
     def _claim(self, run: Ready, runner: str, waited_for: str | None, now: int) -> list[Start]:
-        store, spec, inputs = self._space.store, None, {}
-        with suppress(ValueError):
+        store, inputs = self._space.store, decode_values(run.inputs) if run.inputs else {}
+        try:
             spec = decode_spec(run.definition)
-        if run.inputs:
-            inputs = decode_values(run.inputs)
-        if problem := _why_it_cannot_start(spec, inputs):
-            finish(store, self._space.run(str(run.id)), Outcome(Status.FAILED, now, problem), now)
-            move_on(store, run.job_id, run.job, now)
-            self.wake_at = now  # It has left room.
-        if problem or spec is None:
-            return []
+        except ValueError:
+            return self._fail(run, "the job's definition cannot be read", now)
+        if inputs and sum(map(len, [*inputs, *inputs.values()])) > LARGEST_INPUT:
+            limit = f"{LARGEST_INPUT // 1024} KiB"
+            return self._fail(run, f"the values passed to it are over the limit of {limit}", now)
         lateness = None if run.due_at is None else to_seconds(max(0, now - run.due_at))
         detail = {"attempt": run.attempt, "lateness": lateness, "waited_for": waited_for}
         store.events.add(now, "run.started", run.job_id, run.job, run.id, **detail)
@@ -138,14 +141,13 @@ class Dispatcher:
         store.queue.claim(run.id, runner, now)
         return [run_order(self._space, run, spec, inputs, runner)]
 
+    def _fail(self, run: Ready, reason: str, now: int) -> list[Start]:
+        store = self._space.store
+        finish(store, self._space.run(str(run.id)), Outcome(Status.FAILED, now, reason), now)
+        move_on(store, run.job_id, run.job, now)
+        self.wake_at = now  # It has left room.
+        return []
+
 
 def _front_of(candidates: list[Candidate], lane: Lane, limit: int) -> list[Candidate]:
     return [each for each in candidates if each.lane == lane][:limit]
-
-
-def _why_it_cannot_start(spec: JobSpec | None, inputs: dict[str, str]) -> str | None:
-    if spec is None:
-        return "the job's definition cannot be read"
-    if inputs and sum(map(len, [*inputs, *inputs.values()])) > LARGEST_INPUT:
-        return f"the values passed to it are over the limit of {LARGEST_INPUT // 1024} KiB"
-    return None

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from cronwise.core.durations import to_seconds
 from cronwise.core.instants import format_instant
 from cronwise.core.job import Job, State
-from cronwise.core.origins import is_scheduled
+from cronwise.core.origins import backfill_of, is_scheduled
 from cronwise.core.retry import retry_delay, why_no_retry
 from cronwise.core.run import FAILURES, Claim, Outcome, Run, Status, Wait
 from cronwise.operations import breaker
@@ -73,7 +73,8 @@ def _after_failure(store: Store, attempts: list[Run], outcome: Outcome, now: int
     else:
         _announce(store, run, outcome, final=True, no_retry=refusal or None)
         store.history.set_unresolved(run.id, "dead")
-        _count_failure(store, run.job_id, now)
+        if backfill_of(run.origin) is None:  # Old slots must not stop those that are on time.
+            _count_failure(store, run.job_id, now)
 
 
 def _no_retry(job: Job, run: Run, tries: int) -> str | None:

@@ -6,12 +6,14 @@ from typing import Any, NamedTuple
 from cronwise.core.graph import TO_JOBS, Link, reachable
 from cronwise.core.job import LIVE, Job
 from cronwise.core.run import Run, Status
+from cronwise.operations.flows.context import Flow, Graph
 from cronwise.operations.workspace import Workspace
 
 
 class Node(NamedTuple):
     job: Job
     latest: Run | None  # The one that is running, or else its newest.
+    is_awaited: bool  # A flow is under way that has yet to reach it.
 
 
 class Picture(NamedTuple):
@@ -22,7 +24,7 @@ class Picture(NamedTuple):
         jobs = [
             {"name": name, "state": job.state}
             | {"status": run and run.status, "run": run and run.id}
-            for name, (job, run) in self.nodes.items()
+            for name, (job, run, _) in self.nodes.items()
         ]
         edges = [
             {"from": link.in_order[0], "to": link.in_order[1], "on": link.tie}
@@ -49,8 +51,22 @@ def picture(space: Workspace, reference: str | None) -> Picture:
         neighbours[link.target].append(link.job)
     names = reachable([named.name], neighbours.__getitem__) if named else list(neighbours)
     members = sorted(filter(None, (jobs.get(name) or named for name in names)), key=lambda j: j.id)
-    nodes = {job.name: Node(job, _latest(space, job)) for job in members}
+    awaited = _awaited(Graph(store), members)
+    nodes = {job.name: Node(job, _latest(space, job), job.name in awaited) for job in members}
     return Picture(nodes, [link for link in links if link.job in nodes])
+
+
+def _awaited(graph: Graph, jobs: list[Job]) -> set[str]:
+    history = graph.store.history
+
+    def onward(step: tuple[str, Flow]) -> list[tuple[str, Flow]]:
+        name, flow = step
+        later = (job for job, _ in graph.downstream(name))
+        return [(job.name, flow) for job in later if not history.last_attempts(job.id, *flow)]
+
+    oldest = (run for job in jobs for run in history.unfinished_of(job.id)[:1] if run.root)
+    starts = {(run.job, Flow.of(run)) for run in oldest}
+    return {name for name, _ in {*reachable(starts, onward)} - starts}
 
 
 def _latest(space: Workspace, job: Job) -> Run | None:

@@ -14,6 +14,7 @@ from cronwise.operations.admission import Moment, enqueue
 from cronwise.operations.collector import Collector
 from cronwise.operations.endings import drop_queued, move_on, stop_run, stop_running
 from cronwise.operations.following import POLL
+from cronwise.operations.reports import waits_for
 from cronwise.operations.retention import prune
 from cronwise.operations.states import refuse_if_cancelled
 from cronwise.operations.workspace import Workspace
@@ -50,12 +51,16 @@ def kill_job(space: Workspace, reference: str) -> list[Run]:
             Status.CANCELLED,
             reason,
             now,
-            lambda run: run.waits_for and not run.held,
+            _waits_for_more_than_a_worker,
         )
         move_on(space.store, job.id, job.name, now)
     if not running:
         raise CronwiseError(f"job {quoted(job.name)} is not running.")
     return _pass_on(space, running)
+
+
+def _waits_for_more_than_a_worker(run: Run) -> bool:
+    return waits_for(run) not in ("worker", "earlier_run")
 
 
 def kill_run(space: Workspace, reference: str) -> list[Run]:

@@ -8,7 +8,7 @@ from cronwise.core.catch_up import decide, due_slots, stretch, wait_for_hours
 from cronwise.core.instants import format_instant, format_optional
 from cronwise.core.job import Job, State
 from cronwise.core.run import Status, Stretch, Trigger
-from cronwise.operations.admission import PAUSED
+from cronwise.operations.absences import PAUSED
 
 WOULD_RUN = "would_run"
 Span = tuple[int, int]

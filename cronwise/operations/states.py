@@ -13,7 +13,7 @@ from cronwise.core.text import quoted
 from cronwise.host.pause import pause
 from cronwise.host.processes import boot_identity
 from cronwise.operations import breaker
-from cronwise.operations.admission import PAUSED, write_off
+from cronwise.operations.absences import PAUSED, write_off
 from cronwise.operations.clock_repair import repair_ahead_of_daemon
 from cronwise.operations.collector import Collector
 from cronwise.operations.dependencies import refuse_if_depended_on

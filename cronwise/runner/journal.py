@@ -64,9 +64,10 @@ class JournalWriter:
         self._reserved = os.fstat(descriptor).st_size
         self.unwritten = b""
 
-    def reserve(self, runs: int) -> bool:
+    def reserve(self, runs: int, extra: object = None) -> bool:
         """Make sure that this many runs can record their ends, however full the disk gets."""
         needed = self._offset + len(self.unwritten) + (runs + 1) * _ROOM_FOR_A_RUN
+        needed += len(_line(extra)) if extra else 0
         while needed > self._reserved:
             try:
                 os.posix_fallocate(self._descriptor, self._reserved, _GROWTH)
@@ -151,11 +152,15 @@ class JournalReader:
             del self.ended[run]
 
     def delete(self) -> None:
-        """With the files of values that a dead runner left, which are named for their runs."""
-        values = (f".{run}" for run in self.intents)
-        for suffix in (*values, CONTROL_SUFFIX, JOURNAL_SUFFIX):
-            with suppress(OSError):
+        """Also the files of values that were written too late for their runner to take them."""
+        for suffix in (CONTROL_SUFFIX, JOURNAL_SUFFIX):
+            with suppress(FileNotFoundError):
                 os.unlink(self._base + suffix)
+        folder = os.path.dirname(self._base)
+        for base, suffix in (os.path.splitext(each.path) for each in os.scandir(folder)):
+            if suffix[1:].isdecimal() and not os.path.exists(base + JOURNAL_SUFFIX):
+                with suppress(OSError):
+                    os.unlink(base + suffix)
 
     def close(self) -> None:
         os.close(self._descriptor)

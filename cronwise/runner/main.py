@@ -135,6 +135,8 @@ class Runner:
                 self._unwatch(child.pipe)
             del self._children[run]
             ended = child.finish()
+            if ended.values and not self._journal.reserve(len(self._children), ended.values):
+                ended = ended._replace(values=None, error="the disk had no room for its values")
             self._record("ended", run, *ended)
             if trouble := self._mailer.send(child.order, child.identity, ended):
                 self._record("unmailed", run, trouble)

@@ -16,13 +16,13 @@ class ValuesFile:
         self._path = order.env.get(OUTPUT_VARIABLE, "") if order.run > 0 else ""
         self._owner: int | None = None
         if self._path and identity.switch:
-            # Our folders are closed to another account. Without one of its own, it still runs.
+            # Our folders are closed to another account. Without a file of its own, it still runs.
             with suppress(OSError):
-                folder = f"/tmp/cronwise-{os.urandom(8).hex()}"
-                os.mkdir(folder, 0o700)
-                self._path, self._owner = f"{folder}/values", identity.switch["user"]
-                os.chown(folder, identity.switch["user"], identity.switch["group"])
-                identity.environment[OUTPUT_VARIABLE.encode()] = to_bytes(self._path)
+                path = f"/tmp/cronwise-{os.urandom(8).hex()}"
+                with open(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)) as file:
+                    self._path, self._owner = path, identity.switch["user"]
+                    os.fchown(file.fileno(), identity.switch["user"], identity.switch["group"])
+                identity.environment[OUTPUT_VARIABLE.encode()] = to_bytes(path)
 
     def take(self, secrets: list[bytes]) -> tuple[Values | None, str | None]:
         """The values, or what is wrong with them. The file is then gone."""
@@ -33,10 +33,6 @@ class ValuesFile:
         except (OSError, ValueError) as error:
             cause = error.strerror if isinstance(error, OSError) else error
             return None, f"its ${OUTPUT_VARIABLE} cannot be passed on: {cause}"
-        finally:
-            if self._owner is not None:
-                with suppress(OSError):
-                    os.rmdir(os.path.dirname(self._path))
 
     def _read(self) -> bytes:
         try:

@@ -3,7 +3,7 @@
 import json
 from dataclasses import fields
 
-from cronwise.core.backfill import Backfill
+from cronwise.core.backfill import Backfill, Progress
 from cronwise.store.database import Database, as_list, each
 
 _NAMES = [field.name for field in fields(Backfill)]
@@ -24,11 +24,17 @@ class Backfills:
         query = f"SELECT {', '.join(_NAMES)} FROM backfills WHERE {condition}"
         backfills = [Backfill(*row) for row in self._db.rows(query, [parameter])]
         for backfill in backfills:
-            backfill.open_slots = json.loads(str(backfill.open_slots))
+            try:
+                backfill.open_slots = list(map(int, json.loads(str(backfill.open_slots))))
+                backfill.others = list(map(int, json.loads(str(backfill.others))))
+            except (ValueError, TypeError):  # It ends, rather than stop the other jobs.
+                backfill.open_slots, backfill.others, backfill.state = [], [], Progress.CANCELLED
         return backfills
 
     def save(self, backfill: Backfill) -> None:
-        values = vars(backfill) | {"open_slots": as_list(backfill.open_slots)}
+        values = vars(backfill) | {
+            key: as_list(vars(backfill)[key]) for key in ("open_slots", "others")
+        }
         saved = self._db.execute(
             f"REPLACE INTO backfills VALUES (nullif(:id, 0), :{', :'.join(_NAMES[1:])})", values
         )

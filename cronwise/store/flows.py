@@ -5,19 +5,16 @@ from collections import OrderedDict
 from typing import NamedTuple
 
 from cronwise.core.run import Run, Stretch
-from cronwise.core.timetable import Timetable
+from cronwise.core.timetable import Timetable, Untimed
 from cronwise.core.values import Values
 from cronwise.store.database import Database, as_list, each
 from cronwise.store.history import History
 from cronwise.store.queue import Line
 
 # Spelled as the partial indexes are.
-IN_FLOWS = (
-    "trigger != 'schedule' AND trigger != 'catch_up'"
-    " AND (finished_at IS NULL OR unresolved IS NOT NULL)"
-)
+IN_FLOWS = "trigger != 'schedule' AND trigger != 'catch_up' AND finished_at IS NULL"
 _JOINING = "waits_for = 'upstream' AND finished_at IS NULL"
-_OPEN = f"{IN_FLOWS} AND origin = ? AND slot = ? AND finished_at IS NULL"
+_OPEN = f"{IN_FLOWS} AND origin = ? AND slot = ?"
 
 
 class NotRun(NamedTuple):
@@ -25,6 +22,11 @@ class NotRun(NamedTuple):
 
     slots: Stretch
     timetable: Timetable
+
+    @classmethod
+    def single(cls, slot: int) -> "NotRun":
+        """Nothing is known of the slots around it, so it is never joined to another row."""
+        return cls(Stretch(slot, slot, 1), Timetable(Untimed()))
 
 
 class Flows:
@@ -65,6 +67,13 @@ class Flows:
             "runs_joining", condition, run.origin, run.slot, run.aged_priority
         )
 
+    def in_front(self, job_id: int) -> list[Run]:
+        """Of the runs in a job's line that are held."""
+        condition = (
+            "job_id = ? AND finished_at IS NULL AND NOT held AND waits_for IS NOT 'upstream'"
+        )
+        return self._history.where("runs_unfinished", condition, job_id)
+
     def awaited(self, run_id: int) -> int | None:
         position: int | None = self._db.value("SELECT awaits FROM runs WHERE id = ?", [run_id])
         return position
@@ -74,6 +83,9 @@ class Flows:
 
     def inputs(self, run_id: int) -> Values:
         return decode_values(self._db.value("SELECT inputs FROM runs WHERE id = ?", [run_id]))
+
+    def hand_on(self, run_id: int, inputs: Values) -> None:
+        self._db.execute("UPDATE runs SET inputs = ? WHERE id = ?", [encode_values(inputs), run_id])
 
     def enter_line(self, run_id: int, line: Line, inputs: Values, now: int) -> None:
         self._db.execute(
@@ -94,7 +106,7 @@ class Flows:
         return self._history.where("runs_in_flows", _OPEN, origin, slot)
 
     def unfinished_in(self, origin: str) -> list[Run]:
-        condition = f"{IN_FLOWS} AND origin = ? AND finished_at IS NULL"
+        condition = f"{IN_FLOWS} AND origin = ?"
         return self._history.where("runs_in_flows", condition, origin)
 
     def is_over(self, origin: str, slot: int) -> bool:

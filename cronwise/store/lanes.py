@@ -8,13 +8,18 @@ _HIGHEST_BY_WAITING = PRIORITIES.index("high")
 _READY = "status = 'queued' AND NOT held AND waits_for IS NULL"
 _FROM_READY = f"FROM runs INDEXED BY runs_ready WHERE {_READY}"
 _SINCE = "max(created_at, coalesce(due_at, 0))"  # A retry's delay does not count.
-_CANDIDATE = f"SELECT id, aged_priority, turn, {_SINCE}"
+_NUMBERS = ", ".join(
+    f"CAST(coalesce({x}, 0) AS INTEGER)" for x in ("aged_priority", "turn", _SINCE)
+)
+_CANDIDATE = f"SELECT runs.id, runs.lane, {_NUMBERS}"  # A damaged row must still be in order.
 _IN_ORDER = "ORDER BY aged_priority DESC, turn, id"
-_LANES = (
-    f"WITH RECURSIVE lanes (name) AS (SELECT min(lane) {_FROM_READY} UNION ALL"
-    f" SELECT (SELECT min(lane) {_FROM_READY} AND lane > name) FROM lanes"
-    f" WHERE name IS NOT NULL AND (?1 OR name GLOB '{NO_WORKER}*'))"
-    f" SELECT name FROM lanes WHERE name IS NOT NULL AND (?1 OR name GLOB '{NO_WORKER}*')"
+_FIRST = f"SELECT id {_FROM_READY} {{}} ORDER BY lane, aged_priority DESC, turn, id LIMIT 1"
+_WANTED = f"(?1 OR runs.lane GLOB '{NO_WORKER}*')"
+_HEADS = (
+    f"WITH RECURSIVE heads (id, name, priority, place, since) AS ({_CANDIDATE} FROM runs"
+    f" WHERE id = ({_FIRST.format('AND lane IS NOT NULL')}) AND {_WANTED}"
+    f" UNION ALL {_CANDIDATE} FROM heads CROSS JOIN runs"
+    f" WHERE runs.id = ({_FIRST.format('AND lane > name')}) AND {_WANTED}) SELECT * FROM heads"
 )
 
 
@@ -31,31 +36,33 @@ class Lanes:
         rows = self._db.rows(f"SELECT lane, count(*) {_FROM_READY} GROUP BY lane")
         return [(decode_lane(lane), count) for lane, count in rows]
 
-    def waiting(self, for_workers_too: bool) -> list[Lane]:
-        return [decode_lane(lane) for (lane,) in self._db.rows(_LANES, [for_workers_too])]
+    def heads(self, for_workers_too: bool = True) -> list[Candidate]:
+        """The first run of each lane."""
+        return self._select(_HEADS, for_workers_too)
 
     def front(self, lane: Lane, limit: int) -> list[Candidate]:
         query = f"{_CANDIDATE} {_FROM_READY} AND lane = ? {_IN_ORDER} LIMIT ?"
-        rows = self._db.rows(query, [encode_lane(lane), limit])
-        return [Candidate(run_id, lane, *rest) for run_id, *rest in rows]
+        return self._select(query, encode_lane(lane), limit)
 
     def among(self, run_ids: list[int]) -> list[Candidate]:
-        rows = self._db.rows(
-            f"{_CANDIDATE}, lane FROM runs NOT INDEXED"
-            f" WHERE id IN {each()} AND {_READY} {_IN_ORDER}",
-            [as_list(run_ids)],
-        )
-        return [Candidate(run_id, decode_lane(lane), *rest) for run_id, *rest, lane in rows]
+        query = f"{_CANDIDATE} FROM runs NOT INDEXED WHERE id IN {each()} AND {_READY} {_IN_ORDER}"
+        return self._select(query, as_list(run_ids))
+
+    def _select(self, query: str, *parameters: object) -> list[Candidate]:
+        rows = self._db.rows(query, parameters)
+        return [Candidate(run_id, decode_lane(lane), *rest) for run_id, lane, *rest in rows]
 
     def count_plain(self, limit: int) -> int:
         """Of runs that need no resource, up to `limit`."""
-        plain = [lane for lane in self.waiting(True) if not lane.resources]
+        plain = [head.lane for head in self.heads() if not head.lane.resources]
         return min(limit, sum(len(self.front(lane, limit)) for lane in plain))
 
     def age(self, now: int, ageing: int) -> None:
+        """Not a backfill's runs, of which there could be enough to hold up all that is on time."""
         aged = f"min({_HIGHEST_BY_WAITING}, priority + (:now - {_SINCE}) / :ageing)"
         self._db.execute(
             f"UPDATE runs INDEXED BY runs_ready SET aged_priority = {aged}"
-            f" WHERE {_READY} AND aged_priority < {_HIGHEST_BY_WAITING} AND aged_priority < {aged}",
+            f" WHERE {_READY} AND aged_priority < {_HIGHEST_BY_WAITING} AND aged_priority < {aged}"
+            " AND origin NOT GLOB 'backfill.*'",
             {"now": now, "ageing": ageing},
         )

@@ -6,18 +6,26 @@ from cronwise.core.limits import Group, Rate, Resource
 from cronwise.store.database import Database, as_list, each
 
 
+def _sound(column: str) -> str:
+    """A damaged setting is as good as none, so that it cannot stop other jobs."""
+    return f"CASE WHEN typeof({column}) IN ('integer', 'real') AND {column} > 0 THEN {column} END"
+
+
 class Limits:
     def __init__(self, db: Database) -> None:
         self._db = db
 
     def resources(self, names: Iterable[str] | None = None) -> dict[str, Resource]:
-        query = "SELECT name, capacity, starts, period, full_at FROM resources"
+        query = (
+            f"SELECT name, coalesce({_sound('capacity')}, 1), {_sound('starts')},"
+            f" {_sound('period')}, coalesce({_sound('full_at')}, 0) FROM resources"
+        )
         if names is None:
             rows = self._db.rows(query)
         else:
             rows = self._db.rows(f"{query} WHERE name IN {each()}", [as_list(names)])
         return {
-            name: Resource(name, capacity, starts and Rate(starts, period), full_at)
+            name: Resource(name, capacity, starts and period and Rate(starts, period), full_at)
             for name, capacity, starts, period, full_at in rows
         }
 
@@ -32,7 +40,9 @@ class Limits:
         self._db.execute("DELETE FROM resources WHERE name = ?", [name])
 
     def groups(self) -> dict[str, Group]:
-        rows = self._db.rows("SELECT name, workers, weight FROM groups")
+        rows = self._db.rows(
+            f"SELECT name, {_sound('workers')}, coalesce({_sound('weight')}, 1) FROM groups"
+        )
         return {row[0]: Group(*row) for row in rows}
 
     def save_group(self, group: Group) -> None:

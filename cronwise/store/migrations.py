@@ -191,9 +191,9 @@ MIGRATIONS = [
         WHERE waits_for IS NOT NULL AND finished_at IS NULL AND NOT held;
     CREATE INDEX runs_joining ON runs (origin, slot, aged_priority)
         WHERE waits_for = 'upstream' AND finished_at IS NULL;
-    CREATE INDEX runs_in_flows ON runs (origin, slot, finished_at)
-        WHERE trigger != 'schedule' AND trigger != 'catch_up'
-        AND (finished_at IS NULL OR unresolved IS NOT NULL);
+    CREATE INDEX runs_in_flows ON runs (origin, slot)
+        WHERE trigger != 'schedule' AND trigger != 'catch_up' AND finished_at IS NULL;
+    CREATE INDEX runs_unresolved ON runs (slot) WHERE unresolved IS NOT NULL;
 
     -- What the jobs' current revisions name, so that it can be looked up from the other end.
     CREATE TABLE links (
@@ -230,6 +230,7 @@ MIGRATIONS = [
         state TEXT NOT NULL,
         cursor INTEGER NOT NULL,
         open_slots TEXT NOT NULL,
+        others TEXT NOT NULL,
         succeeded INTEGER NOT NULL,
         failed INTEGER NOT NULL,
         skipped INTEGER NOT NULL,

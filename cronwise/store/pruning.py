@@ -13,12 +13,16 @@ _OTHER_EVENTS_KEPT = 1000
 _LATER = "SELECT 1 FROM runs later WHERE later.job_id = runs.job_id AND later.id > runs.id"
 # A job's last row always stays, and so does the last that really ran.
 _HAS_SUCCESSOR = f"EXISTS ({_LATER} AND (runs.started_at IS NULL OR later.started_at IS NOT NULL))"
-# Its flow is unfinished, or has a dead letter from which it could be resumed.
+_IS_IN_A_FLOW = (
+    "runs.trigger = 'upstream' OR EXISTS (SELECT 1 FROM links"
+    f" WHERE {IS_EDGE} AND target = (SELECT name FROM jobs WHERE id = runs.job_id))"
+)
+# Its flow is unfinished, or it or one around it has a failure from which it could be resumed.
 _FLOW_NEEDS_IT = (
-    f"EXISTS (SELECT 1 FROM runs other INDEXED BY runs_in_flows WHERE {IN_FLOWS}"
-    " AND other.origin = runs.origin AND other.slot = runs.slot) AND EXISTS (SELECT 1 FROM links"
-    f" WHERE {IS_EDGE} AND target = (SELECT name FROM jobs WHERE id = runs.job_id)"
-    " UNION ALL SELECT 1 WHERE runs.trigger = 'upstream')"
+    f"({_IS_IN_A_FLOW}) AND (EXISTS (SELECT 1 FROM runs other INDEXED BY runs_in_flows"
+    f" WHERE {IN_FLOWS} AND other.origin = runs.origin AND other.slot = runs.slot)"
+    " OR EXISTS (SELECT 1 FROM runs other INDEXED BY runs_unresolved WHERE unresolved IS NOT NULL"
+    " AND other.slot = runs.slot AND runs.origin || '/' GLOB other.origin || '/*'))"
 )
 _MAY_GO = f"unresolved IS NULL AND {_HAS_SUCCESSOR} AND NOT ({_FLOW_NEEDS_IT})"
 

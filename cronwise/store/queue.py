@@ -60,15 +60,18 @@ def select_ready(how: str, condition: str) -> str:
 
 
 _SELECT_CHOSEN = select_ready("NOT INDEXED", f"runs.id IN {each()}")
-_SELECT_CLAIMS = (
-    "SELECT runs.id, job_id, CAST(name AS TEXT), attempt, runner, started_at, stop_reason,"
-    " abandoned_at, attempt = 1 AND NOT exhausted AND NOT guest AND trigger != 'upstream'"
+# Each term rules out one thing that `finish` or `move_on` would do after a success.
+_IS_PLAIN = (
+    "attempt = 1 AND NOT exhausted AND NOT guest AND trigger != 'upstream'"
     " AND NOT EXISTS (SELECT 1 FROM streaks WHERE job_id = jobs.id)"
     " AND NOT EXISTS (SELECT 1 FROM links WHERE target = name)"
     " AND NOT EXISTS (SELECT 1 FROM runs other INDEXED BY runs_unfinished"
     " WHERE other.job_id = jobs.id AND other.finished_at IS NULL AND other.id != runs.id)"
-    " FROM runs INDEXED BY runs_running CROSS JOIN jobs ON jobs.id = runs.job_id"
-    " WHERE status = 'running' AND waits_for IS NULL"
+)
+_SELECT_CLAIMS = (
+    "SELECT runs.id, job_id, CAST(name AS TEXT), attempt, runner, started_at, stop_reason,"
+    f" abandoned_at, {_IS_PLAIN} FROM runs INDEXED BY runs_running"
+    " CROSS JOIN jobs ON jobs.id = runs.job_id WHERE status = 'running' AND waits_for IS NULL"
 )
 _FINISH = f"UPDATE runs SET {' = ?, '.join(Outcome._fields)} = ? WHERE id = ?"
 

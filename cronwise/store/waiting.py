@@ -59,7 +59,8 @@ class Waiting:
     def forget_the_future(self, now: int) -> None:
         """After a wrong clock, whose deadlines would never come."""
         self._db.execute(
-            "UPDATE runs INDEXED BY runs_unfinished SET look_at = min(look_at, ?1),"
+            "UPDATE runs INDEXED BY runs_unfinished SET look_at = min(look_at,"
+            " ?1 + CASE WHEN waits_for = 'flow' THEN look_at - started_at ELSE 0 END),"
             " due_at = min(due_at, ?1) WHERE finished_at IS NULL"
             " AND (created_at > ?2 OR (waits_for IN ('when', 'needs') AND look_at > ?2))",
             [now, now + BIG_JUMP],

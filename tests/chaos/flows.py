@@ -19,7 +19,7 @@ def flow_jobs():
         _step("right", after=["top"], nap=0.1, resource=["double"], group="batch"),
         _step("join", after=["left", "right"], resource=["single", "double"]),
         _step("rescue", after=["left:failure"]),
-        _step("tidy", after=[f"{name}:always" for name in ("top", "join", "right", "left")]),
+        _step("tidy", after=[f"{name}:always" for name in ("join", "right", "left")]),
         _root("tick", 1000, catch_up="latest", keeps_schedule=True),
         _root("tock", 1500, catch_up="skip", keeps_schedule=True, jitter="400ms", retries=1),
         _step("both", after=["tick", "tock"], group="batch"),

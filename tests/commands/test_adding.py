@@ -101,7 +101,10 @@ def test_the_zone_is_the_systems(cronwise, zone, stored):
         (["job", "--every", "99ms", "true"], "--every: '99ms' is too short"),
         (["job", "--at", "2020-01-01", "true"], "in the past"),
         (["job", "--cron", "0 0 30 2 *", "true"], "never fires"),
-        (["job", "--manual", "--priority", "top", "true"], "lowest, low, medium, high, critical or inherit"),
+        (
+            ["job", "--manual", "--priority", "top", "true"],
+            "lowest, low, medium, high, critical or inherit",
+        ),
         (["job", "--manual", "--timout", "1s", "true"], "--timeout"),
         (["job", "--manual", "--env", "A", "true"], "NAME=VALUE"),
         (["job", "--manual", "x" * 70_000], "limit of 65,536 bytes"),

@@ -1,9 +1,12 @@
+import sqlite3
+from contextlib import closing
 from datetime import UTC, datetime, timedelta
 from zoneinfo import ZoneInfo
 
 import pytest
 
 from cronwise.operations.backfills import Wish, cancel_backfill, start_backfill
+from cronwise.operations.limits import set_group, set_resource
 from cronwise.operations.states import cancel_jobs, pause_jobs
 from support.flows import diamond, running, started, statuses
 from support.waiting import wait_for
@@ -127,3 +130,66 @@ def test_cancelling_the_job_ends_it(rig):
     cancel_jobs(rig.space, ["job"], kill=False)
     rig.finish_everything()
     assert (progress().state, progress().succeeded) == ("cancelled", 1)
+
+
+def test_however_long_it_has_waited_it_goes_after_what_is_on_time(rig):
+    rig.configure(workers=1)
+    rig.add("job", cron="0 0 * * *")
+    rig.add("other", cron="0 1 * * *", priority="low")
+    backfill(rig, "job", 2400, parallel=30)
+    rig.live("1h", finishing=False)
+    rig.finish()
+    assert running(rig) == ["other"]
+
+
+def test_roots_that_are_named_together_run_their_join(cronwise):
+    for root in ("orders", "users"):
+        cronwise("add", root, "--cron", "@daily", "true")
+    cronwise("add", "load", "--after", "orders,users", "true")
+    span = ("--from", "2025-01-01", "--to", "2025-01-02", "--downstream", "--wait")
+    assert "name users as well" in cronwise("backfill", "orders", *span, "--dry-run").stderr
+    cronwise("backfill", "orders", "users", *span)
+    assert [run["status"] for run in cronwise.runs("load")] == ["succeeded"] * 2
+
+
+def test_a_slot_that_is_made_good_is_no_dead_letter_and_no_failure_opens_the_breaker(rig):
+    rig.add("job", every="1h", break_after=1)
+    backfill(rig, "job", 1)
+    rig.finish(exit_code=1)
+    assert rig.space.store.history.dead(None) and not rig.space.store.streaks.all()
+    backfill(rig, "job", 1, only_failed=True)
+    rig.finish()
+    assert not rig.space.store.history.dead(None)
+
+
+def test_cancelling_reaches_into_nested_flows(rig):
+    diamond(rig, manual=True)
+    rig.add("outer", every="1h", flow="a")
+    backfill(rig, "outer", 5)
+    cancel_backfill(rig.space, "1")
+    rig.finish_everything()
+    assert started(rig) == ["a"] and statuses(rig, "outer") == ["skipped"]
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        "UPDATE backfills SET open_slots = 'x'",
+        "UPDATE backfills SET schedule = '{'",
+        "UPDATE resources SET capacity = 'x', period = NULL",
+        "UPDATE groups SET weight = 0",
+        "UPDATE runs SET turn = NULL, aged_priority = NULL",
+        "UPDATE runs SET origin = 'backfill.x'",
+    ],
+)
+def test_a_damaged_row_stops_no_other_job(rig, damage):
+    set_resource(rig.space, "db", {"rate": "100/s"})
+    set_group(rig.space, "batch", {})
+    rig.add("job", every="1h", resource="db", group="batch")
+    rig.add("other", every="1m", resource="db")
+    backfill(rig, "job", 10, parallel=3)
+    with closing(sqlite3.connect(rig.home.database)) as db, db:
+        db.execute(damage)
+    rig.live("1m", finishing=False)
+    rig.live("1m")
+    assert "succeeded" in statuses(rig, "other")

@@ -2,8 +2,9 @@ from itertools import count
 
 import pytest
 
+from cronwise.core.errors import BadInput
 from cronwise.operations.dead_letters import retry_run
-from cronwise.operations.manual_runs import kill_job, request_run
+from cronwise.operations.manual_runs import kill_job, kill_run, request_run
 from cronwise.operations.states import cancel_jobs, pause_jobs
 from cronwise.store.database import StoreUnavailable
 from support.flows import diamond, order_of, running, started, statuses, why
@@ -289,3 +290,52 @@ def test_a_wrong_year_is_taken_back_downstream_too(rig):
     rig.live("1h")
     assert rig.story("d") == rig.story("a")
     assert statuses(rig, "d") == ["succeeded"] * 2
+
+
+def test_slots_that_never_began_do_not_swallow_one_that_is_under_way_between_them(rig):
+    rig.add("a", every="1m", when="check", when_timeout="0s")
+    rig.add("b", after="a")
+    rig.add("c", after="b")
+    for exit_code in (1, 0, 1):
+        rig.live("1m", finishing=False)
+        rig.end_errands(exit_code)
+        rig.finish("a")
+    rig.finish_everything()
+    assert statuses(rig, "c") == ["skipped", "skipped", "succeeded"]
+
+
+def test_pruning_spares_the_other_root_of_a_dead_one(rig):
+    rig.configure(keep_runs=1)
+    rig.add("a", cron="* * * * *")
+    rig.add("b", cron="* * * * *")
+    rig.add("join", after="a,b")
+    rig.live("1m", finishing=False)
+    rig.finish("b", exit_code=1)
+    rig.live("5m")
+    rig.prune()
+    retry_run(rig.space, str(rig.runs("b")[0].id), downstream=True)
+    rig.finish_everything()
+    assert rig.started[-1] == ("join", "2027-01-04T00:01:00Z")
+
+
+def test_why_tells_of_a_killed_run_and_of_a_retry_that_went_alone(rig):
+    diamond(rig, every="1h")
+    rig.live("1h", finishing=False)
+    rig.finish(exit_code=1)
+    assert "`retry 1 --downstream`" in why(rig, "a")[0]
+    with pytest.raises(BadInput, match="retry 1 --downstream"):
+        retry_run(rig.space, str(rig.runs("d")[0].id), downstream=True)
+    retry_run(rig.space, "1")
+    rig.finish_everything()
+    assert "a has been retried alone" in why(rig, "d")[0]
+    rig.jump("1s")
+    kill_run(rig.space, str(request_run(rig.space, "a").id))
+    assert "It was cancelled: killed by" in why(rig, "a")[0]
+
+
+def test_values_pass_through_a_job_that_is_skipped(rig):
+    diamond(rig)
+    rig.add("tidy", after="d:always")
+    rig.live("1m", finishing=False)
+    rig.finish(exit_code=1, values={"DIR": "/scratch"})
+    assert order_of(rig, "tidy").env["CRONWISE_IN_DIR"] == "/scratch"

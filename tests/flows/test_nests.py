@@ -1,3 +1,6 @@
+import pytest
+
+from cronwise.core.errors import BadInput
 from cronwise.operations.dead_letters import retry_run
 from cronwise.operations.manual_runs import kill_job, request_run
 from cronwise.operations.states import pause_jobs
@@ -87,3 +90,33 @@ def test_a_root_that_is_busy_is_waited_for_not_skipped(rig):
     rig.finish_everything()
     assert statuses(rig, "root") == ["succeeded"] * 2
     assert statuses(rig, "outer") == ["succeeded"]
+
+
+def test_a_retry_repeats_nothing_even_after_pruning(rig):
+    rig.configure(keep_runs=1)
+    nest(rig, 1, timeout="1m")
+    rig.finish()
+    rig.live("1m", finishing=False)
+    rig.finish(signal=15, stopped="request")
+    for _ in range(2):
+        request_run(rig.space, "a")
+        rig.finish_everything()
+    rig.prune()
+    retry_run(rig.space, "1")
+    rig.step()
+    assert running(rig) == ["b", "c"]
+
+
+def test_nothing_in_a_flow_may_wait_for_its_end(rig):
+    nest(rig, 2)
+    with pytest.raises(BadInput, match="cycle"):
+        rig.edit("d", needs="then")
+
+
+def test_correcting_the_clock_does_not_time_it_out(rig):
+    rig.step()
+    rig.jump("2098-01-01T00:00:00Z")
+    nest(rig, 1, timeout="4h")
+    rig.jump("2027-01-04T00:30:00Z")
+    rig.live("1m", finishing=False)
+    assert not rig.told_to_stop()

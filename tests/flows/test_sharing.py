@@ -5,6 +5,7 @@ from collections import Counter
 import pytest
 
 from cronwise.operations.limits import set_group, set_resource
+from cronwise.operations.manual_runs import request_run
 from cronwise.operations.why import story
 from support.flows import running, started, statuses, why
 
@@ -151,3 +152,13 @@ def test_a_full_queue_turns_runs_away_on_record(rig):
     firsts = [statuses(rig, job)[0] for job in numbered("job", 7)]
     assert firsts == ["running"] * 2 + ["queued"] * 3 + ["skipped"] * 2
     assert "queue_full" in why(rig, "job-6")[1]
+
+
+def test_a_step_back_of_the_clock_does_not_empty_a_bucket(rig):
+    rig.configure(max_starts_per_second=10)
+    rig.add("job", manual=True)
+    for step in ("0s", "-1h"):
+        rig.jump(step)
+        request_run(rig.space, "job")
+        rig.finish_everything()
+    assert statuses(rig, "job") == ["succeeded"] * 2

@@ -23,7 +23,11 @@ def many_roots(size):
     return {"last": {"after": list(jobs)}, **jobs}
 
 
-@pytest.mark.parametrize("shape", [chain, fan, many_roots])
+def urgent_join(size):
+    return chain(size) | {"last": {"after": ["job-0", f"job-{size - 1}"], "priority": "high"}}
+
+
+@pytest.mark.parametrize("shape", [chain, fan, many_roots, urgent_join])
 def test_work_is_linear_in_the_size_of_a_flow(tmp_path, shape):
     steps = {}
     for size in (125, 1000):

@@ -3,17 +3,19 @@
 from itertools import islice
 
 from cronwise.core.backfill import Backfill, Progress
+from cronwise.core.errors import BadInput
 from cronwise.core.job import Job, State
 from cronwise.core.origins import backfill_origin
-from cronwise.core.run import Status, Trigger
-from cronwise.operations.flows.context import Context, Flow
+from cronwise.core.run import Run, Status, Trigger, Wait
+from cronwise.operations.flows.context import Flow, FlowContext
 from cronwise.operations.flows.edges import review
 from cronwise.operations.flows.entering import add_outside_line
+from cronwise.operations.flows.nests import inner_flow, inner_members
 from cronwise.operations.flows.whole import halt, results, verdict
 from cronwise.store.queue import Request
 
 
-def advance(context: Context, backfill: Backfill, ended_slots: list[int]) -> None:
+def advance(context: FlowContext, backfill: Backfill, ended_slots: list[int]) -> None:
     store, origin = context.store, backfill_origin(backfill.id)
     job = store.jobs.get(backfill.job_id)
     if job is None or backfill.finished_at is not None:
@@ -27,33 +29,69 @@ def advance(context: Context, backfill: Backfill, ended_slots: list[int]) -> Non
         backfill.open_slots.remove(slot)
     if job.state == State.CANCELLED or job.problem():
         backfill.state = Progress.CANCELLED
-    slots = []
-    if backfill.state == Progress.RUNNING:
-        slots = list(islice(backfill.remaining(), backfill.parallel - len(backfill.open_slots)))
-        backfill.cursor = max([backfill.cursor, *slots])
-        backfill.open_slots += slots
+    slots = _next_slots(backfill) if backfill.state == Progress.RUNNING else []
+    backfill.cursor = max([backfill.cursor, *slots])
+    backfill.open_slots += slots
     if not backfill.open_slots:
         _end(context, backfill, job)
     store.backfills.save(backfill)
     for slot in slots:
-        request = Request(origin, slot, Trigger.BACKFILL, job.id if backfill.downstream else None)
-        review(context, add_outside_line(context, job, request))
+        for root in _roots(context, backfill, job):
+            request = Request(
+                origin, slot, Trigger.BACKFILL, root.id if backfill.downstream else None
+            )
+            review(context, add_outside_line(context, root, request))
 
 
-def cancel(context: Context, job: Job, backfill: Backfill, reason: str) -> None:
+def _next_slots(backfill: Backfill) -> list[int]:
+    try:
+        return list(islice(backfill.remaining(), backfill.parallel - len(backfill.open_slots)))
+    except (BadInput, ValueError, TypeError, KeyError):  # Its row is damaged.
+        backfill.state = Progress.CANCELLED
+        return []
+
+
+def cancel(context: FlowContext, job: Job, backfill: Backfill, reason: str) -> None:
     """What is running finishes, and starts nothing more."""
     backfill.state = Progress.CANCELLED
     context.store.backfills.save(backfill)
-    for slot in backfill.open_slots:
-        flow = Flow(backfill_origin(backfill.id), slot)
-        halt(context, _members(context, backfill, job), flow, reason, kill=False)
+    origin, members = backfill_origin(backfill.id), _members(context, backfill, job)
+    flows = [(Flow(origin, slot), members) for slot in backfill.open_slots]
+    while flows:
+        flow, members = flows.pop()
+        halt(context, members, flow, reason, kill=False)
+        nests = (run for run in context.store.flows.unfinished(*flow) if run.waits_for == Wait.FLOW)
+        flows += [(inner_flow(run), inner_members(context, run)) for run in nests]
 
 
-def _members(context: Context, backfill: Backfill, job: Job) -> list[Job]:
-    return context.members(job.name) if backfill.downstream else [job]
+def clear_dead_letters(context: FlowContext, success: Run) -> None:
+    """The slot has been made good, and a retry would do its work a second time."""
+    store, reason = context.store, f"run {success.id} made its slot good"
+    for run in store.history.dead(success.job_id):
+        if run.slot == success.slot:
+            store.history.set_unresolved(run.id, None)
+            store.events.add(
+                context.now,
+                "run.dismissed",
+                run.job_id,
+                run.job,
+                run.id,
+                by="a backfill",
+                reason=reason,
+            )
 
 
-def _end(context: Context, backfill: Backfill, job: Job) -> None:
+def _roots(context: FlowContext, backfill: Backfill, job: Job) -> list[Job]:
+    others = map(context.store.jobs.get, backfill.others)
+    return [job, *(other for other in others if other and not other.problem())]
+
+
+def _members(context: FlowContext, backfill: Backfill, job: Job) -> list[Job]:
+    roots = _roots(context, backfill, job)
+    return context.members(*(root.name for root in roots)) if backfill.downstream else roots
+
+
+def _end(context: FlowContext, backfill: Backfill, job: Job) -> None:
     if backfill.state == Progress.RUNNING:
         backfill.state = Progress.DONE
     backfill.finished_at = context.now

@@ -40,9 +40,9 @@ class Graph:
         edges = job.spec.after if job and self.is_readable(name) else []
         return [split_edge(edge)[0] for edge in edges]
 
-    def members(self, root: str) -> list[Job]:
-        """It and all that follows it."""
-        names = reachable([root], lambda name: (job.name for job, _ in self.downstream(name)))
+    def members(self, *roots: str) -> list[Job]:
+        """They and all that follows them."""
+        names = reachable(roots, lambda name: (job.name for job, _ in self.downstream(name)))
         return list(filter(None, map(self.job, names)))
 
     def roots(self, name: str) -> list[Job]:
@@ -63,7 +63,7 @@ class Graph:
         return last
 
 
-class Context(Graph):
+class FlowContext(Graph):
     def __init__(self, store: Store, config: Config, now: int) -> None:
         super().__init__(store)
         self.config, self.now = config, now

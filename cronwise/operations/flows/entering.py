@@ -6,16 +6,17 @@ from cronwise.core.overlap import Verdict, most_at_once
 from cronwise.core.run import Outcome, Run, Status, Trigger
 from cronwise.core.values import Values
 from cronwise.operations import breaker
-from cronwise.operations.admission import PAUSED, first_wait, make_way
+from cronwise.operations.absences import PAUSED
+from cronwise.operations.admission import first_wait, make_way
 from cronwise.operations.endings import CANCELLED, finish
-from cronwise.operations.flows.context import Context, Flow, Graph
+from cronwise.operations.flows.context import Flow, FlowContext, Graph
 from cronwise.store.database import StoreUnavailable
 from cronwise.store.queue import Line, Request
 
 _OUTSIDE = Line(at_once=1, held=False, waits_for="upstream")
 
 
-def add_outside_line(context: Context, job: Job, request: Request) -> Run:
+def add_outside_line(context: FlowContext, job: Job, request: Request) -> Run:
     store = context.store
     run = store.history.get(store.queue.add(job, request, _OUTSIDE, context.now, context.now) or 0)
     if run is None:
@@ -23,7 +24,7 @@ def add_outside_line(context: Context, job: Job, request: Request) -> Run:
     return run
 
 
-def skip(context: Context, run: Run, reason: str) -> None:
+def skip(context: FlowContext, run: Run, reason: str) -> None:
     finish(context.store, run, Outcome(Status.SKIPPED, context.now, reason), context.now)
 
 
@@ -35,7 +36,7 @@ def outer_run(graph: Graph, flow: Flow) -> Run | None:
     return next(iter(graph.store.history.last_attempts(job_id, origin, flow.slot)), None)
 
 
-def enter_line(context: Context, job: Job, run: Run, inputs: Values) -> None:
+def enter_line(context: FlowContext, job: Job, run: Run, inputs: Values) -> None:
     store, verdict = context.store, _judge(context, job, run)
     if verdict.refusal:
         skip(context, run, verdict.refusal)
@@ -50,7 +51,7 @@ def enter_line(context: Context, job: Job, run: Run, inputs: Values) -> None:
     store.flows.note(run.id)
 
 
-def _judge(context: Context, job: Job, run: Run) -> Verdict:
+def _judge(context: FlowContext, job: Job, run: Run) -> Verdict:
     store, spec, workers = context.store, job.spec, context.config.workers
     is_guarded = bool(spec.break_after) and is_scheduled(run.origin)
     if job.state == State.CANCELLED:

@@ -4,13 +4,12 @@ from collections.abc import Iterator
 
 from cronwise.core.graph import reachable
 from cronwise.core.run import Run, Wait
-from cronwise.operations.flows.context import Context, Flow
-from cronwise.operations.flows.edges import is_join
+from cronwise.operations.flows.context import Flow, FlowContext
 from cronwise.operations.flows.nests import inner_flow
 
 
 class Lender:
-    def __init__(self, context: Context) -> None:
+    def __init__(self, context: FlowContext) -> None:
         self._context = context
         self._passed: set[tuple[str, Flow | None, int]] = set()  # So that no way is gone twice.
 
@@ -25,8 +24,7 @@ class Lender:
     def _awaited_by(self, run: Run, priority: int) -> list[Run]:
         context, job = self._context, self._context.job(run.job)
         if run.held:
-            in_line = context.store.history.unfinished_of(run.job_id)
-            return [each for each in in_line if not each.held and not is_join(each)]
+            return context.store.flows.in_front(run.job_id)
         if run.waits_for == Wait.FLOW:
             return context.store.flows.unfinished(*inner_flow(run))
         if run.waits_for == Wait.UPSTREAM:

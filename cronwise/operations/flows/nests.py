@@ -6,7 +6,7 @@ from cronwise.core.priority import priority_of
 from cronwise.core.run import Outcome, Run, Status, Trigger
 from cronwise.core.spec import INHERIT, JobSpec
 from cronwise.operations.endings import PAST_TIMEOUT, finish, move_on
-from cronwise.operations.flows.context import Context, Flow, Graph
+from cronwise.operations.flows.context import Flow, FlowContext, Graph
 from cronwise.operations.flows.edges import passed_on, review
 from cronwise.operations.flows.entering import add_outside_line
 from cronwise.operations.flows.whole import halt, is_setback, results, resume, verdict
@@ -28,7 +28,7 @@ def inner_members(graph: Graph, outer: Run) -> list[Job]:
     return []
 
 
-def tend_nest(context: Context, outer: Run) -> None:
+def tend_nest(context: FlowContext, outer: Run) -> None:
     """It has just started, or has been asked to stop."""
     members, flow = inner_members(context, outer), inner_flow(outer)
     if outer.stop_reason:
@@ -38,7 +38,7 @@ def tend_nest(context: Context, outer: Run) -> None:
         _begin(context, outer, members)
 
 
-def _begin(context: Context, outer: Run, members: list[Job]) -> None:
+def _begin(context: FlowContext, outer: Run, members: list[Job]) -> None:
     root, flow = members[0], inner_flow(outer)
     # A root cannot tell `medium` from saying nothing.
     spec = root.spec.but(priority=INHERIT) if root.spec.priority == JobSpec.priority else root.spec
@@ -53,7 +53,7 @@ def _begin(context: Context, outer: Run, members: list[Job]) -> None:
         review(context, add_outside_line(context, root, request))
 
 
-def end_nest(context: Context, outer: Run) -> None:
+def end_nest(context: FlowContext, outer: Run) -> None:
     """Nothing in it is unfinished."""
     now = context.now
     runs = results(context, inner_members(context, outer), inner_flow(outer))

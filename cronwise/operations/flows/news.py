@@ -8,11 +8,10 @@ from collections import defaultdict
 
 from cronwise.core.graph import Tie
 from cronwise.core.origins import backfill_of, is_guest, outer_of
-from cronwise.core.run import FAILURES, Run, Status, Stretch, Wait
-from cronwise.core.timetable import Once, Timetable
+from cronwise.core.run import FAILURES, Run, Status, Wait
 from cronwise.host.config import Config
 from cronwise.operations.flows import backfilling
-from cronwise.operations.flows.context import Context, Flow, flow_never_began
+from cronwise.operations.flows.context import Flow, FlowContext, flow_never_began
 from cronwise.operations.flows.edges import is_join, pass_on, review
 from cronwise.operations.flows.entering import outer_run
 from cronwise.operations.flows.lending import Lender
@@ -31,7 +30,7 @@ def carry_on(store: Store, config: Config, now: int) -> bool:
     store.jobs.changed = False
     if not (store.flows.news or joins):
         return False
-    context = Context(store, config, now)
+    context = FlowContext(store, config, now)
     for join in joins:  # What they wait for may never come now.
         review(context, join)
     _Round(context).run()
@@ -39,7 +38,7 @@ def carry_on(store: Store, config: Config, now: int) -> bool:
 
 
 class _Round:
-    def __init__(self, context: Context) -> None:
+    def __init__(self, context: FlowContext) -> None:
         self._context = context
         self._failed: dict[tuple[Flow, int], Run] = {}  # In flows that fail fast, by root.
         self._maybe_over: dict[Flow, None] = {}
@@ -80,14 +79,15 @@ class _Round:
         if result.finished_at is None:
             return  # It is being retried.
         if flow_never_began(result) and result.root:
-            slot = result.slot
-            pass_on_not_run(context, result, NotRun(Stretch(slot, slot, 1), Timetable(Once(slot))))
+            pass_on_not_run(context, result, NotRun.single(result.slot))
             return
         pass_on(context, result)
         if result.status == Status.SUCCEEDED:
             for link in store.links.to(result.job, [Tie.NEEDS]):
                 if needy := context.job(link.job):
                     store.waiting.wake_needy(needy.id, context.now)
+            if backfill_of(result.origin) is not None:
+                backfilling.clear_dead_letters(context, result)
         elif result.status in FAILURES and result.root:
             root = store.jobs.get(result.root)
             if root and root.option_if_set("fail_fast"):

@@ -4,14 +4,14 @@ from collections.abc import Iterator
 
 from cronwise.core.catch_up import stretch
 from cronwise.core.run import Run, Status, Stretch, Trigger
-from cronwise.operations.admission import record_not_run
-from cronwise.operations.flows.context import UPSTREAM, Context
+from cronwise.operations.absences import Absence, record_left_out
+from cronwise.operations.flows.context import UPSTREAM, FlowContext
 from cronwise.operations.flows.edges import is_join
 from cronwise.operations.flows.entering import skip
 from cronwise.store.flows import NotRun
 
 
-def pass_on_not_run(context: Context, row: Run, not_run: NotRun) -> None:
+def pass_on_not_run(context: FlowContext, row: Run, not_run: NotRun) -> None:
     history, (first, last, _) = context.store.history, not_run.slots
     reason = f"{UPSTREAM}{row.job} did not run"
     for job, _ in context.downstream(row.job):
@@ -20,8 +20,8 @@ def pass_on_not_run(context: Context, row: Run, not_run: NotRun) -> None:
         for join in filter(is_join, within):
             skip(context, join, reason)
         for gap in _gaps(not_run, history.last_attempts(job.id, row.origin, first) + within):
-            where = (row.origin, context.now, Trigger.UPSTREAM, not_run.timetable)
-            record_not_run(context.store, job, gap, Status.SKIPPED, reason, *where)
+            absence = Absence(row.origin, Trigger.UPSTREAM, Status.SKIPPED, reason)
+            record_left_out(context.store, job, not_run._replace(slots=gap), absence, context.now)
 
 
 def _gaps(not_run: NotRun, rows: list[Run]) -> Iterator[Stretch]:

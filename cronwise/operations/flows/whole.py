@@ -7,8 +7,8 @@ from cronwise.operations.endings import stop_run
 from cronwise.operations.flows.context import (
     FAIL_FAST,
     UPSTREAM,
-    Context,
     Flow,
+    FlowContext,
     Graph,
     ending_in_words,
 )
@@ -43,7 +43,7 @@ def is_setback(run: Run) -> bool:
     return run.finished_at is not None and run.status != Status.SUCCEEDED and not is_by_edge
 
 
-def halt(context: Context, members: list[Job], flow: Flow, reason: str, kill: bool) -> None:
+def halt(context: FlowContext, members: list[Job], flow: Flow, reason: str, kill: bool) -> None:
     """Every job then has a row, so whatever ends later starts nothing."""
     for job in members:
         if not context.store.history.last_attempts(job.id, *flow):
@@ -53,7 +53,7 @@ def halt(context: Context, members: list[Job], flow: Flow, reason: str, kill: bo
             stop_run(context.store, run.id, reason, context.now)
 
 
-def fail_fast(context: Context, failed: Run) -> None:
+def fail_fast(context: FlowContext, failed: Run) -> None:
     """Jobs that wait for a failure, or always run, are what deals with one, so they are spared."""
     for run in context.store.flows.unfinished(*Flow.of(failed)):
         job = context.job(run.job)
@@ -63,7 +63,7 @@ def fail_fast(context: Context, failed: Run) -> None:
             stop_run(context.store, run.id, FAIL_FAST + ending_in_words(failed), context.now)
 
 
-def resume(context: Context, like: Run, again: list[Run], under_way: list[str]) -> list[Run]:
+def resume(context: FlowContext, like: Run, again: list[Run], under_way: list[str]) -> list[Run]:
     """Give these a new attempt, and so all that did not run after them or after those `under_way`.
 
     The new attempts belong to the flow of `like`.

@@ -47,7 +47,11 @@ def tell_first_cause(story: Story, run: Run) -> None:
         seen.add(result.id)
         run = result
     reason = f": {run.reason}" if run.reason else ""
-    story.say(f"it began when run {run.id} of {ending_in_words(run)}{reason}")
+    if run.status == Status.SUCCEEDED and run.by_hand and run.root is None:
+        words = f"since then, {run.job} has been retried alone"
+        story.say(f"{words}: `cronwise retry {run.id} --downstream` runs what follows it")
+    else:
+        story.say(f"the cause is that run {run.id} of {ending_in_words(run)}{reason}")
 
 
 def tell_upstreams(story: Story, who: str, flow: Flow) -> None:
@@ -121,8 +125,7 @@ def tell_what_it_lacks(story: Story, who: str, run: Run) -> None:
 
 def _ahead(story: Story, run: Run) -> Run | None:
     lanes, wanted = story.space.store.lanes, {*decode_lane(run.lane or "").resources}
-    rivals = [lane for lane in lanes.waiting(True) if wanted.intersection(lane.resources)]
-    heads = [head for lane in rivals for head in lanes.front(lane, 1) if head.id != run.id]
+    heads = [h for h in lanes.heads() if h.id != run.id and wanted.intersection(h.lane.resources)]
     first = min(heads, key=lambda head: head.order, default=None)
     return first and story.space.store.history.get(first.id)
 

@@ -2,11 +2,13 @@
 
 from cronwise.core.durations import rough_duration
 from cronwise.core.events import Event, ending
+from cronwise.core.graph import EDGES
 from cronwise.core.overlap import OVERLAP_REFUSALS
 from cronwise.core.run import Run, Status, Trigger, Wait
 from cronwise.core.text import counted
 from cronwise.operations import breaker
-from cronwise.operations.admission import PAUSED, QUEUE_FULL, SUPERSEDED
+from cronwise.operations.absences import PAUSED
+from cronwise.operations.admission import QUEUE_FULL, SUPERSEDED
 from cronwise.operations.backups import RESTORED
 from cronwise.operations.delivery import describe_target
 from cronwise.operations.endings import CANCELLED
@@ -180,15 +182,16 @@ def _aftermath(story: Story, run: Run, events: list[Event]) -> None:
                     f"as a repeat, the alert to {target} waits until {story.time(letter.due_at)}"
                 )
     if run.unresolved == "dead":
-        story.say(
-            f"see `cronwise logs --run {run.id}`, then `retry {run.id}` or `dismiss {run.id}`"
-        )
+        has_more = run.root and story.space.store.links.to(run.job, EDGES)
+        look = f"graph {run.job}" if run.waits_for == Wait.FLOW else f"logs --run {run.id}"
+        retry = f"retry {run.id}{' --downstream' if has_more else ''}"
+        story.say(f"see `cronwise {look}`, then `{retry}` or `dismiss {run.id}`")
 
 
 def _never_ran(story: Story, run: Run, slot: int) -> None:
     cause, ended = _cause(run), run.finished_at or story.now
     among = f", with {counted(run.slots - 1, 'other slot')}" if run.slots > 1 else ""
-    if cause in ("paused", "cancelled"):
+    if run.reason in (PAUSED, CANCELLED):
         story.who_stopped_it(cause, slot if run.due_at is None else ended)
         story.say(f"so it was {run.status}{among}")
         return
