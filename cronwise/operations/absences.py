@@ -52,11 +52,14 @@ def record_not_run(
     return _record(store, job, NotRun(slots, job.timetable()), row, now, lambda _: job.spec.timed)
 
 
-def record_left_out(store: Store, job: Job, not_run: NotRun, row: Absence, now: int) -> None:
+def record_left_out(
+    store: Store, job: Job, not_run: NotRun, row: Absence, now: int, adjoins: Which = bool
+) -> None:
     """For a job that follows others, whose slots need not come in order."""
 
     def is_just_before(last: Run) -> bool:
-        return not last.trace and not_run.timetable.after(last.last_slot) == not_run.slots.first
+        is_next = not_run.timetable.after(last.last_slot) == not_run.slots.first
+        return not last.trace and is_next and bool(adjoins(last))
 
     _record(store, job, not_run, row, now, is_just_before)
 

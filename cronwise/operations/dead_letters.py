@@ -65,7 +65,8 @@ def _whole_flow(context: FlowContext, run: Run) -> list[Run]:
 def _resume_flow(
     space: Workspace, context: FlowContext, last: Run, is_under_way: bool
 ) -> list[int]:
-    again = [last] if not is_under_way and is_setback(last) and last.trace else []
+    is_one_run = last.trace and last.slots == 1  # A pause lengthens the row that it dropped.
+    again = [last] if not is_under_way and is_setback(last) and is_one_run else []
     again += [
         run
         for run in _whole_flow(context, last)

@@ -24,7 +24,19 @@ _FLOW_NEEDS_IT = (
     " OR EXISTS (SELECT 1 FROM runs other INDEXED BY runs_unresolved WHERE unresolved IS NOT NULL"
     " AND other.slot = runs.slot AND runs.origin || '/' GLOB other.origin || '/*'))"
 )
-_MAY_GO = f"unresolved IS NULL AND {_HAS_SUCCESSOR} AND NOT ({_FLOW_NEEDS_IT})"
+# Were it gone when a job before it ends, it would get a second row. IN_FLOWS leaves out the roots
+# that a schedule started, and a row may stand for many slots.
+_UPSTREAM_IS_UNFINISHED = (
+    f"EXISTS (SELECT 1 FROM links WHERE job_id = runs.job_id AND {IS_EDGE})"
+    " AND EXISTS (SELECT 1 FROM runs other INDEXED BY runs_unfinished"
+    " WHERE other.finished_at IS NULL AND other.origin = runs.origin"
+    " AND other.slot BETWEEN runs.slot AND runs.last_slot AND EXISTS (SELECT 1 FROM links"
+    f" WHERE {IS_EDGE} AND target = (SELECT name FROM jobs WHERE id = other.job_id)))"
+)
+_MAY_GO = (
+    f"unresolved IS NULL AND {_HAS_SUCCESSOR} AND NOT ({_FLOW_NEEDS_IT})"
+    f" AND NOT ({_UPSTREAM_IS_UNFINISHED})"
+)
 
 
 class Prunable(NamedTuple):

@@ -56,7 +56,8 @@ class Graph:
         if not attempts:
             return None
         last, earlier = attempts[0], attempts[-1]
-        if last.finished_at is not None and never_ran(last) and earlier.status in FAILURES:
+        is_dropped = last.finished_at is not None and never_ran(last)
+        if is_dropped and earlier.status in FAILURES and not is_skipped_by_edge(last):
             return earlier  # Its retry was dropped.
         if last.status == Status.SUCCEEDED and (last.stop_reason or "").startswith(FAIL_FAST):
             return last._replace(status=Status.CANCELLED)  # The stop came too late for it alone.
@@ -73,6 +74,10 @@ class FlowContext(Graph):
 def never_ran(run: Run) -> bool:
     """Of a finished row. One that failed to start was at least tried."""
     return run.started_at is None and run.status not in FAILURES
+
+
+def is_skipped_by_edge(run: Run) -> bool:
+    return run.status == Status.SKIPPED and (run.reason or "").startswith(UPSTREAM)
 
 
 def flow_never_began(run: Run) -> bool:

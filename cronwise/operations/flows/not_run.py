@@ -1,8 +1,10 @@
 """Slots at which a flow never began. The jobs after its root account for them, a stretch a row."""
 
 from collections.abc import Iterator
+from functools import partial
 
 from cronwise.core.catch_up import stretch
+from cronwise.core.job import Job
 from cronwise.core.run import Run, Status, Stretch, Trigger
 from cronwise.operations.absences import Absence, record_left_out
 from cronwise.operations.flows.context import UPSTREAM, FlowContext
@@ -19,9 +21,40 @@ def pass_on_not_run(context: FlowContext, row: Run, not_run: NotRun) -> None:
         within = history.starting_within(job.id, row.origin, first, last)
         for join in filter(is_join, within):
             skip(context, join, reason)
-        for gap in _gaps(not_run, history.last_attempts(job.id, row.origin, first) + within):
-            absence = Absence(row.origin, Trigger.UPSTREAM, Status.SKIPPED, reason)
-            record_left_out(context.store, job, not_run._replace(slots=gap), absence, context.now)
+        rows = history.last_attempts(job.id, row.origin, first) + within
+        if not any(_gaps(not_run, rows)):
+            continue
+        rows += _other_flows(context, job, row, not_run, first)
+        absence = Absence(row.origin, Trigger.UPSTREAM, Status.SKIPPED, reason)
+        for gap in _gaps(not_run, sorted(rows, key=lambda run: run.slot)):
+            part = not_run._replace(slots=gap)
+            adjoins = partial(_adjoins, context, job, row, part)
+            record_left_out(context.store, job, part, absence, context.now, adjoins)
+
+
+def _other_flows(
+    context: FlowContext, job: Job, row: Run, not_run: NotRun, first: int
+) -> list[Run]:
+    """Runs of a join's other roots that lie between these slots. No stretch may swallow them."""
+    last = not_run.slots.last
+    if first == last or len(context.upstream(job.name)) < 2:
+        return []
+    return [
+        run
+        for root in context.roots(job.name)
+        for run in context.store.history.starting_within(root.id, row.origin, first, last)
+        if run.trace and not_run.timetable.after(run.slot - 1) != run.slot
+    ]
+
+
+def _adjoins(context: FlowContext, job: Job, row: Run, not_run: NotRun, last: Run) -> bool:
+    """Whether the upstream's row spans the job's last row too, with nothing in between."""
+    after, first = last.last_slot + 1, not_run.slots.first
+    if last.last_slot < row.slot:
+        return False
+    between = context.store.history.starting_within(job.id, row.origin, after, first)
+    between += _other_flows(context, job, row, not_run, after)
+    return all(run.slot > first for run in between)
 
 
 def _gaps(not_run: NotRun, rows: list[Run]) -> Iterator[Stretch]:

@@ -6,11 +6,11 @@ from cronwise.core.run import FAILURES, Outcome, Run, Status, Trigger
 from cronwise.operations.endings import stop_run
 from cronwise.operations.flows.context import (
     FAIL_FAST,
-    UPSTREAM,
     Flow,
     FlowContext,
     Graph,
     ending_in_words,
+    is_skipped_by_edge,
 )
 from cronwise.operations.flows.edges import is_join, leave_out, review
 from cronwise.operations.flows.entering import add_outside_line
@@ -39,7 +39,7 @@ def verdict(runs: list[Run], now: int) -> Outcome:
 
 
 def is_setback(run: Run) -> bool:
-    is_by_edge = run.status == Status.SKIPPED and (run.reason or "").startswith(UPSTREAM)
+    is_by_edge = is_skipped_by_edge(run)
     return run.finished_at is not None and run.status != Status.SUCCEEDED and not is_by_edge
 
 
