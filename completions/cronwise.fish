@@ -74,8 +74,12 @@ complete -c cronwise -n "__cronwise_at 'cronwise'" -a notify -d 'Try the targets
 complete -c cronwise -n "__cronwise_at 'cronwise'" -a graph -d 'Draw the jobs that depend on each other'
 complete -c cronwise -n "__cronwise_at 'cronwise'" -a backfill -d 'Run a job for a range of past slots'
 complete -c cronwise -n "__cronwise_at 'cronwise'" -a backfills -d 'Show, wait for or cancel backfills'
-complete -c cronwise -n "__cronwise_at 'cronwise'" -a resource -d 'Limit how many jobs use something, and how often'
+complete -c cronwise -n "__cronwise_at 'cronwise'" -a resource -d 'Limit or book something that jobs use'
 complete -c cronwise -n "__cronwise_at 'cronwise'" -a group -d 'Share the workers between groups of jobs'
+complete -c cronwise -n "__cronwise_at 'cronwise'" -a agenda -d 'Show the coming days\' runs, and their clashes'
+complete -c cronwise -n "__cronwise_at 'cronwise'" -a free -d 'Find a stretch of time with no run or booking'
+complete -c cronwise -n "__cronwise_at 'cronwise'" -a skip -d 'Leave out one occurrence of a job'
+complete -c cronwise -n "__cronwise_at 'cronwise'" -a move -d 'Run one occurrence of a job at another time'
 complete -c cronwise -n "__cronwise_at 'cronwise'" -a why -d 'Tell what became of a job\'s slot, and why'
 complete -c cronwise -n "__cronwise_at 'cronwise'" -a doctor -d 'Look for problems, and say how to mend them'
 complete -c cronwise -n "__cronwise_at 'cronwise'" -a top -d 'Watch running, queued and coming runs'
@@ -83,10 +87,10 @@ complete -c cronwise -n "__cronwise_at 'cronwise'" -a stats -d 'Show success rat
 complete -c cronwise -n "__cronwise_at 'cronwise'" -a events -d 'Show what happened, and who changed what'
 complete -c cronwise -n "__cronwise_at 'cronwise'" -a simulate -d 'Show what would run and what would not'
 complete -c cronwise -n "__cronwise_at 'cronwise'" -a metrics -d 'Print metrics for Prometheus'
-complete -c cronwise -n "__cronwise_at 'cronwise'" -a import -d 'Take over the jobs of a crontab'
+complete -c cronwise -n "__cronwise_at 'cronwise'" -a import -d 'Take over a crontab, or a calendar\'s events'
 complete -c cronwise -n "__cronwise_at 'cronwise'" -a crontab -d 'Stand in for crontab(1)'
 complete -c cronwise -n "__cronwise_at 'cronwise'" -a apply -d 'Make the jobs match a TOML file'
-complete -c cronwise -n "__cronwise_at 'cronwise'" -a export -d 'Print the jobs as TOML or as a crontab'
+complete -c cronwise -n "__cronwise_at 'cronwise'" -a export -d 'Print the jobs as TOML, a crontab or a calendar'
 complete -c cronwise -n "__cronwise_at 'cronwise'" -a backup -d 'Copy the database to a file'
 complete -c cronwise -n "__cronwise_at 'cronwise'" -a restore -d 'Replace the database with a backup'
 complete -c cronwise -n "__cronwise_at 'cronwise'" -a status -d 'Say whether a daemon is scheduling'
@@ -96,8 +100,9 @@ complete -c cronwise -n "__cronwise_at 'cronwise'" -a completion -d 'Print a she
 complete -c cronwise -n "__cronwise_at 'cronwise'" -s h -l help -d 'Show help'
 complete -c cronwise -n "__cronwise_at 'cronwise'" -s V -l version -d 'Show the version'
 
-set -a __cronwise_take_values 'cronwise add:'(string split ' ' -- '--cron --every --at --in --after --tz --start --until --jitter --priority --catch-up --catch-up-window --catch-up-limit --catch-up-hours --overlap --max-queued --max-running --timeout --kill-after --when --when-timeout --needs --needs-within --flow --resource --group --retries --retry-delay --retry-backoff --retry-max-delay --retry-jitter --no-retry-on --break-after --break-for --notify --on-failure --on-success --expect-every --ping --cwd --env --env-file --secret --shell --stdin --user --base-env --mail-to --mail-on --description --tag')
+set -a __cronwise_take_values 'cronwise add:'(string split ' ' -- '--cron --rrule --every --at --in --after --tz --start --until --jitter --workdays --roll --skip --move --also --avoid --duration --remind --priority --catch-up --catch-up-window --catch-up-limit --catch-up-hours --overlap --max-queued --max-running --timeout --kill-after --when --when-timeout --needs --needs-within --flow --resource --group --retries --retry-delay --retry-backoff --retry-max-delay --retry-jitter --no-retry-on --break-after --break-for --notify --on-failure --on-success --on-remind --expect-every --ping --cwd --env --env-file --secret --shell --stdin --user --base-env --mail-to --mail-on --description --tag')
 complete -c cronwise -n "__cronwise_at 'cronwise add'" -l cron -x -a '@yearly @annually @monthly @weekly @daily @midnight @hourly @reboot' -d 'Five cron fields, or seven, or a word like @daily or @reboot'
+complete -c cronwise -n "__cronwise_at 'cronwise add'" -l rrule -x -d 'An RFC 5545 rule, with --start as its DTSTART'
 complete -c cronwise -n "__cronwise_at 'cronwise add'" -l every -x -d 'On a fixed grid, from --start or one interval from now'
 complete -c cronwise -n "__cronwise_at 'cronwise add'" -l at -x -d 'Once, at this time'
 complete -c cronwise -n "__cronwise_at 'cronwise add'" -l in -x -d 'Once, after this long'
@@ -107,6 +112,14 @@ complete -c cronwise -n "__cronwise_at 'cronwise add'" -l tz -x -a '(__cronwise_
 complete -c cronwise -n "__cronwise_at 'cronwise add'" -l start -x -d 'No slot before this time'
 complete -c cronwise -n "__cronwise_at 'cronwise add'" -l until -x -d 'No slot after this time'
 complete -c cronwise -n "__cronwise_at 'cronwise add'" -l jitter -x -d 'Delay each run by up to this long'
+complete -c cronwise -n "__cronwise_at 'cronwise add'" -l workdays -x -a 'weekdays' -d 'Run only on these working days, such as DE-BE\'s'
+complete -c cronwise -n "__cronwise_at 'cronwise add'" -l roll -x -a 'skip previous next' -d 'With --workdays, drop the slot of a day off, or move it to a working day'
+complete -c cronwise -n "__cronwise_at 'cronwise add'" -l skip -x -d 'Leave out this day or slot'
+complete -c cronwise -n "__cronwise_at 'cronwise add'" -l move -x -d 'Run the slot of one time at another'
+complete -c cronwise -n "__cronwise_at 'cronwise add'" -l also -x -d 'Run at this time as well'
+complete -c cronwise -n "__cronwise_at 'cronwise add'" -l avoid -x -a '(__cronwise_offer files)' -d 'Skip the slots during this ICS calendar\'s events'
+complete -c cronwise -n "__cronwise_at 'cronwise add'" -l duration -x -d 'How long a run takes'
+complete -c cronwise -n "__cronwise_at 'cronwise add'" -l remind -x -d 'Send a reminder this long before each slot'
 complete -c cronwise -n "__cronwise_at 'cronwise add'" -l priority -x -a 'lowest low medium high critical inherit' -d 'Who goes first when every worker is busy'
 complete -c cronwise -n "__cronwise_at 'cronwise add'" -l catch-up -x -a 'skip latest all' -d 'Which late slots still run, after downtime or sleep'
 complete -c cronwise -n "__cronwise_at 'cronwise add'" -l catch-up-window -x -d 'Catch up no slot that is later than this'
@@ -134,8 +147,9 @@ complete -c cronwise -n "__cronwise_at 'cronwise add'" -l no-retry-on -x -d 'Exi
 complete -c cronwise -n "__cronwise_at 'cronwise add'" -l break-after -x -d 'After N failed runs in a row, skip its slots'
 complete -c cronwise -n "__cronwise_at 'cronwise add'" -l break-for -x -d 'Then let one run through after this long'
 complete -c cronwise -n "__cronwise_at 'cronwise add'" -l notify -x -d 'Send alerts to this Apprise URL, in place of config.toml\'s, or to none'
-complete -c cronwise -n "__cronwise_at 'cronwise add'" -l on-failure -x -d 'Run this for each alert but a recovery'
+complete -c cronwise -n "__cronwise_at 'cronwise add'" -l on-failure -x -d 'Run this for each alert of trouble'
 complete -c cronwise -n "__cronwise_at 'cronwise add'" -l on-success -x -d 'Run this after a success'
+complete -c cronwise -n "__cronwise_at 'cronwise add'" -l on-remind -x -d 'Run this for a reminder'
 complete -c cronwise -n "__cronwise_at 'cronwise add'" -l expect-every -x -d 'Alert when there has been no success for so long'
 complete -c cronwise -n "__cronwise_at 'cronwise add'" -l ping -x -d 'Tell this Healthchecks-style URL of each run'
 complete -c cronwise -n "__cronwise_at 'cronwise add'" -l cwd -x -a '(__cronwise_offer folders)' -d 'The working folder'
@@ -167,8 +181,9 @@ complete -c cronwise -n "__cronwise_at 'cronwise show'" -l json -d 'Print only J
 complete -c cronwise -n "__cronwise_at 'cronwise show'" -s h -l help -d 'Show help'
 complete -c cronwise -n "__cronwise_at 'cronwise show' -eq 0" -a '(__cronwise_offer jobs 0)'
 
-set -a __cronwise_take_values 'cronwise edit:'(string split ' ' -- '--cron --every --at --in --after --tz --start --until --jitter --priority --catch-up --catch-up-window --catch-up-limit --catch-up-hours --overlap --max-queued --max-running --timeout --kill-after --when --when-timeout --needs --needs-within --flow --resource --group --retries --retry-delay --retry-backoff --retry-max-delay --retry-jitter --no-retry-on --break-after --break-for --notify --on-failure --on-success --expect-every --ping --cwd --env --env-file --secret --shell --stdin --user --base-env --mail-to --mail-on --description --tag --name --unset')
+set -a __cronwise_take_values 'cronwise edit:'(string split ' ' -- '--cron --rrule --every --at --in --after --tz --start --until --jitter --workdays --roll --skip --move --also --avoid --duration --remind --priority --catch-up --catch-up-window --catch-up-limit --catch-up-hours --overlap --max-queued --max-running --timeout --kill-after --when --when-timeout --needs --needs-within --flow --resource --group --retries --retry-delay --retry-backoff --retry-max-delay --retry-jitter --no-retry-on --break-after --break-for --notify --on-failure --on-success --on-remind --expect-every --ping --cwd --env --env-file --secret --shell --stdin --user --base-env --mail-to --mail-on --description --tag --name --unset')
 complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l cron -x -a '@yearly @annually @monthly @weekly @daily @midnight @hourly @reboot' -d 'Five cron fields, or seven, or a word like @daily or @reboot'
+complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l rrule -x -d 'An RFC 5545 rule, with --start as its DTSTART'
 complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l every -x -d 'On a fixed grid, from --start or one interval from now'
 complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l at -x -d 'Once, at this time'
 complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l in -x -d 'Once, after this long'
@@ -178,6 +193,14 @@ complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l tz -x -a '(__cronwise
 complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l start -x -d 'No slot before this time'
 complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l until -x -d 'No slot after this time'
 complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l jitter -x -d 'Delay each run by up to this long'
+complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l workdays -x -a 'weekdays' -d 'Run only on these working days, such as DE-BE\'s'
+complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l roll -x -a 'skip previous next' -d 'With --workdays, drop the slot of a day off, or move it to a working day'
+complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l skip -x -d 'Leave out this day or slot'
+complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l move -x -d 'Run the slot of one time at another'
+complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l also -x -d 'Run at this time as well'
+complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l avoid -x -a '(__cronwise_offer files)' -d 'Skip the slots during this ICS calendar\'s events'
+complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l duration -x -d 'How long a run takes'
+complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l remind -x -d 'Send a reminder this long before each slot'
 complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l priority -x -a 'lowest low medium high critical inherit' -d 'Who goes first when every worker is busy'
 complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l catch-up -x -a 'skip latest all' -d 'Which late slots still run, after downtime or sleep'
 complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l catch-up-window -x -d 'Catch up no slot that is later than this'
@@ -205,8 +228,9 @@ complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l no-retry-on -x -d 'Ex
 complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l break-after -x -d 'After N failed runs in a row, skip its slots'
 complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l break-for -x -d 'Then let one run through after this long'
 complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l notify -x -d 'Send alerts to this Apprise URL, in place of config.toml\'s, or to none'
-complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l on-failure -x -d 'Run this for each alert but a recovery'
+complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l on-failure -x -d 'Run this for each alert of trouble'
 complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l on-success -x -d 'Run this after a success'
+complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l on-remind -x -d 'Run this for a reminder'
 complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l expect-every -x -d 'Alert when there has been no success for so long'
 complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l ping -x -d 'Tell this Healthchecks-style URL of each run'
 complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l cwd -x -a '(__cronwise_offer folders)' -d 'The working folder'
@@ -222,20 +246,24 @@ complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l mail-on -x -a 'output
 complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l description -x -d 'What the job is for, in your words'
 complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l tag -x -a '(__cronwise_offer tags)' -d 'A label for list --tag'
 complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l name -x -d 'Rename the job'
-complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l unset -x -a 'cron every at manual after tz start until jitter priority catch-up catch-up-window catch-up-limit catch-up-hours overlap max-queued max-running timeout kill-after when when-timeout needs needs-within flow fail-fast resource group retries retry-delay retry-backoff retry-max-delay retry-jitter no-retry-on break-after break-for notify on-failure on-success expect-every ping cwd env env-file secret shell stdin user base-env mail-to mail-on description tag' -d 'Put an option back to its default, or drop one item, as in tag.NAME'
+complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l unset -x -a 'cron rrule every at manual after tz start until jitter workdays roll skip move also avoid duration remind priority catch-up catch-up-window catch-up-limit catch-up-hours overlap max-queued max-running timeout kill-after when when-timeout needs needs-within flow fail-fast resource group retries retry-delay retry-backoff retry-max-delay retry-jitter no-retry-on break-after break-for notify on-failure on-success on-remind expect-every ping cwd env env-file secret shell stdin user base-env mail-to mail-on description tag' -d 'Put an option back to its default, or drop one item, as in tag.NAME'
 complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l json -d 'Print only JSON'
 complete -c cronwise -n "__cronwise_at 'cronwise edit'" -s h -l help -d 'Show help'
 complete -c cronwise -n "__cronwise_at 'cronwise edit' -eq 0" -a '(__cronwise_offer jobs 0)'
 complete -c cronwise -n "__cronwise_at 'cronwise edit' -ge 1" -a '(__cronwise_offer command 1)'
 
-set -a __cronwise_take_values 'cronwise next:'(string split ' ' -- '--cron --every --at --in --tz --start --until --from -n --limit')
+set -a __cronwise_take_values 'cronwise next:'(string split ' ' -- '--cron --rrule --every --at --in --tz --start --until --workdays --roll --skip --from -n --limit')
 complete -c cronwise -n "__cronwise_at 'cronwise next'" -l cron -x -a '@yearly @annually @monthly @weekly @daily @midnight @hourly @reboot' -d 'Five cron fields, or seven, or a word like @daily or @reboot'
+complete -c cronwise -n "__cronwise_at 'cronwise next'" -l rrule -x -d 'An RFC 5545 rule, with --start as its DTSTART'
 complete -c cronwise -n "__cronwise_at 'cronwise next'" -l every -x -d 'On a fixed grid, from --start or one interval from now'
 complete -c cronwise -n "__cronwise_at 'cronwise next'" -l at -x -d 'Once, at this time'
 complete -c cronwise -n "__cronwise_at 'cronwise next'" -l in -x -d 'Once, after this long'
 complete -c cronwise -n "__cronwise_at 'cronwise next'" -l tz -x -a '(__cronwise_offer zones)' -d 'An IANA zone, or local to follow the system\'s'
 complete -c cronwise -n "__cronwise_at 'cronwise next'" -l start -x -d 'No slot before this time'
 complete -c cronwise -n "__cronwise_at 'cronwise next'" -l until -x -d 'No slot after this time'
+complete -c cronwise -n "__cronwise_at 'cronwise next'" -l workdays -x -a 'weekdays' -d 'Run only on these working days, such as DE-BE\'s'
+complete -c cronwise -n "__cronwise_at 'cronwise next'" -l roll -x -a 'skip previous next' -d 'With --workdays, drop the slot of a day off, or move it to a working day'
+complete -c cronwise -n "__cronwise_at 'cronwise next'" -l skip -x -d 'Leave out this day or slot'
 complete -c cronwise -n "__cronwise_at 'cronwise next'" -l from -x -d 'Only times after this'
 complete -c cronwise -n "__cronwise_at 'cronwise next'" -s n -l limit -x -d 'How many'
 complete -c cronwise -n "__cronwise_at 'cronwise next'" -l json -d 'Print only JSON'
@@ -339,6 +367,9 @@ complete -c cronwise -n "__cronwise_at 'cronwise backfills' -eq 0" -a '(__cronwi
 complete -c cronwise -n "__cronwise_at 'cronwise resource'" -a set -d 'Set a resource\'s capacity or rate'
 complete -c cronwise -n "__cronwise_at 'cronwise resource'" -a list -d 'List resources and their use'
 complete -c cronwise -n "__cronwise_at 'cronwise resource'" -a remove -d 'Forget a resource'
+complete -c cronwise -n "__cronwise_at 'cronwise resource'" -a book -d 'Take a resource from the jobs for a time'
+complete -c cronwise -n "__cronwise_at 'cronwise resource'" -a unbook -d 'Give up a booking'
+complete -c cronwise -n "__cronwise_at 'cronwise resource'" -a bookings -d 'List bookings'
 complete -c cronwise -n "__cronwise_at 'cronwise resource'" -s h -l help -d 'Show help'
 
 set -a __cronwise_take_values 'cronwise resource set:'(string split ' ' -- '--capacity --rate')
@@ -354,6 +385,23 @@ complete -c cronwise -n "__cronwise_at 'cronwise resource list'" -s h -l help -d
 complete -c cronwise -n "__cronwise_at 'cronwise resource remove'" -l json -d 'Print only JSON'
 complete -c cronwise -n "__cronwise_at 'cronwise resource remove'" -s h -l help -d 'Show help'
 complete -c cronwise -n "__cronwise_at 'cronwise resource remove' -eq 0" -a '(__cronwise_offer resources 0)'
+
+set -a __cronwise_take_values 'cronwise resource book:'(string split ' ' -- '--for --from --note --tz')
+complete -c cronwise -n "__cronwise_at 'cronwise resource book'" -l for -x -d 'How long'
+complete -c cronwise -n "__cronwise_at 'cronwise resource book'" -l from -x -d 'Default: now'
+complete -c cronwise -n "__cronwise_at 'cronwise resource book'" -l all -d 'Take its whole capacity, not one of it'
+complete -c cronwise -n "__cronwise_at 'cronwise resource book'" -l note -x -d 'What it is for'
+complete -c cronwise -n "__cronwise_at 'cronwise resource book'" -l tz -x -a '(__cronwise_offer zones)' -d 'For reading and showing times'
+complete -c cronwise -n "__cronwise_at 'cronwise resource book'" -l json -d 'Print only JSON'
+complete -c cronwise -n "__cronwise_at 'cronwise resource book'" -s h -l help -d 'Show help'
+complete -c cronwise -n "__cronwise_at 'cronwise resource book' -eq 0" -a '(__cronwise_offer resources 0)'
+
+complete -c cronwise -n "__cronwise_at 'cronwise resource unbook'" -l json -d 'Print only JSON'
+complete -c cronwise -n "__cronwise_at 'cronwise resource unbook'" -s h -l help -d 'Show help'
+
+complete -c cronwise -n "__cronwise_at 'cronwise resource bookings'" -l json -d 'Print only JSON'
+complete -c cronwise -n "__cronwise_at 'cronwise resource bookings'" -s h -l help -d 'Show help'
+complete -c cronwise -n "__cronwise_at 'cronwise resource bookings' -eq 0" -a '(__cronwise_offer resources 0)'
 
 complete -c cronwise -n "__cronwise_at 'cronwise group'" -a set -d 'Set a group\'s quota or weight'
 complete -c cronwise -n "__cronwise_at 'cronwise group'" -a list -d 'List groups and their use'
@@ -373,6 +421,35 @@ complete -c cronwise -n "__cronwise_at 'cronwise group list'" -s h -l help -d 'S
 complete -c cronwise -n "__cronwise_at 'cronwise group remove'" -l json -d 'Print only JSON'
 complete -c cronwise -n "__cronwise_at 'cronwise group remove'" -s h -l help -d 'Show help'
 complete -c cronwise -n "__cronwise_at 'cronwise group remove' -eq 0" -a '(__cronwise_offer groups 0)'
+
+set -a __cronwise_take_values 'cronwise agenda:'(string split ' ' -- '--from --days --tz')
+complete -c cronwise -n "__cronwise_at 'cronwise agenda'" -l from -x -d 'Default: now'
+complete -c cronwise -n "__cronwise_at 'cronwise agenda'" -l days -x -d 'How many'
+complete -c cronwise -n "__cronwise_at 'cronwise agenda'" -l week -d 'As a grid of days and hours'
+complete -c cronwise -n "__cronwise_at 'cronwise agenda'" -l tz -x -a '(__cronwise_offer zones)' -d 'For reading and showing times'
+complete -c cronwise -n "__cronwise_at 'cronwise agenda'" -l json -d 'Print only JSON'
+complete -c cronwise -n "__cronwise_at 'cronwise agenda'" -s h -l help -d 'Show help'
+complete -c cronwise -n "__cronwise_at 'cronwise agenda' -ge 0" -a '(__cronwise_offer jobs 0)'
+
+set -a __cronwise_take_values 'cronwise free:'(string split ' ' -- '--for --resource --from --tz')
+complete -c cronwise -n "__cronwise_at 'cronwise free'" -l for -x -d 'How long it must be'
+complete -c cronwise -n "__cronwise_at 'cronwise free'" -l resource -x -a '(__cronwise_offer resources)' -d 'Repeatable'
+complete -c cronwise -n "__cronwise_at 'cronwise free'" -l from -x -d 'Default: now'
+complete -c cronwise -n "__cronwise_at 'cronwise free'" -l tz -x -a '(__cronwise_offer zones)' -d 'For reading and showing times'
+complete -c cronwise -n "__cronwise_at 'cronwise free'" -l json -d 'Print only JSON'
+complete -c cronwise -n "__cronwise_at 'cronwise free'" -s h -l help -d 'Show help'
+
+complete -c cronwise -n "__cronwise_at 'cronwise skip'" -l undo -d 'Put the occurrence back where it was'
+complete -c cronwise -n "__cronwise_at 'cronwise skip'" -l json -d 'Print only JSON'
+complete -c cronwise -n "__cronwise_at 'cronwise skip'" -s h -l help -d 'Show help'
+complete -c cronwise -n "__cronwise_at 'cronwise skip' -eq 0" -a '(__cronwise_offer jobs 0)'
+
+set -a __cronwise_take_values 'cronwise move:'(string split ' ' -- '--to')
+complete -c cronwise -n "__cronwise_at 'cronwise move'" -l to -x -d 'A day alone keeps the time, and a time alone the day'
+complete -c cronwise -n "__cronwise_at 'cronwise move'" -l undo -d 'Put the occurrence back where it was'
+complete -c cronwise -n "__cronwise_at 'cronwise move'" -l json -d 'Print only JSON'
+complete -c cronwise -n "__cronwise_at 'cronwise move'" -s h -l help -d 'Show help'
+complete -c cronwise -n "__cronwise_at 'cronwise move' -eq 0" -a '(__cronwise_offer jobs 0)'
 
 set -a __cronwise_take_values 'cronwise why:'(string split ' ' -- '--at')
 complete -c cronwise -n "__cronwise_at 'cronwise why'" -l at -x -d 'The slot at this time'
@@ -407,8 +484,10 @@ complete -c cronwise -n "__cronwise_at 'cronwise simulate' -ge 0" -a '(__cronwis
 
 complete -c cronwise -n "__cronwise_at 'cronwise metrics'" -s h -l help -d 'Show help'
 
-set -a __cronwise_take_values 'cronwise import:'(string split ' ' -- '--format --source --user --catch-up --overlap')
-complete -c cronwise -n "__cronwise_at 'cronwise import'" -l format -x -a 'user system anacron supercronic' -d 'Default: user, unless the path is /etc/crontab, in cron.d, or an anacrontab'
+set -a __cronwise_take_values 'cronwise import:'(string split ' ' -- '--format --command --tz --source --user --catch-up --overlap')
+complete -c cronwise -n "__cronwise_at 'cronwise import'" -l format -x -a 'user system anacron supercronic ics' -d 'Default: user, but for /etc/crontab, cron.d, an anacrontab or a calendar'
+complete -c cronwise -n "__cronwise_at 'cronwise import'" -l command -x -d 'For a calendar: what each event runs'
+complete -c cronwise -n "__cronwise_at 'cronwise import'" -l tz -x -a '(__cronwise_offer zones)' -d 'For a calendar\'s times that have no zone'
 complete -c cronwise -n "__cronwise_at 'cronwise import'" -l dry-run -d 'Only show what would change'
 complete -c cronwise -n "__cronwise_at 'cronwise import'" -l skip-bad -d 'Import the good lines even if others are bad'
 complete -c cronwise -n "__cronwise_at 'cronwise import'" -l source -x -d 'What to know this file by'
@@ -437,8 +516,8 @@ complete -c cronwise -n "__cronwise_at 'cronwise apply'" -s h -l help -d 'Show h
 complete -c cronwise -n "__cronwise_at 'cronwise apply' -eq 0" -a '(__cronwise_offer files 0)'
 
 set -a __cronwise_take_values 'cronwise export:'(string split ' ' -- '--format')
-complete -c cronwise -n "__cronwise_at 'cronwise export'" -l format -x -a 'toml crontab' -d 'Default: toml'
-complete -c cronwise -n "__cronwise_at 'cronwise export'" -l credentials -d 'Do not mask those in --notify and --ping URLs'
+complete -c cronwise -n "__cronwise_at 'cronwise export'" -l format -x -a 'toml crontab ics' -d 'Default: toml'
+complete -c cronwise -n "__cronwise_at 'cronwise export'" -l credentials -d 'Do not mask those in the jobs\' URLs'
 complete -c cronwise -n "__cronwise_at 'cronwise export'" -s h -l help -d 'Show help'
 
 complete -c cronwise -n "__cronwise_at 'cronwise backup'" -l json -d 'Print only JSON'

@@ -5,7 +5,6 @@ import os
 from importlib.util import find_spec
 from typing import Any
 
-import cronwise
 from cronwise.core.alerts import RUN_FAILURES, Alert, Kind
 from cronwise.core.errors import CronwiseError
 from cronwise.core.text import printable
@@ -14,7 +13,12 @@ from cronwise.core.urls import without_credentials
 NO_APPRISE = "--notify needs the extra `notify`, as in: pipx inject cronwise apprise"
 
 _PING_TIMEOUT = 10.0
-_TONES = {Kind.RECOVERED: "success", Kind.MISSED: "warning", Kind.TEST: "info"}
+_TONES = {
+    Kind.RECOVERED: "success",
+    Kind.MISSED: "warning",
+    Kind.TEST: "info",
+    Kind.REMINDER: "info",
+}
 
 
 class Undelivered(CronwiseError):
@@ -76,23 +80,16 @@ def _apprise_for(url: str, complaints: _Complaints) -> Any:
 
 def ping(url: str, alert: Alert) -> None:
     """As Healthchecks has it: `URL/start`, then `URL` or `URL/fail`, with the log as the body."""
-    from base64 import b64encode
     from http.client import HTTPException
-    from urllib.parse import quote, unquote_to_bytes, urlsplit
-    from urllib.request import Request, urlopen
+    from urllib.request import urlopen
+
+    from cronwise.host.download import request_for
 
     suffix = "/start" if alert.kind == Kind.STARTED else "/fail" * (alert.kind in RUN_FAILURES)
-    headers = {"User-Agent": f"cronwise/{cronwise.__version__}"}
-    headers["Content-Type"] = "text/plain; charset=utf-8"
+    body = b"" if alert.kind == Kind.STARTED else alert.body().encode(errors="replace")
     try:
-        parts = urlsplit(url)
-        login, _, host = parts.netloc.rpartition("@")
-        if login:
-            headers["Authorization"] = f"Basic {b64encode(unquote_to_bytes(login)).decode()}"
-        path = parts.path.rstrip("/") + suffix if suffix else parts.path
-        path, query = (quote(each, safe="%/:=&?+@,;") for each in (path, parts.query))
-        address = parts._replace(netloc=host, path=path, query=query).geturl()
-        body = b"" if alert.kind == Kind.STARTED else alert.body().encode(errors="replace")
-        urlopen(Request(address, body, headers), timeout=_PING_TIMEOUT).close()
+        request = request_for(url, body, suffix)
+        request.add_header("Content-Type", "text/plain; charset=utf-8")
+        urlopen(request, timeout=_PING_TIMEOUT).close()
     except (OSError, HTTPException, ValueError) as error:
         raise Undelivered(error, url) from None

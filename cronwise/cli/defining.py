@@ -13,7 +13,8 @@ from cronwise.core.job import Job, State
 from cronwise.core.shell import is_posix_shell, shell_line
 from cronwise.core.spec import INPUTS
 from cronwise.core.text import quoted
-from cronwise.operations.advice import daemon_warning, job_warnings
+from cronwise.operations.advice import calendar_warnings, daemon_warning, job_warnings
+from cronwise.operations.avoiding import read_now
 from cronwise.operations.definitions import add_job, edit_job
 from cronwise.operations.dependencies import warnings_around
 from cronwise.operations.reports import coming_runs, report_job
@@ -36,9 +37,9 @@ def add(
     as_json: Json = False,
     **options: Any,
 ) -> None:
-    """Give one of --cron, --every, --at, --in, --manual and --after, and a command or --flow. The
-    job runs in the folder and with the PATH that you add it from. Unlike in a crontab, % means
-    nothing special.
+    """Give one of --cron, --rrule, --every, --at, --in, --manual and --after, and a command or
+    --flow. The job runs in the folder and with the PATH that you add it from. Unlike in a crontab,
+    % means nothing special.
 
     $ cronwise add backup --cron '0 2 * * *' --timeout 2h -- restic backup ~/docs
     $ cronwise add probe --every 10s 'curl -fsS localhost:8080/up || echo down'
@@ -107,20 +108,22 @@ def _shell_line(context: typer.Context, words: list[str], given: dict[str, objec
 
 
 def _report(space: Workspace, job: Job, verb: str, as_json: bool) -> None:
+    warnings = read_now(space, {job.calendar_id})
+    job, now = space.job(str(job.id)), space.clock()
+    warnings += [*job_warnings(job.spec), *calendar_warnings(space.config, job, now)]
     if as_json:
         terminal.say_json(report_job(space, job).to_json())
     else:
         state = "" if job.state == State.ACTIVE else f" It is {job.state}."
         name = terminal.paint(job.name, "bold")
         terminal.say(f"{verb} {name}: {phrases.schedule_in_words(job)}.{state}")
-        now = space.clock()
         if job.next_run_at() is not None:
             times = coming_runs(job, min(now, job.anchor) if verb == "Added" else now, 3)
             for line in phrases.time_list(times, job.zone, now):
                 terminal.say(f"  {line}")
     for warning in (
-        *job_warnings(job.spec),
-        *warnings_around(space.store, job, space.clock()),
+        *warnings,
+        *warnings_around(space.store, job, now),
     ):
         terminal.warn(warning)
     if not (job.spec.manual or job.spec.after) and (

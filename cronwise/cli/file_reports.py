@@ -23,7 +23,9 @@ _COLOURS = {Action.ADDED: "green", Action.CHANGED: "yellow", Action.UNCHANGED: "
 _SIGN_COLOURS = {"+": "green", "-": "red", "~": "yellow", "?": "yellow"}
 
 
-def show_import(space: Workspace, report: Report, manner: Manner, as_json: bool) -> None:
+def show_import(
+    space: Workspace, report: Report, manner: Manner, as_json: bool, from_cron: bool
+) -> None:
     if as_json:
         terminal.say_json(_to_json(space, report, manner))
     elif report.changes:
@@ -39,7 +41,8 @@ def show_import(space: Workspace, report: Report, manner: Manner, as_json: bool)
             terminal.say(_painted(line))
         terminal.say(_summary(report, manner))
     if report.changes and not manner.dry_run:
-        terminal.warn("cron still runs these jobs too, until you remove them there.")
+        if from_cron:
+            terminal.warn("cron still runs these jobs too, until you remove them there.")
         _warn_of_daemon(space)
 
 

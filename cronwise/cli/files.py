@@ -7,16 +7,25 @@ from typing import Annotated
 import typer
 
 from cronwise.cli import file_reports, terminal
-from cronwise.cli.parameters import DIALECT, Json, read_flag, workspace
+from cronwise.cli.parameters import DIALECT, Json, caller, read_flag, workspace
 from cronwise.core import kinds
 from cronwise.core.errors import BadInput
 from cronwise.core.spec import OPTIONS
 from cronwise.core.text import counted, to_bytes
-from cronwise.formats.parsed import Item
+from cronwise.formats.parsed import Item, Note
+from cronwise.operations.avoiding import read_now
 from cronwise.operations.exporting import export_jobs
-from cronwise.operations.importing import Manner, apply_job_file, import_crontab, read_input
+from cronwise.operations.importing import (
+    Manner,
+    apply_job_file,
+    holds_a_calendar,
+    import_calendar,
+    import_crontab,
+    read_input,
+)
 
-_EXPORT_FORMAT = kinds.choice("toml", "crontab")
+_IMPORT_FORMAT = kinds.choice(*DIALECT.words, "ics")
+_EXPORT_FORMAT = kinds.choice("toml", "crontab", "ics")
 _WORTH_A_BAR = 2000
 
 File = Annotated[str, typer.Argument(metavar="FILE", help="A path, or - for standard input.")]
@@ -31,9 +40,15 @@ def import_file(
     format: Annotated[
         str | None,
         typer.Option(
-            metavar=DIALECT.metavar,
-            help="Default: user, unless the path is /etc/crontab, in cron.d, or an anacrontab.",
+            metavar=_IMPORT_FORMAT.metavar,
+            help="Default: user, but for /etc/crontab, cron.d, an anacrontab or a calendar.",
         ),
+    ] = None,
+    command: Annotated[
+        str | None, typer.Option(metavar="LINE", help="For a calendar: what each event runs.")
+    ] = None,
+    tz: Annotated[
+        str | None, typer.Option(metavar="ZONE", help="For a calendar's times that have no zone.")
     ] = None,
     dry_run: DryRun = False,
     skip_bad: Annotated[
@@ -68,10 +83,14 @@ def import_file(
     a file again adds its new lines and updates those that changed. Your crontab is never edited,
     so cron goes on running these jobs until you remove them there.
 
+    Each event of an ICS calendar becomes a job that runs --command, which finds the event in
+    CRONWISE_EVENT_SUMMARY, _DESCRIPTION, _LOCATION and _UID.
+
     $ crontab -l | cronwise import -
+    $ cronwise import team.ics --command 'notify-send "$CRONWISE_EVENT_SUMMARY"'
     $ cronwise import /etc/cron.d/backup --dry-run
     """
-    dialect = None if format is None else read_flag("format", DIALECT, format)
+    dialect = None if format is None else read_flag("format", _IMPORT_FORMAT, format)
     flags = {"catch_up": catch_up, "overlap": overlap, "user": user}
     overrides = {
         name: OPTIONS[name].read(word, kinds.Context())
@@ -79,11 +98,20 @@ def import_file(
         if word is not None
     }
     given, manner = read_input(file), Manner(dry_run, prune, skip_bad, _progress)
+    is_calendar = dialect == "ics" or (dialect is None and holds_a_calendar(given))
+    if is_calendar and command is None:
+        raise BadInput("for a calendar, say what each event runs: --command LINE.")
+    if not is_calendar and (command, tz) != (None, None):
+        raise BadInput(f"--command and --tz are for a calendar, which {given.label} is not.")
     with workspace() as space:
-        report = import_crontab(space, given, dialect, overrides, source, manner)
-        file_reports.show_import(space, report, manner, as_json)
+        if is_calendar:
+            options = overrides | {"command": command} | ({"tz": tz} if tz else {})
+            report = import_calendar(space, given, options, caller(), source, manner)
+        else:
+            report = import_crontab(space, given, dialect, overrides, source, manner)
+        file_reports.show_import(space, report, manner, as_json, from_cron=not is_calendar)
     if report.errors and not skip_bad:
-        count = counted(len(report.errors), "bad line")
+        count = counted(len(report.errors), "bad event" if is_calendar else "bad line")
         raise BadInput(f"{count}, so nothing was imported. --skip-bad imports the others.")
 
 
@@ -98,6 +126,8 @@ def apply(file: File, dry_run: DryRun = False, prune: Prune = False, as_json: Js
     given, manner = read_input(file), Manner(dry_run, prune, progress=_progress)
     with workspace() as space:
         report = apply_job_file(space, given, manner)
+        calendars = set() if dry_run else {change.job.calendar_id for change in report.changes}
+        report.warnings += [Note(None, warning) for warning in read_now(space, calendars)]
         file_reports.show_apply(space, report, manner, as_json)
     if report.errors:
         raise BadInput(
@@ -110,14 +140,16 @@ def export(
         str, typer.Option(metavar=_EXPORT_FORMAT.metavar, help="Default: toml.")
     ] = "toml",
     credentials: Annotated[
-        bool, typer.Option("--credentials", help="Do not mask those in --notify and --ping URLs.")
+        bool, typer.Option("--credentials", help="Do not mask those in the jobs' URLs.")
     ] = False,
 ) -> None:
     """It prints the active and paused jobs. TOML holds every option, for `apply`. A crontab holds
-    what cron can express, and the rest is said in comments and on standard error.
+    what cron can express, and the rest is said in comments and on standard error. ICS is for
+    calendar programs, and has the bookings too.
 
     $ cronwise export > jobs.toml
     $ cronwise export --format crontab > going-back.crontab
+    $ cronwise export --format ics > jobs.ics
     """
     chosen = read_flag("format", _EXPORT_FORMAT, format)
     with workspace() as space:

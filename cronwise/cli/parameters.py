@@ -10,9 +10,10 @@ import typer
 
 from cronwise.cli import terminal
 from cronwise.core.errors import BadInput
-from cronwise.core.kinds import Context, Kind, choice
+from cronwise.core.kinds import ZONE, Context, Kind, choice
 from cronwise.core.options import Option
 from cronwise.core.text import from_bytes
+from cronwise.core.zones import LOCAL
 from cronwise.host.config import Config, load_config
 from cronwise.host.home import Home, current_folder
 from cronwise.operations.definitions import Caller
@@ -29,9 +30,18 @@ JobArgument = Annotated[str, typer.Argument(metavar="JOB", help="A job's name or
 OptionalJob = Annotated[str | None, typer.Argument(metavar="JOB", help="A job's name or id.")]
 JobArguments = Annotated[list[str], typer.Argument(metavar="JOB", help="Names or ids of jobs.")]
 Json = Annotated[bool, typer.Option("--json", help="Print only JSON.")]
+Zone = Annotated[
+    str | None,
+    typer.Option(metavar="ZONE", help="For reading and showing times. Default: the system's."),
+]
 
 
-def read_flag(flag: str, kind: Kind, text: str, context: Context | None = None) -> Any:
+def time_context(space: Workspace, tz: str | None) -> Context:
+    zone = LOCAL if tz is None else read_flag("tz", ZONE, tz)
+    return Context(space.clock(), space.system_zone() if zone == LOCAL else zone)
+
+
+def read_flag(flag: str, kind: Kind, text: object, context: Context | None = None) -> Any:
     return Option(flag, kind, None, "").read(text, context or Context())
 
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from cronwise.cli import terminal
 from cronwise.cli.tables import Cell
-from cronwise.core.calendar_names import MONTHS, WEEKDAYS
+from cronwise.core.calendar_names import MONTHS, short_day
 from cronwise.core.cron_syntax import parse_cron
 from cronwise.core.cron_words import describe_cron
 from cronwise.core.durations import SECOND, format_duration, rough_duration
@@ -13,8 +13,11 @@ from cronwise.core.graph import split_edge
 from cronwise.core.instants import in_zone
 from cronwise.core.job import Job
 from cronwise.core.origins import backfill_of
+from cronwise.core.rule_words import describe_rule
 from cronwise.core.run import Glance, Run, Status
+from cronwise.core.series import rule_walls
 from cronwise.core.text import listed
+from cronwise.core.workdays import WEEKDAYS_ONLY
 from cronwise.core.zones import LOCAL, load_zone
 from cronwise.operations.reports import waits_for
 
@@ -54,7 +57,7 @@ def relative(instant: int, now: int) -> str:
 
 def long_time(instant: int, zone: str) -> str:
     local = in_zone(instant, load_zone(zone))
-    day = f"{WEEKDAYS[local.isoweekday() % 7][:3]} {local.day} {MONTHS[local.month - 1][:3]}"
+    day = short_day(local)
     fraction = f".{instant % SECOND:03}" if instant % SECOND else ""
     return f"{day} {local:%Y %H:%M:%S}{fraction} {local.tzname()}"
 
@@ -84,8 +87,11 @@ def schedule_in_brief(job: Job, zone: str, now: int) -> str:
     place = f" ({job.zone.rpartition('/')[2]})" if elsewhere else ""
     if spec.after:
         return f"after {', '.join(spec.after)}"
+    place += " workdays" if spec.workdays else ""
     if spec.cron:
         return spec.cron + place
+    if spec.rrule:
+        return describe_rule(rule_walls(spec, job.zone, job.anchor)) + place
     if spec.at is not None:
         return f"at {short_time(spec.at, job.zone, now)}{place}"
     return f"every {format_duration(spec.every)}" if spec.every else "manual"
@@ -95,9 +101,12 @@ def schedule_in_words(job: Job) -> str:
     spec, zone = job.spec, job.zone
     if spec.at_boot:
         words = "at each later boot"
-    elif spec.cron:
+    elif spec.cron or spec.rrule:
         where = f"local time, now {zone}" if spec.tz == LOCAL and zone != LOCAL else zone
-        words = f"{describe_cron(parse_cron(spec.cron, job.seed))} ({where})"
+        if spec.cron:
+            words = f"{describe_cron(parse_cron(spec.cron, job.seed))} ({where})"
+        else:
+            words = f"{describe_rule(rule_walls(spec, zone, job.anchor))} ({where})"
     elif spec.after:
         edges = map(split_edge, spec.after[:_UPSTREAMS_TOLD])
         told = [f"{name} {_ENDINGS[edge]}" for name, edge in edges]
@@ -107,6 +116,9 @@ def schedule_in_words(job: Job) -> str:
         words = "once"
     else:
         words = f"every {format_duration(spec.every)}" if spec.every else "only when asked"
+    if spec.workdays:
+        days = "weekdays" if spec.workdays == WEEKDAYS_ONLY else f"working days in {spec.workdays}"
+        words += f", on {days}" + ("" if spec.roll == "skip" else f" or else the {spec.roll} one")
     if spec.start is not None:
         words += f", from {long_time(spec.start, zone)}"
     if spec.until is not None:

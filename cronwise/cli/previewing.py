@@ -16,7 +16,8 @@ from cronwise.host.system_clock import system_zone, wall_clock
 from cronwise.operations.definitions import preview
 from cronwise.operations.reports import coming_runs, coming_times
 
-_FLAGS = [INPUTS[name] for name in ("cron", "every", "at", "in", "tz", "start", "until")]
+_NAMES = ("cron", "rrule", "every", "at", "in", "tz", "start", "until", "workdays", "roll", "skip")
+_FLAGS = [INPUTS[name] for name in _NAMES]
 _MOST_TIMES = 100_000
 
 
@@ -45,8 +46,8 @@ def next_times(
     count = read_flag("limit", kinds.number(1, _MOST_TIMES), limit)
     zone = INPUTS["tz"].read(given["tz"], Context()) if "tz" in given else None
     zone = system_zone() if zone == LOCAL else zone
-    if job is not None and (" " in job or job.startswith("@")):
-        given, job = {"cron": job} | given, None  # No name looks like that.
+    if job is not None and (" " in job or "=" in job or job.startswith("@")):
+        given, job = {"rrule" if "=" in job else "cron": job} | given, None  # No name is like that.
 
     def start_in(zone: str) -> int | None:
         return None if after is None else read_flag("from", kinds.TIME, after, Context(now, zone))

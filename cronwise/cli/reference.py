@@ -10,6 +10,7 @@ class Entry(NamedTuple):
     summary: str
 
 
+CALENDAR = "Calendar"
 JOBS, RUNS, FILES, SCHEDULER, SHELL = "Jobs", "Runs", "Files", "Scheduler", "Shell"
 FAILURES, INSIGHT, FLOWS = "Failures", "Insight", "Flows and resources"
 
@@ -37,9 +38,16 @@ COMMANDS = {
     "resource set": Entry("limits:set_resource", FLOWS, "Set a resource's capacity or rate"),
     "resource list": Entry("limits:list_resources", FLOWS, "List resources and their use"),
     "resource remove": Entry("limits:remove_resource", FLOWS, "Forget a resource"),
+    "resource book": Entry("bookings:book", FLOWS, "Take a resource from the jobs for a time"),
+    "resource unbook": Entry("bookings:unbook", FLOWS, "Give up a booking"),
+    "resource bookings": Entry("bookings:list_bookings", FLOWS, "List bookings"),
     "group set": Entry("limits:set_group", FLOWS, "Set a group's quota or weight"),
     "group list": Entry("limits:list_groups", FLOWS, "List groups and their use"),
     "group remove": Entry("limits:remove_group", FLOWS, "Forget a group"),
+    "agenda": Entry("agenda:agenda", CALENDAR, "Show the coming days' runs, and their clashes"),
+    "free": Entry("agenda:free", CALENDAR, "Find a stretch of time with no run or booking"),
+    "skip": Entry("exceptions:skip", CALENDAR, "Leave out one occurrence of a job"),
+    "move": Entry("exceptions:move", CALENDAR, "Run one occurrence of a job at another time"),
     "why": Entry("insight:why", INSIGHT, "Tell what became of a job's slot, and why"),
     "doctor": Entry("upkeep:doctor", INSIGHT, "Look for problems, and say how to mend them"),
     "top": Entry("top:top", INSIGHT, "Watch running, queued and coming runs"),
@@ -47,10 +55,10 @@ COMMANDS = {
     "events": Entry("insight:events", INSIGHT, "Show what happened, and who changed what"),
     "simulate": Entry("simulating:simulate", INSIGHT, "Show what would run and what would not"),
     "metrics": Entry("insight:metrics", INSIGHT, "Print metrics for Prometheus"),
-    "import": Entry("files:import_file", FILES, "Take over the jobs of a crontab"),
+    "import": Entry("files:import_file", FILES, "Take over a crontab, or a calendar's events"),
     "crontab": Entry("crontab:crontab", FILES, "Stand in for crontab(1)"),
     "apply": Entry("files:apply", FILES, "Make the jobs match a TOML file"),
-    "export": Entry("files:export", FILES, "Print the jobs as TOML or as a crontab"),
+    "export": Entry("files:export", FILES, "Print the jobs as TOML, a crontab or a calendar"),
     "backup": Entry("upkeep:backup", FILES, "Copy the database to a file"),
     "restore": Entry("upkeep:restore", FILES, "Replace the database with a backup"),
     "status": Entry("viewing:status", SCHEDULER, "Say whether a daemon is scheduling"),
@@ -75,7 +83,7 @@ GROUPS = {
     ),
     "notify": ("Try the targets of alerts", ["cronwise notify test ntfy://my-topic"]),
     "resource": (
-        "Limit how many jobs use something, and how often",
+        "Limit or book something that jobs use",
         ["cronwise resource set db --capacity 4", "cronwise resource list"],
     ),
     "group": (

@@ -10,14 +10,17 @@ from cronwise.cli.parameters import JobArgument, Json, OptionalJob, read_flag, w
 from cronwise.cli.tables import Cell, print_fields, print_table, render
 from cronwise.core import kinds
 from cronwise.core.errors import BrokenJob
-from cronwise.core.job import State
+from cronwise.core.instants import parse_instant
+from cronwise.core.job import Job, State
 from cronwise.core.names import normal_name
 from cronwise.core.run import Run, Status
+from cronwise.core.series import skipped_window
 from cronwise.core.spec import OPTIONS, SCHEDULE
 from cronwise.core.text import counted, printable
 from cronwise.core.times import parse_time
 from cronwise.operations import reports
 from cronwise.operations.advice import daemon_warning
+from cronwise.operations.occurrences import in_words
 from cronwise.operations.reports import JobReport
 
 NO_DAEMON = 3
@@ -119,6 +122,8 @@ def _job_fields(report: JobReport, now: int) -> list[tuple[str, str]]:
     fields.append(("schedule", phrases.schedule_in_words(job)))
     if spec.cron:
         fields.append(("cron", spec.cron))
+    elif spec.rrule:
+        fields.append(("rrule", spec.rrule))
     elif spec.at is not None:
         fields.append(("at", phrases.long_time(spec.at, job.zone)))
     if report.next_run_at is not None:
@@ -130,7 +135,9 @@ def _job_fields(report: JobReport, now: int) -> list[tuple[str, str]]:
             value == option.default and name not in _ALWAYS_SHOWN
         ):
             continue
-        if isinstance(value, dict):
+        if name in spec.exceptions:
+            texts = _coming_exceptions(job, value, now)
+        elif isinstance(value, dict):
             texts = [f"{key}={text}" for key, text in value.items()]
         else:
             shown = option.kind.to_text(value)
@@ -140,6 +147,15 @@ def _job_fields(report: JobReport, now: int) -> list[tuple[str, str]]:
         edited = ", and edited by hand since" if job.applied not in (None, job.definition) else ""
         fields.append(("from", printable(job.source) + edited))
     return fields
+
+
+def _coming_exceptions(job: Job, items: list[str], now: int) -> list[str]:
+    parts = (item.split("=") for item in items)
+    coming = [each for each in parts if any(skipped_window(at, job.zone).end > now for at in each)]
+    return [
+        " to ".join(in_words(job, parse_instant(at)) if "T" in at else at for at in each)
+        for each in coming
+    ]
 
 
 def _labelled(label: str, lines: list[str]) -> list[tuple[str, str]]:

@@ -16,6 +16,7 @@ class Kind(StrEnum):
     RECOVERED = "recovered"
     STARTED = "started"  # This and the next are routine, for pings and `--on-success`.
     SUCCEEDED = "succeeded"
+    REMINDER = "reminder"
     TEST = "test"
 
 
@@ -24,7 +25,8 @@ TROUBLES = (*RUN_FAILURES, Kind.BREAKER_OPEN, Kind.OVERDUE)  # A recovery ends t
 
 # The kinds that go to each channel, which is named for the option that gives its targets.
 CHANNELS: dict[str, tuple[Kind, ...]] = {
-    "notify": (*TROUBLES, Kind.MISSED, Kind.RECOVERED),
+    "notify": (*TROUBLES, Kind.MISSED, Kind.RECOVERED, Kind.REMINDER),
+    "on_remind": (Kind.REMINDER,),
     "on_failure": (*TROUBLES, Kind.MISSED),
     "on_success": (Kind.SUCCEEDED, Kind.RECOVERED),
     "ping": (*RUN_FAILURES, Kind.STARTED, Kind.SUCCEEDED, Kind.RECOVERED),
@@ -36,8 +38,10 @@ _HEADLINES = {
     Kind.MISSED: "missed a run",
     Kind.BREAKER_OPEN: "is stopped by its circuit breaker",
     Kind.OVERDUE: "is overdue",
+    Kind.REMINDER: "is due soon",
     Kind.TEST: "alert",
 }
+MOST_REMINDERS = 20  # Of one job at a time.
 _CHANGES_AT_ONCE = 3
 
 
@@ -70,7 +74,7 @@ class Alert(NamedTuple):
             return self._replace(log_tail=self.log_tail[excess:]).body()
         facts = {
             "Job": self.job,
-            "Reason": self.reason or None,
+            "Reminder" if self.kind == Kind.REMINDER else "Reason": self.reason or None,
             "Exit code": self.exit_code,
             "Run": self.run and f"{self.run}, attempt {self.attempt}",
             "Due": self.scheduled_at,
@@ -78,7 +82,11 @@ class Alert(NamedTuple):
         }
         lines = [f"{label}: {value}" for label, value in facts.items() if value is not None]
         lines += ["", "The end of its log:", self.log_tail] if self.log_tail else []
-        lines += ["", f"More: cronwise why {self.job}"] if self.kind != Kind.TEST else []
+        lines += (
+            ["", f"More: cronwise why {self.job}"]
+            if self.kind not in (Kind.TEST, Kind.REMINDER)
+            else []
+        )
         return "\n".join(lines)
 
     def variables(self, host: str) -> dict[str, str]:

@@ -6,7 +6,7 @@ from cronwise.core.errors import BadInput
 from cronwise.core.spec import OPTIONS, JobSpec
 from cronwise.core.urls import MASK, masked_url
 
-HOLD_CREDENTIALS = ("notify", "ping")
+HOLD_CREDENTIALS = ("notify", "ping", "avoid")
 _LONGEST_KEPT = 500
 
 
@@ -22,6 +22,10 @@ def differences(old: JobSpec, new: JobSpec) -> dict[str, list[Any]]:
         if before != after and isinstance(before, dict):
             changed = dict.fromkeys(key for key, _ in sorted(before.items() ^ after.items()))
             changes |= {f"{name}.{key}": [before.get(key), after.get(key)] for key in changed}
+        elif before != after and name in old.exceptions:  # Too many to repeat each time.
+            changes[name] = [
+                sorted({*a} - {*b}) or None for a, b in ((before, after), (after, before))
+            ]
         elif before != after:
             both = (before, after)
             changes[name] = [None if v in (None, []) else option.kind.to_text(v) for v in both]
@@ -34,7 +38,7 @@ def _brief(value: object) -> object:
 
 
 def _urls(spec: JobSpec) -> list[str]:
-    return [url for url in (*spec.notify, spec.ping) if url and "://" in url]
+    return [url for url in (*spec.notify, spec.ping, spec.avoid) if url and "://" in url]
 
 
 def has_credentials(spec: JobSpec) -> bool:
@@ -48,7 +52,7 @@ def with_credentials(spec: JobSpec, known: JobSpec | None) -> JobSpec:
     originals = [url for url in (_urls(known) if known else []) if url not in _urls(spec)]
 
     def unmasked(url: str) -> str:
-        if MASK not in url:
+        if MASK not in url or "://" not in url:
             return url
         for original in originals:
             if masked_url(original) == url:
@@ -58,4 +62,7 @@ def with_credentials(spec: JobSpec, known: JobSpec | None) -> JobSpec:
             f"{masked_url(url)} is masked. Write it whole, as `export --credentials` does."
         )
 
-    return spec.but(notify=list(map(unmasked, spec.notify)), ping=spec.ping and unmasked(spec.ping))
+    singles = {
+        key: url and unmasked(url) for key, url in (("ping", spec.ping), ("avoid", spec.avoid))
+    }
+    return spec.but(notify=list(map(unmasked, spec.notify)), **singles)

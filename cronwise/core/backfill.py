@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from enum import StrEnum
 
-from cronwise.core.job import Job, timetable_of
-from cronwise.core.spec import JobSpec, decode_spec
+from cronwise.core.job import Job
+from cronwise.core.series import timetable_of
+from cronwise.core.spec import CALENDAR, OPTIONS, SCHEDULE, JobSpec, decode_spec
 
 MOST_PARALLEL = 1000
 
@@ -48,7 +49,7 @@ class Backfill:
         if isinstance(schedule, list):
             yield from schedule[bisect_right(schedule, self.cursor) :]
             return
-        timetable = timetable_of(decode_spec(schedule.pop("spec")), **schedule)
+        timetable = timetable_of(decode_spec(schedule.pop("spec")), **schedule).unavoided()
         for slot in timetable.slots_after(self.cursor):
             if slot > self.last:
                 return
@@ -57,9 +58,10 @@ class Backfill:
 
 def freeze_schedule(job: Job) -> str:
     """So that a later edit of the job does not change which slots were asked for."""
-    timing = {key: getattr(job.spec, key) for key in ("cron", "every", "at", "start", "until")}
-    spec = JobSpec(command=":", **timing).encode()
-    return json.dumps({"spec": spec, "zone": job.zone, "anchor": job.anchor, "seed": job.seed})
+    timing = [key for key, option in OPTIONS.items() if option.section in (SCHEDULE, CALENDAR)]
+    spec = JobSpec(command=":", **{key: getattr(job.spec, key) for key in timing})
+    facts = {"zone": job.zone, "anchor": job.anchor, "seed": job.seed, "avoided": job.avoided}
+    return json.dumps({"spec": spec.but(avoid=spec.avoid and "its calendar").encode(), **facts})
 
 
 def freeze_slots(slots: list[int]) -> str:

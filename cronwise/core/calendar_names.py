@@ -1,5 +1,7 @@
 """English names of months and weekdays. The `calendar` module's follow the locale."""
 
+from datetime import date
+
 MONTHS = (
     *("January", "February", "March", "April", "May", "June"),
     *("July", "August", "September", "October", "November", "December"),
@@ -13,3 +15,7 @@ def name_index(word: str, names: tuple[str, ...]) -> int | None:
         if len(word) >= 3 and name.lower().startswith(word.lower()):
             return index
     return None
+
+
+def short_day(day: date) -> str:
+    return f"{WEEKDAYS[day.isoweekday() % 7][:3]} {day.day} {MONTHS[day.month - 1][:3]}"

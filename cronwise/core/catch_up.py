@@ -3,16 +3,22 @@
 Firing on time, a restart, waking from sleep and a step of the clock are all the same question.
 """
 
+from itertools import pairwise
 from typing import NamedTuple
 
-from cronwise.core.cron import Cron
+from cronwise.core.cron import CronWalls
 from cronwise.core.cron_syntax import parse_cron
-from cronwise.core.durations import format_duration
+from cronwise.core.durations import MINUTE, format_duration
 from cronwise.core.instants import in_zone
 from cronwise.core.run import Stretch, Trigger
 from cronwise.core.spec import JobSpec
+from cronwise.core.text import quoted
 from cronwise.core.timetable import Timetable
+from cronwise.core.wall_schedule import WallSchedule
+from cronwise.core.windows import window_at
 from cronwise.core.zones import load_zone
+
+AVOIDED = "its --avoid calendar has"
 
 
 class Decision(NamedTuple):
@@ -20,6 +26,7 @@ class Decision(NamedTuple):
     missed: Stretch | None
     reason: str  # Why they were missed.
     cursor: int
+    avoided: tuple[Stretch, ...] = ()  # Skipped for an event of the --avoid calendar.
 
 
 def decide(timetable: Timetable, spec: JobSpec, cursor: int, now: int, grace: int) -> Decision:
@@ -27,19 +34,33 @@ def decide(timetable: Timetable, spec: JobSpec, cursor: int, now: int, grace: in
     if due is None:
         return Decision([], None, "", cursor)
 
-    on_time = now - timetable.due(due.last) <= grace
+    on_time = now - timetable.due(due.last) <= grace and not window_at(timetable.avoided, due.last)
     to_run = [(due.last, Trigger.SCHEDULE)] if on_time else []
     if on_time and due.slots == 1:
         return Decision(to_run, None, "", due.last)
 
+    wanted_slots = timetable.unavoided()
     limit = {"skip": 0, "latest": 1 - len(to_run), "all": spec.catch_up_limit}[spec.catch_up]
-    late = timetable.newest(limit, cursor, due.last - len(to_run)) if limit else []
+    late = wanted_slots.newest(limit, cursor, due.last - len(to_run)) if limit else []
     window = spec.catch_up_window
     wanted = [slot for slot in late if window is None or now - timetable.due(slot) <= window]
     to_run = [(slot, Trigger.CATCH_UP) for slot in wanted] + to_run
 
-    missed = stretch(timetable, cursor, to_run[0][0] - 1 if to_run else due.last)
-    return Decision(to_run, missed, _reason(spec, len(wanted) < len(late)), due.last)
+    missed_up_to, avoided = to_run[0][0] - 1 if to_run else due.last, []
+    if timetable.avoided:  # After the last that was missed, every slot either runs or is avoided.
+        missed_up_to = max([cursor, *wanted_slots.newest(1, cursor, missed_up_to)])
+        edges = [missed_up_to, *(slot for slot, _ in to_run), due.last + 1]
+        avoided = [stretch(timetable, after, before - 1) for after, before in pairwise(edges)]
+    missed, reason = (
+        stretch(timetable, cursor, missed_up_to),
+        _reason(spec, len(wanted) < len(late)),
+    )
+    return Decision(to_run, missed, reason, due.last, tuple(filter(None, avoided)))
+
+
+def why_avoided(timetable: Timetable, slot: int) -> str:
+    window = window_at(timetable.avoided, slot)
+    return f"{AVOIDED} {quoted(window.label) if window and window.label else 'an event'}"
 
 
 def due_slots(timetable: Timetable, cursor: int, now: int) -> Stretch | None:
@@ -61,14 +82,20 @@ def stretch(timetable: Timetable, after: int, up_to: int) -> Stretch | None:
     return Stretch(first, last, timetable.count(after, up_to))
 
 
-def wait_for_hours(decision: Decision, hours: str | None, zone: str, now: int) -> int | None:
-    """When the job's catch-up hours next begin, if this decision has to wait for them."""
-    if hours is None or all(trigger != Trigger.CATCH_UP for _, trigger in decision.to_run):
+def put_off_until(
+    decision: Decision, timetable: Timetable, hours: str | None, zone: str, now: int
+) -> int | None:
+    """Catching up waits for the end of an avoided event, and for the job's catch-up hours."""
+    if all(trigger != Trigger.CATCH_UP for _, trigger in decision.to_run):
+        return None
+    if event := window_at(timetable.avoided, now):
+        return min(event.end, now + MINUTE)  # The calendar may change.
+    if hours is None:
         return None
     first, end = map(int, hours.split("-"))
     if (in_zone(now, load_zone(zone)).hour - first) % 24 < ((end - first) % 24 or 24):
         return None
-    return Cron(parse_cron(f"0 {first} * * *"), zone).after(now)
+    return WallSchedule(CronWalls(parse_cron(f"0 {first} * * *")), zone).after(now)
 
 
 def _reason(spec: JobSpec, outside_window: bool) -> str:

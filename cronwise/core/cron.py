@@ -1,10 +1,4 @@
-"""The instants at which a cron pattern fires in a zone, on clock-change nights too.
-
-Between two changes of the clocks, wall time and UTC differ by a constant, so each span is
-plain arithmetic. At a change, cron treats two kinds of job differently. A *wildcard* job
-follows the clock: it misses a gap and runs in both passes of a repeated hour. A *fixed* job
-runs in the first pass only, and once at the end of a gap.
-"""
+"""The wall times that a cron pattern matches."""
 
 from bisect import bisect_left
 from collections.abc import Iterator
@@ -15,70 +9,32 @@ from functools import lru_cache
 from cronwise.core.cron_days import matching_days
 from cronwise.core.cron_syntax import CronPattern
 from cronwise.core.durations import DAY, HOUR, MINUTE, SECOND
-from cronwise.core.instants import LAST_YEAR, from_wall
-from cronwise.core.zones import Span, spans_from
+from cronwise.core.instants import EPOCH_DAY, LAST_YEAR, from_wall
 
 # The rarest date, 29 February on a given weekday, comes back within 40 years.
 _SEARCH_YEARS = 41
-_LONGEST_GAP_MADE_UP = 3 * HOUR
-_EPOCH_DAY = date(1970, 1, 1).toordinal()
 
 
 @dataclass(frozen=True, slots=True)
-class Cron:
+class CronWalls:
     pattern: CronPattern
-    zone: str
 
-    def after(self, instant: int) -> int | None:
-        last_year = self._last_year_to_search(instant)
-        for span in spans_from(instant + 1, self.zone):
-            if self._makes_up_gap(span):
-                return span.start
-            wall = self._first_wall(span.start + span.offset, last_year)
-            if wall is None:
-                # Clocks that go back within the day could still bring a match round again.
-                if span.end > instant + DAY:
-                    break
-            elif wall - span.offset < span.end and self._fires_in(span):
-                return wall - span.offset
-        return None
-
-    def count(self, after: int, up_to: int) -> int:
-        total = 0
-        for span in spans_from(after + 1, self.zone):
-            if span.start > up_to:
-                break
-            start, end = span.start + span.offset, min(span.end, up_to + 1) + span.offset
-            if self._makes_up_gap(span):
-                total += 1
-                start += 1  # A match at the very end of the gap is the same run.
-            if self._fires_in(span):
-                total += self._count_walls(start, end)
-        return total
-
-    def _last_year_to_search(self, instant: int) -> int:
-        years = self.pattern.years
-        return years[-1] if years else min(from_wall(instant).year + _SEARCH_YEARS, LAST_YEAR)
-
-    def _fires_in(self, span: Span) -> bool:
-        return self.pattern.wildcard or not span.repeated
-
-    def _makes_up_gap(self, span: Span) -> bool:
-        if self.pattern.wildcard or not 0 < span.skipped < _LONGEST_GAP_MADE_UP:
-            return False
-        gap_end = span.start + span.offset
-        return self._count_walls(gap_end - span.skipped, gap_end) > 0
+    @property
+    def wildcard(self) -> bool:
+        return self.pattern.wildcard
 
     # Jobs that are due together mostly ask the same.
     @lru_cache(maxsize=64)  # noqa: B019
-    def _first_wall(self, start: int, last_year: int) -> int | None:
+    def first(self, start: int) -> int | None:
+        years = self.pattern.years
+        last_year = years[-1] if years else min(from_wall(start).year + _SEARCH_YEARS, LAST_YEAR)
         for midnight in self._days(start, last_year):
             passed = self._times_before(start - midnight)
             if passed < self._times_before(DAY):
                 return midnight + self._time_of_day(passed)
         return None
 
-    def _count_walls(self, start: int, end: int) -> int:
+    def count(self, start: int, end: int) -> int:
         total = 0
         for midnight in self._days(start, from_wall(end).year):
             if midnight >= end:
@@ -98,7 +54,7 @@ class Cron:
                 days = matching_days(pattern.days, year, month)
                 if (year, month) == (first.year, first.month):
                     days = days[bisect_left(days, first.day) :]
-                day_zero = date(year, month, 1).toordinal() - 1 - _EPOCH_DAY
+                day_zero = date(year, month, 1).toordinal() - 1 - EPOCH_DAY
                 for day in days:
                     yield (day_zero + day) * DAY
 

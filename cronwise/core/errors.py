@@ -17,5 +17,12 @@ class NeverFires(BadInput):
     """A schedule that is well formed, but matches no time."""
 
 
+class MissingExtra(BadInput):
+    def __init__(self, feature: str) -> None:
+        super().__init__(
+            f"{feature} needs the extra `calendar`, as in: pipx inject cronwise holidays icalendar"
+        )
+
+
 class BrokenJob(CronwiseError):
     """A stored job that can no longer be read."""

@@ -41,6 +41,8 @@ class Event(NamedTuple):
             words += f" as attempt {detail['attempt']}, for {detail['retry_at']}"
         elif "scheduled_at" in detail:
             words += f" for {detail['scheduled_at']} ({detail['trigger']})"
+        if "of_slot" in detail:
+            words += f" of the run at {detail['of_slot']}"
         if "duration" in detail:
             words += f" after {rough_duration(round(detail['duration'] * 1000))}"
         if detail.get("exit_code") or detail.get("signal"):

@@ -7,6 +7,7 @@ from datetime import UTC, datetime, timedelta, tzinfo
 
 MILLISECOND = timedelta(milliseconds=1)
 _EPOCH = datetime(1970, 1, 1)
+EPOCH_DAY = _EPOCH.toordinal()
 _EPOCH_IN_UTC = _EPOCH.replace(tzinfo=UTC)
 
 # A year short of what `datetime` holds, so that no zone's offset can overflow it.

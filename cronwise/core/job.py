@@ -5,14 +5,12 @@ from enum import StrEnum
 from functools import cached_property
 from typing import Any
 
-from cronwise.core.cron import Cron
-from cronwise.core.cron_syntax import parse_cron
-from cronwise.core.errors import BadInput, BrokenJob
+from cronwise.core.errors import BadInput, BrokenJob, MissingExtra
 from cronwise.core.instants import END_OF_TIME
+from cronwise.core.series import timetable_of
 from cronwise.core.spec import JobSpec, decode_spec
 from cronwise.core.text import quoted
-from cronwise.core.timetable import Every, Once, Schedule, Timetable, Untimed
-from cronwise.core.zones import LOCAL, load_zone
+from cronwise.core.timetable import Timetable
 
 
 class State(StrEnum):
@@ -46,6 +44,8 @@ class Job:
     applied: str | None = None  # After an edit by hand: the definition as that file gave it.
     applied_name: str | None = None  # After a rename by hand: the name that it had.
     pruned_from: str | None = None  # If it left that file: the state that it comes back in.
+    calendar_id: int | None = None  # For `--avoid`.
+    avoided: str | None = None  # That calendar's events. None until it has first been tried.
 
     @cached_property
     def spec(self) -> JobSpec:
@@ -63,7 +63,7 @@ class Job:
             for instant in (self.cursor, self.anchor, self.seed, self.paused_until or 0):
                 if not isinstance(instant, int) or not 0 <= instant < END_OF_TIME:
                     raise ValueError("its row is damaged")
-            return timetable_of(self.spec, self.zone, self.anchor, self.seed)
+            return timetable_of(self.spec, self.zone, self.anchor, self.seed, self.avoided)
         except (BadInput, KeyError, ValueError, TypeError, OSError) as error:
             raise self._broken(error) from error
 
@@ -99,30 +99,15 @@ class Job:
         self.due_at = min((at for at in (due, self.paused_until) if at is not None), default=None)
 
     def next_run_at(self) -> int | None:
-        if self.state == State.PAUSED and self.paused_until is not None:
-            return self.timetable().due_after(max(self.cursor, self.paused_until))
+        is_paused_for_a_time = self.state == State.PAUSED and self.paused_until is not None
+        if is_paused_for_a_time or (self.avoided and self.state == State.ACTIVE):
+            return self.timetable().unavoided().due_after(max(self.cursor, self.paused_until or 0))
         return self.due_at if self.state == State.ACTIVE else None
 
     def _broken(self, error: Exception) -> BrokenJob:
+        if isinstance(error, MissingExtra):
+            return BrokenJob(f"job {quoted(self.name)} cannot run. Its {error}")
         return BrokenJob(
             f"job {quoted(self.name)} cannot be read ({str(error).rstrip('.')}). "
             "Define it again with `cronwise add --replace`."
         )
-
-
-def timetable_of(spec: JobSpec, zone: str, anchor: int, seed: int) -> Timetable:
-    schedule: Schedule
-    if spec.every is not None:
-        if spec.every <= 0:
-            raise ValueError("its interval is not positive")
-        schedule = Every(spec.every, anchor if spec.start is None else spec.start)
-    elif spec.at is not None:
-        schedule = Once(spec.at)
-    elif spec.cron is not None and spec.timed:
-        schedule = Cron(parse_cron(spec.cron, seed), zone)
-    else:
-        schedule = Untimed()
-    if zone != LOCAL:
-        load_zone(zone)  # So that a zone which has gone is found here, not in mid-calculation.
-    until = END_OF_TIME - 1 if spec.until is None else spec.until
-    return Timetable(schedule, spec.start or 0, until, spec.jitter or 0, seed)

@@ -3,6 +3,8 @@
 from math import ceil
 from typing import NamedTuple
 
+from cronwise.core.windows import crowded, touching
+
 DEFAULT_GROUP = "default"
 
 
@@ -43,6 +45,22 @@ class Resource(NamedTuple):
     def bucket(self) -> Bucket | None:
         rate = self.rate
         return rate and Bucket(rate.starts, rate.period / rate.starts, self.full_at)
+
+
+class Booking(NamedTuple):
+    id: int
+    resource: str
+    start: int
+    end: int
+    units: int
+    by: str
+    note: str | None
+
+
+def overbooked(bookings: list[Booking], capacity: int) -> list[Booking]:
+    """Of one resource: those that together take more than it has."""
+    windows = crowded(((each.start, each.end, each.units) for each in bookings), capacity)
+    return [each for each in bookings if touching(windows, each.start, each.end - 1)]
 
 
 class Group(NamedTuple):

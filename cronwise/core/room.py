@@ -7,13 +7,14 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from cronwise.core.lanes import Lane
-from cronwise.core.limits import Group, Resource
+from cronwise.core.limits import Booking, Group, Resource
 
 
 class Lack(StrEnum):
     RESOURCE = "resource"
     RATE = "rate"
     QUOTA = "quota"
+    BOOKING = "booking"
 
 
 class Shortage(NamedTuple):
@@ -31,6 +32,7 @@ class Room:
     resources: dict[str, Resource] = field(default_factory=dict)
     busy: Counter[str] = field(default_factory=Counter)  # Workers, by group.
     held: Counter[str] = field(default_factory=Counter)  # By resource.
+    bookings: list[Booking] = field(default_factory=list)  # Of this moment.
 
     def count(self, running: Iterable[tuple[Lane, int]]) -> None:
         for lane, runs in running:
@@ -53,17 +55,21 @@ class Room:
         quota = self.group(lane.group).workers
         return lane.takes_worker and quota is not None and self.busy[lane.group] >= quota
 
+    def booked(self, name: str) -> int:
+        return sum(booking.units for booking in self.bookings if booking.resource == name)
+
     def units(self, name: str) -> int:
         """How many more runs could take this resource now."""
         resource = self.resource(name)
-        free, bucket = resource.capacity - self.held[name], resource.bucket
+        free, bucket = resource.capacity - self.held[name] - self.booked(name), resource.bucket
         return min(free, bucket.tokens(self.now)) if bucket else free
 
     def shortage(self, lane: Lane) -> Shortage | None:
         for name in lane.resources:
             if self.units(name) <= 0:
-                is_full = self.held[name] >= self.resource(name).capacity
-                return Shortage(Lack.RESOURCE if is_full else Lack.RATE, name)
+                if self.held[name] + self.booked(name) < self.resource(name).capacity:
+                    return Shortage(Lack.RATE, name)
+                return Shortage(Lack.BOOKING if self.booked(name) else Lack.RESOURCE, name)
         return Shortage(Lack.QUOTA, lane.group) if self.is_at_quota(lane) else None
 
     def take(self, lane: Lane) -> None:
@@ -73,7 +79,8 @@ class Room:
                 full_at = bucket.take(self.now).full_at
                 self.resources[resource.name] = resource._replace(full_at=full_at)
 
-    def next_tokens(self) -> list[int]:
-        """When each empty bucket gets one."""
+    def next_change(self) -> int | None:
+        """When an empty bucket next gets a token, or a booking ends."""
         buckets = filter(None, (resource.bucket for resource in self.resources.values()))
-        return [each.next_token_at(self.now) for each in buckets if not each.tokens(self.now)]
+        tokens = (each.next_token_at(self.now) for each in buckets if not each.tokens(self.now))
+        return min((*tokens, *(booking.end for booking in self.bookings)), default=None)

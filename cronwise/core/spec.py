@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
-from cronwise.core import failure_kinds, flow_kinds, kinds
+from cronwise.core import calendar_kinds, failure_kinds, flow_kinds, kinds
 from cronwise.core.cron_syntax import REBOOT
 from cronwise.core.durations import DAY, HOUR, MINUTE, SECOND
 from cronwise.core.errors import BadInput
@@ -21,6 +21,7 @@ INHERIT = "inherit"
 MOST_WORKERS = 1000
 
 SCHEDULE, POLICY, PROCESS, LABELS = "Schedule", "Policies", "Process", "Labels"
+CALENDAR = "Calendar"
 FAILURE, ALERTS, FLOWS = "When it fails", "Alerts", "Flows and resources"
 
 
@@ -32,6 +33,9 @@ class JobSpec:
 
     cron: str | None = option(
         kinds.CRON, None, "Five cron fields, or seven, or a word like @daily or @reboot.", SCHEDULE
+    )
+    rrule: str | None = option(
+        calendar_kinds.RULE, None, "An RFC 5545 rule, with --start as its DTSTART.", SCHEDULE
     )
     every: int | None = option(
         kinds.duration(least=100),
@@ -58,6 +62,30 @@ class JobSpec:
     until: int | None = option(kinds.TIME, None, "No slot after this time.", SCHEDULE)
     jitter: int | None = option(
         kinds.duration(), None, "Delay each run by up to this long.", SCHEDULE
+    )
+
+    workdays: str | None = option(
+        calendar_kinds.WORKDAYS, None, "Run only on these working days, such as DE-BE's.", CALENDAR
+    )
+    roll: str = option(
+        kinds.choice("skip", "previous", "next"),
+        "skip",
+        "With --workdays, drop the slot of a day off, or move it to a working day.",
+        CALENDAR,
+    )
+    skip: list[str] = option(calendar_kinds.SKIPS, [], "Leave out this day or slot.", CALENDAR)
+    move: list[str] = option(
+        calendar_kinds.MOVES, [], "Run the slot of one time at another.", CALENDAR
+    )
+    also: list[str] = option(calendar_kinds.TIMES, [], "Run at this time as well.", CALENDAR)
+    avoid: str | None = option(
+        calendar_kinds.SOURCE, None, "Skip the slots during this ICS calendar's events.", CALENDAR
+    )
+    duration: int | None = option(
+        kinds.duration(least=1), None, "How long a run takes. Without it, as it has.", CALENDAR
+    )
+    remind: int | None = option(
+        kinds.duration(least=1), None, "Send a reminder this long before each slot.", CALENDAR
     )
 
     priority: str = option(
@@ -160,9 +188,10 @@ class JobSpec:
         ALERTS,
     )
     on_failure: str | None = option(
-        kinds.text("LINE"), None, "Run this for each alert but a recovery.", ALERTS
+        kinds.text("LINE"), None, "Run this for each alert of trouble.", ALERTS
     )
     on_success: str | None = option(kinds.text("LINE"), None, "Run this after a success.", ALERTS)
+    on_remind: str | None = option(kinds.text("LINE"), None, "Run this for a reminder.", ALERTS)
     expect_every: int | None = option(
         kinds.duration(least=100), None, "Alert when there has been no success for so long.", ALERTS
     )
@@ -220,8 +249,19 @@ class JobSpec:
     @property
     def timing(self) -> tuple[object, ...]:
         """What decides the slots. A change to it starts the cursor afresh."""
-        zone = self.tz if self.cron else None
-        return (self.cron, self.every, self.at, self.manual, zone, self.start, self.until)
+        zone = self.tz if self.cron or self.rrule or self.workdays else None
+        schedule = (self.cron, self.rrule, self.every, self.at, self.manual)
+        return (
+            *schedule,
+            zone,
+            self.start,
+            self.until,
+            self.workdays and (self.workdays, self.roll),
+        )
+
+    @property
+    def exceptions(self) -> dict[str, list[str]]:
+        return {"skip": self.skip, "move": self.move, "also": self.also}
 
     def links(self) -> list[tuple[str, str]]:
         """Each job, resource and group that it names, with how it is tied to that."""
@@ -262,7 +302,7 @@ INPUTS = {
     for stored in OPTIONS.values()
     for each in ((stored, DELAY) if stored.name == "at" else (stored,))
 }
-SCHEDULE_KEYS = ("cron", "every", "at", "in", "manual", "after")
+SCHEDULE_KEYS = ("cron", "rrule", "every", "at", "in", "manual", "after")
 NO_SCHEDULE = {key: _DEFAULTS[key] for key in SCHEDULE_KEYS if key in OPTIONS}
 # Under `skip`, a slow step would drop slots whose upstreams have already done their work.
 IMPLIED_BY_AFTER = {"priority": INHERIT, "overlap": "queue"}
@@ -317,7 +357,7 @@ def apply_options(
 
 
 def _check(spec: JobSpec) -> None:
-    if not (spec.cron or spec.every or spec.at is not None or spec.manual or spec.after):
+    if all(getattr(spec, key) == unset for key, unset in NO_SCHEDULE.items()):
         flags = listed([INPUTS[key].flag for key in SCHEDULE_KEYS], "or")
         raise BadInput(f"a schedule is needed: give {flags}.")
     if bool(spec.command) == bool(spec.flow):

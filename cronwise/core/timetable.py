@@ -3,9 +3,13 @@
 from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import islice
 from typing import Protocol
 
 from cronwise.core.instants import END_OF_TIME
+from cronwise.core.windows import Window, touching, window_at
+
+_WALKED = 16  # Stepping over this many slots is quicker than counting them.
 
 
 class Schedule(Protocol):
@@ -58,6 +62,16 @@ class Timetable:
     until: int = END_OF_TIME - 1
     jitter: int = 0
     seed: int = 0
+    avoided: tuple[Window, ...] = ()  # Their slots are recorded as skipped.
+
+    def unavoided(self) -> "Timetable":
+        """The slots that run."""
+        if not self.avoided:
+            return self
+        return Timetable(Amended(self, self.avoided), jitter=self.jitter, seed=self.seed)
+
+    def has(self, slot: int) -> bool:
+        return self.after(slot - 1) == slot
 
     def after(self, instant: int) -> int | None:
         slot = self.schedule.after(max(instant, self.start - 1))
@@ -75,10 +89,18 @@ class Timetable:
 
     def newest(self, limit: int, after: int, up_to: int) -> list[int]:
         """The last `limit` slots of a stretch, oldest first, at a cost that ignores its length."""
-        if self.count(after, up_to) > limit:
-            after += bisect_left(
-                range(after, up_to), True, key=lambda start: self.count(start, up_to) <= limit
-            )
+        reach = 1024
+        while up_to - reach > after and self.count(up_to - reach, up_to) < limit:
+            reach *= 8
+        after = max(after, up_to - reach)
+        while (surplus := self.count(after, up_to) - limit) > 0:
+            if surplus <= _WALKED:
+                after = next(islice(self.slots_after(after), surplus - 1, None))
+            else:
+                most = limit + _WALKED
+                after += bisect_left(
+                    range(after, up_to), True, key=lambda start: self.count(start, up_to) <= most
+                )
         slots = []
         for slot in self.slots_after(after):
             if slot > up_to:
@@ -97,6 +119,39 @@ class Timetable:
     def due_after(self, cursor: int) -> int | None:
         slot = self.after(cursor)
         return None if slot is None else self.due(slot)
+
+
+@dataclass(frozen=True, slots=True)
+class Amended:
+    """A series with windows taken out, and single slots put in."""
+
+    series: Timetable
+    gone: tuple[Window, ...]
+    moves: tuple[tuple[int, int], ...] = ()  # To and from, in order. Each from is in `gone`.
+    also: tuple[int, ...] = ()
+
+    def after(self, instant: int) -> int | None:
+        slot = self.series.after(instant)
+        while slot is not None and (window := window_at(self.gone, slot)):
+            slot = self.series.after(window.end - 1)
+        added = self._added(instant, END_OF_TIME if slot is None else slot)
+        return min((each for source in added for each in islice(source, 1)), default=slot)
+
+    def count(self, after: int, up_to: int) -> int:
+        total = self.series.count(after, up_to)
+        for start, end, _ in touching(self.gone, after + 1, up_to):
+            total -= self.series.count(max(after, start - 1), min(up_to, end - 1))
+        added = {slot for source in self._added(after, up_to) for slot in source}
+        return total + sum(bool(window_at(self.gone, s)) or not self.series.has(s) for s in added)
+
+    def _added(self, after: int, up_to: int) -> tuple[Iterator[int], Iterator[int]]:
+        """A move counts only while what it moves is an occurrence."""
+        moves = self.moves[slice(*(bisect_left(self.moves, (at + 1,)) for at in (after, up_to)))]
+        also = self.also[slice(*(bisect_left(self.also, at + 1) for at in (after, up_to)))]
+        return (
+            (to for to, origin in moves if origin in self.also or self.series.has(origin)),
+            (slot for slot in also if not window_at(self.gone, slot)),
+        )
 
 
 def scramble(seed: int, slot: int) -> int:

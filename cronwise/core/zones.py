@@ -122,6 +122,10 @@ def _first_with_offset(zone: tzinfo, offset: int, instants: range) -> int:
     return instants[bisect_left(instants, True, key=lambda at: offset_at(at, zone) == offset)]
 
 
+def instant_to_wall(instant: int, name: str) -> int:
+    return instant + offset_at(instant, load_zone(name))
+
+
 def wall_to_instant(wall: int, name: str) -> int:
     """As cron reads it: a repeated time is its first pass, a skipped one the end of the gap."""
     for span in spans_from(wall - DAY, name):

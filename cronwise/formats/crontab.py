@@ -5,11 +5,12 @@ from contextlib import suppress
 from functools import lru_cache
 
 from cronwise.core import kinds
-from cronwise.core.cron import Cron
+from cronwise.core.cron import CronWalls
 from cronwise.core.cron_syntax import REBOOT, parse_cron
 from cronwise.core.errors import BadInput, NeverFires
 from cronwise.core.spec import OPTIONS, JobSpec
 from cronwise.core.text import quoted
+from cronwise.core.wall_schedule import WallSchedule
 from cronwise.formats.cron_lines import (
     BLANKS,
     ODD_SPACE,
@@ -115,7 +116,7 @@ def _schedule(parsed: Parsed, line: int, fields: list[str], now: int) -> str:
 
 @lru_cache(maxsize=1024)
 def _fires(expression: str, now: int) -> bool:
-    return Cron(parse_cron(expression), "UTC").after(now) is not None
+    return WallSchedule(CronWalls(parse_cron(expression)), "UTC").after(now) is not None
 
 
 def _without_backwards_ranges(fields: list[str], error: NeverFires) -> str:

@@ -3,13 +3,13 @@
 import re
 import shlex
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from cronwise.core.calendar_names import MONTHS, WEEKDAYS
 from cronwise.core.cron_syntax import parse_cron
 from cronwise.core.durations import DAY, HOUR, MINUTE, format_duration
 from cronwise.core.instants import in_zone
 from cronwise.core.job import Job, State
+from cronwise.core.series import bare_schedule
 from cronwise.core.spec import OPTIONS, JobSpec
 from cronwise.core.text import listed, printable
 from cronwise.core.zones import LOCAL, load_zone
@@ -22,6 +22,7 @@ from cronwise.formats.cron_lines import (
 )
 from cronwise.formats.cron_settings import home_of
 from cronwise.formats.dialects import HABITS
+from cronwise.formats.parsed import Written
 from cronwise.host.accounts import CRON_PATH, own_name
 
 # Every other option is reported when it is not as cron would have it, later options included.
@@ -34,11 +35,6 @@ _LONG_NAME = re.compile("|".join((*MONTHS, *WEEKDAYS)), re.IGNORECASE)
 
 class Inexpressible(Exception):
     pass
-
-
-class Written(NamedTuple):
-    text: str
-    notes: list[str]
 
 
 def write_crontab(jobs: list[Job], system_zone: str) -> Written:
@@ -87,6 +83,8 @@ def _schedule(job: Job, remarks: list[str]) -> str:
     spec = job.spec
     if spec.after or spec.flow:
         raise Inexpressible("cron has no flows")
+    if spec.rrule:
+        raise Inexpressible("cron has no recurrence rules")
     if spec.every:
         return _interval(job, spec.every, remarks)
     if not spec.cron:
@@ -120,7 +118,10 @@ def _portable(field: str, values: tuple[int, ...]) -> str:
 
 
 def _interval(job: Job, every: int, remarks: list[str]) -> str:
-    first = in_zone(job.timetable().schedule.after(job.cursor) or 0, load_zone(job.zone))
+    first = in_zone(
+        bare_schedule(job.spec, job.zone, job.anchor, job.seed).after(job.cursor) or 0,
+        load_zone(job.zone),
+    )
     minutes, hours = every // MINUTE, every // HOUR
     if every % MINUTE == 0 and HOUR % every == 0 and every < HOUR:
         schedule = "* * * * *" if minutes == 1 else f"*/{minutes} * * * *"

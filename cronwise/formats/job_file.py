@@ -10,10 +10,12 @@ from cronwise.core import kinds
 from cronwise.core.audit import HOLD_CREDENTIALS
 from cronwise.core.errors import BadInput
 from cronwise.core.flow_kinds import GROUP_OPTIONS, RESOURCE_OPTIONS, read_limit
+from cronwise.core.instants import parse_instant
 from cronwise.core.job import Job, State
 from cronwise.core.limits import Group, Resource
 from cronwise.core.names import check_name
 from cronwise.core.options import Option, find_option
+from cronwise.core.series import rule_walls
 from cronwise.core.shell import shell_line
 from cronwise.core.spec import (
     IMPLIED_BY_AFTER,
@@ -24,6 +26,7 @@ from cronwise.core.spec import (
     apply_options,
 )
 from cronwise.core.text import did_you_mean, from_bytes, listed, quoted, to_bytes
+from cronwise.core.zones import wall_to_instant
 from cronwise.formats.cron_lines import HOLDS_ODD_SPACE, ODD_SPACE
 from cronwise.formats.parsed import Entry, Parsed, Progress
 
@@ -32,7 +35,7 @@ _PLAIN = JobSpec()
 _KEYS = INPUTS | {PAUSED.name: PAUSED}
 _SECTIONS = ("defaults", "jobs", "resources", "groups")
 _VARIABLES = ("env", "secret")
-_TIME_KEYS = frozenset(["at", "in", "start", "until"])
+_TIME_KEYS = frozenset(["at", "in", "start", "until", "skip", "move", "also"])
 # TOML holds only Unicode, so other bytes are written as `{ percent_encoded = "caf%E9" }`.
 _ENCODED = "percent_encoded"
 _NOT_UNICODE = re.compile("[\udc80-\udcff]")
@@ -157,7 +160,7 @@ def write_job_file(
     tables = {}
     for job in jobs:
         whole = {key: getattr(job.spec, key) for key in HOLD_CREDENTIALS if with_credentials}
-        table = table_of(job.spec)
+        table = table_of(job.spec.but(start=_start_for_elsewhere(job)))
         tables[job.name] = table | {key: urls for key, urls in whole.items() if urls} | _state(job)
     document: dict[str, dict[str, Any]] = {}
     for limit in limits:
@@ -168,6 +171,21 @@ def write_job_file(
         document.setdefault("groups" if is_group else "resources", {})[limit.name] = table
     document["jobs"] = {name: _encoded(table) for name, table in tables.items()}
     return tomli_w.dumps(document)
+
+
+def _start_for_elsewhere(job: Job) -> int | None:
+    """Without one, a series would begin afresh there, and its exceptions would match nothing."""
+    spec = job.spec
+    if spec.start is None and spec.rrule:
+        return wall_to_instant(rule_walls(spec, job.zone, job.anchor).start, job.zone)
+    times = [*(each for each in spec.skip if "T" in each), *"=".join(spec.move).split("=")]
+    if (
+        spec.start is None
+        and spec.every
+        and any(t and parse_instant(t) > job.cursor for t in times)
+    ):
+        return job.anchor + spec.every
+    return spec.start
 
 
 def table_of(spec: JobSpec) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""What reading a file of jobs gives, whatever its format."""
+"""What reading or writing a file of jobs gives, whatever its format."""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
@@ -70,6 +70,11 @@ class Parsed:
         self.errors.append(Note(line, subject + getattr(error, "in_file", str(error))))
         if len(self.errors) > MOST_JOBS:
             raise TooMuch(f"the file has more than {MOST_JOBS:,} bad lines. Is it the right one?")
+
+
+class Written(NamedTuple):
+    text: str
+    notes: list[str]
 
 
 class TooMuch(BadInput):

@@ -47,6 +47,10 @@ class Config:
     )
     on_failure: str | None = option(kinds.text("LINE"), None, "For jobs without --on-failure.")
     on_success: str | None = option(kinds.text("LINE"), None, "For jobs without --on-success.")
+    on_remind: str | None = option(kinds.text("LINE"), None, "For jobs without --on-remind.")
+    poll_calendars: int = option(
+        kinds.duration(least=1000), 15 * MINUTE, "How often the calendars of --avoid are fetched."
+    )
     fold_alerts: int = option(
         kinds.duration(), HOUR, "Repeats of an alert within this time are sent as one."
     )

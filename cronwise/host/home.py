@@ -19,6 +19,7 @@ class Home:
         self.errand_logs = os.path.join(logs, "errands")
         self.lock = os.path.join(state, "daemon.lock")
         self.daemon_info = os.path.join(state, "daemon.json")
+        self.calendars = os.path.join(state, "calendars")
         self.wake = os.path.join(state, "wake")
         self.runners = os.path.join(state, "runners")
 

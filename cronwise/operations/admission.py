@@ -5,7 +5,7 @@ Call these in a transaction, which then holds both the rows and the cursor that 
 
 from typing import NamedTuple
 
-from cronwise.core.catch_up import decide, wait_for_hours
+from cronwise.core.catch_up import decide, put_off_until, why_avoided
 from cronwise.core.instants import format_instant
 from cronwise.core.job import LIVE, Job, State
 from cronwise.core.origins import is_guest
@@ -23,6 +23,8 @@ from cronwise.store.store import Store
 
 SUPERSEDED = "it was superseded by a newer run"
 QUEUE_FULL = "the queue was full (max_queue_length)"
+
+_UNTIL_FIRST_POLL = 500
 
 
 class Moment(NamedTuple):
@@ -70,12 +72,17 @@ def admit(store: Store, job: Job, timetable: Timetable, moment: Moment) -> None:
 
 def _admit_slots(store: Store, job: Job, timetable: Timetable, moment: Moment) -> int | None:
     """Returns a time if the slots have been put off until then."""
+    if job.calendar_id and job.avoided is None:
+        return moment.now + _UNTIL_FIRST_POLL
     decision = decide(timetable, job.spec, job.cursor, moment.now, moment.config.grace)
-    if later := wait_for_hours(decision, job.spec.catch_up_hours, job.zone, moment.now):
+    if later := put_off_until(decision, timetable, job.spec.catch_up_hours, job.zone, moment.now):
         return later
     if decision.missed:
         missed, reason = decision.missed, decision.reason
         record_not_run(store, job, missed, Status.MISSED, reason, moment.origin, moment.now)
+    for slots in decision.avoided:
+        reason = why_avoided(timetable, slots.first)
+        record_not_run(store, job, slots, Status.SKIPPED, reason, moment.origin, moment.now)
     enqueue(store, job, decision.to_run, moment)
     job.cursor = decision.cursor
     return None

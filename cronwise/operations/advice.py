@@ -6,16 +6,24 @@ import shlex
 import shutil
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import islice
 from typing import NamedTuple
 
+from cronwise.core.durations import DAY
 from cronwise.core.failure_kinds import NOBODY
+from cronwise.core.job import Job
+from cronwise.core.rolling import MOST_ROLLED
+from cronwise.core.series import bare_schedule
 from cronwise.core.shell import is_posix_shell, is_shell_word
 from cronwise.core.spec import OPTIONS, JobSpec
 from cronwise.core.text import quoted
 from cronwise.core.urls import masked_url
 from cronwise.host.accounts import find_sendmail, own_name
+from cronwise.host.config import Config
 from cronwise.host.home import Home
 from cronwise.host.presence import daemon_info
+from cronwise.operations.delivery import targets
+from cronwise.operations.occurrences import stray_exceptions
 
 _NEEDS = {
     "max_queued": ("overlap", "queue"),
@@ -27,6 +35,8 @@ _ONLY_WITH = {
     "break_after": ("break_for",),
     "when": ("when_timeout",),
     "needs": ("needs_within",),
+    "workdays": ("roll",),
+    "remind": ("on_remind",),
 }
 _NOTHING_WITH = {
     "after": ("jitter", "catch_up_window", "catch_up_hours"),
@@ -43,6 +53,19 @@ def daemon_warning(home: Home) -> str | None:
     if daemon_info(home) is not None:
         return None
     return "no daemon is running. Start one with `cronwise service install`."
+
+
+def calendar_warnings(config: Config, job: Job, now: int) -> Iterator[str]:
+    spec = job.spec
+    if spec.remind and not any(targets(config, job, each) for each in ("notify", "on_remind")):
+        yield "its reminders go nowhere. Give --notify or --on-remind."
+    if spec.workdays and spec.roll != "skip":
+        schedule = bare_schedule(spec, job.zone, job.anchor, job.seed)
+        first = schedule.after(now) or now
+        if schedule.count(first, first + DAY) > MOST_ROLLED:
+            yield f"--roll moves at most {MOST_ROLLED:,} slots a day, so its days off are dropped."
+    for _, error in islice(stray_exceptions(job, now), 3):
+        yield f"a skip or move does nothing now: {error}"
 
 
 def job_warnings(spec: JobSpec) -> list[str]:
@@ -65,6 +88,11 @@ def job_warnings(spec: JobSpec) -> list[str]:
     ]
     if spec.flow and (spec.env.keys() - {"PATH"} or spec.env_file or spec.secret):
         warnings.append("the variables of a --flow job reach its own hooks, not the jobs in it.")
+    warnings += [
+        f"{OPTIONS[name].flag} does nothing for a job with no times of its own."
+        for name in ("workdays", "skip", "move", "also", "avoid", "remind")
+        if getattr(spec, name) and not spec.timed
+    ]
     files = [spec.env_file, *(each[5:] for each in spec.secret.values() if each[:5] == "file:")]
     warnings += [
         f"the file {quoted(file)} does not exist, so runs will fail."

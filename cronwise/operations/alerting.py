@@ -4,10 +4,11 @@ from cronwise.core.alerts import RUN_FAILURES, TROUBLES, Alert, Kind
 from cronwise.core.clock import BIG_JUMP
 from cronwise.core.durations import rough_duration
 from cronwise.core.events import Event, ending
-from cronwise.core.instants import format_instant
+from cronwise.core.instants import format_instant, parse_instant
 from cronwise.core.job import Job, State
 from cronwise.core.text import counted, printable, without_colours
 from cronwise.operations.delivery import post, targets, withdraw_repeats
+from cronwise.operations.occurrences import in_words
 from cronwise.operations.workspace import Workspace
 from cronwise.runner.logs import last_lines
 from cronwise.store.watches import Watch
@@ -35,10 +36,19 @@ def react(space: Workspace, event: Event, job: Job, now: int) -> None:
         _raise(space, job, alert._replace(kind=Kind.FAILED), now)
     elif kind == "job.breaker_opened":
         _raise(space, job, alert._replace(kind=Kind.BREAKER_OPEN), now)
+    elif kind == "job.reminder":
+        post(space, job, _reminder(job, alert, detail["of_slot"]), False, now)
     elif kind == "job.overdue":
         _raise(space, job, alert._replace(kind=Kind.OVERDUE), now)
     elif kind in _RESTART_THE_WAIT or "expect_every" in detail:
         expect_afresh(space, job, event.at, now)
+
+
+def _reminder(job: Job, alert: Alert, slot: str) -> Alert:
+    reason = f"it runs at {in_words(job, parse_instant(slot))} ({job.zone})"
+    about = job.option_if_set("description")
+    reason += f": {printable(about)}" if about else ""
+    return alert._replace(kind=Kind.REMINDER, reason=reason, scheduled_at=slot)
 
 
 def expect_afresh(space: Workspace, job: Job, since: int, now: int) -> None:
@@ -106,6 +116,8 @@ def find_overdue(space: Workspace, now: int) -> None:
 def forget_the_future(space: Workspace, now: int) -> None:
     """After a wrong clock, whose deadlines would never come."""
     store, slack = space.store, space.config.fold_alerts + BIG_JUMP
+    store.reminders.wake_all()
+    store.calendars.make_all_due()
     store.outbox.forget_the_future(now, horizon=now + slack)
     for job in filter(None, map(store.jobs.get, store.watches.expecting_after(now + slack))):
         watch, deadline = store.watches.get(job.id), _deadline(job, now, now)

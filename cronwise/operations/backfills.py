@@ -48,7 +48,10 @@ def plan_backfill(space: Workspace, job: Job, wish: Wish, now: int) -> Backfill:
     if wish.first > now:
         raise BadInput("--from is in the future, and a backfill is for slots that have passed.")
     root, last = scheduled_job(space, job), min(wish.last, now)
-    slots, schedule = stretch(root.timetable(), wish.first - 1, last), freeze_schedule(root)
+    slots, schedule = (
+        stretch(root.timetable().unavoided(), wish.first - 1, last),
+        freeze_schedule(root),
+    )
     if slots is None:
         start = root.spec.start
         hint = f" It starts at {format_instant(start)}." if start and start > wish.first else ""

@@ -10,20 +10,23 @@ from cronwise.core.durations import to_seconds
 from cronwise.core.errors import BadInput, NeverFires
 from cronwise.core.graph import split_edge
 from cronwise.core.instants import format_instant
-from cronwise.core.job import LIVE, Job, State, timetable_of
+from cronwise.core.job import LIVE, Job, State
 from cronwise.core.kinds import Context
 from cronwise.core.names import check_name
 from cronwise.core.options import find_option
 from cronwise.core.run import Status
+from cronwise.core.series import bare_schedule, rule_walls, timetable_of
 from cronwise.core.spec import IMPLIED_BY_AFTER, OPTIONS, SCHEDULE_KEYS, JobSpec, apply_options
 from cronwise.core.text import quoted, to_bytes
 from cronwise.core.timetable import Timetable
-from cronwise.core.zones import LOCAL
+from cronwise.core.zones import LOCAL, instant_to_wall, wall_to_instant
 from cronwise.host.accounts import why_not_as
 from cronwise.host.processes import boot_identity
 from cronwise.operations import breaker
+from cronwise.operations.avoiding import refuse_bad_file
 from cronwise.operations.dependencies import dependents, link_problems, named_jobs, with_names
 from cronwise.operations.endings import move_on
+from cronwise.operations.occurrences import stray_exceptions
 from cronwise.operations.states import restart_cursor
 from cronwise.operations.workspace import Workspace
 
@@ -40,6 +43,7 @@ def add_job(
 ) -> Job:
     name, zone = check_name(name), space.system_zone()
     base = JobSpec(tz=zone, cwd=caller.folder, env={"PATH": caller.path} if caller.path else {})
+    _check_calendar(space, given, caller)
     with space.change() as now:
         spec = apply_options(base, given, Context(now, zone, caller.folder))
         job = space.store.jobs.named(name)
@@ -64,15 +68,31 @@ def edit_job(
 ) -> Job:
     if not given and not unset and new_name is None:
         raise BadInput("nothing to change. Name an option, such as --cron or --timeout.")
+    _check_calendar(space, given, caller)
     with space.change() as now:
         job = space.job(reference)
         context = Context(now, space.system_zone(), caller.folder)
         spec = apply_options(_without(job.spec, unset), given, context)
+        if spec.rrule and spec.start is not None and "tz" in given and "start" not in given:
+            wall = instant_to_wall(spec.start, job.zone)  # The rule keeps its time of day.
+            spec = spec.but(start=wall_to_instant(wall, _zone_of(spec, context.zone)))
         if new_name is not None:
             job.applied_name = job.source and (job.applied_name or job.name)
             rename_job(space, job, check_name(new_name), now)
-        revive = job.state == State.DONE and spec.timing != job.spec.timing
+        is_retimed = (spec.timing, spec.exceptions) != (job.spec.timing, job.spec.exceptions)
+        revive = job.state == State.DONE and is_retimed
         return _define_by_hand(space, job, spec, now, revive)
+
+
+def _check_calendar(space: Workspace, given: Mapping[str, object], caller: Caller) -> None:
+    """Before the transaction, since reading one takes time."""
+    context = Context(space.clock(), space.system_zone(), caller.folder)
+    if "avoid" in given and (source := OPTIONS["avoid"].read(given["avoid"], context)):
+        refuse_bad_file(source, context.zone, context.now)
+
+
+def _zone_of(spec: JobSpec, system_zone: str) -> str:
+    return system_zone if spec.tz == LOCAL else spec.tz
 
 
 def _define_by_hand(space: Workspace, job: Job, spec: JobSpec, now: int, revive: bool) -> Job:
@@ -80,8 +100,19 @@ def _define_by_hand(space: Workspace, job: Job, spec: JobSpec, now: int, revive:
         raise BadInput(f"--user: {problem}")
     spec = with_credentials(spec, job.spec_if_readable() if job.id else None)
     ids = {each: space.job(each).name for each in named_jobs(spec) if each.isdecimal()}
+    old = job.spec_if_readable() if job.id else None
+    if (
+        spec.rrule
+        and spec.start is None
+        and not (old and old.rrule == spec.rrule and old.start is None)
+    ):
+        zone = _zone_of(spec, space.system_zone())
+        spec = spec.but(start=wall_to_instant(rule_walls(spec, zone, now).start, zone))
     note_hand_edit(job)
     define_job(space, job, with_names(spec, ids), now, revive)
+    for item, error in stray_exceptions(job, now):
+        if old is None or item not in (*old.skip, *old.move):
+            raise error
     for problem in link_problems(space.store, [job]):
         raise BadInput(problem)
     return job
@@ -113,20 +144,26 @@ def define_job(space: Workspace, job: Job, spec: JobSpec, now: int, revive: bool
     restarting = old is None or reviving or spec.timing != old.timing
     if restarting:
         _start_from_now(space, job, old, spec, now)
+    elif old and old.exceptions != spec.exceptions and not job.timetable().count(job.cursor, now):
+        job.cursor = max(job.cursor, now)  # Or a slot that is put back in the past would be owed.
     if restarting or (old and old.tz != spec.tz):
         job.system_zone = space.system_zone() if spec.tz == LOCAL else None
     if reviving:
         job.state, job.pruned_from = State.ACTIVE, None
 
     job.define(spec)
-    timetable = job.timetable()
-    job.plan(timetable)
+    job.calendar_id = job.avoided = None
+    if spec.avoid:
+        job.calendar_id, job.avoided = store.calendars.find_or_add(spec.avoid, job.zone)
+    job.plan()
     if restarting and (job.exhausted or job.state not in LIVE):
-        _require_a_slot(spec, timetable, now)
+        _require_a_slot(spec, job.zone, job.anchor, job.seed, now)
     revised = spec != old
     store.jobs.save(job, revised_at=now if revised else None)
     if revised:
         store.links.save(job, is_new)
+    if spec.remind:
+        store.reminders.wake(job.id)
     expects_anew = reviving or spec.expect_every != (old and old.expect_every)
     expected = to_seconds(spec.expect_every) if spec.expect_every and expects_anew else None
     detail: dict[str, Any] = {"by": space.actor, "expect_every": expected}
@@ -153,39 +190,47 @@ def _start_from_now(
     restart_cursor(space, job, now, "the schedule was changed before it could run")
     if spec.at is not None:
         job.cursor = now
-    same_grid = spec.every and (spec.every, spec.start) == (old.every, old.start)
-    if not same_grid or job.state not in LIVE:
+    grid, old_grid = ((each.every, each.rrule, each.start) for each in (spec, old))
+    goes_on = job.state in LIVE or (spec.timing == old.timing and spec.exceptions != old.exceptions)
+    if not (any(grid[:2]) and grid == old_grid and goes_on):
         job.anchor = now
 
 
 def preview(given: Mapping[str, object], context: Context) -> Timetable:
     """The timetable of a schedule that belongs to no job, as if added at `context.now`."""
     spec = apply_options(JobSpec(command=":"), given, context)
-    zone = context.zone if spec.tz == LOCAL else spec.tz
-    timetable = timetable_of(spec, zone, context.now, seed_for(""))
-    if spec.cron and spec.timed and timetable.schedule.after(0) is None:
+    zone, seed = _zone_of(spec, context.zone), seed_for("")
+    if spec.timed and bare_schedule(spec, zone, context.now, seed).after(0) is None:
         raise _never(spec)
-    return timetable
+    return timetable_of(spec, zone, context.now, seed)
 
 
 def check_schedule(spec: JobSpec, system_zone: str, now: int) -> None:
-    zone = system_zone if spec.tz == LOCAL else spec.tz
-    _require_a_slot(spec, timetable_of(spec, zone, now, seed=0), now)
+    _require_a_slot(spec, _zone_of(spec, system_zone), now, 0, now)
 
 
-def _require_a_slot(spec: JobSpec, timetable: Timetable, now: int) -> None:
-    if not spec.timed or timetable.after(now) is not None:
+def _require_a_slot(spec: JobSpec, zone: str, anchor: int, seed: int, now: int) -> None:
+    """Each option is taken off in turn, to find the one that leaves no slot."""
+
+    def has_slot(**changes: Any) -> bool:
+        return timetable_of(spec.but(**changes), zone, anchor, seed).after(now) is not None
+
+    if not spec.timed or has_slot():
         return
+    if has_slot(skip=[], move=[]):
+        raise NeverFires("every coming time of it is skipped, or was moved into the past.")
+    if has_slot(skip=[], move=[], workdays=None):
+        raise NeverFires("no coming time of it is on a working day, or --roll moves it onto one.")
     for flag, instant in (("--at", spec.at), ("--until", spec.until)):
         if instant is not None and instant <= now:
             raise NeverFires(f"{flag} {format_instant(instant)} is in the past. Give a later time.")
-    if timetable.schedule.after(now) is not None:
+    if bare_schedule(spec, zone, anchor, seed).after(now) is not None:
         raise NeverFires("the schedule has no time between --start and --until.")
     raise _never(spec)
 
 
 def _never(spec: JobSpec) -> NeverFires:
-    return NeverFires(f"{quoted(spec.cron)} never fires: no coming date matches it.")
+    return NeverFires(f"{quoted(spec.cron or spec.rrule)} never fires: no coming date matches it.")
 
 
 def rename_job(space: Workspace, job: Job, name: str, now: int) -> None:
@@ -214,6 +259,10 @@ def _without(spec: JobSpec, unset: list[str]) -> JobSpec:
             raise BadInput(f"a job needs its {option.name}. Give another instead of unsetting it.")
         if not dot:
             value = (IMPLIED_BY_AFTER if spec.after else {}).get(option.name, option.default)
+        elif option.name in ("skip", "also") and item not in value:
+            raise BadInput(
+                f"the job has no {quoted(entry)}. `cronwise skip --undo` takes any time."
+            )
         elif not option.repeatable or item not in value:
             raise BadInput(f"the job has no {quoted(entry)} to unset.")
         elif isinstance(value, dict):

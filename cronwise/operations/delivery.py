@@ -8,10 +8,20 @@ import os
 import sys
 from zlib import crc32
 
-from cronwise.core.alerts import CHANNELS, RUN_FAILURES, TROUBLES, Alert, Kind, Target, send_at
+from cronwise.core.alerts import (
+    CHANNELS,
+    MOST_REMINDERS,
+    RUN_FAILURES,
+    TROUBLES,
+    Alert,
+    Kind,
+    Target,
+    send_at,
+)
 from cronwise.core.durations import MINUTE, SECOND
 from cronwise.core.failure_kinds import NOBODY
-from cronwise.core.job import Job
+from cronwise.core.instants import parse_instant
+from cronwise.core.job import Job, State
 from cronwise.core.spec import JobSpec
 from cronwise.core.text import to_bytes
 from cronwise.core.urls import masked_url
@@ -26,7 +36,7 @@ _AT_ONCE = 8
 _PATIENCE = MINUTE
 _LONGEST_PAUSE = 5 * MINUTE
 # A day for a URL, and an hour for a hook, which may do harm each time. Routine news is soon stale.
-_TRIES = {"notify": 300, "on_failure": 20, "on_success": 6, "ping": 6}
+_TRIES = {"notify": 300, "on_failure": 20, "on_success": 6, "on_remind": 6, "ping": 6}
 _ROUTINE_CHANNELS = ("ping", "on_success")
 
 
@@ -46,7 +56,19 @@ def post(space: Workspace, job: Job, alert: Alert, is_change: bool, now: int) ->
         if alert.kind in kinds:
             for address in targets(space.config, job, channel):
                 target = Target(job.id, channel, _fingerprint(address))
-                _fold_in(space, target, alert, is_change, now)
+                if alert.kind == Kind.REMINDER:
+                    _add_reminder(space, target, alert, now)
+                else:
+                    _fold_in(space, target, alert, is_change, now)
+
+
+def _add_reminder(space: Workspace, target: Target, alert: Alert, now: int) -> None:
+    """Each is of its own slot, so none is folded. For a target that is down, the oldest go."""
+    outbox = space.store.outbox
+    like = [each for each in outbox.to(target) if each.alert.kind == Kind.REMINDER]
+    pending = [each for each in like if each.state == "pending"]
+    outbox.delete([each for each in like if each.state == "sent"] + pending[: 1 - MOST_REMINDERS])
+    outbox.add(target, alert, now, held=False, tries=0)
 
 
 def _fingerprint(address: str) -> int:
@@ -101,12 +123,22 @@ def send_due(space: Workspace, runner: str, now: int, job_id: int | None = None)
     orders: list[Start] = []
     while len(orders) < room and (letter := store.outbox.take_next(now, job_id)):
         job = store.jobs.get(letter.target.job_id)
-        if address := _address(space, job, letter):
+        if letter.alert.kind == Kind.REMINDER and not _still_comes(job, letter.alert):
+            store.outbox.delete([letter])
+        elif address := _address(space, job, letter):
             number = store.errands.add(runner, alert_id=letter.id)
             orders.append(_order(space, number, job, letter, address))
         else:
             _drop(space, job, letter, "its target was removed", now)
     return orders
+
+
+def _still_comes(job: Job | None, reminder: Alert) -> bool:
+    if job is None or job.problem() or not reminder.scheduled_at:
+        return False
+    slot = parse_instant(reminder.scheduled_at)
+    is_paused = job.state == State.PAUSED and slot <= (job.paused_until or slot)
+    return job.state != State.CANCELLED and not is_paused and job.timetable().unavoided().has(slot)
 
 
 def _address(space: Workspace, job: Job | None, letter: Letter) -> str | None:

@@ -88,6 +88,7 @@ class Dispatcher:
     ) -> list[Candidate]:
         if names := {name for lane in heads for name in lane.resources}:
             room.resources = self._space.store.limits.resources(names)
+            room.bookings = self._space.store.bookings.during(room.now, room.now + 1)
         behind: dict[Lane, deque[Candidate]] = {}
         chosen: list[Candidate] = []
         patience = room.now - self._space.config.ageing
@@ -102,7 +103,7 @@ class Dispatcher:
             if behind[lane]:
                 heads[lane] = behind[lane].popleft()
         self._note_shortages(heads, chosen, room)
-        self.wake_at = min(room.next_tokens(), default=None) if heads else None
+        self.wake_at = room.next_change() if heads else None
         return chosen
 
     def _note_shortages(self, left: Iterable[Lane], chosen: list[Candidate], room: Room) -> None:

@@ -20,6 +20,7 @@ from cronwise.host.home import Home
 from cronwise.host.presence import daemon_info
 from cronwise.operations import breaker
 from cronwise.operations.advice import obstacles
+from cronwise.operations.avoiding import describe_trouble
 from cronwise.operations.delivery import describe_target, targets
 from cronwise.operations.dependencies import flow_warnings
 from cronwise.operations.flows.context import Graph
@@ -57,6 +58,7 @@ def examine(home: Home) -> Iterator[Finding]:
             yield Finding("database", OK, f"{printable(home.database)} passes its check")
             yield from _jobs(space)
             yield from _alerts(space)
+            yield from _calendars(space)
     except CronwiseError as error:
         cause, _, mend = str(error).partition(". ")
         yield Finding("database", PROBLEM, cause, mend or "`cronwise restore` puts back a backup.")
@@ -169,6 +171,18 @@ def _unusable_targets(urls: list[str]) -> Iterator[Finding]:
         if problem := _why_unusable(url):
             mend = "Then try it with `cronwise notify test`."
             yield Finding("alerts", PROBLEM, f"{masked_url(url)}: {problem}", mend)
+
+
+def _calendars(space: Workspace) -> Iterator[Finding]:
+    for calendar in space.store.calendars.in_use():
+        if calendar.error:
+            mend = "Mend that. A running daemon tries again each minute."
+            yield Finding(
+                "calendar",
+                WARNING if calendar.read_at else PROBLEM,
+                describe_trouble(calendar),
+                mend,
+            )
 
 
 def _alerts(space: Workspace) -> Iterator[Finding]:

@@ -1,8 +1,9 @@
-"""What came of an errand: a try of `--when`, or the delivery of an alert."""
+"""What came of an errand: a try of `--when`, the delivery of an alert, or a calendar's poll."""
 
 from cronwise.core.events import ending
 from cronwise.core.text import printable
 from cronwise.host import processes
+from cronwise.operations.avoiding import poll_ended
 from cronwise.operations.delivery import delivery_tried
 from cronwise.operations.waiting import condition_tried
 from cronwise.operations.workspace import Workspace
@@ -20,6 +21,8 @@ def settle_errand(
         condition_tried(space.store, errand.run_id, trouble, now)
     if errand.alert_id is not None:
         delivery_tried(space, errand.alert_id, trouble, now)
+    if errand.calendar_id is not None:
+        poll_ended(space, errand.calendar_id, trouble, now)
     space.store.errands.delete(errand)
     delete_logs(space.home.errand_logs, [errand.id])
 

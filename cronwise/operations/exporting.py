@@ -1,8 +1,12 @@
 """Writing the active and paused jobs out."""
 
 from cronwise.core.audit import has_credentials
-from cronwise.formats.crontab_writer import Written, write_crontab
+from cronwise.core.instants import END_OF_TIME
+from cronwise.formats.crontab_writer import write_crontab
+from cronwise.formats.ics_writer import write_calendar
 from cronwise.formats.job_file import write_job_file
+from cronwise.formats.parsed import Written
+from cronwise.operations.expectations import UNKNOWN_LENGTH, usual_length
 from cronwise.operations.workspace import Workspace
 
 
@@ -24,5 +28,11 @@ def export_jobs(space: Workspace, format: str, with_credentials: bool = False) -
             jobs, [*limits.resources().values(), *limits.groups().values()], with_credentials
         )
         return Written(text, notes)
-    written = write_crontab(jobs, space.system_zone())
+    if format == "ics":
+        store, now = space.store, space.clock()
+        lengths = {job.id: usual_length(store, job) or UNKNOWN_LENGTH for job in jobs}
+        bookings = store.bookings.during(0, END_OF_TIME)
+        written = write_calendar(jobs, lengths, bookings, store.instance, now)
+    else:
+        written = write_crontab(jobs, space.system_zone())
     return Written(written.text, notes + written.notes)

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from functools import cache, partial
 from itertools import islice
@@ -11,14 +11,18 @@ from typing import Any, NamedTuple
 from cronwise.core.errors import BadInput
 from cronwise.core.job import LIVE
 from cronwise.core.kinds import Context
+from cronwise.core.spec import JobSpec, apply_options
 from cronwise.core.text import printable, quoted
 from cronwise.formats.dialects import Reading, dialect_of, read_dialect, spool_owner
+from cronwise.formats.ics_events import LARGEST_CALENDAR, is_calendar
+from cronwise.formats.ics_jobs import read_as_jobs
 from cronwise.formats.job_file import read_job_file
 from cronwise.formats.parsed import LARGEST_FILE, Note, Parsed, Progress, silently
 from cronwise.host.accounts import own_name, why_not_as
 from cronwise.host.home import current_folder
 from cronwise.host.text_files import decode_text, parse_toml, read_limited
 from cronwise.operations.advice import job_warnings
+from cronwise.operations.definitions import Caller
 from cronwise.operations.reconcile import IMPORTED, JOB_FILE, Action, Reconciler, Report
 from cronwise.operations.workspace import Workspace
 
@@ -104,6 +108,35 @@ def import_crontab(
     )
     _refuse_empty_pipe(file, manner)
     return store_parsed(space, IMPORTED + printable(source or identity), parsed, manner)
+
+
+def import_calendar(
+    space: Workspace,
+    file: Input,
+    given: Mapping[str, object],
+    caller: Caller,
+    source: str | None,
+    manner: Manner,
+) -> Report:
+    """Each event becomes a job that runs the `command` of `given`, as if added by the caller."""
+    now, zone = space.clock(), space.system_zone()
+    base = JobSpec(tz=zone, cwd=caller.folder, env={"PATH": caller.path} if caller.path else {})
+    base = apply_options(base, given, Context(now, zone, caller.folder), complete=False)
+    if len(file.data) > LARGEST_CALENDAR:
+        raise BadInput(f"a calendar is at most {LARGEST_CALENDAR // 2**20} MiB.")
+    try:
+        parsed = read_as_jobs(decode_text(file.data, file.label), base, now)
+    except BadInput as error:
+        raise BadInput(f"{printable(file.label)}: {error}") from error
+    identity = "calendar on stdin" if file.identity == _PIPED else file.identity
+    manner = manner._replace(unsaid=[key for key in ("catch_up", "overlap") if key not in given])
+    return store_parsed(space, IMPORTED + printable(source or identity), parsed, manner)
+
+
+def holds_a_calendar(file: Input) -> bool:
+    return file.label.lower().endswith(".ics") or is_calendar(
+        decode_text(file.data[:400], file.label)
+    )
 
 
 def apply_job_file(

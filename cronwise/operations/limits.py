@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 from cronwise.core.errors import BadInput
 from cronwise.core.flow_kinds import GROUP_OPTIONS, RESOURCE_OPTIONS, read_limit
 from cronwise.core.graph import Tie
-from cronwise.core.limits import DEFAULT_GROUP, Group, Resource
+from cronwise.core.instants import END_OF_TIME
+from cronwise.core.limits import DEFAULT_GROUP, Group, Resource, overbooked
 from cronwise.core.names import check_name
 from cronwise.core.room import Room
 from cronwise.core.text import did_you_mean, quoted
@@ -54,6 +55,13 @@ def save_limit(space: Workspace, new: Resource | Group, now: int) -> dict[str, l
     old: Resource | Group
     if isinstance(new, Resource):
         old = limits.resources([new.name]).get(new.name) or Resource(new.name)
+        if clashing := overbooked(
+            space.store.bookings.during(now, END_OF_TIME, new.name), new.capacity
+        ):
+            raise BadInput(
+                f"the resource {quoted(new.name)} is booked beyond a capacity of {new.capacity}. "
+                f"First: cronwise resource unbook {clashing[-1].id}"
+            )
         limits.save_resource(new._replace(full_at=old.full_at if old.rate == new.rate else 0))
     else:
         old = limits.groups().get(new.name) or Group(new.name)
@@ -83,6 +91,8 @@ def remove_limit(space: Workspace, kind: str, name: str) -> Usage:
                 f"the {kind} {quoted(name)} is used by {usage.jobs[0]}. "
                 f"Take it off with `cronwise edit {usage.jobs[0]} --unset {kind}` first."
             )
+        if kind == Tie.RESOURCE and store.bookings.during(now, END_OF_TIME, name):
+            raise BadInput(f"{quoted(name)} has bookings. See `cronwise resource bookings`.")
         (store.limits.delete_resource if kind == Tie.RESOURCE else store.limits.delete_group)(name)
         store.events.add(now, f"{kind}.removed", name=name, by=space.actor)
     return usage
@@ -92,6 +102,7 @@ def room_now(space: Workspace) -> Room:
     limits = space.store.limits
     room = Room(space.clock(), space.config.workers, limits.groups(), limits.resources())
     room.count(space.store.lanes.running())
+    room.bookings = space.store.bookings.during(room.now, room.now + 1)
     return room
 
 
@@ -99,7 +110,8 @@ def list_resources(space: Workspace) -> list[Usage]:
     room, jobs, queued = room_now(space), _users(space, Tie.RESOURCE), Counter[str]()
     for lane, runs in space.store.lanes.lengths():
         queued.update(dict.fromkeys(lane.resources, runs))
-    names = sorted({*room.resources, *jobs})
+    booked = (each.resource for each in space.store.bookings.during(room.now, END_OF_TIME))
+    names = sorted({*room.resources, *jobs, *booked})
     return [Usage(room.resource(n), room.held[n], queued[n], jobs[n]) for n in names]
 
 

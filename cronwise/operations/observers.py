@@ -5,8 +5,10 @@ from functools import cache
 
 from cronwise.core.clock import BIG_JUMP
 from cronwise.operations import alerting
+from cronwise.operations.avoiding import next_poll, poll_due
 from cronwise.operations.delivery import has_room, send_due
 from cronwise.operations.metrics import tally
+from cronwise.operations.reminding import remind_due
 from cronwise.operations.workspace import Workspace
 from cronwise.runner.orders import Start
 
@@ -45,6 +47,7 @@ def alerts_due(space: Workspace, can_send: bool) -> int | None:
         return 0
     letter = store.outbox.next_due() if can_send else None
     times = [store.watches.next_deadline(), letter if letter and has_room(space) > 0 else None]
+    times += [store.reminders.next_due(), next_poll(space) if can_send else None]
     return min(filter(None, times), default=None)
 
 
@@ -56,5 +59,6 @@ def tend_alerts(space: Workspace, runner: str | None) -> list[Start]:
             return []  # The scheduler must see the jump first, or none would notice it undone.
         if not observe(space, now):  # Or a success that it has yet to see would look overdue.
             alerting.find_overdue(space, now)
+            remind_due(space.store, now)
             observe(space, now)
-        return send_due(space, runner, now) if runner else []
+        return send_due(space, runner, now) + poll_due(space, runner, now) if runner else []

@@ -5,6 +5,7 @@ from collections.abc import Callable, Hashable
 
 from cronwise.core.job import LIVE, Job
 from cronwise.core.spec import NO_SCHEDULE, JobSpec, decode_spec
+from cronwise.formats.ics_jobs import UID_VARIABLE
 from cronwise.formats.naming import as_name
 from cronwise.formats.parsed import Entry
 
@@ -18,11 +19,12 @@ def as_applied(job: Job) -> JobSpec | None:
 
 
 def line_key(spec: JobSpec) -> Hashable:
-    return spec.cron, spec.every, spec.stdin, _command_key(spec)
+    return spec.env.get(UID_VARIABLE), spec.cron, spec.every, spec.stdin, _command_key(spec)
 
 
 def _command_key(spec: JobSpec) -> Hashable:
-    return spec.command.strip(), spec.user
+    """An event of a calendar is known by its UID instead."""
+    return spec.env.get(UID_VARIABLE) or (spec.command.strip(), spec.user)
 
 
 def _whole_key(spec: JobSpec) -> Hashable:
@@ -48,7 +50,8 @@ def pair_up(entries: list[Entry], own: list[Job], maybe_unrelated: bool) -> list
         for index, entry in enumerate(entries if waiting else []):
             if paired[index] is None and (ids := waiting.get(key(entry.spec))):
                 paired[index] = spare.pop(ids.popleft())
-    by_name = {job.name: job for job in spare.values()}  # anacron's jobs do have names.
+    # anacron's jobs do have names. Two events can have the same.
+    by_name = {job.name: job for job in spare.values() if UID_VARIABLE not in job.definition}
     return [
         job or (by_name.pop(as_name(entry.name), None) if entry.name else None)
         for entry, job in zip(entries, paired, strict=True)
@@ -65,4 +68,19 @@ def merge(applied: JobSpec, by_hand: JobSpec, in_file: JobSpec) -> JobSpec:
     changed = {name for name, _ in applied.env.items() ^ in_file.env.items()}
     kept = {name: value for name, value in by_hand.env.items() if name not in changed}
     news["env"] = kept | {name: value for name, value in in_file.env.items() if name in changed}
-    return by_hand.but(**news)
+    return keep_exceptions(applied, by_hand, by_hand.but(**news))
+
+
+def keep_exceptions(applied: JobSpec | None, by_hand: JobSpec, new: JobSpec) -> JobSpec:
+    """What was skipped or moved by hand stays so, unless the file speaks of that occurrence."""
+    if by_hand.timing != new.timing or not (by_hand.skip or by_hand.move):
+        return new
+    said = {item.partition("=")[0] for item in (*new.skip, *new.move)}
+    earlier = {*applied.skip, *applied.move} if applied else set()
+    kept = {
+        key: [
+            e for e in getattr(by_hand, key) if e not in earlier and e.partition("=")[0] not in said
+        ]
+        for key in ("skip", "move")
+    }
+    return new.but(**{key: sorted(getattr(new, key) + items) for key, items in kept.items()})

@@ -29,7 +29,8 @@ from cronwise.operations.dependencies import (
 )
 from cronwise.operations.flows.context import Graph
 from cronwise.operations.limits import kind_of, save_limit
-from cronwise.operations.pairing import as_applied, line_key, merge, pair_up
+from cronwise.operations.occurrences import stray_exceptions
+from cronwise.operations.pairing import as_applied, keep_exceptions, line_key, merge, pair_up
 from cronwise.operations.states import cancel_job, pause_job, resume_job
 from cronwise.operations.workspace import Workspace
 
@@ -96,6 +97,9 @@ class Reconciler:
         changed = [each.job for each in self.report.changes if each.action != Action.UNCHANGED]
         problems = link_problems(self._space.store, changed)
         self.report.errors += [Note(None, problem) for problem in problems]
+        for job in changed:
+            for _, error in stray_exceptions(job, self._now):
+                self.report.warnings.append(Note(None, f"a skip or move does nothing: {error}"))
         graph = Graph(self._space.store)
         for job in islice((job for job in changed if len(job.spec.after) > 1), _MOST_JOINS_CHECKED):
             for warning in flow_warnings(graph, job, self._now):
@@ -144,8 +148,10 @@ class Reconciler:
 
     def _leave_out(self, entry: Entry, own: Job | None, error: NeverFires) -> None:
         """A file in git outlives the jobs in it that have had their time."""
-        name, ends = entry.name or "", (entry.spec.at, entry.spec.until)
-        if all(end is None or end > self._now for end in ends):
+        name, spec = entry.name or "", entry.spec
+        has_ended = any(end is not None and end <= self._now for end in (spec.at, spec.until))
+        is_used_up = spec.skip or ("COUNT" in (spec.rrule or "") or "UNTIL" in (spec.rrule or ""))
+        if not (has_ended or is_used_up):
             self.report.errors.append(Note(None, f"job {quoted(name)}: {error}"))
         elif own and own.state in LIVE:
             self._warn(entry, name, f"is cancelled: {error}")
@@ -167,16 +173,21 @@ class Reconciler:
         if earlier and current and earlier.timing == current.timing:
             # `tomorrow` is the day after it was first applied, not after each time.
             spec = with_credentials(earlier, current)
+        in_file = spec
+        if current:
+            spec = keep_exceptions(as_applied(job) if job.source else None, current, spec)
         source, is_live = job.source or "", job.state in LIVE
         if is_live and source != self._source and (spec != current or source.startswith(JOB_FILE)):
             self._warn(entry, job.name, "did not come from this file, whose version replaces it.")
-        elif spec != current and job.applied not in (None, job.definition):
+        elif spec != current and _was_edited(job):
             self._warn(entry, job.name, "was edited by hand. The file's version replaces that.")
         if is_live and source.startswith((IMPORTED, INSTALLED)):
             # Its line is still in that crontab, which would add it again if it lost track of it.
             note_hand_edit(job)
             return self._update(job, entry, spec, source, job.applied)
-        change = self._update(job, entry, spec, self._source, applied=None)
+        change = self._update(
+            job, entry, spec, self._source, None if spec == in_file else in_file.encode()
+        )
         if job.applied_name is not None:
             if entry.name and entry.name != job.name:
                 self._warn(entry, entry.name, f"was renamed {quoted(job.name)} by hand: undone.")
@@ -193,7 +204,8 @@ class Reconciler:
             spec = spec.but(**{key: getattr(applied, key) for key in unsaid})
         if applied is None or job.problem() or applied == job.spec:
             return self._update(job, entry, spec, self._source, applied=None)
-        self._warn(entry, job.name, "was edited by hand. Only the file's own changes are made.")
+        if _was_edited(job):
+            self._warn(entry, job.name, "was edited by hand. Only the file's own changes are made.")
         return self._update(job, entry, merge(applied, job.spec, spec), self._source, spec.encode())
 
     def _update(
@@ -239,3 +251,9 @@ class Reconciler:
 
     def _warn(self, entry: Entry, name: str, words: str) -> None:
         self.report.warnings.append(Note(entry.line, f"job {quoted(name)} {words}"))
+
+
+def _was_edited(job: Job) -> bool:
+    """By hand, in more than the exceptions that it keeps."""
+    applied, current = as_applied(job), job.spec_if_readable()
+    return bool(applied and current and keep_exceptions(applied, current, applied) != current)

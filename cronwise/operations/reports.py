@@ -152,7 +152,7 @@ def _due_times(timetable: Timetable, after: int) -> Iterator[int]:
 
 def coming_runs(job: Job, now: int, count: int, after: int | None = None) -> list[int]:
     """Given `after`, it is a question about the schedule, whatever has been dealt with."""
-    timetable = job.timetable()
+    timetable = job.timetable().unavoided()
     if job.state not in LIVE:
         return []
     if job.spec.every and job.spec.start is None and after is not None:

@@ -7,6 +7,7 @@ from contextlib import suppress
 
 from cronwise.core.durations import DAY
 from cronwise.host.home import Home
+from cronwise.operations.avoiding import forget_unused
 from cronwise.operations.observers import observe_all
 from cronwise.operations.workspace import Workspace
 from cronwise.runner.logs import delete_logs
@@ -87,6 +88,8 @@ def _keep_days(space: Workspace) -> Iterator[None]:
             old = store.pruning.finished_between(reached, cutoff, batch)
             reached = old[-1].finished_at if old else cutoff
             _delete_runs(space, old)
+            store.bookings.delete_ended_before(cutoff)
+            forget_unused(space)
             more = batch in (len(old), store.pruning.delete_old_events(cutoff, batch))
         yield
 

@@ -4,10 +4,11 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import Any, NamedTuple
 
-from cronwise.core.catch_up import decide, due_slots, stretch, wait_for_hours
+from cronwise.core.catch_up import decide, due_slots, put_off_until, stretch, why_avoided
 from cronwise.core.instants import format_instant, format_optional
 from cronwise.core.job import Job, State
 from cronwise.core.run import Status, Stretch, Trigger
+from cronwise.core.windows import touching, window_at
 from cronwise.operations.absences import PAUSED
 
 WOULD_RUN = "would_run"
@@ -57,16 +58,24 @@ def simulate(job: Job, start: int, end: int, downs: list[Span], grace: int) -> I
     while (due := timetable.due_after(cursor)) is not None and due <= end:
         now = _first_moment_up(max(due, put_off_to), downs)
         decision = decide(timetable, job.spec, cursor, now, grace)
-        if later := wait_for_hours(decision, job.spec.catch_up_hours, job.zone, now):
+        if later := put_off_until(decision, timetable, job.spec.catch_up_hours, job.zone, now):
             put_off_to = min(later, timetable.due_after(now) or later)
             continue
-        if now == due:
+        if now == due and not decision.avoided:
             # All up to the next stop is on time as well, however many slots that is.
             stop = min([end, *(first - 1 for first, _ in downs if first > now)])
-            on_time = due_slots(timetable, cursor, stop) or Stretch(now, now, 0)
+            stop = min(
+                [stop, *(each.start - 1 for each in touching(timetable.avoided, now, stop)[:1])]
+            )
+            on_time = due_slots(timetable, cursor, max(now, stop)) or Stretch(now, now, 0)
             yield Forecast(job, WOULD_RUN, on_time, starts_at=now)
             cursor = on_time.last
             continue
+        if now == due and (event := window_at(timetable.avoided, decision.cursor)):
+            stop = min([end, event.end - 1, *(first - 1 for first, _ in downs if first > now)])
+            decision = decide(timetable, job.spec, cursor, max(now, stop), grace)
+        for slots in decision.avoided:
+            yield Forecast(job, Status.SKIPPED, slots, reason=why_avoided(timetable, slots.first))
         if decision.missed:
             yield Forecast(job, Status.MISSED, decision.missed, reason=decision.reason)
         for slot, trigger in decision.to_run:

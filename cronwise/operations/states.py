@@ -65,6 +65,8 @@ def resume_job(space: Workspace, job: Job, now: int) -> None:
     job.paused_until = job.pruned_from = None
     job.boot = job.boot and boot_identity()
     _enter(space, job, State.ACTIVE, "job.resumed", now)
+    if job.spec.remind:
+        space.store.reminders.wake(job.id)
 
 
 def cancel_jobs(space: Workspace, references: list[str], kill: bool) -> list[Job]:

@@ -44,6 +44,15 @@ class Figures:
             " WHERE state IN ('active', 'paused') ORDER BY name"
         )
 
+    def recent_durations(self, job_id: int) -> list[int]:
+        """Of its last ten successes."""
+        rows = self._db.rows(
+            "SELECT duration FROM runs INDEXED BY runs_by_job WHERE job_id = ?"
+            " AND status = 'succeeded' AND typeof(duration) = 'integer' ORDER BY id DESC LIMIT 10",
+            [job_id],
+        )
+        return [duration for (duration,) in rows]
+
     def measurements(self, job_id: int | None, limit: int) -> Iterator[Measured]:
         """Of finished rows, newest first."""
         own = "" if job_id is None else f"AND job_id = {job_id:d}"

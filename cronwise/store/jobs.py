@@ -9,10 +9,14 @@ from cronwise.core.job import Job
 from cronwise.store.database import Database
 
 _NAMES = [field.name for field in fields(Job)]
-_SAVED = [name for name in _NAMES if name not in ("id", "definition")]
+_SAVED = [name for name in _NAMES if name not in ("id", "definition", "avoided")]
 _saved_values = attrgetter(*_SAVED)
 # A damaged name or revision must break one job, not the query.
-_AS_TEXT = {"name": "CAST(name AS TEXT)", "definition": "CAST(coalesce(definition, '') AS TEXT)"}
+_AS_TEXT = {
+    "name": "CAST(name AS TEXT)",
+    "definition": "CAST(coalesce(definition, '') AS TEXT)",
+    "avoided": "(SELECT windows FROM calendars WHERE calendars.id = calendar_id)",
+}
 _COLUMNS = ", ".join(_AS_TEXT.get(name, f"jobs.{name}") for name in _NAMES)
 _SELECT = f"SELECT {_COLUMNS} FROM jobs LEFT JOIN revisions ON revisions.id = jobs.revision"
 _INSERT = f"INSERT INTO jobs ({', '.join(_SAVED)}, changed) VALUES ({'?, ' * len(_SAVED)}?)"
@@ -20,6 +24,7 @@ _UPDATE = f"UPDATE jobs SET {' = ?, '.join(_SAVED)} = ?, changed = ? WHERE id = 
 _LIVE = "state IN ('active', 'paused')"
 _TABLES_OF_A_JOB = (
     *("events", "runs", "revisions", "streaks", "watches", "outbox", "links", "backfills"),
+    "reminders",
 )
 
 

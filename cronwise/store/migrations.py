@@ -238,6 +238,36 @@ MIGRATIONS = [
     );
     CREATE INDEX backfills_by_job ON backfills (job_id);
     """,
+    """
+    CREATE TABLE calendars (
+        id INTEGER PRIMARY KEY AUTOINCREMENT,
+        source TEXT NOT NULL,
+        zone TEXT NOT NULL,
+        due_at INTEGER,
+        file_stamp TEXT,
+        read_at INTEGER,
+        error TEXT,
+        windows TEXT,
+        UNIQUE (source, zone)
+    );
+    ALTER TABLE jobs ADD COLUMN calendar_id INTEGER;
+    CREATE INDEX jobs_by_calendar ON jobs (calendar_id) WHERE calendar_id IS NOT NULL;
+    ALTER TABLE errands ADD COLUMN calendar_id INTEGER;
+
+    CREATE TABLE reminders (job_id INTEGER PRIMARY KEY, due_at INTEGER, sent TEXT NOT NULL);
+    CREATE INDEX reminders_by_time ON reminders (due_at) WHERE due_at IS NOT NULL;
+
+    CREATE TABLE bookings (
+        id INTEGER PRIMARY KEY AUTOINCREMENT,
+        resource TEXT NOT NULL,
+        starts_at INTEGER NOT NULL,
+        ends_at INTEGER NOT NULL,
+        units INTEGER NOT NULL,
+        booked_by TEXT NOT NULL,
+        note TEXT
+    );
+    CREATE INDEX bookings_by_end ON bookings (ends_at);
+    """,
 ]
 
 

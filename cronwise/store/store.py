@@ -6,6 +6,8 @@ from functools import cached_property
 
 from cronwise.core.clock import ClockHistory, Jump
 from cronwise.store.backfills import Backfills
+from cronwise.store.bookings import Bookings
+from cronwise.store.calendars import Calendars
 from cronwise.store.copies import Copies
 from cronwise.store.crontabs import Crontabs
 from cronwise.store.database import Database
@@ -21,6 +23,7 @@ from cronwise.store.links import Links
 from cronwise.store.outbox import Outbox
 from cronwise.store.pruning import Pruning
 from cronwise.store.queue import Queue
+from cronwise.store.reminders import Reminders
 from cronwise.store.streaks import Streaks
 from cronwise.store.waiting import Waiting
 from cronwise.store.watches import Watches
@@ -38,6 +41,9 @@ class Store:
         self.links = Links(self._db)
         self.limits = Limits(self._db)
         self.backfills = Backfills(self._db)
+        self.bookings = Bookings(self._db)
+        self.calendars = Calendars(self._db)
+        self.reminders = Reminders(self._db)
         self.events = Events(self._db)
         self.crontabs = Crontabs(self._db)
         self.pruning = Pruning(self._db)

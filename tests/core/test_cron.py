@@ -6,17 +6,20 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from cronwise.core.cron import Cron
+from cronwise.core.cron import CronWalls
 from cronwise.core.cron_syntax import parse_cron
 from cronwise.core.cron_words import describe_cron
 from cronwise.core.errors import BadInput
 from cronwise.core.instants import format_instant
 from cronwise.core.timetable import Timetable
+from cronwise.core.wall_schedule import WallSchedule
 from support.rig import instant
 
 
 def times(expression, start, count, zone="UTC", seed=0):
-    slots = Timetable(Cron(parse_cron(expression, seed), zone)).slots_after(instant(start + "Z"))
+    slots = Timetable(WallSchedule(CronWalls(parse_cron(expression, seed)), zone)).slots_after(
+        instant(start + "Z")
+    )
     return [format_instant(slot).removesuffix(":00Z") for slot in islice(slots, count)]
 
 
@@ -227,7 +230,9 @@ def test_agrees_with_a_minute_by_minute_reference(minute, hour, day, weekday, ni
     reference = minute_by_minute(minute, hour, day, weekday, ZoneInfo(zone), start, end)
     expected = [slot for slot in reference if slot > after]
 
-    timetable = Timetable(Cron(parse_cron(f"{minute[0]} {hour[0]} {day[0]} * {weekday[0]}"), zone))
+    timetable = Timetable(
+        WallSchedule(CronWalls(parse_cron(f"{minute[0]} {hour[0]} {day[0]} * {weekday[0]}")), zone)
+    )
     found = list(islice(timetable.slots_after(after), len(expected) + 1))
     assert [slot for slot in found if slot <= up_to] == expected
     assert timetable.count(after, up_to) == len(expected)

@@ -3,20 +3,22 @@ from itertools import pairwise, takewhile
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cronwise.core import cron
 from cronwise.core.catch_up import decide
-from cronwise.core.cron import Cron
+from cronwise.core.cron import CronWalls
 from cronwise.core.cron_syntax import parse_cron
 from cronwise.core.durations import DAY, MINUTE
 from cronwise.core.spec import JobSpec
 from cronwise.core.timetable import Every, Timetable
+from cronwise.core.wall_schedule import WallSchedule
 from support.rig import instant
 
 START = instant("2027-01-04T00:00:00Z")
 
 schedules = st.one_of(
     st.builds(Every, st.integers(20_000, 400_000), st.integers(0, 10**6)),
-    st.sampled_from(["* * * * *", "0,1,7 * * * *"]).map(lambda text: Cron(parse_cron(text), "UTC")),
+    st.sampled_from(["* * * * *", "0,1,7 * * * *"]).map(
+        lambda text: WallSchedule(CronWalls(parse_cron(text)), "UTC")
+    ),
 )
 timetables = st.builds(
     Timetable,
@@ -78,9 +80,9 @@ def test_jitter_is_spread_over_its_whole_range():
 
 def test_a_year_of_missed_seconds_is_counted_without_visiting_them(monkeypatch):
     visits = []
-    after = Cron.after
-    monkeypatch.setattr(cron.Cron, "after", lambda *args: visits.append(1) or after(*args))
-    timetable = Timetable(Cron(parse_cron("* * * * * * *"), "Europe/Berlin"))
+    after = WallSchedule.after
+    monkeypatch.setattr(WallSchedule, "after", lambda *args: visits.append(1) or after(*args))
+    timetable = Timetable(WallSchedule(CronWalls(parse_cron("* * * * * * *")), "Europe/Berlin"))
 
     decision = decide(timetable, JobSpec(), START, START + 365 * DAY, MINUTE)
 

@@ -16,6 +16,7 @@ from cronwise.daemon.scheduler import Scheduler
 from cronwise.host import fifo
 from cronwise.host.config import Config
 from cronwise.host.home import Home
+from cronwise.operations.avoiding import read_now
 from cronwise.operations.definitions import Caller, add_job, edit_job
 from cronwise.operations.importing import Input, Manner, apply_job_file
 from cronwise.operations.observers import tend_alerts
@@ -80,6 +81,10 @@ class Rig:
         text = tomli_w.dumps({"defaults": {"command": "true"}, "jobs": jobs})
         file = Input("jobs", "jobs", self.caller.folder, text.encode())
         assert not apply_job_file(self.space, file, Manner()).errors
+
+    def read_calendars(self):
+        self.configure(poll_calendars=10**12)
+        assert not read_now(self.space, {each.id for each in self.space.store.calendars.in_use()})
 
     def edit(self, name, **options):
         return edit_job(self.space, name, options, [], None, self.caller)

@@ -111,7 +111,8 @@ _POLICIES: list[Block] = [
 def format_manual() -> list[Block]:
     return [
         Heading("Description"),
-        """A job has one schedule: `--cron`, `--every`, `--at`, `--in`, `--manual` or `--after`.
+        """A job has one schedule: `--cron`, `--rrule`, `--every`, `--at`, `--in`, `--manual` or
+        `--after`.
         Each time that it names is a slot. `cronwise next` shows a schedule's slots, and changes
         nothing.""",
         *_cron(),

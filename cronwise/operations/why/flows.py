@@ -104,6 +104,13 @@ def tell_what_it_lacks(story: Story, who: str, run: Run) -> None:
         holders = [run for run in running if name in decode_lane(run.lane or "").resources]
         held_by = some([f"run {run.id} of {run.job}" for run in holders])
         story.say(f"{who} is waiting for the resource {name}, held by {held_by}", lack)
+    elif lack == Lack.BOOKING:
+        booking = min(
+            (each for each in room.bookings if each.resource == name), key=lambda b: b.end
+        )
+        words = f"booked by {booking.by} until {story.time(booking.end)} (booking {booking.id}"
+        words += f": {booking.note})" if booking.note else ")"
+        story.say(f"{who} is waiting for the resource {name}, which is {words}", lack)
     elif lack == Lack.RATE and (bucket := resource.bucket):
         limit, at = RATE.to_text(resource.rate), story.time(bucket.next_token_at(room.now))
         story.say(

@@ -1,5 +1,6 @@
 """The story of a slot that has a row: why it was late, what it waited for, and how it went."""
 
+from cronwise.core.catch_up import AVOIDED
 from cronwise.core.durations import rough_duration
 from cronwise.core.events import Event, ending
 from cronwise.core.graph import EDGES
@@ -14,6 +15,7 @@ from cronwise.operations.delivery import describe_target
 from cronwise.operations.endings import CANCELLED
 from cronwise.operations.flows.context import FAIL_FAST, UPSTREAM, Flow, never_ran
 from cronwise.operations.why import flows
+from cronwise.operations.why.calendar import tell_where_it_came_from
 from cronwise.operations.why.outages import tell_outage_at, tell_outages, tell_present_outage
 from cronwise.operations.why.story import NOTICEABLE, Story
 
@@ -22,6 +24,7 @@ _ROWS_SEARCHED = 1000
 _LACKED = {
     "no_worker": "a free worker",
     "resource": "the resource {}",
+    "booking": "a booking of {}",
     "rate": "the rate of {}",
     "quota": "the quota of the group {}",
 }
@@ -72,6 +75,7 @@ def _opening(story: Story, run: Run, slot: int, events: list[Event]) -> None:
         story.say(f"asked for{''.join(who)} at {story.time(slot)}")
         return
     story.say(f"due {story.time(slot)}")
+    tell_where_it_came_from(story, slot)
     if run.attempt > 1 or run.reason in (PAUSED, CANCELLED, RESTORED):
         return
     due = run.due_at or story.job.timetable().due(slot)
@@ -211,6 +215,7 @@ def _cause(run: Run) -> str:
         return cause
     for start, cause in {
         "--when": "condition",
+        AVOIDED: "avoided",
         UPSTREAM: "upstream",
         FAIL_FAST: "fail_fast",
     }.items():

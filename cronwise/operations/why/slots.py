@@ -1,13 +1,19 @@
 """Finding the slot that is asked about, and explaining one that has no row."""
 
-from cronwise.core.catch_up import due_slots
+from cronwise.core.catch_up import due_slots, why_avoided
 from cronwise.core.durations import DAY, MINUTE, SECOND, rough_duration
 from cronwise.core.job import Job, State
 from cronwise.core.run import Run, Trigger
 from cronwise.core.text import counted
+from cronwise.core.windows import window_at
 from cronwise.core.zones import load_zone, offset_at
 from cronwise.operations import breaker
 from cronwise.operations.flows.context import Graph
+from cronwise.operations.why.calendar import (
+    tell_of_last_left_out,
+    tell_where_it_came_from,
+    tell_where_it_went,
+)
 from cronwise.operations.why.flows import tell_of_coming_flow
 from cronwise.operations.why.outages import tell_outages, tell_present_outage
 from cronwise.operations.why.runs import tell_of_row
@@ -43,7 +49,8 @@ def _last_slot(story: Story) -> None:
         _unseen(story, unseen.last)
     elif newest:
         tell_of_row(story, newest, newest.last_slot)
-    else:
+        tell_of_last_left_out(story, newest.last_slot)
+    elif not tell_of_last_left_out(story, job.anchor):
         story.say("it has not been due yet" if job.spec.timed else "it has not run yet", "not_due")
 
 
@@ -63,10 +70,14 @@ def _slot_at(story: Story, at: int) -> None:
     elif end < job.created_at:
         story.say(f"the job was only added at {story.time(job.created_at)}", "not_added")
     elif slot is None or slot > end or slot <= job.anchor:
-        _no_match(story, at)
+        if not tell_where_it_went(story, at, end):
+            _no_match(story, at)
     elif job.timetable().due(slot) > story.now:
         story.slot = slot
         story.say(f"due {story.time(slot)}, which is still to come", "not_due")
+        tell_where_it_came_from(story, slot)
+        if window_at(job.timetable().avoided, slot):
+            story.say(f"it will be skipped: {why_avoided(job.timetable(), slot)} then", "avoided")
     elif slot > job.cursor:
         _unseen(story, slot)
     else:
@@ -92,10 +103,10 @@ def _no_match(story: Story, at: int) -> None:
     job, timetable = story.job, story.job.timetable()
     story.slot = at
     words = f"its schedule does not match {story.time(at)}"
-    if at > timetable.until:
-        words = f"its schedule ended at {story.time(timetable.until)}"
-    elif at < timetable.start:
-        words = f"its schedule only starts at {story.time(timetable.start)}"
+    if job.spec.until is not None and at > job.spec.until:
+        words = f"its schedule ended at {story.time(job.spec.until)}"
+    elif job.spec.start is not None and at < job.spec.start:
+        words = f"its schedule only starts at {story.time(job.spec.start)}"
     story.say(words, "not_scheduled")
     if at < job.anchor:
         story.say(f"nor is anything on record from before it was set at {story.time(job.anchor)}")
@@ -112,6 +123,8 @@ def _unseen(story: Story, slot: int) -> None:
         story.who_stopped_it(job.state, story.now)
     elif tell_present_outage(story):
         story.say(f"once a daemon starts, the catch-up policy `{job.spec.catch_up}` decides")
+    elif event := window_at(job.timetable().avoided, story.now):
+        story.say(f"it is late, and waits until {story.time(event.end)} for --avoid", "avoided")
     elif job.spec.catch_up_hours and (job.due_at or 0) > story.now:
         tell_outages(story, slot, story.now)
         story.say(f"it is late, and waits for the hours {job.spec.catch_up_hours}", "hours")

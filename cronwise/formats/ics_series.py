@@ -1,0 +1,176 @@
+"""A job's slots as ICS can say them: a plain rule, and each time at which the job departs from it.
+
+ICS knows nothing of working days, outside calendars, or what cron does when the clocks change.
+"""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import takewhile
+
+from cronwise.core.cron_syntax import CronPattern, parse_cron
+from cronwise.core.durations import DAY, HOUR, SECOND
+from cronwise.core.instants import END_OF_TIME, MILLISECOND, from_wall, parse_instant
+from cronwise.core.job import Job
+from cronwise.core.rule import RuleWalls
+from cronwise.core.rule_syntax import WEEKDAY_CODES, WITHIN_A_DAY, parse_rule
+from cronwise.core.series import rule_walls, skipped_window, split_move
+from cronwise.core.windows import Window, merged
+from cronwise.core.zones import instant_to_wall, load_zone, spans_from
+
+MOST_DEPARTURES = 5000
+_HORIZON = 5 * 366 * DAY
+
+
+@dataclass
+class Series:
+    zone: str
+    rule: str | None = None  # Without COUNT or UNTIL.
+    start: int | None = None  # A wall time that the rule matches.
+    until: int | None = None
+    is_cut_short: bool = False  # The job goes on after `until`.
+    without: list[int] = field(default_factory=list)  # Wall times of the rule.
+    extra: list[int] = field(default_factory=list)
+    moved: dict[int, int] = field(default_factory=dict)  # From a wall time of the rule.
+
+
+def series_of(job: Job, now: int) -> Series:
+    spec, (rule, zone, origin) = job.spec, _plain_rule(job)
+    departs_often = bool(spec.workdays or job.avoided or (spec.cron and not rule))
+    begin = max(spec.start or job.anchor + 1, now if departs_often else 0)
+    series, end = Series(zone, until=spec.until), max(now, begin) + _HORIZON
+    walls = RuleWalls(parse_rule(rule), origin) if rule else None
+    if rule and walls:
+        series.rule = re.sub(r";?(COUNT|UNTIL)=[^;]*", "", rule).strip(";")
+        series.start = walls.first(instant_to_wall(begin + -begin % SECOND, zone))
+        series.until = min(filter(None, (spec.until, _last_instant(walls, zone))), default=None)
+    windows = [Window(min(begin, now), end)] if departs_often or not rule else []
+    windows += _exceptions(job) + list(_clock_changes(zone, max(begin, now - 366 * DAY), end))
+    budget = MOST_DEPARTURES
+    for window in _by_day(merged(windows), job):
+        plain = dict(_plain_times(series, walls, window, budget))
+        real = _real_times(job, window, budget)
+        if (budget := budget - max(len(plain), len(real))) < 0:
+            end, departs_often = window.start, True
+            break
+        series.without += [wall for wall, instant in plain.items() if instant not in real]
+        series.extra += sorted(real - {*plain.values()})
+    if departs_often and job.timetable().after(end - 1) is not None:
+        series.until, series.is_cut_short = min(end - 1, series.until or end), True
+    _pair_moves(series, job)
+    return series
+
+
+def _plain_rule(job: Job) -> tuple[str | None, str, int]:
+    """With the zone that it is in, and the wall time that it counts from."""
+    spec = job.spec
+    if spec.rrule:
+        return spec.rrule, job.zone, rule_walls(spec, job.zone, job.anchor).start
+    if spec.every:
+        units = {"DAILY": DAY, **dict(reversed(WITHIN_A_DAY.items()))}
+        freq, unit = next((freq, unit) for freq, unit in units.items() if spec.every % unit == 0)
+        origin = job.anchor if spec.start is None else spec.start
+        return f"FREQ={freq};INTERVAL={spec.every // unit}", "UTC", origin - origin % SECOND
+    return _from_cron(parse_cron(spec.cron, job.seed)) if spec.cron else None, job.zone, 0
+
+
+def _from_cron(pattern: CronPattern) -> str | None:
+    days, weekdays, special_days, special_weekdays, either = pattern.days
+    if either or special_weekdays or pattern.years or set(special_days) - {"L"}:
+        return None
+    parts = {
+        "BYMONTH": pattern.months if len(pattern.months) < 12 else (),
+        "BYMONTHDAY": (*days, *[-1] * len(special_days)) if len(days) < 31 else (),
+        "BYDAY": [WEEKDAY_CODES[day - 1] for day in weekdays] if len(weekdays) < 7 else (),
+        "BYHOUR": pattern.hours,
+        "BYMINUTE": pattern.minutes,
+        "BYSECOND": pattern.seconds,
+    }
+    given = (f"{name}={','.join(map(str, values))}" for name, values in parts.items() if values)
+    return ";".join(["FREQ=DAILY", *given])
+
+
+def as_read(wall: int, zone: str) -> int:
+    """As RFC 5545 reads it: with the offset from before a clock change."""
+    offset = from_wall(wall).replace(tzinfo=load_zone(zone)).utcoffset()
+    return wall - (offset // MILLISECOND if offset else 0)
+
+
+def _last_instant(walls: RuleWalls, zone: str) -> int | None:
+    if walls.rule.until_is_utc:
+        return walls.rule.until
+    return as_read(walls.last(), zone) if walls.last() < END_OF_TIME - DAY else None
+
+
+def _exceptions(job: Job) -> list[Window]:
+    spec = job.spec
+    instants = [
+        *map(parse_instant, spec.also),
+        *(at for each in spec.move for at in split_move(each)),
+    ]
+    windows = [
+        *(Window(at, at + 1) for at in instants),
+        *(skipped_window(e, job.zone) for e in spec.skip),
+    ]
+    return [Window(start - start % SECOND, end + -end % SECOND) for start, end, _ in windows]
+
+
+def _clock_changes(zone: str, start: int, end: int) -> Iterator[Window]:
+    for span in takewhile(lambda span: span.start < end, spans_from(start, zone)):
+        if span.skipped or span.repeated:
+            yield Window(max(start, span.start - 2 * HOUR), span.start + 2 * HOUR)
+
+
+def _by_day(windows: tuple[Window, ...], job: Job) -> Iterator[Window]:
+    """In pieces, so that a frequent job's series can end between two."""
+    timetable = job.timetable()
+    for start, end, _ in windows:
+        start -= start % SECOND
+        step = 30 * DAY if timetable.count(start, start + 7 * DAY) < 100 else HOUR
+        yield from (Window(at, min(end, at + step)) for at in range(start, end, step))
+
+
+def _plain_times(
+    series: Series, walls: RuleWalls | None, window: Window, most: int
+) -> Iterator[tuple[int, int]]:
+    """Each wall time of the rule that a reader would put in the window, with its instant."""
+    if walls is None or series.start is None:
+        return
+    offset = min(
+        instant_to_wall(at, series.zone) - at for at in (window.start - 3 * HOUR, window.start)
+    )
+    wall = walls.first(max(series.start, window.start + offset))
+    last = min(window.end - 1, series.until or END_OF_TIME)
+    stop = (
+        max(last + offset, instant_to_wall(last, series.zone))
+        + (offset != _offset(last, series)) * HOUR
+    )
+    while wall is not None and wall <= stop and most >= 0:
+        if window.start <= (instant := as_read(wall, series.zone)) <= last:
+            most -= 1
+            yield wall, instant
+        wall = walls.first(wall + 1)
+
+
+def _offset(instant: int, series: Series) -> int:
+    return instant_to_wall(instant, series.zone) - instant
+
+
+def _real_times(job: Job, window: Window, most: int) -> set[int]:
+    found: set[int] = set()
+    for slot in job.timetable().unavoided().slots_after(window.start - 1):
+        if slot >= window.end or len(found) > most:
+            break
+        found.add(slot - slot % SECOND)
+    return found
+
+
+def _pair_moves(series: Series, job: Job) -> None:
+    """So that a calendar shows them as the same occurrence."""
+    gone = {as_read(wall, series.zone): wall for wall in series.without}
+    for move in job.spec.move:
+        origin, target = (at - at % SECOND for at in split_move(move))
+        if origin in gone and target in series.extra:
+            series.moved[gone[origin]] = target
+            series.without.remove(gone[origin])
+            series.extra.remove(target)

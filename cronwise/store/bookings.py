@@ -1,0 +1,37 @@
+"""Bookings of resources."""
+
+from cronwise.core.limits import Booking
+from cronwise.store.database import Database
+
+_COLUMNS = "id, resource, starts_at, ends_at, units, booked_by, note"
+
+
+class Bookings:
+    def __init__(self, db: Database) -> None:
+        self._db = db
+
+    def add(self, booking: Booking) -> Booking:
+        inserted = self._db.execute(
+            "INSERT INTO bookings VALUES (NULL, ?, ?, ?, ?, ?, ?)", booking[1:]
+        )
+        return booking._replace(id=inserted.lastrowid or 0)
+
+    def get(self, booking_id: int) -> Booking | None:
+        rows = self._db.rows(f"SELECT {_COLUMNS} FROM bookings WHERE id = ?", [booking_id])
+        return Booking(*rows[0]) if rows else None
+
+    def during(self, start: int, end: int, resource: str | None = None) -> list[Booking]:
+        """One that only touches the stretch is not in it."""
+        rows = self._db.rows(
+            f"SELECT {_COLUMNS} FROM bookings WHERE ends_at > ? AND starts_at < ?"
+            " AND resource = coalesce(?, resource) AND typeof(ends_at) = 'integer'"
+            " AND typeof(units) = 'integer' ORDER BY starts_at, id",
+            [start, end, resource],
+        )
+        return list(map(Booking._make, rows))
+
+    def delete(self, booking_id: int) -> None:
+        self._db.execute("DELETE FROM bookings WHERE id = ?", [booking_id])
+
+    def delete_ended_before(self, instant: int) -> None:
+        self._db.execute("DELETE FROM bookings WHERE ends_at < ?", [instant])

@@ -1,0 +1,33 @@
+"""When each job's next reminder is due, and which coming slots have had theirs."""
+
+from cronwise.store.database import Database
+
+
+class Reminders:
+    def __init__(self, db: Database) -> None:
+        self._db = db
+
+    def wake(self, job_id: int) -> None:
+        self._db.execute(
+            "INSERT INTO reminders VALUES (?, 1, '') ON CONFLICT (job_id) DO UPDATE SET due_at = 1",
+            [job_id],
+        )
+
+    def wake_all(self) -> None:
+        self._db.execute("UPDATE reminders SET due_at = 1")
+
+    def next_due(self) -> int | None:
+        query = "SELECT min(due_at) FROM reminders WHERE due_at IS NOT NULL"
+        soonest: int | None = self._db.value(query)
+        return soonest
+
+    def due(self, now: int, limit: int) -> list[tuple[int, set[int]]]:
+        query = "SELECT job_id, sent FROM reminders WHERE due_at <= ? LIMIT ?"
+        return [
+            (job_id, {int(slot) for slot in str(sent).split() if slot.isdecimal()})
+            for job_id, sent in self._db.rows(query, [now, limit])
+        ]
+
+    def save(self, job_id: int, due_at: int | None, sent: set[int]) -> None:
+        slots = " ".join(map(str, sent))
+        self._db.execute("REPLACE INTO reminders VALUES (?, ?, ?)", [job_id, due_at, slots])

@@ -1,0 +1,53 @@
+"""A week's agenda for 1,000 jobs of every kind, and `next` for an old and a new rule."""
+
+import time
+from statistics import median
+
+from bench.figures import Figure, ratio
+from bench.stage import Cronwise
+
+JOBS = 1000
+_TIMES = 3
+
+
+def measure(stage, rounds):
+    place = stage.place(Cronwise)
+    place.apply([_job(number) for number in range(JOBS)])
+
+    def seconds(*arguments):
+        def once():
+            began = time.monotonic()
+            place(*arguments)
+            return time.monotonic() - began
+
+        return median(once() for _ in range(_TIMES * rounds))
+
+    for flags in ([], ["--week"], ["--json"]):
+        label = " ".join([f"{JOBS:,} jobs: agenda", *flags])
+        yield Figure(label, seconds("agenda", *flags), "s", most=2)
+    rule = ("next", "--rrule", "FREQ=MINUTELY;INTERVAL=7", "--start")
+    old, new = seconds(*rule, "3650d ago"), seconds(*rule, "1d ago")
+    yield Figure("next of a ten-year-old rule", 1000 * old, "ms")
+    yield ratio("a new one", old, new, most=1.2)
+    never = ("next", "--rrule", "FREQ=SECONDLY;INTERVAL=2;BYSECOND=1", "--start", "2027-01-01")
+    began = time.monotonic()
+    place(*never, status=2)
+    yield Figure("refusing a rule that never matches", time.monotonic() - began, "s", most=2)
+
+
+def _job(number):
+    """No two share a schedule, since those that do are expanded only once."""
+    minute, hour = number // 10 % 60, number // 10 % 24
+    daily = f"{minute} {hour} * * *"
+    return {"duration": "5m", "resource": f"db-{number % 7}"} | [
+        {"cron": daily},
+        {"cron": daily, "tz": "America/New_York"},
+        {"cron": daily, "workdays": "DE-BE", "roll": "next"},
+        {"cron": f"{minute} {hour % 6}-23/6 * * *", "jitter": "10m"},
+        {"cron": f"{number // 600} {minute} * * * * *"},
+        {"rrule": f"FREQ=WEEKLY;BYDAY=MO,TH;BYHOUR={hour};BYMINUTE={minute}"},
+        {"rrule": f"FREQ=DAILY;BYHOUR={hour};BYMINUTE={minute}", "start": "2016-01-01"},
+        {"every": f"{number + 10}m"},
+        {"every": f"{number // 10 + 1}s"},
+        {"after": f"job-{number - 9}"},
+    ][number % 10]

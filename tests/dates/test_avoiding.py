@@ -1,0 +1,116 @@
+import threading
+from contextlib import contextmanager
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from types import SimpleNamespace
+
+import pytest
+
+from cronwise.core.errors import CronwiseError
+from cronwise.host.download import download
+from support.waiting import wait_for
+
+
+def busy(start, end, more=""):
+    event = f"BEGIN:VEVENT\nSUMMARY:Freeze\nDTSTART:{start}\nDTEND:{end}\n{more}END:VEVENT\n"
+    return f"BEGIN:VCALENDAR\n{event}END:VCALENDAR\n"
+
+
+ALWAYS, NEVER = (
+    busy("20200101T000000Z", "20900101T000000Z"),
+    busy("20200101T000000Z", "20200102T000000Z"),
+)
+
+
+@contextmanager
+def calendar_server(text):
+    state = SimpleNamespace(text=text, answers=[], hangs=False, over=threading.Event())
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_GET(self):
+            if state.hangs:
+                state.answers.append("hang")
+                state.over.wait()
+                return
+            tag = f'"{hash(state.text)}"'
+            status = 304 if self.headers["If-None-Match"] == tag else 200 if state.text else 503
+            state.answers.append(status)
+            self.send_response(status)
+            self.send_header("ETag", tag)
+            self.end_headers()
+            self.wfile.write(state.text.encode() * (status == 200))
+
+        def log_message(self, *arguments):
+            pass
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, args=[0.05]).start()
+        state.url = f"http://127.0.0.1:{server.server_port}/0123456789secret/team.ics"
+        try:
+            yield state
+        finally:
+            state.over.set()
+            server.shutdown()
+
+
+def statuses(cronwise):
+    return {run["status"] for run in cronwise.runs("job")}
+
+
+def test_a_url_is_polled_conditionally_and_its_last_good_copy_kept(cronwise):
+    cronwise.configure('poll_calendars = "1s"')
+    with calendar_server(ALWAYS) as server:
+        cronwise("add", "job", "--every", "200ms", "--avoid", server.url, "true")
+        assert cronwise.json("next", "job", "-n", "1")[0].startswith("2090")
+        cronwise.daemon()
+        wait_for(lambda: 304 in server.answers, "a conditional request")
+        for server.text, cause in (("", "503"), ("<html>Sign in</html>", "not a whole ICS")):
+            wait_for(lambda cause=cause: cause in cronwise("doctor").stdout, "the warning")
+        assert statuses(cronwise) == {"skipped"}
+        assert "Freeze" in cronwise("why", "job").stdout
+        for command in (["doctor"], ["events"], ["export"], ["show", "job"]):
+            assert "secret/" not in cronwise(*command).stdout
+        server.text = NEVER
+        cronwise.wait_for_run("job", "succeeded")
+
+        server.hangs = True
+        wait_for(lambda: "hang" in server.answers, "a poll that hangs")
+        before = len(cronwise.runs("job"))
+        wait_for(lambda: len(cronwise.runs("job")) > before + 3, "runs meanwhile")
+
+
+def test_a_loaded_job_waits_for_its_calendar_and_a_changed_file_is_read(cronwise):
+    (cronwise.folder / "off.ics").write_text(ALWAYS)
+    (cronwise.folder / "jobs.toml").write_text(
+        "[jobs.job]\ncommand = 'true'\nevery = '100ms'\navoid = 'off.ics'"
+    )
+    cronwise.daemon("--load", "jobs.toml")
+    cronwise.wait_for_run("job", "skipped")
+    assert statuses(cronwise) == {"skipped"}
+    (cronwise.folder / "off.ics").write_text(NEVER)
+    cronwise.wait_for_run("job", "succeeded")
+    assert "no such file" in cronwise("edit", "job", "--avoid", "gone.ics", status=2).stderr
+
+
+def test_size_and_time_are_limited():
+    with calendar_server("x" * 3 * 2**20) as server:
+        with pytest.raises(CronwiseError, match="limit of 2 MiB"):
+            download(server.url, {}, 2 * 2**20, timeout=20)
+        server.hangs = True
+        with pytest.raises(CronwiseError, match="timed out"):
+            download(server.url, {}, 2**20, timeout=0.1)
+
+
+def test_catching_up_waits_for_an_event_s_end_and_takes_a_slot_outside_it(rig, tmp_path):
+    (tmp_path / "off.ics").write_text(
+        busy("20261201T030000", "20261201T063000", "RRULE:FREQ=DAILY\n")
+    )
+    rig.add("job", cron="0 * * * *", avoid=str(tmp_path / "off.ics"))
+    rig.read_calendars()
+    rig.jump("5h")
+    rig.live("90m")
+    assert [(status, slot[11:16], count) for status, slot, count in rig.story("job")] == [
+        ("missed", "01:00", 1),
+        ("skipped", "03:00", 4),
+        ("succeeded", "02:00", 1),
+    ]
+    assert rig.runs("job")[-1].started_at == rig.now

@@ -1,0 +1,181 @@
+"""The agenda, free time, bookings and reminders."""
+
+import subprocess
+import time
+
+import pytest
+
+from cronwise.core.errors import BadInput, CronwiseError
+from cronwise.core.instants import format_instant
+from cronwise.operations.agenda import agenda
+from cronwise.operations.bookings import book, unbook
+from cronwise.operations.exceptions import move_occurrence, skip_occurrence
+from cronwise.operations.free_time import first_free
+from cronwise.operations.limits import set_resource
+from cronwise.operations.states import pause_jobs
+from cronwise.operations.why import story
+from support.flows import running, why
+from support.servers import http_server
+from support.waiting import wait_for
+
+HOUR = 3_600_000
+
+
+def day_s_agenda(rig):
+    items = [item.to_json() for item in agenda(rig.space, rig.now, rig.now + 24 * HOUR)[0]]
+    return [(each["start"][11:16], each["job"], each["count"], *each["clashes"]) for each in items]
+
+
+def free(rig, hours, *resources):
+    return format_instant(first_free(rig.space, int(hours * HOUR), resources, rig.now)[0].start)[
+        8:16
+    ]
+
+
+def booked(rig, start, hours, whole=False):
+    return book(rig.space, "db", rig.now + start * HOUR, hours * HOUR, whole, None)
+
+
+def test_the_agenda_learns_lengths_follows_flows_finds_clashes_and_folds(rig):
+    rig.configure(workers=2)
+    rig.add("extract", cron="0 0 * * *")
+    rig.live("1d", finishing=False)
+    rig.finish(exit_code=0, duration=HOUR)
+    rig.add("load", after="extract", resource="db", duration="30m")
+    rig.add("page", after="extract:failure")
+    rig.add("vacuum", cron="15 1 * * *", resource="db", duration="15m")
+    rig.add("next-in-line", cron="30 1 * * *", resource="db")
+    rig.apply({f"noon-{number}": {"cron": "0 12 * * *"} for number in range(3)})
+    rig.add("probe", every="1s")
+    assert day_s_agenda(rig) == [
+        ("00:00", "extract", 1),
+        ("00:00", "probe", 86_399),
+        ("01:00", "load", 1, "resource db"),
+        ("01:15", "vacuum", 1, "resource db"),
+        ("01:30", "next-in-line", 1),
+        *(("12:00", f"noon-{number}", 1, "pool") for number in range(3)),
+    ]
+
+
+def test_the_list_and_the_grid(cronwise):
+    cronwise("add", "backup", "--cron", "0 2 * * *", "--duration", "1h", "--resource", "db", "true")
+    cronwise("add", "vacuum", "--cron", "30 2 * * tue", "--resource", "db", "true")
+    cronwise("add", "probe", "--every", "1s", "true")
+    listed = cronwise("agenda", "--from", "2090-01-02", "--days", "2").stdout
+    assert [" ".join(line.split()) for line in listed.splitlines()[1:4]] == [
+        "Mon 2 Jan 02:00 backup 1h db",
+        "Tue 3 Jan 02:00 backup 1h ! clashes on db",
+        "02:30 vacuum ? ! clashes on db",
+    ]
+    assert "172,800" in listed
+    grid = cronwise("agenda", "--week", "--from", "2090-01-02").stdout.splitlines()
+    assert grid[2].split() == ["02:00", "backup", "!backup", *["backup"] * 5]
+    assert grid[3].index("!vacuum") == grid[1].index("Tue 3")
+
+
+def test_free_time_passes_runs_what_follows_them_and_bookings(rig):
+    rig.add("extract", cron="0 1 * * *", duration="1h")
+    rig.add("load", after="extract", resource="db", duration="1h")
+    rig.add("copy", cron="30 4 * * *", resource="disk", duration="30m")
+    assert [free(rig, 2, "db"), free(rig, 3, "db"), free(rig, 2)] == [
+        "04T00:00",
+        "04T03:00",
+        "04T05:00",
+    ]
+    booked(rig, 5, 2)
+    assert free(rig, 2.5, "db") == free(rig, 2) == "04T07:00"
+    rig.add("probe", every="1s")
+    with pytest.raises(CronwiseError, match="Most in the way: probe"):
+        free(rig, 1)
+    assert free(rig, 1, "disk") == "04T00:00"
+
+
+def test_exactly_one_of_twenty_simultaneous_bookings_succeeds(cronwise):
+    arguments = ("resource", "book", "db", "--from", "2090-01-02 09:00", "--for", "1h")
+    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE, "text": True}
+    racers = [cronwise.start(*arguments, **quiet) for _ in range(20)]
+    complaints = [racer.communicate()[1] for racer in racers]
+    assert sorted(racer.returncode for racer in racers) == [0] + [1] * 19
+    assert sum("booking 1 (" in each for each in complaints) == 19
+    assert len(cronwise.json("resource", "bookings")) == 1
+
+
+def test_bookings_fill_a_capacity_at_each_moment_and_may_touch(rig):
+    set_resource(rig.space, "db", {"capacity": 2})
+    for start, hours in ((1, 1), (2, 1), (1, 2), (3, 1)):
+        booked(rig, start, hours)
+    with pytest.raises(CronwiseError, match=r"booking 3 .* and booking 2"):
+        booked(rig, 2, 2)
+    with pytest.raises(CronwiseError, match="booking 4"):
+        booked(rig, 3, 1, whole=True)
+    with pytest.raises(BadInput, match="booked beyond"):
+        set_resource(rig.space, "db", {"capacity": 1})
+
+
+def test_a_booking_holds_runs_up_and_says_which(rig, monkeypatch):
+    monkeypatch.setattr(story, "daemon_info", lambda home: {})
+    rig.add("job", cron="0 2,5,9 * * *", resource="db")
+    assert [format_instant(item.start)[11:16] for item in booked(rig, 1, 4).held_up] == ["02:00"]
+    booked(rig, 8, 4)
+    rig.live("3h")
+    assert "db, which is booked by" in why(rig, "job")[0] and not rig.started
+    rig.live("7h")
+    assert rig.runs("job")[0].started_at == rig.now - 5 * HOUR
+    unbook(rig.space, "2")
+    rig.step()
+    assert running(rig) == ["job"]
+    assert "Waited 1h for a booking of db" in why(rig, "job")[0]
+
+
+def reminded(rig, length):
+    """The time of each reminder's delivery, and of its slot."""
+    found = []
+    for _ in range(length):
+        rig.restart()
+        rig.live("10m")
+        while orders := rig.end_errands():
+            found += [
+                (format_instant(rig.now)[11:16], o.env["CRONWISE_SCHEDULED_AT"][11:16])
+                for o in orders
+            ]
+    return found
+
+
+def test_reminders_come_once_follow_a_move_and_go_with_a_skip(rig):
+    rig.add("job", cron="0 * * * *", remind="20m", on_remind="tell")
+    move_occurrence(rig.space, "job", "02:00", "02:30")
+    skip_occurrence(rig.space, "job", "03:00")
+    assert reminded(rig, 22) == [("00:40", "01:00"), ("02:10", "02:30"), ("03:40", "04:00")]
+    move_occurrence(rig.space, "job", "05:00", "03:55")
+    assert reminded(rig, 4) == [("03:50", "03:55")]
+    pause_jobs(rig.space, ["job"], None)
+    assert reminded(rig, 12) == []
+
+
+def test_a_reminder_that_waits_for_its_target_is_dropped_with_its_slot(rig):
+    rig.add("job", cron="0 1 * * *", remind="1h", on_remind="tell")
+    rig.step()
+    assert rig.end_errands(exit_code=1)
+    skip_occurrence(rig.space, "job", None)
+    assert reminded(rig, 1) == []
+
+
+def test_a_reminder_is_queued_once_through_kill_9_and_reaches_each_target(cronwise):
+    with http_server() as one, http_server() as other:
+        targets = [f"--notify=json://{server.place}/" for server in (one, other)]
+        cronwise(
+            "add", "job", "--at", f"@{int(time.time()) + 602}", "--remind", "10m", *targets, "true"
+        )
+
+        def queued():
+            daemon = cronwise.daemon()
+            events = [event["event"] for event in cronwise.json("events")]
+            daemon.kill()
+            daemon.wait()
+            return "job.reminder" in events
+
+        wait_for(queued, "the reminder")
+        cronwise.daemon()
+        wait_for(lambda: cronwise.sql("SELECT state FROM outbox") == [("sent",)] * 2, "delivery")
+        assert len(one.accepted) == len(other.accepted) == 1
+    assert [event["event"] for event in cronwise.json("events")].count("job.reminder") == 1
