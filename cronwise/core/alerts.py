@@ -41,7 +41,7 @@ _HEADLINES = {
     Kind.REMINDER: "is due soon",
     Kind.TEST: "alert",
 }
-MOST_REMINDERS = 20  # Of one job at a time.
+MOST_REMINDERS = 50  # Of one job at a time.
 _CHANGES_AT_ONCE = 3
 
 

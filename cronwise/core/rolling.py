@@ -2,7 +2,8 @@
 
 from bisect import bisect_right
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from functools import lru_cache
 from itertools import takewhile
 
 from cronwise.core.durations import DAY
@@ -14,6 +15,7 @@ from cronwise.core.zones import instant_to_wall, wall_to_instant
 DIRECTIONS = {"skip": 0, "previous": -1, "next": 1}
 MOST_ROLLED = 1440  # Of one day. With more, they are dropped.
 
+_FEW = 24
 _SEARCH_DAYS = 41 * 366  # As for cron's rarest date.
 _LAST_DAY = END_OF_TIME // DAY - 40
 
@@ -26,7 +28,6 @@ class Rolled:
     zone: str
     calendar: str
     direction: int
-    _arrivals: dict[int, list[int]] = field(default_factory=dict, compare=False)
 
     def after(self, instant: int) -> int | None:
         day = self.day_of(instant + 1)
@@ -35,16 +36,20 @@ class Rolled:
         )
         while day <= horizon:
             day = self._working_day(day, 1)
-            start, end = self._bounds(day)
-            own, arrivals = self.inner.after(max(instant, start)), self.arrivals(day)
-            found = arrivals[bisect_right(arrivals, instant) :][:1]
-            if found := found + ([own] if own is not None and own <= end else []):
-                return min(found)
-            following = self.inner.after(self._bounds(max([day, *self._days_off(day)]))[1])
+            if slot := self._first_on(day, instant):
+                return slot
+            last_day_seen = max([day, *self._days_off(day)])
+            following = self.inner.after(self._bounds(last_day_seen)[1])
             if following is None:
                 return None
             day = max(day + 1, self.lands_on(self.day_of(following)))
         return None
+
+    def _first_on(self, day: int, after: int) -> int | None:
+        (start, end), arrivals = self._bounds(day), self.arrivals(day)
+        found = arrivals[bisect_right(arrivals, after) :][:1]
+        own = self.inner.after(max(after, start))
+        return min([*found, own] if own is not None and own <= end else found, default=None)
 
     def count(self, after: int, up_to: int) -> int:
         total = 0
@@ -67,20 +72,22 @@ class Rolled:
 
     def arrivals(self, day: int) -> list[int]:
         """The slots that move onto this working day, but for those that it has already."""
-        if not self.direction:
-            return []
-        if day not in self._arrivals:
-            if len(self._arrivals) > 100:
-                self._arrivals.clear()
-            moved = {self.moved(slot) for slot in self.slots_that_move(day)}
-            self._arrivals[day] = sorted(s for s in moved if self.inner.after(s - 1) != s)
-        return self._arrivals[day]
+        return _arrivals(self, day) if any(self._days_off(day)) else []
 
     def slots_that_move(self, to_day: int) -> Iterator[int]:
         for day in self._days_off(to_day):
             start, end = self._bounds(day)
-            if 0 < self.inner.count(start, end) <= MOST_ROLLED:
+            slots = self.inner.count(start, end)
+            if slots > _FEW and self._outline(day) == self._outline(to_day):
+                continue  # They would land on their twins, and listing them takes long.
+            if 0 < slots <= MOST_ROLLED:
                 yield from takewhile(end.__ge__, Timetable(self.inner).slots_after(start))
+
+    def _outline(self, day: int) -> tuple[int, ...]:
+        """Its length, its number of slots, and the times of its first and last."""
+        (start, end), slots = self._bounds(day), Timetable(self.inner)
+        edges = [slots.after(start) or 0, *slots.newest(1, start, end)]
+        return end - start, slots.count(start, end), *(slot - start for slot in edges)
 
     def _days_off(self, to_day: int) -> Iterator[int]:
         """Those whose slots move onto this day."""
@@ -98,3 +105,9 @@ class Rolled:
         """The instant before the day, and its last."""
         start, end = (wall_to_instant(each * DAY, self.zone) - 1 for each in (day, day + 1))
         return start, end
+
+
+@lru_cache(maxsize=128)  # By value, since each look at a job builds its timetable anew.
+def _arrivals(rolled: Rolled, day: int) -> list[int]:
+    moved = {rolled.moved(slot) for slot in rolled.slots_that_move(day)}
+    return sorted(slot for slot in moved if rolled.inner.after(slot - 1) != slot)

@@ -134,13 +134,3 @@ def _until(text: str) -> tuple[int, bool]:
     except ValueError:
         raise BadInput(f"UNTIL: {quoted(text)} is not like 20270630 or 20270630T090000Z.") from None
     return wall + (0 if "T" in text else DAY - 1), text.endswith("Z")
-
-
-def default_start(rule: Rule, wall: int) -> int:
-    """For a rule with no start: soon, and so round that the times which it leaves open are too."""
-    unit = HOUR if rule.byhour and not rule.byminute else MINUTE
-    if rule.freq == "SECONDLY" or rule.bysecond:
-        unit = SECOND
-    elif rule.freq == "MINUTELY":
-        unit = MINUTE
-    return wall + unit - wall % unit

@@ -9,11 +9,12 @@ from functools import lru_cache
 
 from cronwise.core.cron import CronWalls
 from cronwise.core.cron_syntax import parse_cron
-from cronwise.core.durations import DAY, SECOND
+from cronwise.core.durations import DAY
 from cronwise.core.instants import END_OF_TIME, EPOCH_DAY, parse_instant
 from cronwise.core.rolling import DIRECTIONS, Rolled
 from cronwise.core.rule import RuleWalls
-from cronwise.core.rule_syntax import default_start, parse_rule
+from cronwise.core.rule_start import default_start, first_wall
+from cronwise.core.rule_syntax import parse_rule
 from cronwise.core.spec import JobSpec
 from cronwise.core.timetable import Amended, Every, Once, Schedule, Timetable, Untimed
 from cronwise.core.wall_schedule import WallSchedule
@@ -32,6 +33,8 @@ def timetable_of(
         why_day_off(spec.workdays, anchor // DAY)  # The same for a missing extra.
         schedule = Rolled(schedule, zone, spec.workdays, DIRECTIONS[spec.roll])
     start, until = spec.start or 0, END_OF_TIME - 1 if spec.until is None else spec.until
+    if spec.rrule and spec.workdays:
+        start = 0  # The rule keeps to its DTSTART itself, and that occurrence can roll back too.
     if spec.timed and (spec.skip or spec.move or spec.also):
         schedule = _with_exceptions(Timetable(schedule, start, until), spec, zone)
         start, until = 0, END_OF_TIME - 1
@@ -59,7 +62,7 @@ def rule_walls(spec: JobSpec, zone: str, anchor: int) -> RuleWalls:
     rule = parse_rule(spec.rrule or "")
     if spec.start is None:
         return RuleWalls(rule, default_start(rule, instant_to_wall(anchor, zone)))
-    return RuleWalls(rule, instant_to_wall(spec.start + -spec.start % SECOND, zone))
+    return RuleWalls(rule, first_wall(rule, spec.start, zone))
 
 
 def _with_exceptions(series: Timetable, spec: JobSpec, zone: str) -> Amended:
@@ -91,6 +94,7 @@ def split_move(item: str) -> tuple[int, int]:
 
 @lru_cache(maxsize=16)
 def decode_windows(stored: str) -> tuple[Window, ...]:
-    return tuple(
-        Window(int(start), int(end), str(label)) for start, end, label in json.loads(stored)
-    )
+    try:
+        return tuple(Window(int(a), int(b), str(label)) for a, b, label in json.loads(stored))
+    except (ValueError, TypeError) as error:
+        raise ValueError("the stored copy of its --avoid calendar is damaged") from error

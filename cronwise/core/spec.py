@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
@@ -13,8 +14,9 @@ from cronwise.core.errors import BadInput
 from cronwise.core.graph import Tie, split_edge
 from cronwise.core.kinds import Context
 from cronwise.core.options import Option, option, options_of
+from cronwise.core.rule_start import starting_at
 from cronwise.core.text import listed, quoted
-from cronwise.core.zones import LOCAL
+from cronwise.core.zones import LOCAL, instant_to_wall
 
 PRIORITIES = ("lowest", "low", "medium", "high", "critical")
 INHERIT = "inherit"
@@ -351,8 +353,19 @@ def apply_options(
         else:
             changes[key] = read
     spec = base.but(**changes)
+    if spec.rrule and "start" in given:
+        spec = _with_start_as_typed(spec, spec.rrule, given["start"], context)
     if complete:
         _check(spec)
+    return spec
+
+
+def _with_start_as_typed(spec: JobSpec, rule: str, typed: object, context: Context) -> JobSpec:
+    """The time on the wall is the time in UTC, which has no gaps, if it leads to the same start."""
+    in_utc = context._replace(now=instant_to_wall(context.now, context.zone), zone="UTC")
+    with suppress(BadInput):
+        rule, start = starting_at(rule, OPTIONS["start"].read(typed, in_utc), context.zone)
+        return spec.but(rrule=rule) if start == spec.start else spec
     return spec
 
 

@@ -1,6 +1,6 @@
 """A job's slots: its schedule, cut to its bounds, and when each slot falls due."""
 
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
@@ -101,12 +101,11 @@ class Timetable:
                 after += bisect_left(
                     range(after, up_to), True, key=lambda start: self.count(start, up_to) <= most
                 )
-        slots = []
-        for slot in self.slots_after(after):
-            if slot > up_to:
-                break
-            slots.append(slot)
-        return slots
+        return list(islice(self.slots_after(after), limit + surplus))
+
+    def oldest(self, limit: int, after: int, up_to: int) -> list[int]:
+        """Counted first, since the search for one more could lead far past the stretch."""
+        return list(islice(self.slots_after(after), min(limit, self.count(after, up_to))))
 
     def due(self, slot: int) -> int:
         """The slot plus its jitter, which stops short of the next slot so that order holds."""
@@ -145,9 +144,10 @@ class Amended:
         return total + sum(bool(window_at(self.gone, s)) or not self.series.has(s) for s in added)
 
     def _added(self, after: int, up_to: int) -> tuple[Iterator[int], Iterator[int]]:
-        """A move counts only while what it moves is an occurrence."""
-        moves = self.moves[slice(*(bisect_left(self.moves, (at + 1,)) for at in (after, up_to)))]
-        also = self.also[slice(*(bisect_left(self.also, at + 1) for at in (after, up_to)))]
+        """Those moved and those added. A move counts only while it moves an occurrence."""
+        moves, also = self.moves, self.also
+        moves = moves[bisect_left(moves, (after + 1,)) : bisect_left(moves, (up_to + 1,))]
+        also = also[bisect_right(also, after) : bisect_right(also, up_to)]
         return (
             (to for to, origin in moves if origin in self.also or self.series.has(origin)),
             (slot for slot in also if not window_at(self.gone, slot)),

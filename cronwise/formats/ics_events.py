@@ -11,6 +11,7 @@ from cronwise.core.durations import DAY
 from cronwise.core.errors import BadInput, MissingExtra
 from cronwise.core.instants import END_OF_TIME, MILLISECOND, format_instant, from_wall, to_wall
 from cronwise.core.rule import RuleWalls
+from cronwise.core.rule_start import starting_at
 from cronwise.core.rule_syntax import parse_rule, tidy_rule
 from cronwise.core.spec import JobSpec
 from cronwise.core.text import printable, quoted, to_bytes
@@ -205,5 +206,13 @@ def _schedule(start: Moment, rule: Any) -> tuple[JobSpec, list[int]]:
         until = f"UNTIL={from_wall(walls.last()):%Y%m%dT%H%M%S}" if walls.rule.most else ""
         text = re.sub(r"COUNT=\d+", until, text)
         start = start._replace(wall=walls.first(_EARLIEST) or _EARLIEST)
-    lacking = [] if walls.first(start.wall) == start.wall else [start.instant]
+    if walls.first(walls.start) == walls.start or start.wall != walls.start:
+        lacking = []
+    elif walls.rule.most == 1:
+        return _schedule(start, None)
+    else:
+        lacking = [start.instant]
+        text = re.sub(r"COUNT=\d+", f"COUNT={(walls.rule.most or 0) - 1}", text)
+    if _EARLIEST <= start.wall < END_OF_TIME - _EARLIEST:
+        text, _ = starting_at(text, start.wall, start.zone)
     return JobSpec(rrule=text, start=start.instant, tz=start.zone), lacking

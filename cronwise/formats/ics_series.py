@@ -35,17 +35,26 @@ class Series:
 
 
 def series_of(job: Job, now: int) -> Series:
+    """With its past, unless that would take the room of what is to come."""
+    spec = job.spec
+    departs_often = bool(spec.workdays or job.avoided or (spec.cron and not _plain_rule(job)[0]))
+    if not departs_often and not (series := _series_since(0, job, now, False)).is_cut_short:
+        return series
+    return _series_since(now, job, now, departs_often)
+
+
+def _series_since(since: int, job: Job, now: int, departs_often: bool) -> Series:
     spec, (rule, zone, origin) = job.spec, _plain_rule(job)
-    departs_often = bool(spec.workdays or job.avoided or (spec.cron and not rule))
-    begin = max(spec.start or job.anchor + 1, now if departs_often else 0)
-    series, end = Series(zone, until=spec.until), max(now, begin) + _HORIZON
+    begin = max(spec.start or job.anchor + 1, since)
+    series, end = Series(zone, until=spec.until), max(now, begin, spec.at or 0) + _HORIZON
     walls = RuleWalls(parse_rule(rule), origin) if rule else None
     if rule and walls:
         series.rule = re.sub(r";?(COUNT|UNTIL)=[^;]*", "", rule).strip(";")
         series.start = walls.first(instant_to_wall(begin + -begin % SECOND, zone))
         series.until = min(filter(None, (spec.until, _last_instant(walls, zone))), default=None)
     windows = [Window(min(begin, now), end)] if departs_often or not rule else []
-    windows += _exceptions(job) + list(_clock_changes(zone, max(begin, now - 366 * DAY), end))
+    windows += [each for each in _exceptions(job) if each.end > since]
+    windows += _clock_changes(zone, max(begin, now - 366 * DAY), end)
     budget = MOST_DEPARTURES
     for window in _by_day(merged(windows), job):
         plain = dict(_plain_times(series, walls, window, budget))
@@ -136,33 +145,24 @@ def _plain_times(
     """Each wall time of the rule that a reader would put in the window, with its instant."""
     if walls is None or series.start is None:
         return
-    offset = min(
-        instant_to_wall(at, series.zone) - at for at in (window.start - 3 * HOUR, window.start)
-    )
-    wall = walls.first(max(series.start, window.start + offset))
     last = min(window.end - 1, series.until or END_OF_TIME)
-    stop = (
-        max(last + offset, instant_to_wall(last, series.zone))
-        + (offset != _offset(last, series)) * HOUR
-    )
-    while wall is not None and wall <= stop and most >= 0:
+    wall = walls.first(max(series.start, window.start + min(_offsets(window.start, series.zone))))
+    last_wall = last + max(_offsets(last, series.zone))
+    while wall is not None and wall <= last_wall and most >= 0:
         if window.start <= (instant := as_read(wall, series.zone)) <= last:
             most -= 1
             yield wall, instant
         wall = walls.first(wall + 1)
 
 
-def _offset(instant: int, series: Series) -> int:
-    return instant_to_wall(instant, series.zone) - instant
+def _offsets(instant: int, zone: str) -> list[int]:
+    """Those that a reader may use: just after a clock change, the earlier one too."""
+    return [instant_to_wall(at, zone) - at for at in (instant - 3 * HOUR, instant)]
 
 
 def _real_times(job: Job, window: Window, most: int) -> set[int]:
-    found: set[int] = set()
-    for slot in job.timetable().unavoided().slots_after(window.start - 1):
-        if slot >= window.end or len(found) > most:
-            break
-        found.add(slot - slot % SECOND)
-    return found
+    slots = job.timetable().unavoided().oldest(most + 1, window.start - 1, window.end - 1)
+    return {slot - slot % SECOND for slot in slots}
 
 
 def _pair_moves(series: Series, job: Job) -> None:

@@ -52,12 +52,14 @@ def admit(store: Store, job: Job, timetable: Timetable, moment: Moment) -> None:
     put_off_to = _admit_slots(store, job, timetable, moment) if job.state == State.ACTIVE else None
     if job.boot not in (None, moment.boot):
         _admit_boot(store, job, moment)
-    if job.system_zone not in (None, moment.zone):
+    if is_in_new_zone := job.system_zone not in (None, moment.zone):
         # Like a new schedule: what the new zone would have run earlier today is not owed.
         reason = "the system's zone changed"
         write_off(store, job, timetable, now, Status.MISSED, reason, moment.origin, now)
         job.cursor, job.system_zone = max(job.cursor, now), moment.zone
         timetable = job.timetable()
+    if job.spec.avoid and (is_in_new_zone or job.avoided is None):  # Its row may have been lost.
+        job.calendar_id, job.avoided = store.calendars.find_or_add(job.spec.avoid, job.zone)
 
     job.plan(timetable)
     if put_off_to is not None and job.due_at is not None and job.due_at <= now:
@@ -72,7 +74,7 @@ def admit(store: Store, job: Job, timetable: Timetable, moment: Moment) -> None:
 
 def _admit_slots(store: Store, job: Job, timetable: Timetable, moment: Moment) -> int | None:
     """Returns a time if the slots have been put off until then."""
-    if job.calendar_id and job.avoided is None:
+    if job.spec.avoid and job.avoided is None:
         return moment.now + _UNTIL_FIRST_POLL
     decision = decide(timetable, job.spec, job.cursor, moment.now, moment.config.grace)
     if later := put_off_until(decision, timetable, job.spec.catch_up_hours, job.zone, moment.now):

@@ -25,7 +25,7 @@ def next_poll(space: Workspace) -> int | None:
     calendars = space.store.calendars.in_use()
     if sum(each.due_at is None for each in calendars) >= _AT_ONCE:
         return None
-    return min((max(1, at) for at in map(_due_at, calendars) if at is not None), default=None)
+    return min((at for at in map(_due_at, calendars) if at is not None), default=None)
 
 
 def _due_at(calendar: Calendar) -> int | None:
@@ -86,6 +86,7 @@ def _record(
     read_at = now if windows else calendar.read_at
     store.calendars.save(calendar._replace(due_at=due_at, read_at=read_at, error=error))
     store.calendars.save_windows(calendar.id, windows)
+    store.reminders.wake_for_calendar(calendar.id)
 
 
 def read_now(space: Workspace, calendar_ids: set[int | None]) -> list[str]:

@@ -14,6 +14,7 @@ from cronwise.core.job import LIVE, Job, State
 from cronwise.core.kinds import Context
 from cronwise.core.names import check_name
 from cronwise.core.options import find_option
+from cronwise.core.rule_start import starting_at
 from cronwise.core.run import Status
 from cronwise.core.series import bare_schedule, rule_walls, timetable_of
 from cronwise.core.spec import IMPLIED_BY_AFTER, OPTIONS, SCHEDULE_KEYS, JobSpec, apply_options
@@ -75,7 +76,8 @@ def edit_job(
         spec = apply_options(_without(job.spec, unset), given, context)
         if spec.rrule and spec.start is not None and "tz" in given and "start" not in given:
             wall = instant_to_wall(spec.start, job.zone)  # The rule keeps its time of day.
-            spec = spec.but(start=wall_to_instant(wall, _zone_of(spec, context.zone)))
+            rule, start = starting_at(spec.rrule, wall, _zone_of(spec, context.zone))
+            spec = spec.but(rrule=rule, start=start)
         if new_name is not None:
             job.applied_name = job.source and (job.applied_name or job.name)
             rename_job(space, job, check_name(new_name), now)

@@ -123,7 +123,7 @@ def send_due(space: Workspace, runner: str, now: int, job_id: int | None = None)
     orders: list[Start] = []
     while len(orders) < room and (letter := store.outbox.take_next(now, job_id)):
         job = store.jobs.get(letter.target.job_id)
-        if letter.alert.kind == Kind.REMINDER and not _still_comes(job, letter.alert):
+        if letter.alert.kind == Kind.REMINDER and not _still_comes(job, letter.alert, now):
             store.outbox.delete([letter])
         elif address := _address(space, job, letter):
             number = store.errands.add(runner, alert_id=letter.id)
@@ -133,10 +133,12 @@ def send_due(space: Workspace, runner: str, now: int, job_id: int | None = None)
     return orders
 
 
-def _still_comes(job: Job | None, reminder: Alert) -> bool:
+def _still_comes(job: Job | None, reminder: Alert, now: int) -> bool:
     if job is None or job.problem() or not reminder.scheduled_at:
         return False
     slot = parse_instant(reminder.scheduled_at)
+    if slot + MINUTE < now:  # The minute is for a very short notice.
+        return False
     is_paused = job.state == State.PAUSED and slot <= (job.paused_until or slot)
     return job.state != State.CANCELLED and not is_paused and job.timetable().unavoided().has(slot)
 

@@ -69,39 +69,37 @@ def undo_exception(space: Workspace, reference: str, text: str | None) -> Amendm
     """Of the one at this time or on this day, before or after a move. With no `text`, the next."""
     with space.change() as now:
         job = _timed_job(space, reference)
-        moves, skips = _moves(job), {each: skipped_window(each, job.zone) for each in job.spec.skip}
-        known = [(window, [window]) for window in skips.values()]
-        known += [
-            (Window(o, o + 1), [Window(at, at + 1) for at in (o, t)]) for o, t in moves.items()
-        ]
-        coming = sorted(
-            (own, all_) for own, all_ in known if max(each.end for each in all_) > now + 1
-        )
-        asked = _read(job, text, now) if text else None
-        chosen = [own for own, all_ in coming if any(_is_meant(job, asked, each) for each in all_)]
+        coming = [each for each in _changes(job) if max(at.end for at in each.times) > now + 1]
+        chosen = coming[:1]
+        if text:
+            asked = _read(job, text, now)
+            chosen = [c for c in coming if any(_is_meant(job, asked, at) for at in c.times)]
         if not chosen:
-            listed = ", ".join(in_words(job, own.start) for own, _ in coming[:3])
+            listed = ", ".join(in_words(job, each.times[0].start) for each in coming[:3])
             raise BadInput(
                 f"job {quoted(job.name)} has nothing skipped or moved "
                 + (f"then. It has for {listed}." if listed else "that is still to come.")
             )
-        chosen = chosen if asked else chosen[:1]
-        if any(own.end <= now + 1 or moves.get(own.start, now + 1) <= now for own in chosen):
+        if any(at.end <= now + 1 for each in chosen for at in each.times):
             raise BadInput("one of its two times has passed, so it cannot be undone. Move it anew.")
-        kept = {item for item, window in skips.items() if window not in chosen}
-        _amend(
-            space,
-            job,
-            kept,
-            {o: t for o, t in moves.items() if Window(o, o + 1) not in chosen},
-            now,
-        )
-    return Amendment(job, chosen[0])
+        undone = {each.item for each in chosen}
+        moves = dict(split_move(item) for item in job.spec.move if item not in undone)
+        _amend(space, job, set(job.spec.skip) - undone, moves, now)
+    return Amendment(job, chosen[0].times[0])
 
 
-def _is_meant(job: Job, asked: str | None, window: Window) -> bool:
-    if asked is None:
-        return True
+class _Change(NamedTuple):
+    times: list[Window]  # What is skipped, or what is moved and where to.
+    item: str  # As the job's option has it.
+
+
+def _changes(job: Job) -> list[_Change]:
+    skips = [_Change([skipped_window(item, job.zone)], item) for item in job.spec.skip]
+    moves = [_Change([Window(t, t + 1) for t in split_move(item)], item) for item in job.spec.move]
+    return sorted(skips + moves)
+
+
+def _is_meant(job: Job, asked: str, window: Window) -> bool:
     if "T" in asked and slot_meant(Timetable(Once(window.start)), parse_instant(asked)):
         return True
     other = skipped_window(asked, job.zone)

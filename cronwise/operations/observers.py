@@ -48,7 +48,7 @@ def alerts_due(space: Workspace, can_send: bool) -> int | None:
     letter = store.outbox.next_due() if can_send else None
     times = [store.watches.next_deadline(), letter if letter and has_room(space) > 0 else None]
     times += [store.reminders.next_due(), next_poll(space) if can_send else None]
-    return min(filter(None, times), default=None)
+    return min((at for at in times if at is not None), default=None)
 
 
 def tend_alerts(space: Workspace, runner: str | None) -> list[Start]:

@@ -24,11 +24,16 @@ def remind_due(store: Store, now: int) -> None:
 
 def _remind(store: Store, job: Job, notice: int, sent: set[int], now: int) -> None:
     timetable = job.timetable()
-    after = max(now, job.paused_until or 0)
-    slots = timetable.unavoided().newest(MOST_REMINDERS, after, now + notice)
+    after = max(now, job.cursor, job.paused_until or 0)
+    slots = timetable.unavoided().oldest(MOST_REMINDERS, after, now + notice)
     for slot in slots:
         if slot not in sent:
             store.events.add(now, "job.reminder", job.id, job.name, of_slot=format_instant(slot))
-    coming = timetable.after(max(after, now + notice))
-    due_at = None if coming is None else min(coming - notice, now + _LOOK_AGAIN)
-    store.reminders.save(job.id, due_at, set(slots))
+    due_at = None
+    if len(slots) == MOST_REMINDERS:
+        due_at = slots[0]
+    elif coming := timetable.after(max(after, now + notice)):
+        due_at = coming - notice
+    # Those of skipped slots too, in case that is undone.
+    sent = {slot for slot in sent if slot > job.cursor} | set(slots)
+    store.reminders.save(job.id, due_at and min(due_at, now + _LOOK_AGAIN), sent)

@@ -2,8 +2,14 @@
 
 from typing import NamedTuple
 
+from cronwise.core.instants import END_OF_TIME
 from cronwise.store.database import Database
 
+# A damaged time is long past.
+_COLUMNS = (
+    f"id, source, zone, CASE WHEN due_at NOT BETWEEN 0 AND {END_OF_TIME} THEN 0"
+    " ELSE CAST(due_at AS INTEGER) END, file_stamp, CAST(read_at AS INTEGER), error"
+)
 _IN_USE = "EXISTS (SELECT 1 FROM jobs WHERE calendar_id = calendars.id AND state != 'cancelled')"
 
 
@@ -41,7 +47,7 @@ class Calendars:
         return self._select("NOT EXISTS (SELECT 1 FROM jobs WHERE calendar_id = calendars.id)")
 
     def _select(self, condition: str, *parameters: object) -> list[Calendar]:
-        query = f"SELECT {', '.join(Calendar._fields)} FROM calendars WHERE {condition}"
+        query = f"SELECT {_COLUMNS} FROM calendars WHERE {condition}"
         return list(map(Calendar._make, self._db.rows(query, parameters)))
 
     def save(self, calendar: Calendar) -> None:

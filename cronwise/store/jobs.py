@@ -8,14 +8,13 @@ from cronwise.core.instants import END_OF_TIME
 from cronwise.core.job import Job
 from cronwise.store.database import Database
 
-_NAMES = [field.name for field in fields(Job)]
-_SAVED = [name for name in _NAMES if name not in ("id", "definition", "avoided")]
+_NAMES = [field.name for field in fields(Job) if field.name != "avoided"]
+_SAVED = [name for name in _NAMES if name not in ("id", "definition")]
 _saved_values = attrgetter(*_SAVED)
 # A damaged name or revision must break one job, not the query.
 _AS_TEXT = {
     "name": "CAST(name AS TEXT)",
     "definition": "CAST(coalesce(definition, '') AS TEXT)",
-    "avoided": "(SELECT windows FROM calendars WHERE calendars.id = calendar_id)",
 }
 _COLUMNS = ", ".join(_AS_TEXT.get(name, f"jobs.{name}") for name in _NAMES)
 _SELECT = f"SELECT {_COLUMNS} FROM jobs LEFT JOIN revisions ON revisions.id = jobs.revision"
@@ -72,7 +71,15 @@ class Jobs:
         return self._select("cursor > ? OR cursor_before_jump IS NOT NULL", anchor)
 
     def _select(self, condition: str, *parameters: object) -> list[Job]:
-        return [Job(*row) for row in self._db.stream(f"{_SELECT} WHERE {condition}", parameters)]
+        jobs = [Job(*row) for row in self._db.stream(f"{_SELECT} WHERE {condition}", parameters)]
+        windows: dict[int, str | None] = {}  # Megabytes, which many jobs may share.
+        for job in jobs:
+            if job.calendar_id:
+                if job.calendar_id not in windows:
+                    query = "SELECT windows FROM calendars WHERE id = ?"
+                    windows[job.calendar_id] = self._db.value(query, [job.calendar_id])
+                job.avoided = windows[job.calendar_id]
+        return jobs
 
     def names_like(self, name: str) -> list[str]:
         """Candidates for "did you mean", few enough to compare quickly."""
@@ -121,11 +128,11 @@ class Jobs:
     def advance(self, job: Job, old_cursor: int) -> bool:
         """Store how far the daemon has got, unless someone else moved the job meanwhile."""
         moved = self._db.execute(
-            "UPDATE jobs SET cursor = ?, due_at = ?, exhausted = ?, system_zone = ?, boot = ?"
-            " WHERE id = ? AND cursor = ? AND revision = ?",
+            "UPDATE jobs SET cursor = ?, due_at = ?, exhausted = ?, system_zone = ?, boot = ?,"
+            " calendar_id = ? WHERE id = ? AND cursor = ? AND revision = ?",
             [
                 *(job.cursor, job.due_at, job.exhausted, job.system_zone, job.boot),
-                *(job.id, old_cursor, job.revision),
+                *(job.calendar_id, job.id, old_cursor, job.revision),
             ],
         )
         return moved.rowcount == 1

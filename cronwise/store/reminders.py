@@ -1,5 +1,6 @@
 """When each job's next reminder is due, and which coming slots have had theirs."""
 
+from cronwise.core.instants import END_OF_TIME
 from cronwise.store.database import Database
 
 
@@ -9,15 +10,23 @@ class Reminders:
 
     def wake(self, job_id: int) -> None:
         self._db.execute(
-            "INSERT INTO reminders VALUES (?, 1, '') ON CONFLICT (job_id) DO UPDATE SET due_at = 1",
+            "INSERT INTO reminders VALUES (?, 0, '') ON CONFLICT (job_id) DO UPDATE SET due_at = 0",
             [job_id],
         )
 
     def wake_all(self) -> None:
-        self._db.execute("UPDATE reminders SET due_at = 1")
+        self._db.execute("UPDATE reminders SET due_at = 0")
+
+    def wake_for_calendar(self, calendar_id: int) -> None:
+        self._db.execute(
+            "UPDATE reminders SET due_at = 0"
+            " WHERE job_id IN (SELECT id FROM jobs WHERE calendar_id = ?)",
+            [calendar_id],
+        )
 
     def next_due(self) -> int | None:
-        query = "SELECT min(due_at) FROM reminders WHERE due_at IS NOT NULL"
+        """A damaged time is passed over, until the next daemon wakes them all."""
+        query = f"SELECT CAST(min(due_at) AS INTEGER) FROM reminders WHERE due_at < {END_OF_TIME}"
         soonest: int | None = self._db.value(query)
         return soonest
 

@@ -1,5 +1,6 @@
+import sqlite3
 import threading
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from types import SimpleNamespace
 
@@ -7,6 +8,7 @@ import pytest
 
 from cronwise.core.errors import CronwiseError
 from cronwise.host.download import download
+from cronwise.operations.observers import alerts_due
 from support.waiting import wait_for
 
 
@@ -114,3 +116,51 @@ def test_catching_up_waits_for_an_event_s_end_and_takes_a_slot_outside_it(rig, t
         ("succeeded", "02:00", 1),
     ]
     assert rig.runs("job")[-1].started_at == rig.now
+
+
+@pytest.fixture
+def off(tmp_path):
+    (tmp_path / "off.ics").write_text(busy("20270104T080000", "20270104T100000"))
+    return tmp_path / "off.ics"
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        "DELETE FROM calendars",
+        "UPDATE calendars SET due_at = 'soon'",
+        "UPDATE reminders SET due_at = 'soon'",
+    ],
+)
+def test_a_damaged_calendar_or_reminder_stops_nothing(rig, off, damage):
+    rig.add("job", cron="0 7,9 * * *", avoid=str(off), remind="5m")
+    rig.read_calendars()
+    with closing(sqlite3.connect(rig.home.database)) as db, db:
+        db.execute(damage)
+    rig.jump("7h")
+    rig.step()
+    assert isinstance(alerts_due(rig.daemon_space, can_send=True), int | None)
+    rig.read_calendars()
+    rig.live("3h")
+    assert [run.status for run in rig.runs("job")] == ["succeeded", "skipped"]
+
+
+def test_events_without_a_zone_follow_a_local_job_to_another(rig, off):
+    rig.add("job", cron="0 9 * * *", tz="local", avoid=str(off))
+    rig.read_calendars()
+    rig.zone = "America/New_York"
+    rig.step()
+    rig.read_calendars()
+    rig.live("15h")
+    assert rig.story("job") == [("skipped", "2027-01-04T14:00:00Z", 1)]
+
+
+def test_a_slot_is_announced_once_its_event_has_gone(rig, off):
+    rig.add("job", cron="0 9 * * *", avoid=str(off), remind="9h")
+    rig.read_calendars()
+    rig.step()
+    assert "job.reminder" not in [event.kind for event in rig.events()]
+    off.write_text(NEVER)
+    rig.read_calendars()
+    rig.step()
+    assert "job.reminder" in [event.kind for event in rig.events()]

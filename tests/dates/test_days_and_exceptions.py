@@ -8,6 +8,7 @@ import pytest
 from cronwise.core import workdays
 from cronwise.core.errors import BadInput
 from cronwise.core.instants import format_instant
+from cronwise.core.rolling import Rolled
 from cronwise.operations.agenda import agenda
 from cronwise.operations.backfills import Wish, plan_backfill
 from cronwise.operations.exceptions import move_occurrence, skip_occurrence, undo_exception
@@ -40,7 +41,8 @@ def test_the_last_working_day_before_good_friday(cronwise):
 
 @pytest.mark.parametrize("roll", ["skip", "previous", "next"])
 @pytest.mark.parametrize(
-    "schedule", [{"cron": "0 0,9 * * *"}, {"cron": "5 1 * * wed,sun"}, {"every": "17h"}]
+    "schedule",
+    [{"cron": "*/30 0-15 * * *"}, {"cron": "5 1 * * wed,sun"}, {"every": "17h"}, {"every": "50m"}],
 )
 def test_rolling_agrees_with_moving_each_slot_by_hand(rig, schedule, roll):
     plain = rig.add("plain", **schedule).timetable()
@@ -202,3 +204,14 @@ def test_exceptions_survive_apply_and_export(rig, tmp_path, schedule):
     apply(other, export_jobs(rig.space, "toml").text)
     assert coming(other) == wanted
     other.close()
+
+
+def test_a_rule_s_first_occurrence_rolls_back_like_any_other(rig):
+    rig.add("job", rrule="FREQ=WEEKLY", start="sat 09:00", workdays="weekdays", roll="previous")
+    assert coming(rig, count=2) == ["01-08T09:00", "01-15T09:00"]
+
+
+def test_a_frequent_job_s_days_off_are_not_listed_where_nothing_would_change(rig, monkeypatch):
+    timetable = rig.add("job", cron="* * * * *", workdays="weekdays", roll="next").timetable()
+    monkeypatch.delattr(Rolled, "moved")
+    assert timetable.count(rig.now, rig.now + 364 * DAY) == 52 * 5 * 1440

@@ -157,3 +157,32 @@ def test_an_event_s_text_reaches_the_command_only_in_variables(cronwise):
     (job,) = cronwise.json("import", "team.ics", "--command", line)["jobs"]
     assert cronwise("run", job["name"]).stdout == "$(touch owned); `touch owned` , é|one\ntwo"
     assert not (cronwise.folder / "owned").exists()
+
+
+def test_a_start_that_the_clocks_jump_over_keeps_its_time_on_other_days(rig):
+    rule, berlin = "FREQ=DAILY;COUNT=3", "Europe/Berlin"
+    imported(rig, calendar(f"SUMMARY:Read\nDTSTART;TZID={berlin}:20270328T023000\nRRULE:{rule}"))
+    rig.add("typed", rrule=rule, start="2027-03-28 02:30", tz=berlin)
+    rig.add("edited", rrule=rule, start="2027-03-28 02:30")
+    rig.edit("edited", tz=berlin)
+    for name in ("read", "typed", "edited"):
+        assert coming(rig, name) == ["03-28T01:00", "03-29T00:30", "03-30T00:30"]
+    rig.add("at-its-end", rrule=rule, start="2027-03-28 03:00", tz=berlin)
+    assert coming(rig, "at-its-end") == ["03-28T01:00", "03-29T01:00", "03-30T01:00"]
+
+
+def test_a_dtstart_that_does_not_match_is_one_of_the_count(rig):
+    event = "SUMMARY:n{0}\nDTSTART:20270301T090000Z\nRRULE:FREQ=WEEKLY;BYDAY=TU;COUNT={0}"
+    imported(rig, calendar(event.format(1), event.format(2)))
+    assert coming(rig, "n1") == ["03-01T09:00"]
+    assert coming(rig, "n2") == ["03-01T09:00", "03-02T09:00"]
+
+
+def test_the_export_reaches_a_far_time_and_spends_no_room_on_the_past(rig):
+    rig.add("far", at="2040-01-01 09:00")
+    rig.add("often", every="1m", skip=[f"2027-01-0{day}" for day in range(4, 10)])
+    rig.live("1s")
+    rig.jump("30d")
+    written = export_jobs(rig.space, "ics")
+    assert "DTSTART:20400101T090000Z" in written.text
+    assert "UNTIL" not in written.text and not written.notes

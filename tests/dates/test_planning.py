@@ -9,7 +9,7 @@ from cronwise.core.errors import BadInput, CronwiseError
 from cronwise.core.instants import format_instant
 from cronwise.operations.agenda import agenda
 from cronwise.operations.bookings import book, unbook
-from cronwise.operations.exceptions import move_occurrence, skip_occurrence
+from cronwise.operations.exceptions import move_occurrence, skip_occurrence, undo_exception
 from cronwise.operations.free_time import first_free
 from cronwise.operations.limits import set_resource
 from cronwise.operations.states import pause_jobs
@@ -157,6 +157,32 @@ def test_a_reminder_that_waits_for_its_target_is_dropped_with_its_slot(rig):
     rig.step()
     assert rig.end_errands(exit_code=1)
     skip_occurrence(rig.space, "job", None)
+    assert reminded(rig, 1) == []
+
+
+def test_a_reminder_is_not_repeated_after_an_undone_skip_or_a_step_back(rig):
+    rig.add("job", cron="0 1 * * *", remind="1h", on_remind="tell")
+    assert len(reminded(rig, 1)) == 1
+    skip_occurrence(rig.space, "job", None)
+    assert reminded(rig, 1) == []
+    undo_exception(rig.space, "job", None)
+    assert reminded(rig, 5) == []
+    rig.jump("-30m")
+    assert reminded(rig, 4) == []
+
+
+def test_a_long_notice_leaves_out_none_of_the_nearest_slots(rig):
+    rig.add("job", every="1m", remind="1d")
+    rig.live("5m")
+    slots = [each.detail["of_slot"][11:16] for each in rig.events() if each.kind == "job.reminder"]
+    assert slots == [f"00:{minute:02}" for minute in range(1, 56)]
+
+
+def test_a_reminder_that_could_not_be_sent_in_time_is_dropped(rig):
+    rig.add("job", cron="0 1 * * *", remind="1h", on_remind="tell")
+    rig.step()
+    assert rig.end_errands(exit_code=1)
+    rig.jump("2h")
     assert reminded(rig, 1) == []
 
 
