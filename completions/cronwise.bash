@@ -3,7 +3,7 @@
 # Sets `offer` to a source of values followed by fixed words. Fails if nothing goes there.
 _cronwise_lookup() {
     case $1:$2 in
-    cronwise:commands) offer='none add list show edit next pause resume cancel remove run kill runs logs dead retry dismiss notify graph backfill backfills resource group agenda free skip move why doctor top stats events simulate metrics import crontab apply export backup restore status daemon service completion' ;;
+    cronwise:commands) offer='none add list show edit next pause resume cancel remove run kill runs logs dead retry dismiss notify graph backfill backfills resource group agenda free skip move why doctor top stats events simulate metrics import crontab apply export backup restore status daemon service serve token completion' ;;
     cronwise:options) offer='none -h --help -V --version' ;;
     'cronwise add:options') offer='none --cron --rrule --every --at --in --manual --after --tz --start --until --jitter --workdays --roll --skip --move --also --avoid --duration --remind --priority --catch-up --catch-up-window --catch-up-limit --catch-up-hours --overlap --max-queued --max-running --timeout --kill-after --when --when-timeout --needs --needs-within --flow --fail-fast --resource --group --retries --retry-delay --retry-backoff --retry-max-delay --retry-jitter --no-retry-on --break-after --break-for --notify --on-failure --on-success --on-remind --expect-every --ping --cwd --env --env-file --secret --shell --stdin --user --base-env --mail-to --mail-on --description --tag --replace --json -h --help' ;;
     'cronwise add:--cron') offer='none @yearly @annually @monthly @weekly @daily @midnight @hourly @reboot' ;;
@@ -289,9 +289,25 @@ _cronwise_lookup() {
     'cronwise daemon:--format') offer='none user system anacron supercronic' ;;
     'cronwise service:commands') offer='none install uninstall status' ;;
     'cronwise service:options') offer='none -h --help' ;;
-    'cronwise service install:options') offer='none --print --json -h --help' ;;
-    'cronwise service uninstall:options') offer='none --json -h --help' ;;
-    'cronwise service status:options') offer='none --json -h --help' ;;
+    'cronwise service install:options') offer='none --print --web --host --port --allow-host --json -h --help' ;;
+    'cronwise service install:--host') offer=none ;;
+    'cronwise service install:--port') offer=none ;;
+    'cronwise service install:--allow-host') offer=none ;;
+    'cronwise service uninstall:options') offer='none --web --json -h --help' ;;
+    'cronwise service status:options') offer='none --web --json -h --help' ;;
+    'cronwise serve:options') offer='none --host --port --allow-host -h --help' ;;
+    'cronwise serve:--host') offer=none ;;
+    'cronwise serve:--port') offer=none ;;
+    'cronwise serve:--allow-host') offer=none ;;
+    'cronwise token:commands') offer='none create list revoke' ;;
+    'cronwise token:options') offer='none -h --help' ;;
+    'cronwise token create:options') offer='none --role --group --json -h --help' ;;
+    'cronwise token create:--role') offer='none viewer operator admin' ;;
+    'cronwise token create:--group') offer=groups ;;
+    'cronwise token create:0') offer=none ;;
+    'cronwise token list:options') offer='none --json -h --help' ;;
+    'cronwise token revoke:options') offer='none --json -h --help' ;;
+    'cronwise token revoke:0') offer=none ;;
     'cronwise completion:options') offer='none -h --help' ;;
     'cronwise completion:0') offer='none bash zsh fish' ;;
     *) offer=none; return 1 ;;

@@ -51,7 +51,7 @@ function __cronwise_offer -a source position
 end
 
 complete -c cronwise -f
-set -g __cronwise_groups 'cronwise' 'cronwise notify' 'cronwise resource' 'cronwise group' 'cronwise service'
+set -g __cronwise_groups 'cronwise' 'cronwise notify' 'cronwise resource' 'cronwise group' 'cronwise service' 'cronwise token'
 set -g __cronwise_take_values
 
 complete -c cronwise -n "__cronwise_at 'cronwise'" -a add -d 'Add a job'
@@ -96,6 +96,8 @@ complete -c cronwise -n "__cronwise_at 'cronwise'" -a restore -d 'Replace the da
 complete -c cronwise -n "__cronwise_at 'cronwise'" -a status -d 'Say whether a daemon is scheduling'
 complete -c cronwise -n "__cronwise_at 'cronwise'" -a daemon -d 'Run the scheduler in the foreground'
 complete -c cronwise -n "__cronwise_at 'cronwise'" -a service -d 'Run the scheduler as a systemd user service'
+complete -c cronwise -n "__cronwise_at 'cronwise'" -a serve -d 'Serve the dashboard and the HTTP API'
+complete -c cronwise -n "__cronwise_at 'cronwise'" -a token -d 'Let people and programs use the web server'
 complete -c cronwise -n "__cronwise_at 'cronwise'" -a completion -d 'Print a shell\'s completion script'
 complete -c cronwise -n "__cronwise_at 'cronwise'" -s h -l help -d 'Show help'
 complete -c cronwise -n "__cronwise_at 'cronwise'" -s V -l version -d 'Show the version'
@@ -545,15 +547,45 @@ complete -c cronwise -n "__cronwise_at 'cronwise service'" -a uninstall -d 'Stop
 complete -c cronwise -n "__cronwise_at 'cronwise service'" -a status -d 'Say how the service is doing'
 complete -c cronwise -n "__cronwise_at 'cronwise service'" -s h -l help -d 'Show help'
 
+set -a __cronwise_take_values 'cronwise service install:'(string split ' ' -- '--host --port --allow-host')
 complete -c cronwise -n "__cronwise_at 'cronwise service install'" -l print -d 'Only print the unit, and change nothing'
+complete -c cronwise -n "__cronwise_at 'cronwise service install'" -l web -d 'The web server\'s service, not the daemon\'s'
+complete -c cronwise -n "__cronwise_at 'cronwise service install'" -l host -x -d 'The address to listen on'
+complete -c cronwise -n "__cronwise_at 'cronwise service install'" -l port -x -d 'Default: 8642'
+complete -c cronwise -n "__cronwise_at 'cronwise service install'" -l allow-host -x -d 'Answer to this name too'
 complete -c cronwise -n "__cronwise_at 'cronwise service install'" -l json -d 'Print only JSON'
 complete -c cronwise -n "__cronwise_at 'cronwise service install'" -s h -l help -d 'Show help'
 
+complete -c cronwise -n "__cronwise_at 'cronwise service uninstall'" -l web -d 'The web server\'s service, not the daemon\'s'
 complete -c cronwise -n "__cronwise_at 'cronwise service uninstall'" -l json -d 'Print only JSON'
 complete -c cronwise -n "__cronwise_at 'cronwise service uninstall'" -s h -l help -d 'Show help'
 
+complete -c cronwise -n "__cronwise_at 'cronwise service status'" -l web -d 'The web server\'s service, not the daemon\'s'
 complete -c cronwise -n "__cronwise_at 'cronwise service status'" -l json -d 'Print only JSON'
 complete -c cronwise -n "__cronwise_at 'cronwise service status'" -s h -l help -d 'Show help'
+
+set -a __cronwise_take_values 'cronwise serve:'(string split ' ' -- '--host --port --allow-host')
+complete -c cronwise -n "__cronwise_at 'cronwise serve'" -l host -x -d 'The address to listen on'
+complete -c cronwise -n "__cronwise_at 'cronwise serve'" -l port -x -d 'Default: 8642'
+complete -c cronwise -n "__cronwise_at 'cronwise serve'" -l allow-host -x -d 'Answer to this name too'
+complete -c cronwise -n "__cronwise_at 'cronwise serve'" -s h -l help -d 'Show help'
+
+complete -c cronwise -n "__cronwise_at 'cronwise token'" -a create -d 'Make a token for the dashboard or the API'
+complete -c cronwise -n "__cronwise_at 'cronwise token'" -a list -d 'List tokens'
+complete -c cronwise -n "__cronwise_at 'cronwise token'" -a revoke -d 'Take a token back'
+complete -c cronwise -n "__cronwise_at 'cronwise token'" -s h -l help -d 'Show help'
+
+set -a __cronwise_take_values 'cronwise token create:'(string split ' ' -- '--role --group')
+complete -c cronwise -n "__cronwise_at 'cronwise token create'" -l role -x -a 'viewer operator admin' -d 'What it may do'
+complete -c cronwise -n "__cronwise_at 'cronwise token create'" -l group -x -a '(__cronwise_offer groups)' -d 'Let it see only this group\'s jobs'
+complete -c cronwise -n "__cronwise_at 'cronwise token create'" -l json -d 'Print only JSON'
+complete -c cronwise -n "__cronwise_at 'cronwise token create'" -s h -l help -d 'Show help'
+
+complete -c cronwise -n "__cronwise_at 'cronwise token list'" -l json -d 'Print only JSON'
+complete -c cronwise -n "__cronwise_at 'cronwise token list'" -s h -l help -d 'Show help'
+
+complete -c cronwise -n "__cronwise_at 'cronwise token revoke'" -l json -d 'Print only JSON'
+complete -c cronwise -n "__cronwise_at 'cronwise token revoke'" -s h -l help -d 'Show help'
 
 complete -c cronwise -n "__cronwise_at 'cronwise completion'" -s h -l help -d 'Show help'
 complete -c cronwise -n "__cronwise_at 'cronwise completion' -eq 0" -a 'bash zsh fish'

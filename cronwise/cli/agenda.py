@@ -7,8 +7,8 @@ from typing import Annotated
 
 import typer
 
-from cronwise.cli import phrases, terminal
-from cronwise.cli.parameters import Json, Zone, read_flag, time_context, workspace
+from cronwise.cli import terminal
+from cronwise.cli.parameters import Json, Zone, time_context, workspace
 from cronwise.cli.tables import Cell, table_lines
 from cronwise.core import kinds
 from cronwise.core.calendar_names import short_day
@@ -17,9 +17,11 @@ from cronwise.core.errors import BadInput
 from cronwise.core.flow_kinds import RESOURCES
 from cronwise.core.instants import END_OF_TIME, format_instant, in_zone
 from cronwise.core.limits import Booking
+from cronwise.core.options import read_flag
 from cronwise.core.text import counted, did_you_mean, listed, quoted
-from cronwise.core.zones import instant_to_wall, load_zone, wall_to_instant
-from cronwise.operations.agenda import POOL, Item
+from cronwise.core.zones import load_zone
+from cronwise.operations import phrases
+from cronwise.operations.agenda import MOST_DAYS, POOL, Item, days_ahead
 from cronwise.operations.agenda import agenda as coming_items
 from cronwise.operations.free_time import first_free
 from cronwise.operations.limits import list_resources
@@ -27,7 +29,6 @@ from cronwise.operations.limits import list_resources
 Since = Annotated[str, typer.Option("--from", metavar="TIME", help="Default: now.")]
 
 _WEEK = 7
-_MOST_DAYS = 3660
 _IN_A_CELL = 3
 
 
@@ -48,12 +49,11 @@ def agenda(
     $ cronwise agenda
     $ cronwise agenda --week --from mon
     """
-    count = read_flag("days", kinds.number(1, _MOST_DAYS), days)
+    count = read_flag("days", kinds.number(1, MOST_DAYS), days)
     with workspace() as space:
         context = time_context(space, tz)
         first, zone = read_flag("from", kinds.TIME, start, context), context.zone
-        wall = instant_to_wall(first, zone)
-        end = wall_to_instant(min(wall - wall % DAY * week + count * DAY, END_OF_TIME - DAY), zone)
+        end = days_ahead(first, count, zone, from_midnight=week)
         wanted = {job.name for job in space.jobs(jobs or [])}
         items, problems = coming_items(space, first, end)
     items = [item for item in items if not wanted or _name(item) in wanted]

@@ -6,17 +6,17 @@ from typing import Annotated
 
 import typer
 
-from cronwise.cli import phrases, terminal
-from cronwise.cli.parameters import JobArguments, Json, OptionalJob, read_flag, workspace
+from cronwise.cli import terminal
+from cronwise.cli.parameters import JobArguments, Json, OptionalJob, workspace
 from cronwise.cli.tables import Cell, print_table
 from cronwise.core import kinds
 from cronwise.core.backfill import MOST_PARALLEL, Backfill, Progress
-from cronwise.core.durations import DAY, HOUR, SECOND
-from cronwise.core.instants import format_instant, in_zone
+from cronwise.core.durations import SECOND
+from cronwise.core.instants import format_instant
+from cronwise.core.options import read_flag
 from cronwise.core.text import counted
-from cronwise.core.times import names_a_whole_day
-from cronwise.core.zones import load_zone
 from cronwise.operations import backfills as operations
+from cronwise.operations import phrases
 from cronwise.operations.advice import daemon_warning
 from cronwise.operations.backfills import Wish, backfill_to_json
 from cronwise.operations.following import Sequel, work_until_over
@@ -61,7 +61,7 @@ def backfill(
     with workspace() as space:
         (found, *others), now = space.jobs(jobs), space.clock()
         zone = operations.scheduled_job(space, found).zone
-        first, last = _read_range(start, end, kinds.Context(now, zone))
+        first, last = operations.read_range(space, found, start, end)
         wish = Wish(first, last, downstream, at_once, only_failed, others)
         for warning in islice(operations.joins_left_out(space, found, wish), _WARNINGS):
             terminal.warn(warning)
@@ -83,15 +83,6 @@ def backfill(
         if as_json:
             terminal.say_json(backfill_to_json(started, found.name))
     return _exit_status([started]) if wait else 0
-
-
-def _read_range(start: str, end: str, context: kinds.Context) -> tuple[int, int]:
-    first = read_flag("from", kinds.PAST_TIME, start, context)
-    last: int = read_flag("to", kinds.PAST_TIME, end, context)
-    if names_a_whole_day(end, context.zone):
-        next_day = in_zone(last + DAY + 12 * HOUR, load_zone(context.zone)).date()
-        last = read_flag("to", kinds.TIME, next_day.isoformat(), context) - 1
-    return first, last
 
 
 def _range(backfill: Backfill, zone: str) -> str:

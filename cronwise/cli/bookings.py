@@ -4,18 +4,19 @@ from typing import Annotated
 
 import typer
 
-from cronwise.cli import phrases, terminal
+from cronwise.cli import terminal
 from cronwise.cli.agenda import Since
 from cronwise.cli.limits import ResourceName
-from cronwise.cli.parameters import Json, Zone, read_flag, time_context, workspace
+from cronwise.cli.parameters import Json, Zone, time_context, workspace
 from cronwise.cli.tables import Cell, print_table
 from cronwise.core import kinds
 from cronwise.core.durations import rough_duration
 from cronwise.core.instants import END_OF_TIME
 from cronwise.core.limits import Booking
 from cronwise.core.names import check_name
+from cronwise.core.options import read_flag
 from cronwise.core.text import counted
-from cronwise.operations import bookings
+from cronwise.operations import bookings, phrases
 from cronwise.operations.bookings import Booked, booking_to_json
 
 _LISTED = 20

@@ -7,9 +7,10 @@ from typing import Annotated
 
 import typer
 
-from cronwise.cli.parameters import DIALECT, caller, read_flag
+from cronwise.cli.parameters import DIALECT, caller
 from cronwise.core import kinds
 from cronwise.core.errors import BadInput
+from cronwise.core.options import read_flag
 from cronwise.daemon.settings import Settings
 from cronwise.host.config import SETTINGS
 from cronwise.host.processes import given_environment

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
-from cronwise.cli import phrases, terminal
+from cronwise.cli import looks, terminal
 from cronwise.cli.app import AFTER_DASHES
 from cronwise.cli.parameters import JobArgument, Json, caller, given_options, takes, workspace
 from cronwise.core.errors import BadInput
@@ -13,10 +13,10 @@ from cronwise.core.job import Job, State
 from cronwise.core.shell import is_posix_shell, shell_line
 from cronwise.core.spec import INPUTS
 from cronwise.core.text import quoted
-from cronwise.operations.advice import calendar_warnings, daemon_warning, job_warnings
+from cronwise.operations import phrases
+from cronwise.operations.advice import daemon_warning, definition_warnings
 from cronwise.operations.avoiding import read_now
 from cronwise.operations.definitions import add_job, edit_job
-from cronwise.operations.dependencies import warnings_around
 from cronwise.operations.reports import coming_runs, report_job
 from cronwise.operations.workspace import Workspace
 
@@ -110,7 +110,7 @@ def _shell_line(context: typer.Context, words: list[str], given: dict[str, objec
 def _report(space: Workspace, job: Job, verb: str, as_json: bool) -> None:
     warnings = read_now(space, {job.calendar_id})
     job, now = space.job(str(job.id)), space.clock()
-    warnings += [*job_warnings(job.spec), *calendar_warnings(space.config, job, now)]
+    warnings += definition_warnings(space, job)
     if as_json:
         terminal.say_json(report_job(space, job).to_json())
     else:
@@ -119,12 +119,9 @@ def _report(space: Workspace, job: Job, verb: str, as_json: bool) -> None:
         terminal.say(f"{verb} {name}: {phrases.schedule_in_words(job)}.{state}")
         if job.next_run_at() is not None:
             times = coming_runs(job, min(now, job.anchor) if verb == "Added" else now, 3)
-            for line in phrases.time_list(times, job.zone, now):
+            for line in looks.time_list(times, job.zone, now):
                 terminal.say(f"  {line}")
-    for warning in (
-        *warnings,
-        *warnings_around(space.store, job, now),
-    ):
+    for warning in warnings:
         terminal.warn(warning)
     if not (job.spec.manual or job.spec.after) and (
         warning_of_daemon := daemon_warning(space.home)

@@ -4,10 +4,10 @@ from typing import Annotated
 
 import typer
 
-from cronwise.cli import phrases, terminal
+from cronwise.cli import terminal
 from cronwise.cli.parameters import JobArgument, Json, workspace
 from cronwise.core.errors import BadInput
-from cronwise.operations import exceptions
+from cronwise.operations import exceptions, phrases
 from cronwise.operations.exceptions import Amendment
 from cronwise.operations.occurrences import in_words
 from cronwise.operations.reports import report_job

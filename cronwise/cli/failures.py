@@ -5,12 +5,13 @@ from typing import Annotated
 import typer
 
 from cronwise.cli import terminal
-from cronwise.cli.parameters import Json, OptionalJob, read_flag, workspace
+from cronwise.cli.parameters import Json, OptionalJob, workspace
 from cronwise.cli.running import WaitFlag, report_started
 from cronwise.cli.viewing import print_runs
 from cronwise.core import failure_kinds
 from cronwise.core.alerts import Alert, Kind
 from cronwise.core.errors import BadInput
+from cronwise.core.options import read_flag
 from cronwise.core.text import counted, printable
 from cronwise.core.urls import masked_url
 from cronwise.operations import dead_letters

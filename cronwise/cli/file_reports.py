@@ -6,12 +6,13 @@ from collections.abc import Iterator
 from functools import cache
 from typing import Any
 
-from cronwise.cli import phrases, terminal
+from cronwise.cli import terminal
 from cronwise.cli.tables import Cell, print_table
 from cronwise.core.job import State
 from cronwise.core.text import counted, printable
 from cronwise.formats.job_file import table_of
 from cronwise.formats.parsed import Note
+from cronwise.operations import phrases
 from cronwise.operations.advice import daemon_warning
 from cronwise.operations.importing import Manner
 from cronwise.operations.reconcile import Action, Change, Report

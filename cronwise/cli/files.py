@@ -7,9 +7,10 @@ from typing import Annotated
 import typer
 
 from cronwise.cli import file_reports, terminal
-from cronwise.cli.parameters import DIALECT, Json, caller, read_flag, workspace
+from cronwise.cli.parameters import DIALECT, Json, caller, workspace
 from cronwise.core import kinds
 from cronwise.core.errors import BadInput
+from cronwise.core.options import read_flag
 from cronwise.core.spec import OPTIONS
 from cronwise.core.text import counted, to_bytes
 from cronwise.formats.parsed import Item, Note

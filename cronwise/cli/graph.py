@@ -7,14 +7,16 @@ from typing import Annotated
 
 import typer
 
-from cronwise.cli import phrases, terminal
-from cronwise.cli.parameters import Json, OptionalJob, read_flag, workspace
+from cronwise.cli import looks, terminal
+from cronwise.cli.parameters import Json, OptionalJob, workspace
 from cronwise.cli.tables import Cell, table_lines
 from cronwise.core import kinds
 from cronwise.core.graph import Link, Tie
 from cronwise.core.job import State
+from cronwise.core.options import read_flag
 from cronwise.core.run import Status
 from cronwise.core.text import printable
+from cronwise.operations import phrases
 from cronwise.operations.graphs import Node, Picture, picture
 
 _FORMAT = kinds.choice("tree", "dot", "mermaid")
@@ -84,14 +86,14 @@ def _row(text: str, node: Node | None, zone: str, now: int) -> list[Cell]:
         return [Cell(text, "dim"), Cell(""), Cell(""), Cell("see below", "dim")]
     job, run, is_awaited = node
     if is_awaited and (run is None or run.finished_at is not None):
-        last = f"last time: {phrases.status_cell(run).text}" if run else ""
+        last = f"last time: {looks.status_cell(run).text}" if run else ""
         return [Cell(text), Cell("waiting", "dim"), Cell(""), Cell(last, "dim")]
     notes = [
         "broken" if job.problem() else "" if job.state == State.ACTIVE else job.state,
         phrases.remarks(run) if run and run.status != Status.SUCCEEDED else "",
         "" if job.problem() or job.spec.after else phrases.schedule_in_brief(job, zone, now),
     ]
-    status = phrases.status_cell(run) if run else Cell("no runs", "dim")
+    status = looks.status_cell(run) if run else Cell("no runs", "dim")
     due = phrases.short_time(run.last_slot, zone, now) if run else ""
     return [
         Cell(text),
@@ -103,7 +105,7 @@ def _row(text: str, node: Node | None, zone: str, now: int) -> list[Cell]:
 
 def _caption(node: Node) -> tuple[str, str]:
     """Its status, and a colour for that."""
-    status = phrases.status_cell(node.latest) if node.latest else Cell("no runs")
+    status = looks.status_cell(node.latest) if node.latest else Cell("no runs")
     return status.text, _FILLS.get(str(status.style), "#eeeeee")
 
 

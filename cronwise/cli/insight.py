@@ -2,22 +2,20 @@
 
 import json
 import sys
-from contextlib import suppress
 from typing import Annotated
 
 import typer
 
-from cronwise.cli import phrases, terminal
-from cronwise.cli.parameters import JobArgument, Json, OptionalJob, read_flag, workspace
+from cronwise.cli import terminal
+from cronwise.cli.parameters import JobArgument, Json, OptionalJob, workspace
 from cronwise.core import kinds
-from cronwise.core.instants import format_optional
+from cronwise.core.options import read_flag
 from cronwise.core.text import printable
+from cronwise.operations import phrases
 from cronwise.operations.activity import list_events
 from cronwise.operations.metrics import prometheus_text
-from cronwise.operations.observers import observe_all
-from cronwise.operations.reports import run_to_json
-from cronwise.operations.why.slots import explain
-from cronwise.store.database import StoreUnavailable
+from cronwise.operations.observers import observe_if_possible
+from cronwise.operations.why.slots import explain_as_asked
 
 
 def why(
@@ -35,21 +33,10 @@ def why(
     $ cronwise why backup --at 'mon 02:00'
     """
     with workspace() as space:
-        found = space.job(job)
-        zone = space.system_zone() if found.problem() else found.zone
-        context = kinds.Context(space.clock(), zone)
-        instant = None if at is None else read_flag("at", kinds.PAST_TIME, at, context)
-        story, is_elsewhere = explain(space, found, instant), zone != space.system_zone()
+        story = explain_as_asked(space, job, at)
+        zone, is_elsewhere = story.job.zone, story.job.zone != space.system_zone()
     if as_json:
-        terminal.say_json(
-            {
-                "job": found.name,
-                "scheduled_at": format_optional(story.slot),
-                "causes": story.causes,
-                "story": " ".join(story.sentences),
-                "runs": [run_to_json(run) for run in story.runs],
-            }
-        )
+        terminal.say_json(story.to_json())
         return
     for sentence in story.sentences + [f"Times are in {zone}."] * is_elsewhere:
         terminal.say(terminal.wrapped(printable(sentence), indent=2))
@@ -91,8 +78,5 @@ def metrics() -> None:
     $ cronwise metrics > cronwise.prom.new && mv cronwise.prom.new cronwise.prom
     """
     with workspace() as space:
-        if space.store.events.has_unobserved():
-            # A full disk is when they are wanted most, so older totals must do.
-            with suppress(StoreUnavailable), space.change():
-                observe_all(space)
+        observe_if_possible(space)
         sys.stdout.buffer.write(prometheus_text(space).encode(errors="replace"))

@@ -5,14 +5,15 @@ from typing import Annotated
 
 import typer
 
-from cronwise.cli import phrases, terminal
-from cronwise.cli.parameters import JobArguments, Json, read_flag, workspace
+from cronwise.cli import terminal
+from cronwise.cli.parameters import JobArguments, Json, workspace
 from cronwise.core import kinds
 from cronwise.core.errors import BadInput, CronwiseError
 from cronwise.core.job import Job, State
+from cronwise.core.options import read_flag
 from cronwise.core.run import Status
 from cronwise.core.text import listed
-from cronwise.operations import states
+from cronwise.operations import phrases, states
 from cronwise.operations.dependencies import depend_on, live_dependents, refuse_if_depended_on
 from cronwise.operations.reports import JobReport, report_job
 from cronwise.operations.workspace import Workspace

@@ -10,8 +10,8 @@ import typer
 
 from cronwise.cli import terminal
 from cronwise.core.errors import BadInput
-from cronwise.core.kinds import ZONE, Context, Kind, choice
-from cronwise.core.options import Option
+from cronwise.core.kinds import ZONE, Context, choice
+from cronwise.core.options import Option, read_flag
 from cronwise.core.text import from_bytes
 from cronwise.core.zones import LOCAL
 from cronwise.host.config import Config, load_config
@@ -39,10 +39,6 @@ Zone = Annotated[
 def time_context(space: Workspace, tz: str | None) -> Context:
     zone = LOCAL if tz is None else read_flag("tz", ZONE, tz)
     return Context(space.clock(), space.system_zone() if zone == LOCAL else zone)
-
-
-def read_flag(flag: str, kind: Kind, text: object, context: Context | None = None) -> Any:
-    return Option(flag, kind, None, "").read(text, context or Context())
 
 
 def takes(options: Iterable[Option], defaults: bool = True) -> Callable[[Function], Function]:

@@ -4,15 +4,17 @@ from typing import Annotated, Any
 
 import typer
 
-from cronwise.cli import phrases, terminal
-from cronwise.cli.parameters import Json, given_options, read_flag, takes, workspace
+from cronwise.cli import looks, terminal
+from cronwise.cli.parameters import Json, given_options, takes, workspace
 from cronwise.core import kinds
 from cronwise.core.errors import BadInput
 from cronwise.core.instants import format_instant
 from cronwise.core.kinds import Context
+from cronwise.core.options import read_flag
 from cronwise.core.spec import INPUTS
 from cronwise.core.zones import LOCAL
 from cronwise.host.system_clock import system_zone, wall_clock
+from cronwise.operations import phrases
 from cronwise.operations.definitions import preview
 from cronwise.operations.reports import coming_runs, coming_times
 
@@ -69,7 +71,7 @@ def next_times(
     if as_json:
         terminal.say_json([format_instant(time) for time in times])
     elif times:
-        terminal.say("\n".join(phrases.time_list(times, zone, now)))
+        terminal.say("\n".join(looks.time_list(times, zone, now)))
     elif job is not None and found.spec.after:
         terminal.note(f"It has no times of its own: it runs {phrases.schedule_in_words(found)}.")
     else:

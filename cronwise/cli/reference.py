@@ -10,7 +10,7 @@ class Entry(NamedTuple):
     summary: str
 
 
-CALENDAR = "Calendar"
+CALENDAR, WEB = "Calendar", "Web"
 JOBS, RUNS, FILES, SCHEDULER, SHELL = "Jobs", "Runs", "Files", "Scheduler", "Shell"
 FAILURES, INSIGHT, FLOWS = "Failures", "Insight", "Flows and resources"
 
@@ -66,6 +66,10 @@ COMMANDS = {
     "service install": Entry("service:install", SCHEDULER, "Install and start the service"),
     "service uninstall": Entry("service:uninstall", SCHEDULER, "Stop and remove the service"),
     "service status": Entry("service:status", SCHEDULER, "Say how the service is doing"),
+    "serve": Entry("serving:serve", WEB, "Serve the dashboard and the HTTP API"),
+    "token create": Entry("tokens:create", WEB, "Make a token for the dashboard or the API"),
+    "token list": Entry("tokens:list_tokens", WEB, "List tokens"),
+    "token revoke": Entry("tokens:revoke", WEB, "Take a token back"),
     "completion": Entry(
         "completion.command:completion", SHELL, "Print a shell's completion script"
     ),
@@ -89,6 +93,10 @@ GROUPS = {
     "group": (
         "Share the workers between groups of jobs",
         ["cronwise group set batch --workers 4 --weight 2", "cronwise group list"],
+    ),
+    "token": (
+        "Let people and programs use the web server",
+        ["cronwise token create me --role admin", "cronwise token list"],
     ),
     "service": (
         "Run the scheduler as a systemd user service",

@@ -6,16 +6,18 @@ from typing import Annotated
 
 import typer
 
-from cronwise.cli import phrases, terminal
-from cronwise.cli.parameters import JobArgument, Json, OptionalJob, read_flag, workspace
+from cronwise.cli import looks, terminal
+from cronwise.cli.parameters import JobArgument, Json, OptionalJob, workspace
 from cronwise.core import kinds
 from cronwise.core.errors import BadInput
 from cronwise.core.lanes import decode_lane
+from cronwise.core.options import read_flag
 from cronwise.core.overlap import OVERLAP_REFUSALS
 from cronwise.core.run import FAILURES, UNFINISHED, Run, Status, Wait
 from cronwise.core.text import printable
+from cronwise.host.pause import pause
 from cronwise.host.presence import daemon_info
-from cronwise.operations import manual_runs, output
+from cronwise.operations import manual_runs, output, phrases
 from cronwise.operations.flows.whole import is_setback
 from cronwise.operations.following import see_through
 from cronwise.operations.limits import room_now
@@ -124,7 +126,7 @@ def _copy(copier: terminal.OutputCopier, output: bytes) -> None:
 
 def _summary(run: Run) -> str:
     remarks = phrases.remarks(run._replace(trigger="schedule", origin=""))
-    return f"run {run.id} of {run.job} {phrases.status_cell(run).text}{remarks and f': {remarks}'}."
+    return f"run {run.id} of {run.job} {looks.status_cell(run).text}{remarks and f': {remarks}'}."
 
 
 def _exit_status(run: Run) -> int:
@@ -194,7 +196,9 @@ def logs(
         elif follow:
             job_id = chosen.job_id if chosen else found.id if found else 0
             for item in output.follow_output(space, job_id, chosen, lines, onwards=run is None):
-                if isinstance(item, bytes):
+                if item is None:
+                    pause(output.POLL)
+                elif isinstance(item, bytes):
                     copier.write(item)
                 elif sys.stdout.isatty():
                     copier.end_line()

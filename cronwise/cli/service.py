@@ -5,89 +5,116 @@ from typing import Annotated
 import typer
 
 from cronwise.cli import terminal
-from cronwise.cli.parameters import Json
+from cronwise.cli.parameters import Json, workspace
+from cronwise.cli.serving import Host, Names, Port, read_address, tell_how_to_log_in
 from cronwise.cli.tables import Cell, print_fields, render
 from cronwise.core.errors import BadInput
 from cronwise.core.text import printable
 from cronwise.host.home import Home
 from cronwise.operations import service
+from cronwise.operations.advice import daemon_warning
 from cronwise.operations.service import Service
-from cronwise.operations.service_unit import render_unit
+from cronwise.operations.service_unit import render_unit, render_web_unit
 
 NOT_ACTIVE = 3
 
-_INSTALL = "try `cronwise service install`"
+Web = Annotated[bool, typer.Option("--web", help="The web server's service, not the daemon's.")]
 
 
 def install(
     only_print: Annotated[
         bool, typer.Option("--print", help="Only print the unit, and change nothing.")
     ] = False,
+    web: Web = False,
+    host: Host = None,
+    port: Port = None,
+    names: Names = None,
     as_json: Json = False,
 ) -> None:
     """The service runs this installation of cronwise, on the folders that this shell uses. Run it
-    again after an upgrade: that restarts the daemon, and running jobs go on.
+    again after an upgrade: that restarts the daemon, and running jobs go on. The web server has
+    a service of its own, for which --web takes the options of `cronwise serve`.
 
     $ cronwise service install
+    $ cronwise service install --web --port 9000
     $ cronwise service install --print
     """
     home = Home.locate()
     if only_print and as_json:
         raise BadInput("--print shows the unit, which is not JSON. Give just one of the two.")
+    if not web and (host or port or names):
+        raise BadInput("--host, --port and --allow-host are for the web server. Add --web.")
+    address = read_address(host, port, names) if web else None
+    if address and not address.port:
+        raise BadInput("--port: a service needs one that stays the same, so not 0.")
+    name, unit = _name(web), render_web_unit(home, address) if address else render_unit(home)
     if only_print:
-        terminal.say(render_unit(home).rstrip("\n"))
+        terminal.say(unit.rstrip("\n"))
         return
-    found, warnings = service.install_service(home)
+    found, warnings = service.install_service(home, name, unit)
     if as_json:
         terminal.say_json(found._asdict())
     else:
         terminal.say(f"Installed {printable(found.unit)}.")
         if found.state == "active":
-            terminal.say(f"The daemon is running. Its log: {service.JOURNAL} -f")
+            doing = f"It serves {address.url}" if address else "The daemon is running"
+            terminal.say(f"{doing}. Its log: {service.journal(name)} -f")
+        if address:
+            with workspace() as space:
+                tell_how_to_log_in(bool(space.store.tokens.all()))
+    if address:
+        warnings += filter(None, (address.warning(), daemon_warning(home)))
     for warning in warnings:
         terminal.warn(warning)
 
 
-def uninstall(as_json: Json = False) -> None:
+def _name(web: bool) -> str:
+    return service.WEB if web else service.DAEMON
+
+
+def uninstall(web: Web = False, as_json: Json = False) -> None:
     """Jobs, history and logs stay, and a run that has started goes on to its end.
 
     $ cronwise service uninstall
     """
-    before = service.uninstall_service()
+    before = service.uninstall_service(_name(web))
     if as_json:
-        terminal.say_json(service.inspect_service()._asdict())
+        terminal.say_json(service.inspect_service(_name(web))._asdict())
     elif before.installed:
         terminal.say(f"Removed {printable(before.unit)}. Jobs and their history stay.")
     else:
         terminal.note("The service is not installed.")
     if before.installed and not before.systemd:
         terminal.warn("systemd does not answer, so nothing was stopped. See `cronwise status`.")
+    if not web and service.inspect_service(service.WEB).installed:
+        terminal.note("The web server's service stays. --web removes that.")
 
 
-def status(as_json: Json = False) -> int:
+def status(web: Web = False, as_json: Json = False) -> int:
     """It exits with 3 unless the service is active.
 
     $ cronwise service status
     """
-    found = service.inspect_service()
+    found = service.inspect_service(_name(web))
     if as_json:
         terminal.say_json(found._asdict())
     else:
-        print_fields(_fields(found))
-    for warning in service.service_warnings(Home.locate(), found):
+        print_fields(_fields(_name(web), found))
+    for warning in service.service_warnings(Home.locate(), _name(web), found):
         terminal.warn(warning)
     return 0 if found.state == "active" else NOT_ACTIVE
 
 
-def _fields(found: Service) -> list[tuple[str, str]]:
+def _fields(name: str, found: Service) -> list[tuple[str, str]]:
+    mend = f"try `{service.install_command(name)}`"
     if found.state == "active":
         state = f"{render(Cell('active', 'green'))}, pid {found.pid}"
     elif not found.installed:
-        return [("service", f"{render(Cell('not installed', 'red'))}: {_INSTALL}")]
+        return [("service", f"{render(Cell('not installed', 'red'))}: {mend}")]
     elif found.state in (None, "inactive"):
-        state = render(Cell("not running", "red")) + (f": {_INSTALL}" if found.systemd else "")
+        state = render(Cell("not running", "red")) + (f": {mend}" if found.systemd else "")
     else:
-        state = f"{render(Cell(found.state or '', 'red'))}: see `{service.JOURNAL}`"
+        state = f"{render(Cell(found.state or '', 'red'))}: see `{service.journal(name)}`"
     fields = [("service", state)]
     if found.systemd:
         start = "at boot" if found.lingering else "at login"

@@ -6,16 +6,17 @@ from typing import Annotated
 
 import typer
 
-from cronwise.cli import phrases, terminal
-from cronwise.cli.parameters import Json, read_flag, workspace
+from cronwise.cli import terminal
+from cronwise.cli.parameters import Json, workspace
 from cronwise.cli.tables import Cell, print_table
 from cronwise.core import kinds
 from cronwise.core.durations import DAY
 from cronwise.core.errors import BadInput
 from cronwise.core.job import LIVE
+from cronwise.core.options import read_flag
 from cronwise.core.run import Trigger
 from cronwise.core.text import quoted
-from cronwise.operations import simulation
+from cronwise.operations import phrases, simulation
 from cronwise.operations.simulation import WOULD_RUN, Forecast, Span
 
 _MOST_LISTED = 100_000

@@ -10,13 +10,13 @@ import tty
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from cronwise.cli import phrases, terminal
+from cronwise.cli import looks, terminal
 from cronwise.cli.parameters import Json, workspace
 from cronwise.cli.tables import Cell, render, table_lines
 from cronwise.core.durations import rough_duration
 from cronwise.core.run import UNFINISHED, Run, Status, Wait
 from cronwise.core.text import counted
-from cronwise.operations import activity, reports
+from cronwise.operations import activity, phrases, reports
 from cronwise.operations.workspace import Workspace
 
 _REFRESH = 1.0
@@ -108,4 +108,4 @@ def _unfinished_row(run: Run, now: int) -> list[Cell]:
 
 def _row(run: Run, time: str, note: str) -> list[Cell]:
     name = Cell(run.job, "bold")
-    return [Cell(str(run.id), "dim"), name, phrases.status_cell(run), Cell(time), Cell(note)]
+    return [Cell(str(run.id), "dim"), name, looks.status_cell(run), Cell(time), Cell(note)]

@@ -5,20 +5,21 @@ from typing import Annotated
 
 import typer
 
-from cronwise.cli import phrases, terminal
-from cronwise.cli.parameters import JobArgument, Json, OptionalJob, read_flag, workspace
+from cronwise.cli import looks, terminal
+from cronwise.cli.parameters import JobArgument, Json, OptionalJob, workspace
 from cronwise.cli.tables import Cell, print_fields, print_table, render
 from cronwise.core import kinds
 from cronwise.core.errors import BrokenJob
 from cronwise.core.instants import parse_instant
 from cronwise.core.job import Job, State
 from cronwise.core.names import normal_name
+from cronwise.core.options import read_flag
 from cronwise.core.run import Run, Status
 from cronwise.core.series import skipped_window
 from cronwise.core.spec import OPTIONS, SCHEDULE
 from cronwise.core.text import counted, printable
 from cronwise.core.times import parse_time
-from cronwise.operations import reports
+from cronwise.operations import phrases, reports
 from cronwise.operations.advice import daemon_warning
 from cronwise.operations.occurrences import in_words
 from cronwise.operations.reports import JobReport
@@ -87,7 +88,7 @@ def _job_row(report: JobReport, zone: str, now: int) -> list[Cell]:
         Cell(job.name, "bold"),
         Cell(schedule),
         coming,
-        phrases.strip(report.recent),
+        looks.strip(report.recent),
         Cell(phrases.relative(last.finished_at or now, now) if last else "", "dim"),
     ]
 
@@ -128,7 +129,7 @@ def _job_fields(report: JobReport, now: int) -> list[tuple[str, str]]:
         fields.append(("at", phrases.long_time(spec.at, job.zone)))
     if report.next_run_at is not None:
         coming = reports.coming_runs(job, now, 3)
-        fields += _labelled("next", phrases.time_list(coming, job.zone, now))
+        fields += _labelled("next", looks.time_list(coming, job.zone, now))
     for name, option in OPTIONS.items():
         value = getattr(spec, name)
         if option.section in ("", SCHEDULE) or (
@@ -194,7 +195,7 @@ def print_runs(found: Sequence[Run], zone: str, now: int, with_job: bool) -> Non
         [
             Cell(str(run.id), "dim"),
             *([Cell(run.job, "bold")] if with_job else []),
-            phrases.status_cell(run),
+            looks.status_cell(run),
             Cell(phrases.short_time(run.slot, zone, now)),
             Cell(phrases.took(run, now)),
             Cell(phrases.remarks(run)),

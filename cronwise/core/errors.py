@@ -13,6 +13,18 @@ class BadInput(CronwiseError):
     exit_code = 2
 
 
+class NotFound(BadInput):
+    """No such job, run or the like, or none that the caller may see."""
+
+
+class NameTaken(BadInput):
+    pass
+
+
+class Forbidden(CronwiseError):
+    """It is more than the caller's token allows."""
+
+
 class NeverFires(BadInput):
     """A schedule that is well formed, but matches no time."""
 

@@ -81,7 +81,9 @@ def _need_of_its_own_end(links: list[Link]) -> list[str] | None:
     return None
 
 
-def reachable(starts: Iterable[Node], onward: Callable[[Node], Iterable[Node]]) -> list[Node]:
+def reachable(
+    starts: Iterable[Node], onward: Callable[[Node], Iterable[Node]], most: int | None = None
+) -> list[Node]:
     """The starts and all that lies beyond, nearest first. No depth can overflow the stack."""
     found = list(dict.fromkeys(starts))
     seen = set(found)
@@ -90,4 +92,6 @@ def reachable(starts: Iterable[Node], onward: Callable[[Node], Iterable[Node]]) 
             if other not in seen:
                 seen.add(other)
                 found.append(other)
+                if len(found) == most:
+                    return found
     return found

@@ -65,6 +65,8 @@ def read_text(value: object, limit: int = LONGEST_TEXT) -> str:
     if isinstance(value, bool) or not isinstance(value, str | int | float | date | time):
         raise BadInput(f"expected text, not {quoted(value)}.")
     text = str(value)
+    if not text.isascii() and re.search("[\ud800-\udc7f\udd00-\udfff]", text):  # JSON can.
+        raise BadInput("it holds half of a UTF-16 pair, which is no character.")
     if len(text) > limit or len(to_bytes(text)) > limit:
         raise BadInput(f"it is longer than the limit of {limit:,} bytes.")
     if "\0" in text:

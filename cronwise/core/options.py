@@ -61,3 +61,8 @@ def find_option(key: str, options: Mapping[str, Option]) -> Option:
     if found is None:
         raise BadInput(f"unknown key {quoted(key)}.{did_you_mean(key, options)}")
     return found
+
+
+def read_flag(flag: str, kind: Kind, text: object, context: Context | None = None) -> Any:
+    """A value that is no job's option, with its name in any error."""
+    return Option(flag, kind, None, "").read(text, context or Context())

@@ -19,11 +19,11 @@ from cronwise.daemon.own_files import OwnFiles
 from cronwise.daemon.runners import OwnRunner
 from cronwise.daemon.scheduler import Scheduler
 from cronwise.daemon.settings import Settings
-from cronwise.daemon.supervisor import Supervisor
 from cronwise.host import fifo
 from cronwise.host.config import load_config
 from cronwise.host.pause import pause
 from cronwise.host.presence import Presence
+from cronwise.host.supervisor import Supervisor
 from cronwise.operations.retention import release_spare_room
 from cronwise.operations.workspace import Workspace
 from cronwise.store.database import DiskFull, StoreUnavailable

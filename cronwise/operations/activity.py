@@ -24,7 +24,7 @@ def look(space: Workspace, most: int) -> Activity:
     settle_without_daemon(space)
     store = space.store
     return Activity(
-        store.history.unfinished(most), store.jobs.soonest(most), store.history.ended(most)
+        store.history.unfinished(most), store.listing.soonest(None, most), store.history.ended(most)
     )
 
 

@@ -23,7 +23,9 @@ from cronwise.host.config import Config
 from cronwise.host.home import Home
 from cronwise.host.presence import daemon_info
 from cronwise.operations.delivery import targets
+from cronwise.operations.dependencies import warnings_around
 from cronwise.operations.occurrences import stray_exceptions
+from cronwise.operations.workspace import Workspace
 
 _NEEDS = {
     "max_queued": ("overlap", "queue"),
@@ -53,6 +55,16 @@ def daemon_warning(home: Home) -> str | None:
     if daemon_info(home) is not None:
         return None
     return "no daemon is running. Start one with `cronwise service install`."
+
+
+def definition_warnings(space: Workspace, job: Job) -> list[str]:
+    """For a job that has just been added or edited."""
+    now = space.clock()
+    return [
+        *job_warnings(job.spec),
+        *calendar_warnings(space.config, job, now),
+        *warnings_around(space.store, job, now),
+    ]
 
 
 def calendar_warnings(config: Config, job: Job, now: int) -> Iterator[str]:

@@ -8,17 +8,21 @@ from typing import Any
 
 from cronwise.core.catch_up import stretch
 from cronwise.core.durations import DAY, to_seconds
-from cronwise.core.instants import format_instant, format_optional
+from cronwise.core.graph import Tie, reachable
+from cronwise.core.instants import END_OF_TIME, format_instant, format_optional
+from cronwise.core.job import LIVE, Job
 from cronwise.core.limits import Booking
 from cronwise.core.timetable import Timetable
 from cronwise.core.windows import crowded, touching
+from cronwise.core.zones import instant_to_wall, wall_to_instant
 from cronwise.host.presence import daemon_info
 from cronwise.operations.expectations import Expected, Step, expectations
+from cronwise.operations.flows.context import Graph
 from cronwise.operations.limits import room_now
 from cronwise.operations.workspace import Workspace
 
 POOL = "(pool)"  # No resource can be so named.
-MOST_A_DAY, MOST_LISTED = 24, 10_000
+MOST_A_DAY, MOST_LISTED, MOST_DAYS = 24, 10_000, 3660
 
 
 @dataclass(slots=True)
@@ -54,13 +58,43 @@ class Item:
         }
 
 
-def agenda(space: Workspace, start: int, end: int) -> tuple[list[Item], list[str]]:
-    """Also what is wrong with the jobs that had to be left out."""
-    expected, problems = expectations(space.store, start)
-    items = [Item(each.start, each.end, each) for each in space.store.bookings.during(start, end)]
+def agenda(
+    space: Workspace, start: int, end: int, among: list[Job] | None = None
+) -> tuple[list[Item], list[str]]:
+    """Also what is wrong with the jobs that had to be left out.
+
+    `among` some jobs, or within a group, it knows only of their clashes with each other.
+    """
+    store = space.store
+    if among is None and space.group:
+        among = store.listing.jobs(space.group, False, "", "", -1)
+    expected, problems = expectations(store, start, among and _starters(Graph(store), among))
+    if among is not None:
+        wanted = {job.id for job in among}
+        expected = [each for each in expected if each.step.job.id in wanted]
+    bookings = [] if space.group else store.bookings.during(start, end)
+    items = [Item(each.start, each.end, each) for each in bookings]
     items += expected_runs(expected, start, end)
     _mark_clashes(space, [item for item in items if item.count == 1])
     return sorted(items, key=lambda item: item.start), problems
+
+
+def _starters(graph: Graph, jobs: list[Job]) -> list[Job]:
+    """These, and all that can lead to a run of theirs."""
+
+    def before(name: str) -> list[str]:
+        nests = graph.store.links.to(name, [Tie.FLOW])
+        return graph.upstream(name) + [link.job for link in nests]
+
+    found = map(graph.job, reachable((job.name for job in jobs), before))
+    return [job for job in found if job and job.state in LIVE]
+
+
+def days_ahead(start: int, days: int, zone: str, from_midnight: bool = False) -> int:
+    """By the wall clock, whose days differ in length."""
+    wall = instant_to_wall(start, zone)
+    wall += days * DAY - wall % DAY * from_midnight
+    return wall_to_instant(min(wall, END_OF_TIME - DAY), zone)
 
 
 def expected_runs(expected: list[Expected], start: int, end: int) -> list[Item]:

@@ -6,13 +6,19 @@ from typing import Any, NamedTuple
 
 from cronwise.core.backfill import Backfill, Progress, freeze_schedule, freeze_slots
 from cronwise.core.catch_up import stretch
-from cronwise.core.errors import BadInput, CronwiseError
-from cronwise.core.instants import format_instant, format_optional
+from cronwise.core.durations import DAY, HOUR
+from cronwise.core.errors import BadInput, CronwiseError, Forbidden, NotFound
+from cronwise.core.instants import format_instant, format_optional, in_zone
 from cronwise.core.job import Job
+from cronwise.core.kinds import PAST_TIME, TIME, Context
+from cronwise.core.options import read_flag
 from cronwise.core.run import Stretch
 from cronwise.core.text import counted, quoted
+from cronwise.core.times import names_a_whole_day
+from cronwise.core.zones import load_zone
 from cronwise.operations.flows import backfilling
 from cronwise.operations.flows.context import FlowContext, Graph
+from cronwise.operations.sight import refuse_to_start_others
 from cronwise.operations.states import refuse_if_cancelled
 from cronwise.operations.workspace import Workspace
 
@@ -38,6 +44,19 @@ def scheduled_job(space: Workspace, job: Job) -> Job:
             "so it has no slots to fill."
         )
     return roots[0]
+
+
+def read_range(space: Workspace, job: Job, start: str, end: str) -> tuple[int, int]:
+    """In the zone of its slots. A day alone at the end means all of that day."""
+    context = Context(space.clock(), scheduled_job(space, job).zone)
+    first, last = (
+        read_flag("from", PAST_TIME, start, context),
+        read_flag("to", PAST_TIME, end, context),
+    )
+    if names_a_whole_day(end, context.zone):
+        next_day = in_zone(last + DAY + 12 * HOUR, load_zone(context.zone)).date()
+        last = read_flag("to", TIME, next_day.isoformat(), context) - 1
+    return first, last
 
 
 def plan_backfill(space: Workspace, job: Job, wish: Wish, now: int) -> Backfill:
@@ -102,6 +121,8 @@ def joins_left_out(space: Workspace, job: Job, wish: Wish) -> Iterator[str]:
 def start_backfill(space: Workspace, reference: str, wish: Wish) -> Backfill:
     with space.change() as now:
         store, job = space.store, space.job(reference)
+        if wish.downstream:
+            refuse_to_start_others(space, job.id, *(other.id for other in wish.others))
         backfill = plan_backfill(space, job, wish, now)
         store.backfills.save(backfill)
         reason = f"{counted(backfill.total, 'slot')} from {format_instant(backfill.first)}"
@@ -118,6 +139,8 @@ def cancel_backfill(space: Workspace, reference: str, job_id: int | None = None)
         if backfill.state != Progress.RUNNING:
             raise CronwiseError(f"backfill {backfill.id} is {backfill.state} already.")
         job = space.job(str(backfill.job_id))
+        if not all(map(space.sees, backfill.others)):
+            raise Forbidden("the backfill is also of another group's job.")
         _note(space, "backfill.cancelled", job, backfill, now)
         reason = f"backfill {backfill.id} was cancelled by {space.actor}"
         backfilling.cancel(FlowContext(store, space.config, now), job, backfill, reason)
@@ -134,8 +157,9 @@ def _note(
 
 def find_backfill(space: Workspace, reference: str) -> Backfill:
     is_id = reference.isdecimal() and len(reference) < 18
-    if not is_id or (backfill := space.store.backfills.get(int(reference))) is None:
-        raise BadInput(f"no backfill {quoted(reference)}. `cronwise backfills` shows their ids.")
+    backfill = space.store.backfills.get(int(reference)) if is_id else None
+    if backfill is None or not space.sees(backfill.job_id):
+        raise NotFound(f"no backfill {quoted(reference)}. `cronwise backfills` shows their ids.")
     return backfill
 
 

@@ -48,6 +48,7 @@ class _Replaced(NamedTuple):
     instance: str
     last_ids: dict[str, int]
     cursors: dict[int, int]
+    tokens: list[str]
 
 
 def back_up(space: Workspace, path: str) -> None:
@@ -126,7 +127,8 @@ def _refuse_live_runners(home: Home) -> None:
 def _look_at_replaced(home: Home) -> _Replaced | None:
     if os.path.exists(home.database):
         with suppress(CronwiseError), closing(Store(home.database, 1)) as store:
-            return _Replaced(store.instance, store.copies.last_ids(), store.copies.cursors())
+            copies, tokens = store.copies, store.tokens.digests()
+            return _Replaced(store.instance, copies.last_ids(), copies.cursors(), tokens)
     return None
 
 
@@ -139,6 +141,7 @@ def _make_current(space: Workspace, replaced: _Replaced | None, path: str) -> li
         origin = store.clock(now).origin
         store.copies.use_ids_after(replaced.last_ids if replaced else {})
         store.copies.drop_work_in_hand()
+        store.tokens.keep_only(replaced.tokens if replaced else [])  # Others may have been revoked.
         context = FlowContext(store, space.config, now)
         for run in store.history.unfinished(-1):
             for job in context.members(run.job) if run.root else []:

@@ -1,17 +1,24 @@
 """Runs whose last attempt failed, which stay on a list until they are retried or dismissed."""
 
 from cronwise.core.errors import BadInput
+from cronwise.core.graph import EDGES
 from cronwise.core.run import FAILURES, UNFINISHED, Run, Status, Wait
 from cronwise.operations.endings import move_on, queue_attempt
 from cronwise.operations.flows.context import FAIL_FAST, Flow, FlowContext
 from cronwise.operations.flows.entering import outer_run
 from cronwise.operations.flows.whole import is_setback, results, resume
+from cronwise.operations.sight import refuse_to_start_others
 from cronwise.operations.states import refuse_if_cancelled
 from cronwise.operations.workspace import Workspace
 
 
 def list_dead(space: Workspace, job: str | None) -> list[Run]:
     return space.store.history.dead(None if job is None else space.job(job).id)
+
+
+def can_resume_flow(space: Workspace, run: Run) -> bool:
+    """Whether retrying it with `downstream` could run more."""
+    return bool(run.root and space.store.links.to(run.job, EDGES))
 
 
 def retry_run(space: Workspace, reference: str, downstream: bool = False) -> Run:
@@ -26,13 +33,15 @@ def retry_run(space: Workspace, reference: str, downstream: bool = False) -> Run
         while downstream and (outer := outer_run(context, Flow.of(run))) and outer.finished_at:
             run = outer
         attempts = store.history.attempts(run)
-        last, job = attempts[-1], space.job(str(attempts[-1].job_id))
+        root = next((each.root for each in attempts[::-1] if each.root), run.job_id)
+        if downstream:
+            refuse_to_start_others(space, root)
+        last, job = attempts[-1], space.job(str(run.job_id))
         failure = next((run for run in attempts[::-1] if run.status in FAILURES), None)
         if last.status == Status.QUEUED and last.waits_for == Wait.RETRY:
             store.waiting.hurry(last.id, now)
             store.events.add(now, "run.hurried", job.id, job.name, last.id, by=space.actor)
             return last
-        root = next((run.root for run in attempts[::-1] if run.root), job.id)
         last, resumed = last._replace(root=root if downstream else None), []
         if failure and last.status not in (*UNFINISHED, Status.SUCCEEDED):
             refuse_if_cancelled(job)
@@ -45,14 +54,14 @@ def retry_run(space: Workspace, reference: str, downstream: bool = False) -> Run
         if not resumed:
             raise BadInput(
                 f"there is no failure to retry: the status of run {last.id} is {last.status}. "
-                + _advice(context, last._replace(root=root))
+                + _advice(space, context, last._replace(root=root))
             )
     return space.run(str(resumed[0]))
 
 
-def _advice(context: FlowContext, last: Run) -> str:
+def _advice(space: Workspace, context: FlowContext, last: Run) -> str:
     for run in _whole_flow(context, last):
-        if run.status in FAILURES:
+        if run.status in FAILURES and space.sees(run.job_id):
             return f"In its flow, {run.job} failed: `cronwise retry {run.id} --downstream`."
     return f"`cronwise run {last.job}` starts a new run."
 

@@ -7,7 +7,7 @@ from zlib import crc32
 
 from cronwise.core.audit import differences, with_credentials
 from cronwise.core.durations import to_seconds
-from cronwise.core.errors import BadInput, NeverFires
+from cronwise.core.errors import BadInput, NameTaken, NeverFires
 from cronwise.core.graph import split_edge
 from cronwise.core.instants import format_instant
 from cronwise.core.job import LIVE, Job, State
@@ -49,7 +49,7 @@ def add_job(
         spec = apply_options(base, given, Context(now, zone, caller.folder))
         job = space.store.jobs.named(name)
         if job is not None and job.state in LIVE and not replacing:
-            raise BadInput(
+            raise NameTaken(
                 f"a job named {quoted(name)} already exists. "
                 "Pass --replace, or change it with `cronwise edit`."
             )
@@ -239,7 +239,7 @@ def rename_job(space: Workspace, job: Job, name: str, now: int) -> None:
     if name == job.name:
         return
     if space.store.jobs.named(name):
-        raise BadInput(f"a job named {quoted(name)} already exists. Remove or rename it first.")
+        raise NameTaken(f"a job named {quoted(name)} already exists. Remove or rename it first.")
     for _, others in dependents(space.store, [job]):
         for other in filter(Job.spec_if_readable, others):
             note_hand_edit(other)

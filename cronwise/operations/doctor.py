@@ -25,7 +25,7 @@ from cronwise.operations.delivery import describe_target, targets
 from cronwise.operations.dependencies import flow_warnings
 from cronwise.operations.flows.context import Graph
 from cronwise.operations.reports import settle_without_daemon
-from cronwise.operations.service import JOURNAL, inspect_service, service_warnings
+from cronwise.operations.service import DAEMON, inspect_service, journal, service_warnings
 from cronwise.operations.workspace import Workspace
 from cronwise.runner.secrets import Unreadable, read_env_file, read_secret
 
@@ -66,7 +66,7 @@ def examine(home: Home) -> Iterator[Finding]:
 
 
 def _daemon_and_service(home: Home) -> Iterator[Finding]:
-    daemon, service = daemon_info(home), inspect_service()
+    daemon, service = daemon_info(home), inspect_service(DAEMON)
     install = "Run `cronwise service install`."
     if daemon:
         yield Finding("daemon", OK, f"running, pid {daemon['pid']}")
@@ -80,8 +80,8 @@ def _daemon_and_service(home: Home) -> Iterator[Finding]:
     else:
         if service.state != "active" or not service.enabled:
             state = f"{service.state}, and {'enabled' if service.enabled else 'not enabled'}"
-            yield Finding("service", PROBLEM, state, f"{install} `{JOURNAL}` has its log.")
-        elif warnings := service_warnings(home, service._replace(lingering=True)):
+            yield Finding("service", PROBLEM, state, f"{install} `{journal(DAEMON)}` has its log.")
+        elif warnings := service_warnings(home, DAEMON, service._replace(lingering=True)):
             yield Finding("service", PROBLEM, *warnings[0].split(". ", 1))
         else:
             yield Finding("service", OK, "active, and enabled")
@@ -114,7 +114,7 @@ def _jobs(space: Workspace) -> Iterator[Finding]:
         yield Finding(
             "jobs", OK, f"{counted(len(jobs), 'job')}: programs, folders and secrets found"
         )
-    late = [job for job in space.store.jobs.soonest(1) if not job.problem()]
+    late = [job for job in space.store.listing.soonest(None, 1) if not job.problem()]
     if late and daemon_info(space.home) and (late[0].due_at or 0) < space.clock() - MINUTE:
         message = f"it is running, but has not dealt with {late[0].name}, which is overdue"
         yield Finding("daemon", PROBLEM, message, "See its log, and restart it if that is silent.")

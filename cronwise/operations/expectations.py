@@ -57,11 +57,13 @@ def usual_length(store: Store, job: Job) -> int | None:
     return max(1, median_high(lengths)) if lengths else None
 
 
-def expectations(store: Store, now: int) -> tuple[list[Expected], list[str]]:
-    """Also what is wrong with the jobs that had to be left out."""
+def expectations(
+    store: Store, now: int, roots: list[Job] | None = None
+) -> tuple[list[Expected], list[str]]:
+    """Of these roots' flows, or of all. Also what is wrong with jobs that had to be left out."""
     planner, problems, found = _Planner(store), [], []
     joins: dict[int, list[Expected]] = defaultdict(list)
-    for job in store.jobs.all(ended_too=False):
+    for job in store.jobs.all(ended_too=False) if roots is None else roots:
         if problem := job.problem():
             problems.append(problem)
         elif job.spec.timed and (job.state == State.ACTIVE or job.paused_until):

@@ -12,7 +12,7 @@ from cronwise.operations.workspace import Workspace
 
 def export_jobs(space: Workspace, format: str, with_credentials: bool = False) -> Written:
     jobs, notes = [], []
-    for job in space.store.jobs.all(ended_too=False):
+    for job in space.store.listing.jobs(space.group, False, "", "", -1):
         if problem := job.problem():
             notes.append(f"left out, as {problem}")
         else:
@@ -31,7 +31,7 @@ def export_jobs(space: Workspace, format: str, with_credentials: bool = False) -
     if format == "ics":
         store, now = space.store, space.clock()
         lengths = {job.id: usual_length(store, job) or UNKNOWN_LENGTH for job in jobs}
-        bookings = store.bookings.during(0, END_OF_TIME)
+        bookings = [] if space.group else store.bookings.during(0, END_OF_TIME)
         written = write_calendar(jobs, lengths, bookings, store.instance, now)
     else:
         written = write_crontab(jobs, space.system_zone())

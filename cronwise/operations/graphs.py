@@ -1,12 +1,14 @@
 """The jobs that are tied together, for drawing."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from cronwise.core.graph import TO_JOBS, Link, reachable
 from cronwise.core.job import LIVE, Job
 from cronwise.core.run import Run, Status
 from cronwise.operations.flows.context import Flow, Graph
+from cronwise.operations.sight import Sight
 from cronwise.operations.workspace import Workspace
 
 
@@ -19,6 +21,7 @@ class Node(NamedTuple):
 class Picture(NamedTuple):
     nodes: dict[str, Node]
     links: list[Link]
+    is_partial: bool = False
 
     def to_json(self) -> dict[str, Any]:
         jobs = [
@@ -33,27 +36,36 @@ class Picture(NamedTuple):
         return {"jobs": jobs, "edges": edges}
 
 
-def picture(space: Workspace, reference: str | None) -> Picture:
-    """Of all that is tied to one job, however indirectly, or else of every flow."""
-    store, named = space.store, None if reference is None else space.job(reference)
-    links = store.links.all(TO_JOBS)
-    jobs = {
-        name: store.jobs.named(name) for name in {end for link in links for end in link.in_order}
-    }
-    links = [
-        link
-        for link in links
-        if (job := jobs[link.job]) and jobs[link.target] and (job.state in LIVE or job == named)
-    ]
-    neighbours = defaultdict(list)
+def picture(space: Workspace, reference: str | None, most: int | None = None) -> Picture:
+    """Of all that is tied to one job, however indirectly, or else of every flow.
+
+    Past `most` jobs, the furthest are left out.
+    """
+    graph, named = Graph(space.store), None if reference is None else space.job(reference)
+    links, sight, ties = space.store.links.all(TO_JOBS), Sight(space), defaultdict(list)
     for link in links:
-        neighbours[link.job].append(link.target)
-        neighbours[link.target].append(link.job)
-    names = reachable([named.name], neighbours.__getitem__) if named else list(neighbours)
-    members = sorted(filter(None, (jobs.get(name) or named for name in names)), key=lambda j: j.id)
-    awaited = _awaited(Graph(store), members)
+        if sight.has(link.job) and sight.has(link.target):
+            ties[link.job].append((link.target, link))
+            ties[link.target].append((link.job, link))
+
+    def is_shown(link: Link) -> bool:
+        job = graph.job(link.job)
+        return bool(job and graph.job(link.target) and (job.state in LIVE or job == named))
+
+    def neighbours(name: str) -> Iterator[str]:
+        return (other for other, link in ties[name] if is_shown(link))
+
+    names: dict[str, None] = {}
+    for start in [named.name] if named else list(ties):
+        if start not in names and (named or any(neighbours(start))):
+            names |= dict.fromkeys(reachable([start], neighbours, most and most + 1))
+        if most and len(names) > most:
+            break
+    members = sorted(filter(None, map(graph.job, list(names)[:most])), key=lambda job: job.id)
+    awaited = _awaited(graph, members)
     nodes = {job.name: Node(job, _latest(space, job), job.name in awaited) for job in members}
-    return Picture(nodes, [link for link in links if link.job in nodes])
+    shown = [link for link in links if {*link.in_order} <= nodes.keys() and is_shown(link)]
+    return Picture(nodes, shown, is_partial=len(names) > len(nodes))
 
 
 def _awaited(graph: Graph, jobs: list[Job]) -> set[str]:

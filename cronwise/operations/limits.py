@@ -12,6 +12,7 @@ from cronwise.core.limits import DEFAULT_GROUP, Group, Resource, overbooked
 from cronwise.core.names import check_name
 from cronwise.core.room import Room
 from cronwise.core.text import did_you_mean, quoted
+from cronwise.operations.sight import Sight
 from cronwise.operations.workspace import Workspace
 
 
@@ -107,12 +108,16 @@ def room_now(space: Workspace) -> Room:
 
 
 def list_resources(space: Workspace) -> list[Usage]:
-    room, jobs, queued = room_now(space), _users(space, Tie.RESOURCE), Counter[str]()
-    for lane, runs in space.store.lanes.lengths():
-        queued.update(dict.fromkeys(lane.resources, runs))
+    """Within a group: only those that it uses, and only its use of them."""
+    room, jobs, lanes = room_now(space), _users(space, Tie.RESOURCE), space.store.lanes
+    running, queued = Counter[str](), Counter[str]()
+    for counter, lengths in ((running, lanes.running()), (queued, lanes.lengths())):
+        for lane, runs in lengths:
+            if space.group in (None, lane.group):
+                counter.update(dict.fromkeys(lane.resources, runs))
     booked = (each.resource for each in space.store.bookings.during(room.now, END_OF_TIME))
-    names = sorted({*room.resources, *jobs, *booked})
-    return [Usage(room.resource(n), room.held[n], queued[n], jobs[n]) for n in names]
+    names = sorted(jobs if space.group else {*room.resources, *jobs, *booked})
+    return [Usage(room.resource(n), running[n], queued[n], jobs[n]) for n in names]
 
 
 def list_groups(space: Workspace) -> list[Usage]:
@@ -125,7 +130,8 @@ def list_groups(space: Workspace) -> list[Usage]:
 
 
 def _users(space: Workspace, tie: str) -> dict[str, list[str]]:
-    users = defaultdict(list)
+    users, sight = defaultdict(list), Sight(space)
     for link in space.store.links.all([tie]):
-        users[link.target].append(link.job)
+        if sight.has(link.job):
+            users[link.target].append(link.job)
     return users

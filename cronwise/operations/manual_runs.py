@@ -16,6 +16,7 @@ from cronwise.operations.endings import drop_queued, move_on, stop_run, stop_run
 from cronwise.operations.following import POLL
 from cronwise.operations.reports import waits_for
 from cronwise.operations.retention import prune
+from cronwise.operations.sight import refuse_to_start_others
 from cronwise.operations.states import refuse_if_cancelled
 from cronwise.operations.workspace import Workspace
 from cronwise.store.database import StoreUnavailable
@@ -27,6 +28,8 @@ def request_run(space: Workspace, reference: str, downstream: bool = False) -> R
     with space.change() as now:
         job = space.job(reference)
         refuse_if_cancelled(job)
+        if downstream:
+            refuse_to_start_others(space, job.id)
         moment = Moment(now, new_manual_origin(), replace(space.config, workers=workers))
         run_id = enqueue(space.store, job, [(now, Trigger.MANUAL)], moment, alone=not downstream)
         space.store.events.add(now, "run.requested", job.id, job.name, run_id, by=space.actor)
@@ -53,6 +56,7 @@ def kill_job(space: Workspace, reference: str) -> list[Run]:
             now,
             _waits_for_more_than_a_worker,
         )
+        _note_kill(space, running, now)
         move_on(space.store, job.id, job.name, now)
     if not running:
         raise CronwiseError(f"job {quoted(job.name)} is not running.")
@@ -68,8 +72,15 @@ def kill_run(space: Workspace, reference: str) -> list[Run]:
         run = space.run(reference)
         if run.status not in UNFINISHED:
             raise CronwiseError(f"run {run.id} is not running: its status is {run.status}.")
+        _note_kill(space, [run], now)
         stop_run(space.store, run.id, f"killed by {space.actor}", now)
     return _pass_on(space, [run])
+
+
+def _note_kill(space: Workspace, runs: list[Run], now: int) -> None:
+    """A run may still end by itself, and its ending would then name no one."""
+    for run in runs:
+        space.store.events.add(now, "run.told_to_stop", run.job_id, run.job, run.id, by=space.actor)
 
 
 def _pass_on(space: Workspace, runs: list[Run]) -> list[Run]:

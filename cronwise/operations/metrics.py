@@ -9,6 +9,7 @@ from cronwise.core.durations import to_seconds
 from cronwise.core.events import Event
 from cronwise.core.run import UNFINISHED, Status
 from cronwise.host.presence import daemon_info
+from cronwise.operations.sight import Sight
 from cronwise.operations.workspace import Workspace
 
 # Seconds. Stored totals are named for these, so a released one can never go.
@@ -18,6 +19,7 @@ _ENDINGS = [status for status in Status if status not in UNFINISHED]
 _ALERT_RESULTS = ("sent", "dropped")
 
 Sample = tuple[str, float]  # What follows the metric's name, and the value.
+Family = tuple[str, str, str, Iterable[Sample]]  # With its name, type and help first.
 
 
 def tally(event: Event, totals: Counter[str]) -> None:
@@ -38,9 +40,30 @@ def prometheus_text(space: Workspace) -> str:
     )
 
 
-def families(space: Workspace) -> Iterator[tuple[str, str, str, Iterable[Sample]]]:
-    store, daemon = space.store, daemon_info(space.home)
-    totals, load = Counter(store.figures.totals()), store.queue.totals()
+def families(space: Workspace) -> Iterator[Family]:
+    store, daemon, sight = space.store, daemon_info(space.home), Sight(space)
+    if space.group is None:
+        yield from _of_all_groups(space, (daemon or {}).get("workers", space.config.workers))
+    counts = store.listing.counts(space.group)
+    for name, help, value in (
+        ("daemon_up", "1 if a daemon is scheduling.", int(daemon is not None)),
+        ("jobs", "Active and paused jobs.", counts.jobs),
+        ("queue_depth", "Queued runs, whatever they wait for.", counts.queued),
+        ("dead_letters", "Failed runs to retry or dismiss.", counts.dead),
+    ):
+        yield name, "gauge", help, [("", value)]
+
+    def by_job(values: Iterable[tuple[str, float]]) -> list[Sample]:
+        return [(_label(name), value) for name, value in values if sight.has(name)]
+
+    successes = by_job((name, to_seconds(at)) for name, at in store.watches.last_successes())
+    yield "job_last_success_timestamp_seconds", "gauge", "0 if there has been none.", successes
+    failing = by_job(store.figures.failing_jobs())
+    yield "job_consecutive_failures", "gauge", "For jobs whose latest run failed.", failing
+
+
+def _of_all_groups(space: Workspace, workers: int) -> Iterator[Family]:
+    store, totals = space.store, Counter(space.store.figures.totals())
     runs = [(f'{{status="{status}"}}', totals[f"run.{status}"]) for status in _ENDINGS]
     alerts = [(f'{{result="{result}"}}', totals[f"alert.{result}"]) for result in _ALERT_RESULTS]
     yield "runs_total", "counter", "Attempts that ended, and slots that did not run.", runs
@@ -49,23 +72,13 @@ def families(space: Workspace) -> Iterator[tuple[str, str, str, Iterable[Sample]
     for name, help in (("duration", "How long attempts took."), ("lateness", "From due to start.")):
         yield f"run_{name}_seconds", "histogram", help, _histogram(name, totals)
 
-    workers = (daemon or {}).get("workers", space.config.workers)
     for name, help, value in (
-        ("daemon_up", "1 if a daemon is scheduling.", int(daemon is not None)),
-        ("jobs", "Active and paused jobs.", store.jobs.count_live()),
-        ("queue_depth", "Queued runs, whatever they wait for.", load.queued),
         ("workers", "The size of the pool.", workers),
         ("workers_busy", "Workers that have a run.", store.queue.busy_workers()),
-        ("dead_letters", "Failed runs to retry or dismiss.", store.figures.dead_letters()),
         ("alerts_pending", "Alerts in the outbox.", store.figures.unsent_alerts(0)),
         ("alerts_delayed", "Those whose delivery has failed.", store.figures.unsent_alerts(1)),
     ):
         yield name, "gauge", help, [("", value)]
-
-    successes = [(_label(name), to_seconds(at)) for name, at in store.watches.last_successes()]
-    yield "job_last_success_timestamp_seconds", "gauge", "0 if there has been none.", successes
-    failing = [(_label(name), failures) for name, failures in store.figures.failing_jobs()]
-    yield "job_consecutive_failures", "gauge", "For jobs whose latest run failed.", failing
 
 
 def _histogram(name: str, totals: Counter[str]) -> list[Sample]:

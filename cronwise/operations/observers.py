@@ -1,6 +1,7 @@
 """Showing each event, once, to the alerts and the metrics. The scheduler knows of neither."""
 
 from collections import Counter
+from contextlib import suppress
 from functools import cache
 
 from cronwise.core.clock import BIG_JUMP
@@ -11,6 +12,7 @@ from cronwise.operations.metrics import tally
 from cronwise.operations.reminding import remind_due
 from cronwise.operations.workspace import Workspace
 from cronwise.runner.orders import Start
+from cronwise.store.database import StoreUnavailable
 
 _BATCH = 200
 
@@ -38,6 +40,13 @@ def observe_all(space: Workspace) -> None:
     """Whoever deletes events calls this first, in the same transaction."""
     while observe(space, space.clock()):
         pass
+
+
+def observe_if_possible(space: Workspace) -> None:
+    """For the metrics. A full disk is when they are wanted most, so older totals must do."""
+    if space.store.events.has_unobserved():
+        with suppress(StoreUnavailable), space.change():
+            observe_all(space)
 
 
 def alerts_due(space: Workspace, can_send: bool) -> int | None:

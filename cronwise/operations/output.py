@@ -1,20 +1,19 @@
 """Reading what runs printed."""
 
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from contextlib import closing, suppress
 
 from cronwise.core.errors import BadInput
 from cronwise.core.job import Job
 from cronwise.core.run import UNFINISHED, Run, Status
 from cronwise.core.text import quoted
-from cronwise.host.pause import pause
 from cronwise.host.presence import daemon_info
 from cronwise.operations.collector import Collector
 from cronwise.operations.workspace import Workspace
 from cronwise.runner.logs import LogReader
 from cronwise.store.database import StoreUnavailable
 
-_POLL = 0.05
+POLL = 0.05
 
 
 def choose_run(space: Workspace, job: Job | None, run_reference: str | None) -> Run | None:
@@ -35,8 +34,11 @@ def read_output(space: Workspace, run: Run, tail: int | None) -> Iterator[bytes]
 
 def follow_output(
     space: Workspace, job_id: int, first: Run | None, tail: int | None, onwards: bool
-) -> Iterator[Run | bytes]:
-    """Output as it comes. With `onwards` it goes on into later runs, yielding each as it starts."""
+) -> Generator[Run | bytes | None, None, None]:
+    """Output as it comes. With `onwards` it goes on into later runs, yielding each as it starts.
+
+    It yields None whenever the caller should wait a moment.
+    """
     history = space.store.history
     readers: dict[int, LogReader] = {}
     seen = 0
@@ -63,7 +65,7 @@ def follow_output(
                     readers[run.id] = _reader(space, run)
                     yield run
                     yield from readers[run.id].read(run.output_size)
-            pause(_POLL)
+            yield None
 
 
 def _reader(space: Workspace, run: Run) -> LogReader:

@@ -10,11 +10,19 @@ from cronwise.host import systemd
 from cronwise.host.accounts import own_name
 from cronwise.host.home import Home
 from cronwise.host.presence import daemon_info
-from cronwise.operations.service_unit import database_of, render_unit
+from cronwise.operations.service_unit import database_of
 from cronwise.operations.workspace import Workspace
 
-UNIT = "cronwise.service"
-JOURNAL = "journalctl --user -u cronwise"
+DAEMON, WEB = "cronwise", "cronwise-web"  # The services' names.
+_VERBS = {DAEMON: "runs", WEB: "serves"}
+
+
+def journal(name: str) -> str:
+    return f"journalctl --user -u {name}"
+
+
+def install_command(name: str) -> str:
+    return "cronwise service install" + " --web" * (name == WEB)
 
 
 class Service(NamedTuple):
@@ -28,14 +36,14 @@ class Service(NamedTuple):
     lingering: bool | None = None
 
 
-def inspect_service() -> Service:
-    path = os.path.join(systemd.unit_folder(), UNIT)
+def inspect_service(name: str) -> Service:
+    path = os.path.join(systemd.unit_folder(), f"{name}.service")
     try:
         with open(path, encoding="utf-8", errors="replace") as file:
             service = Service(path, True, database_of(file.read()), False)
     except FileNotFoundError:
         service = Service(path, False, None, False)
-    facts = systemd.properties(UNIT, "ActiveState", "UnitFileState", "MainPID")
+    facts = systemd.properties(f"{name}.service", "ActiveState", "UnitFileState", "MainPID")
     if facts is None:
         return service
     return service._replace(
@@ -47,9 +55,9 @@ def inspect_service() -> Service:
     )
 
 
-def install_service(home: Home) -> tuple[Service, list[str]]:
-    """Returns the service as it now is, and warnings. Doing it again restarts the daemon."""
-    unit, before = render_unit(home), _own_service()
+def install_service(home: Home, name: str, unit: str) -> tuple[Service, list[str]]:
+    """Returns the service as it now is, and warnings. Doing it again restarts it."""
+    before = _own_service(name)
     # A bad config.toml or database is better reported here than in the journal.
     with closing(Workspace.open(home).store):
         _write(before.unit, unit)
@@ -58,31 +66,31 @@ def install_service(home: Home) -> tuple[Service, list[str]]:
         systemd.systemctl("enable", before.unit)
         systemd.systemctl("daemon-reload")
         # Beside another daemon it cannot get ready, but it keeps trying and so takes over.
-        waiting = ["--no-block"] if _other_daemon(home, before) else []
+        waiting = ["--no-block"] if name == DAEMON and _other_daemon(home, before) else []
         try:
-            systemd.systemctl("restart", *waiting, UNIT)
+            systemd.systemctl("restart", *waiting, f"{name}.service")
         except systemd.Refused as error:
             raise CronwiseError(
-                f"the service is installed, but {error} `{JOURNAL}` shows why."
+                f"the service is installed, but {error} `{journal(name)}` shows why."
             ) from error
-    after = inspect_service()
-    warnings = service_warnings(home, after)
+    after = inspect_service(name)
+    warnings = service_warnings(home, name, after)
     if before.database not in (None, after.database):
-        warnings.append(f"the service no longer runs the jobs in {before.database}.")
+        warnings.append(f"the service no longer {_VERBS[name]} the jobs in {before.database}.")
     return after, warnings
 
 
-def uninstall_service() -> Service:
+def uninstall_service(name: str) -> Service:
     """Returns the service as it was."""
-    before = _own_service()
+    before, unit = _own_service(name), f"{name}.service"
     if not before.installed:
         return before
     if before.systemd:
         if before.state != "inactive":
-            systemd.systemctl("stop", UNIT)
+            systemd.systemctl("stop", unit)
         if before.enabled:
-            systemd.systemctl("disable", UNIT)
-    link = os.path.join(os.path.dirname(before.unit), "default.target.wants", UNIT)
+            systemd.systemctl("disable", unit)
+    link = os.path.join(os.path.dirname(before.unit), "default.target.wants", unit)
     for path in filter(os.path.lexists, (link, before.unit)):
         os.unlink(path)
     if before.systemd:
@@ -90,29 +98,29 @@ def uninstall_service() -> Service:
     return before
 
 
-def service_warnings(home: Home, service: Service) -> list[str]:
+def service_warnings(home: Home, name: str, service: Service) -> list[str]:
     """Whatever keeps the service from running this home's jobs at all times."""
     if not service.systemd:
-        return [_no_manager()]
+        return [_no_manager(name)]
     if not service.installed:
         return []
     warnings = []
     if service.database not in (None, printable(home.database)):
         warnings.append(
-            f"the service runs the jobs in {service.database}, not this shell's. "
-            "`cronwise service install` switches it."
+            f"the service {_VERBS[name]} the jobs in {service.database}, not this shell's. "
+            f"`{install_command(name)}` switches it."
         )
-    elif other := _other_daemon(home, service):
+    elif name == DAEMON and (other := _other_daemon(home, service)):
         warnings.append(f"{other} is running. Stop it, and a started service takes over.")
     if not service.lingering:
         warnings.append(
-            "lingering is off, so jobs run only while you are logged in. "
+            "lingering is off, so it runs only while you are logged in. "
             f"To mend that: loginctl enable-linger {own_name()}"
         )
     return warnings
 
 
-def _no_manager() -> str:
+def _no_manager(name: str) -> str:
     if systemd.is_booted():
         return (
             "your systemd user manager does not answer, as happens under su and sudo. Run "
@@ -121,7 +129,8 @@ def _no_manager() -> str:
         )
     return (
         "systemd is not running here, so nothing starts the service. "
-        "Run `cronwise daemon` under your own supervisor, or as the container's command."
+        f"Run `cronwise {'serve' if name == WEB else 'daemon'}` under your own supervisor, "
+        "or as the container's command."
     )
 
 
@@ -132,8 +141,8 @@ def _other_daemon(home: Home, service: Service) -> str | None:
     return f"a daemon outside the service (pid {daemon['pid']})"
 
 
-def _own_service() -> Service:
-    service = inspect_service()
+def _own_service(name: str) -> Service:
+    service = inspect_service(name)
     if service.installed and service.database is None:
         raise CronwiseError(
             f"{printable(service.unit)} is masked or was not written by cronwise. "

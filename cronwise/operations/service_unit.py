@@ -1,4 +1,4 @@
-"""The text of the systemd unit that runs this installation's daemon."""
+"""The text of the systemd units that run this installation's daemon and web server."""
 
 import os
 import re
@@ -8,6 +8,7 @@ import cronwise
 from cronwise.core.errors import BadInput
 from cronwise.core.text import printable, quoted
 from cronwise.host.home import HOME_VARIABLE, Home
+from cronwise.host.listening import Address
 
 _FOLDER_VARIABLES = ("XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME")
 _DATABASE = "# Database: "
@@ -44,12 +45,44 @@ WantedBy=default.target
 """
 
 
+_WEB_UNIT = """\
+# `cronwise service install --web` overwrites this file.
+# To change it: systemctl --user edit cronwise-web
+{database}
+
+[Unit]
+Description=cronwise dashboard and HTTP API
+StartLimitIntervalSec=0
+
+[Service]
+Type=notify
+ExecStart={command}
+{environment}
+SyslogIdentifier=cronwise-web
+Restart=on-failure
+RestartSec=5
+TimeoutStartSec=300
+
+[Install]
+WantedBy=default.target
+"""
+
+
+def render_web_unit(home: Home, address: Address) -> str:
+    names = (f"--allow-host {name}" for name in address.names)
+    return _WEB_UNIT.format(
+        database=_DATABASE + printable(home.database),
+        command=_command(" ".join([f"serve --host {address.host} --port {address.port}", *names])),
+        environment="\n".join(_environment(home)),
+    )
+
+
 def render_unit(home: Home) -> str:
     umask = os.umask(0o077)
     os.umask(umask)
     return _UNIT.format(
         database=_DATABASE + printable(home.database),
-        command=_command(),
+        command=_command("daemon --drain 0"),
         environment="\n".join(_environment(home)),
         umask=umask,
     )
@@ -61,7 +94,7 @@ def database_of(unit: str) -> str | None:
     return match[1] if match else None
 
 
-def _command() -> str:
+def _command(arguments: str) -> str:
     # Not resolved: behind a venv's link is an interpreter without our packages. And not the
     # `cronwise` script, whose first line pip gets wrong in a folder with `$` or quotes.
     python = os.path.abspath(sys.executable)
@@ -69,7 +102,7 @@ def _command() -> str:
     if re.search(r"""[$"'\\*?\[]""", python):
         # systemd refuses or misreads these in a program's name, but not in an argument.
         start = f"""/bin/sh -c 'exec "$$@"' sh {start}"""
-    return f"{start} -P -m cronwise daemon --drain 0"
+    return f"{start} -P -m cronwise {arguments}"
 
 
 def _environment(home: Home) -> list[str]:

@@ -1,10 +1,10 @@
 """Everything that an operation needs: one installation's files, settings, store and clock."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field
 
-from cronwise.core.errors import BadInput
+from cronwise.core.errors import NotFound
 from cronwise.core.job import Job
 from cronwise.core.names import normal_name
 from cronwise.core.run import Run
@@ -28,6 +28,8 @@ class Workspace:
     clock: Callable[[], int] = wall_clock
     system_zone: Callable[[], str] = system_zone
     actor: str = field(default_factory=own_name)  # Whom events name for a change.
+    group: str | None = None  # The only one whose jobs it finds. See `sight.py`.
+    _is_changing: bool = False
 
     @classmethod
     def open(
@@ -41,25 +43,34 @@ class Workspace:
     def change(self) -> Iterator[int]:
         """One transaction on a user's behalf, which the daemon hears of at once.
 
-        It yields the time as read once the lock is held, however long that took.
+        It yields the time as read once the lock is held, however long that took. One within
+        another is part of that.
         """
-        with self.store.transaction():
-            now = self.clock()
-            yield now
-            carry_on(self.store, self.config, now)
-        fifo.send(self.home.wake)
+        is_outermost, self._is_changing = not self._is_changing, True
+        try:
+            with self.store.transaction() if is_outermost else nullcontext():
+                now = self.clock()
+                yield now
+                carry_on(self.store, self.config, now)
+        finally:
+            self._is_changing = not is_outermost
+        if is_outermost:
+            fifo.send(self.home.wake)
+
+    def sees(self, job_id: int) -> bool:
+        return self.group is None or self.store.listing.group_of(job_id) == self.group
 
     def job(self, reference: str) -> Job:
         """The job with this name or id."""
         name = normal_name(printable(reference))
         if name.isdecimal():
             job = self.store.jobs.get(int(name)) if len(name) <= _LONGEST_ID else None
-            hint = ""
         else:
             job = self.store.jobs.named(name)
-            hint = "" if job else did_you_mean(name, self.store.jobs.names_like(name))
-        if job is None:
-            raise BadInput(f"no job {quoted(reference)}.{hint or ' See `cronwise list --all`.'}")
+        if job is None or not self.sees(job.id):
+            may_hint = self.group is None and not name.isdecimal()
+            hint = did_you_mean(name, self.store.jobs.names_like(name)) if may_hint else ""
+            raise NotFound(f"no job {quoted(reference)}.{hint or ' See `cronwise list --all`.'}")
         return job
 
     def jobs(self, references: list[str]) -> list[Job]:
@@ -68,6 +79,6 @@ class Workspace:
     def run(self, reference: str) -> Run:
         valid = reference.isdecimal() and len(reference) <= _LONGEST_ID
         run = self.store.history.get(int(reference)) if valid else None
-        if run is None:
-            raise BadInput(f"no run {quoted(reference)}. `cronwise runs` shows their ids.")
+        if run is None or not self.sees(run.job_id):
+            raise NotFound(f"no run {quoted(reference)}. `cronwise runs` shows their ids.")
         return run

@@ -46,7 +46,10 @@ class Database:
             # SQLite gives its other files the mode of this one.
             with suppress(FileExistsError):
                 os.close(os.open(path, os.O_CREAT | os.O_EXCL, 0o600))
-            self._connection = sqlite3.connect(path, timeout=busy_timeout, isolation_level=None)
+            # A request to the web server passes through several threads, one at a time.
+            self._connection = sqlite3.connect(
+                path, timeout=busy_timeout, isolation_level=None, check_same_thread=False
+            )
         except (OSError, sqlite3.Error) as error:
             raise self._explain(error) from error
         # Text that is no longer UTF-8 must spoil one row, not every query that meets it.

@@ -35,21 +35,21 @@ class Events:
 
     def after(self, event_id: int, limit: int, job_id: int | None = None) -> list[Stored]:
         own = "" if job_id is None else f"AND events.job_id = {job_id:d}"
-        return self._select(f"events.id > ? {own} ORDER BY events.id LIMIT ?", event_id, limit)
+        return self.where(f"events.id > ? {own} ORDER BY events.id LIMIT ?", event_id, limit)
 
     def newest(self, job_id: int | None, limit: int) -> list[Stored]:
         """Oldest first."""
         own = "1" if job_id is None else f"events.job_id = {job_id:d}"
-        return self._select(f"{own} ORDER BY events.id DESC LIMIT ?", limit)[::-1]
+        return self.where(f"{own} ORDER BY events.id DESC LIMIT ?", limit)[::-1]
 
     def about(self, job_id: int | None, run_id: int | None = None) -> list[Event]:
         """Of this run, or of this job but of no run, or of neither. Oldest first."""
         condition = "events.job_id IS ? AND run_id IS ? ORDER BY events.id"
-        return [event for _, event in self._select(condition, job_id, run_id)]
+        return [event for _, event in self.where(condition, job_id, run_id)]
 
     def unobserved(self, limit: int) -> list[Stored]:
         """Passing over the kinds that come by the thousand, and that no observer needs."""
-        return self._select(
+        return self.where(
             "events.id > (SELECT value FROM meta WHERE key = 'observed') AND kind != 'run.queued'"
             " AND (kind != 'job.added' OR detail LIKE '%expect_every%') ORDER BY events.id LIMIT ?",
             limit,
@@ -62,7 +62,7 @@ class Events:
     def mark_observed(self, event_id: int) -> None:
         self._db.execute("UPDATE meta SET value = ? WHERE key = 'observed'", [event_id])
 
-    def _select(self, condition: str, *parameters: object) -> list[Stored]:
+    def where(self, condition: str, *parameters: object) -> list[Stored]:
         rows = self._db.rows(
             "SELECT events.id, at, kind, events.job_id, job, run_id, detail, trace FROM events"
             f" LEFT JOIN runs ON runs.id = run_id WHERE {condition}",

@@ -6,6 +6,8 @@ from cronwise.core.job import Job
 from cronwise.core.run import UNFINISHED, Glance, Run, Status, Stretch, Trigger
 from cronwise.store.database import Database, as_list, each
 
+DEAD = "dead"  # Can be asked for like a status.
+
 _COLUMNS = ", ".join(
     "CAST(name AS TEXT)" if name == "job" else f"runs.{name}" for name in Run._fields
 )
@@ -20,25 +22,31 @@ class History:
         return next(iter(self._select("runs.id = ?", run_id)), None)
 
     def newest(self, job_id: int | None, status: str | None = None, limit: int = -1) -> list[Run]:
-        conditions: list[str] = ["1"]
-        parameters: list[object] = []
-        index = ""
+        return self.page("1", job_id, status, limit)
+
+    def page(
+        self, condition: str, job_id: int | None, status: str | None, limit: int, *values: object
+    ) -> list[Run]:
+        """Newest first, of those that meet the condition."""
+        conditions, index = [condition], ""
         if job_id is not None:
             conditions.append("job_id = ?")
-            parameters.append(job_id)
-            index = "runs_by_job"
+            values, index = (*values, job_id), "runs_by_job"
         if status is not None:
-            conditions.append("status = ?")
-            parameters.append(status)
+            conditions.append(
+                "unresolved = 'dead'" if status == DEAD else f"status = '{Status(status)}'"
+            )
         # Spelled as the partial indexes are, so that a rare status costs no scan.
-        if status in UNFINISHED:
+        if status == DEAD:
+            index = "runs_dead"
+        elif status in UNFINISHED:
             conditions.append("finished_at IS NULL")
             index = "runs_unfinished"
         elif job_id is None and status not in (None, Status.SUCCEEDED):
             conditions.append("finished_at IS NOT NULL AND status != 'succeeded'")
             index = "runs_unusual"
         condition = f"{' AND '.join(conditions)} ORDER BY runs.id DESC LIMIT ?"
-        return self._select(condition, *parameters, limit, index=index)
+        return self._select(condition, *values, limit, index=index)
 
     def recent(self, job_id: int, limit: int) -> list[Glance]:
         """The newest, with one standing for all that are queued, which would crowd out results."""
@@ -102,8 +110,7 @@ class History:
 
     def dead(self, job_id: int | None) -> list[Run]:
         """Newest first."""
-        condition = "unresolved = 'dead' AND job_id = coalesce(?, job_id) ORDER BY runs.id DESC"
-        return self._select(condition, job_id, index="runs_dead")
+        return self.newest(job_id, DEAD)
 
     def touching(self, job_id: int, first: int, last: int) -> list[Run]:
         """The rows whose slots may lie in this stretch, oldest first."""

@@ -20,7 +20,7 @@ _COLUMNS = ", ".join(_AS_TEXT.get(name, f"jobs.{name}") for name in _NAMES)
 _SELECT = f"SELECT {_COLUMNS} FROM jobs LEFT JOIN revisions ON revisions.id = jobs.revision"
 _INSERT = f"INSERT INTO jobs ({', '.join(_SAVED)}, changed) VALUES ({'?, ' * len(_SAVED)}?)"
 _UPDATE = f"UPDATE jobs SET {' = ?, '.join(_SAVED)} = ?, changed = ? WHERE id = ?"
-_LIVE = "state IN ('active', 'paused')"
+IS_LIVE = "state IN ('active', 'paused')"
 _TABLES_OF_A_JOB = (
     *("events", "runs", "revisions", "streaks", "watches", "outbox", "links", "backfills"),
     "reminders",
@@ -34,22 +34,22 @@ class Jobs:
         self._numbered = (0, 0)  # A transaction, and the number of its changes.
 
     def get(self, job_id: int) -> Job | None:
-        return next(iter(self._select("jobs.id = ?", job_id)), None)
+        return next(iter(self.where("jobs.id = ?", job_id)), None)
 
     def named(self, name: str) -> Job | None:
-        return next(iter(self._select("name = ?", name)), None)
+        return next(iter(self.where("name = ?", name)), None)
 
     def all(self, ended_too: bool) -> list[Job]:
-        return self._select(f"{'1' if ended_too else _LIVE} ORDER BY name")
+        return self.where(f"{'1' if ended_too else IS_LIVE} ORDER BY name")
 
     def has_name(self, name: str) -> bool:
         return bool(self._db.value("SELECT 1 FROM jobs WHERE name = ?", [name]))
 
     def from_source(self, source: str) -> list[Job]:
-        return self._select("source = ? ORDER BY jobs.id", source)
+        return self.where("source = ? ORDER BY jobs.id", source)
 
     def from_other_sources(self, source: str, limit: int) -> list[Job]:
-        return self._select(f"source != ? AND {_LIVE} LIMIT ?", source, limit)
+        return self.where(f"source != ? AND {IS_LIVE} LIMIT ?", source, limit)
 
     def follow_loaded(self, source: str) -> None:
         """A daemon loads one file, whatever its path, so it takes over from the one before."""
@@ -58,19 +58,15 @@ class Jobs:
             self._db.execute("UPDATE jobs SET source = ? WHERE source = ?", [source, earlier])
             self._db.execute("REPLACE INTO meta VALUES ('loaded', ?)", [source])
 
-    def soonest(self, limit: int) -> list[Job]:
-        soonest = "SELECT id FROM jobs WHERE state = 'active' AND due_at ORDER BY due_at LIMIT ?"
-        return self._select(f"jobs.id IN ({soonest}) ORDER BY due_at, name", limit)
-
     def as_of(self, job: Job, revision: int) -> Job:
         """The job under an earlier definition, if that is still kept."""
         definition = self._db.value("SELECT definition FROM revisions WHERE id = ?", [revision])
         return replace(job, definition=definition) if definition else job
 
     def upset_by_clock(self, anchor: int) -> list[Job]:
-        return self._select("cursor > ? OR cursor_before_jump IS NOT NULL", anchor)
+        return self.where("cursor > ? OR cursor_before_jump IS NOT NULL", anchor)
 
-    def _select(self, condition: str, *parameters: object) -> list[Job]:
+    def where(self, condition: str, *parameters: object) -> list[Job]:
         jobs = [Job(*row) for row in self._db.stream(f"{_SELECT} WHERE {condition}", parameters)]
         windows: dict[int, str | None] = {}  # Megabytes, which many jobs may share.
         for job in jobs:
@@ -97,7 +93,7 @@ class Jobs:
 
     def latest_cursor(self) -> int | None:
         latest: int | None = self._db.value(
-            f"SELECT max(cursor) FROM jobs NOT INDEXED WHERE {_LIVE} AND cursor < {END_OF_TIME}"
+            f"SELECT max(cursor) FROM jobs NOT INDEXED WHERE {IS_LIVE} AND cursor < {END_OF_TIME}"
         )
         return latest
 
@@ -140,7 +136,7 @@ class Jobs:
     def end_if_exhausted(self, job_id: int) -> bool:
         ended = self._db.execute(
             "UPDATE jobs SET state = 'done', due_at = NULL, paused_until = NULL"
-            f" WHERE id = ? AND exhausted AND {_LIVE}",
+            f" WHERE id = ? AND exhausted AND {IS_LIVE}",
             [job_id],
         )
         return ended.rowcount == 1
@@ -165,7 +161,7 @@ class Jobs:
             "   WHEN system_zone != :zone OR boot != :boot THEN 0"
             f"  WHEN due_at NOT BETWEEN 0 AND {END_OF_TIME} THEN 0"
             "   ELSE CAST(due_at AS INTEGER) END AS due"
-            f" FROM jobs {changed or 'NOT INDEXED'} WHERE changed > :since AND {_LIVE}"
+            f" FROM jobs {changed or 'NOT INDEXED'} WHERE changed > :since AND {IS_LIVE}"
             ") WHERE due IS NOT NULL",
             {"since": since or 0, "zone": zone, "boot": boot},
         )

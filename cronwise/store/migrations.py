@@ -268,6 +268,30 @@ MIGRATIONS = [
     );
     CREATE INDEX bookings_by_end ON bookings (ends_at);
     """,
+    """
+    CREATE TABLE tokens (
+        id INTEGER PRIMARY KEY AUTOINCREMENT,
+        name TEXT NOT NULL UNIQUE,
+        role TEXT NOT NULL,
+        group_name TEXT,
+        created_at INTEGER NOT NULL,
+        digest TEXT NOT NULL UNIQUE
+    );
+    CREATE TABLE logins (
+        digest TEXT PRIMARY KEY,
+        token_id INTEGER NOT NULL,
+        created_at INTEGER NOT NULL
+    );
+    CREATE TABLE answers (  -- To requests with an Idempotency-Key.
+        token_id INTEGER NOT NULL,
+        key TEXT NOT NULL,
+        created_at INTEGER NOT NULL,
+        request TEXT NOT NULL,  -- Its digest.
+        answer TEXT NOT NULL,
+        PRIMARY KEY (token_id, key)
+    );
+    CREATE INDEX answers_by_age ON answers (created_at);
+    """,
 ]
 
 

@@ -20,11 +20,13 @@ from cronwise.store.jobs import Jobs
 from cronwise.store.lanes import Lanes
 from cronwise.store.limits import Limits
 from cronwise.store.links import Links
+from cronwise.store.listing import Listing
 from cronwise.store.outbox import Outbox
 from cronwise.store.pruning import Pruning
 from cronwise.store.queue import Queue
 from cronwise.store.reminders import Reminders
 from cronwise.store.streaks import Streaks
+from cronwise.store.tokens import Tokens
 from cronwise.store.waiting import Waiting
 from cronwise.store.watches import Watches
 
@@ -54,6 +56,8 @@ class Store:
         self.outbox = Outbox(self._db)
         self.figures = Figures(self._db)
         self.copies = Copies(self._db)
+        self.tokens = Tokens(self._db)
+        self.listing = Listing(self._db, self.jobs, self.history, self.events)
 
     def transaction(self) -> AbstractContextManager[None]:
         return self._db.transaction()

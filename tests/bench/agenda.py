@@ -12,7 +12,7 @@ _TIMES = 3
 
 def measure(stage, rounds):
     place = stage.place(Cronwise)
-    place.apply([_job(number) for number in range(JOBS)])
+    place.apply([mixed_job(number) for number in range(JOBS)])
 
     def seconds(*arguments):
         def once():
@@ -35,7 +35,7 @@ def measure(stage, rounds):
     yield Figure("refusing a rule that never matches", time.monotonic() - began, "s", most=2)
 
 
-def _job(number):
+def mixed_job(number):
     """No two share a schedule, since those that do are expanded only once."""
     minute, hour = number // 10 % 60, number // 10 % 24
     daily = f"{minute} {hour} * * *"
@@ -44,7 +44,7 @@ def _job(number):
         {"cron": daily, "tz": "America/New_York"},
         {"cron": daily, "workdays": "DE-BE", "roll": "next"},
         {"cron": f"{minute} {hour % 6}-23/6 * * *", "jitter": "10m"},
-        {"cron": f"{number // 600} {minute} * * * * *"},
+        {"cron": f"{number // 600 % 60} {minute} * * * * *"},
         {"rrule": f"FREQ=WEEKLY;BYDAY=MO,TH;BYHOUR={hour};BYMINUTE={minute}"},
         {"rrule": f"FREQ=DAILY;BYHOUR={hour};BYMINUTE={minute}", "start": "2016-01-01"},
         {"every": f"{number + 10}m"},

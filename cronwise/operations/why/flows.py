@@ -14,6 +14,7 @@ from cronwise.operations.flows.context import UPSTREAM, Flow, Graph, ending_in_w
 from cronwise.operations.flows.entering import outer_run
 from cronwise.operations.flows.nests import inner_flow
 from cronwise.operations.limits import room_now
+from cronwise.operations.sight import HIDDEN
 from cronwise.operations.waiting import unmet_needs
 from cronwise.operations.why.story import Story
 
@@ -33,7 +34,8 @@ def tell_of_flow(story: Story, run: Run) -> None:
     elif backfill := backfill_of(run.origin):
         story.say(f"for the slot {slot}, in backfill {backfill}", "backfill")
     else:
-        story.say(f"for the slot {slot}, after {some(graph.upstream(run.job)) or 'another job'}")
+        upstreams = list(map(story.sight.name, graph.upstream(run.job)))
+        story.say(f"for the slot {slot}, after {some(upstreams) or 'another job'}")
 
 
 def tell_first_cause(story: Story, run: Run) -> None:
@@ -43,6 +45,8 @@ def tell_first_cause(story: Story, run: Run) -> None:
         job = graph.job((run.reason or "").removeprefix(UPSTREAM).split()[0])
         result = job and graph.result(job, flow)
         if not result or result.id in seen or result.finished_at is None:
+            return
+        if not story.sight.has(result.job):
             return
         seen.add(result.id)
         run = result
@@ -60,7 +64,7 @@ def tell_upstreams(story: Story, who: str, flow: Flow) -> None:
         result = graph.result(job, flow)
         if result is None or result.finished_at is None:
             state = f"run {result.id} is {result.status}" if result else "it has yet to be queued"
-            states.append(f"{job.name} ({state})")
+            states.append(f"{job.name} ({state})" if story.sight.has(job.name) else HIDDEN)
     story.say(f"{who} is waiting for upstream {some(states)}", "upstream")
 
 
@@ -74,7 +78,8 @@ def tell_of_coming_flow(story: Story) -> None:
                 return
         if job.state != State.ACTIVE:
             story.say(f"upstream {job.name} is {job.state}", "upstream")
-    times = [(at, job.name) for job in graph.roots(name) if (at := job.next_run_at())]
+    roots = [job for job in graph.roots(name) if story.sight.has(job.name)]
+    times = [(at, job.name) for job in roots if (at := job.next_run_at())]
     if times and min(times)[0] > story.now:
         story.say(f"its root {min(times)[1]} is next due {story.time(min(times)[0])}")
 
@@ -84,12 +89,14 @@ def tell_needs(story: Story, who: str) -> None:
     for name, at in unmet_needs(story.space.store, spec, story.now).items():
         last = f"its last was at {story.time(at)}" if at else "it has had none"
         within = format_duration(spec.needs_within)
-        story.say(f"{who} is waiting for a success of {name} within {within}: {last}", "needs")
+        within += f": {last}" if story.sight.has(name) else ""
+        name = story.sight.name(name)
+        story.say(f"{who} is waiting for a success of {name} within {within}", "needs")
 
 
 def tell_inner_runs(story: Story, outer: Run) -> None:
     runs = story.space.store.flows.unfinished(*inner_flow(outer))
-    if states := [f"{run.job} is {run.status}" for run in runs]:
+    if states := [f"{story.sight.name(run.job)} is {run.status}" for run in runs]:
         story.say(f"in its flow, {some(states)}", "flow")
 
 
@@ -110,6 +117,7 @@ def tell_what_it_lacks(story: Story, who: str, run: Run) -> None:
         )
         words = f"booked by {booking.by} until {story.time(booking.end)} (booking {booking.id}"
         words += f": {booking.note})" if booking.note else ")"
+        words = f"booked until {story.time(booking.end)}" if space.group else words
         story.say(f"{who} is waiting for the resource {name}, which is {words}", lack)
     elif lack == Lack.RATE and (bucket := resource.bucket):
         limit, at = RATE.to_text(resource.rate), story.time(bucket.next_token_at(room.now))
@@ -126,7 +134,7 @@ def tell_what_it_lacks(story: Story, who: str, run: Run) -> None:
     elif room.free_workers > 0 and rate:
         story.say(f"{who} is waiting, as max_starts_per_second is {rate}", Lack.RATE)
     else:
-        busy = counted(room.busy.total(), "run")
+        busy = "other runs" if space.group else counted(room.busy.total(), "run")
         story.say(f"{who} is waiting for a free worker: the pool is busy with {busy}", "no_worker")
 
 

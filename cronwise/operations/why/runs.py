@@ -3,7 +3,6 @@
 from cronwise.core.catch_up import AVOIDED
 from cronwise.core.durations import rough_duration
 from cronwise.core.events import Event, ending
-from cronwise.core.graph import EDGES
 from cronwise.core.overlap import OVERLAP_REFUSALS
 from cronwise.core.run import Run, Status, Trigger, Wait
 from cronwise.core.text import counted
@@ -11,6 +10,7 @@ from cronwise.operations import breaker
 from cronwise.operations.absences import PAUSED
 from cronwise.operations.admission import QUEUE_FULL, SUPERSEDED
 from cronwise.operations.backups import RESTORED
+from cronwise.operations.dead_letters import can_resume_flow
 from cronwise.operations.delivery import describe_target
 from cronwise.operations.endings import CANCELLED
 from cronwise.operations.flows.context import FAIL_FAST, UPSTREAM, Flow, never_ran
@@ -186,7 +186,7 @@ def _aftermath(story: Story, run: Run, events: list[Event]) -> None:
                     f"as a repeat, the alert to {target} waits until {story.time(letter.due_at)}"
                 )
     if run.unresolved == "dead":
-        has_more = run.root and story.space.store.links.to(run.job, EDGES)
+        has_more = can_resume_flow(story.space, run)
         look = f"graph {run.job}" if run.waits_for == Wait.FLOW else f"logs --run {run.id}"
         retry = f"retry {run.id}{' --downstream' if has_more else ''}"
         story.say(f"see `cronwise {look}`, then `{retry}` or `dismiss {run.id}`")

@@ -3,6 +3,8 @@
 from cronwise.core.catch_up import due_slots, why_avoided
 from cronwise.core.durations import DAY, MINUTE, SECOND, rough_duration
 from cronwise.core.job import Job, State
+from cronwise.core.kinds import PAST_TIME, Context
+from cronwise.core.options import read_flag
 from cronwise.core.run import Run, Trigger
 from cronwise.core.text import counted
 from cronwise.core.windows import window_at
@@ -21,6 +23,20 @@ from cronwise.operations.why.story import Story
 from cronwise.operations.workspace import Workspace
 
 _ROWS_COMPARED = 50
+
+
+def explain_as_asked(space: Workspace, reference: str, at: str | None) -> Story:
+    """`at` is read in the job's zone."""
+    job = space.job(reference)
+    context = Context(space.clock(), space.system_zone() if job.problem() else job.zone)
+    return explain(space, job, None if at is None else read_flag("at", PAST_TIME, at, context))
+
+
+def explain_run(space: Workspace, run: Run) -> Story:
+    story = Story(space, space.job(str(run.job_id)))
+    if not story.job.problem():
+        tell_of_row(story, run, run.slot)
+    return story
 
 
 def explain(space: Workspace, job: Job, at: int | None) -> Story:

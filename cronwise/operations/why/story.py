@@ -1,13 +1,17 @@
 """A story as it is being told, and the parts that any story may need."""
 
+from typing import Any
+
 from cronwise.core.calendar_names import MONTHS
 from cronwise.core.durations import DAY, MINUTE, SECOND
 from cronwise.core.events import Event
-from cronwise.core.instants import in_zone, parse_instant
+from cronwise.core.instants import format_optional, in_zone, parse_instant
 from cronwise.core.job import Job
 from cronwise.core.run import Run
 from cronwise.core.zones import load_zone
 from cronwise.host.presence import daemon_info
+from cronwise.operations.reports import run_to_json
+from cronwise.operations.sight import Sight
 from cronwise.operations.workspace import Workspace
 
 NOTICEABLE = SECOND  # A shorter wait is not worth a word.
@@ -18,16 +22,27 @@ class Story:
         self.space, self.job, self.now = space, job, space.clock()
         self.has_daemon = daemon_info(space.home) is not None
         self.job_events = space.store.events.about(job.id)
+        self.sight = Sight(space)
         self.slot: int | None = None
         self.runs: list[Run] = []
         self.sentences: list[str] = []
         self.causes: list[str] = []  # A word for each, for scripts.
 
     def say(self, sentence: str, *causes: str) -> None:
+        sentence = self.sight.text(sentence)
         sentence = f"{sentence[0].upper()}{sentence[1:].rstrip('.')}."
         if sentence not in self.sentences:
             self.sentences.append(sentence)
         self.causes += [cause for cause in causes if cause not in self.causes]
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "job": self.job.name,
+            "scheduled_at": format_optional(self.slot),
+            "causes": self.causes,
+            "story": " ".join(self.sentences),
+            "runs": [run_to_json(self.sight.run(run)) for run in self.runs],
+        }
 
     def time(self, instant: int, with_day: bool = True) -> str:
         """With seconds only near the slot, and with the day only if that is not today."""

@@ -1,9 +1,5 @@
 """Times, schedules and results as a person likes to read them."""
 
-from collections.abc import Sequence
-
-from cronwise.cli import terminal
-from cronwise.cli.tables import Cell
 from cronwise.core.calendar_names import MONTHS, short_day
 from cronwise.core.cron_syntax import parse_cron
 from cronwise.core.cron_words import describe_cron
@@ -14,25 +10,13 @@ from cronwise.core.instants import in_zone
 from cronwise.core.job import Job
 from cronwise.core.origins import backfill_of
 from cronwise.core.rule_words import describe_rule
-from cronwise.core.run import Glance, Run, Status
+from cronwise.core.run import Run
 from cronwise.core.series import rule_walls
 from cronwise.core.text import listed
 from cronwise.core.workdays import WEEKDAYS_ONLY
 from cronwise.core.zones import LOCAL, load_zone
 from cronwise.operations.reports import waits_for
 
-# A mark, the same in ASCII, and a colour.
-_LOOKS: dict[str, tuple[str, str, str]] = {
-    Status.QUEUED: (".", ".", "dim"),
-    Status.RUNNING: (">", ">", "cyan"),
-    Status.SUCCEEDED: ("✓", "+", "green"),
-    Status.FAILED: ("✗", "x", "red"),
-    Status.TIMED_OUT: ("T", "T", "red"),
-    Status.LOST: ("?", "?", "red"),
-    Status.CANCELLED: ("c", "c", "yellow"),
-    Status.SKIPPED: ("-", "-", "yellow"),
-    Status.MISSED: ("!", "!", "yellow"),
-}
 _ENDINGS = {"success": "succeeds", "failure": "fails", "always": "ends"}
 _TRIGGERS = {"catch_up": "catch-up", "manual": "manual"}
 _UPSTREAMS_TOLD = 10
@@ -68,17 +52,6 @@ def short_time(instant: int, zone: str, now: int, seconds: bool = True) -> str:
         return f"{local:%Y-%m-%d %H:%M}"
     clock = local.time().isoformat("seconds" if seconds else "minutes")
     return f"{MONTHS[local.month - 1][:3]} {local.day:2} {clock}"
-
-
-def time_list(instants: list[int], zone: str, now: int) -> list[str]:
-    # Fractions are noise, unless they are all that tells two times apart.
-    distinct = len({instant // SECOND for instant in instants}) == len(instants)
-    times = [long_time(each - each % SECOND * distinct, zone) for each in instants]
-    width = max(map(len, times), default=0)
-    return [
-        f"{time.ljust(width)}  {terminal.paint(relative(instant, now), 'dim')}"
-        for time, instant in zip(times, instants, strict=True)
-    ]
 
 
 def schedule_in_brief(job: Job, zone: str, now: int) -> str:
@@ -126,17 +99,6 @@ def schedule_in_words(job: Job) -> str:
     if spec.jitter:
         words += f", delayed by up to {format_duration(spec.jitter)}"
     return words
-
-
-def strip(newest_first: Sequence[Glance]) -> Cell:
-    """A mark for each run, the oldest on the left."""
-    looks = [_LOOKS[run.status] for run in reversed(newest_first)]
-    which = 0 if terminal.has_unicode() else 1
-    return Cell("".join(look[which] for look in looks), [look[2] for look in looks])
-
-
-def status_cell(run: Run) -> Cell:
-    return Cell(run.status.replace("_", " "), _LOOKS[run.status][2])
 
 
 def took(run: Run, now: int) -> str:

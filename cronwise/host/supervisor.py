@@ -1,4 +1,4 @@
-"""Telling systemd that the daemon is ready, alive or stopping (see sd_notify(3))."""
+"""Telling systemd that the daemon or web server is ready, alive or stopping (see sd_notify(3))."""
 
 import os
 import time

@@ -1,0 +1,108 @@
+"""Jobs, runs and events a page at a time, of one group or of all."""
+
+from typing import NamedTuple
+
+from cronwise.core.job import Job
+from cronwise.core.limits import DEFAULT_GROUP
+from cronwise.core.run import Run
+from cronwise.store.database import Database
+from cronwise.store.events import Events, Stored
+from cronwise.store.history import History
+from cronwise.store.jobs import IS_LIVE, Jobs
+
+_GROUP = (
+    "coalesce((SELECT target FROM links WHERE links.job_id = {} AND tie = 'group'),"
+    f" '{DEFAULT_GROUP}')"
+)
+_JOB_IS_SEEN = f"(?1 IS NULL OR {_GROUP.format('jobs.id')} = ?1)"
+_IS_FAILING = (
+    "state != 'cancelled' AND jobs.id IN"
+    " (SELECT job_id FROM streaks UNION SELECT job_id FROM watches WHERE troubled)"
+)
+_LAST_ID = 2**63 - 1
+
+
+class Counts(NamedTuple):
+    jobs: int  # Active and paused.
+    failing: int
+    running: int
+    queued: int
+    dead: int
+
+
+class Listing:
+    """A `group` of None stands for every group. A `limit` of -1 is none."""
+
+    def __init__(self, db: Database, jobs: Jobs, history: History, events: Events) -> None:
+        self._db, self._jobs, self._history, self._events = db, jobs, history, events
+
+    def group_of(self, job_id: int) -> str:
+        return str(self._db.value(f"SELECT {_GROUP.format('?')}", [job_id]))
+
+    def names(self, group: str) -> set[str]:
+        query = f"SELECT CAST(name AS TEXT) FROM jobs WHERE {_JOB_IS_SEEN}"
+        return {name for (name,) in self._db.rows(query, [group])}
+
+    def jobs(
+        self, group: str | None, ended_too: bool, part: str, after: str, limit: int
+    ) -> list[Job]:
+        """By name, which holds `part` and sorts after `after`."""
+        # The plus keeps it on the index of names, so that it can stop at the end of the page.
+        return self._by_name("1" if ended_too else f"+{IS_LIVE}", group, part, after, limit)
+
+    def failing(self, group: str | None, after: str, limit: int, part: str = "") -> list[Job]:
+        """Their latest run failed, or an alert has said that they are overdue or broken."""
+        return self._by_name(_IS_FAILING, group, part, after, limit)
+
+    def _by_name(self, condition: str, *parameters: object) -> list[Job]:
+        return self._jobs.where(
+            f"{_JOB_IS_SEEN} AND {condition} AND instr(lower(name), lower(?2)) AND name > ?3"
+            " ORDER BY name LIMIT ?4",
+            *parameters,
+        )
+
+    def soonest(self, group: str | None, limit: int) -> list[Job]:
+        ids = f"SELECT id FROM jobs WHERE state = 'active' AND due_at AND {_JOB_IS_SEEN}"
+        return self._jobs.where(
+            f"jobs.id IN ({ids} ORDER BY due_at LIMIT ?2) ORDER BY due_at, name", group, limit
+        )
+
+    def runs(
+        self,
+        group: str | None,
+        job_id: int | None,
+        status: str | None,
+        before: int | None,
+        limit: int,
+    ) -> list[Run]:
+        """Newest first."""
+        condition = f"{_JOB_IS_SEEN} AND runs.id < ?2"
+        return self._history.page(condition, job_id, status, limit, group, before or _LAST_ID)
+
+    def events(
+        self,
+        group: str | None,
+        job_id: int | None,
+        before: int | None,
+        limit: int,
+        asked_for: bool = False,
+    ) -> list[Stored]:
+        """Newest first. Those of no job are in no group. Those `asked_for` say by whom."""
+        own = "" if job_id is None else f"AND events.job_id = {job_id:d}"
+        own += """ AND instr(detail, '"by":')""" if asked_for else ""
+        in_group = f"events.job_id IS NOT NULL AND {_GROUP.format('events.job_id')} = ?1"
+        return self._events.where(
+            f"(?1 IS NULL OR {in_group}) AND events.id < ?2 {own} ORDER BY events.id DESC LIMIT ?3",
+            *(group, before or _LAST_ID, limit),
+        )
+
+    def counts(self, group: str | None) -> Counts:
+        runs = "runs INDEXED BY {} CROSS JOIN jobs ON jobs.id = job_id WHERE"
+        unfinished = f"{runs.format('runs_unfinished')} finished_at IS NULL AND status ="
+        sources = (
+            *(f"jobs WHERE {IS_LIVE}", f"jobs WHERE {_IS_FAILING}"),
+            *(f"{unfinished} 'running'", f"{unfinished} 'queued'"),
+            f"{runs.format('runs_dead')} unresolved = 'dead'",
+        )
+        queries = (f"(SELECT count(*) FROM {source} AND {_JOB_IS_SEEN})" for source in sources)
+        return Counts(*self._db.rows(f"SELECT {', '.join(queries)}", [group])[0])

@@ -1,0 +1,69 @@
+"""Tokens, the browser logins made with them, and the answers that they may ask for again."""
+
+from cronwise.core.tokens import Token
+from cronwise.store.database import Database, as_list, each
+
+_SELECT = "SELECT id, name, role, group_name, tokens.created_at FROM tokens"
+_LOGINS_A_TOKEN = 100
+
+
+class Tokens:
+    def __init__(self, db: Database) -> None:
+        self._db = db
+
+    def all(self) -> list[Token]:
+        return list(map(Token._make, self._db.rows(f"{_SELECT} ORDER BY name")))
+
+    def with_digest(self, digest: str) -> Token | None:
+        return next(map(Token._make, self._db.rows(f"{_SELECT} WHERE digest = ?", [digest])), None)
+
+    def digests(self) -> list[str]:
+        return [digest for (digest,) in self._db.rows("SELECT digest FROM tokens")]
+
+    def add(self, token: Token, digest: str) -> Token:
+        added = self._db.execute(
+            "INSERT INTO tokens VALUES (NULL, ?, ?, ?, ?, ?)", [*token[1:], digest]
+        )
+        return token._replace(id=added.lastrowid or 0)
+
+    def delete(self, token_id: int) -> None:
+        self._db.execute("DELETE FROM tokens WHERE id = ?", [token_id])
+        for table in ("logins", "answers"):
+            self._db.execute(f"DELETE FROM {table} WHERE token_id = ?", [token_id])
+
+    def keep_only(self, digests: list[str]) -> None:
+        """With none of their logins or answers."""
+        self._db.execute(f"DELETE FROM tokens WHERE digest NOT IN {each()}", [as_list(digests)])
+        self._db.execute("DELETE FROM logins")
+        self._db.execute("DELETE FROM answers")
+
+    def of_login(self, digest: str, since: int) -> Token | None:
+        rows = self._db.rows(
+            f"{_SELECT} JOIN logins ON token_id = id"
+            " WHERE logins.digest = ? AND logins.created_at > ?",
+            [digest, since],
+        )
+        return next(map(Token._make, rows), None)
+
+    def add_login(self, digest: str, token_id: int, now: int) -> None:
+        self._db.execute("INSERT INTO logins VALUES (?, ?, ?)", [digest, token_id, now])
+        self._db.execute(
+            "DELETE FROM logins WHERE digest IN (SELECT digest FROM logins WHERE token_id = ?"
+            " ORDER BY created_at DESC LIMIT -1 OFFSET ?)",
+            [token_id, _LOGINS_A_TOKEN],
+        )
+
+    def delete_login(self, digest: str) -> None:
+        self._db.execute("DELETE FROM logins WHERE digest = ?", [digest])
+
+    def answer(self, token_id: int, key: str) -> tuple[str, str] | None:
+        """With the digest of its request first."""
+        query = "SELECT request, answer FROM answers WHERE token_id = ? AND key = ?"
+        return next(iter(self._db.rows(query, [token_id, key])), None)
+
+    def add_answer(self, token_id: int, key: str, now: int, request: str, answer: str) -> None:
+        values = [token_id, key, now, request, answer]
+        self._db.execute("INSERT INTO answers VALUES (?, ?, ?, ?, ?)", values)
+
+    def delete_answers_before(self, instant: int) -> None:
+        self._db.execute("DELETE FROM answers WHERE created_at < ?", [instant])

@@ -1,0 +1,1 @@
+"""The HTTP API and the dashboard. Only `cronwise serve` loads this. It needs the extra `web`."""

@@ -1,0 +1,72 @@
+"""What the API's routes share: paging, idempotency, and how they are described."""
+
+from collections.abc import Callable
+from typing import Annotated, Any
+from urllib.parse import urlencode
+
+from fastapi import Depends, Header, Path, Query, Request, Response
+from fastapi.security import HTTPBearer
+
+from cronwise.operations.tokens import only_once
+from cronwise.operations.workspace import Workspace
+from cronwise.web.access import visit_of
+from cronwise.web.api.schemas import Error
+from cronwise.web.errors import Json
+
+LARGEST_PAGE = 1000
+
+JobName = Annotated[str, Path(description="A job's name or id.")]
+RunId = Annotated[str, Path(description="A run's id.")]
+JobFilter = Annotated[str | None, Query(description="Only of the job with this name or id.")]
+Limit = Annotated[int, Query(ge=1, le=LARGEST_PAGE)]
+Before = Annotated[int | None, Query(ge=1, lt=10**18, description="Only those with a lower id.")]
+IdempotencyKey = Annotated[
+    str | None,
+    Header(
+        min_length=1,
+        max_length=255,
+        description="For a day, the same request under this key gets the same answer.",
+    ),
+]
+
+_ERRORS = {
+    400: "The request cannot be read, or is for another host.",
+    401: "There is no valid token.",
+    403: "The token does not allow it.",
+    404: "There is no such thing, or it is another group's.",
+    409: "It cannot be done as things stand.",
+    413: "The body is larger than 1 MiB.",
+    422: "Bad input.",
+    503: "The database cannot be used just now.",
+}
+API_DEFAULTS: dict[str, Any] = {
+    "dependencies": [Depends(HTTPBearer(auto_error=False))],  # For the spec. The gate checks it.
+    "responses": {code: {"model": Error, "description": text} for code, text in _ERRORS.items()},
+}
+
+
+def answers_with(model: Any, status: int = 200) -> dict[str, Any]:
+    """For the spec alone, so that the JSON is the command line's own, untouched."""
+    return {"status_code": status, "responses": {status: {"model": model}}}
+
+
+def answers_with_text(media_type: str) -> dict[str, Any]:
+    content = {media_type: {"schema": {"type": "string"}}}
+    return {"response_class": Response, "responses": {200: {"content": content}}}
+
+
+def page(request: Request, items: list[Any], limit: int, **next_from: object) -> Json:
+    """`items` has one more than `limit` if there is a next page."""
+    query = urlencode(dict(request.query_params) | next_from)
+    link = {"Link": f'<{request.scope["path"]}?{query}>; rel="next"'}
+    return Json(items[:limit], headers=link if len(items) > limit else None)
+
+
+def created(
+    request: Request, space: Workspace, key: str | None, body: object, act: Callable[[], Any]
+) -> Json:
+    if key is None:
+        return Json(act(), 201)
+    asked = [request.scope["path"], dict(request.query_params), body]
+    answer, is_repeat = only_once(space, visit_of(request).token, key, asked, act)
+    return Json(answer, 201, {"Idempotent-Replayed": "true"} if is_repeat else None)

@@ -1,0 +1,141 @@
+"""Jobs."""
+
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Body, Query, Request
+from pydantic import WithJsonSchema
+
+from cronwise.core import kinds
+from cronwise.core.errors import BadInput
+from cronwise.core.instants import format_instant
+from cronwise.core.job import Job
+from cronwise.core.options import read_flag
+from cronwise.operations import states
+from cronwise.operations.advice import definition_warnings
+from cronwise.operations.reports import coming_runs, report_job
+from cronwise.operations.sight import Sight
+from cronwise.operations.why.slots import explain_as_asked
+from cronwise.operations.workspace import Workspace
+from cronwise.web import changes
+from cronwise.web.access import Canceller, Definer, Operator, Reader, Visitor
+from cronwise.web.api import schemas
+from cronwise.web.api.common import (
+    LARGEST_PAGE,
+    IdempotencyKey,
+    JobName,
+    Limit,
+    answers_with,
+    created,
+    page,
+)
+from cronwise.web.errors import Json
+
+routes = APIRouter(prefix="/jobs", tags=["jobs"])
+
+# The options' own readers check the values, as they do for flags and files.
+NewJob = Annotated[dict[str, Any], WithJsonSchema(schemas.NewJob.model_json_schema()), Body()]
+Changes = Annotated[dict[str, Any], WithJsonSchema(schemas.JobChanges.model_json_schema()), Body()]
+
+
+def _shown(space: Workspace, job: Job, sight: Sight | None = None) -> dict[str, Any]:
+    return report_job(space, (sight or Sight(space)).job(job)).to_json()
+
+
+def _defined(space: Workspace, job: Job) -> dict[str, Any]:
+    warnings = [] if job.problem() else definition_warnings(space, job)
+    return _shown(space, job) | {"warnings": warnings}
+
+
+def _split(body: dict[str, Any]) -> tuple[str | None, dict[str, Any]]:
+    """Its name and options. What only describes a job is passed over, so one can be sent back."""
+    name, facts = body.get("name"), (*schemas.JobFacts.model_fields, "warnings")
+    if not isinstance(name, str | None):
+        raise BadInput("name: expected text.")
+    return name, {key: value for key, value in body.items() if key not in facts}
+
+
+@routes.get("", **answers_with(list[schemas.Job]))  # type: ignore[valid-type]
+def list_jobs(
+    request: Request,
+    space: Reader,
+    ended_too: Annotated[bool, Query(alias="all", description="Also done and cancelled.")] = False,
+    search: Annotated[str, Query(description="Only those whose name holds this.")] = "",
+    after: Annotated[str, Query(description="Only those whose name sorts after this.")] = "",
+    limit: Annotated[int | None, Query(ge=1, le=LARGEST_PAGE, description="Default: all.")] = None,
+) -> Json:
+    """By name. With `limit`, a `Link` header leads to the next page."""
+    jobs = space.store.listing.jobs(
+        space.group, ended_too, search, after, limit + 1 if limit else -1
+    )
+    sight, size = Sight(space), limit or len(jobs)
+    last = jobs[:size][-1].name if jobs else ""
+    return page(request, [_shown(space, job, sight) for job in jobs], size, after=last)
+
+
+@routes.post("", **answers_with(schemas.DefinedJob, 201))
+def create_job(
+    request: Request,
+    space: Definer,
+    body: NewJob,
+    replace: Annotated[bool, Query(description="Replace a job of this name.")] = False,
+    idempotency_key: IdempotencyKey = None,
+) -> Json:
+    """It takes a name, a schedule, and a command or flow."""
+    name, options = _split(body)
+
+    def act() -> dict[str, Any]:
+        return _defined(space, changes.create(space, name or "", options, replace))
+
+    return created(request, space, idempotency_key, body, act)
+
+
+@routes.get("/{job}", **answers_with(schemas.Job))
+def show_job(space: Reader, job: JobName) -> Json:
+    return Json(_shown(space, space.job(job)))
+
+
+@routes.patch("/{job}", **answers_with(schemas.DefinedJob))
+def edit_job(space: Definer, job: JobName, body: Changes) -> Json:
+    """Each key replaces that option whole, and null puts back its default."""
+    found, (name, options) = space.job(job), _split(body)
+    shown = _shown(space, found)
+    differing = {k: value for k, value in options.items() if k not in shown or value != shown[k]}
+    return Json(_defined(space, changes.change(space, found, name, differing)))
+
+
+@routes.delete("/{job}", **answers_with(schemas.Job))
+def remove_job(space: Definer, job: JobName) -> Json:
+    """With its history and logs."""
+    return Json(_shown(space, states.remove_jobs(space, [job])[0]))
+
+
+@routes.post("/{job}/pause", **answers_with(schemas.Job))
+def pause_job(space: Operator, job: JobName, body: schemas.Pausing | None = None) -> Json:
+    given = body.length if body else None
+    length = None if given is None else read_flag("for", kinds.duration(least=1), given)
+    return Json(_shown(space, states.pause_jobs(space, [job], length)[0]))
+
+
+@routes.post("/{job}/resume", **answers_with(schemas.Job))
+def resume_job(space: Operator, visit: Visitor, job: JobName) -> Json:
+    """Only an admin can bring back one that was cancelled."""
+    return Json(_shown(space, changes.resume(space, visit.token, job)))
+
+
+@routes.post("/{job}/cancel", **answers_with(schemas.Job))
+def cancel_job(space: Canceller, job: JobName, body: schemas.Cancelling | None = None) -> Json:
+    return Json(_shown(space, states.cancel_jobs(space, [job], bool(body and body.kill))[0]))
+
+
+@routes.get("/{job}/why", **answers_with(schemas.Why))
+def why(
+    space: Reader,
+    job: JobName,
+    at: Annotated[str | None, Query(description="The slot at this time, not the last.")] = None,
+) -> Json:
+    return Json(explain_as_asked(space, job, at).to_json())
+
+
+@routes.get("/{job}/next", **answers_with(list[str]))
+def next_times(space: Reader, job: JobName, limit: Limit = 5) -> Json:
+    return Json(list(map(format_instant, coming_runs(space.job(job), space.clock(), limit))))

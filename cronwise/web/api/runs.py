@@ -1,0 +1,116 @@
+"""Runs."""
+
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Query, Request
+
+from cronwise.core.run import Run, Status
+from cronwise.operations import dead_letters, manual_runs
+from cronwise.operations.reports import run_to_json
+from cronwise.operations.sight import Sight
+from cronwise.operations.workspace import Workspace
+from cronwise.store.history import DEAD
+from cronwise.web.access import Operator, Reader
+from cronwise.web.api import schemas
+from cronwise.web.api.common import (
+    Before,
+    IdempotencyKey,
+    JobFilter,
+    JobName,
+    Limit,
+    RunId,
+    answers_with,
+    created,
+    page,
+)
+from cronwise.web.errors import Json
+
+routes = APIRouter(tags=["runs"])
+
+
+def _shown(space: Workspace, *runs: Run) -> list[dict[str, Any]]:
+    return list(map(run_to_json, map(Sight(space).run, runs)))
+
+
+def _page(request: Request, space: Workspace, runs: list[Run], limit: int) -> Json:
+    return page(request, _shown(space, *runs), limit, before=runs and runs[:limit][-1].id)
+
+
+@routes.get("/runs", **answers_with(list[schemas.Run]))
+def list_runs(
+    request: Request,
+    space: Reader,
+    job: JobFilter = None,
+    status: Annotated[Status | None, Query()] = None,
+    before: Before = None,
+    limit: Limit = 100,
+) -> Json:
+    """Newest first. A `Link` header leads to the next page."""
+    job_id = None if job is None else space.job(job).id
+    runs = space.store.listing.runs(space.group, job_id, status, before, limit + 1)
+    return _page(request, space, runs, limit)
+
+
+@routes.get("/dead", **answers_with(list[schemas.Run]))
+def list_dead_letters(
+    request: Request, space: Reader, before: Before = None, limit: Limit = 100
+) -> Json:
+    """The runs whose last attempt failed, paged as runs are."""
+    runs = space.store.listing.runs(space.group, None, DEAD, before, limit + 1)
+    return _page(request, space, runs, limit)
+
+
+@routes.post("/jobs/{job}/run", **answers_with(schemas.Run, 201))
+def run_job(
+    request: Request,
+    space: Operator,
+    job: JobName,
+    body: schemas.Starting | None = None,
+    idempotency_key: IdempotencyKey = None,
+) -> Json:
+    """The run is queued for the daemon, or `skipped` by the job's overlap policy."""
+    downstream = bool(body and body.downstream)
+
+    def act() -> dict[str, Any]:
+        return _shown(space, manual_runs.request_run(space, job, downstream))[0]
+
+    return created(request, space, idempotency_key, downstream, act)
+
+
+@routes.post("/jobs/{job}/kill", **answers_with(list[schemas.Run]))
+def kill_job(space: Operator, job: JobName) -> Json:
+    """Stops its runs. The job stays."""
+    return Json(_shown(space, *manual_runs.kill_job(space, job)))
+
+
+@routes.get("/runs/{run}", **answers_with(schemas.Run))
+def show_run(space: Reader, run: RunId) -> Json:
+    return Json(_shown(space, space.run(run))[0])
+
+
+@routes.post("/runs/{run}/kill", **answers_with(schemas.Run))
+def kill_run(space: Operator, run: RunId) -> Json:
+    return Json(_shown(space, *manual_runs.kill_run(space, run))[0])
+
+
+@routes.post("/runs/{run}/retry", **answers_with(schemas.Run, 201))
+def retry_run(
+    request: Request,
+    space: Operator,
+    run: RunId,
+    body: schemas.Starting | None = None,
+    idempotency_key: IdempotencyKey = None,
+) -> Json:
+    """Answers with the new attempt."""
+    downstream = bool(body and body.downstream)
+
+    def act() -> dict[str, Any]:
+        return _shown(space, dead_letters.retry_run(space, run, downstream))[0]
+
+    return created(request, space, idempotency_key, downstream, act)
+
+
+@routes.post("/runs/{run}/dismiss", **answers_with(schemas.Run))
+def dismiss_run(space: Operator, run: RunId) -> Json:
+    """Takes it off the list of dead letters."""
+    return Json(_shown(space, *dead_letters.dismiss_runs(space, [run]))[0])

@@ -1,0 +1,171 @@
+"""The shapes of the API's JSON, for its OpenAPI document. A job's follow from its options."""
+
+from datetime import datetime
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, create_model
+
+from cronwise.core.job import State
+from cronwise.core.options import Option
+from cronwise.core.run import Status, Trigger
+from cronwise.core.spec import INPUTS, OPTIONS
+
+_SHOWN_AS: dict[str, Any] = {"DURATION": float, "TIME": datetime, "CODES": list[int]}
+_TAKEN_AS: dict[str, Any] = {"DURATION": float | str, "TIME": str, "CODES": list[int] | str}
+_COLLECTIONS: dict[type, Any] = {list: list[str], dict: dict[str, str]}
+
+
+def _type(option: Option, by_metavar: dict[str, Any]) -> Any:
+    kind = option.kind
+    if kind.words:
+        return Literal[kind.words] | None
+    return (_COLLECTIONS.get(kind.stored_as) or by_metavar.get(kind.metavar, kind.stored_as)) | None
+
+
+class Error(BaseModel):
+    error: str
+
+
+class JobFacts(BaseModel):
+    id: int
+    name: str
+    state: State
+    next_run_at: datetime | None
+    last_status: Status | None
+    paused_until: datetime | None
+    error: str | None
+
+
+_SHOWN: dict[str, Any] = {
+    name: (_type(option, _SHOWN_AS), Field(description=option.help))
+    for name, option in OPTIONS.items()
+}
+_TAKEN: dict[str, Any] = {
+    name: (_type(option, _TAKEN_AS), Field(None, description=option.help))
+    for name, option in INPUTS.items()
+}
+Job = create_model("Job", __base__=JobFacts, **_SHOWN)
+DefinedJob = create_model("DefinedJob", __base__=Job, warnings=list[str])
+NewJob = create_model("NewJob", name=str, **_TAKEN)
+JobChanges = create_model("JobChanges", name=(str | None, None), **_TAKEN)
+
+
+class Run(BaseModel):
+    id: int
+    job: str
+    attempt: int
+    status: Status
+    trigger: Trigger
+    scheduled_at: datetime
+    last_scheduled_at: datetime
+    started_at: datetime | None
+    finished_at: datetime | None
+    exit_code: int | None
+    signal: int | None
+    reason: str | None
+    count: int
+    due_at: datetime | None
+    waits_for: str | None
+    dead: bool
+    duration: float | None
+    cpu_time: float | None
+    peak_memory: int | None
+    traceparent: str | None
+    backfill: int | None
+    outputs: dict[str, str]
+
+
+class Why(BaseModel):
+    job: str
+    scheduled_at: datetime | None
+    causes: list[str]
+    story: str
+    runs: list[Run]
+
+
+class Backfill(BaseModel):
+    id: int
+    job: str
+    state: str
+    first: datetime = Field(alias="from")
+    to: datetime
+    downstream: bool
+    parallel: int
+    total: int
+    running: int
+    succeeded: int
+    failed: int
+    skipped: int
+    created_at: datetime
+    finished_at: datetime | None
+
+
+class Resource(BaseModel):
+    name: str
+    capacity: int
+    rate: str | None
+    running: int
+    queued: int
+    jobs: list[str]
+
+
+class AgendaItem(BaseModel):
+    job: str | None
+    booking: int | None
+    scheduled_at: datetime | None
+    start: datetime
+    end: datetime
+    duration: float | None
+    count: int
+    resources: list[str]
+    clashes: list[str]
+
+
+class Event(BaseModel):
+    """It also has whichever details apply, such as `by` and `reason`."""
+
+    id: int
+    time: datetime
+    event: str
+    job: str | None
+    run: int | None
+
+
+class Overview(BaseModel):
+    daemon: dict[str, Any] | None
+    jobs: int
+    failing: int
+    running: int
+    queued: int
+    dead: int
+
+
+class Asked(BaseModel):
+    """A request's body. A key that is misspelt must not pass for one that was left out."""
+
+    model_config = ConfigDict(extra="forbid")
+
+
+class Starting(Asked):
+    downstream: bool = Field(False, description="Also run the jobs that follow it.")
+
+
+class Pausing(Asked):
+    length: float | str | None = Field(None, alias="for", description="Such as `2h`.")
+
+
+class Cancelling(Asked):
+    kill: bool = Field(False, description="Also stop what is running.")
+
+
+class NewBackfill(Starting):
+    job: str
+    start: str = Field(alias="from", description="In the job's zone.")
+    to: str = Field(description="A day alone means all of that day.")
+    parallel: int = 1
+    only_failed: bool = False
+
+
+class ResourceChanges(Asked):
+    capacity: int | None = None
+    rate: str | None = Field(None, description="Such as `10/m`.")

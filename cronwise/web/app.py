@@ -1,0 +1,38 @@
+"""The application: every route, behind one gate."""
+
+from fastapi import FastAPI
+from fastapi.exceptions import RequestValidationError
+from starlette.exceptions import HTTPException
+
+import cronwise
+from cronwise.core.errors import CronwiseError
+from cronwise.web import feeds
+from cronwise.web.api import backfills, jobs, logs, runs, whole
+from cronwise.web.api.common import API_DEFAULTS
+from cronwise.web.errors import Json, error_response
+from cronwise.web.gate import Gate
+from cronwise.web.pages import actions, drawings, editing, lists, login, subjects
+from cronwise.web.site import Site
+
+
+def create_app(site: Site) -> FastAPI:
+    app = FastAPI(
+        title="cronwise",
+        version=cronwise.__version__,
+        openapi_url="/api/v1/openapi.json",
+        docs_url=None,  # These two load their scripts from other hosts.
+        redoc_url=None,
+        redirect_slashes=False,
+        default_response_class=Json,
+        generate_unique_id_function=lambda route: route.name,
+    )
+    for part in (jobs, runs, logs, backfills, whole):
+        app.include_router(part.routes, prefix="/api/v1", **API_DEFAULTS)
+    app.include_router(feeds.routes, **API_DEFAULTS)
+    app.include_router(feeds.open_routes)
+    for part in (login, lists, subjects, drawings, editing, actions):
+        app.include_router(part.routes, include_in_schema=False)
+    for kind in (CronwiseError, HTTPException, RequestValidationError):
+        app.add_exception_handler(kind, error_response)
+    app.add_middleware(Gate, site=site)
+    return app

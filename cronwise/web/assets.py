@@ -1,0 +1,20 @@
+"""The style sheet and script. Each page holds them, and the policy allows those two alone."""
+
+from base64 import b64encode
+from hashlib import sha256
+from importlib.resources import files
+
+STYLE, SCRIPT = (
+    (files("cronwise.web") / "templates" / name).read_text("utf-8")
+    for name in ("style.css", "live.js")
+)
+
+
+def _hash(text: str) -> str:
+    return f"'sha256-{b64encode(sha256(text.encode()).digest()).decode()}'"
+
+
+CONTENT_POLICY = (
+    f"default-src 'none'; script-src {_hash(SCRIPT)}; style-src {_hash(STYLE)}; img-src data:; "
+    "connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+)

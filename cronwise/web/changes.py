@@ -1,0 +1,80 @@
+"""The changes that both the API and the pages make, where a request needs more than one call."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+
+from cronwise.core.errors import BadInput
+from cronwise.core.job import Job, State
+from cronwise.core.names import check_name
+from cronwise.core.options import find_option
+from cronwise.core.spec import INPUTS, SCHEDULE_KEYS
+from cronwise.core.tokens import Right, Token
+from cronwise.host.accounts import own_home
+from cronwise.operations.definitions import Caller, add_job, edit_job
+from cronwise.operations.states import resume_jobs
+from cronwise.operations.workspace import Workspace
+
+_NEVER_UNSET = (*SCHEDULE_KEYS, "command", "flow")  # Giving another one takes it away.
+_NO_NAME_YET = "new-job"
+
+
+class _TakenBack(Exception):
+    pass
+
+
+def _caller() -> Caller:
+    """The server's own folder and PATH mean nothing to whoever is asking."""
+    return Caller(own_home(), None)
+
+
+def _is_empty(value: object) -> bool:
+    return value is None or value is False or value in ("", [], {})
+
+
+def _by_option(values: Mapping[str, object]) -> dict[str, object]:
+    return {find_option(key, INPUTS).name: value for key, value in values.items()}
+
+
+def create(space: Workspace, name: str, values: Mapping[str, object], replacing: bool) -> Job:
+    given = {key: value for key, value in _by_option(values).items() if not _is_empty(value)}
+    return add_job(space, name, given, _caller(), replacing)
+
+
+def change(space: Workspace, job: Job, name: str | None, values: Mapping[str, object]) -> Job:
+    """Each value replaces the old one whole, and an empty one puts back the default."""
+    given, unset = {}, []
+    for key, value in _by_option(values).items():
+        is_empty = _is_empty(value) or INPUTS[key].is_none(value)
+        if not is_empty:
+            given[key] = value
+        if (is_empty or INPUTS[key].repeatable) and key not in _NEVER_UNSET:
+            unset.append(key)
+    if not (given or unset) and name in (None, job.name):
+        return job
+    return edit_job(space, str(job.id), given, unset, name, _caller())
+
+
+def try_out(space: Workspace, job: Job | None, name: str, values: Mapping[str, object]) -> Job:
+    """The job as it would be. The real thing is done and rolled back, so it cannot differ."""
+    with suppress(_TakenBack), space.change():
+        if job and not job.problem():
+            tried = change(space, job, None, values)
+        else:
+            name = name.strip() if _is_free(space, name.strip()) else _NO_NAME_YET
+            tried = create(space, name, {"command": ":", **values}, replacing=True)
+        raise _TakenBack
+    return tried
+
+
+def _is_free(space: Workspace, name: str) -> bool:
+    try:
+        return not space.store.jobs.has_name(check_name(name))
+    except BadInput:
+        return False
+
+
+def resume(space: Workspace, token: Token, reference: str) -> Job:
+    with space.change():
+        if space.job(reference).state == State.CANCELLED:
+            token.require(Right.CANCEL)
+        return resume_jobs(space, [reference])[0]

@@ -1,0 +1,37 @@
+"""What other kinds of program poll: health, metrics and the calendar."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Query, Response
+
+from cronwise.operations.exporting import export_jobs
+from cronwise.operations.metrics import prometheus_text
+from cronwise.operations.observers import observe_if_possible
+from cronwise.web.access import FEED, Reader
+from cronwise.web.api.common import answers_with_text
+from cronwise.web.errors import Json
+
+routes, open_routes = APIRouter(tags=["feeds"]), APIRouter(tags=["feeds"])
+
+
+@open_routes.get("/healthz")
+def health() -> Json:
+    """200 if the database opens, and else 503. It needs no token."""
+    return Json({"status": "ok"})
+
+
+@routes.get("/metrics", **answers_with_text("text/plain"))
+def metrics(space: Reader) -> Response:
+    """For Prometheus. A token of one group gets only the gauges of that group."""
+    observe_if_possible(space)
+    text = prometheus_text(space).encode(errors="replace")
+    return Response(text, media_type="text/plain; version=0.0.4")
+
+
+@routes.get(FEED, **answers_with_text("text/calendar"))
+def calendar(
+    space: Reader,
+    token: Annotated[str | None, Query(description="A viewer's, in place of the header.")] = None,
+) -> Response:
+    """As `cronwise export --format ics` prints it."""
+    return Response(export_jobs(space, "ics").text, media_type="text/calendar")

@@ -1,0 +1,1 @@
+"""The dashboard. Each page works without its script, which only keeps it fresh."""

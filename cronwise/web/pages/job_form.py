@@ -1,0 +1,79 @@
+"""A job's options as the text of a form's fields, and back."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from cronwise.core.errors import BadInput
+from cronwise.core.options import Option
+from cronwise.core.spec import OPTIONS, SCHEDULE_KEYS, JobSpec
+from cronwise.core.text import printable
+from cronwise.web.rendering import visible
+
+# With a label and an example.
+SCHEDULES = {
+    "cron": ("Cron", "0 2 * * *"),
+    "every": ("Every", "15m"),
+    "at": ("Once, at", "tomorrow 9am"),
+    "in": ("Once, in", "2h"),
+    "rrule": ("Recurrence rule", "FREQ=WEEKLY;BYDAY=TU"),
+    "after": ("After other jobs", "extract, check:failure"),
+    "manual": ("Only when asked", ""),
+}
+_ON_TOP = (*SCHEDULE_KEYS, "command", "tz", "description")
+
+
+def sections() -> dict[str, list[Option]]:
+    found: dict[str, list[Option]] = {}
+    for option in OPTIONS.values():
+        if option.name not in _ON_TOP:
+            found.setdefault(option.section, []).append(option)
+    return found
+
+
+def _items(option: Option, value: Any) -> list[str]:
+    if isinstance(value, dict):
+        return [f"{key}={text}" for key, text in value.items()]
+    return list(option.kind.to_text(value))
+
+
+def as_typed(option: Option, value: Any) -> str:
+    if option.repeatable:
+        return "\n".join(map(printable, _items(option, value)))
+    if option.kind.stored_as is bool:
+        return "on" if value else ""
+    return "" if value is None else visible(str(option.kind.to_text(value)))
+
+
+def fields_of(spec: JobSpec) -> dict[str, str]:
+    """An option that is at its default has an empty field."""
+    stored = spec.stored() | {"tz": spec.tz}
+    fields = {key: as_typed(OPTIONS[key], stored[key]) if key in stored else "" for key in OPTIONS}
+    kind = next((key for key in SCHEDULE_KEYS if fields.get(key)), "cron")
+    value = "" if kind == "manual" else fields[kind].replace("\n", ", ")
+    return {k: v for k, v in fields.items() if k not in SCHEDULE_KEYS} | {
+        "kind": kind,
+        "schedule": value,
+    }
+
+
+def changes_to(spec: JobSpec, fields: Mapping[str, str]) -> dict[str, object]:
+    """Only what was edited is read, so what a field cannot show exactly stays as it is."""
+    before, values = fields_of(spec), dict[str, object]()
+    for key in before.keys() & OPTIONS.keys():
+        if (text := fields.get(key, "")) != before[key]:
+            values[key] = _value(OPTIONS[key], text, getattr(spec, key))
+    kind, schedule = fields.get("kind", ""), fields.get("schedule", "").strip()
+    if kind in SCHEDULES and (kind, schedule) != (before["kind"], before["schedule"]):
+        values[kind] = kind == "manual" or schedule
+        if not values[kind]:
+            raise BadInput(f"a schedule is needed, such as `{SCHEDULES[kind][1]}`.")
+    return dict(sorted(values.items()))
+
+
+def _value(option: Option, text: str, old: Any) -> object:
+    if option.repeatable:
+        originals = {printable(item): item for item in _items(option, old)}
+        return [originals.get(line, line.strip()) for line in text.split("\n") if line.strip()]
+    if option.kind.stored_as is bool:
+        return bool(text)
+    return text if option.name == "stdin" else text.strip()

@@ -1,0 +1,1 @@
+"""Where things go in the drawings. The templates turn that into SVG."""

@@ -1,0 +1,111 @@
+import html
+import re
+import sqlite3
+from contextlib import closing
+from itertools import combinations
+
+import pytest
+
+from cronwise.operations.graphs import picture
+from cronwise.web.pages.job_form import fields_of
+from cronwise.web.shapes.graph import HEIGHT, WIDTH, lay_out
+
+PAGES = ("/", "/jobs", "/runs", "/flows", "/week", "/week?weeks=-1", "/dead", "/events", "/new")
+
+
+@pytest.fixture
+def client(rig):
+    return rig.client(rig.token("admin"))
+
+
+def form_of(rig, name, **changes):
+    job = rig.space.job(name)
+    return fields_of(job.spec) | {"name": name, "revision": job.revision} | changes
+
+
+def test_an_empty_installation_says_what_to_do(client):
+    assert all(client.get(path).status_code == 200 for path in PAGES)
+    assert "crontab -l | cronwise import -" in client.get("/").text
+    assert "No daemon is running" in client.get("/").text
+
+
+def test_a_damaged_job_spoils_no_page_and_can_be_defined_anew(rig, client):
+    rig.add("job", every="1h")
+    rig.add("next", after="job")
+    rig.live("1h")
+    with closing(sqlite3.connect(rig.home.database)) as db, db:
+        db.execute("UPDATE revisions SET definition = '{' WHERE job_id = 1")
+    for path in (*PAGES, "/jobs/job", "/jobs/next", "/jobs/job/edit", "/runs/1"):
+        assert client.get(path).status_code == 200, path
+    fields = {"command": "true", "kind": "manual", "tz": "UTC"}
+    assert client.post("/jobs/job/edit", data=fields).status_code == 303
+    assert rig.space.job("job").spec.manual and len(rig.runs("job")) == 1
+
+
+def test_a_form_changes_only_what_was_edited(rig, client):
+    odd = {"command": "a\r\nb\udcff", "env": {"A": "1\n2", "B": "x"}, "notify": "json://u:p@h/"}
+    before = rig.add("job", every="1h", timeout="1m", tag="a", **odd)
+    edits = {"timeout": "", "tag": "b\r\n\r\nc ", "env": "A=1\\n2\r\nC=3", "stdin": "x\r\ny"}
+    assert client.post("/jobs/job/edit", data=form_of(rig, "job", **edits)).status_code == 303
+    wanted = {"timeout": None, "tag": ["b", "c"], "env": {"A": "1\n2", "C": "3"}, "stdin": "x\ny"}
+    assert rig.space.job("job").spec == before.spec.but(**wanted)
+    assert rig.space.job("job").due_at == before.due_at
+
+
+def test_a_refused_form_keeps_what_was_typed(rig, client):
+    rig.add("job", every="1h")
+    stale = form_of(rig, "job", description="my words")
+    rig.edit("job", timeout="1m")
+    for path, fields, cause in (
+        ("/jobs/job/edit", stale, "changed this job meanwhile"),
+        ("/jobs/job/edit", form_of(rig, "job", command="", description="my words"), "a command"),
+        ("/new", stale, "already exists"),
+        ("/new", stale | {"name": "other", "schedule": ""}, "schedule is needed"),
+    ):
+        answer = client.post(path, data=fields)
+        assert answer.is_client_error and cause in answer.text and "my words" in answer.text
+    assert rig.space.job("job").spec.description is None
+
+
+def test_a_preview_stores_nothing(rig, client):
+    rig.add("job", manual=True)
+    before, fields = rig.events(), {"name": "job", "kind": "cron", "tz": "Asia/Tokyo"}
+    for path in ("/new", "/jobs/job/edit"):
+        for schedule, words in (("0 9 * * *", "09:00:00 JST"), ("0 9 30 2 *", "never")):
+            data = fields | {"schedule": schedule, "preview": "alone"}
+            assert words in client.post(path, data=data).text
+    assert rig.events() == before and rig.space.job("job").spec.manual
+
+
+@pytest.mark.parametrize("path", ["/jobs", "/week"])
+def test_long_lists_come_in_pages(rig, client, path):
+    names, seen, query = [f"j{number:03}" for number in range(120)], [], ""
+    rig.apply({name: {"cron": "0 9 * * *"} for name in names})
+    while query is not None:
+        text = client.get(path + html.unescape(query)).text
+        seen.append(re.findall(r'href="/jobs/(\w+)"', text))
+        query = next(iter(re.findall(r'href="([^"]*)" rel="next"', text)), None)
+    assert seen == [names[:50], names[50:100], names[100:]]
+
+
+def test_the_week_has_what_ran_and_what_will(rig, client):
+    rig.add("job", every="20h")
+    rig.add("next", after="job")
+    rig.live("21h", finishing=False)
+    rig.finish(exit_code=1)
+    text = "".join(client.get(f"/week?weeks={weeks}&search=next").text for weeks in (-1, 0))
+    marks = re.findall(r'<rect class="(\w+)"', text)
+    assert marks[0] == "skipped" and set(marks[1:]) == {"expected"} and len(marks) > 6
+
+
+def test_a_drawing_goes_left_to_right_with_no_box_on_another(rig):
+    jobs = {f"j{n}": {"after": [f"j{n // 2}", f"j{n // 3}"]} for n in range(1, 30)}
+    rig.apply(jobs | {"j0": {"manual": True}, "x": {"manual": True}, "y": {"after": "x"}})
+    found = picture(rig.space, None)
+    large, small = lay_out(found)
+    boxes = {box.node.job.name: box for box in large.boxes + small.boxes}
+    assert (len(large.boxes), len(small.boxes)) == (30, 2)
+    assert all(boxes[link.target].x + WIDTH < boxes[link.job].x for link in found.links)
+    assert all(a.x != b.x or abs(a.y - b.y) > HEIGHT for a, b in combinations(large.boxes, 2))
+    near = picture(rig.space, "j29", most=3)
+    assert near.is_partial and near.nodes.keys() == {"j29", "j14", "j9"}
