@@ -18,13 +18,13 @@ from cronwise.core.flow_kinds import RESOURCES
 from cronwise.core.instants import END_OF_TIME, format_instant, in_zone
 from cronwise.core.limits import Booking
 from cronwise.core.options import read_flag
-from cronwise.core.text import counted, did_you_mean, listed, quoted
+from cronwise.core.text import counted, listed
 from cronwise.core.zones import load_zone
 from cronwise.operations import phrases
 from cronwise.operations.agenda import MOST_DAYS, POOL, Item, days_ahead
 from cronwise.operations.agenda import agenda as coming_items
 from cronwise.operations.free_time import first_free
-from cronwise.operations.limits import list_resources
+from cronwise.operations.limits import unused_resources
 
 Since = Annotated[str, typer.Option("--from", metavar="TIME", help="Default: now.")]
 
@@ -88,12 +88,12 @@ def _takes(item: Item) -> str:
 
 
 def _note(item: Item) -> Cell:
+    what = item.what
+    booking = f"booking {what.id}, {what.note or what.by}" if isinstance(what, Booking) else ""
     if item.clashes:
         names = ["the pool" if name == POOL else name for name in item.clashes]
-        return Cell(f"! clashes on {listed(names)}", "red")
-    if isinstance(item.what, Booking):
-        return Cell(f"booking {item.what.id}, {item.what.note or item.what.by}", "dim")
-    return Cell(", ".join(item.resources), "dim")
+        return Cell(f"! clashes on {listed(names)}{booking and f', {booking}'}", "red")
+    return Cell(booking or ", ".join(item.resources), "dim")
 
 
 def _list(items: list[Item], zone: str) -> list[str]:
@@ -183,9 +183,8 @@ def free(
         first = read_flag("from", kinds.TIME, start, context)
         if first + span > END_OF_TIME - 800 * DAY:
             raise BadInput("that is too near the year 9998, where times end.")
-        known = [usage.limit.name for usage in list_resources(space)]
-        for name in sorted({*names} - {*known}):
-            terminal.warn(f"no job uses a resource {quoted(name)}.{did_you_mean(name, known)}")
+        for warning in unused_resources(space, names):
+            terminal.warn(warning)
         found, problems = first_free(space, span, names, first)
     if as_json:
         terminal.say_json({"start": format_instant(found.start), "end": format_instant(found.end)})

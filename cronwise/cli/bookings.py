@@ -18,6 +18,7 @@ from cronwise.core.options import read_flag
 from cronwise.core.text import counted
 from cronwise.operations import bookings, phrases
 from cronwise.operations.bookings import Booked, booking_to_json
+from cronwise.operations.limits import unused_resources
 
 _LISTED = 20
 
@@ -45,6 +46,8 @@ def book(
         booked = bookings.book(
             space, name, read_flag("from", kinds.TIME, start, context), span, whole, text
         )
+        for warning in unused_resources(space, [booked.booking.resource]):
+            terminal.warn(warning)
     if as_json:
         held_up = [item.to_json() for item in booked.held_up]
         terminal.say_json(booking_to_json(booked.booking) | {"holds_up": held_up})

@@ -75,6 +75,14 @@ class Job:
             return str(error)
         return None
 
+    def lacks_only_an_extra(self) -> bool:
+        """Then it cannot run here, but its definition is sound."""
+        try:
+            self.timetable()
+        except BrokenJob as error:
+            return isinstance(error.__cause__, MissingExtra)
+        return False
+
     def spec_if_readable(self) -> JobSpec | None:
         return None if self.problem() else self.spec
 
@@ -106,7 +114,7 @@ class Job:
 
     def _broken(self, error: Exception) -> BrokenJob:
         if isinstance(error, MissingExtra):
-            return BrokenJob(f"job {quoted(self.name)} cannot run. Its {error}")
+            return BrokenJob(f"job {quoted(self.name)} cannot run: {error}")
         return BrokenJob(
             f"job {quoted(self.name)} cannot be read ({str(error).rstrip('.')}). "
             "Define it again with `cronwise add --replace`."

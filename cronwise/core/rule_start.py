@@ -1,5 +1,7 @@
 """A rule's DTSTART, which is a wall time, though `--start` stores it as an instant."""
 
+import re
+
 from cronwise.core.durations import HOUR, MINUTE, SECOND
 from cronwise.core.rule_syntax import WITHIN_A_DAY, Rule, parse_rule
 from cronwise.core.zones import instant_to_wall, wall_to_instant
@@ -27,6 +29,13 @@ def starting_at(text: str, wall: int, zone: str) -> tuple[str, int]:
         for name, unit, size in _TIME_PARTS:
             text += "" if name in text else f";{name}={wall // unit % size}"
     return text, start
+
+
+def without_gap_time(text: str, start: int, zone: str) -> str:
+    """Takes back what `starting_at` added, for a new `--start` to give the time."""
+    if first_wall(parse_rule(text), start, zone) < instant_to_wall(start, zone):
+        return re.sub(r";BYHOUR=\d+;BYMINUTE=\d+;BYSECOND=\d+$", "", text)
+    return text
 
 
 def first_wall(rule: Rule, start: int, zone: str) -> int:

@@ -1,17 +1,18 @@
 """A recurrence rule in words."""
 
 from cronwise.core.calendar_names import MONTHS, WEEKDAYS
-from cronwise.core.instants import from_wall
+from cronwise.core.instants import END_OF_TIME, from_wall
 from cronwise.core.rule import RuleWalls
 from cronwise.core.rule_days import day_filter
 from cronwise.core.rule_syntax import FREQUENCIES, WITHIN_A_DAY
 from cronwise.core.text import counted, listed
+from cronwise.core.zones import instant_to_wall
 
 _UNITS = ("second", "minute", "hour", "day", "week", "month", "year")
 _TIMES_TOLD = 6
 
 
-def describe_rule(walls: RuleWalls) -> str:
+def describe_rule(walls: RuleWalls, zone: str) -> str:
     rule, start = walls.rule, from_wall(walls.start)
     unit, days = _UNITS[FREQUENCIES.index(rule.freq)], day_filter(rule, start.date())
     words = [f"every {unit if rule.interval == 1 else counted(rule.interval, unit)}"]
@@ -32,7 +33,9 @@ def describe_rule(walls: RuleWalls) -> str:
         words.append(f"but only the {_nths(rule.bysetpos)} of those in each {unit}")
     text = " ".join(words)
     if rule.until is not None:
-        last = from_wall(rule.until)
+        last = from_wall(
+            instant_to_wall(min(rule.until, END_OF_TIME), zone) if rule.until_is_utc else rule.until
+        )
         text += f", until {last.day} {MONTHS[last.month - 1]} {last.year}"
     return f"{text}, {counted(rule.most, 'time')}" if rule.most else text
 

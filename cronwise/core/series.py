@@ -4,16 +4,17 @@ Each step wraps the one before: the schedule, working days, --start and --until,
 """
 
 import json
+import re
 from datetime import date
 from functools import lru_cache
 
 from cronwise.core.cron import CronWalls
 from cronwise.core.cron_syntax import parse_cron
 from cronwise.core.durations import DAY
-from cronwise.core.instants import END_OF_TIME, EPOCH_DAY, parse_instant
+from cronwise.core.instants import END_OF_TIME, EPOCH_DAY, format_instant, parse_instant
 from cronwise.core.rolling import DIRECTIONS, Rolled
 from cronwise.core.rule import RuleWalls
-from cronwise.core.rule_start import default_start, first_wall
+from cronwise.core.rule_start import default_start, first_wall, starting_at
 from cronwise.core.rule_syntax import parse_rule
 from cronwise.core.spec import JobSpec
 from cronwise.core.timetable import Amended, Every, Once, Schedule, Timetable, Untimed
@@ -63,6 +64,22 @@ def rule_walls(spec: JobSpec, zone: str, anchor: int) -> RuleWalls:
     if spec.start is None:
         return RuleWalls(rule, default_start(rule, instant_to_wall(anchor, zone)))
     return RuleWalls(rule, first_wall(rule, spec.start, zone))
+
+
+def at_same_times_of_day(spec: JobSpec, old_zone: str, zone: str) -> JobSpec:
+    """For a new zone: a rule's start and the exceptions move along with the slots."""
+
+    def moved(found: re.Match[str]) -> str:
+        wall = instant_to_wall(parse_instant(found[0]), old_zone)
+        return format_instant(wall_to_instant(wall, zone))
+
+    if zone == old_zone:
+        return spec
+    if spec.rrule and spec.start is not None:
+        rule, start = starting_at(spec.rrule, instant_to_wall(spec.start, old_zone), zone)
+        spec = spec.but(rrule=rule, start=start)
+    lists = spec.exceptions.items()
+    return spec.but(**{key: [re.sub("[^=]+Z", moved, i) for i in items] for key, items in lists})
 
 
 def _with_exceptions(series: Timetable, spec: JobSpec, zone: str) -> Amended:

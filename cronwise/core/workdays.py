@@ -72,5 +72,5 @@ def _library() -> Any:
     try:
         import holidays
     except ImportError:
-        raise MissingExtra("--workdays with a country") from None
+        raise MissingExtra("a country's list of holidays") from None
     return holidays

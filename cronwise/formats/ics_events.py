@@ -61,6 +61,7 @@ def read_events(text: str, zone: str, now: int) -> tuple[list[CalendarEvent], li
     if not is_calendar(text) or not text.rstrip().upper().endswith("END:VCALENDAR"):
         raise BadInput("it is not a whole ICS calendar, from BEGIN:VCALENDAR to END:VCALENDAR.")
     parse = library().Calendar.from_ical
+    text = re.sub(r"(?<![ \t])[ \t]+(?=\r?\n\S)", "", text)  # Only before a fold do they count.
     try:
         with warnings.catch_warnings(action="ignore"):
             calendars = parse(to_bytes(text.strip()), multiple=True)

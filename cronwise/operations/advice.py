@@ -76,6 +76,8 @@ def calendar_warnings(config: Config, job: Job, now: int) -> Iterator[str]:
         first = schedule.after(now) or now
         if schedule.count(first, first + DAY) > MOST_ROLLED:
             yield f"--roll moves at most {MOST_ROLLED:,} slots a day, so its days off are dropped."
+        elif spec.every and spec.every < DAY and DAY % spec.every:
+            yield "--roll adds the slots of days off between a working day's own."
     for _, error in islice(stray_exceptions(job, now), 3):
         yield f"a skip or move does nothing now: {error}"
 

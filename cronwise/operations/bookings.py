@@ -12,6 +12,7 @@ from cronwise.core.text import listed, quoted
 from cronwise.core.windows import crowded
 from cronwise.operations.agenda import Item, expected_runs
 from cronwise.operations.expectations import expectations
+from cronwise.operations.phrases import long_time
 from cronwise.operations.workspace import Workspace
 
 _NAMED = 3
@@ -36,11 +37,11 @@ def book(
         booking = Booking(0, name, start, end, capacity if whole else 1, space.actor, note)
         others = store.bookings.during(start, end, name)
         if clashing := overbooked([booking, *others], capacity):
-            named = [describe_booking(each) for each in clashing if each.id][:_NAMED]
+            named = [_describe(space, each) for each in clashing if each.id][:_NAMED]
             raise CronwiseError(f"the resource {quoted(name)} is taken then, by {listed(named)}.")
         booking = store.bookings.add(booking)
         store.events.add(
-            now, "resource.booked", name=name, by=space.actor, reason=describe_booking(booking)
+            now, "resource.booked", name=name, by=space.actor, reason=_describe(space, booking)
         )
     return _consequences(space, booking, [booking, *others], capacity)
 
@@ -68,15 +69,17 @@ def unbook(space: Workspace, reference: str) -> Booking:
                 f"no booking {quoted(reference)}. `cronwise resource bookings` has the ids."
             )
         space.store.bookings.delete(booking.id)
-        reason = describe_booking(booking)
+        reason = _describe(space, booking)
         space.store.events.add(
             now, "resource.unbooked", name=booking.resource, by=space.actor, reason=reason
         )
     return booking
 
 
-def describe_booking(booking: Booking) -> str:
-    start, end = (format_instant(at - at % 1000) for at in (booking.start, booking.end))
+def _describe(space: Workspace, booking: Booking) -> str:
+    start, end = (
+        long_time(at - at % 1000, space.system_zone()) for at in (booking.start, booking.end)
+    )
     note = f", {quoted(booking.note)}" if booking.note else ""
     return f"booking {booking.id} ({booking.by}, {start} to {end}{note})"
 

@@ -14,13 +14,13 @@ from cronwise.core.job import LIVE, Job, State
 from cronwise.core.kinds import Context
 from cronwise.core.names import check_name
 from cronwise.core.options import find_option
-from cronwise.core.rule_start import starting_at
+from cronwise.core.rule_start import without_gap_time
 from cronwise.core.run import Status
-from cronwise.core.series import bare_schedule, rule_walls, timetable_of
+from cronwise.core.series import at_same_times_of_day, bare_schedule, rule_walls, timetable_of
 from cronwise.core.spec import IMPLIED_BY_AFTER, OPTIONS, SCHEDULE_KEYS, JobSpec, apply_options
 from cronwise.core.text import quoted, to_bytes
 from cronwise.core.timetable import Timetable
-from cronwise.core.zones import LOCAL, instant_to_wall, wall_to_instant
+from cronwise.core.zones import LOCAL, wall_to_instant
 from cronwise.host.accounts import why_not_as
 from cronwise.host.processes import boot_identity
 from cronwise.operations import breaker
@@ -73,11 +73,13 @@ def edit_job(
     with space.change() as now:
         job = space.job(reference)
         context = Context(now, space.system_zone(), caller.folder)
-        spec = apply_options(_without(job.spec, unset), given, context)
-        if spec.rrule and spec.start is not None and "tz" in given and "start" not in given:
-            wall = instant_to_wall(spec.start, job.zone)  # The rule keeps its time of day.
-            rule, start = starting_at(spec.rrule, wall, _zone_of(spec, context.zone))
-            spec = spec.but(rrule=rule, start=start)
+        base = _without(job.spec, unset)
+        if base.rrule and base.start is not None and given.keys() & {"start", "tz"} == {"start"}:
+            base = base.but(rrule=without_gap_time(base.rrule, base.start, job.zone))
+        if "tz" in given and (base.cron or base.rrule) and not job.problem():
+            zone = _zone_of(base.but(tz=OPTIONS["tz"].read(given["tz"], context)), context.zone)
+            base = at_same_times_of_day(base, job.zone, zone)
+        spec = apply_options(base, given, context)
         if new_name is not None:
             job.applied_name = job.source and (job.applied_name or job.name)
             rename_job(space, job, check_name(new_name), now)

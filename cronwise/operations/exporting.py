@@ -13,7 +13,7 @@ from cronwise.operations.workspace import Workspace
 def export_jobs(space: Workspace, format: str, with_credentials: bool = False) -> Written:
     jobs, notes = [], []
     for job in space.store.listing.jobs(space.group, False, "", "", -1):
-        if problem := job.problem():
+        if (problem := job.problem()) and not (format == "toml" and job.lacks_only_an_extra()):
             notes.append(f"left out, as {problem}")
         else:
             jobs.append(job)

@@ -120,6 +120,13 @@ def list_resources(space: Workspace) -> list[Usage]:
     return [Usage(room.resource(n), running[n], queued[n], jobs[n]) for n in names]
 
 
+def unused_resources(space: Workspace, names: list[str]) -> list[str]:
+    """A warning for each, since a mistyped one would seem free of all runs."""
+    used = _users(space, Tie.RESOURCE)
+    unused = sorted({*names} - {*used})
+    return [f"no job uses a resource {quoted(name)}.{did_you_mean(name, used)}" for name in unused]
+
+
 def list_groups(space: Workspace) -> list[Usage]:
     room, jobs, queued = room_now(space), _users(space, Tie.GROUP), Counter[str]()
     for lane, runs in space.store.lanes.lengths():

@@ -64,7 +64,7 @@ def schedule_in_brief(job: Job, zone: str, now: int) -> str:
     if spec.cron:
         return spec.cron + place
     if spec.rrule:
-        return describe_rule(rule_walls(spec, job.zone, job.anchor)) + place
+        return describe_rule(rule_walls(spec, job.zone, job.anchor), job.zone) + place
     if spec.at is not None:
         return f"at {short_time(spec.at, job.zone, now)}{place}"
     return f"every {format_duration(spec.every)}" if spec.every else "manual"
@@ -79,7 +79,7 @@ def schedule_in_words(job: Job) -> str:
         if spec.cron:
             words = f"{describe_cron(parse_cron(spec.cron, job.seed))} ({where})"
         else:
-            words = f"{describe_rule(rule_walls(spec, zone, job.anchor))} ({where})"
+            words = f"{describe_rule(rule_walls(spec, zone, job.anchor), zone)} ({where})"
     elif spec.after:
         edges = map(split_edge, spec.after[:_UPSTREAMS_TOLD])
         told = [f"{name} {_ENDINGS[edge]}" for name, edge in edges]

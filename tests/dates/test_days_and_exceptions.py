@@ -14,6 +14,7 @@ from cronwise.operations.backfills import Wish, plan_backfill
 from cronwise.operations.exceptions import move_occurrence, skip_occurrence, undo_exception
 from cronwise.operations.exporting import export_jobs
 from cronwise.operations.importing import Input, Manner, apply_job_file
+from cronwise.operations.phrases import schedule_in_words
 from cronwise.operations.reports import coming_runs
 from cronwise.operations.simulation import WOULD_RUN, simulate
 from cronwise.operations.why.slots import explain
@@ -82,6 +83,7 @@ def test_without_the_extra_a_job_is_reported_and_does_not_run(rig, monkeypatch):
     rig.finish_everything()
     assert [job for job, _ in rig.started] == ["plain"]
     assert "extra `calendar`" in rig.space.job("job").problem()
+    assert 'workdays = "DE"' in export_jobs(rig.space, "toml").text
     assert "job.broken" in [event.kind for event in rig.events()]
     monkeypatch.undo()
     rig.live("10s")
@@ -215,3 +217,12 @@ def test_a_frequent_job_s_days_off_are_not_listed_where_nothing_would_change(rig
     timetable = rig.add("job", cron="* * * * *", workdays="weekdays", roll="next").timetable()
     monkeypatch.delattr(Rolled, "moved")
     assert timetable.count(rig.now, rig.now + 364 * DAY) == 52 * 5 * 1440
+
+
+def test_exceptions_keep_their_time_of_day_in_a_new_zone(rig):
+    rig.add("job", rrule="FREQ=DAILY;UNTIL=20270108T045959Z", start="tue 10:00")
+    skip_occurrence(rig.space, "job", None)
+    move_occurrence(rig.space, "job", "wed", "14:00")
+    job = rig.edit("job", tz="America/New_York")
+    assert coming(rig) == ["01-06T19:00", "01-07T15:00"]
+    assert "until 7 January" in schedule_in_words(job)

@@ -97,8 +97,9 @@ MOVED = "UID:1\nRECURRENCE-ID:20270330T070000Z\nDTSTART;TZID=Europe/London:20270
 CANCELLED = "UID:1\nRECURRENCE-ID:20270406T070000Z\nDTSTART:20270406T070000Z\nSTATUS:CANCELLED"
 
 
-def test_a_series_with_outlook_s_zone_and_every_kind_of_exception(rig):
-    assert not imported(rig, calendar(MOVED, SERIES, CANCELLED)).errors
+@pytest.mark.parametrize("line_end", ["\r\n", " \t\r\n"])
+def test_a_series_with_outlook_s_zone_and_every_kind_of_exception(rig, line_end):
+    assert not imported(rig, calendar(MOVED, SERIES, CANCELLED).replace("\r\n", line_end)).errors
     assert rig.space.job("team-meeting").zone == "Europe/Berlin"
     wanted = ["03-15T08:00", "03-16T08:00", "03-31T14:00", "04-20T07:00", "05-01T12:00"]
     assert coming(rig, "team-meeting") == wanted
@@ -167,6 +168,8 @@ def test_a_start_that_the_clocks_jump_over_keeps_its_time_on_other_days(rig):
     rig.edit("edited", tz=berlin)
     for name in ("read", "typed", "edited"):
         assert coming(rig, name) == ["03-28T01:00", "03-29T00:30", "03-30T00:30"]
+    rig.edit("typed", start="2027-04-01 10:00")
+    assert coming(rig, "typed", 1) == ["04-01T08:00"]
     rig.add("at-its-end", rrule=rule, start="2027-03-28 03:00", tz=berlin)
     assert coming(rig, "at-its-end") == ["03-28T01:00", "03-29T01:00", "03-30T01:00"]
 

@@ -68,6 +68,7 @@ def test_the_list_and_the_grid(cronwise):
         "02:30 vacuum ? ! clashes on db",
     ]
     assert "172,800" in listed
+    assert "Did you mean 'db'" in cronwise("resource", "book", "dbb", "--for", "1h").stderr
     grid = cronwise("agenda", "--week", "--from", "2090-01-02").stdout.splitlines()
     assert grid[2].split() == ["02:00", "backup", "!backup", *["backup"] * 5]
     assert grid[3].index("!vacuum") == grid[1].index("Tue 3")

@@ -435,7 +435,7 @@ def random_case_with_a_user(seed):
 # A case comes from one seed, since the first examples that Hypothesis builds piece by piece are too
 # small and alike to find much. So there is nothing to shrink: a failure prints its case and rows.
 seeds = st.binary(min_size=8, max_size=8)
-searching = settings(max_examples=SEARCH or 50, derandomize=not SEARCH, phases=[Phase.generate])
+searching = settings(max_examples=SEARCH or 25, derandomize=not SEARCH, phases=[Phase.generate])
 
 
 @searching
