@@ -34,7 +34,7 @@ SHELLS = {
 # What is typed after `cronwise`, with what Tab adds in angle brackets.
 CASES = [
     "resu<me>",
-    "serv<ice>",
+    "servi<ce>",
     "service unin<stall>",
     "service install --pr<int>",
     "--vers<ion>",
