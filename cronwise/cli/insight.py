@@ -34,7 +34,7 @@ def why(
     """
     with workspace() as space:
         story = explain_as_asked(space, job, at)
-        zone, is_elsewhere = story.job.zone, story.job.zone != space.system_zone()
+        zone, is_elsewhere = story.zone, story.zone != space.system_zone()
     if as_json:
         terminal.say_json(story.to_json())
         return

@@ -21,6 +21,11 @@ class NameTaken(BadInput):
     pass
 
 
+class ChangedMeanwhile(CronwiseError):
+    def __init__(self) -> None:
+        super().__init__("someone has changed this job meanwhile. Saving again overrules them.")
+
+
 class Forbidden(CronwiseError):
     """It is more than the caller's token allows."""
 

@@ -308,6 +308,7 @@ SCHEDULE_KEYS = ("cron", "rrule", "every", "at", "in", "manual", "after")
 NO_SCHEDULE = {key: _DEFAULTS[key] for key in SCHEDULE_KEYS if key in OPTIONS}
 # Under `skip`, a slow step would drop slots whose upstreams have already done their work.
 IMPLIED_BY_AFTER = {"priority": INHERIT, "overlap": "queue"}
+CAN_BE_IMPLIED = (*IMPLIED_BY_AFTER, "base_env")
 
 
 @lru_cache(maxsize=256)

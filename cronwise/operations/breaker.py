@@ -44,9 +44,11 @@ def count_failure(store: Store, job: Job, now: int) -> bool:
     return until is not None
 
 
-def close(store: Store, job_id: int, name: str, reason: str, now: int) -> None:
+def close(
+    store: Store, job_id: int, name: str, reason: str, now: int, by: str | None = None
+) -> None:
     streak = store.streaks.get(job_id)
     if streak.failures:
         store.streaks.save(job_id, Streak())
     if streak.open_until is not None:
-        store.events.add(now, "job.breaker_closed", job_id, name, reason=reason)
+        store.events.add(now, "job.breaker_closed", job_id, name, reason=reason, by=by)

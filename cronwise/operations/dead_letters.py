@@ -18,7 +18,8 @@ def list_dead(space: Workspace, job: str | None) -> list[Run]:
 
 def can_resume_flow(space: Workspace, run: Run) -> bool:
     """Whether retrying it with `downstream` could run more."""
-    return bool(run.root and space.store.links.to(run.job, EDGES))
+    has_root = any(attempt.root for attempt in space.store.history.attempts(run))
+    return has_root and bool(space.store.links.to(run.job, EDGES))
 
 
 def retry_run(space: Workspace, reference: str, downstream: bool = False) -> Run:

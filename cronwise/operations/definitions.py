@@ -7,7 +7,7 @@ from zlib import crc32
 
 from cronwise.core.audit import differences, with_credentials
 from cronwise.core.durations import to_seconds
-from cronwise.core.errors import BadInput, NameTaken, NeverFires
+from cronwise.core.errors import BadInput, ChangedMeanwhile, NameTaken, NeverFires
 from cronwise.core.graph import split_edge
 from cronwise.core.instants import format_instant
 from cronwise.core.job import LIVE, Job, State
@@ -66,19 +66,24 @@ def edit_job(
     unset: list[str],
     new_name: str | None,
     caller: Caller,
+    revision: int | None = None,
 ) -> Job:
+    """With `revision`, only if that is still the job's."""
     if not given and not unset and new_name is None:
         raise BadInput("nothing to change. Name an option, such as --cron or --timeout.")
     _check_calendar(space, given, caller)
     with space.change() as now:
         job = space.job(reference)
+        if revision not in (None, job.revision):
+            raise ChangedMeanwhile
         context = Context(now, space.system_zone(), caller.folder)
         base = _without(job.spec, unset)
         if base.rrule and base.start is not None and given.keys() & {"start", "tz"} == {"start"}:
             base = base.but(rrule=without_gap_time(base.rrule, base.start, job.zone))
-        if "tz" in given and (base.cron or base.rrule) and not job.problem():
-            zone = _zone_of(base.but(tz=OPTIONS["tz"].read(given["tz"], context)), context.zone)
-            base = at_same_times_of_day(base, job.zone, zone)
+        if (base.cron or base.rrule) and not job.problem():
+            tz = OPTIONS["tz"].read(given["tz"], context) if "tz" in given else base.tz
+            if tz != job.spec.tz:
+                base = at_same_times_of_day(base, job.zone, _zone_of(base.but(tz=tz), context.zone))
         spec = apply_options(base, given, context)
         if new_name is not None:
             job.applied_name = job.source and (job.applied_name or job.name)

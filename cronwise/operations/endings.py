@@ -153,6 +153,12 @@ def stop_running(store: Store, job: Job, reason: str, now: int, which: Which = _
     return running
 
 
+def note_stop(store: Store, runs: list[Run], by: str, now: int) -> None:
+    """A run may still end by itself, and its ending would then name no one."""
+    for run in runs:
+        store.events.add(now, "run.told_to_stop", run.job_id, run.job, run.id, by=by)
+
+
 def stop_run(store: Store, run_id: int, reason: str, now: int) -> None:
     """Of a process, it only notes the wish. A collector passes that on once it is committed."""
     run = store.history.get(run_id)

@@ -12,7 +12,7 @@ from cronwise.host.pause import pause
 from cronwise.host.presence import daemon_info
 from cronwise.operations.admission import Moment, enqueue
 from cronwise.operations.collector import Collector
-from cronwise.operations.endings import drop_queued, move_on, stop_run, stop_running
+from cronwise.operations.endings import drop_queued, move_on, note_stop, stop_run, stop_running
 from cronwise.operations.following import POLL
 from cronwise.operations.reports import waits_for
 from cronwise.operations.retention import prune
@@ -56,7 +56,7 @@ def kill_job(space: Workspace, reference: str) -> list[Run]:
             now,
             _waits_for_more_than_a_worker,
         )
-        _note_kill(space, running, now)
+        note_stop(space.store, running, space.actor, now)
         move_on(space.store, job.id, job.name, now)
     if not running:
         raise CronwiseError(f"job {quoted(job.name)} is not running.")
@@ -72,15 +72,9 @@ def kill_run(space: Workspace, reference: str) -> list[Run]:
         run = space.run(reference)
         if run.status not in UNFINISHED:
             raise CronwiseError(f"run {run.id} is not running: its status is {run.status}.")
-        _note_kill(space, [run], now)
+        note_stop(space.store, [run], space.actor, now)
         stop_run(space.store, run.id, f"killed by {space.actor}", now)
     return _pass_on(space, [run])
-
-
-def _note_kill(space: Workspace, runs: list[Run], now: int) -> None:
-    """A run may still end by itself, and its ending would then name no one."""
-    for run in runs:
-        space.store.events.add(now, "run.told_to_stop", run.job_id, run.job, run.id, by=space.actor)
 
 
 def _pass_on(space: Workspace, runs: list[Run]) -> list[Run]:

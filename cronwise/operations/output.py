@@ -1,6 +1,6 @@
 """Reading what runs printed."""
 
-from collections.abc import Generator, Iterator
+from collections.abc import Generator
 from contextlib import closing, suppress
 
 from cronwise.core.errors import BadInput
@@ -28,7 +28,7 @@ def choose_run(space: Workspace, job: Job | None, run_reference: str | None) -> 
     return run
 
 
-def read_output(space: Workspace, run: Run, tail: int | None) -> Iterator[bytes]:
+def read_output(space: Workspace, run: Run, tail: int | None) -> Generator[bytes, None, None]:
     return _first_read(_reader(space, run), run, tail)
 
 
@@ -72,7 +72,7 @@ def _reader(space: Workspace, run: Run) -> LogReader:
     return LogReader(space.home.job_logs(run.job_id), run.id)
 
 
-def _first_read(reader: LogReader, run: Run, tail: int | None) -> Iterator[bytes]:
+def _first_read(reader: LogReader, run: Run, tail: int | None) -> Generator[bytes, None, None]:
     chunks = reader.read(run.output_size)
     if tail is None:
         yield from chunks

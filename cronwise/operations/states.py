@@ -17,7 +17,7 @@ from cronwise.operations.absences import PAUSED, write_off
 from cronwise.operations.clock_repair import repair_ahead_of_daemon
 from cronwise.operations.collector import Collector
 from cronwise.operations.dependencies import refuse_if_depended_on
-from cronwise.operations.endings import CANCELLED, drop_queued, move_on, stop_running
+from cronwise.operations.endings import CANCELLED, drop_queued, move_on, note_stop, stop_running
 from cronwise.operations.observers import observe_all
 from cronwise.operations.workspace import Workspace
 from cronwise.runner.link import request_stop
@@ -56,7 +56,7 @@ def resume_jobs(space: Workspace, references: list[str]) -> list[Job]:
                 )
             if job.state != State.ACTIVE:
                 resume_job(space, job, now)
-            breaker.close(space.store, job.id, job.name, f"{space.actor} resumed it", now)
+            breaker.close(space.store, job.id, job.name, "it was resumed", now, space.actor)
     return space.jobs(references)
 
 
@@ -74,7 +74,8 @@ def cancel_jobs(space: Workspace, references: list[str], kill: bool) -> list[Job
         jobs = space.jobs(references)
         for job in jobs:
             if kill:
-                stop_running(space.store, job, CANCELLED, now)
+                stopped = stop_running(space.store, job, CANCELLED, now)
+                note_stop(space.store, stopped, space.actor, now)
             if job.state != State.CANCELLED:
                 cancel_job(space, job, now)
     if kill:

@@ -73,6 +73,10 @@ class Workspace:
             raise NotFound(f"no job {quoted(reference)}.{hint or ' See `cronwise list --all`.'}")
         return job
 
+    def zone_of(self, job: Job) -> str:
+        """For showing its times, even if it cannot be read."""
+        return self.system_zone() if job.problem() else job.zone
+
     def jobs(self, references: list[str]) -> list[Job]:
         return list({job.id: job for job in map(self.job, references)}.values())
 

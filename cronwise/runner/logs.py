@@ -140,7 +140,9 @@ def last_lines(folder: str, run: int, lines: int, size: int) -> str:
                     break
                 file.seek(max(0, length - size))
                 data, start = file.read() + data, offset
-    return "\n".join(data[-size:].decode(errors="replace").rstrip().splitlines()[-lines:])
+    found = data[-size:].decode(errors="replace").rstrip().split("\n")[-lines:]
+    # Of a progress bar, which writes over itself, only the last state.
+    return "\n".join(line.rstrip("\r").rpartition("\r")[2] for line in found)
 
 
 def stored_size(folder: str, run: int) -> int:

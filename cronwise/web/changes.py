@@ -14,7 +14,8 @@ from cronwise.operations.definitions import Caller, add_job, edit_job
 from cronwise.operations.states import resume_jobs
 from cronwise.operations.workspace import Workspace
 
-_NEVER_UNSET = (*SCHEDULE_KEYS, "command", "flow")  # Giving another one takes it away.
+# A job has one of each, and giving another takes that away.
+_ONE_OF = {"a schedule": SCHEDULE_KEYS, "a command or a flow": ("command", "flow")}
 _NO_NAME_YET = "new-job"
 
 
@@ -40,22 +41,27 @@ def create(space: Workspace, name: str, values: Mapping[str, object], replacing:
     return add_job(space, name, given, _caller(), replacing)
 
 
+def require_essentials(values: Mapping[str, object]) -> None:
+    for needed, keys in _ONE_OF.items():
+        if (named := values.keys() & keys) and all(_is_empty(values[key]) for key in named):
+            raise BadInput(f"a job needs {needed}.")
+
+
 def change(space: Workspace, job: Job, name: str | None, values: Mapping[str, object]) -> Job:
     """Each value replaces the old one whole, and an empty one puts back the default."""
-    given, unset = {}, []
-    for key, value in _by_option(values).items():
-        is_empty = _is_empty(value) or INPUTS[key].is_none(value)
-        if not is_empty:
-            given[key] = value
-        if (is_empty or INPUTS[key].repeatable) and key not in _NEVER_UNSET:
-            unset.append(key)
+    values = _by_option(values)
+    given = {k: v for k, v in values.items() if not (_is_empty(v) or INPUTS[k].is_none(v))}
+    unset = [key for key in values if key not in given or INPUTS[key].repeatable]
+    unset = [key for key in unset if not any(key in keys for keys in _ONE_OF.values())]
+    require_essentials(dict.fromkeys(values) | given)
     if not (given or unset) and name in (None, job.name):
         return job
-    return edit_job(space, str(job.id), given, unset, name, _caller())
+    return edit_job(space, str(job.id), given, unset, name, _caller(), job.revision)
 
 
 def try_out(space: Workspace, job: Job | None, name: str, values: Mapping[str, object]) -> Job:
     """The job as it would be. The real thing is done and rolled back, so it cannot differ."""
+    values = {key: value for key, value in values.items() if key != "avoid"}  # Slow to read.
     with suppress(_TakenBack), space.change():
         if job and not job.problem():
             tried = change(space, job, None, values)

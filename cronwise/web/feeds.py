@@ -14,6 +14,7 @@ from cronwise.web.errors import Json
 routes, open_routes = APIRouter(tags=["feeds"]), APIRouter(tags=["feeds"])
 
 
+@open_routes.head("/healthz", include_in_schema=False)
 @open_routes.get("/healthz")
 def health() -> Json:
     """200 if the database opens, and else 503. It needs no token."""

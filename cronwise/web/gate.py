@@ -1,12 +1,13 @@
 """What every request passes before it is routed or its body read. A new route is so born closed."""
 
 import logging
+from contextlib import suppress
 from urllib.parse import urlencode
 
 from anyio.to_thread import run_sync
 from starlette.datastructures import MutableHeaders
 from starlette.exceptions import HTTPException
-from starlette.requests import Request
+from starlette.requests import ClientDisconnect, Request
 from starlette.responses import RedirectResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
@@ -51,7 +52,8 @@ class Gate:
                 answer = error_response(request, error)
             except CronwiseError as error:
                 answer = error_response(request, _unavailable(error))
-            await answer(scope, _limited(receive), send_with_headers)
+            with suppress(ClientDisconnect):
+                await answer(scope, _limited(receive), send_with_headers)
         finally:
             if space:
                 space.store.close()

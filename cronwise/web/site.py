@@ -3,12 +3,15 @@
 import ipaddress
 import logging
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from threading import Semaphore
 
 from cronwise.core.errors import BadInput
 from cronwise.host.config import Config, load_config
 from cronwise.host.home import Home
 from cronwise.operations.workspace import Workspace
+
+MOST_STREAMS = 50  # Logs that are being followed.
 
 
 @dataclass
@@ -17,7 +20,7 @@ class Site:
     config: Config
     names: frozenset[str] = frozenset()  # That it answers to, in lower case.
     is_stopping: Callable[[], bool] = bool
-    streams: int = 0  # Logs that are being followed.
+    streams: Semaphore = field(default_factory=lambda: Semaphore(MOST_STREAMS))
     _mistake: str = ""
 
     def open(self) -> Workspace:

@@ -34,12 +34,19 @@ def test_a_job_s_json_is_the_command_line_s_and_can_be_sent_back(rig, api):
     assert rig.space.job("job").revision == job.revision
 
 
-def test_a_patch_replaces_what_it_names_and_null_unsets(api):
+def test_a_patch_replaces_what_it_names_and_null_unsets(api, monkeypatch):
+    monkeypatch.setenv("TZ", "UTC")
     api.post("/jobs", json=JOB | {"tag": ["a"], "timeout": 5, "fail_fast": True, "retries": 2})
     changes = {"name": "neu", "every": 60, "tag": ["b"], "timeout": None, "fail_fast": False}
     changed = api.patch("/jobs/job", json=changes | {"cron": None, "max_queued": 3}).json()
     assert changed.items() >= (changes | {"cron": None, "retries": 2}).items()
     assert api.patch("/jobs/neu", json={"retries": 0}).json()["retries"] == 0
+    for idle in ({"every": None}, {"command": ""}, {"state": "paused"}):
+        assert api.patch("/jobs/neu", json=idle).status_code == 422
+    api.post("/jobs", json=JOB | {"tz": "Asia/Tokyo", "skip": ["2090-01-01 09:00"]})
+    assert api.patch("/jobs/job", json={"tz": None}).json()["skip"] != ["2090-01-01T00:00:00Z"]
+    followed = api.patch("/jobs/neu", json={"after": ["job"], "overlap": "skip"}).json()
+    assert (followed["overlap"], followed["priority"]) == ("skip", "inherit")
 
 
 @pytest.mark.parametrize(

@@ -37,9 +37,8 @@ def page(cronwise):
 def test_add_run_watch_and_retry(cronwise, page):
     page.get_by_role("link", name="Add a job").click()
     page.get_by_label("Name", exact=True).fill("büro")
-    line = (
-        f"cd {cronwise.folder}\necho first\n{gate('job')}\necho second\ntest $CRONWISE_ATTEMPT = 2"
-    )
+    line = f"cd {cronwise.folder}\nprintf '0\\r\\033[Kfirst\\n'\n{gate('job')}"
+    line += "\necho second\ntest $CRONWISE_ATTEMPT = 2"
     page.get_by_label("Command", exact=True).fill(line)
     page.get_by_label("Schedule", exact=True).fill("0 0 9 1 1 * 2090")
     expect(page.locator("#preview")).to_contain_text("Sun 1 Jan 2090 09:00")

@@ -20,7 +20,7 @@ def client(rig):
 
 def form_of(rig, name, **changes):
     job = rig.space.job(name)
-    return fields_of(job.spec) | {"name": name, "revision": job.revision} | changes
+    return fields_of(job.spec) | {"name": name, "seen": f"{job.revision} {name}"} | changes
 
 
 def test_an_empty_installation_says_what_to_do(client):
@@ -50,6 +50,9 @@ def test_a_form_changes_only_what_was_edited(rig, client):
     wanted = {"timeout": None, "tag": ["b", "c"], "env": {"A": "1\n2", "C": "3"}, "stdin": "x\ny"}
     assert rig.space.job("job").spec == before.spec.but(**wanted)
     assert rig.space.job("job").due_at == before.due_at
+    for key in ("command", "env"):
+        edit = {key: form_of(rig, "job")[key].replace("\\", "z\\")}
+        assert "not keep it" in client.post("/jobs/job/edit", data=form_of(rig, "job", **edit)).text
 
 
 def test_a_refused_form_keeps_what_was_typed(rig, client):
@@ -60,7 +63,7 @@ def test_a_refused_form_keeps_what_was_typed(rig, client):
         ("/jobs/job/edit", stale, "changed this job meanwhile"),
         ("/jobs/job/edit", form_of(rig, "job", command="", description="my words"), "a command"),
         ("/new", stale, "already exists"),
-        ("/new", stale | {"name": "other", "schedule": ""}, "schedule is needed"),
+        ("/new", stale | {"name": "other", "schedule": ""}, "needs a schedule"),
     ):
         answer = client.post(path, data=fields)
         assert answer.is_client_error and cause in answer.text and "my words" in answer.text
@@ -109,3 +112,16 @@ def test_a_drawing_goes_left_to_right_with_no_box_on_another(rig):
     assert all(a.x != b.x or abs(a.y - b.y) > HEIGHT for a, b in combinations(large.boxes, 2))
     near = picture(rig.space, "j29", most=3)
     assert near.is_partial and near.nodes.keys() == {"j29", "j14", "j9"}
+
+
+def test_a_flow_can_be_resumed_after_its_job_was_retried_alone(rig, client):
+    rig.add("job", **{"in": "2d"})
+    rig.add("next", after="job")
+    rig.live("2d", finishing=False)
+    for exit_code in (1, 1, 0):
+        rig.finish(exit_code=exit_code)
+        page = f"/runs/{rig.runs('job')[-1].id}"
+        assert "Resume flow" in client.get(page).text
+        client.post(f"{page}/retry", data={"downstream": not exit_code})
+        rig.step()
+    assert rig.started[-1][0] == "next"

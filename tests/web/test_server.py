@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 import httpx2
+import pytest
 
 from support import systemd
 from support.product import gate
@@ -44,11 +45,14 @@ def test_a_log_arrives_as_it_is_written_until_its_run_token_or_server_ends(cronw
             streams = [each.iter_bytes() for each in (of_run, of_job, revoked)]
             assert [next(each) for each in streams] == [b"one\xff\n"] * 3
             cronwise("token", "revoke", "eye")
-            assert list(streams[2]) == []
+            with pytest.raises(httpx2.RemoteProtocolError):
+                next(streams[2])
             cronwise.open_gate("job")
             assert list(streams[0]) == [b"two\n"] == [next(streams[1])]
             assert api.get("/jobs/job/logs?tail=1").text == "two\n"
-            assert server.process.stop() == 0 and list(streams[1]) == []
+            assert server.process.stop() == 0
+            with pytest.raises(httpx2.RemoteProtocolError):
+                next(streams[1])
     assert "Traceback" not in server.process.log
 
 

@@ -172,7 +172,7 @@ def _aftermath(story: Story, run: Run, events: list[Event]) -> None:
         if refusal := event.detail.get("no_retry"):
             story.say(f"it was not tried again, as {refusal}")
         if event.kind == "run.dismissed":
-            story.say(f"{event.detail.get('by')} dismissed it at {story.time(event.at)}")
+            story.say(f"it was dismissed by {event.detail.get('by')} at {story.time(event.at)}")
     for event in story.job_events:
         if event.kind == "alert.sent" and event.detail.get("of_run") == run.id:
             story.say(f"an alert went to {event.detail.get('to')} at {story.time(event.at)}")

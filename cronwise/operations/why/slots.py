@@ -28,7 +28,7 @@ _ROWS_COMPARED = 50
 def explain_as_asked(space: Workspace, reference: str, at: str | None) -> Story:
     """`at` is read in the job's zone."""
     job = space.job(reference)
-    context = Context(space.clock(), space.system_zone() if job.problem() else job.zone)
+    context = Context(space.clock(), space.zone_of(job))
     return explain(space, job, None if at is None else read_flag("at", PAST_TIME, at, context))
 
 
@@ -42,7 +42,6 @@ def explain_run(space: Workspace, run: Run) -> Story:
 def explain(space: Workspace, job: Job, at: int | None) -> Story:
     story = Story(space, job)
     if problem := job.problem():
-        job.system_zone = space.system_zone()
         story.say(problem, "broken")
         return story
     if at is None:

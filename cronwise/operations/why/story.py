@@ -22,7 +22,7 @@ class Story:
         self.space, self.job, self.now = space, job, space.clock()
         self.has_daemon = daemon_info(space.home) is not None
         self.job_events = space.store.events.about(job.id)
-        self.sight = Sight(space)
+        self.sight, self.zone = Sight(space), space.zone_of(job)
         self.slot: int | None = None
         self.runs: list[Run] = []
         self.sentences: list[str] = []
@@ -46,7 +46,7 @@ class Story:
 
     def time(self, instant: int, with_day: bool = True) -> str:
         """With seconds only near the slot, and with the day only if that is not today."""
-        zone = load_zone(self.job.zone)
+        zone = load_zone(self.zone)
         local, today = in_zone(instant, zone), in_zone(self.now, zone).date()
         is_near = abs(instant - (self.slot or self.now)) < 10 * MINUTE
         clock = local.time().isoformat("seconds" if is_near and local.second else "minutes")

@@ -8,8 +8,9 @@ from pydantic import WithJsonSchema
 from cronwise.core import kinds
 from cronwise.core.errors import BadInput
 from cronwise.core.instants import format_instant
-from cronwise.core.job import Job
+from cronwise.core.job import Job, State
 from cronwise.core.options import read_flag
+from cronwise.core.spec import CAN_BE_IMPLIED
 from cronwise.operations import states
 from cronwise.operations.advice import definition_warnings
 from cronwise.operations.reports import coming_runs, report_job
@@ -46,11 +47,13 @@ def _defined(space: Workspace, job: Job) -> dict[str, Any]:
     return _shown(space, job) | {"warnings": warnings}
 
 
-def _split(body: dict[str, Any]) -> tuple[str | None, dict[str, Any]]:
+def _split(body: dict[str, Any], state: str) -> tuple[str | None, dict[str, Any]]:
     """Its name and options. What only describes a job is passed over, so one can be sent back."""
     name, facts = body.get("name"), (*schemas.JobFacts.model_fields, "warnings")
     if not isinstance(name, str | None):
         raise BadInput("name: expected text.")
+    if body.get("state", state) != state:
+        raise BadInput("state: it cannot be set. Use /pause, /resume or /cancel.")
     return name, {key: value for key, value in body.items() if key not in facts}
 
 
@@ -81,7 +84,7 @@ def create_job(
     idempotency_key: IdempotencyKey = None,
 ) -> Json:
     """It takes a name, a schedule, and a command or flow."""
-    name, options = _split(body)
+    name, options = _split(body, State.ACTIVE)
 
     def act() -> dict[str, Any]:
         return _defined(space, changes.create(space, name or "", options, replace))
@@ -97,8 +100,10 @@ def show_job(space: Reader, job: JobName) -> Json:
 @routes.patch("/{job}", **answers_with(schemas.DefinedJob))
 def edit_job(space: Definer, job: JobName, body: Changes) -> Json:
     """Each key replaces that option whole, and null puts back its default."""
-    found, (name, options) = space.job(job), _split(body)
-    shown = _shown(space, found)
+    found = space.job(job)
+    name, options = _split(body, found.state)
+    # What is sent back as it was must count as untouched: a skip then follows a new zone.
+    shown = {k: value for k, value in _shown(space, found).items() if k not in CAN_BE_IMPLIED}
     differing = {k: value for k, value in options.items() if k not in shown or value != shown[k]}
     return Json(_defined(space, changes.change(space, found, name, differing)))
 

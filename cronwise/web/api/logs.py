@@ -1,20 +1,21 @@
 """Logs, whole or as they are written. A stream that waits holds no thread."""
 
 from collections.abc import AsyncIterator, Iterator
-from contextlib import closing
+from contextlib import ExitStack, closing, suppress
 from typing import Annotated
 
 import anyio
 from fastapi import APIRouter, HTTPException, Query, Request
 from fastapi.responses import StreamingResponse
+from starlette.types import Receive, Scope, Send
 
 from cronwise.core.run import Run
 from cronwise.operations import output
 from cronwise.operations.workspace import Workspace
 from cronwise.web.access import Reader, identify
 from cronwise.web.api.common import JobName, RunId, answers_with_text
+from cronwise.web.site import MOST_STREAMS
 
-MOST_STREAMS = 50
 _POLL = 0.2
 
 routes = APIRouter(
@@ -33,7 +34,7 @@ def logs_of_run(
     found = space.run(run)
     if follow:
         return _followed(request, space, found.job_id, found, tail, onwards=False)
-    return _as_text(output.read_output(space, found, tail))
+    return _whole(space, found, tail)
 
 
 @routes.get("/jobs/{job}/logs", **answers_with_text("text/plain"))
@@ -45,12 +46,32 @@ def logs_of_job(
     latest = output.choose_run(space, found, None)
     if follow:
         return _followed(request, space, found.id, latest, tail, onwards=True)
-    return _as_text(output.read_output(space, latest, tail) if latest else iter([]))
+    return _whole(space, latest, tail)
 
 
-def _as_text(chunks: Iterator[bytes] | AsyncIterator[bytes]) -> StreamingResponse:
-    unbuffered = {"X-Accel-Buffering": "no"}  # For nginx.
-    return StreamingResponse(chunks, media_type="text/plain", headers=unbuffered)
+class _CutOff(Exception):
+    """The response is left unfinished, so that no client takes that for the end of the run."""
+
+
+class _Log(StreamingResponse):
+    """However it ends, `cleanup` is closed."""
+
+    def __init__(self, chunks: Iterator[bytes] | AsyncIterator[bytes], cleanup: ExitStack) -> None:
+        unbuffered = {"X-Accel-Buffering": "no"}  # For nginx.
+        super().__init__(chunks, media_type="text/plain", headers=unbuffered)
+        self._cleanup = cleanup
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        with self._cleanup, suppress(_CutOff):
+            await super().__call__(scope, receive, send)
+
+
+def _whole(space: Workspace, run: Run | None, tail: int | None) -> _Log:
+    if run is None:
+        return _Log(iter([]), ExitStack())
+    chunks, cleanup = output.read_output(space, run, tail), ExitStack()
+    cleanup.callback(chunks.close)
+    return _Log(chunks, cleanup)
 
 
 def _followed(
@@ -60,29 +81,28 @@ def _followed(
     first: Run | None,
     tail: int | None,
     onwards: bool,
-) -> StreamingResponse:
-    site = request.state.site
-    if site.streams >= MOST_STREAMS:
+) -> _Log:
+    site, cleanup = request.state.site, ExitStack()
+    if not site.streams.acquire(blocking=False):
         raise HTTPException(429, f"{MOST_STREAMS} logs are being followed, which is the limit.")
-    items = output.follow_output(space, job_id, first, tail, onwards)
+    cleanup.callback(site.streams.release)
+    items = cleanup.enter_context(
+        closing(output.follow_output(space, job_id, first, tail, onwards))
+    )
 
-    def take() -> Run | bytes | bool | None:
-        """False at the end. A revoked token, or a job that has left its group, ends it too."""
-        may_go_on = identify(request, space) is not None and space.sees(job_id)
-        return may_go_on and next(items, False)
+    def take() -> bytes | None:
+        """Empty if there is nothing yet, and None at the end."""
+        if site.is_stopping() or not (identify(request, space) and space.sees(job_id)):
+            raise _CutOff
+        return next((item or b"" for item in items if not isinstance(item, Run)), None)
 
     async def chunks() -> AsyncIterator[bytes]:
-        site.streams += 1
-        try:
-            with closing(items):
-                while (item := await anyio.to_thread.run_sync(take)) is not False:
-                    if site.is_stopping() or await request.is_disconnected():
-                        return
-                    if item is None:
-                        await anyio.sleep(_POLL)
-                    elif isinstance(item, bytes):
-                        yield item
-        finally:
-            site.streams -= 1
+        while (chunk := await anyio.to_thread.run_sync(take)) is not None:
+            if await request.is_disconnected():
+                return
+            if chunk:
+                yield chunk
+            else:
+                await anyio.sleep(_POLL)
 
-    return _as_text(chunks())
+    return _Log(chunks(), cleanup)

@@ -4,7 +4,7 @@ from typing import Annotated, NamedTuple
 
 from fastapi import APIRouter, Depends, Request, Response
 
-from cronwise.core.errors import BadInput, CronwiseError
+from cronwise.core.errors import ChangedMeanwhile, CronwiseError
 from cronwise.core.job import Job
 from cronwise.core.spec import CALENDAR, INPUTS, SCHEDULE, JobSpec
 from cronwise.operations.phrases import schedule_in_words
@@ -65,23 +65,36 @@ def _form(
 ) -> Response:
     if fields is None:
         fields = fields_of(_spec(space, job))
-        fields |= {"name": job.name, "revision": str(job.revision)} if job else {}
+        fields |= {"name": job.name, "seen": _version(job)} if job else {}
     status, message = explain(error) if error else (200, None)
-    values: dict[str, object] = {"schedules": SCHEDULES, "sections": sections(), "error": message}
-    values["filled"], preview = [key for key in fields if fields[key]], _preview(space, job, fields)
-    return render(request, "form.html", status, job=job, fields=fields, preview=preview, **values)
+    return render(
+        request,
+        "form.html",
+        status,
+        job=job,
+        fields=fields,
+        filled=[key for key in fields if fields[key]],
+        error=message,
+        preview=_preview(space, job, fields),
+        schedules=SCHEDULES,
+        sections=sections(),
+    )
+
+
+def _version(job: Job) -> str:
+    """A new name is no new revision."""
+    return f"{job.revision} {job.name}"
 
 
 def _save(space: Workspace, job: Job | None, fields: dict[str, str]) -> Job:
     name, values = fields.get("name", "").strip(), changes_to(_spec(space, job), fields)
     if job is None or job.problem():
         values |= changes_to(JobSpec(), fields) if job else {}
+        changes.require_essentials({"cron": None, "command": None} | values)
         return changes.create(space, job.name if job else name, values, replacing=job is not None)
-    if fields.get("revision") != str(job.revision):
-        fields["revision"] = str(job.revision)
-        raise BadInput("someone has changed this job meanwhile. Save again to undo what they did.")
-    if values.get("command") == "" and not values.get("flow"):
-        raise BadInput("a job needs a command, or else a flow.")
+    if fields.get("seen") != _version(job):
+        fields["seen"] = _version(job)
+        raise ChangedMeanwhile
     return changes.change(space, job, name, values)
 
 

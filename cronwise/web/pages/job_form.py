@@ -1,10 +1,10 @@
 """A job's options as the text of a form's fields, and back."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from cronwise.core.errors import BadInput
-from cronwise.core.options import Option
+from cronwise.core.options import BadOption, Option
 from cronwise.core.spec import OPTIONS, SCHEDULE_KEYS, JobSpec
 from cronwise.core.text import printable
 from cronwise.web.rendering import visible
@@ -66,14 +66,26 @@ def changes_to(spec: JobSpec, fields: Mapping[str, str]) -> dict[str, object]:
     if kind in SCHEDULES and (kind, schedule) != (before["kind"], before["schedule"]):
         values[kind] = kind == "manual" or schedule
         if not values[kind]:
-            raise BadInput(f"a schedule is needed, such as `{SCHEDULES[kind][1]}`.")
+            raise BadInput(f"a job needs a schedule, such as `{SCHEDULES[kind][1]}`.")
     return dict(sorted(values.items()))
 
 
 def _value(option: Option, text: str, old: Any) -> object:
     if option.repeatable:
         originals = {printable(item): item for item in _items(option, old)}
-        return [originals.get(line, line.strip()) for line in text.split("\n") if line.strip()]
+        lines = [line for line in text.split("\n") if line.strip()]
+        edited = "".join(line for line in lines if line not in originals)
+        _refuse_spelled_out(option, "".join(originals.values()), edited, printable)
+        return [originals.get(line, line.strip()) for line in lines]
     if option.kind.stored_as is bool:
         return bool(text)
+    _refuse_spelled_out(option, str(old), text, visible)
     return text if option.name == "stdin" else text.strip()
+
+
+def _refuse_spelled_out(option: Option, old: str, new: str, show: Callable[[str], str]) -> None:
+    """Stored as it was shown, the character would become a backslash and letters."""
+    for character in set(old):
+        if character != (shown := show(character)) and shown in new:
+            problem = f"a form can show `{shown}` but not keep it. Use `cronwise edit` for this."
+            raise BadOption(option.name, problem)

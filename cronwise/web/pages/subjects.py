@@ -1,5 +1,6 @@
 """The page of one job, and of one run."""
 
+import re
 from typing import NamedTuple
 
 from fastapi import APIRouter, Request, Response
@@ -8,7 +9,6 @@ from cronwise.core.graph import EDGES, TO_JOBS
 from cronwise.core.job import Job
 from cronwise.core.run import Run
 from cronwise.core.spec import OPTIONS, SCHEDULE
-from cronwise.core.text import without_colours
 from cronwise.operations import breaker
 from cronwise.operations.advice import job_warnings
 from cronwise.operations.dead_letters import can_resume_flow
@@ -39,7 +39,7 @@ class Log(NamedTuple):
 def _log(space: Workspace, run: Run) -> Log:
     text = last_lines(space.home.job_logs(run.job_id), run.id, _LINES, _SIZE)
     is_whole = run.output_size <= _SIZE and text.count("\n") + 1 < _LINES
-    return Log(run, without_colours(text), is_whole)
+    return Log(run, re.sub(r"\x1b\[[0-9;?]*[A-Za-z]", "", text), is_whole)
 
 
 def _settings(job: Job) -> list[tuple[str, str]]:
@@ -59,14 +59,16 @@ def job_page(request: Request, space: Reader, reference: str) -> Response:
     report, latest = report_job(space, job), store.history.latest_started(job.id)
     runs = list(map(sight.run, store.history.newest(job.id, limit=5 * _CHARTED)))
     is_readable = report.problem is None
+    dead = next((run for run in story.runs if run.unresolved == "dead"), None)
     return render(
         request,
         "job.html",
         job=job,
-        zone=job.zone if is_readable else space.system_zone(),
+        zone=story.zone,
         report=report,
         story=story.sentences,
-        dead=next((run for run in story.runs if run.unresolved == "dead"), None),
+        dead=dead,
+        can_resume=dead and can_resume_flow(space, dead),
         warnings=job_warnings(job.spec) if is_readable else [],
         coming=coming_runs(job, story.now, 3) if report.next_run_at else [],
         settings=_settings(job),
@@ -90,7 +92,7 @@ def run_page(request: Request, space: Reader, reference: str) -> Response:
         request,
         "run.html",
         run=sight.run(run),
-        zone=space.system_zone() if story.job.problem() else story.job.zone,
+        zone=story.zone,
         story=story.sentences,
         attempts=list(map(sight.run, story.runs[::-1])),
         log=_log(space, run),

@@ -6,8 +6,8 @@ const parse = (text) => new DOMParser().parseFromString(text, "text/html");
 
 // Output only ever becomes textContent, with what a terminal would obey left out or spelled out.
 const harmless = (text) => text
-  .replace(/\x1b\[[0-9;]*m/g, "")
-  .replace(/\r\n?/g, "\n")
+  .replace(/\x1b\[[0-9;?]*[A-Za-z]/g, "")
+  .split("\n").map((line) => line.split("\r").findLast(Boolean) ?? "").join("\n")
   .replace(/[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]/g, (found) => {
     const code = found.charCodeAt(0).toString(16);
     return code.length > 2 ? `\\u${code}` : `\\x${code.padStart(2, "0")}`;
@@ -33,6 +33,7 @@ async function copy(response, log) {
   const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
   let text = "";
   for (let part; !(part = await reader.read()).done;) {
+    while (getSelection().type === "Range" && log.contains(getSelection().anchorNode)) await pause(200);
     const isAtEnd = log.scrollTop + log.clientHeight >= log.scrollHeight - 24;
     text = (text + part.value).slice(-LONGEST_LOG);
     log.textContent = harmless(text);
@@ -71,7 +72,9 @@ async function refresh() {
   const page = parse(await response.text());
   for (const part of document.querySelectorAll("[data-live]")) {
     const fresh = page.getElementById(part.id);
-    if (fresh) update(part, fresh);
+    // Where rows have buttons, another's must not slide under the pointer.
+    const isInUse = part.dataset.live === "when left alone" && part.matches(":hover, :focus-within");
+    if (fresh && !isInUse) update(part, fresh);
   }
 }
 
@@ -97,7 +100,9 @@ function preview(form) {
     await pause(250);
     if (mine !== latest) return;
     const body = new URLSearchParams([...new FormData(form), ["preview", "alone"]]);
-    const response = await fetch(form.getAttribute("action"), {method: "POST", body});
+    const response = await fetch(form.getAttribute("action"), {method: "POST", body}).catch(() => null);
+    document.getElementById("stale").hidden = response !== null;
+    if (!response) return;
     const nodes = parse(await response.text()).body.childNodes;
     if (mine === latest && response.ok) place.replaceChildren(...nodes);
   });
