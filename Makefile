@@ -5,11 +5,12 @@ WORKERS ?= 4
 BIN = $(VENV)/bin
 INSTALL = $(BIN)/python -m pip install --quiet --disable-pip-version-check --editable
 
-.PHONY: help demo test chaos bench lint generated
+.PHONY: help demo cluster-demo test cluster-test chaos bench lint generated
 
 help:
 	@echo 'make demo       run a few jobs in a scratch home'
 	@echo 'make test       run the tests; ARGS="-k cron" goes to pytest'
+	@echo 'make cluster-demo, make cluster-test  the same on PostgreSQL, with daemons and workers'
 	@echo 'make chaos      check the promises through 1,000 faults; ARGS="--seed 2"'
 	@echo 'make bench      measure against APScheduler and xargs; ARGS="burst --rounds 5"'
 	@echo 'make lint       check style, types and imports'
@@ -20,6 +21,12 @@ demo: $(VENV)/.product
 
 test: $(VENV)/.test
 	$(BIN)/python -m pytest -n $(WORKERS) --dist worksteal $(ARGS)
+
+cluster-demo: $(VENV)/.cluster
+	@sh docs/cluster-demo.sh "$(BIN)"
+
+cluster-test: $(VENV)/.test
+	$(BIN)/python -m pytest -n $(WORKERS) --dist worksteal --postgres $(ARGS)
 
 chaos: $(VENV)/.test
 	@PYTHONPATH=tests $(BIN)/python -m chaos $(ARGS)
@@ -44,6 +51,6 @@ $(VENV)/.product: pyproject.toml
 	$(INSTALL) .
 	@touch $@
 
-$(VENV)/.test $(VENV)/.bench $(VENV)/.lint: $(VENV)/.%: $(VENV)/.product
+$(VENV)/.test $(VENV)/.bench $(VENV)/.lint $(VENV)/.cluster: $(VENV)/.%: $(VENV)/.product
 	$(INSTALL) '.[$*]'
 	@touch $@

@@ -3,9 +3,9 @@
 # Sets `offer` to a source of values followed by fixed words. Fails if nothing goes there.
 _cronwise_lookup() {
     case $1:$2 in
-    cronwise:commands) offer='none add list show edit next pause resume cancel remove run kill runs logs dead retry dismiss notify graph backfill backfills resource group agenda free skip move why doctor top stats events simulate metrics import crontab apply export backup restore status daemon service serve token completion' ;;
+    cronwise:commands) offer='none add list show edit next pause resume cancel remove run kill runs logs dead retry dismiss notify graph backfill backfills resource group agenda free skip move why doctor top stats events simulate metrics import crontab apply export backup restore status daemon service serve token worker nodes transfer completion' ;;
     cronwise:options) offer='none -h --help -V --version' ;;
-    'cronwise add:options') offer='none --cron --rrule --every --at --in --manual --after --tz --start --until --jitter --workdays --roll --skip --move --also --avoid --duration --remind --priority --catch-up --catch-up-window --catch-up-limit --catch-up-hours --overlap --max-queued --max-running --timeout --kill-after --when --when-timeout --needs --needs-within --flow --fail-fast --resource --group --retries --retry-delay --retry-backoff --retry-max-delay --retry-jitter --no-retry-on --break-after --break-for --notify --on-failure --on-success --on-remind --expect-every --ping --cwd --env --env-file --secret --shell --stdin --user --base-env --mail-to --mail-on --description --tag --replace --json -h --help' ;;
+    'cronwise add:options') offer='none --cron --rrule --every --at --in --manual --after --tz --start --until --jitter --workdays --roll --skip --move --also --avoid --duration --remind --priority --catch-up --catch-up-window --catch-up-limit --catch-up-hours --overlap --max-queued --max-running --timeout --kill-after --when --when-timeout --needs --needs-within --flow --fail-fast --resource --group --queue --retries --retry-delay --retry-backoff --retry-max-delay --retry-jitter --no-retry-on --break-after --break-for --notify --on-failure --on-success --on-remind --expect-every --ping --cwd --env --env-file --secret --shell --stdin --user --base-env --mail-to --mail-on --description --tag --replace --json -h --help' ;;
     'cronwise add:--cron') offer='none @yearly @annually @monthly @weekly @daily @midnight @hourly @reboot' ;;
     'cronwise add:--rrule') offer=none ;;
     'cronwise add:--every') offer=none ;;
@@ -41,6 +41,7 @@ _cronwise_lookup() {
     'cronwise add:--flow') offer=jobs ;;
     'cronwise add:--resource') offer=resources ;;
     'cronwise add:--group') offer=groups ;;
+    'cronwise add:--queue') offer=none ;;
     'cronwise add:--retries') offer=none ;;
     'cronwise add:--retry-delay') offer=none ;;
     'cronwise add:--retry-backoff') offer=none ;;
@@ -74,7 +75,7 @@ _cronwise_lookup() {
     'cronwise list:--group') offer=groups ;;
     'cronwise show:options') offer='none --json -h --help' ;;
     'cronwise show:0') offer=jobs ;;
-    'cronwise edit:options') offer='none --cron --rrule --every --at --in --manual --after --tz --start --until --jitter --workdays --roll --skip --move --also --avoid --duration --remind --priority --catch-up --catch-up-window --catch-up-limit --catch-up-hours --overlap --max-queued --max-running --timeout --kill-after --when --when-timeout --needs --needs-within --flow --fail-fast --resource --group --retries --retry-delay --retry-backoff --retry-max-delay --retry-jitter --no-retry-on --break-after --break-for --notify --on-failure --on-success --on-remind --expect-every --ping --cwd --env --env-file --secret --shell --stdin --user --base-env --mail-to --mail-on --description --tag --name --unset --json -h --help' ;;
+    'cronwise edit:options') offer='none --cron --rrule --every --at --in --manual --after --tz --start --until --jitter --workdays --roll --skip --move --also --avoid --duration --remind --priority --catch-up --catch-up-window --catch-up-limit --catch-up-hours --overlap --max-queued --max-running --timeout --kill-after --when --when-timeout --needs --needs-within --flow --fail-fast --resource --group --queue --retries --retry-delay --retry-backoff --retry-max-delay --retry-jitter --no-retry-on --break-after --break-for --notify --on-failure --on-success --on-remind --expect-every --ping --cwd --env --env-file --secret --shell --stdin --user --base-env --mail-to --mail-on --description --tag --name --unset --json -h --help' ;;
     'cronwise edit:--cron') offer='none @yearly @annually @monthly @weekly @daily @midnight @hourly @reboot' ;;
     'cronwise edit:--rrule') offer=none ;;
     'cronwise edit:--every') offer=none ;;
@@ -110,6 +111,7 @@ _cronwise_lookup() {
     'cronwise edit:--flow') offer=jobs ;;
     'cronwise edit:--resource') offer=resources ;;
     'cronwise edit:--group') offer=groups ;;
+    'cronwise edit:--queue') offer=none ;;
     'cronwise edit:--retries') offer=none ;;
     'cronwise edit:--retry-delay') offer=none ;;
     'cronwise edit:--retry-backoff') offer=none ;;
@@ -137,7 +139,7 @@ _cronwise_lookup() {
     'cronwise edit:--description') offer=none ;;
     'cronwise edit:--tag') offer=tags ;;
     'cronwise edit:--name') offer=none ;;
-    'cronwise edit:--unset') offer='none cron rrule every at manual after tz start until jitter workdays roll skip move also avoid duration remind priority catch-up catch-up-window catch-up-limit catch-up-hours overlap max-queued max-running timeout kill-after when when-timeout needs needs-within flow fail-fast resource group retries retry-delay retry-backoff retry-max-delay retry-jitter no-retry-on break-after break-for notify on-failure on-success on-remind expect-every ping cwd env env-file secret shell stdin user base-env mail-to mail-on description tag' ;;
+    'cronwise edit:--unset') offer='none cron rrule every at manual after tz start until jitter workdays roll skip move also avoid duration remind priority catch-up catch-up-window catch-up-limit catch-up-hours overlap max-queued max-running timeout kill-after when when-timeout needs needs-within flow fail-fast resource group queue retries retry-delay retry-backoff retry-max-delay retry-jitter no-retry-on break-after break-for notify on-failure on-success on-remind expect-every ping cwd env env-file secret shell stdin user base-env mail-to mail-on description tag' ;;
     'cronwise edit:0') offer=jobs ;;
     'cronwise edit:'[0-9]*) offer=command ;;
     'cronwise next:options') offer='none --cron --rrule --every --at --in --tz --start --until --workdays --roll --skip --from -n --limit --json -h --help' ;;
@@ -308,6 +310,14 @@ _cronwise_lookup() {
     'cronwise token list:options') offer='none --json -h --help' ;;
     'cronwise token revoke:options') offer='none --json -h --help' ;;
     'cronwise token revoke:0') offer=none ;;
+    'cronwise worker:options') offer='none --queue --workers --drain --log-format -h --help' ;;
+    'cronwise worker:--queue') offer=none ;;
+    'cronwise worker:--workers') offer=none ;;
+    'cronwise worker:--drain') offer=none ;;
+    'cronwise worker:--log-format') offer='none text json' ;;
+    'cronwise nodes:options') offer='none --json -h --help' ;;
+    'cronwise transfer:options') offer='none --json -h --help' ;;
+    'cronwise transfer:0') offer=none ;;
     'cronwise completion:options') offer='none -h --help' ;;
     'cronwise completion:0') offer='none bash zsh fish' ;;
     *) offer=none; return 1 ;;

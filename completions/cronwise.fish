@@ -98,11 +98,14 @@ complete -c cronwise -n "__cronwise_at 'cronwise'" -a daemon -d 'Run the schedul
 complete -c cronwise -n "__cronwise_at 'cronwise'" -a service -d 'Run the scheduler as a systemd user service'
 complete -c cronwise -n "__cronwise_at 'cronwise'" -a serve -d 'Serve the dashboard and the HTTP API'
 complete -c cronwise -n "__cronwise_at 'cronwise'" -a token -d 'Let people and programs use the web server'
+complete -c cronwise -n "__cronwise_at 'cronwise'" -a worker -d 'Run a cluster\'s jobs on this machine'
+complete -c cronwise -n "__cronwise_at 'cronwise'" -a nodes -d 'List a cluster\'s daemons and workers'
+complete -c cronwise -n "__cronwise_at 'cronwise'" -a transfer -d 'Copy this machine\'s jobs into a cluster'
 complete -c cronwise -n "__cronwise_at 'cronwise'" -a completion -d 'Print a shell\'s completion script'
 complete -c cronwise -n "__cronwise_at 'cronwise'" -s h -l help -d 'Show help'
 complete -c cronwise -n "__cronwise_at 'cronwise'" -s V -l version -d 'Show the version'
 
-set -a __cronwise_take_values 'cronwise add:'(string split ' ' -- '--cron --rrule --every --at --in --after --tz --start --until --jitter --workdays --roll --skip --move --also --avoid --duration --remind --priority --catch-up --catch-up-window --catch-up-limit --catch-up-hours --overlap --max-queued --max-running --timeout --kill-after --when --when-timeout --needs --needs-within --flow --resource --group --retries --retry-delay --retry-backoff --retry-max-delay --retry-jitter --no-retry-on --break-after --break-for --notify --on-failure --on-success --on-remind --expect-every --ping --cwd --env --env-file --secret --shell --stdin --user --base-env --mail-to --mail-on --description --tag')
+set -a __cronwise_take_values 'cronwise add:'(string split ' ' -- '--cron --rrule --every --at --in --after --tz --start --until --jitter --workdays --roll --skip --move --also --avoid --duration --remind --priority --catch-up --catch-up-window --catch-up-limit --catch-up-hours --overlap --max-queued --max-running --timeout --kill-after --when --when-timeout --needs --needs-within --flow --resource --group --queue --retries --retry-delay --retry-backoff --retry-max-delay --retry-jitter --no-retry-on --break-after --break-for --notify --on-failure --on-success --on-remind --expect-every --ping --cwd --env --env-file --secret --shell --stdin --user --base-env --mail-to --mail-on --description --tag')
 complete -c cronwise -n "__cronwise_at 'cronwise add'" -l cron -x -a '@yearly @annually @monthly @weekly @daily @midnight @hourly @reboot' -d 'Five cron fields, or seven, or a word like @daily or @reboot'
 complete -c cronwise -n "__cronwise_at 'cronwise add'" -l rrule -x -d 'An RFC 5545 rule, with --start as its DTSTART'
 complete -c cronwise -n "__cronwise_at 'cronwise add'" -l every -x -d 'On a fixed grid, from --start or one interval from now'
@@ -140,6 +143,7 @@ complete -c cronwise -n "__cronwise_at 'cronwise add'" -l flow -x -a '(__cronwis
 complete -c cronwise -n "__cronwise_at 'cronwise add'" -l fail-fast -d 'In the flows that it begins, a failure stops the other branches'
 complete -c cronwise -n "__cronwise_at 'cronwise add'" -l resource -x -a '(__cronwise_offer resources)' -d 'Hold one of this resource while running'
 complete -c cronwise -n "__cronwise_at 'cronwise add'" -l group -x -a '(__cronwise_offer groups)' -d 'Count against this group\'s quota and share of workers'
+complete -c cronwise -n "__cronwise_at 'cronwise add'" -l queue -x -d 'In a cluster, run on a worker of this queue'
 complete -c cronwise -n "__cronwise_at 'cronwise add'" -l retries -x -d 'Try a failed, timed-out or lost run N more times'
 complete -c cronwise -n "__cronwise_at 'cronwise add'" -l retry-delay -x -d 'The wait before the first retry'
 complete -c cronwise -n "__cronwise_at 'cronwise add'" -l retry-backoff -x -d 'Each wait is X times the one before'
@@ -183,7 +187,7 @@ complete -c cronwise -n "__cronwise_at 'cronwise show'" -l json -d 'Print only J
 complete -c cronwise -n "__cronwise_at 'cronwise show'" -s h -l help -d 'Show help'
 complete -c cronwise -n "__cronwise_at 'cronwise show' -eq 0" -a '(__cronwise_offer jobs 0)'
 
-set -a __cronwise_take_values 'cronwise edit:'(string split ' ' -- '--cron --rrule --every --at --in --after --tz --start --until --jitter --workdays --roll --skip --move --also --avoid --duration --remind --priority --catch-up --catch-up-window --catch-up-limit --catch-up-hours --overlap --max-queued --max-running --timeout --kill-after --when --when-timeout --needs --needs-within --flow --resource --group --retries --retry-delay --retry-backoff --retry-max-delay --retry-jitter --no-retry-on --break-after --break-for --notify --on-failure --on-success --on-remind --expect-every --ping --cwd --env --env-file --secret --shell --stdin --user --base-env --mail-to --mail-on --description --tag --name --unset')
+set -a __cronwise_take_values 'cronwise edit:'(string split ' ' -- '--cron --rrule --every --at --in --after --tz --start --until --jitter --workdays --roll --skip --move --also --avoid --duration --remind --priority --catch-up --catch-up-window --catch-up-limit --catch-up-hours --overlap --max-queued --max-running --timeout --kill-after --when --when-timeout --needs --needs-within --flow --resource --group --queue --retries --retry-delay --retry-backoff --retry-max-delay --retry-jitter --no-retry-on --break-after --break-for --notify --on-failure --on-success --on-remind --expect-every --ping --cwd --env --env-file --secret --shell --stdin --user --base-env --mail-to --mail-on --description --tag --name --unset')
 complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l cron -x -a '@yearly @annually @monthly @weekly @daily @midnight @hourly @reboot' -d 'Five cron fields, or seven, or a word like @daily or @reboot'
 complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l rrule -x -d 'An RFC 5545 rule, with --start as its DTSTART'
 complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l every -x -d 'On a fixed grid, from --start or one interval from now'
@@ -221,6 +225,7 @@ complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l flow -x -a '(__cronwi
 complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l fail-fast -d 'In the flows that it begins, a failure stops the other branches'
 complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l resource -x -a '(__cronwise_offer resources)' -d 'Hold one of this resource while running'
 complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l group -x -a '(__cronwise_offer groups)' -d 'Count against this group\'s quota and share of workers'
+complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l queue -x -d 'In a cluster, run on a worker of this queue'
 complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l retries -x -d 'Try a failed, timed-out or lost run N more times'
 complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l retry-delay -x -d 'The wait before the first retry'
 complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l retry-backoff -x -d 'Each wait is X times the one before'
@@ -248,7 +253,7 @@ complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l mail-on -x -a 'output
 complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l description -x -d 'What the job is for, in your words'
 complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l tag -x -a '(__cronwise_offer tags)' -d 'A label for list --tag'
 complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l name -x -d 'Rename the job'
-complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l unset -x -a 'cron rrule every at manual after tz start until jitter workdays roll skip move also avoid duration remind priority catch-up catch-up-window catch-up-limit catch-up-hours overlap max-queued max-running timeout kill-after when when-timeout needs needs-within flow fail-fast resource group retries retry-delay retry-backoff retry-max-delay retry-jitter no-retry-on break-after break-for notify on-failure on-success on-remind expect-every ping cwd env env-file secret shell stdin user base-env mail-to mail-on description tag' -d 'Put an option back to its default, or drop one item, as in tag.NAME'
+complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l unset -x -a 'cron rrule every at manual after tz start until jitter workdays roll skip move also avoid duration remind priority catch-up catch-up-window catch-up-limit catch-up-hours overlap max-queued max-running timeout kill-after when when-timeout needs needs-within flow fail-fast resource group queue retries retry-delay retry-backoff retry-max-delay retry-jitter no-retry-on break-after break-for notify on-failure on-success on-remind expect-every ping cwd env env-file secret shell stdin user base-env mail-to mail-on description tag' -d 'Put an option back to its default, or drop one item, as in tag.NAME'
 complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l json -d 'Print only JSON'
 complete -c cronwise -n "__cronwise_at 'cronwise edit'" -s h -l help -d 'Show help'
 complete -c cronwise -n "__cronwise_at 'cronwise edit' -eq 0" -a '(__cronwise_offer jobs 0)'
@@ -586,6 +591,19 @@ complete -c cronwise -n "__cronwise_at 'cronwise token list'" -s h -l help -d 'S
 
 complete -c cronwise -n "__cronwise_at 'cronwise token revoke'" -l json -d 'Print only JSON'
 complete -c cronwise -n "__cronwise_at 'cronwise token revoke'" -s h -l help -d 'Show help'
+
+set -a __cronwise_take_values 'cronwise worker:'(string split ' ' -- '--queue --workers --drain --log-format')
+complete -c cronwise -n "__cronwise_at 'cronwise worker'" -l queue -x -d 'Whose jobs it runs'
+complete -c cronwise -n "__cronwise_at 'cronwise worker'" -l workers -x -d 'How many it runs at once'
+complete -c cronwise -n "__cronwise_at 'cronwise worker'" -l drain -x -d 'When stopping, wait only so long for jobs'
+complete -c cronwise -n "__cronwise_at 'cronwise worker'" -l log-format -x -a 'text json' -d 'How events are printed'
+complete -c cronwise -n "__cronwise_at 'cronwise worker'" -s h -l help -d 'Show help'
+
+complete -c cronwise -n "__cronwise_at 'cronwise nodes'" -l json -d 'Print only JSON'
+complete -c cronwise -n "__cronwise_at 'cronwise nodes'" -s h -l help -d 'Show help'
+
+complete -c cronwise -n "__cronwise_at 'cronwise transfer'" -l json -d 'Print only JSON'
+complete -c cronwise -n "__cronwise_at 'cronwise transfer'" -s h -l help -d 'Show help'
 
 complete -c cronwise -n "__cronwise_at 'cronwise completion'" -s h -l help -d 'Show help'
 complete -c cronwise -n "__cronwise_at 'cronwise completion' -eq 0" -a 'bash zsh fish'

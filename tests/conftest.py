@@ -3,6 +3,7 @@ from contextlib import closing
 import pytest
 from hypothesis import HealthCheck, settings
 
+from support.postgres import Server
 from support.product import Product
 from support.rig import Rig
 
@@ -14,6 +15,32 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+
+
+def pytest_addoption(parser):
+    help = "run the tests that use a rig, and those of the cluster, on PostgreSQL"
+    parser.addoption("--postgres", action="store_true", help=help)
+
+
+def pytest_collection_modifyitems(config, items):
+    def is_wanted(item):
+        is_cluster = item.path.parent.name == "cluster"
+        if not config.option.postgres:
+            return not is_cluster
+        has_rig = "rig" in item.fixturenames or item.get_closest_marker("own_rig")
+        return is_cluster or (has_rig and not item.get_closest_marker("sqlite_only"))
+
+    config.hook.pytest_deselected(items=[item for item in items if not is_wanted(item)])
+    items[:] = filter(is_wanted, items)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def postgres(request):
+    if not request.config.option.postgres:
+        yield None
+        return
+    with closing(Server()) as Rig.postgres:
+        yield Rig.postgres
 
 
 @pytest.fixture

@@ -78,7 +78,7 @@ def backfill(
         elif started.finished_at is None:
             if not as_json:
                 terminal.note("`cronwise backfills` shows how far it is, and can cancel it.")
-            if no_daemon := daemon_warning(space.home):
+            if no_daemon := daemon_warning(space):
                 terminal.warn(no_daemon)
         if as_json:
             terminal.say_json(backfill_to_json(started, found.name))

@@ -77,7 +77,7 @@ def _install(space: Workspace, owner: str, given: Input, edited_from: bytes | No
     show_notes(report.warnings, report.errors)
     if report.errors:
         raise CronwiseError("errors in crontab file, so it was not installed.")
-    if report.changes and (warning := daemon_warning(space.home)):
+    if report.changes and (warning := daemon_warning(space)):
         terminal.warn(warning)
 
 

@@ -13,9 +13,14 @@ from cronwise.core.errors import BadInput
 from cronwise.core.options import read_flag
 from cronwise.daemon.settings import Settings
 from cronwise.host.config import SETTINGS
+from cronwise.host.home import Home
 from cronwise.host.processes import given_environment
+from cronwise.store.store import require_cluster_extra
 
-_LOG_FORMAT = kinds.choice("text", "json")
+LOG_FORMAT = kinds.choice("text", "json")
+LogFormat = Annotated[
+    str, typer.Option(metavar=LOG_FORMAT.metavar, help="How events are printed. Default: text.")
+]
 
 
 def daemon(
@@ -29,10 +34,7 @@ def daemon(
             metavar="DURATION", help="When stopping, wait so long for jobs. Default: 30s."
         ),
     ] = None,
-    log_format: Annotated[
-        str,
-        typer.Option(metavar=_LOG_FORMAT.metavar, help="How events are printed. Default: text."),
-    ] = "text",
+    log_format: LogFormat = "text",
     load: Annotated[
         str | None,
         typer.Option(metavar="FILE", help="Load a crontab or .toml file first, and again on HUP."),
@@ -57,17 +59,29 @@ def daemon(
     """
     if load == "-":
         raise BadInput("--load needs a file, which it can read again on HUP.")
+    if Home.locate().url and (workers or echo):
+        raise BadInput("--workers and --echo are not for a cluster's daemon, which runs no jobs.")
     settings = Settings(
-        workers=None
-        if workers is None
-        else read_flag("workers", SETTINGS["workers"].kind, workers),
+        workers=read_workers(workers),
         drain=None if drain is None else read_flag("drain", kinds.duration(), drain),
-        log_format=read_flag("log-format", _LOG_FORMAT, log_format),
+        log_format=read_flag("log-format", LOG_FORMAT, log_format),
         echo=echo,
         load=None if load is None else os.path.abspath(load),
         format=None if format is None else read_flag("format", DIALECT, format),
         folder=caller().folder,
     )
+    become(settings)
+
+
+def read_workers(text: str | None) -> int | None:
+    return None if text is None else int(read_flag("workers", SETTINGS["workers"].kind, text))
+
+
+def become(settings: Settings) -> None:
+    module = "cronwise.daemon"
+    if Home.locate().url:
+        require_cluster_extra()
+        module = "cronwise.cluster"
     # -P keeps a stray `json.py` in the current folder from being imported.
-    arguments = ["-P", "-m", "cronwise.daemon", json.dumps(settings._asdict())]
+    arguments = ["-P", "-m", module, json.dumps(settings._asdict())]
     os.execve(sys.executable, [sys.executable, *arguments], given_environment())

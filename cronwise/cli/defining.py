@@ -123,7 +123,5 @@ def _report(space: Workspace, job: Job, verb: str, as_json: bool) -> None:
                 terminal.say(f"  {line}")
     for warning in warnings:
         terminal.warn(warning)
-    if not (job.spec.manual or job.spec.after) and (
-        warning_of_daemon := daemon_warning(space.home)
-    ):
+    if not (job.spec.manual or job.spec.after) and (warning_of_daemon := daemon_warning(space)):
         terminal.warn(warning_of_daemon)

@@ -68,7 +68,7 @@ def show_notes(warnings: list[Note], errors: list[Note]) -> None:
 
 
 def _warn_of_daemon(space: Workspace) -> None:
-    if warning := daemon_warning(space.home):
+    if warning := daemon_warning(space):
         terminal.warn(warning)
 
 

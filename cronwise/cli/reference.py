@@ -10,7 +10,7 @@ class Entry(NamedTuple):
     summary: str
 
 
-CALENDAR, WEB = "Calendar", "Web"
+CALENDAR, WEB, CLUSTER = "Calendar", "Web", "Cluster"
 JOBS, RUNS, FILES, SCHEDULER, SHELL = "Jobs", "Runs", "Files", "Scheduler", "Shell"
 FAILURES, INSIGHT, FLOWS = "Failures", "Insight", "Flows and resources"
 
@@ -70,6 +70,9 @@ COMMANDS = {
     "token create": Entry("tokens:create", WEB, "Make a token for the dashboard or the API"),
     "token list": Entry("tokens:list_tokens", WEB, "List tokens"),
     "token revoke": Entry("tokens:revoke", WEB, "Take a token back"),
+    "worker": Entry("cluster:worker", CLUSTER, "Run a cluster's jobs on this machine"),
+    "nodes": Entry("cluster:nodes", CLUSTER, "List a cluster's daemons and workers"),
+    "transfer": Entry("cluster:transfer", CLUSTER, "Copy this machine's jobs into a cluster"),
     "completion": Entry(
         "completion.command:completion", SHELL, "Print a shell's completion script"
     ),

@@ -16,7 +16,6 @@ from cronwise.core.overlap import OVERLAP_REFUSALS
 from cronwise.core.run import FAILURES, UNFINISHED, Run, Status, Wait
 from cronwise.core.text import printable
 from cronwise.host.pause import pause
-from cronwise.host.presence import daemon_info
 from cronwise.operations import manual_runs, output, phrases
 from cronwise.operations.flows.whole import is_setback
 from cronwise.operations.following import see_through
@@ -57,7 +56,7 @@ def run(
 
 
 def report_started(space: Workspace, run: Run, wait: bool, as_json: bool) -> int:
-    wait, setback = wait or daemon_info(space.home) is None, run
+    wait, setback = wait or space.must_stand_in(), run
     if wait:
         ended = _wait_for(space, run, terminal.OutputCopier(sys.stderr if as_json else sys.stdout))
         run = ended.get((run.job_id, run.origin), run)

@@ -59,11 +59,10 @@ def install(
         if found.state == "active":
             doing = f"It serves {address.url}" if address else "The daemon is running"
             terminal.say(f"{doing}. Its log: {service.journal(name)} -f")
-        if address:
-            with workspace() as space:
-                tell_how_to_log_in(bool(space.store.tokens.all()))
     if address:
-        warnings += filter(None, (address.warning(), daemon_warning(home)))
+        with workspace() as space:
+            tell_how_to_log_in(as_json or bool(space.store.tokens.all()))
+            warnings += filter(None, (address.warning(), daemon_warning(space)))
     for warning in warnings:
         terminal.warn(warning)
 

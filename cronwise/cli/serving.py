@@ -59,14 +59,12 @@ def serve(host: Host = None, port: Port = None, names: Names = None) -> None:
     from cronwise.web.site import Site
 
     with workspace() as space:
-        site, has_tokens = (
-            Site(space.home, space.config, address.all_names()),
-            space.store.tokens.all(),
-        )
+        site = Site(space.home, space.config, address.all_names())
+        has_tokens, no_daemon = bool(space.store.tokens.all()), daemon_warning(space)
     with listen(address) as listener:
         terminal.say(f"Serving {address._replace(port=listener.getsockname()[1]).url}")
-        tell_how_to_log_in(bool(has_tokens))
-        for warning in filter(None, (address.warning(), daemon_warning(site.home))):
+        tell_how_to_log_in(has_tokens)
+        for warning in filter(None, (address.warning(), no_daemon)):
             terminal.warn(warning)
         sys.stdout.flush()
         gc.set_threshold(700)  # Unlike other commands, this one lives long enough to need it.

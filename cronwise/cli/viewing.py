@@ -54,7 +54,7 @@ def list_jobs(
     """
     with workspace() as space:
         found = reports.list_jobs(space, ended_too, failed, tag, group and normal_name(group))
-        now, zone, warning = space.clock(), space.system_zone(), daemon_warning(space.home)
+        now, zone, warning = space.clock(), space.system_zone(), daemon_warning(space)
     if as_json:
         terminal.say_json([report.to_json() for report in found])
     elif not found:

@@ -1,13 +1,19 @@
 """The words that completion scripts cannot know in advance, one on each line."""
 
+import os
+from contextlib import closing, suppress
+
+from cronwise.core.errors import CronwiseError
 from cronwise.core.text import printable
-from cronwise.host.home import Home
+from cronwise.host.home import DATABASE_VARIABLE, Home
 from cronwise.store import words
 
 
 def print_words(kind: str = "", prefix: str = "") -> int:
     found = []
-    if kind == "jobs":
+    if kind != "zones" and os.environ.get(DATABASE_VARIABLE):
+        found = _of_cluster(kind, prefix)
+    elif kind == "jobs":
         found = words.job_names(Home.locate().database, prefix)
     elif kind == "tags":
         found = words.tags(Home.locate().database, prefix)
@@ -21,3 +27,17 @@ def print_words(kind: str = "", prefix: str = "") -> int:
         if word == printable(word):
             print(word)
     return 0
+
+
+def _of_cluster(kind: str, prefix: str) -> list[str]:
+    from cronwise.store.store import open_store
+
+    with suppress(CronwiseError), closing(open_store(Home.locate(), 0.2)) as store:
+        if kind in ("resources", "groups"):
+            names = {link.target for link in store.links.all([kind[:-1]])}
+        else:
+            jobs = store.listing.jobs(None, True, prefix * (kind == "jobs"), "", 5000)
+            tags = {tag for job in jobs if kind == "tags" for tag in job.option_if_set("tag") or []}
+            names = tags if kind == "tags" else {job.name for job in jobs}
+        return sorted(name for name in names if name.startswith(prefix))
+    return []

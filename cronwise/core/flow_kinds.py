@@ -54,6 +54,11 @@ def _read_resources(value: object, _: Context) -> list[str]:
     return sorted({check_name(item, "resource") for item in _items(value, MOST_NAMES)})
 
 
+def _read_queue(value: object, _: Context) -> str:
+    """It is part of the name of a PostgreSQL channel, which has 63 bytes."""
+    return check_name(read_text(value, 32), "queue")
+
+
 def _read_rate(value: object, _: Context) -> Rate:
     match = re.fullmatch(r"([0-9]{1,6})\s*(?:/|per)\s*(.+)", read_text(value, 100).strip().lower())
     if not match or not int(match[1]):
@@ -73,6 +78,7 @@ JOB = Kind("JOB", str, lambda value, _: _job(read_text(value)))
 JOBS = Kind("JOB", list, _read_jobs)
 RESOURCES = Kind("RESOURCE", list, _read_resources)
 GROUP = Kind("GROUP", str, lambda value, _: check_name(read_text(value), "group"))
+QUEUE = Kind("QUEUE", str, _read_queue)
 RATE = Kind("N/TIME", Rate, _read_rate, _rate_text, _rate_text)
 
 RESOURCE_OPTIONS = {

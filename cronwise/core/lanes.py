@@ -7,6 +7,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from cronwise.core.limits import DEFAULT_GROUP
+from cronwise.core.nodes import DEFAULT_QUEUE
 from cronwise.core.spec import JobSpec
 
 NO_WORKER = "!"  # Begins the lanes of runs that take none. It sorts before any name.
@@ -16,6 +17,7 @@ class Lane(NamedTuple):
     group: str
     resources: tuple[str, ...]
     takes_worker: bool
+    queue: str = DEFAULT_QUEUE
 
 
 class Candidate(NamedTuple):
@@ -33,15 +35,18 @@ class Candidate(NamedTuple):
 
 
 def lane_of(spec: JobSpec) -> Lane:
-    return Lane(spec.group or DEFAULT_GROUP, tuple(spec.resource), not (spec.at_boot or spec.flow))
+    takes_worker = not (spec.at_boot or spec.flow)
+    return Lane(spec.group or DEFAULT_GROUP, tuple(spec.resource), takes_worker, spec.queue)
 
 
 @lru_cache(maxsize=4096)
 def encode_lane(lane: Lane) -> str:
-    return ("" if lane.takes_worker else NO_WORKER) + ",".join([lane.group, *lane.resources])
+    names = ("" if lane.takes_worker else NO_WORKER) + ",".join([lane.group, *lane.resources])
+    return names if lane.queue == DEFAULT_QUEUE else f"{names}@{lane.queue}"
 
 
 @lru_cache(maxsize=4096)
 def decode_lane(text: str) -> Lane:
-    group, *resources = str(text).removeprefix(NO_WORKER).split(",")
-    return Lane(group, tuple(resources), not str(text).startswith(NO_WORKER))
+    names, _, queue = str(text).partition("@")
+    group, *resources = names.removeprefix(NO_WORKER).split(",")
+    return Lane(group, tuple(resources), not names.startswith(NO_WORKER), queue or DEFAULT_QUEUE)

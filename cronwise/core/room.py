@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from cronwise.core.lanes import Lane
 from cronwise.core.limits import Booking, Group, Resource
+from cronwise.core.nodes import Seats
 
 
 class Lack(StrEnum):
@@ -15,11 +16,12 @@ class Lack(StrEnum):
     RATE = "rate"
     QUOTA = "quota"
     BOOKING = "booking"
+    QUEUE = "queue"
 
 
 class Shortage(NamedTuple):
     lack: Lack
-    name: str  # Of the resource or group.
+    name: str  # Of the resource, group or queue.
 
 
 @dataclass
@@ -33,6 +35,21 @@ class Room:
     busy: Counter[str] = field(default_factory=Counter)  # Workers, by group.
     held: Counter[str] = field(default_factory=Counter)  # By resource.
     bookings: list[Booking] = field(default_factory=list)  # Of this moment.
+    seats: Seats | None = None  # In a cluster.
+
+    def seat(self, seats: Seats) -> None:
+        """The pool is then what is busy, and what the workers that are up have free."""
+        self.seats, self.workers = seats, self.busy.total() + seats.free
+
+    def is_served(self, lane: Lane) -> bool:
+        return not (self.seats and lane.takes_worker) or self.seats.is_served(lane.queue)
+
+    def lacks_a_seat(self, lane: Lane) -> bool:
+        return bool(self.seats and lane.takes_worker and not self.seats.free_in(lane.queue))
+
+    def is_shut_out(self, lane: Lane) -> bool:
+        """Of workers, though the pool may have some free."""
+        return self.is_at_quota(lane) or (self.free_workers > 0 and self.lacks_a_seat(lane))
 
     def count(self, running: Iterable[tuple[Lane, int]]) -> None:
         for lane, runs in running:
@@ -70,10 +87,14 @@ class Room:
                 if self.held[name] + self.booked(name) < self.resource(name).capacity:
                     return Shortage(Lack.RATE, name)
                 return Shortage(Lack.BOOKING if self.booked(name) else Lack.RESOURCE, name)
-        return Shortage(Lack.QUOTA, lane.group) if self.is_at_quota(lane) else None
+        if self.is_at_quota(lane):
+            return Shortage(Lack.QUOTA, lane.group)
+        return Shortage(Lack.QUEUE, lane.queue) if self.lacks_a_seat(lane) else None
 
     def take(self, lane: Lane) -> None:
         self.count([(lane, 1)])
+        if self.seats and lane.takes_worker:
+            self.seats.take(lane.queue)
         for resource in map(self.resource, lane.resources):
             if bucket := resource.bucket:
                 full_at = bucket.take(self.now).full_at

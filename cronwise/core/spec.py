@@ -13,6 +13,7 @@ from cronwise.core.durations import DAY, HOUR, MINUTE, SECOND
 from cronwise.core.errors import BadInput
 from cronwise.core.graph import Tie, split_edge
 from cronwise.core.kinds import Context
+from cronwise.core.nodes import DEFAULT_QUEUE
 from cronwise.core.options import Option, option, options_of
 from cronwise.core.rule_start import starting_at
 from cronwise.core.text import listed, quoted
@@ -156,6 +157,9 @@ class JobSpec:
     )
     group: str | None = option(
         flow_kinds.GROUP, None, "Count against this group's quota and share of workers.", FLOWS
+    )
+    queue: str = option(
+        flow_kinds.QUEUE, DEFAULT_QUEUE, "In a cluster, run on a worker of this queue.", FLOWS
     )
 
     retries: int = option(

@@ -22,14 +22,14 @@ class Turns:
         self._served: dict[str, float] = {}  # Starts over weight, of the groups that are waiting.
 
     def choose(self, heads: Iterable[Candidate], room: Room, patience: int) -> Candidate | None:
-        """A run that waits for its group's quota sets no resource aside, within `patience`."""
+        """A run that waits for its quota or queue sets no resource aside, within `patience`."""
         contenders = [
-            head for head in heads if not room.is_at_quota(head.lane) or head.since <= patience
+            head for head in heads if not room.is_shut_out(head.lane) or head.since <= patience
         ]
         offers = [
             head
             for head in self._first_of_each_group(contenders, room)
-            if not room.is_at_quota(head.lane)
+            if not room.is_shut_out(head.lane)
         ]
         for head in offers:
             if not head.lane.takes_worker:

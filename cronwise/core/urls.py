@@ -40,3 +40,13 @@ def without_credentials(text: str, url: str) -> str:
     for part in sorted(hidden, key=len, reverse=True):
         text = text.replace(part, MASK) if len(part) > 2 else text
     return text
+
+
+def without_password(url: str) -> str:
+    """Of a database's URL. What is left still works where the server asks for none."""
+    scheme, _, rest = url.partition("://")
+    login = _LOGIN.match(rest)
+    user = f"{login[1].partition(':')[0]}@" if login else ""
+    place, _, query = rest[login.end() if login else 0 :].partition("?")
+    kept = [each for each in query.split("&") if each and "password" not in each.lower()]
+    return f"{scheme}://{user}{place}{'?' * bool(kept)}{'&'.join(kept)}"

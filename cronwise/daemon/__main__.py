@@ -1,82 +1,28 @@
 """The daemon's process. `cronwise daemon` execs into it, to shed the memory of the CLI."""
 
-import json
-import os
-import select
-import signal
 import sys
 from contextlib import closing
 
-from cronwise.core.errors import CronwiseError
-from cronwise.core.text import printable
-from cronwise.daemon.drain import STOP_SIGNALS
 from cronwise.daemon.event_log import EventLog
 from cronwise.daemon.loop import Daemon
 from cronwise.daemon.settings import Settings
-from cronwise.host import fifo
+from cronwise.daemon.starting import main, open_when_possible
 from cronwise.host.home import Home
 from cronwise.host.presence import Presence
-from cronwise.host.signals import signal_pipe
-from cronwise.host.system_clock import wall_clock
-from cronwise.operations.retention import release_spare_room
-from cronwise.operations.workspace import Workspace
-from cronwise.store.database import DiskFull, StoreLocked
 
-# Short, because the loop can do nothing else while it waits for the database.
-_BUSY_TIMEOUT = 1.0
-_BETWEEN_TRIES = 0.25
 # A full check of anything larger would delay the start. Damage there is met as it is read.
 _LARGEST_CHECKED = 16 * 2**20
 
 
-def main() -> int:
-    _fill_standard_descriptors()
-    signals = signal_pipe([*STOP_SIGNALS, signal.SIGHUP, signal.SIGCHLD])
-    settings = Settings(**json.loads(sys.argv[1]))
-    log = EventLog(as_json=settings.log_format == "json")
-    try:
-        _serve(settings, signals, log)
-    except (CronwiseError, OSError) as error:
-        print(f"cronwise: {printable(str(error))}", file=sys.stderr)
-        return error.exit_code if isinstance(error, CronwiseError) else 1
-    return 0
-
-
 def _serve(settings: Settings, signals: int, log: EventLog) -> None:
     home = Home.locate()
-    os.chdir("/")
     home.create()
-    try:
-        with closing(Presence(home)) as presence:
-            if space := _open_when_possible(home, signals, log):
-                with closing(space.store):
-                    space.store.check_integrity(_LARGEST_CHECKED)
-                    Daemon(space, settings, presence, signals, log).run()
-    finally:
-        log.flush(patience=1.0)
-
-
-def _open_when_possible(home: Home, signals: int, log: EventLog) -> Workspace | None:
-    """None if it is told to stop first. Exiting instead would need someone to start it again."""
-    while True:
-        try:
-            return Workspace.open(home, _BUSY_TIMEOUT)
-        except (DiskFull, StoreLocked) as error:
-            if isinstance(error, DiskFull):
-                release_spare_room(home)
-            log.report_trouble(wall_clock(), error)
-            log.flush()
-        select.select([signals], [], [], _BETWEEN_TRIES)
-        if not STOP_SIGNALS.isdisjoint(fifo.read_available(signals)):
-            return None
-
-
-def _fill_standard_descriptors() -> None:
-    """After `>&-`, the next file to be opened would get the log's lines."""
-    while (descriptor := os.open(os.devnull, os.O_RDWR)) <= 2:
-        pass
-    os.close(descriptor)
+    with closing(Presence(home)) as presence:
+        if space := open_when_possible(home, signals, log):
+            with closing(space.store):
+                space.store.check_integrity(_LARGEST_CHECKED)
+                Daemon(space, settings, presence, signals, log).run()
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(main(_serve))

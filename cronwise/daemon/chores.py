@@ -36,11 +36,18 @@ class Chores:
         if trouble and now - since > _NOTICEABLE_GAP * 1000:
             self._gaps.append((now, "daemon.was_held_up", trouble, since))
 
+    def are_due(self, quiet: bool) -> bool:
+        """On a daemon that is never quiet, they are done anyway, in the end."""
+        return time.monotonic() >= self.due_at + (0 if quiet else _LONGEST_DELAY)
+
+    def put_off(self) -> None:
+        self.due_at = time.monotonic() + _BETWEEN_SWEEPS
+
     def run(self, quiet: bool) -> None:
-        """Take one small step. On a daemon that is never quiet, it is done anyway, in the end."""
+        """Take one small step."""
         self._record_gaps()
         started = time.monotonic()
-        if started < self.due_at + (0 if quiet else _LONGEST_DELAY):
+        if not self.are_due(quiet):
             return
         if quiet:
             self.due_at = started  # As long as quiet moments come, it needs no others.

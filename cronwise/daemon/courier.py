@@ -31,4 +31,4 @@ class Courier:
             self._at_latest = self._at_latest if self._due == 0 else None
 
     def time_to_wait(self) -> float:
-        return float("inf") if self._due is None else self._due / 1000 - time.time()
+        return float("inf") if self._due is None else (self._due - self._space.clock()) / 1000

@@ -10,7 +10,7 @@ from cronwise.core.text import counted
 from cronwise.daemon.event_log import EventLog
 from cronwise.operations.collector import Collector
 from cronwise.operations.workspace import Workspace
-from cronwise.runner.link import request_stop
+from cronwise.runner.link import tell_runner
 from cronwise.runner.orders import Stop
 from cronwise.store.database import StoreUnavailable
 
@@ -25,11 +25,16 @@ class Drain:
     """When process 1 exits, the kernel kills the jobs. So it waits on, or stops them properly."""
 
     def __init__(
-        self, space: Workspace, collector: Collector, log: EventLog, length: int | None
+        self,
+        space: Workspace,
+        collector: Collector,
+        log: EventLog,
+        length: int | None,
+        who: str = "daemon",
     ) -> None:
         self._space, self._collector, self._log = space, collector, log
-        self._killing = False
-        if length is None and os.getpid() != 1:
+        self._killing, self._who = False, who
+        if length is None and os.getpid() != 1 and who == "daemon":
             length = _USUAL_LENGTH
         self.leave_at = float("inf") if length is None else time.monotonic() + length / SECOND
         if collector.claims and length != 0:
@@ -39,23 +44,24 @@ class Drain:
             )
             try:
                 with space.store.transaction():
-                    space.store.events.add(space.clock(), "daemon.stopping", reason=reason)
+                    space.store.events.add(space.clock(), f"{who}.stopping", reason=reason)
             except StoreUnavailable:
-                log.say(space.clock(), "daemon.stopping", reason)
+                log.say(space.clock(), f"{who}.stopping", reason)
 
     def is_over(self) -> bool:
         if time.monotonic() >= self.leave_at and os.getpid() == 1 and not self._killing:
             self.kill_runs("the container was stopping")
         return not self._collector.claims or time.monotonic() >= self.leave_at
 
-    def kill_runs(self, reason: str = "the daemon was told to stop twice") -> None:
+    def kill_runs(self, reason: str | None = None) -> None:
+        reason = reason or f"the {self._who} was told to stop twice"
         space, claims = self._space, self._collector.claims
         with suppress(StoreUnavailable), space.store.transaction():
             for claim in claims:
                 space.store.queue.ask_to_stop(claim.id, reason)
         within = 0 if self._killing else _KILL_WITHIN
         for claim in claims:
-            request_stop(space.home, claim.runner, Stop(claim.id, within))
+            tell_runner(space.home, claim.runner, Stop(claim.id, within))
         self._killing, self.leave_at = True, time.monotonic() + _WAIT_FOR_KILLED / SECOND
 
     def say_goodbye(self) -> None:

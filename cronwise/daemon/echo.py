@@ -29,7 +29,7 @@ class Echo:
     def copy(self, running: list[Claim]) -> None:
         for claim in running:
             if claim.id not in self.following:
-                reader = LogReader(self._space.home.job_logs(claim.job_id), claim.id)
+                reader = LogReader.on_disk(self._space.home.job_logs(claim.job_id), claim.id)
                 self.following[claim.id] = _Followed(claim, reader)
         still_running = {claim.id for claim in running}
         self.behind = False

@@ -68,7 +68,7 @@ class Daemon:
             while self._echo and self._echo.behind and not self._scheduler.collector.claims:
                 self._echo.copy([])
                 self._log.flush(patience=1.0)
-            self._drain.say_goodbye()
+            self._say_goodbye(self._drain)
             if not self._scheduler.collector.claims:
                 self._runner.dismiss()
         finally:
@@ -118,9 +118,12 @@ class Daemon:
         self._courier.work(unhurried=self._quiet() or self._drain is not None)
         if self._log.show_new_events(self._space.store):
             self._chores.history_grew()
-        self._chores.run(self._quiet())
+        self._do_chores()
         self._must_tidy = self._log.behind
         self._tidy_at = time.monotonic() + (0 if self._must_tidy else _QUIET_FOR)
+
+    def _do_chores(self) -> None:
+        self._chores.run(self._quiet())
 
     def _load(self) -> None:
         from cronwise.daemon.loading import load_jobs  # Other daemons need not carry the parsers.
@@ -139,18 +142,24 @@ class Daemon:
 
     def _until_due(self) -> float:
         due = self._scheduler.next_due
-        return float("inf") if due is None else due / 1000 - time.time()
+        return float("inf") if due is None else (due - self._space.store.skew) / 1000 - time.time()
 
     def _announce(self) -> None:
-        store, workers = self._space.store, self._space.config.workers
         self._scheduler.load()
+        self._say_hello()
+        self._publish()
+        self._supervisor.tell("READY=1")
+        self._announced = True
+
+    def _say_hello(self) -> None:
+        store, workers = self._space.store, self._space.config.workers
         jobs = store.jobs.count_live()
         with store.transaction():
             reason = f"pid {os.getpid()}, {counted(jobs, 'job')}, {counted(workers, 'worker')}"
             store.events.add(self._space.clock(), "daemon.started", reason=reason)
-        self._publish()
-        self._supervisor.tell("READY=1")
-        self._announced = True
+
+    def _say_goodbye(self, drain: Drain) -> None:
+        drain.say_goodbye()
 
     def _publish(self) -> None:
         self._presence.announce(
@@ -168,7 +177,7 @@ class Daemon:
         writers += [STDOUT] if self._log.unwritten else []
         wake = self._files.wake
         # In trouble, wake-ups would only make it fail faster.
-        readers = [self._signals] if self._log.in_trouble else [self._signals, wake]
+        readers = [self._signals] if self._log.in_trouble else [self._signals, wake, *self._news()]
         readable, writable, _ = select.select(readers, writers, [], self._time_to_wait())
         if link and link.pipe in writable:
             link.flush()
@@ -176,6 +185,10 @@ class Daemon:
             fifo.read_available(wake)
         if self._signals in readable:
             self._on_signals(set(fifo.read_available(self._signals)))
+
+    def _news(self) -> list[int]:
+        """Other descriptors that get readable when something has changed."""
+        return []
 
     def _time_to_wait(self) -> float:
         clock = time.monotonic()

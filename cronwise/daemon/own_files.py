@@ -17,7 +17,7 @@ _BETWEEN_CHECKS = 1.0
 class OwnFiles:
     def __init__(self, home: Home, presence: Presence) -> None:
         self._home, self._presence = home, presence
-        self._database = os.stat(home.database)
+        self._database = None if home.url else os.stat(home.database)
         self._check_at = 0.0
         self.wake = fifo.listen(home.wake)
 
@@ -28,7 +28,7 @@ class OwnFiles:
         self._check_at = time.monotonic() + _BETWEEN_CHECKS
         if not self._presence.still_held():
             raise _gone(self._home.lock)
-        if not is_still_at(self._database, self._home.database):
+        if self._database and not is_still_at(self._database, self._home.database):
             raise _gone(self._home.database)
         if not is_still_at(os.fstat(self.wake), self._home.wake):
             with suppress(OSError):  # Without it the daemon still works, only later.

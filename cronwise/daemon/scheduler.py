@@ -12,6 +12,7 @@ from cronwise.operations.clock_repair import observe_clock
 from cronwise.operations.collector import Collector
 from cronwise.operations.dispatch import Dispatcher
 from cronwise.operations.flows.news import carry_on
+from cronwise.operations.orders import hand_over
 from cronwise.operations.waiting import look_at_waiting
 from cronwise.operations.workspace import Workspace
 from cronwise.runner.orders import Start
@@ -24,8 +25,8 @@ _BETWEEN_AGEINGS = 5 * SECOND  # Each reads the whole queue.
 class Scheduler:
     def __init__(self, space: Workspace, boot: str | None = None) -> None:
         self._space = space
-        self._boot = boot or boot_identity()
-        self._zone = ""
+        self._boot = None if space.store.cluster else boot or boot_identity()
+        self._zone: str | None = None
         self._heap = DueHeap()
         self._heap_is_stale = True
         self._loaded_change = 0
@@ -58,7 +59,7 @@ class Scheduler:
             self._dispatcher.forget_settings()
             self._load_changes()
             self.collector.discover()
-        if self._heap_is_stale or self._zone != self._space.system_zone():
+        if self._heap_is_stale or self._zone != self._own_zone():
             self.load()
         has_results = self.collector.read()
         if not (has_results or self._look_at_queue or self._time_has_come(self._space.clock())):
@@ -101,6 +102,9 @@ class Scheduler:
     def look_at_queue(self) -> None:
         self._look_at_queue = True
 
+    def _own_zone(self) -> str | None:
+        return None if self._space.store.cluster else self._space.system_zone()
+
     def _batch_size(self) -> int:
         """Large, so that priority has a choice. But workers that come free wait for it to end."""
         if self.draining:
@@ -115,7 +119,7 @@ class Scheduler:
 
     def load(self) -> None:
         jobs = self._space.store.jobs
-        change, zone = jobs.latest_change(), self._space.system_zone()
+        change, zone = jobs.latest_change(), self._own_zone()
         # Emptied first, so that the old one is freed before the new one is built.
         self._heap, self._heap_is_stale = DueHeap(), True
         self._heap = DueHeap(jobs.due_times(None, zone, self._boot))
@@ -179,4 +183,4 @@ class Scheduler:
         self._look_at_queue = carry_on(store, config, now)
         times = (next_look, self._dispatcher.wake_at)
         self._next_look = min((at for at in times if at is not None), default=None)
-        return orders + errands
+        return hand_over(self._space, orders + errands)

@@ -11,3 +11,4 @@ class Settings(NamedTuple):
     load: str | None = None
     format: str | None = None
     folder: str = "/"  # Where it was started.
+    queues: list[str] | None = None  # Only a worker has them.

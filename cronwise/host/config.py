@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from cronwise.core import failure_kinds, kinds
-from cronwise.core.durations import HOUR, MINUTE
+from cronwise.core.durations import HOUR, MINUTE, SECOND
 from cronwise.core.errors import BadInput
 from cronwise.core.options import BadOption, find_option, option, options_of
 from cronwise.core.spec import MOST_WORKERS
@@ -50,6 +50,11 @@ class Config:
     on_remind: str | None = option(kinds.text("LINE"), None, "For jobs without --on-remind.")
     poll_calendars: int = option(
         kinds.duration(least=1000), 15 * MINUTE, "How often the calendars of --avoid are fetched."
+    )
+    lease: int = option(
+        kinds.duration(least=1000),
+        30 * SECOND,
+        "A cluster's worker stops its runs once it has been cut off for so long.",
     )
     fold_alerts: int = option(
         kinds.duration(), HOUR, "Repeats of an alert within this time are sent as one."

@@ -2,14 +2,17 @@
 
 import os
 
-from cronwise.core.errors import CronwiseError
+from cronwise.core.errors import BadInput, CronwiseError
 from cronwise.core.text import from_bytes, printable
 
-HOME_VARIABLE = "CRONWISE_HOME"
+HOME_VARIABLE, DATABASE_VARIABLE = "CRONWISE_HOME", "CRONWISE_DATABASE"
 
 
 class Home:
     """Paths are plain strings, because shell completion loads this and `pathlib` is slow to."""
+
+    url: str | None = None  # A cluster's database, with its password.
+    node = ""  # In a cluster, what the names of this node's runners begin with.
 
     def __init__(self, data: str, state: str, logs: str, config: str) -> None:
         self.data, self.state, self.logs = data, state, logs
@@ -30,6 +33,31 @@ class Home:
 
     @classmethod
     def locate(cls) -> "Home":
+        url = os.environ.get(DATABASE_VARIABLE, "").strip()
+        return cls.of_this_machine().in_cluster(url) if url else cls.of_this_machine()
+
+    def in_cluster(self, url: str) -> "Home":
+        """Its files are apart from those of the machine's own jobs, whose ids mean other runs."""
+        if not url.startswith(("postgresql://", "postgres://")):
+            raise BadInput(
+                f"a cluster's database, as in {DATABASE_VARIABLE}, is a URL like "
+                "postgresql://USER@HOST/NAME."
+            )
+        return self._with_files_in(os.path.join(self.state, "cluster"), url, "no node")
+
+    def of_node(self, name: str) -> "Home":
+        """Each daemon and worker of a machine has a folder of its own. The caller sets `node`."""
+        return self._with_files_in(os.path.join(self.state, name), self.url or "", self.node)
+
+    def _with_files_in(self, folder: str, url: str, node: str) -> "Home":
+        from cronwise.core.urls import without_password
+
+        home = Home(self.data, folder, os.path.join(folder, "logs"), os.path.dirname(self.config))
+        home.url, home.node, home.database = url, node, without_password(url)
+        return home
+
+    @classmethod
+    def of_this_machine(cls) -> "Home":
         if folder := os.environ.get(HOME_VARIABLE):
             return cls.under(folder)
         from platformdirs import PlatformDirs

@@ -53,10 +53,13 @@ def host_name(flag: str, text: str) -> str:
 def listen(address: Address) -> socket.socket:
     family = socket.AF_INET6 if ":" in address.host else socket.AF_INET
     try:
-        return socket.create_server((address.host, address.port), family=family, backlog=512)
+        listener = socket.create_server((address.host, address.port), family=family, backlog=512)
     except (OSError, UnicodeError, TypeError) as error:
         cause = str(getattr(error, "strerror", error)).partition(" (while")[0]
         raise CronwiseError(
             f"cannot listen on {address.host}, port {address.port}: {cause}. "
             "Give another --port or --host."
         ) from error
+    # asyncio sets this only on sockets of its own making. Without it, an answer waits 40 ms.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener

@@ -33,7 +33,7 @@ class Moment(NamedTuple):
     now: int
     origin: str
     config: Config
-    zone: str | None = None
+    zone: str | None = None  # None in a cluster, whose machines may differ.
     boot: str | None = None
 
 
@@ -50,9 +50,9 @@ def admit(store: Store, job: Job, timetable: Timetable, moment: Moment) -> None:
         job.state, job.paused_until = State.ACTIVE, None
         store.events.add(now, "job.resumed", job.id, job.name, reason="its pause ran out")
     put_off_to = _admit_slots(store, job, timetable, moment) if job.state == State.ACTIVE else None
-    if job.boot not in (None, moment.boot):
+    if moment.boot and job.boot not in (None, moment.boot):
         _admit_boot(store, job, moment)
-    if is_in_new_zone := job.system_zone not in (None, moment.zone):
+    if is_in_new_zone := moment.zone and job.system_zone not in (None, moment.zone):
         # Like a new schedule: what the new zone would have run earlier today is not owed.
         reason = "the system's zone changed"
         write_off(store, job, timetable, now, Status.MISSED, reason, moment.origin, now)

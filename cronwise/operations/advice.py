@@ -12,6 +12,7 @@ from typing import NamedTuple
 from cronwise.core.durations import DAY
 from cronwise.core.failure_kinds import NOBODY
 from cronwise.core.job import Job
+from cronwise.core.nodes import unserved
 from cronwise.core.rolling import MOST_ROLLED
 from cronwise.core.series import bare_schedule
 from cronwise.core.shell import is_posix_shell, is_shell_word
@@ -20,8 +21,6 @@ from cronwise.core.text import quoted
 from cronwise.core.urls import masked_url
 from cronwise.host.accounts import find_sendmail, own_name
 from cronwise.host.config import Config
-from cronwise.host.home import Home
-from cronwise.host.presence import daemon_info
 from cronwise.operations.delivery import targets
 from cronwise.operations.dependencies import warnings_around
 from cronwise.operations.occurrences import stray_exceptions
@@ -51,8 +50,8 @@ class Obstacle(NamedTuple):
     mend: str  # `{edit}` stands for the start of the command that edits the job.
 
 
-def daemon_warning(home: Home) -> str | None:
-    if daemon_info(home) is not None:
+def daemon_warning(space: Workspace) -> str | None:
+    if space.daemon() is not None:
         return None
     return "no daemon is running. Start one with `cronwise service install`."
 
@@ -61,10 +60,18 @@ def definition_warnings(space: Workspace, job: Job) -> list[str]:
     """For a job that has just been added or edited."""
     now = space.clock()
     return [
-        *job_warnings(job.spec),
+        *job_warnings(space, job.spec),
+        *filter(None, [queue_warning(space, job.spec)]),
         *calendar_warnings(space.config, job, now),
         *warnings_around(space.store, job, now),
     ]
+
+
+def queue_warning(space: Workspace, spec: JobSpec) -> str | None:
+    cluster = space.store.cluster
+    if cluster and not spec.flow and not cluster.seats(space.clock()).is_served(spec.queue):
+        return unserved(spec.queue)
+    return None
 
 
 def calendar_warnings(config: Config, job: Job, now: int) -> Iterator[str]:
@@ -82,7 +89,7 @@ def calendar_warnings(config: Config, job: Job, now: int) -> Iterator[str]:
         yield f"a skip or move does nothing now: {error}"
 
 
-def job_warnings(spec: JobSpec) -> list[str]:
+def job_warnings(space: Workspace, spec: JobSpec) -> list[str]:
     warnings = [
         f"{OPTIONS[name].flag} does nothing without {OPTIONS[policy].flag} {word}."
         for name, (policy, word) in _NEEDS.items()
@@ -107,17 +114,21 @@ def job_warnings(spec: JobSpec) -> list[str]:
         for name in ("workdays", "skip", "move", "also", "avoid", "remind")
         if getattr(spec, name) and not spec.timed
     ]
+    if spec.notify not in ([], [NOBODY]):
+        from cronwise.alerts.senders import why_unusable
+
+        problems = {masked_url(url): why_unusable(url) for url in spec.notify}
+        warnings += [f"{url}: {problem}." for url, problem in problems.items() if problem]
+    if space.store.cluster:  # Its files and programs are on the workers.
+        return warnings
+    if spec.queue != JobSpec.queue:
+        warnings.append("--queue does nothing outside a cluster.")
     files = [spec.env_file, *(each[5:] for each in spec.secret.values() if each[:5] == "file:")]
     warnings += [
         f"the file {quoted(file)} does not exist, so runs will fail."
         for file in files
         if file and not os.path.exists(file)
     ]
-    if spec.notify not in ([], [NOBODY]):
-        from cronwise.alerts.senders import why_unusable
-
-        problems = {masked_url(url): why_unusable(url) for url in spec.notify}
-        warnings += [f"{url}: {problem}." for url, problem in problems.items() if problem]
     return warnings + [obstacle.problem for obstacle in obstacles(spec)]
 
 

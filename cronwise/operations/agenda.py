@@ -15,7 +15,6 @@ from cronwise.core.limits import Booking
 from cronwise.core.timetable import Timetable
 from cronwise.core.windows import crowded, touching
 from cronwise.core.zones import instant_to_wall, wall_to_instant
-from cronwise.host.presence import daemon_info
 from cronwise.operations.expectations import Expected, Step, expectations
 from cronwise.operations.flows.context import Graph
 from cronwise.operations.limits import room_now
@@ -125,7 +124,7 @@ def _listed(timetable: Timetable, first: int, last: int) -> list[int]:
 
 def _mark_clashes(space: Workspace, items: list[Item]) -> None:
     room, users = room_now(space), defaultdict(list)
-    workers = (daemon_info(space.home) or {}).get("workers", room.workers)
+    workers = (space.daemon() or {}).get("workers", room.workers)
     for item in items:
         takes_worker = isinstance(item.what, Step) and not item.what.job.spec.flow
         for name in item.resources + [POOL] * takes_worker:

@@ -8,9 +8,9 @@ from cronwise.core.instants import format_instant, parse_instant
 from cronwise.core.job import Job, State
 from cronwise.core.text import counted, printable, without_colours
 from cronwise.operations.delivery import post, targets, withdraw_repeats
+from cronwise.operations.logs import end_of_log
 from cronwise.operations.occurrences import in_words
 from cronwise.operations.workspace import Workspace
-from cronwise.runner.logs import last_lines
 from cronwise.store.watches import Watch
 
 _TAIL_LINES, _TAIL_SIZE = 20, 2000
@@ -87,8 +87,7 @@ def _about_run(space: Workspace, alert: Alert) -> Alert:
     if run is None:
         return alert._replace(kind=Kind.FAILED)
     causes = [run.reason or ending(run.exit_code, run.signal), alert.reason]
-    logs = space.home.job_logs(run.job_id)
-    tail = without_colours(last_lines(logs, run.id, _TAIL_LINES, _TAIL_SIZE))
+    tail = without_colours(end_of_log(space, run, _TAIL_LINES, _TAIL_SIZE))
     return alert._replace(
         kind=run.status if run.status in RUN_FAILURES else Kind.FAILED,
         reason="; ".join(dict.fromkeys(filter(None, causes))),

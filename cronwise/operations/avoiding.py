@@ -25,12 +25,18 @@ def next_poll(space: Workspace) -> int | None:
     calendars = space.store.calendars.in_use()
     if sum(each.due_at is None for each in calendars) >= _AT_ONCE:
         return None
-    return min((at for at in map(_due_at, calendars) if at is not None), default=None)
+    return min(
+        (at for at in (_due_at(space, each) for each in calendars) if at is not None), default=None
+    )
 
 
-def _due_at(calendar: Calendar) -> int | None:
-    """A file that has changed is read at once."""
-    has_changed = calendar.due_at and _stamp(calendar.source) != calendar.file_stamp
+def _due_at(space: Workspace, calendar: Calendar) -> int | None:
+    """A file that has changed is read at once, but a cluster's daemons would each see their own."""
+    has_changed = (
+        calendar.due_at
+        and not space.store.cluster
+        and _stamp(calendar.source) != calendar.file_stamp
+    )
     return 0 if has_changed else calendar.due_at
 
 
@@ -44,7 +50,7 @@ def _stamp(source: str) -> str | None:
 def poll_due(space: Workspace, runner: str, now: int) -> list[Start]:
     """Call in a transaction."""
     store, calendars, orders = space.store, space.store.calendars.in_use(), []
-    due = [each for each in calendars if (at := _due_at(each)) is not None and at <= now]
+    due = [each for each in calendars if (at := _due_at(space, each)) is not None and at <= now]
     for calendar in due[: max(0, _AT_ONCE - sum(each.due_at is None for each in calendars))]:
         store.calendars.save(calendar._replace(due_at=None, file_stamp=_stamp(calendar.source)))
         number = store.errands.add(runner, calendar_id=calendar.id)

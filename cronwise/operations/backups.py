@@ -15,7 +15,7 @@ from cronwise.core.job import LIVE
 from cronwise.core.run import Outcome, Status
 from cronwise.core.text import printable
 from cronwise.host.config import Config
-from cronwise.host.home import Home
+from cronwise.host.home import DATABASE_VARIABLE, Home
 from cronwise.host.open_files import is_locked
 from cronwise.host.presence import Presence, daemon_info
 from cronwise.host.processes import boot_identity
@@ -28,8 +28,8 @@ from cronwise.operations.flows.news import carry_on
 from cronwise.operations.workspace import Workspace
 from cronwise.runner.journal import JOURNAL_SUFFIX
 from cronwise.runner.logs import pieces
-from cronwise.store.database import instance_of_backup, is_our_database
 from cronwise.store.pruning import Prunable
+from cronwise.store.sqlite import Sqlite, instance_of_backup, is_our_database
 from cronwise.store.store import Store
 
 RESTORED = "the database was restored from a backup, which cannot tell whether it ran"
@@ -82,6 +82,11 @@ def _may_replace(space: Workspace, path: str) -> bool:
 
 def restore(home: Home, config: Config, path: str) -> Restored:
     """It needs no working database, since a broken one is the usual reason."""
+    if home.url:
+        raise BadInput(
+            f"a cluster is not restored in place. Restore without {DATABASE_VARIABLE}, "
+            "and then `cronwise transfer` that into an empty database."
+        )
     _require_backup(home, path)
     home.create()
     if daemon := daemon_info(home):
@@ -94,7 +99,7 @@ def restore(home: Home, config: Config, path: str) -> Restored:
             os.chmod(draft + suffix, 0o600)
         replaced = _look_at_replaced(home)
         try:
-            with closing(Store(draft, 0)) as store:
+            with closing(Store(Sqlite(draft, 0))) as store:
                 store.check_integrity(os.path.getsize(draft))
                 logs = _make_current(Workspace(home, config, store), replaced, path)
                 jobs = store.jobs.count_live()
@@ -126,7 +131,7 @@ def _refuse_live_runners(home: Home) -> None:
 
 def _look_at_replaced(home: Home) -> _Replaced | None:
     if os.path.exists(home.database):
-        with suppress(CronwiseError), closing(Store(home.database, 1)) as store:
+        with suppress(CronwiseError), closing(Store(Sqlite(home.database, 1))) as store:
             copies, tokens = store.copies, store.tokens.digests()
             return _Replaced(store.instance, copies.last_ids(), copies.cursors(), tokens)
     return None

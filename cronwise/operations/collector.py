@@ -11,11 +11,12 @@ from cronwise.operations.endings import CANCELLED, PAST_TIMEOUT, finish_claim, n
 from cronwise.operations.errands import settle_errand
 from cronwise.operations.workspace import Workspace
 from cronwise.runner.journal import JOURNAL_SUFFIX, Ended, JournalReader
-from cronwise.runner.link import request_stop
+from cronwise.runner.link import tell_runner
 from cronwise.runner.logs import stored_size
 from cronwise.runner.orders import RUN_KEY_VARIABLE, Stop
 from cronwise.store.errands import Errand
 from cronwise.store.flows import encode_values
+from cronwise.store.store import Store
 
 _GIVE_UP_AFTER_KILL = 5 * SECOND
 
@@ -44,10 +45,11 @@ class Collector:
 
     def _look(self) -> None:
         store, stamp = self._space.store, self._space.store.stamp
-        self.claims, self.errands = store.queue.claims(), store.errands.all()
+        node = self._space.home.node
+        self.claims, self.errands = store.queue.claims(node), store.errands.all(node)
         self._looked_at = stamp
 
-    def _in_hand(self) -> list[Claim | Errand]:
+    def in_hand(self) -> list[Claim | Errand]:
         return [*self.claims, *self.errands]
 
     def journal(self, runner: str) -> JournalReader | None:
@@ -62,7 +64,7 @@ class Collector:
         for journal in self.journals.values():
             journal.refresh()
         unmailed = any(journal.unmailed for journal in self.journals.values())
-        return unmailed or any(map(self._needs_verdict, self._in_hand()))
+        return unmailed or any(map(self._needs_verdict, self.in_hand()))
 
     def _needs_verdict(self, claim: Claim | Errand) -> bool:
         journal = self.journal(claim.runner)
@@ -90,12 +92,12 @@ class Collector:
         self._told_to_stop = {
             run
             for run, runner in to_stop.items()
-            if run in self._told_to_stop or request_stop(self._space.home, runner, Stop(run))
+            if run in self._told_to_stop or tell_runner(self._space.home, runner, Stop(run))
         }
         while self._noted:
             journal, run_id = self._noted.pop()
             del journal.unmailed[run_id]
-        in_hand = self._in_hand()
+        in_hand = self.in_hand()
         running, in_use = {each.id for each in in_hand}, {each.runner for each in in_hand}
         for runner, journal in list(self.journals.items()):
             journal.forget_ended(keep=running)
@@ -120,25 +122,16 @@ class Collector:
         if journal is None:
             return self._lost(claim, "its runner's journal is gone or unreadable", now)
         if ended := journal.ended.get(claim.id):
-            spawned = journal.spawned.get(claim.id)
-            return _outcome(claim, ended, spawned.at if spawned else None)
+            spawned, skew = journal.spawned.get(claim.id), self._space.store.skew
+            ended = ended._replace(at=ended.at + skew) if skew else ended
+            return _outcome(claim, ended, spawned.at + skew if spawned else None)
         if not journal.this_boot:
             return self._lost(claim, "the machine or container stopped while it ran", now)
         if claim.id not in journal.intents:
-            return self._never_started(claim, now)
+            return never_started(self._space.store, claim, "its runner never started it", now)
         if self._still_dying(claim, journal, now):
             return None
         return self._lost(claim, "its runner died while it ran", now)
-
-    def _never_started(self, claim: Claim, now: int) -> Outcome | None:
-        store = self._space.store
-        job = store.jobs.get(claim.job_id)
-        if claim.stop_reason or job is None or job.state == State.CANCELLED:
-            return Outcome(Status.CANCELLED, now, claim.stop_reason or CANCELLED)
-        store.queue.unclaim(claim.id)
-        reason = "its runner never started it"
-        store.events.add(now, "run.requeued", claim.job_id, claim.job, claim.id, reason=reason)
-        return None
 
     def _still_dying(self, claim: Claim, journal: JournalReader, now: int) -> bool:
         """End a lost run's processes. It counts as running until they go, so nothing overlaps."""
@@ -166,10 +159,22 @@ class Collector:
         return Outcome(Status.LOST, now, reason, claim.started_at, output_size=size, log_size=size)
 
 
+def never_started(store: Store, claim: Claim, reason: str, now: int) -> Outcome | None:
+    """It is queued again, as the same attempt, unless it is no longer wanted."""
+    job = store.jobs.get(claim.job_id)
+    if claim.stop_reason or job is None or job.state == State.CANCELLED:
+        return Outcome(Status.CANCELLED, now, claim.stop_reason or CANCELLED)
+    store.queue.unclaim(claim.id)
+    store.events.add(now, "run.requeued", claim.job_id, claim.job, claim.id, reason=reason)
+    return None
+
+
 def _outcome(claim: Claim, ended: Ended, started_at: int | None) -> Outcome:
     reason = ended.error
     if ended.stopped == "timeout":
         status, reason = Status.TIMED_OUT, PAST_TIMEOUT
+    elif ended.stopped == "lease":
+        status, reason = Status.LOST, "its worker lost touch with the database, so it was stopped"
     elif ended.stopped:
         status, reason = Status.CANCELLED, claim.stop_reason
     else:

@@ -105,7 +105,7 @@ def _zone_of(spec: JobSpec, system_zone: str) -> str:
 
 
 def _define_by_hand(space: Workspace, job: Job, spec: JobSpec, now: int, revive: bool) -> Job:
-    if spec.user and (problem := why_not_as(spec.user)):
+    if spec.user and not space.store.cluster and (problem := why_not_as(spec.user)):
         raise BadInput(f"--user: {problem}")
     spec = with_credentials(spec, job.spec_if_readable() if job.id else None)
     ids = {each: space.job(each).name for each in named_jobs(spec) if each.isdecimal()}
@@ -148,6 +148,8 @@ def define_job(space: Workspace, job: Job, spec: JobSpec, now: int, revive: bool
     With `revive`, a job that is done or cancelled starts afresh.
     """
     store, is_new = space.store, not job.id
+    if spec.at_boot and store.cluster:
+        raise NeverFires("@reboot means nothing in a cluster, which has no one machine's boot.")
     old = None if is_new else job.spec_if_readable()
     reviving = revive and job.state not in LIVE
     restarting = old is None or reviving or spec.timing != old.timing

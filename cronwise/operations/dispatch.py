@@ -61,9 +61,12 @@ class Dispatcher:
             self._groups = store.limits.groups()
         room = Room(now, self._space.config.workers, self._groups)
         room.count(store.lanes.running())
+        if store.cluster:
+            room.seat(store.cluster.seats(now))
         front: Front = store.lanes.front
         if among is None:
             heads = store.lanes.heads(for_workers_too=room.free_workers > 0)
+            heads = [head for head in heads if room.is_served(head.lane)]
         else:
             room.workers += room.busy.total() - store.queue.busy_workers(among)
             own = store.lanes.among(among)
@@ -81,7 +84,8 @@ class Dispatcher:
         if len(heads) > 1 or not needs_only_workers:
             return self._in_turns({head.lane: head for head in heads}, front, room, most), room
         self._turns.note_unopposed(lane)
-        return front(lane, max(0, min(room.free_workers, most))), room
+        free = room.seats.free_in(lane.queue) if room.seats else room.free_workers
+        return front(lane, max(0, min(free, most))), room
 
     def _in_turns(
         self, heads: dict[Lane, Candidate], front: Front, room: Room, most: int

@@ -2,6 +2,8 @@
 
 import os
 import shutil
+import sys
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import closing
 from functools import cache
@@ -19,7 +21,7 @@ from cronwise.host.config import Config, load_config
 from cronwise.host.home import Home
 from cronwise.host.presence import daemon_info
 from cronwise.operations import breaker
-from cronwise.operations.advice import obstacles
+from cronwise.operations.advice import obstacles, queue_warning
 from cronwise.operations.avoiding import describe_trouble
 from cronwise.operations.delivery import describe_target, targets
 from cronwise.operations.dependencies import flow_warnings
@@ -44,7 +46,7 @@ class Finding(NamedTuple):
 
 
 def examine(home: Home) -> Iterator[Finding]:
-    yield from _daemon_and_service(home)
+    yield from [] if home.url else _daemon_and_service(home)
     config = Config()
     try:
         config = load_config(home.config)
@@ -53,15 +55,18 @@ def examine(home: Home) -> Iterator[Finding]:
     try:
         space = Workspace.open(home, config=config)
         with closing(space.store):
-            space.store.check_integrity(os.path.getsize(home.database))
+            space.store.check_integrity(sys.maxsize)
             settle_without_daemon(space)
-            yield Finding("database", OK, f"{printable(home.database)} passes its check")
+            verdict = "answers" if home.url else "passes its check"
+            yield Finding("database", OK, f"{printable(home.database)} {verdict}")
+            yield from _nodes(space)
             yield from _jobs(space)
             yield from _alerts(space)
             yield from _calendars(space)
     except CronwiseError as error:
         cause, _, mend = str(error).partition(". ")
-        yield Finding("database", PROBLEM, cause, mend or "`cronwise restore` puts back a backup.")
+        usual = "See to the server." if home.url else "`cronwise restore` puts back a backup."
+        yield Finding("database", PROBLEM, cause, mend or usual)
     yield from _disk(home)
 
 
@@ -94,6 +99,28 @@ def _daemon_and_service(home: Home) -> Iterator[Finding]:
             )
 
 
+def _nodes(space: Workspace) -> Iterator[Finding]:
+    if (cluster := space.store.cluster) is None:
+        return
+    now, nodes = space.clock(), cluster.nodes.all()
+    up = Counter(node.role for node in nodes if node.state(now) == "up")
+    if up["daemon"]:
+        yield Finding(
+            "nodes", OK, f"{counted(up['daemon'], 'daemon')}, {counted(up['worker'], 'worker')}"
+        )
+    else:
+        yield Finding(
+            "daemon", PROBLEM, "none is running, so no job starts", "Run `cronwise daemon`."
+        )
+    for node in nodes:
+        if node.state(now) == "silent":
+            yield Finding("nodes", WARNING, f"{node.name} is silent", "See `cronwise nodes`.")
+    specs = filter(None, map(Job.spec_if_readable, space.store.jobs.all(ended_too=False)))
+    for spec in {spec.queue: spec for spec in specs if not spec.flow}.values():
+        if warning := queue_warning(space, spec):
+            yield Finding("queue", PROBLEM, *warning.split(". ", 1))
+
+
 def _disk(home: Home) -> Iterator[Finding]:
     folders = {os.stat(each).st_dev: each for each in (home.logs, home.data) if os.path.isdir(each)}
     for folder in folders.values():
@@ -111,16 +138,16 @@ def _jobs(space: Workspace) -> Iterator[Finding]:
             is_well = is_well and finding.status != PROBLEM
             yield finding._replace(job=job.name)
     if is_well:
-        yield Finding(
-            "jobs", OK, f"{counted(len(jobs), 'job')}: programs, folders and secrets found"
-        )
+        found = "programs, folders and secrets found"
+        found = "their files on the workers are not checked" if space.store.cluster else found
+        yield Finding("jobs", OK, f"{counted(len(jobs), 'job')}: {found}")
     late = [job for job in space.store.listing.soonest(None, 1) if not job.problem()]
-    if late and daemon_info(space.home) and (late[0].due_at or 0) < space.clock() - MINUTE:
+    if late and space.daemon() and (late[0].due_at or 0) < space.clock() - MINUTE:
         message = f"it is running, but has not dealt with {late[0].name}, which is overdue"
         yield Finding("daemon", PROBLEM, message, "See its log, and restart it if that is silent.")
     kinds = [event.kind for event in space.store.events.about(None)]
     lifecycle = [kind for kind in kinds if kind in ("daemon.started", "daemon.stopping")]
-    if daemon_info(space.home) and lifecycle[-1:] == ["daemon.stopping"]:
+    if space.daemon() and lifecycle[-1:] == ["daemon.stopping"]:
         message = "it is stopping, and starts nothing more"
         yield Finding("daemon", PROBLEM, message, "Start it again once it has gone.")
     if dead := space.store.figures.dead_letters():
@@ -132,12 +159,7 @@ def _job(space: Workspace, graph: Graph, job: Job) -> Iterator[Finding]:
         yield Finding("job", PROBLEM, *problem.split(". ", 1))
         return
     spec, edit = job.spec, f"`cronwise edit {job.name}"
-    for obstacle in obstacles(spec):
-        yield Finding("job", PROBLEM, obstacle.problem, obstacle.mend.format(edit=edit))
-    if spec.user and (problem := why_not_as(spec.user)):
-        yield Finding("job", PROBLEM, problem, f"Or: {edit} --unset user`.")
-    if problem := _unreadable_secret(spec):
-        yield Finding("job", PROBLEM, problem, f"Mend that, or name another with {edit}`.")
+    yield from [] if space.store.cluster else _on_this_machine(spec, edit)
     for warning in flow_warnings(graph, job, space.clock()):
         cause, _, mend = warning.partition(". ")
         yield Finding("job", PROBLEM, cause, mend or f"Resume that, or: {edit}`.")
@@ -145,6 +167,15 @@ def _job(space: Workspace, graph: Graph, job: Job) -> Iterator[Finding]:
         mend = f"See `cronwise why {job.name}`."
         yield Finding("job", WARNING, "its circuit breaker is open", mend)
     yield from _unusable_targets(targets(Config(), job, "notify"))
+
+
+def _on_this_machine(spec: JobSpec, edit: str) -> Iterator[Finding]:
+    for obstacle in obstacles(spec):
+        yield Finding("job", PROBLEM, obstacle.problem, obstacle.mend.format(edit=edit))
+    if spec.user and (problem := why_not_as(spec.user)):
+        yield Finding("job", PROBLEM, problem, f"Or: {edit} --unset user`.")
+    if problem := _unreadable_secret(spec):
+        yield Finding("job", PROBLEM, problem, f"Mend that, or name another with {edit}`.")
 
 
 def _unreadable_secret(spec: JobSpec) -> str | None:

@@ -16,7 +16,10 @@ def settle_errand(
     space: Workspace, errand: Errand, journal: JournalReader | None, now: int
 ) -> None:
     """Call in a transaction, once it has ended or its runner can no longer see it through."""
-    trouble = _trouble(space, errand.id, journal)
+    end_errand(space, errand, _trouble(space, errand.id, journal), now)
+
+
+def end_errand(space: Workspace, errand: Errand, trouble: str | None, now: int) -> None:
     if errand.run_id is not None:
         condition_tried(space.store, errand.run_id, trouble, now)
     if errand.alert_id is not None:

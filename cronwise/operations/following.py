@@ -8,9 +8,9 @@ from cronwise.core.run import Run, Status, Wait
 from cronwise.host.pause import pause
 from cronwise.operations.endings import stop_run
 from cronwise.operations.flows.context import Graph
+from cronwise.operations.logs import log_reader
 from cronwise.operations.stand_in import StandIn
 from cronwise.operations.workspace import Workspace
-from cronwise.runner.logs import LogReader
 from cronwise.store.database import StoreUnavailable
 from cronwise.store.store import Store
 
@@ -101,7 +101,7 @@ def see_through(
     for _ in work_until_over(space, sequel, interrupted):
         while run := sequel.runs.get(shown or 0) or _next_to_show(sequel):
             if log is None or shown != run.id:
-                shown, log = run.id, LogReader(space.home.job_logs(run.job_id), run.id)
+                shown, log = run.id, log_reader(space, run)
                 if run.started_at is not None and run.waits_for != Wait.FLOW:
                     yield run._replace(status=Status.RUNNING)
             yield from log.read(run.output_size)

@@ -148,7 +148,7 @@ def apply_job_file(
     report = store_parsed(space, JOB_FILE + file.identity, parsed, manner, first, context.now)
     fresh = (change.job for change in report.changes if change.action != Action.UNCHANGED)
     for job in islice(fresh, _MOST_ADVISED):
-        advice = job_warnings(job.spec) if job.state in LIVE else []
+        advice = job_warnings(space, job.spec) if job.state in LIVE else []
         report.warnings += [Note(None, f"job {quoted(job.name)}: {each}") for each in advice]
     return report
 

@@ -103,6 +103,8 @@ def room_now(space: Workspace) -> Room:
     limits = space.store.limits
     room = Room(space.clock(), space.config.workers, limits.groups(), limits.resources())
     room.count(space.store.lanes.running())
+    if space.store.cluster:
+        room.seat(space.store.cluster.seats(room.now))
     room.bookings = space.store.bookings.during(room.now, room.now + 1)
     return room
 

@@ -9,7 +9,6 @@ from cronwise.core.origins import new_manual_origin
 from cronwise.core.run import UNFINISHED, Run, Status, Trigger
 from cronwise.core.text import quoted
 from cronwise.host.pause import pause
-from cronwise.host.presence import daemon_info
 from cronwise.operations.admission import Moment, enqueue
 from cronwise.operations.collector import Collector
 from cronwise.operations.endings import drop_queued, move_on, note_stop, stop_run, stop_running
@@ -24,13 +23,13 @@ from cronwise.store.database import StoreUnavailable
 
 def request_run(space: Workspace, reference: str, downstream: bool = False) -> Run:
     """Queue a run for now, under the job's overlap policy, leaving its schedule alone."""
-    workers = (daemon_info(space.home) or {}).get("workers", space.config.workers)
+    workers = (space.daemon() or {}).get("workers", space.config.workers)
     with space.change() as now:
         job = space.job(reference)
         refuse_if_cancelled(job)
         if downstream:
             refuse_to_start_others(space, job.id)
-        moment = Moment(now, new_manual_origin(), replace(space.config, workers=workers))
+        moment = Moment(now, new_manual_origin(), replace(space.config, workers=workers or 1))
         run_id = enqueue(space.store, job, [(now, Trigger.MANUAL)], moment, alone=not downstream)
         space.store.events.add(now, "run.requested", job.id, job.name, run_id, by=space.actor)
         return space.run(str(run_id))
@@ -38,7 +37,7 @@ def request_run(space: Workspace, reference: str, downstream: bool = False) -> R
 
 def tidy_without_daemon(space: Workspace) -> None:
     """Retention must hold for those who only ever use `cronwise run`, too."""
-    if daemon_info(space.home) is None:
+    if space.must_stand_in():
         with suppress(StoreUnavailable):
             for _ in prune(space):
                 pass

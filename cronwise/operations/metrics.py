@@ -8,7 +8,6 @@ from itertools import accumulate
 from cronwise.core.durations import to_seconds
 from cronwise.core.events import Event
 from cronwise.core.run import UNFINISHED, Status
-from cronwise.host.presence import daemon_info
 from cronwise.operations.sight import Sight
 from cronwise.operations.workspace import Workspace
 
@@ -41,7 +40,7 @@ def prometheus_text(space: Workspace) -> str:
 
 
 def families(space: Workspace) -> Iterator[Family]:
-    store, daemon, sight = space.store, daemon_info(space.home), Sight(space)
+    store, daemon, sight = space.store, space.daemon(), Sight(space)
     if space.group is None:
         yield from _of_all_groups(space, (daemon or {}).get("workers", space.config.workers))
     counts = store.listing.counts(space.group)

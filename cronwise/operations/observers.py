@@ -9,6 +9,7 @@ from cronwise.operations import alerting
 from cronwise.operations.avoiding import next_poll, poll_due
 from cronwise.operations.delivery import has_room, send_due
 from cronwise.operations.metrics import tally
+from cronwise.operations.orders import hand_over
 from cronwise.operations.reminding import remind_due
 from cronwise.operations.workspace import Workspace
 from cronwise.runner.orders import Start
@@ -70,4 +71,5 @@ def tend_alerts(space: Workspace, runner: str | None) -> list[Start]:
             alerting.find_overdue(space, now)
             remind_due(space.store, now)
             observe(space, now)
-        return send_due(space, runner, now) + poll_due(space, runner, now) if runner else []
+        orders = send_due(space, runner, now) + poll_due(space, runner, now) if runner else []
+        return hand_over(space, orders)

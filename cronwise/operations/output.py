@@ -7,8 +7,8 @@ from cronwise.core.errors import BadInput
 from cronwise.core.job import Job
 from cronwise.core.run import UNFINISHED, Run, Status
 from cronwise.core.text import quoted
-from cronwise.host.presence import daemon_info
 from cronwise.operations.collector import Collector
+from cronwise.operations.logs import log_reader
 from cronwise.operations.workspace import Workspace
 from cronwise.runner.logs import LogReader
 from cronwise.store.database import StoreUnavailable
@@ -29,7 +29,7 @@ def choose_run(space: Workspace, job: Job | None, run_reference: str | None) -> 
 
 
 def read_output(space: Workspace, run: Run, tail: int | None) -> Generator[bytes, None, None]:
-    return _first_read(_reader(space, run), run, tail)
+    return _first_read(log_reader(space, run), run, tail)
 
 
 def follow_output(
@@ -43,11 +43,11 @@ def follow_output(
     readers: dict[int, LogReader] = {}
     seen = 0
     if first is not None:
-        seen, readers[first.id] = first.id, _reader(space, first)
+        seen, readers[first.id] = first.id, log_reader(space, first)
         yield from _first_read(readers[first.id], first, tail)
     with closing(Collector(space)) as collector:
         while (readers or onwards) and space.store.jobs.get(job_id):
-            if daemon_info(space.home) is None:
+            if space.must_stand_in():
                 with suppress(StoreUnavailable):
                     collector.settle()
             # Asked first, so that the run before one of these is read to its end before it.
@@ -62,14 +62,10 @@ def follow_output(
                     break
                 seen = run.id
                 if run.started_at is not None:
-                    readers[run.id] = _reader(space, run)
+                    readers[run.id] = log_reader(space, run)
                     yield run
                     yield from readers[run.id].read(run.output_size)
             yield None
-
-
-def _reader(space: Workspace, run: Run) -> LogReader:
-    return LogReader(space.home.job_logs(run.job_id), run.id)
 
 
 def _first_read(reader: LogReader, run: Run, tail: int | None) -> Generator[bytes, None, None]:

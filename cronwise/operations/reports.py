@@ -16,7 +16,6 @@ from cronwise.core.run import FAILURES, Glance, Run, Status, traceparent
 from cronwise.core.spec import OPTIONS
 from cronwise.core.timetable import Timetable
 from cronwise.host.pause import pause
-from cronwise.host.presence import daemon_info
 from cronwise.operations.collector import Collector
 from cronwise.operations.workspace import Workspace
 from cronwise.store.database import StoreUnavailable
@@ -88,7 +87,7 @@ def waits_for(run: Run) -> str | None:
 
 def settle_without_daemon(space: Workspace) -> None:
     """Fold in what runners have finished, so that nothing shows as running for ever."""
-    if daemon_info(space.home) is not None:
+    if not space.must_stand_in():
         return
     deadline = time.monotonic() + _WAIT_FOR_LOST
     with closing(Collector(space)) as collector, suppress(StoreUnavailable):
@@ -166,7 +165,7 @@ def coming_runs(job: Job, now: int, count: int, after: int | None = None) -> lis
 def overview(space: Workspace) -> dict[str, Any]:
     load = space.store.queue.totals()
     return {
-        "daemon": daemon_info(space.home),
+        "daemon": space.daemon(),
         "jobs": space.store.jobs.count_live(),
         "running": load.running,
         "queued": load.queued,

@@ -10,7 +10,7 @@ from cronwise.host import systemd
 from cronwise.host.accounts import own_name
 from cronwise.host.home import Home
 from cronwise.host.presence import daemon_info
-from cronwise.operations.service_unit import database_of
+from cronwise.operations.service_unit import database_of, url_assignment, url_file
 from cronwise.operations.workspace import Workspace
 
 DAEMON, WEB = "cronwise", "cronwise-web"  # The services' names.
@@ -60,7 +60,9 @@ def install_service(home: Home, name: str, unit: str) -> tuple[Service, list[str
     before = _own_service(name)
     # A bad config.toml or database is better reported here than in the journal.
     with closing(Workspace.open(home).store):
-        _write(before.unit, unit)
+        if home.url:
+            _write(url_file(home), url_assignment(home), 0o600)
+        _write(before.unit, unit, 0o666)
     if before.systemd:
         # By path, so that it is linked in if the manager has another XDG_CONFIG_HOME than we do.
         systemd.systemctl("enable", before.unit)
@@ -151,10 +153,12 @@ def _own_service(name: str) -> Service:
     return service
 
 
-def _write(path: str, text: str) -> None:
+def _write(path: str, text: str, mode: int) -> None:
     """Whole or not at all, so that a full disk leaves the old unit working."""
     os.makedirs(os.path.dirname(path), exist_ok=True)
-    with open(f"{path}.new", "w", encoding="utf-8") as file:
+    with open(
+        os.open(f"{path}.new", os.O_WRONLY | os.O_CREAT | os.O_TRUNC, mode), "w", encoding="utf-8"
+    ) as file:
         file.write(text)
         file.flush()
         os.fsync(file.fileno())

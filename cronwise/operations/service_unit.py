@@ -7,7 +7,7 @@ import sys
 import cronwise
 from cronwise.core.errors import BadInput
 from cronwise.core.text import printable, quoted
-from cronwise.host.home import HOME_VARIABLE, Home
+from cronwise.host.home import DATABASE_VARIABLE, HOME_VARIABLE, Home
 from cronwise.host.listening import Address
 
 _FOLDER_VARIABLES = ("XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME")
@@ -88,6 +88,15 @@ def render_unit(home: Home) -> str:
     )
 
 
+def url_file(home: Home) -> str:
+    return os.path.join(home.state, "database.env")
+
+
+def url_assignment(home: Home) -> str:
+    escaped = re.sub(r'["\\`$]', r"\\\g<0>", home.url or "")
+    return f'{DATABASE_VARIABLE}="{escaped}"\n'
+
+
 def database_of(unit: str) -> str | None:
     """Which database a unit serves, or None if we did not write it."""
     match = re.search(f"^{_DATABASE}(.*)", unit, re.MULTILINE)
@@ -116,6 +125,8 @@ def _environment(home: Home) -> list[str]:
     if os.path.dirname(cronwise.__path__[0]) in search:
         carried["PYTHONPATH"] = ":".join(search)
     lines = [f"Environment={_word(f'{name}={value}')}" for name, value in carried.items()]
+    if home.url:  # Not in the unit, which `systemctl show` prints to anyone.
+        lines.append(f"EnvironmentFile={url_file(home).replace('%', '%%')}")
     return [*lines, f"UnsetEnvironment={' '.join(unset)}"] if unset else lines
 
 

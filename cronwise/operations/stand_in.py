@@ -2,7 +2,6 @@
 
 from cronwise.core.errors import CronwiseError
 from cronwise.core.run import Run
-from cronwise.host.presence import daemon_info
 from cronwise.operations.collector import Collector
 from cronwise.operations.delivery import send_due
 from cronwise.operations.dispatch import Dispatcher
@@ -57,7 +56,7 @@ class StandIn:
     def _take_over(self) -> bool:
         if self._link:
             self._link.flush()
-        if daemon_info(self._space.home) is not None:
+        if not self._space.must_stand_in():
             return False
         self._collector.settle()
         return True

@@ -20,7 +20,7 @@ from cronwise.operations.dependencies import refuse_if_depended_on
 from cronwise.operations.endings import CANCELLED, drop_queued, move_on, note_stop, stop_running
 from cronwise.operations.observers import observe_all
 from cronwise.operations.workspace import Workspace
-from cronwise.runner.link import request_stop
+from cronwise.runner.link import tell_runner
 from cronwise.runner.orders import Stop
 
 _KILL_REMOVED_WITHIN = 2000
@@ -106,11 +106,11 @@ def remove_jobs(space: Workspace, references: list[str]) -> list[Job]:
     with closing(Collector(space)) as collector:
         while time.monotonic() < deadline:
             collector.settle()
-            running = [claim for claim in collector.claims if claim.job_id in ids]
+            running = [claim for claim in space.store.queue.claims() if claim.job_id in ids]
             if not running:
                 break
             for claim in running:
-                request_stop(space.home, claim.runner, Stop(claim.id, _KILL_REMOVED_WITHIN))
+                tell_runner(space.home, claim.runner, Stop(claim.id, _KILL_REMOVED_WITHIN))
             pause(0.05)
     with space.change() as now:
         refuse_if_depended_on(space.store, jobs)

@@ -3,19 +3,23 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field
+from typing import Any
 
 from cronwise.core.errors import NotFound
+from cronwise.core.instants import format_instant
 from cronwise.core.job import Job
 from cronwise.core.names import normal_name
+from cronwise.core.nodes import DAEMON
 from cronwise.core.run import Run
 from cronwise.core.text import did_you_mean, printable, quoted
 from cronwise.host import fifo
 from cronwise.host.accounts import own_name
 from cronwise.host.config import Config, load_config
 from cronwise.host.home import Home
+from cronwise.host.presence import daemon_info
 from cronwise.host.system_clock import system_zone, wall_clock
 from cronwise.operations.flows.news import carry_on
-from cronwise.store.store import Store
+from cronwise.store.store import Store, open_store
 
 _LONGEST_ID = 18
 
@@ -37,7 +41,31 @@ class Workspace:
     ) -> "Workspace":
         config = config or load_config(home.config)
         home.create()
-        return cls(home, config, Store(home.database, busy_timeout))
+        store = open_store(home, busy_timeout)
+        if store.cluster:
+            return cls(home, config, store, lambda: wall_clock() + store.skew)
+        return cls(home, config, store)
+
+    def daemon(self) -> dict[str, Any] | None:
+        """What the daemon says of itself, or None if none is scheduling.
+
+        Of a cluster's, it is the oldest, with the places of all the workers.
+        """
+        if self.store.cluster is None:
+            return daemon_info(self.home)
+        nodes = [
+            node for node in self.store.cluster.nodes.all() if node.state(self.clock()) == "up"
+        ]
+        daemons = [node for node in nodes if node.role == DAEMON]
+        if (oldest := min(daemons, key=lambda node: node.started_at, default=None)) is None:
+            return None
+        facts = {"pid": oldest.pid, "version": oldest.version, "host": oldest.host}
+        workers = sum(node.workers for node in nodes)
+        return facts | {"started_at": format_instant(oldest.started_at), "workers": workers}
+
+    def must_stand_in(self) -> bool:
+        """Whether a command has to do a daemon's work itself. In a cluster it never does."""
+        return self.store.cluster is None and self.daemon() is None
 
     @contextmanager
     def change(self) -> Iterator[int]:

@@ -12,7 +12,7 @@ from cronwise.runner.identity import identity_for
 from cronwise.runner.journal import Ended
 from cronwise.runner.logs import LogWriter
 from cronwise.runner.masking import Masker
-from cronwise.runner.orders import Start
+from cronwise.runner.orders import Start, since_boot
 from cronwise.runner.spawning import read_report, spawn
 from cronwise.runner.values_file import ValuesFile
 
@@ -20,6 +20,8 @@ from cronwise.runner.values_file import ValuesFile
 _LINGER = 0.2
 _LOOK_AGAIN = 0.05
 _GIVE_UP_AFTER_KILL = 5.0
+_LEASE_CHECKS = 0.5  # Often, since a wait does not count the time asleep.
+_KILL_UNLEASED_WITHIN = 500  # Milliseconds.
 _CHUNK = 64 * 1024  # What a pipe holds. A larger buffer would be mapped afresh for each read.
 
 
@@ -44,6 +46,7 @@ class Child:
         self._log = LogWriter(order.log_folder, order.run, order.log_cap)
         self._pipe_closed = False
         self._timeout_at = self._began + order.timeout / 1000 if order.timeout else None
+        self._lease = order.lease
         self._stopped: str | None = None
         self._kill_at = float("inf")
         self._look_at = 0.0
@@ -76,8 +79,20 @@ class Child:
         grace = min(each for each in (self.order.kill_after, kill_within) if each is not None)
         self._kill_at = min(self._kill_at, time.monotonic() + grace / 1000)
 
+    def renew(self, lease: float) -> None:
+        if self._lease is not None and self._lease > since_boot():
+            self._lease = max(self._lease, lease)
+
     def advance(self, clock: float) -> float | None:
         """Enforce the deadlines. Returns when to call again, or None once the run is over."""
+        if self._lease is None:
+            return self._advance(clock)
+        if (left := self._lease - since_boot()) <= 0:
+            self.stop("lease", _KILL_UNLEASED_WITHIN)  # Another worker may soon be given it.
+        again = self._advance(clock)
+        return again and min(again, clock + min(_LEASE_CHECKS, left if left > 0 else _LOOK_AGAIN))
+
+    def _advance(self, clock: float) -> float | None:
         if self._process.returncode is None and self._stopped is None:
             if self._timeout_at is None or clock < self._timeout_at:
                 return self._timeout_at or float("inf")

@@ -38,7 +38,7 @@ class Ended(NamedTuple):
     at: int
     exit_code: int | None = None
     signal: int | None = None
-    stopped: str | None = None  # `timeout` or `request`
+    stopped: str | None = None  # `timeout`, `request` or `lease`
     error: str | None = None  # Why it could not start, or what is wrong with its values.
     output_size: int = 0
     log_size: int = 0

@@ -6,10 +6,10 @@ import subprocess
 from contextlib import ExitStack, suppress
 
 from cronwise.host import fifo
-from cronwise.host.home import HOME_VARIABLE, Home
+from cronwise.host.home import DATABASE_VARIABLE, HOME_VARIABLE, Home
 from cronwise.host.processes import given_environment
 from cronwise.runner.journal import CONTROL_SUFFIX, JOURNAL_SUFFIX, start_journal
-from cronwise.runner.orders import Start, Stop, encode_order
+from cronwise.runner.orders import Renew, Start, Stop, encode_order
 from cronwise.runner.spawning import bare_python
 
 # What systemd tells the daemon about itself would make a job believe that it is the service.
@@ -22,7 +22,7 @@ _NOT_FOR_JOBS = (
 
 class RunnerLink:
     def __init__(self, home: Home) -> None:
-        self.name = os.urandom(6).hex()
+        self.name = home.node + os.urandom(6).hex()
         self.runs_sent = 0
         self.unsent = b""
         base = os.path.join(home.runners, self.name)
@@ -65,9 +65,9 @@ class RunnerLink:
         self._process.returncode = 0  # Whoever reaps it, it is not `subprocess`.
 
 
-def request_stop(home: Home, runner: str, stop: Stop) -> bool:
+def tell_runner(home: Home, runner: str, order: Stop | Renew) -> bool:
     """Works from any process, also on a runner whose daemon has gone."""
-    return fifo.send(os.path.join(home.runners, runner + CONTROL_SUFFIX), encode_order(stop))
+    return fifo.send(os.path.join(home.runners, runner + CONTROL_SUFFIX), encode_order(order))
 
 
 def _launch(descriptors: tuple[int, int, int], home: Home) -> subprocess.Popen[bytes]:
@@ -87,6 +87,9 @@ def _environment_for_jobs(home: Home) -> dict[bytes, bytes]:
     given = given_environment()
     if os.environ.get(HOME_VARIABLE):  # Absolute, for jobs that call cronwise from elsewhere.
         given[HOME_VARIABLE.encode()] = os.fsencode(home.data)
+    if home.url:
+        given[DATABASE_VARIABLE.encode()] = os.fsencode(home.database)  # Without its password.
+        given.pop(b"PGPASSWORD", None)
     return {name: text for name, text in given.items() if not name.startswith(_NOT_FOR_JOBS)}
 
 

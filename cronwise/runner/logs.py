@@ -6,8 +6,9 @@ output. Whatever is dropped, for the size cap or a full disk, shows as a gap bet
 
 import os
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from functools import partial
 
 _TAIL_PIECES = 4
 _CHUNK = 256 * 1024
@@ -93,22 +94,34 @@ class LogWriter:
         self.close()
 
 
+def chunks_from(folder: str, run: int, position: int) -> Iterator[tuple[int, bytes]]:
+    """Each with where it lies in the output."""
+    for offset, path in pieces(folder, [run]):
+        with suppress(FileNotFoundError), open(path, "rb", buffering=0) as file:
+            position = max(position, offset)
+            file.seek(position - offset)
+            while chunk := file.read(_CHUNK):
+                yield position, chunk
+                position += len(chunk)
+
+
 class LogReader:
     """Reads a log from where it last stopped, so it can follow one that is being written."""
 
-    def __init__(self, folder: str, run: int) -> None:
-        self._folder, self._run = folder, run
+    def __init__(self, source: Callable[[int], Iterator[tuple[int, bytes]]]) -> None:
+        self._chunks_from = source
         self._position = 0
+
+    @classmethod
+    def on_disk(cls, folder: str, run: int) -> "LogReader":
+        return cls(partial(chunks_from, folder, run))
 
     def read(self, output_size: int = 0) -> Iterator[bytes]:
         """What is new. Given the output's final size, it also marks a gap at the very end."""
-        for offset, path in pieces(self._folder, [self._run]):
-            with suppress(FileNotFoundError), open(path, "rb", buffering=0) as file:
-                yield from self._skip_to(offset)
-                file.seek(self._position - offset)
-                while chunk := file.read(_CHUNK):
-                    self._position += len(chunk)
-                    yield chunk
+        for offset, chunk in self._chunks_from(self._position):
+            yield from self._skip_to(offset)
+            self._position += len(chunk)
+            yield chunk
         yield from self._skip_to(output_size)
 
     def _skip_to(self, offset: int) -> Iterator[bytes]:
@@ -140,7 +153,11 @@ def last_lines(folder: str, run: int, lines: int, size: int) -> str:
                     break
                 file.seek(max(0, length - size))
                 data, start = file.read() + data, offset
-    found = data[-size:].decode(errors="replace").rstrip().split("\n")[-lines:]
+    return as_last_lines(data[-size:], lines)
+
+
+def as_last_lines(data: bytes, lines: int) -> str:
+    found = data.decode(errors="replace").rstrip().split("\n")[-lines:]
     # Of a progress bar, which writes over itself, only the last state.
     return "\n".join(line.rstrip("\r").rpartition("\r")[2] for line in found)
 

@@ -48,7 +48,9 @@ class Mailer:
         try:
             with open(os.memfd_create("mail"), "w+b") as message:
                 message.write(_headers(order, identity.name, sender, ended))
-                message.writelines(LogReader(order.log_folder, order.run).read(ended.output_size))
+                message.writelines(
+                    LogReader.on_disk(order.log_folder, order.run).read(ended.output_size)
+                )
                 message.seek(0)
                 process = subprocess.Popen(
                     [sendmail, "-FCronDaemon", "-i", "-t", *(["-f", sender] if sender else [])],

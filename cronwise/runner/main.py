@@ -16,7 +16,7 @@ from cronwise.runner.child import Child, now
 from cronwise.runner.identity import WrongAccount
 from cronwise.runner.journal import Ended, Intent, JournalWriter, Spawned
 from cronwise.runner.mail import Mailer
-from cronwise.runner.orders import RUN_KEY_VARIABLE, Start, Stop, decode_order
+from cronwise.runner.orders import RUN_KEY_VARIABLE, Order, Renew, Start, decode_order, since_boot
 from cronwise.runner.spawning import explain_failed_spawn
 
 _RETRY_DISK = 0.5
@@ -75,9 +75,12 @@ class Runner:
             self._waiting.clear()  # With no intent on record, the next daemon queues them again.
             self._record("closed")
 
-    def _obey(self, order: Start | Stop) -> None:
+    def _obey(self, order: Order) -> None:
         if isinstance(order, Start):
             self._waiting.append(order)
+        elif isinstance(order, Renew):
+            for each in self._children.values():
+                each.renew(order.lease)
         elif child := self._children.get(order.run):
             self._reap()
             child.stop("request", order.kill_within)
@@ -101,6 +104,9 @@ class Runner:
     def _start(self, order: Start) -> None:
         if order.run in self._stopped_early:
             self._record("ended", order.run, *Ended(now(), stopped="request"))
+            return
+        if order.lease is not None and order.lease <= since_boot():
+            self._record("ended", order.run, *Ended(now(), stopped="lease"))
             return
         _make_room_for_descriptors(len(self._children))
         try:

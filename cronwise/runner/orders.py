@@ -1,6 +1,7 @@
 """What a runner is told: to start a run, or to stop one. Each order is one line of JSON."""
 
 import json
+import time
 from typing import NamedTuple
 
 RUN_KEY_VARIABLE = "CRONWISE_RUN_KEY"
@@ -23,6 +24,8 @@ class Start(NamedTuple):
     env_file: str | None = None
     secrets: dict[str, str] | None = None  # References, never values.
     lenient: bool = False  # It starts even without its folder, env file or secrets.
+    queue: str | None = None  # In a cluster, whose workers it is for. None for the sender's own.
+    lease: float | None = None  # When it is stopped unless renewed, by `since_boot`.
 
 
 class Stop(NamedTuple):
@@ -30,10 +33,26 @@ class Stop(NamedTuple):
     kill_within: int | None = None  # Shortens the run's own time from TERM to KILL.
 
 
-def encode_order(order: Start | Stop) -> bytes:
+class Renew(NamedTuple):
+    """Extends each lease that has not run out."""
+
+    lease: float
+
+
+Order = Start | Stop | Renew
+_KINDS = {kind.__name__: kind for kind in (Start, Stop, Renew)}
+
+
+def since_boot() -> float:
+    """It is never stepped, and counts the time asleep, as the other machines' clocks do."""
+    return time.clock_gettime(time.CLOCK_BOOTTIME)
+
+
+def encode_order(order: Order) -> bytes:
     return json.dumps([type(order).__name__, *order]).encode() + b"\n"
 
 
-def decode_order(line: bytes) -> Start | Stop:
+def decode_order(line: bytes) -> Order:
     kind, *values = json.loads(line)
-    return Start(*values) if kind == "Start" else Stop(*values)
+    order: Order = _KINDS[kind](*values)
+    return order

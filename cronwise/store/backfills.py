@@ -35,11 +35,14 @@ class Backfills:
         values = vars(backfill) | {
             key: as_list(vars(backfill)[key]) for key in ("open_slots", "others")
         }
-        saved = self._db.execute(
-            f"REPLACE INTO backfills VALUES (nullif(:id, 0), :{', :'.join(_NAMES[1:])})", values
-        )
-        if not backfill.id:
-            backfill.id = saved.lastrowid or 0
+        if backfill.id:
+            changes = ", ".join(f"{name} = :{name}" for name in _NAMES[1:])
+            self._db.execute(f"UPDATE backfills SET {changes} WHERE id = :id", values)
+        else:
+            names, marks = ", ".join(_NAMES[1:]), ", :".join(_NAMES[1:])
+            backfill.id = self._db.insert(
+                f"INSERT INTO backfills ({names}) VALUES (:{marks})", values
+            )
             self._db.execute(
                 "DELETE FROM backfills WHERE id IN (SELECT id FROM backfills WHERE job_id = ?"
                 " AND finished_at IS NOT NULL ORDER BY id DESC LIMIT -1 OFFSET ?)",

@@ -11,10 +11,8 @@ class Bookings:
         self._db = db
 
     def add(self, booking: Booking) -> Booking:
-        inserted = self._db.execute(
-            "INSERT INTO bookings VALUES (NULL, ?, ?, ?, ?, ?, ?)", booking[1:]
-        )
-        return booking._replace(id=inserted.lastrowid or 0)
+        insert = f"INSERT INTO bookings ({_COLUMNS.removeprefix('id, ')}) VALUES (?, ?, ?, ?, ?, ?)"
+        return booking._replace(id=self._db.insert(insert, booking[1:]))
 
     def get(self, booking_id: int) -> Booking | None:
         rows = self._db.rows(f"SELECT {_COLUMNS} FROM bookings WHERE id = ?", [booking_id])

@@ -8,7 +8,7 @@ from cronwise.store.database import Database
 # A damaged time is long past.
 _COLUMNS = (
     f"id, source, zone, CASE WHEN due_at NOT BETWEEN 0 AND {END_OF_TIME} THEN 0"
-    " ELSE CAST(due_at AS INTEGER) END, file_stamp, CAST(read_at AS INTEGER), error"
+    " ELSE CAST(due_at AS BIGINT) END, file_stamp, CAST(read_at AS BIGINT), error"
 )
 _IN_USE = "EXISTS (SELECT 1 FROM jobs WHERE calendar_id = calendars.id AND state != 'cancelled')"
 

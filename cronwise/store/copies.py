@@ -1,6 +1,7 @@
 """Copying the database out, and making a copy fit to take its place."""
 
 from cronwise.store.database import Database
+from cronwise.store.sqlite import Sqlite
 
 
 class Copies:
@@ -12,14 +13,21 @@ class Copies:
         self._db.copy_to(path)
 
     def last_ids(self) -> dict[str, int]:
-        return dict(self._db.rows("SELECT name, seq FROM sqlite_sequence"))
+        return self._db.last_ids()
 
     def use_ids_after(self, last_ids: dict[str, int]) -> None:
         """An id is never reused, even one that was given out after the backup."""
-        for table, last in (self.last_ids() | last_ids).items():
-            last = max(last, self.last_ids().get(table, 0))
-            self._db.execute("DELETE FROM sqlite_sequence WHERE name = ?", [table])
-            self._db.execute("INSERT INTO sqlite_sequence VALUES (?, ?)", [table, last])
+        own = self.last_ids()
+        for table, last in last_ids.items():
+            self._db.set_last_id(table, max(last, own.get(table, 0)))
+
+    def take_over(self, source: "Copies") -> None:
+        """Every row of a SQLite database, in place of our own. Call in a transaction of each."""
+        assert isinstance(source._db, Sqlite)
+        for table, columns in source._db.columns().items():
+            rows = source._db.stream(f"SELECT {', '.join(columns)} FROM {table}")
+            self._db.fill(table, columns, rows)
+        self.use_ids_after(source.last_ids())
 
     def cursors(self) -> dict[int, int]:
         return dict(self._db.rows("SELECT id, cursor FROM jobs WHERE typeof(cursor) = 'integer'"))

@@ -15,4 +15,4 @@ class Crontabs:
         if text is None:
             self._db.execute("DELETE FROM crontabs WHERE owner = ?", [owner])
         else:
-            self._db.execute("REPLACE INTO crontabs VALUES (?, ?)", [owner, text])
+            self._db.put("crontabs", "owner, text", owner, text)

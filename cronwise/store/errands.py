@@ -24,14 +24,19 @@ class Errands:
         alert_id: int | None = None,
         calendar_id: int | None = None,
     ) -> int:
-        inserted = self._db.execute(
+        return -self._db.insert(
             "INSERT INTO errands (runner, run_id, alert_id, calendar_id) VALUES (?, ?, ?, ?)",
             [runner, run_id, alert_id, calendar_id],
         )
-        return -(inserted.lastrowid or 0)
 
-    def all(self) -> list[Errand]:
-        rows = self._db.rows("SELECT -id, runner, run_id, alert_id, calendar_id FROM errands")
+    def all(self, node: str = "") -> list[Errand]:
+        """Of a cluster's, only those whose runner is that node's."""
+        query = "SELECT -id, runner, run_id, alert_id, calendar_id FROM errands"
+        rows = (
+            self._db.rows(f"{query} WHERE instr(runner, ?) = 1", [node])
+            if node
+            else self._db.rows(query)
+        )
         return [Errand(*row) for row in rows]
 
     def delete(self, errand: Errand) -> None:

@@ -8,6 +8,7 @@ from cronwise.store.database import Database
 
 Stored = tuple[int, Event]  # With its id.
 
+_OBSERVED = "(SELECT CAST(value AS BIGINT) FROM meta WHERE key = 'observed')"
 _encode = json.JSONEncoder(separators=(",", ":")).encode
 
 
@@ -39,7 +40,7 @@ class Events:
 
     def newest(self, job_id: int | None, limit: int) -> list[Stored]:
         """Oldest first."""
-        own = "1" if job_id is None else f"events.job_id = {job_id:d}"
+        own = "TRUE" if job_id is None else f"events.job_id = {job_id:d}"
         return self.where(f"{own} ORDER BY events.id DESC LIMIT ?", limit)[::-1]
 
     def about(self, job_id: int | None, run_id: int | None = None) -> list[Event]:
@@ -50,13 +51,13 @@ class Events:
     def unobserved(self, limit: int) -> list[Stored]:
         """Passing over the kinds that come by the thousand, and that no observer needs."""
         return self.where(
-            "events.id > (SELECT value FROM meta WHERE key = 'observed') AND kind != 'run.queued'"
+            f"events.id > {_OBSERVED} AND kind != 'run.queued'"
             " AND (kind != 'job.added' OR detail LIKE '%expect_every%') ORDER BY events.id LIMIT ?",
             limit,
         )
 
     def has_unobserved(self) -> bool:
-        query = "SELECT value < (SELECT max(id) FROM events) FROM meta WHERE key = 'observed'"
+        query = f"SELECT max(id) > {_OBSERVED} FROM events"
         return bool(self._db.value(query))
 
     def mark_observed(self, event_id: int) -> None:

@@ -27,7 +27,7 @@ class Figures:
     def add_to_totals(self, amounts: Mapping[str, int]) -> None:
         self._db.execute_many(
             "INSERT INTO totals VALUES (?1, ?2)"
-            " ON CONFLICT (name) DO UPDATE SET value = value + ?2",
+            " ON CONFLICT (name) DO UPDATE SET value = totals.value + ?2",
             amounts.items(),
         )
 

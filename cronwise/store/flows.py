@@ -117,7 +117,7 @@ class Flows:
         """The rows of an origin and of the flows nested in it, oldest first."""
         return self._history.where(
             "",
-            "runs.id >= ?3 AND runs.id < ?4 AND (+origin = ?1 OR origin GLOB ?1 || '/*')"
+            "runs.id >= ?3 AND runs.id < ?4 AND instr(origin || '/', ?1 || '/') = 1"
             " AND slot = coalesce(?2, slot) ORDER BY runs.id",
             *(origin, slot, from_id, before_id),
         )

@@ -22,7 +22,7 @@ class History:
         return next(iter(self._select("runs.id = ?", run_id)), None)
 
     def newest(self, job_id: int | None, status: str | None = None, limit: int = -1) -> list[Run]:
-        return self.page("1", job_id, status, limit)
+        return self.page("TRUE", job_id, status, limit)
 
     def page(
         self, condition: str, job_id: int | None, status: str | None, limit: int, *values: object
@@ -52,8 +52,9 @@ class History:
         """The newest, with one standing for all that are queued, which would crowd out results."""
         rows = self._db.rows(
             "SELECT * FROM (SELECT id, status, finished_at FROM runs INDEXED BY runs_unfinished"
-            " WHERE job_id = ?1 AND finished_at IS NULL AND status = 'queued' LIMIT 1) UNION ALL"
-            f" SELECT * FROM ({_GLANCE} AND status != 'queued' ORDER BY id DESC LIMIT ?2) LIMIT ?2",
+            " WHERE job_id = ?1 AND finished_at IS NULL AND status = 'queued' LIMIT 1) AS q"
+            f" UNION ALL SELECT * FROM ({_GLANCE} AND status != 'queued' ORDER BY id DESC LIMIT ?2)"
+            " AS others LIMIT ?2",
             [job_id, limit],
         )
         return list(map(Glance._make, rows))
@@ -136,13 +137,13 @@ class History:
         now: int,
     ) -> int | None:
         """The new row's id, or None if its first slot already has one."""
-        inserted = self._db.execute(
+        inserted = self._db.insert(
             "INSERT INTO runs (job_id, revision, origin, trigger, slot, last_slot, slots, status,"
             " reason, created_at, finished_at) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
             " ON CONFLICT DO NOTHING",
             [job.id, job.revision, origin, trigger, *slots, status, reason, now, now],
         )
-        return inserted.lastrowid if inserted.rowcount else None
+        return inserted or None
 
     def set_reason(self, run_id: int, reason: str) -> None:
         self._db.execute("UPDATE runs SET reason = ? WHERE id = ?", [reason, run_id])

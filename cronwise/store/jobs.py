@@ -40,7 +40,7 @@ class Jobs:
         return next(iter(self.where("name = ?", name)), None)
 
     def all(self, ended_too: bool) -> list[Job]:
-        return self.where(f"{'1' if ended_too else IS_LIVE} ORDER BY name")
+        return self.where(f"{'TRUE' if ended_too else IS_LIVE} ORDER BY name")
 
     def has_name(self, name: str) -> bool:
         return bool(self._db.value("SELECT 1 FROM jobs WHERE name = ?", [name]))
@@ -56,7 +56,7 @@ class Jobs:
         earlier = self._db.value("SELECT value FROM meta WHERE key = 'loaded'")
         if earlier != source:
             self._db.execute("UPDATE jobs SET source = ? WHERE source = ?", [source, earlier])
-            self._db.execute("REPLACE INTO meta VALUES ('loaded', ?)", [source])
+            self._db.put("meta", "key, value", "loaded", source)
 
     def as_of(self, job: Job, revision: int) -> Job:
         """The job under an earlier definition, if that is still kept."""
@@ -106,18 +106,19 @@ class Jobs:
         if job.id:
             self._db.execute(_UPDATE, [*values, job.id])
         else:
-            job.id = self._db.execute(_INSERT, values).lastrowid or 0
+            job.id = self._db.insert(_INSERT, values)
         if revised_at is not None:
-            inserted = self._db.execute(
+            job.revision = self._db.insert(
                 "INSERT INTO revisions (job_id, created_at, definition) VALUES (?, ?, ?)",
                 [job.id, revised_at, job.definition],
             )
-            job.revision = inserted.lastrowid or 0
             self._db.execute("UPDATE jobs SET revision = ? WHERE id = ?", [job.revision, job.id])
 
     def _this_change(self) -> int:
         if self._numbered[0] != self._db.transactions:
-            self._db.execute("UPDATE meta SET value = value + 1 WHERE key = 'changes'")
+            self._db.execute(
+                "UPDATE meta SET value = CAST(value AS BIGINT) + 1 WHERE key = 'changes'"
+            )
             self._numbered = (self._db.transactions, self.latest_change())
         return self._numbered[1]
 
@@ -131,7 +132,7 @@ class Jobs:
                 *(job.calendar_id, job.id, old_cursor, job.revision),
             ],
         )
-        return moved.rowcount == 1
+        return moved == 1
 
     def end_if_exhausted(self, job_id: int) -> bool:
         ended = self._db.execute(
@@ -139,7 +140,7 @@ class Jobs:
             f" WHERE id = ? AND exhausted AND {IS_LIVE}",
             [job_id],
         )
-        return ended.rowcount == 1
+        return ended == 1
 
     def delete(self, job_id: int) -> None:
         self.changed = True
@@ -150,7 +151,9 @@ class Jobs:
     def latest_change(self) -> int:
         return int(self._db.value("SELECT value FROM meta WHERE key = 'changes'"))
 
-    def due_times(self, since: int | None, zone: str, boot: str) -> Iterator[tuple[int, int]]:
+    def due_times(
+        self, since: int | None, zone: str | None, boot: str | None
+    ) -> Iterator[tuple[int, int]]:
         """When each job that changed after `since`, or each job at all, next needs a look.
 
         One that was planned in another zone or boot, or whose due time is damaged, needs it now.
@@ -160,8 +163,8 @@ class Jobs:
             "SELECT due, id FROM (SELECT id, CASE"
             "   WHEN system_zone != :zone OR boot != :boot THEN 0"
             f"  WHEN due_at NOT BETWEEN 0 AND {END_OF_TIME} THEN 0"
-            "   ELSE CAST(due_at AS INTEGER) END AS due"
+            "   ELSE CAST(due_at AS BIGINT) END AS due"
             f" FROM jobs {changed or 'NOT INDEXED'} WHERE changed > :since AND {IS_LIVE}"
-            ") WHERE due IS NOT NULL",
+            ") AS planned WHERE due IS NOT NULL",
             {"since": since or 0, "zone": zone, "boot": boot},
         )

@@ -8,13 +8,11 @@ _HIGHEST_BY_WAITING = PRIORITIES.index("high")
 _READY = "status = 'queued' AND NOT held AND waits_for IS NULL"
 _FROM_READY = f"FROM runs INDEXED BY runs_ready WHERE {_READY}"
 _SINCE = "max(created_at, coalesce(due_at, 0))"  # A retry's delay does not count.
-_NUMBERS = ", ".join(
-    f"CAST(coalesce({x}, 0) AS INTEGER)" for x in ("aged_priority", "turn", _SINCE)
-)
+_NUMBERS = ", ".join(f"CAST(coalesce({x}, 0) AS BIGINT)" for x in ("aged_priority", "turn", _SINCE))
 _CANDIDATE = f"SELECT runs.id, runs.lane, {_NUMBERS}"  # A damaged row must still be in order.
 _IN_ORDER = "ORDER BY aged_priority DESC, turn, id"
 _FIRST = f"SELECT id {_FROM_READY} {{}} ORDER BY lane, aged_priority DESC, turn, id LIMIT 1"
-_WANTED = f"(?1 OR runs.lane GLOB '{NO_WORKER}*')"
+_WANTED = f"(?1 OR instr(runs.lane, '{NO_WORKER}') = 1)"
 _HEADS = (
     f"WITH RECURSIVE heads (id, name, priority, place, since) AS ({_CANDIDATE} FROM runs"
     f" WHERE id = ({_FIRST.format('AND lane IS NOT NULL')}) AND {_WANTED}"
@@ -63,6 +61,6 @@ class Lanes:
         self._db.execute(
             f"UPDATE runs INDEXED BY runs_ready SET aged_priority = {aged}"
             f" WHERE {_READY} AND aged_priority < {_HIGHEST_BY_WAITING} AND aged_priority < {aged}"
-            " AND origin NOT GLOB 'backfill.*'",
+            " AND instr(origin, 'backfill.') != 1",
             {"now": now, "ageing": ageing},
         )

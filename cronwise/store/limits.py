@@ -23,7 +23,7 @@ class Limits:
         if names is None:
             rows = self._db.rows(query)
         else:
-            rows = self._db.rows(f"{query} WHERE name IN {each()}", [as_list(names)])
+            rows = self._db.rows(f"{query} WHERE name IN {each(kind='TEXT')}", [as_list(names)])
         return {
             name: Resource(name, capacity, starts and period and Rate(starts, period), full_at)
             for name, capacity, starts, period, full_at in rows
@@ -31,10 +31,8 @@ class Limits:
 
     def save_resource(self, resource: Resource) -> None:
         name, capacity, rate, full_at = resource
-        self._db.execute(
-            "REPLACE INTO resources VALUES (?, ?, ?, ?, ?)",
-            [name, capacity, *(rate or (None, None)), full_at],
-        )
+        columns = "name, capacity, starts, period, full_at"
+        self._db.put("resources", columns, name, capacity, *(rate or (None, None)), full_at)
 
     def delete_resource(self, name: str) -> None:
         self._db.execute("DELETE FROM resources WHERE name = ?", [name])
@@ -46,7 +44,7 @@ class Limits:
         return {row[0]: Group(*row) for row in rows}
 
     def save_group(self, group: Group) -> None:
-        self._db.execute("REPLACE INTO groups VALUES (?, ?, ?)", group)
+        self._db.put("groups", "name, workers, weight", *group)
 
     def delete_group(self, name: str) -> None:
         self._db.execute("DELETE FROM groups WHERE name = ?", [name])

@@ -23,9 +23,9 @@ class Links:
 
     def to(self, target: str, ties: Sequence[str]) -> list[Link]:
         """From the oldest job to the newest."""
-        query = f"{_SELECT} WHERE target = ? AND tie IN {each()} ORDER BY job_id"
+        query = f"{_SELECT} WHERE target = ? AND tie IN {each(kind='TEXT')} ORDER BY job_id"
         return list(map(Link._make, self._db.rows(query, [target, as_list(ties)])))
 
     def all(self, ties: Sequence[str]) -> list[Link]:
-        query = f"{_SELECT} WHERE tie IN {each()} ORDER BY job_id"
+        query = f"{_SELECT} WHERE tie IN {each(kind='TEXT')} ORDER BY job_id"
         return list(map(Link._make, self._db.rows(query, [as_list(ties)])))

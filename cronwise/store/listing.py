@@ -48,7 +48,7 @@ class Listing:
     ) -> list[Job]:
         """By name, which holds `part` and sorts after `after`."""
         # The plus keeps it on the index of names, so that it can stop at the end of the page.
-        return self._by_name("1" if ended_too else f"+{IS_LIVE}", group, part, after, limit)
+        return self._by_name("TRUE" if ended_too else f"+{IS_LIVE}", group, part, after, limit)
 
     def failing(self, group: str | None, after: str, limit: int, part: str = "") -> list[Job]:
         """Their latest run failed, or an alert has said that they are overdue or broken."""
@@ -56,13 +56,13 @@ class Listing:
 
     def _by_name(self, condition: str, *parameters: object) -> list[Job]:
         return self._jobs.where(
-            f"{_JOB_IS_SEEN} AND {condition} AND instr(lower(name), lower(?2)) AND name > ?3"
+            f"{_JOB_IS_SEEN} AND {condition} AND instr(lower(name), lower(?2)) > 0 AND name > ?3"
             " ORDER BY name LIMIT ?4",
             *parameters,
         )
 
     def soonest(self, group: str | None, limit: int) -> list[Job]:
-        ids = f"SELECT id FROM jobs WHERE state = 'active' AND due_at AND {_JOB_IS_SEEN}"
+        ids = f"SELECT id FROM jobs WHERE state = 'active' AND due_at > 0 AND {_JOB_IS_SEEN}"
         return self._jobs.where(
             f"jobs.id IN ({ids} ORDER BY due_at LIMIT ?2) ORDER BY due_at, name", group, limit
         )
@@ -89,7 +89,7 @@ class Listing:
     ) -> list[Stored]:
         """Newest first. Those of no job are in no group. Those `asked_for` say by whom."""
         own = "" if job_id is None else f"AND events.job_id = {job_id:d}"
-        own += """ AND instr(detail, '"by":')""" if asked_for else ""
+        own += """ AND instr(detail, '"by":') > 0""" if asked_for else ""
         in_group = f"events.job_id IS NOT NULL AND {_GROUP.format('events.job_id')} = ?1"
         return self._events.where(
             f"(?1 IS NULL OR {in_group}) AND events.id < ?2 {own} ORDER BY events.id DESC LIMIT ?3",

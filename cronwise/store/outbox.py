@@ -12,7 +12,7 @@ _FREE_TO_GO = (
     "state = 'pending' AND NOT EXISTS (SELECT 1 FROM outbox other INDEXED BY outbox_by_target"
     " WHERE (other.job_id, other.channel, other.fingerprint)"
     " = (outbox.job_id, outbox.channel, outbox.fingerprint) AND (other.state = 'sending'"
-    " OR (other.state = 'pending' AND other.tries AND other.id < outbox.id"
+    " OR (other.state = 'pending' AND other.tries > 0 AND other.id < outbox.id"
     " AND (outbox.kind = 'recovered' OR outbox.channel = 'ping'))))"
 )
 

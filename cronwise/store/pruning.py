@@ -22,7 +22,7 @@ _FLOW_NEEDS_IT = (
     f"({_IS_IN_A_FLOW}) AND (EXISTS (SELECT 1 FROM runs other INDEXED BY runs_in_flows"
     f" WHERE {IN_FLOWS} AND other.origin = runs.origin AND other.slot = runs.slot)"
     " OR EXISTS (SELECT 1 FROM runs other INDEXED BY runs_unresolved WHERE unresolved IS NOT NULL"
-    " AND other.slot = runs.slot AND runs.origin || '/' GLOB other.origin || '/*'))"
+    " AND other.slot = runs.slot AND instr(runs.origin || '/', other.origin || '/') = 1))"
 )
 # Were it gone when a job before it ends, it would get a second row. IN_FLOWS leaves out the roots
 # that a schedule started, and a row may stand for many slots.
@@ -65,15 +65,13 @@ class Pruning:
         return int(event_id) if limit_then <= keep_runs else 0
 
     def mark_swept(self, event_id: int, keep_runs: int) -> None:
-        self._db.execute(
-            "REPLACE INTO meta VALUES ('swept', ?)", [json.dumps([event_id, keep_runs])]
-        )
+        self._db.put("meta", "key, value", "swept", json.dumps([event_id, keep_runs]))
 
     def grown_jobs(self, after_event: int, limit: int) -> Grown | None:
         rows = self._db.rows(
             "SELECT job_id, count(*), max(id) FROM (SELECT id, job_id FROM events WHERE id > ?"
             " AND kind NOT IN ('job.added', 'run.queued', 'run.started') ORDER BY id LIMIT ?"
-            ") GROUP BY job_id",
+            ") AS news GROUP BY job_id",
             [after_event, limit],
         )
         if not rows:
@@ -160,4 +158,4 @@ class Pruning:
             "DELETE FROM events WHERE id IN (SELECT id FROM events INDEXED BY events_by_age"
             " WHERE run_id IS NULL AND at < ? LIMIT ?)",
             [cutoff, limit],
-        ).rowcount
+        )

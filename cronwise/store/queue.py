@@ -1,5 +1,6 @@
 """Runs on their way: queued, claimed, and finished."""
 
+import os
 from typing import NamedTuple
 
 from cronwise.core.job import Job
@@ -53,7 +54,8 @@ def select_ready(how: str, condition: str) -> str:
     return (
         "SELECT runs.id, runs.job_id, CAST(name AS TEXT), origin, slot, attempt,"
         " CASE WHEN trigger != 'catch_up' THEN runs.due_at END,"
-        " coalesce(trace, printf('%032x', runs.id)), CAST(coalesce(definition, '') AS TEXT),"
+        f" coalesce(trace, substr('{'0' * 32}' || runs.id, length('' || runs.id) + 1)),"
+        " CAST(coalesce(definition, '') AS TEXT),"
         f" waits_for, inputs FROM runs {how} CROSS JOIN jobs ON jobs.id = runs.job_id"
         f" LEFT JOIN revisions ON revisions.id = runs.revision WHERE {condition}"
     )
@@ -82,10 +84,11 @@ class Queue:
 
     def load(self, job_id: int) -> Load:
         (counts,) = self._db.rows(
-            "SELECT total(status = 'running' AND NOT guest),"
-            " total(status = 'queued' AND NOT guest), total(trigger = 'catch_up'),"
-            " total(status = 'queued' AND NOT held AND NOT guest AND waits_for IS NOT NULL),"
-            f" total(guest) FROM runs INDEXED BY runs_unfinished WHERE {_IN_LINE}",
+            "SELECT count(*) FILTER (WHERE status = 'running' AND NOT guest),"
+            " count(*) FILTER (WHERE status = 'queued' AND NOT guest),"
+            " count(*) FILTER (WHERE trigger = 'catch_up'), count(*) FILTER"
+            " (WHERE status = 'queued' AND NOT held AND NOT guest AND waits_for IS NOT NULL),"
+            f" count(*) FILTER (WHERE guest) FROM runs INDEXED BY runs_unfinished WHERE {_IN_LINE}",
             [job_id],
         )
         return Load(*map(int, counts))
@@ -98,7 +101,7 @@ class Queue:
         return Load(running, unfinished - running)
 
     def busy_workers(self, among: list[int] | None = None) -> int:
-        query = "SELECT total(takes_worker) FROM runs WHERE status = 'running'"
+        query = "SELECT count(*) FROM runs WHERE status = 'running' AND takes_worker"
         if among is None:
             return int(self._db.value(query))
         return int(self._db.value(f"{query} AND id IN {each()}", [as_list(among)]))
@@ -107,27 +110,27 @@ class Queue:
         """The new run's id, or None if this attempt at this slot already has a row."""
         origin, slot, trigger, root, root_priority, trace, attempt = request
         lane, priority = lane_of(job.spec), priority_of(job.spec, origin, root_priority)
-        inserted = self._db.execute(
+        inserted = self._db.insert(
             "INSERT INTO runs (job_id, revision, origin, slot, last_slot, attempt, trigger, status,"
             " created_at, due_at, priority, aged_priority, turn, lane, takes_worker, guest,"
             " at_once, held, waits_for, look_at, root, root_priority, trace)"
             " VALUES (?1, ?2, ?3, ?4, ?4, ?5, ?6, 'queued', ?7, ?8, ?9, ?9, ?10, ?11, ?12, ?13,"
             " ?14, ?15, ?16, CASE WHEN ?16 != 'upstream' THEN 0 END, ?17, coalesce(?18, ?9),"
-            " coalesce(?19, lower(hex(randomblob(16))))) ON CONFLICT DO NOTHING",
+            " ?19) ON CONFLICT DO NOTHING",
             [
                 *(job.id, job.revision, origin, slot, attempt, trigger, now, due_at, priority),
                 # By its slot, a backfill would go before every run that is on time.
                 slot if backfill_of(origin) is None else now,
                 *(encode_lane(lane), lane.takes_worker, is_guest(origin), *line),
-                *(root, root_priority, trace),
+                *(root, root_priority, trace or os.urandom(16).hex()),
             ],
         )
-        return inserted.lastrowid if inserted.rowcount else None
+        return inserted or None
 
     def add_attempt(self, job: Job, after: Run, due_at: int, now: int, by_hand: bool) -> int:
         """A retry keeps its run's place in the job's line. One asked for by hand goes last."""
         lane = lane_of(job.spec)
-        inserted = self._db.execute(
+        return self._db.insert(
             "INSERT INTO runs (job_id, revision, origin, slot, last_slot, attempt, trigger, status,"
             " created_at, due_at, look_at, priority, aged_priority, turn, lane, takes_worker,"
             " guest, at_once, held, waits_for, by_hand, root, root_priority, trace, inputs)"
@@ -140,7 +143,6 @@ class Queue:
             | {"lane": encode_lane(lane), "takes_worker": lane.takes_worker}
             | {"guest": is_guest(after.origin), "by_hand": by_hand, "root": after.root},
         )
-        return inserted.lastrowid or 0
 
     def follow_revision(self, job: Job, queued: list[Run]) -> None:
         """An edit also applies to the runs that have yet to start."""
@@ -173,7 +175,9 @@ class Queue:
             if held:
                 released.append([now, run_id])
         if released:
-            self._db.execute_many("UPDATE runs SET held = 0, ready_at = ? WHERE id = ?", released)
+            self._db.execute_many(
+                "UPDATE runs SET held = FALSE, ready_at = ? WHERE id = ?", released
+            )
         return ahead > 0
 
     def raise_priority(self, run_id: int, priority: int) -> None:
@@ -196,8 +200,10 @@ class Queue:
             [run_id],
         )
 
-    def claims(self) -> list[Claim]:
-        return list(map(Claim._make, self._db.rows(_SELECT_CLAIMS)))
+    def claims(self, node: str = "") -> list[Claim]:
+        """Of a cluster's, only those whose runner is that node's."""
+        query = f"{_SELECT_CLAIMS} AND instr(runner, ?) = 1" if node else _SELECT_CLAIMS
+        return list(map(Claim._make, self._db.rows(query, [node] if node else [])))
 
     def ask_to_stop(self, run_id: int, reason: str) -> None:
         self._db.execute(

@@ -26,7 +26,7 @@ class Reminders:
 
     def next_due(self) -> int | None:
         """A damaged time is passed over, until the next daemon wakes them all."""
-        query = f"SELECT CAST(min(due_at) AS INTEGER) FROM reminders WHERE due_at < {END_OF_TIME}"
+        query = f"SELECT CAST(min(due_at) AS BIGINT) FROM reminders WHERE due_at < {END_OF_TIME}"
         soonest: int | None = self._db.value(query)
         return soonest
 
@@ -39,4 +39,4 @@ class Reminders:
 
     def save(self, job_id: int, due_at: int | None, sent: set[int]) -> None:
         slots = " ".join(map(str, sent))
-        self._db.execute("REPLACE INTO reminders VALUES (?, ?, ?)", [job_id, due_at, slots])
+        self._db.put("reminders", "job_id, due_at, sent", job_id, due_at, slots)

@@ -3,8 +3,12 @@
 import json
 from contextlib import AbstractContextManager
 from functools import cached_property
+from importlib.util import find_spec
+from typing import TYPE_CHECKING
 
 from cronwise.core.clock import ClockHistory, Jump
+from cronwise.core.errors import BadInput
+from cronwise.host.home import Home
 from cronwise.store.backfills import Backfills
 from cronwise.store.bookings import Bookings
 from cronwise.store.calendars import Calendars
@@ -25,15 +29,38 @@ from cronwise.store.outbox import Outbox
 from cronwise.store.pruning import Pruning
 from cronwise.store.queue import Queue
 from cronwise.store.reminders import Reminders
+from cronwise.store.sqlite import Sqlite
 from cronwise.store.streaks import Streaks
 from cronwise.store.tokens import Tokens
 from cronwise.store.waiting import Waiting
 from cronwise.store.watches import Watches
 
+if TYPE_CHECKING:
+    from cronwise.store.postgres.cluster import Cluster
+
+
+def require_cluster_extra() -> None:
+    if not all(map(find_spec, ("procrastinate", "psycopg"))):
+        raise BadInput(
+            "a cluster needs the extra `cluster`, as in: "
+            "pipx inject cronwise procrastinate 'psycopg[binary]'"
+        )
+
+
+def open_store(home: Home, busy_timeout: float) -> "Store":
+    if home.url is None:
+        return Store(Sqlite(home.database, busy_timeout))
+    require_cluster_extra()
+    from cronwise.store.postgres.cluster import Cluster
+    from cronwise.store.postgres.connection import Postgres
+
+    connection = Postgres(home.url, busy_timeout)
+    return Store(connection, Cluster(connection))
+
 
 class Store:
-    def __init__(self, path: str, busy_timeout: float) -> None:
-        self._db = Database(path, busy_timeout)
+    def __init__(self, db: Database, cluster: "Cluster | None" = None) -> None:
+        self._db, self.cluster = db, cluster
         self._data_version: int | None = None
         self.jobs = Jobs(self._db)
         self.queue = Queue(self._db)
@@ -76,6 +103,10 @@ class Store:
     def stamp(self) -> object:
         return self._db.stamp
 
+    @property
+    def skew(self) -> int:
+        return self._db.skew
+
     def clock(self, now: int) -> ClockHistory:
         stored = self._db.value("SELECT value FROM meta WHERE key = 'clock'")
         if stored is None:
@@ -86,7 +117,7 @@ class Store:
         return ClockHistory(seen, tuple(Jump(*each) for each in jumps), corrections)
 
     def save_clock(self, clock: ClockHistory) -> None:
-        self._db.execute("REPLACE INTO meta VALUES ('clock', ?)", [json.dumps(clock)])
+        self._db.put("meta", "key, value", "clock", json.dumps(clock))
 
     def check_integrity(self, largest: int) -> None:
         self._db.check_integrity(largest)

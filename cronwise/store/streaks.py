@@ -24,6 +24,6 @@ class Streaks:
 
     def save(self, job_id: int, streak: Streak) -> None:
         if streak.failures:
-            self._db.execute("REPLACE INTO streaks VALUES (?, ?, ?)", [job_id, *streak])
+            self._db.put("streaks", "job_id, failures, open_until", job_id, *streak)
         else:
             self._db.execute("DELETE FROM streaks WHERE job_id = ?", [job_id])

@@ -21,10 +21,9 @@ class Tokens:
         return [digest for (digest,) in self._db.rows("SELECT digest FROM tokens")]
 
     def add(self, token: Token, digest: str) -> Token:
-        added = self._db.execute(
-            "INSERT INTO tokens VALUES (NULL, ?, ?, ?, ?, ?)", [*token[1:], digest]
-        )
-        return token._replace(id=added.lastrowid or 0)
+        columns = "name, role, group_name, created_at, digest"
+        insert = f"INSERT INTO tokens ({columns}) VALUES (?, ?, ?, ?, ?)"
+        return token._replace(id=self._db.insert(insert, [*token[1:], digest]))
 
     def delete(self, token_id: int) -> None:
         self._db.execute("DELETE FROM tokens WHERE id = ?", [token_id])
@@ -33,7 +32,9 @@ class Tokens:
 
     def keep_only(self, digests: list[str]) -> None:
         """With none of their logins or answers."""
-        self._db.execute(f"DELETE FROM tokens WHERE digest NOT IN {each()}", [as_list(digests)])
+        self._db.execute(
+            f"DELETE FROM tokens WHERE digest NOT IN {each(kind='TEXT')}", [as_list(digests)]
+        )
         self._db.execute("DELETE FROM logins")
         self._db.execute("DELETE FROM answers")
 

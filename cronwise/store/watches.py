@@ -22,7 +22,7 @@ class Watches:
         return Watch(*rows[0]) if rows else Watch()
 
     def save(self, job_id: int, watch: Watch) -> None:
-        self._db.execute("REPLACE INTO watches VALUES (?, ?, ?, ?)", [job_id, *watch])
+        self._db.put("watches", "job_id, succeeded_at, troubled, overdue_at", job_id, *watch)
 
     def next_deadline(self) -> int | None:
         soonest: int | None = self._db.value(
@@ -43,5 +43,5 @@ class Watches:
         return self._db.rows(
             "SELECT CAST(name AS TEXT), coalesce(succeeded_at, 0) FROM jobs"
             " LEFT JOIN watches ON job_id = id WHERE state IN ('active', 'paused')"
-            " OR (state = 'done' AND succeeded_at) ORDER BY name"
+            " OR (state = 'done' AND succeeded_at > 0) ORDER BY name"
         )

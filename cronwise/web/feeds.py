@@ -4,12 +4,15 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query, Response
 
+from cronwise.core.errors import CronwiseError
 from cronwise.operations.exporting import export_jobs
 from cronwise.operations.metrics import prometheus_text
 from cronwise.operations.observers import observe_if_possible
 from cronwise.web.access import FEED, Reader
 from cronwise.web.api.common import answers_with_text
 from cronwise.web.errors import Json
+
+_MOST_IN_A_CALENDAR = 1000  # Some take a fifth of a second each.
 
 routes, open_routes = APIRouter(tags=["feeds"]), APIRouter(tags=["feeds"])
 
@@ -34,5 +37,7 @@ def calendar(
     space: Reader,
     token: Annotated[str | None, Query(description="A viewer's, in place of the header.")] = None,
 ) -> Response:
-    """As `cronwise export --format ics` prints it."""
+    """As `cronwise export --format ics` prints it, for up to 1,000 jobs."""
+    if space.store.listing.counts(space.group).jobs > _MOST_IN_A_CALENDAR:
+        raise CronwiseError("a feed has at most 1,000 jobs. Use a token of one group.")
     return Response(export_jobs(space, "ics").text, media_type="text/calendar")

@@ -12,7 +12,6 @@ from cronwise.core.durations import rough_duration
 from cronwise.core.instants import format_instant
 from cronwise.core.text import counted, printable
 from cronwise.core.tokens import Right
-from cronwise.host.presence import daemon_info
 from cronwise.operations import phrases
 from cronwise.web.assets import SCRIPT, STYLE
 
@@ -61,5 +60,5 @@ def render(request: Request, template: str, status: int = 200, /, **values: Any)
     if visit:
         space = request.state.space
         common |= {"now": space.clock(), "zone": space.system_zone(), "may": visit.token.may}
-        common["has_daemon"] = daemon_info(space.home) is not None
+        common["has_daemon"] = space.daemon() is not None
     return HTMLResponse(_TEMPLATES.get_template(template).render(common | values), status)

@@ -11,12 +11,34 @@ from contextlib import closing
 from importlib.metadata import version
 from pathlib import Path
 
-from bench import agenda, burst, commands, endurance, flows, footprint, lateness, pruning, web
+from bench import (
+    agenda,
+    burst,
+    cluster,
+    commands,
+    endurance,
+    flows,
+    footprint,
+    lateness,
+    pruning,
+    web,
+)
 from bench.stage import Stage
 
 SECTIONS = {
     module.__name__.rpartition(".")[2]: module
-    for module in (lateness, burst, flows, footprint, commands, agenda, web, endurance, pruning)
+    for module in (
+        lateness,
+        burst,
+        flows,
+        footprint,
+        commands,
+        agenda,
+        web,
+        endurance,
+        pruning,
+        cluster,
+    )
 }
 
 

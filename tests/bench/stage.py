@@ -17,11 +17,11 @@ WORKERS = 8
 
 class Stage:
     def __init__(self, folder):
-        self._folder, self._places, self._made = folder, [], 0
+        self.folder, self._places, self._made = folder, [], 0
 
     def place(self, kind):
         self._made += 1
-        scratch = self._folder / str(self._made)
+        scratch = self.folder / str(self._made)
         scratch.mkdir()
         self._places.append(kind(scratch))
         return self._places[-1]

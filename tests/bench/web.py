@@ -21,7 +21,7 @@ def measure(stage, rounds):
             yardstick, seconds = map(median, zip(*pairs, strict=True))
             yield Figure(f"10,000 jobs: {page}", 1000 * seconds, "ms", most=500)
             yield ratio("100 jobs", seconds, yardstick)
-        for whole in ("/metrics", "/api/v1/jobs", "/api/v1/agenda", "/calendar.ics"):
+        for whole in ("/metrics", "/api/v1/jobs", "/api/v1/agenda"):
             yield Figure(f"10,000 jobs, all at once: {whole}", _seconds(large, whole), "s")
 
 

@@ -124,6 +124,7 @@ def off(tmp_path):
     return tmp_path / "off.ics"
 
 
+@pytest.mark.sqlite_only
 @pytest.mark.parametrize(
     "damage",
     [

@@ -13,7 +13,6 @@ from cronwise.operations.exceptions import move_occurrence, skip_occurrence, und
 from cronwise.operations.free_time import first_free
 from cronwise.operations.limits import set_resource
 from cronwise.operations.states import pause_jobs
-from cronwise.operations.why import story
 from support.flows import running, why
 from support.servers import http_server
 from support.waiting import wait_for
@@ -114,7 +113,7 @@ def test_bookings_fill_a_capacity_at_each_moment_and_may_touch(rig):
 
 
 def test_a_booking_holds_runs_up_and_says_which(rig, monkeypatch):
-    monkeypatch.setattr(story, "daemon_info", lambda home: {})
+    monkeypatch.setattr(rig.space, "daemon", dict)
     rig.add("job", cron="0 2,5,9 * * *", resource="db")
     assert [format_instant(item.start)[11:16] for item in booked(rig, 1, 4).held_up] == ["02:00"]
     booked(rig, 8, 4)

@@ -15,6 +15,8 @@ from cronwise.operations.importing import Input, Manner, apply_job_file, import_
 from cronwise.operations.states import pause_jobs
 from support.rig import Rig
 
+pytestmark = pytest.mark.own_rig
+
 
 @contextmanager
 def two_homes():
@@ -52,6 +54,7 @@ VALUES = {
     "JOB": st.just("root"),
     "JOB[:ENDING]": st.sampled_from(["root", "root:failure"]),
     "RESOURCE": st.sampled_from(["db", ["db", "été"]]),
+    "QUEUE": st.just("gpu"),
     "GROUP": st.just("batch"),
     "N": st.integers(1, 1000),
     "TAG": st.lists(any_text, max_size=3),

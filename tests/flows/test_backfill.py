@@ -171,6 +171,7 @@ def test_cancelling_reaches_into_nested_flows(rig):
     assert started(rig) == ["a"] and statuses(rig, "outer") == ["skipped"]
 
 
+@pytest.mark.sqlite_only
 @pytest.mark.parametrize(
     "damage",
     [

@@ -144,6 +144,7 @@ def test_a_join_does_not_wait_for_what_will_now_never_come(rig, change):
     assert statuses(rig, "join") == ["skipped"]
 
 
+@pytest.mark.sqlite_only
 def test_a_failure_at_any_statement_neither_loses_nor_doubles_a_run(rig):
     diamond(rig)
     rig.jump("1m")

@@ -13,6 +13,7 @@ from random import Random
 from types import SimpleNamespace
 from unittest.mock import patch
 
+import pytest
 from graph_model import GRACE, TICK, Model, is_met, random_edges, random_plan
 from hypothesis import Phase, given, note, settings
 from hypothesis import strategies as st
@@ -26,6 +27,8 @@ from cronwise.operations.definitions import edit_job
 from cronwise.operations.limits import set_group, set_resource
 from cronwise.operations.states import cancel_jobs, pause_jobs, resume_jobs
 from support.rig import Rig
+
+pytestmark = pytest.mark.own_rig
 
 SEARCH = int(os.environ.get("GRAPH_EXAMPLES", "0"))
 LONGEST_WAIT = 120  # In seconds. It is more than any retry's delay, jitter or timeout here.

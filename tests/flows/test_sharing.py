@@ -6,13 +6,12 @@ import pytest
 
 from cronwise.operations.limits import set_group, set_resource
 from cronwise.operations.manual_runs import request_run
-from cronwise.operations.why import story
 from support.flows import running, started, statuses, why
 
 
 @pytest.fixture(autouse=True)
-def why_believes_in_the_rig_s_daemon(monkeypatch):
-    monkeypatch.setattr(story, "daemon_info", lambda home: {})
+def why_believes_in_the_rig_s_daemon(rig, monkeypatch):
+    monkeypatch.setattr(rig.space, "daemon", dict)
 
 
 def due(rig, names, delay="1s", **options):

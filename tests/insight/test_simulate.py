@@ -1,6 +1,7 @@
 import tempfile
 from contextlib import closing
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -8,6 +9,8 @@ from cronwise.core.durations import HOUR, MINUTE
 from cronwise.operations.simulation import simulate
 from cronwise.operations.states import pause_jobs
 from support.rig import Rig
+
+pytestmark = pytest.mark.own_rig
 
 jobs = st.fixed_dictionaries(
     {

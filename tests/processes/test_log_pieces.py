@@ -44,7 +44,7 @@ def test_log_keeps_head_and_tail_within_its_cap(cap, sizes):
             assert writer.log_size == stored_size(folder, 1) <= cap
         writer.close()
         assert writer.output_size == total
-        kept = kept_stretches(b"".join(LogReader(folder, 1).read(total)), total)
+        kept = kept_stretches(b"".join(LogReader.on_disk(folder, 1).read(total)), total)
     if total <= cap:
         assert len(kept) == 1
     else:
@@ -55,7 +55,12 @@ def test_log_keeps_head_and_tail_within_its_cap(cap, sizes):
 @given(CAPS, SIZES, st.randoms())
 def test_follower_sees_each_byte_once_or_a_mark_for_it(cap, sizes, random):
     with tempfile.TemporaryDirectory() as folder:
-        writer, reader, total, seen = LogWriter(folder, 1, cap), LogReader(folder, 1), 0, b""
+        writer, reader, total, seen = (
+            LogWriter(folder, 1, cap),
+            LogReader.on_disk(folder, 1),
+            0,
+            b"",
+        )
         for size in sizes:
             writer.write(output(total, size))
             total += size
@@ -74,7 +79,7 @@ def test_output_that_cannot_be_written_is_a_marked_gap(tmp_path):
     folder.unlink()
     writer.write(output(100, 50))
     writer.close()
-    text = b"".join(LogReader(str(folder), 1).read(170))
+    text = b"".join(LogReader.on_disk(str(folder), 1).read(170))
     assert list(map(len, kept_stretches(text, 170))) == [0, 50, 0]
 
 

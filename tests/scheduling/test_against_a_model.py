@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import pytest
 from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
@@ -14,6 +15,8 @@ from cronwise.core.instants import format_instant
 from cronwise.operations.states import cancel_jobs, pause_jobs, resume_jobs
 from cronwise.store.database import StoreLocked
 from support.rig import Rig
+
+pytestmark = pytest.mark.own_rig
 
 WORKERS, GRACE, CATCH_UP_LIMIT, MAX_QUEUED, MAX_RUNNING = 3, 1500, 3, 2, 2
 PRIORITIES = ["low", "medium", "critical"]

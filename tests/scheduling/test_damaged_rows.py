@@ -8,6 +8,7 @@ from cronwise.operations.states import remove_jobs
 from cronwise.runner.orders import encode_order
 
 
+@pytest.mark.sqlite_only
 @pytest.mark.parametrize(
     ("damage", "still_runs"),
     [

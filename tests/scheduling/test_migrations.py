@@ -5,6 +5,7 @@ import pytest
 
 from cronwise.core.errors import CronwiseError
 from cronwise.store.migrations import APPLICATION_ID, MIGRATIONS
+from cronwise.store.sqlite import Sqlite
 from cronwise.store.store import Store
 from support.rig import Rig
 
@@ -22,11 +23,12 @@ def version_and_tables(path):
         return db.execute("PRAGMA user_version").fetchone()[0], tables
 
 
+@pytest.mark.sqlite_only
 def test_a_later_step_is_applied_once_and_keeps_the_data(rig, next_step):
     rig.add("job", every="1m")
     next_step("CREATE TABLE later (x);\n")
     for _ in range(2):
-        with closing(Store(rig.home.database, 1)) as store:
+        with closing(Store(Sqlite(rig.home.database, 1))) as store:
             assert store.jobs.named("job").spec.every == 60_000
     version, tables = version_and_tables(rig.home.database)
     assert version == len(MIGRATIONS) and "later" in tables
@@ -36,7 +38,7 @@ def test_a_step_that_fails_halfway_leaves_no_trace(rig, next_step):
     before = version_and_tables(rig.home.database)
     next_step("CREATE TABLE later (x);\nCREATE TABLE later (x);\n")
     with pytest.raises(CronwiseError):
-        Store(rig.home.database, 1)
+        Store(Sqlite(rig.home.database, 1))
     assert version_and_tables(rig.home.database) == before
 
 

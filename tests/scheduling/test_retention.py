@@ -1,5 +1,4 @@
 import os
-import sqlite3
 from contextlib import closing
 from itertools import islice
 
@@ -8,8 +7,7 @@ from cronwise.runner.logs import LogWriter
 
 
 def count(rig, table):
-    with closing(sqlite3.connect(rig.home.database)) as db:
-        return db.execute(f"SELECT count(*) FROM {table}").fetchone()[0]
+    return rig.space.store._db.value(f"SELECT count(*) FROM {table}")
 
 
 def run_with_output(rig, times, size):

@@ -24,6 +24,8 @@ from cronwise.operations.retention import prune
 from cronwise.operations.workspace import Workspace
 from cronwise.runner.journal import Ended, JournalWriter, start_journal
 from cronwise.runner.orders import decode_order
+from cronwise.store.postgres.connection import Postgres
+from cronwise.store.sqlite import Sqlite
 from cronwise.store.store import Store
 
 RUNNER = "by-hand"
@@ -34,6 +36,8 @@ def instant(text):
 
 
 class Rig:
+    postgres = None  # With `pytest --postgres`, the server whose databases stand behind the store.
+
     def __init__(self, folder, start="2027-01-04T00:00:00Z", **settings):
         self.now = instant(start)
         self.zone = "UTC"
@@ -41,6 +45,7 @@ class Rig:
         self.home = Home.under(str(folder))
         self.home.create()
         self.config = Config(**settings)
+        self._database = self.postgres and self.postgres.new_database()
         self.space = self._open()  # For commands. The daemon has its own connection.
         self.caller = Caller(str(folder), None)
         self.running = {}  # Orders, by run id.
@@ -57,8 +62,13 @@ class Rig:
         self.scheduler = None
         self.restart()
 
+    def open_store(self, busy_timeout=0.05):
+        if self.postgres:
+            return Store(Postgres(self.postgres.url(self._database), busy_timeout))
+        return Store(Sqlite(self.home.database, busy_timeout))
+
     def _open(self):
-        store = Store(self.home.database, busy_timeout=0.05)
+        store = self.open_store()
         return Workspace(self.home, self.config, store, lambda: self.now, lambda: self.zone)
 
     def restart(self):
@@ -177,3 +187,5 @@ class Rig:
         self.space.store.close()
         os.close(self._journal_file)
         os.close(self._control)
+        if self.postgres:
+            self.postgres.sql("postgres", f"DROP DATABASE {self._database} WITH (FORCE)")

@@ -10,6 +10,7 @@ from starlette.testclient import TestClient
 
 from cronwise.core.instants import format_instant
 from cronwise.operations.tokens import create_token
+from cronwise.operations.workspace import Workspace
 from cronwise.web.app import create_app
 from cronwise.web.site import Site
 from support.product import Daemon
@@ -43,7 +44,9 @@ class WebRig(Rig):
 
     def __init__(self, folder):
         super().__init__(folder, format_instant(int(time.time() - 86_400) * 1000))
-        self.app = create_app(Site(self.home, self.config, frozenset(["cron.example"])))
+        site = Site(self.home, self.config, frozenset(["cron.example"]))
+        site.open = lambda: Workspace(self.home, self.config, self.open_store(busy_timeout=10))
+        self.app = create_app(site)
 
     def token(self, role, group=None):
         return create_token(self.space, f"{role}-{group or 'all'}", role, group)[1]

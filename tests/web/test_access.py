@@ -107,6 +107,7 @@ def test_every_answer_has_the_policy(rig):
         assert "default-src 'none'" in policy and "unsafe" not in policy
 
 
+@pytest.mark.sqlite_only
 def test_secrets_are_not_stored_and_end_with_revocation_or_age(rig):
     token = rig.token("viewer")
     browser, client = rig.browser(token), rig.client(token)

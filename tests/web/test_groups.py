@@ -8,14 +8,14 @@ from cronwise.operations.backfills import Wish, start_backfill
 from cronwise.operations.bookings import book
 from cronwise.operations.manual_runs import request_run
 from cronwise.operations.states import remove_jobs
-from cronwise.operations.why import story
+from cronwise.operations.workspace import Workspace
 
 OURS, THEIRS = {"group": "ours"}, {"group": "secret-group"}
 
 
 @pytest.fixture
 def rig(rig, monkeypatch):
-    monkeypatch.setattr(story, "daemon_info", lambda home: {})
+    monkeypatch.setattr(Workspace, "daemon", lambda space: {})
     rig.add("secret-old", cron="0 * * * *", fail_fast=True, **THEIRS)
     rig.add("secret-holder", manual=True, resource="db,secret-disk", **THEIRS)
     rig.add("secret-inner", manual=True, **THEIRS)

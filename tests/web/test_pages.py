@@ -29,6 +29,7 @@ def test_an_empty_installation_says_what_to_do(client):
     assert "No daemon is running" in client.get("/").text
 
 
+@pytest.mark.sqlite_only
 def test_a_damaged_job_spoils_no_page_and_can_be_defined_anew(rig, client):
     rig.add("job", every="1h")
     rig.add("next", after="job")

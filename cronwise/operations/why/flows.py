@@ -5,11 +5,11 @@ from cronwise.core.flow_kinds import RATE
 from cronwise.core.graph import reachable
 from cronwise.core.job import State
 from cronwise.core.lanes import decode_lane
+from cronwise.core.nodes import unserved
 from cronwise.core.origins import backfill_of
 from cronwise.core.room import Lack
 from cronwise.core.run import Run, Status, Trigger
 from cronwise.core.text import counted, listed
-from cronwise.host.presence import daemon_info
 from cronwise.operations.flows.context import UPSTREAM, Flow, Graph, ending_in_words
 from cronwise.operations.flows.entering import outer_run
 from cronwise.operations.flows.nests import inner_flow
@@ -103,11 +103,17 @@ def tell_inner_runs(story: Story, outer: Run) -> None:
 def tell_what_it_lacks(story: Story, who: str, run: Run) -> None:
     """For a run that is ready to start."""
     space, lane, room = story.space, decode_lane(run.lane or ""), room_now(story.space)
-    room.workers = (daemon_info(space.home) or {}).get("workers", room.workers)
+    room.workers = (
+        room.workers if room.seats else (space.daemon() or {}).get("workers", room.workers)
+    )
     lack, name = room.shortage(lane) or (None, "")
     resource, rate = room.resource(name), space.config.max_starts_per_second
     running = space.store.history.newest(None, Status.RUNNING)[::-1]
-    if lack == Lack.RESOURCE:
+    if not room.is_served(lane):
+        story.say(f"{who} is waiting, as {unserved(lane.queue)}", Lack.QUEUE)
+    elif lack == Lack.QUEUE:
+        story.say(f"{who} is waiting for a free worker of the queue {name}", Lack.QUEUE)
+    elif lack == Lack.RESOURCE:
         holders = [run for run in running if name in decode_lane(run.lane or "").resources]
         held_by = some([f"run {run.id} of {run.job}" for run in holders])
         story.say(f"{who} is waiting for the resource {name}, held by {held_by}", lack)

@@ -26,6 +26,7 @@ _LACKED = {
     "resource": "the resource {}",
     "booking": "a booking of {}",
     "rate": "the rate of {}",
+    "queue": "a free worker of the queue {}",
     "quota": "the quota of the group {}",
 }
 

@@ -10,6 +10,7 @@ from cronwise.core.text import counted
 from cronwise.core.windows import window_at
 from cronwise.core.zones import load_zone, offset_at
 from cronwise.operations import breaker
+from cronwise.operations.advice import queue_warning
 from cronwise.operations.flows.context import Graph
 from cronwise.operations.why.calendar import (
     tell_of_last_left_out,
@@ -167,5 +168,7 @@ def _outlook(story: Story) -> None:
         story.say(f"next due {story.time(coming)}, in {rough_duration(coming - story.now)}")
     if job.spec.after:
         tell_of_coming_flow(story)
+    if "queue" not in story.causes and (warning := queue_warning(story.space, job.spec)):
+        story.say(warning, "queue")
     if job.state != State.DONE and not job.spec.manual:
         tell_present_outage(story)

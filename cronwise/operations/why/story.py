@@ -9,7 +9,6 @@ from cronwise.core.instants import format_optional, in_zone, parse_instant
 from cronwise.core.job import Job
 from cronwise.core.run import Run
 from cronwise.core.zones import load_zone
-from cronwise.host.presence import daemon_info
 from cronwise.operations.reports import run_to_json
 from cronwise.operations.sight import Sight
 from cronwise.operations.workspace import Workspace
@@ -20,7 +19,7 @@ NOTICEABLE = SECOND  # A shorter wait is not worth a word.
 class Story:
     def __init__(self, space: Workspace, job: Job) -> None:
         self.space, self.job, self.now = space, job, space.clock()
-        self.has_daemon = daemon_info(space.home) is not None
+        self.has_daemon = space.daemon() is not None
         self.job_events = space.store.events.about(job.id)
         self.sight, self.zone = Sight(space), space.zone_of(job)
         self.slot: int | None = None

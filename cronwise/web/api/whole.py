@@ -6,7 +6,6 @@ from fastapi import APIRouter, Query, Request
 
 from cronwise.core import kinds
 from cronwise.core.options import read_flag
-from cronwise.host.presence import daemon_info
 from cronwise.operations import limits
 from cronwise.operations.agenda import MOST_DAYS, agenda, days_ahead
 from cronwise.operations.sight import Sight
@@ -22,7 +21,7 @@ routes = APIRouter(tags=["installation"])
 def status(space: Reader) -> Json:
     """`daemon` is null unless one is scheduling. The others are counts."""
     counts = space.store.listing.counts(space.group)
-    return Json({"daemon": daemon_info(space.home), **counts._asdict()})
+    return Json({"daemon": space.daemon(), **counts._asdict()})
 
 
 @routes.get("/resources", **answers_with(list[schemas.Resource]))

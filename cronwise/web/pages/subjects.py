@@ -13,11 +13,11 @@ from cronwise.operations import breaker
 from cronwise.operations.advice import job_warnings
 from cronwise.operations.dead_letters import can_resume_flow
 from cronwise.operations.dependencies import named_jobs
+from cronwise.operations.logs import end_of_log
 from cronwise.operations.reports import coming_runs, report_job
 from cronwise.operations.sight import Sight
 from cronwise.operations.why.slots import explain, explain_run
 from cronwise.operations.workspace import Workspace
-from cronwise.runner.logs import last_lines
 from cronwise.web.access import Reader
 from cronwise.web.pages.job_form import as_typed
 from cronwise.web.rendering import render
@@ -37,7 +37,7 @@ class Log(NamedTuple):
 
 
 def _log(space: Workspace, run: Run) -> Log:
-    text = last_lines(space.home.job_logs(run.job_id), run.id, _LINES, _SIZE)
+    text = end_of_log(space, run, _LINES, _SIZE)
     is_whole = run.output_size <= _SIZE and text.count("\n") + 1 < _LINES
     return Log(run, re.sub(r"\x1b\[[0-9;?]*[A-Za-z]", "", text), is_whole)
 
@@ -69,7 +69,7 @@ def job_page(request: Request, space: Reader, reference: str) -> Response:
         story=story.sentences,
         dead=dead,
         can_resume=dead and can_resume_flow(space, dead),
-        warnings=job_warnings(job.spec) if is_readable else [],
+        warnings=job_warnings(space, job.spec) if is_readable else [],
         coming=coming_runs(job, story.now, 3) if report.next_run_at else [],
         settings=_settings(job),
         runs=runs[:_HISTORY],

@@ -1,0 +1,69 @@
+"""A daemon of a cluster. It schedules as the local one does, and hands its runs to workers."""
+
+from contextlib import suppress
+from dataclasses import replace
+
+from cronwise.cluster.member import Member
+from cronwise.cluster.sweeping import Sweeper
+from cronwise.core.nodes import DAEMON
+from cronwise.daemon.drain import Drain
+from cronwise.daemon.event_log import EventLog
+from cronwise.daemon.loop import Daemon
+from cronwise.daemon.settings import Settings
+from cronwise.host.presence import Presence
+from cronwise.operations.workspace import Workspace
+from cronwise.store.database import StoreUnavailable
+from cronwise.store.postgres.connection import CHANGES
+
+
+class ClusterDaemon(Daemon):
+    """Its own runner is only for alerts and calendars."""
+
+    def __init__(
+        self, space: Workspace, settings: Settings, presence: Presence, signals: int, log: EventLog
+    ) -> None:
+        super().__init__(space, settings, presence, signals, log)
+        self._member = Member(space, DAEMON, [], self._scheduler.collector, self._runner)
+        self._sweeper = Sweeper(space)
+        self._member.cluster.connection.listen([CHANGES])
+
+    def _make_a_pass(self) -> None:
+        member = self._member
+        member.cluster.connection.forget_news()
+        has_beaten = member.beat_if_due()
+        if member.has_reconnected():
+            self._sweeper.start_afresh()
+        if has_beaten:
+            nodes = member.cluster.nodes.all()
+            self._sweeper.sweep(nodes)
+            pool = sum(node.workers for node in nodes)
+            self._space.config = replace(self._space.config, workers=max(1, pool))
+            self._scheduler.look_at_queue()  # A worker that was silent may be back.
+        super()._make_a_pass()
+
+    def _do_chores(self) -> None:
+        nodes = self._member.cluster.nodes
+        if not self._chores.are_due(self._quiet()):
+            return
+        if not nodes.take_chores():
+            self._chores.put_off()
+            return
+        try:
+            super()._do_chores()
+        finally:
+            nodes.give_back_chores()
+
+    def _say_hello(self) -> None:
+        """Joining has."""
+
+    def _say_goodbye(self, drain: Drain) -> None:
+        with suppress(StoreUnavailable):
+            self._member.leave()
+            self._log.show_new_events(self._space.store)
+
+    def _news(self) -> list[int]:
+        return self._member.descriptors()
+
+    def _time_to_wait(self) -> float:
+        usual = super()._time_to_wait()
+        return usual if self._log.in_trouble else min(usual, self._member.time_to_wait())

@@ -1,0 +1,164 @@
+"""A worker's one loop: take orders from the engine, give them to a runner, and record results."""
+
+import select
+import time
+from contextlib import suppress
+from dataclasses import replace
+
+from cronwise.cluster.member import Member
+from cronwise.cluster.shipping import Shipper
+from cronwise.core.nodes import WORKER
+from cronwise.core.text import counted, listed
+from cronwise.daemon.drain import STOP_SIGNALS, Drain
+from cronwise.daemon.event_log import STDOUT, EventLog
+from cronwise.daemon.own_files import OwnFiles
+from cronwise.daemon.runners import OwnRunner
+from cronwise.daemon.settings import Settings
+from cronwise.host import fifo
+from cronwise.host.pause import pause
+from cronwise.host.presence import Presence
+from cronwise.host.supervisor import Supervisor
+from cronwise.operations.collector import Collector
+from cronwise.operations.flows.news import carry_on
+from cronwise.operations.orders import for_this_worker
+from cronwise.operations.workspace import Workspace
+from cronwise.runner.orders import Start
+from cronwise.store.database import StoreUnavailable
+from cronwise.store.postgres.engine import channels
+
+# Seconds.
+_SOON = 0.25
+_SAME_SIGNAL_WITHIN = 0.1
+
+
+class Worker:
+    def __init__(
+        self, space: Workspace, settings: Settings, presence: Presence, signals: int, log: EventLog
+    ) -> None:
+        space.config = replace(space.config, workers=settings.workers or space.config.workers)
+        self._space, self._settings, self._signals, self._log = space, settings, signals, log
+        self._queues = settings.queues or []
+        self._files, self._supervisor = OwnFiles(space.home, presence), Supervisor()
+        self._collector = Collector(space)
+        self._runner = OwnRunner(space.home, self._collector)
+        self._member = Member(space, WORKER, self._queues, self._collector, self._runner)
+        self._engine, self._connection = (
+            self._member.cluster.engine,
+            self._member.cluster.connection,
+        )
+        self._shipper = Shipper(space, self._collector)
+        self._drain: Drain | None = None
+        self._is_ready = False
+
+    def run(self) -> None:
+        try:
+            while not (self._drain and self._drain.is_over()):
+                self._try_a_pass()
+                if not (self._drain and self._drain.is_over()):
+                    self._wait()
+            with suppress(StoreUnavailable):
+                self._member.leave()
+            if not (left := len(self._collector.claims)):
+                self._runner.dismiss()
+                self._shipper.tidy(at_once=True)
+            reason = f"{counted(left, 'job')} left to the runner, for as long as the lease lasts"
+            self._log.say(self._space.clock(), "worker.stopped", reason if left else "it was idle")
+        finally:
+            self._runner.close()
+
+    def _try_a_pass(self) -> None:
+        try:
+            self._make_a_pass()
+        except (StoreUnavailable, OSError) as error:
+            self._log.report_trouble(self._space.clock(), error)
+        else:
+            self._log.report_trouble(self._space.clock(), None)
+        self._log.flush()
+        self._supervisor.feed_watchdog()
+
+    def _make_a_pass(self) -> None:
+        collector, runner, member = self._collector, self._runner, self._member
+        self._files.check()
+        if not self._is_ready:
+            self._get_ready()
+        may_have_changed = self._connection.has_news() or self._log.in_trouble
+        self._connection.forget_news()
+        may_have_changed |= member.beat_if_due() | member.has_reconnected()
+        runner.reap()
+        if not self._drain:
+            may_have_changed |= runner.maintain(quiet=not collector.claims)
+        has_results = collector.read()
+        self._shipper.ship()
+        if has_results or (may_have_changed and self._has_work()):
+            orders = self._exchange()
+            if runner.link:
+                runner.link.send(orders)
+        if has_results or may_have_changed:
+            collector.committed()
+        self._shipper.tidy()
+        runner.check()
+
+    def _get_ready(self) -> None:
+        self._connection.listen(channels(self._queues))
+        # The lock is everyone's, and a worker is the likeliest to be cut off with it in hand.
+        self._connection.let_go_after(3)
+        self._collector.discover()
+        self._member.beat_if_due()
+        places = counted(self._space.config.workers, "place")
+        self._log.say(self._space.clock(), "worker.started", f"{places} for {listed(self._queues)}")
+        self._supervisor.tell("READY=1")
+        self._is_ready = True
+
+    def _has_work(self) -> bool:
+        room = self._space.config.workers - len(self._collector.claims)
+        return not self._drain and self._engine.has_work(self._queues, room)
+
+    def _exchange(self) -> list[Start]:
+        """Results go in and orders come out, in one transaction."""
+        space, member, name = self._space, self._member, self._runner.name
+        with space.store.transaction():
+            now = space.clock()
+            self._collector.record(now)
+            carry_on(space.store, space.config, now)
+            running = self._engine.finish_what_has_ended(member.engine_id, member.node.key)
+            if name is None or self._drain or not member.is_on_record():
+                return []
+            fetched = self._engine.fetch(
+                member.engine_id, name, self._queues, space.config.workers - running
+            )
+        return [
+            for_this_worker(space, name, *each)._replace(lease=member.lease) for each in fetched
+        ]
+
+    def _wait(self) -> None:
+        link, clock, in_trouble = self._runner.link, time.monotonic(), self._log.in_trouble
+        writers = [link.pipe] if link and link.unsent else []
+        writers += [STDOUT] if self._log.unwritten else []
+        readers = [self._signals]
+        limits = [self._supervisor.feed_at - clock]
+        limits += [self._drain.leave_at - clock] if self._drain else []
+        limits += [_SOON] if in_trouble or link is None else []
+        if not in_trouble:  # In trouble, wake-ups would only make it fail faster.
+            limits.append(self._member.time_to_wait())
+            limits += [self._shipper.look_at - clock] if self._collector.claims else []
+            readers += [self._files.wake, *self._member.descriptors()]
+        readable, writable, _ = select.select(readers, writers, [], max(0, min(limits)))
+        if link and link.pipe in writable:
+            link.flush()
+        if self._files.wake in readable:
+            fifo.read_available(self._files.wake)
+        if self._signals in readable and STOP_SIGNALS & set(fifo.read_available(self._signals)):
+            self._on_stop_signal()
+
+    def _on_stop_signal(self) -> None:
+        """Its heartbeats go on meanwhile, unlike those of the engine's own worker."""
+        if self._drain:
+            self._drain.kill_runs()
+        else:
+            self._supervisor.tell("STOPPING=1")
+            self._member.node = self._member.node._replace(is_draining=True)
+            length = self._settings.drain
+            self._drain = Drain(self._space, self._collector, self._log, length, WORKER)
+        if self._collector.claims:
+            pause(_SAME_SIGNAL_WITHIN)
+            fifo.read_available(self._signals)

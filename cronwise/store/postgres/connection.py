@@ -1,0 +1,254 @@
+"""The PostgreSQL connection. After it breaks, the next use makes a new one."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager, suppress
+from typing import Any
+
+import psycopg
+from psycopg.types.numeric import Int8Dumper
+from psycopg.types.string import StrDumper
+
+from cronwise.core.errors import BadInput, CronwiseError
+from cronwise.core.text import printable
+from cronwise.core.urls import without_password
+from cronwise.host.system_clock import wall_clock
+from cronwise.store.database import (
+    Database,
+    Parameters,
+    StoreLocked,
+    StoreRefused,
+    StoreUnavailable,
+)
+from cronwise.store.postgres.dialect import translate
+from cronwise.store.postgres.migrating import LOCKS, STEPS, WRITING, migrate
+from cronwise.store.sqlite import Sqlite
+
+CHANGES = "cronwise"  # The channel on which each commit that wrote is announced.
+
+# So that a network which drops packets ends in an error. The URL may say otherwise.
+_PATIENCE = {"connect_timeout": 5, "keepalives_idle": 5, "tcp_user_timeout": 15_000}
+_SETTINGS = (
+    "SET search_path = cronwise; SET jit = off;"
+    "SET default_transaction_isolation = 'read committed';"
+    # Every query was written for an index, and tables grow faster than their statistics.
+    "SET enable_seqscan = off; SET enable_bitmapscan = off"
+)
+_LET_GO = "SET idle_in_transaction_session_timeout = '{}s'"
+_STATE = "SELECT version, commits, floor(extract(epoch FROM clock_timestamp()) * 1000)::bigint"
+_STATE += " FROM control"
+
+
+class Postgres(Database):
+    def __init__(self, url: str, busy_timeout: float) -> None:
+        self._url, self._busy_timeout, self.shown = url, busy_timeout, without_password(url)
+        self._session = [_LET_GO.format(10)]  # What each new connection is told.
+        self._is_in_transaction = self._has_news = False
+        self._commits = self._own_commits = self._writes = self._rollbacks = 0
+        self.connections = 0  # How many it has made.
+        try:
+            self._options = _PATIENCE | psycopg.conninfo.conninfo_to_dict(url)
+        except (psycopg.Error, UnicodeError):  # Its message would quote the password.
+            raise BadInput(
+                "the database's URL cannot be read. Write it like postgresql://USER@HOST/NAME, "
+                "with each of @ / ? % in a password as its %XX."
+            ) from None
+        self._connect()
+
+    def _connect(self) -> None:
+        try:
+            connection = psycopg.connect(
+                psycopg.conninfo.make_conninfo("", **self._options),
+                autocommit=True,
+                prepare_threshold=2,
+                cursor_factory=psycopg.RawCursor,
+                client_encoding="utf8",
+            )
+        except psycopg.Error as error:
+            raise self._explain(error) from None
+        connection.prepared_max = 500
+        # Of one type whatever their size, so that a statement is prepared only once.
+        connection.adapters.register_dumper(int, Int8Dumper)
+        connection.adapters.register_dumper(str, StrDumper)
+        connection.add_notify_handler(self._heard)
+        self._connection, self._cursor = connection, connection.cursor()
+        try:
+            self._prepare()
+        except BaseException as error:
+            connection.close()
+            raise self._explain(error) if isinstance(error, psycopg.Error) else error from None
+        self.connections, self._has_news = self.connections + 1, True
+
+    def _prepare(self) -> None:
+        cursor = self._cursor
+        cursor.execute(_SETTINGS)
+        is_new = cursor.execute("SELECT to_regclass('control')").fetchall() == [(None,)]
+        if is_new or cursor.execute(_STATE).fetchall()[0][0] < len(STEPS):
+            migrate(self._connection)
+        cursor.execute(f"SET lock_timeout = {max(1, round(self._busy_timeout * 1000))}")
+        self._read_state()
+        for statement in self._session:
+            cursor.execute(statement)
+
+    def _read_state(self, first: str = "") -> None:
+        asked_at, result = wall_clock(), self.send(first + _STATE)
+        while result.nextset():
+            pass
+        version, self._commits, now = result.fetchall()[0]
+        # It read its clock between our two readings. The skew stays, unless that rules it out.
+        self.skew = min(max(self.skew, now - wall_clock()), now - asked_at)
+        if version > len(STEPS):
+            raise StoreRefused(
+                f"the database {printable(self.shown)} is from a newer cronwise (schema {version}; "
+                f"this one knows {len(STEPS)}). Upgrade cronwise to use it."
+            )
+
+    def send(self, sql: str, values: list[object] | None = None) -> psycopg.Cursor[Any]:
+        """In PostgreSQL's own SQL. Read its result before sending the next."""
+        if self._connection.closed and not self._is_in_transaction:
+            self._connect()
+        try:
+            return self._cursor.execute(sql, values)
+        except psycopg.Error as error:
+            raise self._explain(error) from None
+
+    def count_as_written(self) -> None:
+        """For a change that `send` has made, so that its commit is announced."""
+        self._writes += 1
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        writes = self._writes
+        try:
+            self._read_state(f"BEGIN; SELECT pg_advisory_xact_lock({LOCKS}, {WRITING}); ")
+            self._is_in_transaction = True
+            self.transactions += 1
+            yield
+            if self._writes == writes:
+                self.send("COMMIT")
+            else:
+                self.send(f"UPDATE control SET commits = commits + 1; NOTIFY {CHANGES}; COMMIT")
+                self._commits, self._own_commits = self._commits + 1, self._own_commits + 1
+        except BaseException:
+            self._rollbacks += 1
+            try:
+                self._connection.execute("ROLLBACK")
+            except psycopg.Error:
+                self._connection.close()
+            raise
+        finally:
+            self._is_in_transaction = False
+
+    def look_for_commits(self) -> int:
+        self._read_state()
+        return self._commits - self._own_commits + self.connections
+
+    @property
+    def stamp(self) -> object:
+        return self._commits - self._own_commits, self._writes, self._rollbacks
+
+    def execute(self, sql: str, parameters: Parameters = ()) -> int:
+        changed = self.send(*translate(sql, parameters)).rowcount
+        self._writes += changed
+        return changed
+
+    def execute_many(self, sql: str, rows: Iterable[Parameters]) -> None:
+        for row in rows:
+            self.execute(sql, row)
+
+    def insert(self, sql: str, parameters: Parameters) -> int:
+        new_id = int(self.value(f"{sql} RETURNING id", parameters) or 0)
+        self._writes += bool(new_id)
+        return new_id
+
+    def rows(self, sql: str, parameters: Parameters = ()) -> list[Any]:
+        return self.send(*translate(sql, parameters)).fetchall()
+
+    def stream(self, sql: str, parameters: Parameters = ()) -> Iterator[Any]:
+        return iter(self.rows(sql, parameters))
+
+    def let_go_after(self, seconds: int) -> None:
+        """A node that freezes, or is cut off, with the lock in hand must not stop the others."""
+        self._keep_telling(_LET_GO.format(seconds))
+
+    def listen(self, channels: list[str]) -> None:
+        for channel in channels:
+            self._keep_telling(f'LISTEN "{channel}"')
+
+    def _keep_telling(self, statement: str) -> None:
+        self.send(statement)
+        self._session.append(statement)
+
+    def _heard(self, notice: psycopg.Notify) -> None:
+        self._has_news |= notice.pid != self._connection.pgconn.backend_pid
+
+    def fileno(self) -> int | None:
+        """It gets readable when there may be news."""
+        return None if self._connection.closed else self._connection.fileno()
+
+    def has_news(self) -> bool:
+        """Whether another connection has notified a channel since `forget_news`. It never waits."""
+        link = self._connection.pgconn
+        try:
+            link.consume_input()
+            while notice := link.notifies():
+                self._has_news |= notice.be_pid != link.backend_pid
+        except psycopg.Error:
+            self._connection.close()
+            return True
+        return self._has_news
+
+    def forget_news(self) -> None:
+        self._has_news = False
+
+    def last_ids(self) -> dict[str, int]:
+        return dict(
+            self.send(
+                "SELECT replace(sequencename, '_id_seq', ''), last_value FROM pg_sequences"
+                " WHERE schemaname = 'cronwise' AND last_value IS NOT NULL"
+            ).fetchall()
+        )
+
+    def set_last_id(self, table: str, last: int) -> None:
+        self.send(f"SELECT setval('{table}_id_seq', $1)", [max(1, last)])
+
+    def fill(self, table: str, columns: list[str], rows: Iterable[Any]) -> None:
+        self.send(f"DELETE FROM {table}")
+        self.count_as_written()
+        try:
+            with self._cursor.copy(f"COPY {table} ({', '.join(columns)}) FROM STDIN") as copy:
+                for row in rows:
+                    copy.write_row(row)
+        except psycopg.Error as error:
+            raise self._explain(error) from None
+
+    def copy_to(self, path: str) -> None:
+        with closing(Sqlite(path, 0)) as copy, closing(Postgres(self._url, 0)) as source:
+            source.let_go_after(0)
+            source.send("BEGIN ISOLATION LEVEL REPEATABLE READ")
+            source._is_in_transaction = True
+            with copy.transaction():
+                last_ids, tables = source.last_ids(), copy.columns()
+                for table, columns in tables.items():
+                    copy.fill(table, columns, source._all_rows(table, columns))
+                for table in last_ids.keys() & tables.keys():
+                    copy.set_last_id(table, last_ids[table])
+            copy.value("PRAGMA journal_mode = DELETE")
+
+    def _all_rows(self, table: str, columns: list[str]) -> Iterator[Any]:
+        self.send(f"DECLARE of_{table} CURSOR FOR SELECT {', '.join(columns)} FROM {table}")
+        while rows := self.send(f"FETCH 5000 FROM of_{table}").fetchall():
+            yield from rows
+
+    def check_integrity(self, largest: int) -> None:
+        """That is the server's business."""
+
+    def close(self) -> None:
+        with suppress(psycopg.Error):
+            self._connection.close()
+
+    def _explain(self, error: psycopg.Error) -> CronwiseError:
+        shown = printable(self.shown)
+        if isinstance(error, psycopg.errors.LockNotAvailable):
+            return StoreLocked(f"the database {shown} is locked by another node. Try again soon.")
+        cause = str(error).partition("\n")[0].rpartition(" failed: ")[2].removeprefix("FATAL: ")
+        return StoreUnavailable(f"cannot use the database {shown}: {printable(cause.strip())}.")

@@ -1,0 +1,58 @@
+"""The store's SQL, which is SQLite's, as PostgreSQL takes it."""
+
+import re
+from collections.abc import Mapping
+from functools import lru_cache
+
+from cronwise.store.database import Parameters
+
+_REWRITES = (
+    # Hints for SQLite's planner.
+    (r" INDEXED BY \w+| NOT INDEXED", ""),
+    (r"CROSS (?=JOIN \w+ ON)", ""),
+    (r"(?<=[ (])\+(?=[a-z])", ""),
+    # Other spellings.
+    (r"IS NOT (?=')", "IS DISTINCT FROM "),
+    (r"IS (?=\$)", "= "),
+    (r"LIMIT -1", "LIMIT ALL"),
+    (r"LIMIT (\$\d+)", r"LIMIT nullif(\1, -1)"),
+    (r"json_each\((\$\d+|NULL)\)", r"json_array_elements_text(\1::json)"),
+)
+_PARAMETER = re.compile(r"'[^']*'|::|\?(\d*)|:([a-z_]+)")
+
+Key = int | str
+
+
+def translate(sql: str, parameters: Parameters) -> tuple[str, list[object]]:
+    """A parameter that is None is written into it, since PostgreSQL could not tell its type."""
+    items = parameters.items() if isinstance(parameters, Mapping) else enumerate(parameters)
+    values: dict[Key, object] = {key: value for key, value in items if value is not None}
+    text, keys = _translate(sql, tuple(values))
+    return text, [_storable(values[key]) for key in keys]
+
+
+def _storable(value: object) -> object:
+    return value.replace("\0", "\ufffd") if isinstance(value, str) else value
+
+
+@lru_cache(maxsize=2048)
+def _translate(sql: str, given: tuple[Key, ...]) -> tuple[str, list[Key]]:
+    keys: list[Key] = []
+    highest = 0
+
+    def numbered(found: re.Match[str]) -> str:
+        nonlocal highest
+        if found[1] is None and found[2] is None:
+            return found[0]
+        number = int(found[1] or highest + 1)  # As SQLite counts a bare question mark.
+        key: Key = found[2] or number - 1
+        highest = max(highest, number)
+        if key not in given:
+            return "NULL"
+        keys.extend([key] * (key not in keys))
+        return f"${keys.index(key) + 1}"
+
+    sql = _PARAMETER.sub(numbered, sql)
+    for pattern, replacement in _REWRITES:
+        sql = re.sub(pattern, replacement, sql)
+    return sql, keys

@@ -1,0 +1,54 @@
+"""Runs' output, in chunks, where every host can read it."""
+
+from collections.abc import Iterator
+
+from cronwise.store.postgres.connection import Postgres
+
+_AT_ONCE = 8
+
+
+class Logs:
+    """They are written outside of any transaction, so a flood holds up no other node."""
+
+    def __init__(self, db: Postgres) -> None:
+        self._db = db
+
+    def add(self, run_id: int, runner: str | None, start: int, data: bytes) -> None:
+        """With `runner`, only while the run is still that runner's."""
+        self._db.send(
+            "INSERT INTO logs SELECT id, $2, $3 FROM runs WHERE id = $1"
+            " AND ($4 = '' OR (runner = $4 AND status = 'running')) ON CONFLICT DO NOTHING",
+            [run_id, start, data, runner or ""],
+        )
+
+    def drop_between(self, run_id: int, start: int, end: int) -> None:
+        self._db.send(
+            "DELETE FROM logs WHERE run_id = $1 AND start >= $2 AND start < $3",
+            [run_id, start, end],
+        )
+
+    def extent(self, run_id: int) -> tuple[int, int]:
+        """Where it ends in the output, and how much of that is kept."""
+        ((end, size),) = self._db.rows(
+            "SELECT max(start + length(data)), sum(length(data)) FROM logs WHERE run_id = ?",
+            [run_id],
+        )
+        return end or 0, size or 0
+
+    def chunks_from(self, run_id: int, position: int) -> Iterator[tuple[int, bytes]]:
+        """`position` is where a chunk ended."""
+        query = (
+            "SELECT start, data FROM logs WHERE run_id = ? AND start >= ? ORDER BY start LIMIT ?"
+        )
+        while True:
+            yield from (rows := self._db.rows(query, [run_id, position, _AT_ONCE]))
+            if len(rows) < _AT_ONCE:
+                return
+            position = rows[-1][0] + 1
+
+    def ending(self, run_id: int, size: int) -> bytes:
+        rows = self._db.rows(
+            "SELECT data FROM logs WHERE run_id = ? AND start + length(data) > ? ORDER BY start",
+            [run_id, self.extent(run_id)[0] - size],
+        )
+        return b"".join(data for (data,) in rows)[-size:]
