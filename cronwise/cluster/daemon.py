@@ -54,7 +54,8 @@ class ClusterDaemon(Daemon):
             nodes.give_back_chores()
 
     def _say_hello(self) -> None:
-        """Joining has."""
+        """Joining has said so. What is left is to find the runners of an earlier start."""
+        self._scheduler.collector.discover()
 
     def _say_goodbye(self, drain: Drain) -> None:
         with suppress(StoreUnavailable):

@@ -25,9 +25,9 @@ class Shipper:
         self._tidy_at = 0.0
         self.look_at = 0.0
 
-    def ship(self) -> None:
+    def ship(self, ended_only: bool = False) -> None:
         """Call after the collector has read, and before it records: a result follows its log."""
-        is_time = time.monotonic() >= self.look_at
+        is_time = not ended_only and time.monotonic() >= self.look_at
         for claim in self._collector.claims:
             journal = self._collector.journals.get(claim.runner)
             ended = journal.ended.get(claim.id) if journal else None

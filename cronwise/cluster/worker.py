@@ -118,6 +118,8 @@ class Worker:
         space, member, name = self._space, self._member, self._runner.name
         with space.store.transaction():
             now = space.clock()
+            self._collector.read()  # More will have ended during the wait for the lock.
+            self._shipper.ship(ended_only=True)
             self._collector.record(now)
             carry_on(space.store, space.config, now)
             running = self._engine.finish_what_has_ended(member.engine_id, member.node.key)

@@ -14,7 +14,7 @@ from cronwise.host.presence import Presence
 _LARGEST_CHECKED = 16 * 2**20
 
 
-def _serve(settings: Settings, signals: int, log: EventLog) -> None:
+def serve(settings: Settings, signals: int, log: EventLog) -> None:
     home = Home.locate()
     home.create()
     with closing(Presence(home)) as presence:
@@ -25,4 +25,4 @@ def _serve(settings: Settings, signals: int, log: EventLog) -> None:
 
 
 if __name__ == "__main__":
-    sys.exit(main(_serve))
+    sys.exit(main(serve))

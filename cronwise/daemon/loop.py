@@ -100,12 +100,12 @@ class Daemon:
         orders = scheduler.step(runner.name)
         if runner.link is not None:
             runner.link.send(orders)
-        if orders:
+        if scheduler.has_started_any:
             self._quiet_at = time.monotonic() + _QUIET_FOR
         scheduler.after_step()
         if self._echo:
             self._echo.copy(scheduler.collector.claims)
-        if orders and not self._must_tidy:  # Leave the cores to the jobs while they start.
+        if scheduler.has_started_any and not self._must_tidy:  # Leave the cores to the jobs.
             self._tidy_at = time.monotonic() + _QUIET_FOR
         self._must_tidy = True
         if self._echo or self._drain or self._quiet() or time.monotonic() >= self._tidy_at:

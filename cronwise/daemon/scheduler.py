@@ -5,6 +5,7 @@ It never sleeps and reads no clock but the workspace's, so tests step it by hand
 
 from cronwise.core.durations import HOUR, SECOND
 from cronwise.core.errors import BrokenJob
+from cronwise.core.job import Job
 from cronwise.daemon.due_heap import DueHeap
 from cronwise.host.processes import boot_identity
 from cronwise.operations.admission import Moment, admit
@@ -38,6 +39,7 @@ class Scheduler:
         self._look_at_queue = True
         self.collector = Collector(space)
         self.draining = False
+        self.has_started_any = False  # In the last step, here or on a worker.
 
     @property
     def next_due(self) -> int | None:
@@ -53,12 +55,13 @@ class Scheduler:
 
     def step(self, runner: str | None) -> list[Start]:
         """Returns the orders for `runner`. If it raises, nothing was changed or lost."""
-        store = self._space.store
+        store, self.has_started_any = self._space.store, False
         if store.changed_elsewhere():
             self._look_at_queue = True
             self._dispatcher.forget_settings()
             self._load_changes()
-            self.collector.discover()
+            if not store.cluster:  # There, no other process makes claims for our runners.
+                self.collector.discover()
         if self._heap_is_stale or self._zone != self._own_zone():
             self.load()
         has_results = self.collector.read()
@@ -74,7 +77,8 @@ class Scheduler:
                 if admitting := self._time_has_come(now):
                     moment = self._begin(now)
                     due_jobs = self._heap.pop_due(now, self._batch_size())
-                    planned = [(self._admit(job_id, moment), job_id) for job_id in due_jobs]
+                    jobs = store.jobs.these(due_jobs)
+                    planned = [(self._admit(jobs[n], moment), n) for n in due_jobs if n in jobs]
                 carry_on(store, self._space.config, now)
                 self._look_at_queue, self._next_look = False, None
                 orders = self._dispatch(runner, now) if runner and not self.draining else []
@@ -152,12 +156,9 @@ class Scheduler:
                 self._heap_is_stale = True  # Again after the commit, in case there is none.
         return Moment(now, clock.origin, config, self._zone, self._boot)
 
-    def _admit(self, job_id: int, moment: Moment) -> int | None:
+    def _admit(self, job: Job, moment: Moment) -> int | None:
         """Returns when the job is next due."""
         store = self._space.store
-        job = store.jobs.get(job_id)
-        if job is None:
-            return None
         try:
             timetable = job.timetable()
         except BrokenJob as problem:
@@ -183,4 +184,5 @@ class Scheduler:
         self._look_at_queue = carry_on(store, config, now)
         times = (next_look, self._dispatcher.wake_at)
         self._next_look = min((at for at in times if at is not None), default=None)
+        self.has_started_any = bool(orders or errands)
         return hand_over(self._space, orders + errands)

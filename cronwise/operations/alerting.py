@@ -11,7 +11,6 @@ from cronwise.operations.delivery import post, targets, withdraw_repeats
 from cronwise.operations.logs import end_of_log
 from cronwise.operations.occurrences import in_words
 from cronwise.operations.workspace import Workspace
-from cronwise.store.watches import Watch
 
 _TAIL_LINES, _TAIL_SIZE = 20, 2000
 _OVERDUE_A_PASS = 100
@@ -62,9 +61,7 @@ def _deadline(job: Job, since: int, now: int) -> int | None:
 
 
 def _on_success(space: Workspace, job: Job, alert: Alert, now: int) -> None:
-    watches = space.store.watches
-    recovered = watches.get(job.id).troubled
-    watches.save(job.id, Watch(alert.at, False, _deadline(job, alert.at, now)))
+    recovered = space.store.watches.note_success(job.id, alert.at, _deadline(job, alert.at, now))
     if recovered or any(targets(space.config, job, each) for each in ("on_success", "ping")):
         alert = _about_run(space, alert)._replace(
             kind=Kind.RECOVERED if recovered else Kind.SUCCEEDED, reason="a run succeeded"

@@ -45,11 +45,12 @@ class Dispatcher:
         for name in {name for each in chosen for name in each.lane.resources}:
             if room.resource(name).rate:
                 store.limits.save_resource(room.resource(name))
-        orders = []
-        for candidate, run in zip(chosen, store.queue.ready([c.id for c in chosen]), strict=True):
+        orders, ids = [], [each.id for each in chosen]
+        store.queue.claim(ids, runner, now)
+        for candidate, run in zip(chosen, store.queue.ready(ids), strict=True):
             if starts := self._starts():
                 self._starts_full_at = starts.take(now).full_at
-            orders += self._claim(run, runner, self._waited_for(candidate), now)
+            orders += self._begin(run, runner, self._waited_for(candidate), now)
         if (starts := self._starts()) and not starts.tokens(now):
             self.wake_at = starts.next_token_at(now)
         return orders
@@ -127,7 +128,7 @@ class Dispatcher:
         shortage, seen_at = self._shortages.get(candidate.lane, (None, 0))
         return " ".join(shortage) if shortage and seen_at >= candidate.since else None
 
-    def _claim(self, run: Ready, runner: str, waited_for: str | None, now: int) -> list[Start]:
+    def _begin(self, run: Ready, runner: str, waited_for: str | None, now: int) -> list[Start]:
         store, inputs = self._space.store, decode_values(run.inputs) if run.inputs else {}
         try:
             spec = decode_spec(run.definition)
@@ -143,7 +144,6 @@ class Dispatcher:
             store.flows.open_nest(run.id, now, spec.timeout and now + spec.timeout)
             store.flows.note(run.id)
             return []
-        store.queue.claim(run.id, runner, now)
         return [run_order(self._space, run, spec, inputs, runner)]
 
     def _fail(self, run: Ready, reason: str, now: int) -> list[Start]:

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from contextlib import suppress
-from functools import cache
 
 from cronwise.core.clock import BIG_JUMP
 from cronwise.operations import alerting
@@ -24,13 +23,14 @@ def observe(space: Workspace, now: int) -> bool:
     if not store.events.has_unobserved():
         return False
     latest = store.events.latest_id()
-    events, job_with_id = store.events.unobserved(_BATCH), cache(store.jobs.get)
+    events = store.events.unobserved(_BATCH)
+    jobs = store.jobs.these({event.job_id for _, event in events if event.job_id})
     totals: Counter[str] = Counter()
     for _, event in events:
         tally(event, totals)
         if event.kind in ("clock.corrected", "daemon.started"):
             alerting.forget_the_future(space, now)
-        elif event.job_id is not None and (job := job_with_id(event.job_id)):
+        elif job := jobs.get(event.job_id or 0):
             alerting.react(space, event, job, now)
     store.figures.add_to_totals(totals)
     store.events.mark_observed(events[-1][0] if len(events) == _BATCH else latest)

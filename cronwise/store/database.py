@@ -70,6 +70,12 @@ class Database(ABC):
         rows = self.rows(sql, parameters)
         return rows[0][0] if rows else None
 
+    def append(self, table: str, columns: str, *values: object) -> None:
+        """Adds a row. In a transaction, that may wait until a statement names the table."""
+        self.execute(
+            f"INSERT INTO {table} ({columns}) VALUES (?{', ?' * (len(values) - 1)})", values
+        )
+
     def put(self, table: str, columns: str, *values: object) -> None:
         """Adds a row, or replaces the one that has the same value in the first column."""
         key, *others = columns.split(", ")

@@ -8,6 +8,7 @@ from cronwise.store.database import Database
 
 Stored = tuple[int, Event]  # With its id.
 
+_COLUMNS = "at, kind, job_id, job, run_id, detail"
 _OBSERVED = "(SELECT CAST(value AS BIGINT) FROM meta WHERE key = 'observed')"
 _encode = json.JSONEncoder(separators=(",", ":")).encode
 
@@ -26,10 +27,8 @@ class Events:
         **detail: object,
     ) -> None:
         known = {key: value for key, value in detail.items() if value is not None}
-        self._db.execute(
-            "INSERT INTO events (at, kind, job_id, job, run_id, detail) VALUES (?, ?, ?, ?, ?, ?)",
-            [at, kind, job_id, job, run_id, _encode(known) if known else "{}"],
-        )
+        text = _encode(known) if known else "{}"
+        self._db.append("events", _COLUMNS, at, kind, job_id, job, run_id, text)
 
     def latest_id(self) -> int:
         return int(self._db.value("SELECT coalesce(max(id), 0) FROM events"))

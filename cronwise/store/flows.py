@@ -96,8 +96,8 @@ class Flows:
 
     def open_nest(self, run_id: int, now: int, deadline: int | None) -> None:
         self._db.execute(
-            "UPDATE runs SET status = 'running', waits_for = 'flow', started_at = ?, look_at = ?"
-            " WHERE id = ?",
+            "UPDATE runs SET status = 'running', waits_for = 'flow', started_at = ?, look_at = ?,"
+            " runner = NULL WHERE id = ?",
             [now, deadline, run_id],
         )
 

@@ -1,12 +1,12 @@
 """Jobs and their revisions."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import fields, replace
 from operator import attrgetter
 
 from cronwise.core.instants import END_OF_TIME
 from cronwise.core.job import Job
-from cronwise.store.database import Database
+from cronwise.store.database import Database, as_list, each
 
 _NAMES = [field.name for field in fields(Job) if field.name != "avoided"]
 _SAVED = [name for name in _NAMES if name not in ("id", "definition")]
@@ -35,6 +35,9 @@ class Jobs:
 
     def get(self, job_id: int) -> Job | None:
         return next(iter(self.where("jobs.id = ?", job_id)), None)
+
+    def these(self, job_ids: Iterable[int]) -> dict[int, Job]:
+        return {job.id: job for job in self.where(f"jobs.id IN {each()}", as_list(job_ids))}
 
     def named(self, name: str) -> Job | None:
         return next(iter(self.where("name = ?", name)), None)

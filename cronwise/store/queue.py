@@ -188,10 +188,10 @@ class Queue:
         rows = {row[0]: row for row in self._db.rows(_SELECT_CHOSEN, [as_list(run_ids)])}
         return [Ready(*rows[run_id]) for run_id in run_ids]
 
-    def claim(self, run_id: int, runner: str, now: int) -> None:
+    def claim(self, run_ids: list[int], runner: str, now: int) -> None:
         self._db.execute(
-            "UPDATE runs SET status = 'running', runner = ?, started_at = ? WHERE id = ?",
-            [runner, now, run_id],
+            f"UPDATE runs SET status = 'running', runner = ?, started_at = ? WHERE id IN {each()}",
+            [runner, now, as_list(run_ids)],
         )
 
     def unclaim(self, run_id: int) -> None:

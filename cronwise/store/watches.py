@@ -24,6 +24,17 @@ class Watches:
     def save(self, job_id: int, watch: Watch) -> None:
         self._db.put("watches", "job_id, succeeded_at, troubled, overdue_at", job_id, *watch)
 
+    def note_success(self, job_id: int, at: int, overdue_at: int | None) -> bool:
+        """Says whether the job was troubled, which it then no longer is."""
+        is_plain = self._db.execute(
+            "INSERT INTO watches VALUES (?1, ?2, FALSE, ?3) ON CONFLICT (job_id)"
+            " DO UPDATE SET succeeded_at = ?2, overdue_at = ?3 WHERE NOT watches.troubled",
+            [job_id, at, overdue_at],
+        )
+        if not is_plain:
+            self.save(job_id, Watch(at, False, overdue_at))
+        return not is_plain
+
     def next_deadline(self) -> int | None:
         soonest: int | None = self._db.value(
             "SELECT min(overdue_at) FROM watches WHERE overdue_at IS NOT NULL"

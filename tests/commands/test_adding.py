@@ -5,7 +5,7 @@ import pytest
 from cronwise.core.errors import BadInput
 from cronwise.core.names import check_name
 from cronwise.core.spec import JobSpec
-from cronwise.operations.advice import job_warnings
+from cronwise.operations.advice import obstacles
 
 
 def test_add_says_when_and_warns_of_what_would_stop_it(cronwise):
@@ -173,4 +173,4 @@ def test_edit_changes_only_what_is_named(cronwise):
     ],
 )
 def test_the_program_is_checked_only_where_that_is_certain(command, warned):
-    assert bool(job_warnings(JobSpec(command=command, cwd="/"))) == warned
+    assert any(obstacles(JobSpec(command=command, cwd="/"))) == warned

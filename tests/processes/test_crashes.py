@@ -205,7 +205,7 @@ def test_results_survive_the_change_to_a_fresh_runner(cronwise):
         from cronwise.daemon import __main__, runners
         runners.RUNS_A_RUNNER = 2
         sys.argv[1:] = ['{"workers": null, "drain": 30000, "log_format": "text"}']
-        sys.exit(__main__.main())
+        sys.exit(__main__.main(__main__.serve))
     """
     cronwise("add", "job", "--in", "1ms", STORY)
     cronwise("add", "tick", "--every", "100ms", "echo $CRONWISE_RUN_ID $PPID >>ticks")

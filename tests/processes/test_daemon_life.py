@@ -42,7 +42,7 @@ def test_commands_and_results_wake_the_daemon(cronwise):
         from cronwise.daemon import __main__, chores, loop
         loop._LONGEST_WAIT = chores._BETWEEN_SWEEPS = 3600
         sys.argv[1:] = ['{"workers": null, "drain": 0, "log_format": "text"}']
-        sys.exit(__main__.main())
+        sys.exit(__main__.main(__main__.serve))
     """
     daemon = cronwise.daemon(prefix=[sys.executable, "-c", script])
     cronwise("add", "job", "--every", "1h", "true")

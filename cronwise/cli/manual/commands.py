@@ -25,6 +25,7 @@ _EXIT_STATUS = [
 
 _ENVIRONMENT = [
     ("CRONWISE_HOME", "One folder for the database, the logs, the lock and `config.toml`."),
+    ("CRONWISE_DATABASE", "A `postgresql://` URL, which moves every command to that cluster."),
     ("XDG_CONFIG_HOME, XDG_DATA_HOME, XDG_STATE_HOME", "Otherwise, these move the files below."),
     ("NO_COLOR", "If set, nothing is coloured."),
     ("CRONWISE_DEBUG", "If set, an unexpected error shows its traceback."),

@@ -1,5 +1,6 @@
 """The PostgreSQL connection. After it breaks, the next use makes a new one."""
 
+import json
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
 from typing import Any
@@ -44,6 +45,7 @@ class Postgres(Database):
         self._session = [_LET_GO.format(10)]  # What each new connection is told.
         self._is_in_transaction = self._has_news = False
         self._commits = self._own_commits = self._writes = self._rollbacks = 0
+        self._appended: dict[tuple[str, str], list[tuple[object, ...]]] = {}
         self.connections = 0  # How many it has made.
         try:
             self._options = _PATIENCE | psycopg.conninfo.conninfo_to_dict(url)
@@ -106,10 +108,26 @@ class Postgres(Database):
         """In PostgreSQL's own SQL. Read its result before sending the next."""
         if self._connection.closed and not self._is_in_transaction:
             self._connect()
+        if self._appended:
+            self._send_appended(named_in=sql)
         try:
             return self._cursor.execute(sql, values)
         except psycopg.Error as error:
             raise self._explain(error) from None
+
+    def append(self, table: str, columns: str, *values: object) -> None:
+        """Each round trip with the lock in hand holds up every node."""
+        self._appended.setdefault((table, columns), []).append(values)
+        self._writes += 1
+        if not self._is_in_transaction:
+            self._send_appended()
+
+    def _send_appended(self, named_in: str | None = None) -> None:
+        for table, columns in [key for key in self._appended if key[0] in (named_in or key[0])]:
+            names, rows = columns.split(", "), self._appended.pop((table, columns))
+            records = json.dumps([dict(zip(names, row, strict=True)) for row in rows])
+            source = f"json_populate_recordset(NULL::{table}, $1::json)"
+            self.send(f"INSERT INTO {table} ({columns}) SELECT {columns} FROM {source}", [records])
 
     def count_as_written(self) -> None:
         """For a change that `send` has made, so that its commit is announced."""
@@ -123,13 +141,14 @@ class Postgres(Database):
             self._is_in_transaction = True
             self.transactions += 1
             yield
+            self._send_appended()
             if self._writes == writes:
                 self.send("COMMIT")
             else:
                 self.send(f"UPDATE control SET commits = commits + 1; NOTIFY {CHANGES}; COMMIT")
                 self._commits, self._own_commits = self._commits + 1, self._own_commits + 1
         except BaseException:
-            self._rollbacks += 1
+            self._rollbacks, self._appended = self._rollbacks + 1, {}
             try:
                 self._connection.execute("ROLLBACK")
             except psycopg.Error:
