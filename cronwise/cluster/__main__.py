@@ -49,11 +49,11 @@ def _first_free_folder(cluster_home: Home, role: str) -> tuple[Home, Presence]:
 def _key(home: Home) -> str:
     """It lasts as long as the folder and the boot, so copies of a machine do not share it."""
     path = os.path.join(home.state, "key")
-    if not os.path.exists(path):
+    if not (os.path.exists(path) and os.path.getsize(path)):
         with open(os.open(path, os.O_WRONLY | os.O_CREAT, 0o600), "w") as file:
             file.write(os.urandom(8).hex())
     with open(path) as file:
-        seed = f"{file.read()} {boot_identity()}"
+        seed = f"{file.read()} {boot_identity()} {home.state!a}"
     return f"{sha256(seed.encode()).hexdigest()[:12]}-"
 
 

@@ -25,7 +25,11 @@ class ClusterDaemon(Daemon):
         super().__init__(space, settings, presence, signals, log)
         self._member = Member(space, DAEMON, [], self._scheduler.collector, self._runner)
         self._sweeper = Sweeper(space)
+
+    def _get_ready(self) -> None:
         self._member.cluster.connection.listen([CHANGES])
+        self._scheduler.collector.discover()  # The runners of an earlier start.
+        super()._get_ready()
 
     def _make_a_pass(self) -> None:
         member = self._member
@@ -54,8 +58,7 @@ class ClusterDaemon(Daemon):
             nodes.give_back_chores()
 
     def _say_hello(self) -> None:
-        """Joining has said so. What is left is to find the runners of an earlier start."""
-        self._scheduler.collector.discover()
+        """Joining has said so."""
 
     def _say_goodbye(self, drain: Drain) -> None:
         with suppress(StoreUnavailable):

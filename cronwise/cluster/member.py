@@ -37,18 +37,24 @@ class Member:
 
     def beat_if_due(self) -> bool:
         """Says whether it was."""
-        if time.monotonic() < self.beat_at and self._stored == self.node:
-            return False
+        is_due = time.monotonic() >= self.beat_at
+        if is_due:
+            self._beat()
+        if self._stored != self.node:  # Only after the heartbeat, which must wait for no lock.
+            self._join()
+        return is_due
+
+    def _beat(self) -> None:
         # Counted from before the heartbeat, so that it runs out before anyone gives us up.
         lease = since_boot() + self.node.lease / 1000
         self.cluster.connection.look_for_commits()  # Which refuses a newer schema.
-        if self._stored != self.node or not self.cluster.nodes.beat(self.engine_id):
+        self.cluster.connection.replan_if_grown()
+        if not self.cluster.nodes.beat(self.engine_id):
             self._join()
         self.lease = lease
         self.beat_at = time.monotonic() + between_heartbeats(self.node.lease) / 1000
         for runner in self._collector.journals:
             tell_runner(self._space.home, runner, Renew(lease))
-        return True
 
     def _join(self) -> None:
         node, store = self.node, self._space.store

@@ -13,7 +13,7 @@ from cronwise.runner.logs import chunks_from, pieces
 # Seconds.
 _BETWEEN_LOOKS = 0.25
 _BETWEEN_TIDYINGS = 10.0
-_CHUNKS_A_LOOK = 4  # So that a flood costs the database 4 MB a second, and no heartbeat.
+_CHUNKS_A_LOOK = 4  # So a run that floods costs the database only 4 MB a second.
 
 
 class Shipper:
@@ -49,7 +49,8 @@ class Shipper:
         for start, chunk in islice(chunks_from(folder, claim.id, position), most):
             self._logs.add(claim.id, claim.runner, start, chunk)
             position = start + len(chunk)
-        self._shipped[claim.id] = position
+        if most:  # What is shipped at the end may yet be rolled back.
+            self._shipped[claim.id] = position
         if position > before and len(kept := pieces(folder, [claim.id])) > 1:
             with suppress(FileNotFoundError):
                 head_end = kept[0][0] + os.path.getsize(kept[0][1])
@@ -71,3 +72,8 @@ class Shipper:
             with suppress(OSError):
                 os.unlink(path)
         self._spent = spent
+        home, claims = self._home, self._collector.claims
+        in_use = {home.errand_logs, *(home.job_logs(claim.job_id) for claim in claims)}
+        for folder in {os.path.join(home.logs, name) for name in os.listdir(home.logs)} - in_use:
+            with suppress(OSError):  # Unless it is empty.
+                os.rmdir(folder)

@@ -4,15 +4,17 @@ import time
 from collections.abc import Hashable, Iterable
 from typing import TypeVar
 
-from cronwise.core.durations import format_duration
+from cronwise.core.durations import SECOND, format_duration
 from cronwise.core.nodes import ENQUEUED, Node
 from cronwise.core.run import Outcome, Status
 from cronwise.operations.collector import never_started
 from cronwise.operations.endings import finish_claim
 from cronwise.operations.errands import end_errand
 from cronwise.operations.workspace import Workspace
+from cronwise.store.errands import Errand
 
 _FETCHED_WITHIN = 3.0  # Seconds.
+_ASK_AGAIN = 5 * SECOND
 
 Thing = TypeVar("Thing", bound=Hashable)
 
@@ -42,6 +44,10 @@ class Sweeper:
                 self._give_up(node)
         if stale := [job for job in jobs if clock - self._unfetched[job] > _FETCHED_WITHIN]:
             self._take_back(stale)
+        if self._of_strangers():
+            with self._space.change() as now:
+                for errand in self._of_strangers():
+                    end_errand(self._space, errand, "its node has gone", now)
 
     def _give_up(self, node: Node) -> None:
         space, store = self._space, self._space.store
@@ -73,8 +79,18 @@ class Sweeper:
                 ):
                     finish_claim(store, claim, ended, now)
             for errand in store.errands.all(ENQUEUED):
-                if errand.id in jobs.values():
+                if errand.id in jobs.values() and errand.run_id is not None:
+                    # Its condition was never tried, so it has not failed either.
+                    store.waiting.look_at(errand.run_id, now + _ASK_AGAIN)
+                    store.errands.delete(errand)
+                elif errand.id in jobs.values():
                     end_errand(space, errand, reason, now)
+
+    def _of_strangers(self) -> list[Errand]:
+        """A daemon that had been given up may have taken some before it noticed."""
+        errands = self._space.store.errands.all()
+        known = (ENQUEUED, *(node.key for node in self._cluster.nodes.all())) if errands else ()
+        return [errand for errand in errands if not errand.runner.startswith(known)]
 
 
 def _since(known: dict[Thing, float], present: Iterable[Thing]) -> dict[Thing, float]:

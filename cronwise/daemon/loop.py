@@ -52,12 +52,11 @@ class Daemon:
         self._had_terminal = os.isatty(STDOUT)
         self._echo = Echo(space, log) if settings.echo else None
         self._must_load = settings.load is not None
-        self._announced = False
+        self._is_ready = self._announced = False
         self._must_tidy, self._tidy_at = False, 0.0
         self._quiet_at = 0.0
         self._drain: Drain | None = None
         self._apply_flags()
-        log.skip_old_events(space.store)
 
     def run(self) -> None:
         try:
@@ -76,6 +75,8 @@ class Daemon:
 
     def _try_a_pass(self) -> None:
         try:
+            if not self._is_ready:
+                self._get_ready()
             self._make_a_pass()
         except (StoreUnavailable, OSError) as error:
             if isinstance(error, DiskFull):
@@ -86,6 +87,10 @@ class Daemon:
             self._log.report_trouble(self._space.clock(), None)
         self._log.flush()
         self._supervisor.feed_watchdog()
+
+    def _get_ready(self) -> None:
+        self._log.skip_old_events(self._space.store)
+        self._is_ready = True
 
     def _make_a_pass(self) -> None:
         scheduler, runner = self._scheduler, self._runner

@@ -1,9 +1,10 @@
 import os
 import signal
-from contextlib import closing
+from contextlib import closing, contextmanager
 
 import pytest
 
+from cronwise.store.postgres.connection import Postgres
 from support import processes
 from support.cluster import Cluster
 from support.product import gate
@@ -116,3 +117,44 @@ def test_a_run_that_no_worker_fetches_goes_back_to_our_own_queue(cluster):
     cluster.open_gate("job")
     cluster.node("worker")
     wait_for(lambda: endings(cluster) == ["succeeded"], "the same attempt")
+
+
+@contextmanager
+def lock_held(cluster):
+    with closing(Postgres(cluster.env["CRONWISE_DATABASE"], 20)) as other:
+        other.let_go_after(0)
+        with other.transaction():
+            yield other
+
+
+def test_a_held_lock_costs_a_worker_neither_its_lease_nor_a_log(cluster):
+    cluster("edit", "job", f"{gate('job')}; echo done")
+    worker, shell = start_the_job(cluster)
+    of_worker = (
+        "SELECT extract(epoch FROM last_heartbeat) FROM procrastinate_workers ORDER BY id DESC"
+    )
+    with lock_held(cluster):
+        worker.terminate()
+        worker.wait_to_say("worker stopping")
+        since = cluster.sql(of_worker)[0][0]
+        wait_for(lambda: cluster.sql(of_worker)[0][0] > since + 5, "heartbeats past its lease")
+        assert processes.is_alive(shell)
+        cluster.open_gate("job")
+    assert worker.wait(timeout=20) == 0 and cluster("logs", "job").stdout == "done\n"
+
+
+def test_a_shorter_lease_counts_only_once_the_longer_is_over(cluster):
+    worker, _ = start_the_job(cluster)
+    processes.kill(worker.pid)
+    cluster.sql("UPDATE nodes SET lease = 30000 WHERE role = 'worker'")
+    cluster.node("worker", host="first")
+    assert cluster.sql("SELECT lease FROM nodes WHERE role = 'worker'") == [(30000,)]
+
+
+def test_a_condition_that_no_worker_could_try_has_not_failed(cluster):
+    cluster("add", "waits", "--manual", "--when", "true", "--when-timeout", "1ms", "true")
+    cluster("run", "waits")
+    wait_for(lambda: cluster.sql("SELECT 1 FROM errands"), "the errand")
+    wait_for(lambda: not cluster.sql("SELECT 1 FROM errands"), "it to be taken back")
+    cluster.node("worker")
+    cluster.wait_for_run("waits", "succeeded")

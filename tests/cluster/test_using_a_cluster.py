@@ -163,6 +163,7 @@ def test_every_other_command_works_and_none_prints_the_password(cluster):
         url + "?nonsense",
         url.replace("postgresql", "mysql"),
         url.replace("@", "%@"),
+        url.replace("cronwise:", "127.0.0.1:").replace("@", "/x@"),
     ):
         done = cluster("list", env={"CRONWISE_DATABASE": bad}, status=None)
         assert done.returncode and PASSWORD not in done.stderr

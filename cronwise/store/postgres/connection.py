@@ -39,6 +39,18 @@ _STATE = "SELECT version, commits, floor(extract(epoch FROM clock_timestamp()) *
 _STATE += " FROM control"
 
 
+def _read_url(url: str) -> dict[str, Any]:
+    """libpq's messages quote what it reads, so it must find the password where we do."""
+    with suppress(psycopg.Error, UnicodeError):
+        whole, shown = map(psycopg.conninfo.conninfo_to_dict, (url, without_password(url)))
+        if {key: value for key, value in whole.items() if "password" not in key} == shown:
+            return whole
+    raise BadInput(
+        "the database's URL cannot be read. Write it like postgresql://USER@HOST/NAME, "
+        "with each of @ / ? % in a password as its %XX."
+    )
+
+
 class Postgres(Database):
     def __init__(self, url: str, busy_timeout: float) -> None:
         self._url, self._busy_timeout, self.shown = url, busy_timeout, without_password(url)
@@ -46,14 +58,9 @@ class Postgres(Database):
         self._is_in_transaction = self._has_news = False
         self._commits = self._own_commits = self._writes = self._rollbacks = 0
         self._appended: dict[tuple[str, str], list[tuple[object, ...]]] = {}
+        self._planned_for = 0
         self.connections = 0  # How many it has made.
-        try:
-            self._options = _PATIENCE | psycopg.conninfo.conninfo_to_dict(url)
-        except (psycopg.Error, UnicodeError):  # Its message would quote the password.
-            raise BadInput(
-                "the database's URL cannot be read. Write it like postgresql://USER@HOST/NAME, "
-                "with each of @ / ? % in a password as its %XX."
-            ) from None
+        self._options = _PATIENCE | _read_url(url)
         self._connect()
 
     def _connect(self) -> None:
@@ -189,13 +196,20 @@ class Postgres(Database):
         """A node that freezes, or is cut off, with the lock in hand must not stop the others."""
         self._keep_telling(_LET_GO.format(seconds))
 
+    def replan_if_grown(self) -> None:
+        """A plan that was made for small tables can be a thousand times too slow for large ones."""
+        size = self.value("SELECT pg_relation_size('jobs') + pg_relation_size('runs')")
+        if size > 2 * self._planned_for:
+            self._planned_for = size
+            self.send("DISCARD PLANS")
+
     def listen(self, channels: list[str]) -> None:
         for channel in channels:
             self._keep_telling(f'LISTEN "{channel}"')
 
     def _keep_telling(self, statement: str) -> None:
         self.send(statement)
-        self._session.append(statement)
+        self._session += [statement] * (statement not in self._session)
 
     def _heard(self, notice: psycopg.Notify) -> None:
         self._has_news |= notice.pid != self._connection.pgconn.backend_pid

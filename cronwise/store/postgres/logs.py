@@ -8,7 +8,7 @@ _AT_ONCE = 8
 
 
 class Logs:
-    """They are written outside of any transaction, so a flood holds up no other node."""
+    """Writing them needs no transaction, so a flood holds up no other node."""
 
     def __init__(self, db: Postgres) -> None:
         self._db = db

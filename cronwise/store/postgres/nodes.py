@@ -24,6 +24,9 @@ class Nodes:
         engine_id = db.value(known, [node.key]) or db.value(
             "SELECT procrastinate_register_worker_v1()"
         )
+        # Its runs may still have the longer lease of an earlier start.
+        earlier = db.value("SELECT lease FROM nodes WHERE key = ?", [node.key])
+        node = node._replace(lease=max(node.lease, earlier or 0))
         db.put("nodes", f"{_STORED}, engine_id", *node[:-2], engine_id)
         self.beat(engine_id)
         return int(engine_id)
