@@ -76,8 +76,13 @@ class ClockHistory(NamedTuple):
 
     def trusted_time(self, now: int) -> int:
         """The time to prune by: a jump forward counts only once it has held for a day."""
-        unproven = [jump for jump in self.jumps if jump.forward and now - jump.landed < DAY]
-        return min([now, *(jump.left for jump in unproven)])
+        trusted = end = now
+        held = 0  # Since the jump. A later jump is no time passing.
+        for jump in reversed(self.jumps):
+            held, end = held + max(0, end - jump.landed), jump.left
+            if jump.forward and held < DAY:
+                trusted = min(trusted, jump.left)
+        return trusted
 
 
 def cursor_from_now(cursor: int, now: int) -> int:

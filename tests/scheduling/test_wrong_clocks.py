@@ -104,6 +104,16 @@ def test_a_boot_in_the_past_loses_and_repeats_nothing(rig):
     assert {status for status, _, _ in rig.story("job")} == {"succeeded"}
 
 
+def test_a_second_jump_does_not_prove_the_first(rig):
+    rig.add("job", every="1h")
+    rig.live("3h")
+    for length in ("25550d", "2d"):
+        rig.jump(length)
+        rig.finish_everything()
+    rig.prune()
+    assert rig.runs("job")[0].id == 1
+
+
 def test_history_is_pruned_by_age_only_once_the_clock_has_held_for_a_day(rig):
     rig.add("job", cron="@hourly")
     rig.live("5h")
