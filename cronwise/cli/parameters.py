@@ -104,6 +104,8 @@ def workspace(urgent: bool = False) -> Iterator[Workspace]:
     except DiskFull:
         release_spare_room(home)  # So that the user can still look, and remove jobs.
         space = Workspace.open(home, config=config)
+    if space.store.cluster:  # So that `run --wait` and the like outlast a restart of the server.
+        space.store.cluster.connection.patience = 60
     with closing(space.store):
         settle_without_daemon(space)
         yield space

@@ -156,6 +156,8 @@ def kill(job: OptionalJob = None, run: RunOption = None, as_json: Json = False) 
             stopped = manual_runs.kill_job(space, job)
         else:
             raise BadInput("name a job, or a run with --run.")
+        for warning in manual_runs.out_of_reach(space, stopped):
+            terminal.warn(warning)
     if as_json:
         terminal.say_json([run_to_json(each) for each in stopped])
         return

@@ -223,7 +223,11 @@ def status(as_json: Json = False) -> int:
         state = render(Cell("running", "green"))
     if daemon and daemon["pid"]:
         since = phrases.relative(parse_time(daemon["started_at"], "UTC", now), now)
-        state += f", pid {daemon['pid']}, {counted(daemon['workers'], 'worker')}, started {since}"
+        pool = counted(daemon["workers"], "worker")
+        if "host" in daemon:
+            state += f" on {printable(daemon['host'])}"
+            pool = f"{counted(daemon['workers'], 'place')} on all workers"
+        state += f", pid {daemon['pid']}, {pool}, started {since}"
     print_fields(
         [
             ("daemon", state),

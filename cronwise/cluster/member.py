@@ -86,7 +86,8 @@ class Member:
     def _other_daemons(self) -> bool:
         """`why` takes a daemon's start and stop for the ends of a time with no scheduling."""
         others = [node for node in self.cluster.nodes.all() if node.key != self.node.key]
-        return any(n.role == DAEMON and n.state(self._space.clock()) == "up" for n in others)
+        now, could_not_beat = self._space.clock(), self.cluster.nodes.server_age() < self.node.lease
+        return any(n.role == DAEMON and (could_not_beat or n.state(now) == "up") for n in others)
 
     def _note(self, kind: str, more: str = "") -> None:
         self._space.store.events.add(self._space.clock(), kind, reason=self.node.name + more)

@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from cronwise.cluster.member import Member
 from cronwise.cluster.shipping import Shipper
+from cronwise.core.events import Event
 from cronwise.core.nodes import WORKER
 from cronwise.core.text import counted, listed
 from cronwise.daemon.drain import STOP_SIGNALS, Drain
@@ -26,6 +27,7 @@ from cronwise.runner.orders import Start
 from cronwise.store.database import StoreUnavailable
 from cronwise.store.postgres.engine import channels
 
+_STOPPED = {"timeout": "it timed out", "request": "it was killed", "lease": "its lease ran out"}
 # Seconds.
 _SOON = 0.25
 _SAME_SIGNAL_WITHIN = 0.1
@@ -62,7 +64,9 @@ class Worker:
                 self._runner.dismiss()
                 self._shipper.tidy(at_once=True)
             reason = f"{counted(left, 'job')} left to the runner, for as long as the lease lasts"
-            self._log.say(self._space.clock(), "worker.stopped", reason if left else "it was idle")
+            self._log.say(
+                self._space.clock(), "worker.stopped", reason if left else "no job is left"
+            )
         finally:
             self._runner.close()
 
@@ -93,6 +97,7 @@ class Worker:
             orders = self._exchange()
             if runner.link:
                 runner.link.send(orders)
+            self._log_runs(orders)
         if has_results or may_have_changed:
             collector.committed()
         self._shipper.tidy()
@@ -128,9 +133,26 @@ class Worker:
             fetched = self._engine.fetch(
                 member.engine_id, name, self._queues, space.config.workers - running
             )
-        return [
-            for_this_worker(space, name, *each)._replace(lease=member.lease) for each in fetched
-        ]
+            orders = [for_this_worker(space, name, *each) for each in fetched]
+            for (job_id, _), order in zip(fetched, orders, strict=True):
+                if order.run > 0:
+                    about = (job_id, order.env["CRONWISE_JOB"], order.run)
+                    space.store.events.add(now, "run.taken", *about, node=member.node.name)
+        return [order._replace(lease=member.lease) for order in orders]
+
+    def _log_runs(self, started: list[Start]) -> None:
+        """Only its own. A daemon's log has every event."""
+        now, journals = self._space.clock(), self._collector.journals
+        for claim in self._collector.claims:
+            if claim.runner in journals and (end := journals[claim.runner].ended.get(claim.id)):
+                facts = {"exit_code": end.exit_code, "signal": end.signal}
+                reason = {"reason": _STOPPED[end.stopped]} if end.stopped else {}
+                self._log.show(Event(now, "run.ended", None, claim.job, claim.id, facts | reason))
+        for order in started:
+            if order.run > 0:
+                self._log.show(
+                    Event(now, "run.started", None, order.env["CRONWISE_JOB"], order.run, {})
+                )
 
     def _wait(self) -> None:
         link, clock, in_trouble = self._runner.link, time.monotonic(), self._log.in_trouble

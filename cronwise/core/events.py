@@ -49,8 +49,8 @@ class Event(NamedTuple):
             words += f", {ending(detail.get('exit_code'), detail.get('signal'))}"
         if "alert" in detail:
             words += f" ({detail['alert']}) to {detail['to']}"
-        if "by" in detail:
-            words += f" by {detail['by']}"
+        if who := detail.get("by") or detail.get("node"):
+            words += f" by {who}"
         if "reason" in detail:
             words += f": {detail['reason']}"
         if changes := detail.get("changes"):

@@ -42,11 +42,16 @@ class Drain:
                 f"waiting {f'up to {format_duration(length)} ' if length else ''}for "
                 f"{counted(len(collector.claims), 'running job')}. A second signal kills them."
             )
-            try:
-                with space.store.transaction():
-                    space.store.events.add(space.clock(), f"{who}.stopping", reason=reason)
-            except StoreUnavailable:
+            if who != "daemon" or not self._store_event("daemon.stopping", reason):
                 log.say(space.clock(), f"{who}.stopping", reason)
+                log.flush()
+
+    def _store_event(self, kind: str, reason: str) -> bool:
+        with suppress(StoreUnavailable):
+            with self._space.store.transaction():
+                self._space.store.events.add(self._space.clock(), kind, reason=reason)
+            return True
+        return False
 
     def is_over(self) -> bool:
         if time.monotonic() >= self.leave_at and os.getpid() == 1 and not self._killing:

@@ -18,8 +18,8 @@ _MOST_UNWRITTEN = 4 * 2**20
 class EventLog:
     """It never blocks: a reader that has stopped reading must not stop the jobs."""
 
-    def __init__(self, as_json: bool) -> None:
-        self._as_json = as_json
+    def __init__(self, as_json: bool, who: str = "daemon") -> None:
+        self._as_json, self._who = as_json, who
         self._shown = 0
         self.trouble: str | None = None
         self.trouble_since = 0
@@ -54,14 +54,18 @@ class EventLog:
             self.trouble_since = self.trouble_since if self.trouble else now
             self.trouble = trouble
             if trouble is None:
-                self.say(now, "daemon.recovered", "it can store and start runs again")
+                self.say(now, f"{self._who}.recovered", "it can store and start runs again")
             else:
-                self.say(now, "daemon.waiting", f"{trouble}. Nothing is lost meanwhile.")
+                meanwhile = "Nothing is lost meanwhile."
+                meanwhile = meanwhile if self._who == "daemon" else "Runs go on within their lease."
+                self.say(now, f"{self._who}.waiting", f"{trouble}. {meanwhile}")
 
     def show(self, event: Event) -> None:
         if self._dropped and not self.unwritten:
             dropped, self._dropped = self._dropped, 0
-            self.say(event.at, "daemon.log_dropped", f"{dropped:,} lines that no one was reading")
+            self.say(
+                event.at, f"{self._who}.log_dropped", f"{dropped:,} lines that no one was reading"
+            )
         if self._as_json:
             line = json.dumps(event.to_json())
         else:

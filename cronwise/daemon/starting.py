@@ -32,7 +32,9 @@ def main(serve: Serve) -> int:
     _fill_standard_descriptors()
     signals = signal_pipe([*STOP_SIGNALS, signal.SIGHUP, signal.SIGCHLD])
     settings = Settings(**json.loads(sys.argv[1]))
-    log = EventLog(as_json=settings.log_format == "json")
+    log = EventLog(
+        as_json=settings.log_format == "json", who="worker" if settings.queues else "daemon"
+    )
     try:
         if folder := os.environ.get(HOME_VARIABLE):
             os.environ[HOME_VARIABLE] = Home.under(folder).data  # It may be relative.

@@ -28,7 +28,7 @@ from cronwise.operations.avoiding import refuse_bad_file
 from cronwise.operations.dependencies import dependents, link_problems, named_jobs, with_names
 from cronwise.operations.endings import move_on
 from cronwise.operations.occurrences import stray_exceptions
-from cronwise.operations.states import restart_cursor
+from cronwise.operations.states import refuse_boot_in_cluster, restart_cursor
 from cronwise.operations.workspace import Workspace
 
 
@@ -148,8 +148,7 @@ def define_job(space: Workspace, job: Job, spec: JobSpec, now: int, revive: bool
     With `revive`, a job that is done or cancelled starts afresh.
     """
     store, is_new = space.store, not job.id
-    if spec.at_boot and store.cluster:
-        raise NeverFires("@reboot means nothing in a cluster, which has no one machine's boot.")
+    refuse_boot_in_cluster(space, spec)
     old = None if is_new else job.spec_if_readable()
     reviving = revive and job.state not in LIVE
     restarting = old is None or reviving or spec.timing != old.timing

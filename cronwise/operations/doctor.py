@@ -65,7 +65,9 @@ def examine(home: Home) -> Iterator[Finding]:
             yield from _calendars(space)
     except CronwiseError as error:
         cause, _, mend = str(error).partition(". ")
-        usual = "See to the server." if home.url else "`cronwise restore` puts back a backup."
+        usual = (
+            "Mend that, and try again." if home.url else "`cronwise restore` puts back a backup."
+        )
         yield Finding("database", PROBLEM, cause, mend or usual)
     yield from _disk(home)
 

@@ -76,6 +76,20 @@ def kill_run(space: Workspace, reference: str) -> list[Run]:
     return _pass_on(space, [run])
 
 
+def out_of_reach(space: Workspace, runs: list[Run]) -> list[str]:
+    """A warning for each silent worker that has one of them."""
+    nodes, ids = (
+        space.store.cluster.nodes.all() if space.store.cluster else [],
+        {r.id for r in runs},
+    )
+    return [
+        f"{node.name} is silent, so its runs stop only when their lease ends."
+        for node in nodes
+        if node.state(space.clock()) == "silent"
+        and any(claim.id in ids for claim in space.store.queue.claims(node.key))
+    ]
+
+
 def _pass_on(space: Workspace, runs: list[Run]) -> list[Run]:
     """Tell the runners, and give the runs a moment, since most end at once."""
     deadline = time.monotonic() + 0.5

@@ -5,10 +5,11 @@ import time
 from contextlib import closing, suppress
 
 from cronwise.core.clock import cursor_from_now
-from cronwise.core.errors import BadInput, BrokenJob
+from cronwise.core.errors import BadInput, BrokenJob, NeverFires
 from cronwise.core.instants import format_optional
 from cronwise.core.job import LIVE, Job, State
 from cronwise.core.run import Status, Trigger
+from cronwise.core.spec import JobSpec
 from cronwise.core.text import quoted
 from cronwise.host.pause import pause
 from cronwise.host.processes import boot_identity
@@ -60,7 +61,13 @@ def resume_jobs(space: Workspace, references: list[str]) -> list[Job]:
     return space.jobs(references)
 
 
+def refuse_boot_in_cluster(space: Workspace, spec: JobSpec) -> None:
+    if spec.at_boot and space.store.cluster:
+        raise NeverFires("@reboot means nothing in a cluster, which has no one machine's boot.")
+
+
 def resume_job(space: Workspace, job: Job, now: int) -> None:
+    refuse_boot_in_cluster(space, job.spec)
     restart_cursor(space, job, now, "the job was resumed before it could run")
     job.paused_until = job.pruned_from = None
     job.boot = job.boot and boot_identity()

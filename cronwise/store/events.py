@@ -50,7 +50,7 @@ class Events:
     def unobserved(self, limit: int) -> list[Stored]:
         """Passing over the kinds that come by the thousand, and that no observer needs."""
         return self.where(
-            f"events.id > {_OBSERVED} AND kind != 'run.queued'"
+            f"events.id > {_OBSERVED} AND kind NOT IN ('run.queued', 'run.taken')"
             " AND (kind != 'job.added' OR detail LIKE '%expect_every%') ORDER BY events.id LIMIT ?",
             limit,
         )

@@ -1,5 +1,6 @@
 import os
 import signal
+import subprocess
 from contextlib import closing, contextmanager
 
 import pytest
@@ -88,6 +89,8 @@ def test_a_worker_that_is_restarted_in_time_takes_its_runs_over(tmp_path, postgr
         daemon = cluster.node("daemon")
         cluster("add", "job", "--manual", f"{JOB}; echo done")
         worker, _ = start_the_job(cluster)
+        follower = cluster.start("logs", "--run", "1", "-f", stdout=subprocess.PIPE)
+        assert follower.stdout.readline() == b"on first\n"
         processes.kill(worker.pid, daemon.pid)
         postgres.stop()
         worker = cluster.node("worker", host="first", ready=False)
@@ -97,6 +100,8 @@ def test_a_worker_that_is_restarted_in_time_takes_its_runs_over(tmp_path, postgr
         cluster.open_gate("job")
         cluster.wait_for_run("job", "succeeded")
         assert cluster("logs", "job").stdout == "on first\ndone\n"
+        assert (follower.stdout.read(), follower.wait()) == (b"done\n", 0)
+        worker.wait_to_say("run 1 ended")
 
 
 def test_a_run_whose_runner_dies_is_ended_by_its_worker(cluster):

@@ -25,6 +25,7 @@ def test_a_run_waits_for_a_worker_of_its_queue_and_all_say_so(cluster):
     cluster.node("worker", "--queue", "gpu,fast", "--workers", "2", host="big")
     cluster.wait_for_run("job", "succeeded")
     assert cluster("logs", "job").stdout == "on big\n"
+    assert "was on worker" in cluster("why", "job").stdout
     nodes = [(n["role"], n["state"], n["queues"], n["workers"]) for n in cluster.json("nodes")]
     assert sorted(nodes) == [
         ("daemon", "up", [], 0),
@@ -141,7 +142,7 @@ def test_every_other_command_works_and_none_prints_the_password(cluster):
         backfill job --from 2026-01-01 --to 2026-01-01 --dry-run; backfills; agenda; free --for 5m;
         resource set db --rate 1/s; resource book db --for 1h; resource list; resource unbook 1;
         group set g --weight 2; group list; simulate --from now --to tomorrow; doctor; nodes;
-        token create me --role admin; token revoke me; backup copy.db; cancel job; __words jobs f
+        token create me --role admin; token revoke me; cancel job; backup copy.db; __words jobs f
     """
     for words in map(str.split, lines.split(";")):
         if words[0] == "retry":
@@ -167,6 +168,8 @@ def test_every_other_command_works_and_none_prints_the_password(cluster):
     ):
         done = cluster("list", env={"CRONWISE_DATABASE": bad}, status=None)
         assert done.returncode and PASSWORD not in done.stderr
+    wrong = {"CRONWISE_DATABASE": url.replace("@", "x@")}
+    assert "authentication failed" in cluster("worker", env=wrong, status=1).stderr
 
 
 def test_the_unit_keeps_the_url_in_a_private_file(cluster):

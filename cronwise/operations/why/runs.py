@@ -170,6 +170,8 @@ def _still_waiting(story: Story, run: Run, events: list[Event]) -> None:
 
 def _aftermath(story: Story, run: Run, events: list[Event]) -> None:
     for event in events:
+        if node := event.detail.get("node"):
+            story.say(f"{f'attempt {run.attempt}' if run.attempt > 1 else 'it'} was on {node}")
         if refusal := event.detail.get("no_retry"):
             story.say(f"it was not tried again, as {refusal}")
         if event.kind == "run.dismissed":

@@ -1,6 +1,8 @@
 """The PostgreSQL connection. After it breaks, the next use makes a new one."""
 
 import json
+import re
+import time
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
 from typing import Any
@@ -12,6 +14,7 @@ from psycopg.types.string import StrDumper
 from cronwise.core.errors import BadInput, CronwiseError
 from cronwise.core.text import printable
 from cronwise.core.urls import without_password
+from cronwise.host.pause import pause
 from cronwise.host.system_clock import wall_clock
 from cronwise.store.database import (
     Database,
@@ -34,6 +37,9 @@ _SETTINGS = (
     # Every query was written for an index, and tables grow faster than their statistics.
     "SET enable_seqscan = off; SET enable_bitmapscan = off"
 )
+_BETWEEN_TRIES = 0.5
+# libpq gives no code for these, which waiting would not mend.
+_WRONG_LOGIN = re.compile("authentication failed|no password|does not exist|pg_hba")
 _LET_GO = "SET idle_in_transaction_session_timeout = '{}s'"
 _STATE = "SELECT version, commits, floor(extract(epoch FROM clock_timestamp()) * 1000)::bigint"
 _STATE += " FROM control"
@@ -59,6 +65,7 @@ class Postgres(Database):
         self._commits = self._own_commits = self._writes = self._rollbacks = 0
         self._appended: dict[tuple[str, str], list[tuple[object, ...]]] = {}
         self._planned_for = 0
+        self.patience = 0.0  # Seconds that it keeps trying to reconnect, between transactions.
         self.connections = 0  # How many it has made.
         self._options = _PATIENCE | _read_url(url)
         self._connect()
@@ -113,6 +120,17 @@ class Postgres(Database):
 
     def send(self, sql: str, values: list[object] | None = None) -> psycopg.Cursor[Any]:
         """In PostgreSQL's own SQL. Read its result before sending the next."""
+        give_up_at = time.monotonic() + self.patience
+        while True:
+            try:
+                return self._send_once(sql, values)
+            except StoreUnavailable:
+                may_pass = self._connection.closed and not self._is_in_transaction
+                if not may_pass or time.monotonic() >= give_up_at:
+                    raise
+            pause(_BETWEEN_TRIES)
+
+    def _send_once(self, sql: str, values: list[object] | None) -> psycopg.Cursor[Any]:
         if self._connection.closed and not self._is_in_transaction:
             self._connect()
         if self._appended:
@@ -284,4 +302,9 @@ class Postgres(Database):
         if isinstance(error, psycopg.errors.LockNotAvailable):
             return StoreLocked(f"the database {shown} is locked by another node. Try again soon.")
         cause = str(error).partition("\n")[0].rpartition(" failed: ")[2].removeprefix("FATAL: ")
-        return StoreUnavailable(f"cannot use the database {shown}: {printable(cause.strip())}.")
+        kind = (
+            StoreRefused
+            if not self.connections and _WRONG_LOGIN.search(cause)
+            else StoreUnavailable
+        )
+        return kind(f"cannot use the database {shown}: {printable(cause.strip())}.")

@@ -56,6 +56,10 @@ class Nodes:
         self._db.send("SELECT procrastinate_unregister_worker_v1($1)", [engine_id or 0])
         self._db.execute("DELETE FROM nodes WHERE key = ?", [key])
 
+    def server_age(self) -> int:
+        query = "SELECT (extract(epoch FROM now() - pg_postmaster_start_time()) * 1000)::bigint"
+        return int(self._db.value(query))
+
     def take_chores(self) -> bool:
         """Says whether no other daemon is at them. Give them back after each step."""
         return bool(self._db.value(f"SELECT pg_try_advisory_lock({LOCKS}, {CHORES})"))
