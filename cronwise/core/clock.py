@@ -76,12 +76,12 @@ class ClockHistory(NamedTuple):
 
     def trusted_time(self, now: int) -> int:
         """The time to prune by: a jump forward counts only once it has held for a day."""
-        trusted = end = now
-        held = 0  # Since the jump. A later jump is no time passing.
+        trusted, leapt = now, 0
         for jump in reversed(self.jumps):
-            held, end = held + max(0, end - jump.landed), jump.left
-            if jump.forward and held < DAY:
+            if jump.forward and now - jump.landed - leapt < DAY:
                 trusted = min(trusted, jump.left)
+            if jump.landed - jump.left >= DAY:  # Unlike a night's sleep, it proves no earlier one.
+                leapt += jump.landed - jump.left
         return trusted
 
 
