@@ -340,3 +340,12 @@ def test_values_pass_through_a_job_that_is_skipped(rig):
     rig.live("1m", finishing=False)
     rig.finish(exit_code=1, values={"DIR": "/scratch"})
     assert order_of(rig, "tidy").env["CRONWISE_IN_DIR"] == "/scratch"
+
+
+def test_values_pass_through_a_job_that_is_paused(rig):
+    diamond(rig)
+    rig.add("tidy", after="b:always")
+    pause_jobs(rig.space, ["b"], None)
+    rig.live("1m", finishing=False)
+    rig.finish(exit_code=0, values={"DIR": "/scratch"})
+    assert order_of(rig, "tidy").env["CRONWISE_IN_DIR"] == "/scratch"

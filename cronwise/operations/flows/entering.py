@@ -39,6 +39,7 @@ def outer_run(graph: Graph, flow: Flow) -> Run | None:
 def enter_line(context: FlowContext, job: Job, run: Run, inputs: Values) -> None:
     store, verdict = context.store, _judge(context, job, run)
     if verdict.refusal:
+        store.flows.hand_on(run.id, inputs)  # To those that always run.
         skip(context, run, verdict.refusal)
         return
     if outer := outer_run(context, Flow.of(run)):
