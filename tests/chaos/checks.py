@@ -38,6 +38,7 @@ def history_is_untrue(evidence):
 
 def retried_wrongly(evidence):
     retries = {job.name: int(job.options["retries"]) for job in evidence.jobs}
+    final = _final_failures(evidence)
     for attempts in _runs_outside_nests(evidence):
         *earlier, last = attempts
         ran = [each for each in attempts if each["started_at"]]
@@ -46,7 +47,7 @@ def retried_wrongly(evidence):
         if (
             numbers != list(range(1, min(len(attempts), retries[last["job"]] + 1) + 1))
             or any(each["status"] not in FAILURES for each in earlier)
-            or [each for each in attempts if each["dead"]] != dead
+            or [each for each in attempts if each["id"] in final] != dead
         ):
             yield f"the attempts of one run are {attempts}"
 
@@ -54,16 +55,31 @@ def retried_wrongly(evidence):
 def alert_lost_or_false(evidence):
     """A hook may hear twice of one that was cut off, and once of several that were folded."""
     owed, heard = Counter(), Counter()
-    dead = {run["id"]: run["job"] for run in evidence.runs if run["dead"]}
+    dead = _final_failures(evidence)
     for attempts in _runs_outside_nests(evidence):
         if attempts[-1]["status"] != "cancelled":
-            owed[attempts[0]["job"]] += any(each["dead"] for each in attempts)
+            owed[attempts[0]["job"]] += any(each["id"] in dead for each in attempts)
     for alert in evidence.alerts:
         heard[dead.get(alert.run)] += alert.count
         if alert.run not in dead:
             yield f"run {alert.run} raised an alert, but is no final failure"
     for job, unheard in (owed - heard).items():
         yield f"{unheard} of the {owed[job]} final failures of {job} raised no alert"
+
+
+def _final_failures(evidence):
+    """Their jobs, by id: dead letters, and those dismissed as a backfill made their slot good."""
+    made_good = {
+        (run["job"], run["scheduled_at"])
+        for run in evidence.runs
+        if run["status"] == "succeeded" and run["origin"].startswith("backfill.")
+    }
+    final = [run for run in evidence.runs if run["dead"]]
+    for attempts in _runs_outside_nests(evidence):
+        for run in [each for each in attempts if each["started_at"]][-1:]:
+            if run["status"] in FAILURES and (run["job"], run["scheduled_at"]) in made_good:
+                final.append(run)
+    return {run["id"]: run["job"] for run in final}
 
 
 def _runs_outside_nests(evidence):
