@@ -41,7 +41,7 @@ lint: $(VENV)/.lint
 	$(BIN)/lint-imports
 
 generated: $(VENV)/.product
-	$(BIN)/python -m cronwise.cli.generated
+	$(BIN)/python -m cronwise.cli.manual.generate
 
 # Stamps, so that an install that failed half way is tried again.
 $(VENV)/.product: pyproject.toml

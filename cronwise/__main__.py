@@ -6,7 +6,7 @@ import sys
 def main() -> int:
     # Shell completion calls this on each Tab, so it must not wait for typer to load.
     if sys.argv[1:2] == ["__words"]:
-        from cronwise.cli.words import print_words
+        from cronwise.cli.completion.candidates import print_words
 
         return print_words(*sys.argv[2:4])
     from cronwise.cli.app import run

@@ -4,7 +4,7 @@ import json
 import sys
 
 from cronwise.alerts.senders import Undelivered, notify, ping
-from cronwise.core.alerts import Alert
+from cronwise.core.model.alerts import Alert
 
 if __name__ == "__main__":
     channel, url, facts = json.load(sys.stdin)

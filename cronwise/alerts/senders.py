@@ -5,8 +5,8 @@ import os
 from importlib.util import find_spec
 from typing import Any
 
-from cronwise.core.alerts import RUN_FAILURES, Alert, Kind
 from cronwise.core.errors import CronwiseError
+from cronwise.core.model.alerts import RUN_FAILURES, Alert, Kind
 from cronwise.core.text import printable
 from cronwise.core.urls import without_credentials
 

@@ -11,8 +11,8 @@ import typer
 from typer.core import TyperCommand, TyperGroup
 
 import cronwise
-from cronwise.cli import terminal
 from cronwise.cli.help import render_help
+from cronwise.cli.output import terminal
 from cronwise.cli.reference import COMMANDS, GROUPS, children, describe
 from cronwise.core.errors import BadInput, CronwiseError
 from cronwise.core.text import did_you_mean, from_bytes, printable, quoted
@@ -74,7 +74,9 @@ def load(path: str) -> Any:
         return Group(name=path.rpartition(" ")[2], no_args_is_help=True, rich_markup_mode=None)
     module, _, function = COMMANDS[path].function.partition(":")
     app = typer.Typer(add_completion=False, rich_markup_mode=None)
-    app.command(path, cls=Command)(getattr(import_module(f"cronwise.cli.{module}"), function))
+    app.command(path, cls=Command)(
+        getattr(import_module(f"cronwise.cli.commands.{module}"), function)
+    )
     return typer.main.get_command(app)
 
 

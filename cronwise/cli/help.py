@@ -3,7 +3,7 @@
 from collections import defaultdict
 from textwrap import wrap
 
-from cronwise.cli import terminal
+from cronwise.cli.output import terminal
 from cronwise.cli.reference import GROUPS, Page, children, section, summary
 from cronwise.core.text import listed
 

@@ -8,19 +8,19 @@ from typing import Annotated, Any, TypeVar
 
 import typer
 
-from cronwise.cli import terminal
+from cronwise.background.settle import settle_without_daemon
+from cronwise.cli.output import terminal
 from cronwise.core.errors import BadInput
-from cronwise.core.kinds import ZONE, Context, choice
-from cronwise.core.options import Option, read_flag
+from cronwise.core.options.kinds import ZONE, Context, choice
+from cronwise.core.options.option import Option, read_flag
 from cronwise.core.text import from_bytes
-from cronwise.core.zones import LOCAL
+from cronwise.core.time.zones import LOCAL
+from cronwise.engine.workspace import Workspace
+from cronwise.host.caller import Caller
 from cronwise.host.config import Config, load_config
 from cronwise.host.home import Home, current_folder
-from cronwise.operations.definitions import Caller
-from cronwise.operations.reports import settle_without_daemon
-from cronwise.operations.retention import release_spare_room
-from cronwise.operations.workspace import Workspace
-from cronwise.store.database import DiskFull
+from cronwise.host.spare_room import release_spare_room
+from cronwise.store.db.database import DiskFull
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 
 class Entry(NamedTuple):
-    function: str  # `module:name`, under `cronwise.cli`.
+    function: str  # `module:name`, under `cronwise.cli.commands`.
     section: str
     summary: str
 
@@ -15,26 +15,26 @@ JOBS, RUNS, FILES, SCHEDULER, SHELL = "Jobs", "Runs", "Files", "Scheduler", "She
 FAILURES, INSIGHT, FLOWS = "Failures", "Insight", "Flows and resources"
 
 COMMANDS = {
-    "add": Entry("defining:add", JOBS, "Add a job"),
-    "list": Entry("viewing:list_jobs", JOBS, "List jobs with their next time and last results"),
-    "show": Entry("viewing:show", JOBS, "Show one job in full"),
-    "edit": Entry("defining:edit", JOBS, "Change a job"),
-    "next": Entry("previewing:next_times", JOBS, "Show the coming times of a job or schedule"),
-    "pause": Entry("managing:pause", JOBS, "Skip a job's slots until it is resumed"),
-    "resume": Entry("managing:resume", JOBS, "Undo pause or cancel"),
-    "cancel": Entry("managing:cancel", JOBS, "Never run a job again, but keep its history"),
-    "remove": Entry("managing:remove", JOBS, "Delete a job, its history and its logs"),
-    "run": Entry("running:run", RUNS, "Run a job now"),
-    "kill": Entry("running:kill", RUNS, "Stop what is running"),
-    "runs": Entry("viewing:runs", RUNS, "Show the history of runs"),
-    "logs": Entry("running:logs", RUNS, "Show a run's output"),
+    "add": Entry("add_edit:add", JOBS, "Add a job"),
+    "list": Entry("list_show:list_jobs", JOBS, "List jobs with their next time and last results"),
+    "show": Entry("list_show:show", JOBS, "Show one job in full"),
+    "edit": Entry("add_edit:edit", JOBS, "Change a job"),
+    "next": Entry("next:next_times", JOBS, "Show the coming times of a job or schedule"),
+    "pause": Entry("lifecycle:pause", JOBS, "Skip a job's slots until it is resumed"),
+    "resume": Entry("lifecycle:resume", JOBS, "Undo pause or cancel"),
+    "cancel": Entry("lifecycle:cancel", JOBS, "Never run a job again, but keep its history"),
+    "remove": Entry("lifecycle:remove", JOBS, "Delete a job, its history and its logs"),
+    "run": Entry("run:run", RUNS, "Run a job now"),
+    "kill": Entry("run:kill", RUNS, "Stop what is running"),
+    "runs": Entry("list_show:runs", RUNS, "Show the history of runs"),
+    "logs": Entry("run:logs", RUNS, "Show a run's output"),
     "dead": Entry("failures:dead", FAILURES, "List the runs whose last attempt failed"),
     "retry": Entry("failures:retry", FAILURES, "Give a failed run one more attempt"),
     "dismiss": Entry("failures:dismiss", FAILURES, "Take runs off the list of dead letters"),
     "notify test": Entry("failures:notify_test", FAILURES, "Send a test alert"),
     "graph": Entry("graph:graph", FLOWS, "Draw the jobs that depend on each other"),
-    "backfill": Entry("backfilling:backfill", FLOWS, "Run a job for a range of past slots"),
-    "backfills": Entry("backfilling:backfills", FLOWS, "Show, wait for or cancel backfills"),
+    "backfill": Entry("backfill:backfill", FLOWS, "Run a job for a range of past slots"),
+    "backfills": Entry("backfill:backfills", FLOWS, "Show, wait for or cancel backfills"),
     "resource set": Entry("limits:set_resource", FLOWS, "Set a resource's capacity or rate"),
     "resource list": Entry("limits:list_resources", FLOWS, "List resources and their use"),
     "resource remove": Entry("limits:remove_resource", FLOWS, "Forget a resource"),
@@ -46,36 +46,34 @@ COMMANDS = {
     "group remove": Entry("limits:remove_group", FLOWS, "Forget a group"),
     "agenda": Entry("agenda:agenda", CALENDAR, "Show the coming days' runs, and their clashes"),
     "free": Entry("agenda:free", CALENDAR, "Find a stretch of time with no run or booking"),
-    "skip": Entry("exceptions:skip", CALENDAR, "Leave out one occurrence of a job"),
-    "move": Entry("exceptions:move", CALENDAR, "Run one occurrence of a job at another time"),
+    "skip": Entry("skip_move:skip", CALENDAR, "Leave out one occurrence of a job"),
+    "move": Entry("skip_move:move", CALENDAR, "Run one occurrence of a job at another time"),
     "why": Entry("insight:why", INSIGHT, "Tell what became of a job's slot, and why"),
-    "doctor": Entry("upkeep:doctor", INSIGHT, "Look for problems, and say how to mend them"),
+    "doctor": Entry("admin:doctor", INSIGHT, "Look for problems, and say how to mend them"),
     "top": Entry("top:top", INSIGHT, "Watch running, queued and coming runs"),
     "stats": Entry("stats:stats", INSIGHT, "Show success rates, durations and use of resources"),
     "events": Entry("insight:events", INSIGHT, "Show what happened, and who changed what"),
-    "simulate": Entry("simulating:simulate", INSIGHT, "Show what would run and what would not"),
+    "simulate": Entry("simulate:simulate", INSIGHT, "Show what would run and what would not"),
     "metrics": Entry("insight:metrics", INSIGHT, "Print metrics for Prometheus"),
     "import": Entry("files:import_file", FILES, "Take over a crontab, or a calendar's events"),
     "crontab": Entry("crontab:crontab", FILES, "Stand in for crontab(1)"),
     "apply": Entry("files:apply", FILES, "Make the jobs match a TOML file"),
     "export": Entry("files:export", FILES, "Print the jobs as TOML, a crontab or a calendar"),
-    "backup": Entry("upkeep:backup", FILES, "Copy the database to a file"),
-    "restore": Entry("upkeep:restore", FILES, "Replace the database with a backup"),
-    "status": Entry("viewing:status", SCHEDULER, "Say whether a daemon is scheduling"),
+    "backup": Entry("admin:backup", FILES, "Copy the database to a file"),
+    "restore": Entry("admin:restore", FILES, "Replace the database with a backup"),
+    "status": Entry("list_show:status", SCHEDULER, "Say whether a daemon is scheduling"),
     "daemon": Entry("daemon:daemon", SCHEDULER, "Run the scheduler in the foreground"),
     "service install": Entry("service:install", SCHEDULER, "Install and start the service"),
     "service uninstall": Entry("service:uninstall", SCHEDULER, "Stop and remove the service"),
     "service status": Entry("service:status", SCHEDULER, "Say how the service is doing"),
-    "serve": Entry("serving:serve", WEB, "Serve the dashboard and the HTTP API"),
+    "serve": Entry("serve:serve", WEB, "Serve the dashboard and the HTTP API"),
     "token create": Entry("tokens:create", WEB, "Make a token for the dashboard or the API"),
     "token list": Entry("tokens:list_tokens", WEB, "List tokens"),
     "token revoke": Entry("tokens:revoke", WEB, "Take a token back"),
     "worker": Entry("cluster:worker", CLUSTER, "Run a cluster's jobs on this machine"),
     "nodes": Entry("cluster:nodes", CLUSTER, "List a cluster's daemons and workers"),
     "transfer": Entry("cluster:transfer", CLUSTER, "Copy this machine's jobs into a cluster"),
-    "completion": Entry(
-        "completion.command:completion", SHELL, "Print a shell's completion script"
-    ),
+    "completion": Entry("completion:completion", SHELL, "Print a shell's completion script"),
 }
 
 # Summary and examples of each command that only holds others.

@@ -10,13 +10,13 @@ from zlib import crc32
 from cronwise.cluster.daemon import ClusterDaemon
 from cronwise.cluster.worker import Worker
 from cronwise.core.errors import CronwiseError
-from cronwise.core.nodes import DAEMON, WORKER
+from cronwise.core.model.nodes import DAEMON, WORKER
 from cronwise.core.text import to_bytes
 from cronwise.daemon.event_log import EventLog
 from cronwise.daemon.settings import Settings
-from cronwise.daemon.starting import main, open_when_possible
+from cronwise.daemon.startup import main, open_when_possible
+from cronwise.host.daemon_lock import Presence
 from cronwise.host.home import Home
-from cronwise.host.presence import Presence
 from cronwise.host.processes import boot_identity
 
 

@@ -3,16 +3,16 @@
 from contextlib import suppress
 from dataclasses import replace
 
-from cronwise.cluster.member import Member
-from cronwise.cluster.sweeping import Sweeper
-from cronwise.core.nodes import DAEMON
+from cronwise.cluster.membership import Member
+from cronwise.cluster.rescuer import Sweeper
+from cronwise.core.model.nodes import DAEMON
 from cronwise.daemon.drain import Drain
 from cronwise.daemon.event_log import EventLog
 from cronwise.daemon.loop import Daemon
 from cronwise.daemon.settings import Settings
-from cronwise.host.presence import Presence
-from cronwise.operations.workspace import Workspace
-from cronwise.store.database import StoreUnavailable
+from cronwise.engine.workspace import Workspace
+from cronwise.host.daemon_lock import Presence
+from cronwise.store.db.database import StoreUnavailable
 from cronwise.store.postgres.connection import CHANGES
 
 

@@ -5,26 +5,26 @@ import time
 from contextlib import suppress
 from dataclasses import replace
 
-from cronwise.cluster.member import Member
-from cronwise.cluster.shipping import Shipper
-from cronwise.core.events import Event
-from cronwise.core.nodes import WORKER
+from cronwise.background.settle import new_collector
+from cronwise.cluster.log_shipping import Shipper
+from cronwise.cluster.membership import Member
+from cronwise.core.model.events import Event
+from cronwise.core.model.nodes import WORKER
 from cronwise.core.text import counted, listed
 from cronwise.daemon.drain import STOP_SIGNALS, Drain
 from cronwise.daemon.event_log import STDOUT, EventLog
-from cronwise.daemon.own_files import OwnFiles
-from cronwise.daemon.runners import OwnRunner
+from cronwise.daemon.file_guard import OwnFiles
+from cronwise.daemon.runner_supervisor import OwnRunner
 from cronwise.daemon.settings import Settings
+from cronwise.engine.flows.propagation import carry_on
+from cronwise.engine.orders import for_this_worker
+from cronwise.engine.workspace import Workspace
 from cronwise.host import fifo
+from cronwise.host.daemon_lock import Presence
 from cronwise.host.pause import pause
-from cronwise.host.presence import Presence
-from cronwise.host.supervisor import Supervisor
-from cronwise.operations.collector import Collector
-from cronwise.operations.flows.news import carry_on
-from cronwise.operations.orders import for_this_worker
-from cronwise.operations.workspace import Workspace
+from cronwise.host.sd_notify import Supervisor
 from cronwise.runner.orders import Start
-from cronwise.store.database import StoreUnavailable
+from cronwise.store.db.database import StoreUnavailable
 from cronwise.store.postgres.engine import channels
 
 _STOPPED = {"timeout": "it timed out", "request": "it was killed", "lease": "its lease ran out"}
@@ -41,7 +41,7 @@ class Worker:
         self._space, self._settings, self._signals, self._log = space, settings, signals, log
         self._queues = settings.queues or []
         self._files, self._supervisor = OwnFiles(space.home, presence), Supervisor()
-        self._collector = Collector(space)
+        self._collector = new_collector(space)
         self._runner = OwnRunner(space.home, self._collector)
         self._member = Member(space, WORKER, self._queues, self._collector, self._runner)
         self._engine, self._connection = (

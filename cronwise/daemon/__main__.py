@@ -6,9 +6,9 @@ from contextlib import closing
 from cronwise.daemon.event_log import EventLog
 from cronwise.daemon.loop import Daemon
 from cronwise.daemon.settings import Settings
-from cronwise.daemon.starting import main, open_when_possible
+from cronwise.daemon.startup import main, open_when_possible
+from cronwise.host.daemon_lock import Presence
 from cronwise.host.home import Home
-from cronwise.host.presence import Presence
 
 # A full check of anything larger would delay the start. Damage there is met as it is read.
 _LARGEST_CHECKED = 16 * 2**20

@@ -5,14 +5,14 @@ import signal
 import time
 from contextlib import suppress
 
-from cronwise.core.durations import SECOND, format_duration
 from cronwise.core.text import counted
+from cronwise.core.time.durations import SECOND, format_duration
 from cronwise.daemon.event_log import EventLog
-from cronwise.operations.collector import Collector
-from cronwise.operations.workspace import Workspace
+from cronwise.engine.collector import Collector
+from cronwise.engine.workspace import Workspace
 from cronwise.runner.link import tell_runner
 from cronwise.runner.orders import Stop
-from cronwise.store.database import StoreUnavailable
+from cronwise.store.db.database import StoreUnavailable
 
 STOP_SIGNALS = frozenset({signal.SIGTERM, signal.SIGINT})
 

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from itertools import islice
 
-from cronwise.core.run import Claim
+from cronwise.core.model.run import Claim
 from cronwise.daemon.event_log import EventLog
-from cronwise.operations.workspace import Workspace
+from cronwise.engine.workspace import Workspace
 from cronwise.runner.logs import LogReader
 
 _LONGEST_LINE = 16 * 1024

@@ -5,8 +5,8 @@ import os
 import select
 import time
 
-from cronwise.core.events import Event
-from cronwise.core.run import Claim
+from cronwise.core.model.events import Event
+from cronwise.core.model.run import Claim
 from cronwise.core.text import printable, without_colours
 from cronwise.store.store import Store
 

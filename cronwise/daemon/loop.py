@@ -7,26 +7,27 @@ import time
 from dataclasses import replace
 
 import cronwise
+from cronwise.background.settle import new_collector
 from cronwise.core.errors import BadInput
-from cronwise.core.instants import format_instant
 from cronwise.core.text import counted, printable
-from cronwise.daemon.chores import Chores
-from cronwise.daemon.courier import Courier
+from cronwise.core.time.instants import format_instant
 from cronwise.daemon.drain import STOP_SIGNALS, Drain
 from cronwise.daemon.echo import Echo
 from cronwise.daemon.event_log import STDOUT, EventLog
-from cronwise.daemon.own_files import OwnFiles
-from cronwise.daemon.runners import OwnRunner
-from cronwise.daemon.scheduler import Scheduler
+from cronwise.daemon.file_guard import OwnFiles
+from cronwise.daemon.maintenance import Chores
+from cronwise.daemon.runner_supervisor import OwnRunner
 from cronwise.daemon.settings import Settings
+from cronwise.daemon.task_pump import Courier
+from cronwise.engine.scheduler import Scheduler
+from cronwise.engine.workspace import Workspace
 from cronwise.host import fifo
 from cronwise.host.config import load_config
+from cronwise.host.daemon_lock import Presence
 from cronwise.host.pause import pause
-from cronwise.host.presence import Presence
-from cronwise.host.supervisor import Supervisor
-from cronwise.operations.retention import release_spare_room
-from cronwise.operations.workspace import Workspace
-from cronwise.store.database import DiskFull, StoreUnavailable
+from cronwise.host.sd_notify import Supervisor
+from cronwise.host.spare_room import release_spare_room
+from cronwise.store.db.database import DiskFull, StoreUnavailable
 
 # Seconds. The longest wait bounds how late a suspend, a clock step or a lost wake-up is noticed.
 _LONGEST_WAIT = 5.0
@@ -44,7 +45,7 @@ class Daemon:
         self._signals, self._log = signals, log
         self._files = OwnFiles(space.home, presence)
         self._supervisor = Supervisor()
-        self._scheduler = Scheduler(space)
+        self._scheduler = Scheduler(space, new_collector(space))
         self._runner = OwnRunner(space.home, self._scheduler.collector)
         self._chores = Chores(space)
         self._courier = Courier(space, self._runner, self._scheduler.collector)
@@ -131,7 +132,7 @@ class Daemon:
         self._chores.run(self._quiet())
 
     def _load(self) -> None:
-        from cronwise.daemon.loading import load_jobs  # Other daemons need not carry the parsers.
+        from cronwise.daemon.jobs_file import load_jobs  # Other daemons need not carry the parsers.
 
         load_jobs(self._space, self._settings, self._log, starting=not self._announced)
         self._must_load = False

@@ -4,13 +4,13 @@ import re
 from collections.abc import Iterator
 from datetime import datetime
 
-from cronwise.core import kinds
-from cronwise.core.durations import DAY, MINUTE
 from cronwise.core.errors import BadInput
-from cronwise.core.instants import to_wall
-from cronwise.core.spec import OPTIONS, JobSpec
+from cronwise.core.jobs.spec import OPTIONS, JobSpec
+from cronwise.core.options import kinds
 from cronwise.core.text import quoted
-from cronwise.core.zones import LOCAL, load_zone, offset_at
+from cronwise.core.time.durations import DAY, MINUTE
+from cronwise.core.time.instants import to_wall
+from cronwise.core.time.zones import LOCAL, load_zone, offset_at
 from cronwise.formats.cron_lines import BLANK, BLANKS, Line, meaningful_lines, split_fields
 from cronwise.formats.cron_settings import Assignments
 from cronwise.formats.parsed import Entry, Parsed, Progress

@@ -3,12 +3,12 @@
 import os
 import re
 
-from cronwise.core import kinds
-from cronwise.core.durations import MINUTE
 from cronwise.core.errors import BadInput
-from cronwise.core.spec import OPTIONS, JobSpec
+from cronwise.core.jobs.spec import OPTIONS, JobSpec
+from cronwise.core.options import kinds
 from cronwise.core.text import quoted, to_bytes
-from cronwise.core.zones import LOCAL, zone_name
+from cronwise.core.time.durations import MINUTE
+from cronwise.core.time.zones import LOCAL, zone_name
 from cronwise.formats.parsed import Parsed
 from cronwise.host.accounts import find_account, find_sendmail, own_home, own_name
 

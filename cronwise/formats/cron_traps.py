@@ -6,8 +6,8 @@ import shutil
 from collections.abc import Iterator
 from functools import lru_cache
 
+from cronwise.core.jobs.spec import JobSpec
 from cronwise.core.shell import is_shell_word
-from cronwise.core.spec import JobSpec
 from cronwise.core.text import quoted
 from cronwise.formats.cron_lines import HOLDS_ODD_SPACE, ODD_SPACE
 from cronwise.host.accounts import CRON_PATH, find_account

@@ -4,13 +4,13 @@ import re
 from contextlib import suppress
 from functools import lru_cache
 
-from cronwise.core import kinds
-from cronwise.core.cron import CronWalls
-from cronwise.core.cron_syntax import REBOOT, parse_cron
 from cronwise.core.errors import BadInput, NeverFires
-from cronwise.core.spec import OPTIONS, JobSpec
+from cronwise.core.jobs.spec import OPTIONS, JobSpec
+from cronwise.core.options import kinds
+from cronwise.core.schedule.cron.matching import CronWalls
+from cronwise.core.schedule.cron.parser import REBOOT, parse_cron
+from cronwise.core.schedule.dst import WallSchedule
 from cronwise.core.text import quoted
-from cronwise.core.wall_schedule import WallSchedule
 from cronwise.formats.cron_lines import (
     BLANKS,
     ODD_SPACE,

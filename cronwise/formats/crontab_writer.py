@@ -4,15 +4,15 @@ import re
 import shlex
 from collections.abc import Iterator
 
-from cronwise.core.calendar_names import MONTHS, WEEKDAYS
-from cronwise.core.cron_syntax import parse_cron
-from cronwise.core.durations import DAY, HOUR, MINUTE, format_duration
-from cronwise.core.instants import in_zone
-from cronwise.core.job import Job, State
-from cronwise.core.series import bare_schedule
-from cronwise.core.spec import OPTIONS, JobSpec
+from cronwise.core.jobs.job import Job, State
+from cronwise.core.jobs.spec import OPTIONS, JobSpec
+from cronwise.core.jobs.timetables import bare_schedule
+from cronwise.core.schedule.cron.parser import parse_cron
 from cronwise.core.text import listed, printable
-from cronwise.core.zones import LOCAL, load_zone
+from cronwise.core.time.durations import DAY, HOUR, MINUTE, format_duration
+from cronwise.core.time.instants import in_zone
+from cronwise.core.time.names import MONTHS, WEEKDAYS
+from cronwise.core.time.zones import LOCAL, load_zone
 from cronwise.formats.cron_lines import (
     BLANKS,
     OUR_COMMENT,

@@ -4,7 +4,7 @@ import os
 import re
 from typing import NamedTuple
 
-from cronwise.core.spec import JobSpec
+from cronwise.core.jobs.spec import JobSpec
 from cronwise.formats.anacrontab import read_anacrontab
 from cronwise.formats.crontab import read_crontab, read_supercronic
 from cronwise.formats.parsed import Parsed, Progress, silently

@@ -7,15 +7,15 @@ from collections.abc import Iterator
 from datetime import date, datetime, time, timedelta
 from typing import Any, NamedTuple
 
-from cronwise.core.durations import DAY
 from cronwise.core.errors import BadInput, MissingExtra
-from cronwise.core.instants import END_OF_TIME, MILLISECOND, format_instant, from_wall, to_wall
-from cronwise.core.rule import RuleWalls
-from cronwise.core.rule_start import starting_at
-from cronwise.core.rule_syntax import parse_rule, tidy_rule
-from cronwise.core.spec import JobSpec
+from cronwise.core.jobs.spec import JobSpec
+from cronwise.core.schedule.rrule.dtstart import starting_at
+from cronwise.core.schedule.rrule.expansion import RuleWalls
+from cronwise.core.schedule.rrule.parser import parse_rule, tidy_rule
 from cronwise.core.text import printable, quoted, to_bytes
-from cronwise.core.zones import is_zone, wall_to_instant
+from cronwise.core.time.durations import DAY
+from cronwise.core.time.instants import END_OF_TIME, MILLISECOND, format_instant, from_wall, to_wall
+from cronwise.core.time.zones import is_zone, wall_to_instant
 from cronwise.formats.ics_zones import ZoneFinder
 from cronwise.formats.parsed import Note
 

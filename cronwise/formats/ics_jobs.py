@@ -2,15 +2,15 @@
 
 from collections.abc import Iterator
 
-from cronwise.core.durations import DAY
 from cronwise.core.errors import BadInput
-from cronwise.core.instants import END_OF_TIME
-from cronwise.core.series import timetable_of
-from cronwise.core.spec import CALENDAR, OPTIONS, SCHEDULE, JobSpec
+from cronwise.core.jobs.spec import CALENDAR, OPTIONS, SCHEDULE, JobSpec
+from cronwise.core.jobs.timetables import timetable_of
+from cronwise.core.schedule.timetable import Timetable
 from cronwise.core.text import counted, from_bytes, to_bytes
-from cronwise.core.timetable import Timetable
-from cronwise.core.windows import Window, merged
-from cronwise.core.zones import instant_to_wall, wall_to_instant
+from cronwise.core.time.durations import DAY
+from cronwise.core.time.instants import END_OF_TIME
+from cronwise.core.time.windows import Window, merged
+from cronwise.core.time.zones import instant_to_wall, wall_to_instant
 from cronwise.formats.ics_events import CalendarEvent, read_events
 from cronwise.formats.parsed import Entry, Note, Parsed
 

@@ -8,15 +8,15 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import takewhile
 
-from cronwise.core.cron_syntax import CronPattern, parse_cron
-from cronwise.core.durations import DAY, HOUR, SECOND
-from cronwise.core.instants import END_OF_TIME, MILLISECOND, from_wall, parse_instant
-from cronwise.core.job import Job
-from cronwise.core.rule import RuleWalls
-from cronwise.core.rule_syntax import WEEKDAY_CODES, WITHIN_A_DAY, parse_rule
-from cronwise.core.series import rule_walls, skipped_window, split_move
-from cronwise.core.windows import Window, merged
-from cronwise.core.zones import instant_to_wall, load_zone, spans_from
+from cronwise.core.jobs.job import Job
+from cronwise.core.jobs.timetables import rule_walls, skipped_window, split_move
+from cronwise.core.schedule.cron.parser import CronPattern, parse_cron
+from cronwise.core.schedule.rrule.expansion import RuleWalls
+from cronwise.core.schedule.rrule.parser import WEEKDAY_CODES, WITHIN_A_DAY, parse_rule
+from cronwise.core.time.durations import DAY, HOUR, SECOND
+from cronwise.core.time.instants import END_OF_TIME, MILLISECOND, from_wall, parse_instant
+from cronwise.core.time.windows import Window, merged
+from cronwise.core.time.zones import instant_to_wall, load_zone, spans_from
 
 MOST_DEPARTURES = 5000
 _HORIZON = 5 * 366 * DAY

@@ -5,12 +5,12 @@ from datetime import UTC, datetime
 from typing import Any
 
 import cronwise
-from cronwise.core.durations import DAY, SECOND
-from cronwise.core.instants import MILLISECOND, format_instant, from_wall, in_zone
-from cronwise.core.job import Job
-from cronwise.core.limits import Booking
+from cronwise.core.jobs.job import Job
+from cronwise.core.model.limits import Booking
 from cronwise.core.text import printable
-from cronwise.core.zones import LOCAL, load_zone
+from cronwise.core.time.durations import DAY, SECOND
+from cronwise.core.time.instants import MILLISECOND, format_instant, from_wall, in_zone
+from cronwise.core.time.zones import LOCAL, load_zone
 from cronwise.formats.ics_events import library
 from cronwise.formats.ics_series import Series, series_of
 from cronwise.formats.parsed import Written

@@ -5,7 +5,7 @@ from zoneinfo import ZoneInfo
 
 from cronwise.core.errors import BadInput
 from cronwise.core.text import quoted
-from cronwise.core.zones import is_zone, zone_names
+from cronwise.core.time.zones import is_zone, zone_names
 
 _DAYS_COMPARED = 2 * 365
 

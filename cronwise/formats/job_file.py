@@ -6,18 +6,10 @@ from functools import partial
 from typing import Any
 from urllib.parse import quote_from_bytes, unquote_to_bytes
 
-from cronwise.core import kinds
-from cronwise.core.audit import HOLD_CREDENTIALS
 from cronwise.core.errors import BadInput
-from cronwise.core.flow_kinds import GROUP_OPTIONS, RESOURCE_OPTIONS, read_limit
-from cronwise.core.instants import parse_instant
-from cronwise.core.job import Job, State
-from cronwise.core.limits import Group, Resource
-from cronwise.core.names import check_name
-from cronwise.core.options import Option, find_option
-from cronwise.core.series import rule_walls
-from cronwise.core.shell import shell_line
-from cronwise.core.spec import (
+from cronwise.core.jobs.diff import HOLD_CREDENTIALS
+from cronwise.core.jobs.job import Job, State
+from cronwise.core.jobs.spec import (
     IMPLIED_BY_AFTER,
     INPUTS,
     OPTIONS,
@@ -25,8 +17,16 @@ from cronwise.core.spec import (
     JobSpec,
     apply_options,
 )
+from cronwise.core.jobs.timetables import rule_walls
+from cronwise.core.model.limits import Group, Resource
+from cronwise.core.names import check_name
+from cronwise.core.options import kinds
+from cronwise.core.options.flow_kinds import GROUP_OPTIONS, RESOURCE_OPTIONS, read_limit
+from cronwise.core.options.option import Option, find_option
+from cronwise.core.shell import shell_line
 from cronwise.core.text import did_you_mean, from_bytes, listed, quoted, to_bytes
-from cronwise.core.zones import wall_to_instant
+from cronwise.core.time.instants import parse_instant
+from cronwise.core.time.zones import wall_to_instant
 from cronwise.formats.cron_lines import HOLDS_ODD_SPACE, ODD_SPACE
 from cronwise.formats.parsed import Entry, Parsed, Progress
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol, TypeVar
 
 from cronwise.core.errors import BadInput
-from cronwise.core.limits import Group, Resource
-from cronwise.core.spec import JobSpec
+from cronwise.core.jobs.spec import JobSpec
+from cronwise.core.model.limits import Group, Resource
 
 LARGEST_FILE = 64 * 2**20
 MOST_JOBS = 250_000

@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass
 
-from cronwise.core import failure_kinds, kinds
-from cronwise.core.durations import HOUR, MINUTE, SECOND
 from cronwise.core.errors import BadInput
-from cronwise.core.options import BadOption, find_option, option, options_of
-from cronwise.core.spec import MOST_WORKERS
+from cronwise.core.jobs.spec import MOST_WORKERS
+from cronwise.core.options import failure_kinds, kinds
+from cronwise.core.options.option import BadOption, find_option, option, options_of
 from cronwise.core.text import printable
+from cronwise.core.time.durations import HOUR, MINUTE, SECOND
 
 _LARGEST_FILE = 2**20
 

@@ -6,8 +6,8 @@ import warnings
 from contextlib import suppress
 from functools import lru_cache
 
-from cronwise.core.durations import DAY, SECOND
-from cronwise.core.zones import LOCAL, forget_zone_rules, is_zone, load_zone, offset_at
+from cronwise.core.time.durations import DAY, SECOND
+from cronwise.core.time.zones import LOCAL, forget_zone_rules, is_zone, load_zone, offset_at
 
 
 def wall_clock() -> int:

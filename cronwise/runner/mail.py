@@ -8,7 +8,7 @@ from binascii import b2a_base64
 from contextlib import suppress
 from typing import NamedTuple
 
-from cronwise.core.events import ending
+from cronwise.core.model.events import ending
 from cronwise.core.text import printable
 from cronwise.host.accounts import find_sendmail
 from cronwise.runner.identity import Identity

@@ -4,8 +4,8 @@ import os
 import stat
 from contextlib import suppress
 
+from cronwise.core.model.outputs import LARGEST_OUTPUT, OUTPUT_VARIABLE, Values, parse_values
 from cronwise.core.text import from_bytes, to_bytes
-from cronwise.core.values import LARGEST_OUTPUT, OUTPUT_VARIABLE, Values, parse_values
 from cronwise.runner.identity import Identity
 from cronwise.runner.masking import Masker
 from cronwise.runner.orders import Start

@@ -3,8 +3,8 @@
 import json
 from dataclasses import fields
 
-from cronwise.core.backfill import Backfill, Progress
-from cronwise.store.database import Database, as_list, each
+from cronwise.core.jobs.backfill import Backfill, Progress
+from cronwise.store.db.database import Database, as_list, each
 
 _NAMES = [field.name for field in fields(Backfill)]
 _KEPT = 100  # Of each job's, once they are over.

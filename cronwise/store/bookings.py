@@ -1,7 +1,7 @@
 """Bookings of resources."""
 
-from cronwise.core.limits import Booking
-from cronwise.store.database import Database
+from cronwise.core.model.limits import Booking
+from cronwise.store.db.database import Database
 
 _COLUMNS = "id, resource, starts_at, ends_at, units, booked_by, note"
 

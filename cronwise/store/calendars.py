@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from cronwise.core.instants import END_OF_TIME
-from cronwise.store.database import Database
+from cronwise.core.time.instants import END_OF_TIME
+from cronwise.store.db.database import Database
 
 # A damaged time is long past.
 _COLUMNS = (

@@ -1,6 +1,6 @@
 """The text that `crontab` installed for each account, byte for byte."""
 
-from cronwise.store.database import Database
+from cronwise.store.db.database import Database
 
 
 class Crontabs:

@@ -3,8 +3,8 @@
 import json
 from typing import Any
 
-from cronwise.core.events import Event
-from cronwise.store.database import Database
+from cronwise.core.model.events import Event
+from cronwise.store.db.database import Database
 
 Stored = tuple[int, Event]  # With its id.
 

@@ -4,10 +4,10 @@ import json
 from collections import OrderedDict
 from typing import NamedTuple
 
-from cronwise.core.run import Run, Stretch
-from cronwise.core.timetable import Timetable, Untimed
-from cronwise.core.values import Values
-from cronwise.store.database import Database, as_list, each
+from cronwise.core.model.outputs import Values
+from cronwise.core.model.run import Run, Stretch
+from cronwise.core.schedule.timetable import Timetable, Untimed
+from cronwise.store.db.database import Database, as_list, each
 from cronwise.store.history import History
 from cronwise.store.queue import Line
 

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable, Sequence
 
-from cronwise.core.job import Job
-from cronwise.core.run import UNFINISHED, Glance, Run, Status, Stretch, Trigger
-from cronwise.store.database import Database, as_list, each
+from cronwise.core.jobs.job import Job
+from cronwise.core.model.run import UNFINISHED, Glance, Run, Status, Stretch, Trigger
+from cronwise.store.db.database import Database, as_list, each
 
 DEAD = "dead"  # Can be asked for like a status.
 

@@ -4,9 +4,9 @@ from collections.abc import Iterable, Iterator
 from dataclasses import fields, replace
 from operator import attrgetter
 
-from cronwise.core.instants import END_OF_TIME
-from cronwise.core.job import Job
-from cronwise.store.database import Database, as_list, each
+from cronwise.core.jobs.job import Job
+from cronwise.core.time.instants import END_OF_TIME
+from cronwise.store.db.database import Database, as_list, each
 
 _NAMES = [field.name for field in fields(Job) if field.name != "avoided"]
 _SAVED = [name for name in _NAMES if name not in ("id", "definition")]

@@ -1,8 +1,8 @@
 """The runs that could start, lane by lane. Dispatch reads no more of a lane than it starts."""
 
-from cronwise.core.lanes import NO_WORKER, Candidate, Lane, decode_lane, encode_lane
-from cronwise.core.spec import PRIORITIES
-from cronwise.store.database import Database, as_list, each
+from cronwise.core.jobs.spec import PRIORITIES
+from cronwise.core.policy.lanes import NO_WORKER, Candidate, Lane, decode_lane, encode_lane
+from cronwise.store.db.database import Database, as_list, each
 
 _HIGHEST_BY_WAITING = PRIORITIES.index("high")
 _READY = "status = 'queued' AND NOT held AND waits_for IS NULL"

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable
 
-from cronwise.core.limits import Group, Rate, Resource
-from cronwise.store.database import Database, as_list, each
+from cronwise.core.model.limits import Group, Rate, Resource
+from cronwise.store.db.database import Database, as_list, each
 
 
 def _sound(column: str) -> str:

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from cronwise.core.graph import EDGES, Link
-from cronwise.core.job import Job
-from cronwise.store.database import Database, as_list, each
+from cronwise.core.jobs.job import Job
+from cronwise.core.model.graph import EDGES, Link
+from cronwise.store.db.database import Database, as_list, each
 
 IS_EDGE = f"tie IN ({', '.join(repr(str(edge)) for edge in EDGES)})"
 _SELECT = "SELECT CAST(name AS TEXT), tie, target FROM links CROSS JOIN jobs ON id = job_id"

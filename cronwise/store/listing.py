@@ -2,10 +2,10 @@
 
 from typing import NamedTuple
 
-from cronwise.core.job import Job
-from cronwise.core.limits import DEFAULT_GROUP
-from cronwise.core.run import Run
-from cronwise.store.database import Database
+from cronwise.core.jobs.job import Job
+from cronwise.core.model.limits import DEFAULT_GROUP
+from cronwise.core.model.run import Run
+from cronwise.store.db.database import Database
 from cronwise.store.events import Events, Stored
 from cronwise.store.history import History
 from cronwise.store.jobs import IS_LIVE, Jobs

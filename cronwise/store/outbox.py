@@ -3,8 +3,8 @@
 import json
 from typing import NamedTuple
 
-from cronwise.core.alerts import Alert, Target
-from cronwise.store.database import Database
+from cronwise.core.model.alerts import Alert, Target
+from cronwise.store.db.database import Database
 
 _SAME_TARGET = "job_id = ? AND channel = ? AND fingerprint = ?"
 # One at a time for a target. A recovery or a ping also waits for what it must not overtake.

@@ -3,7 +3,7 @@
 import json
 from typing import NamedTuple
 
-from cronwise.store.database import Database
+from cronwise.store.db.database import Database
 from cronwise.store.flows import IN_FLOWS
 from cronwise.store.links import IS_EDGE
 

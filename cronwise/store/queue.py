@@ -3,13 +3,13 @@
 import os
 from typing import NamedTuple
 
-from cronwise.core.job import Job
-from cronwise.core.lanes import encode_lane, lane_of
-from cronwise.core.origins import backfill_of, is_guest
-from cronwise.core.overlap import Load
-from cronwise.core.priority import priority_of
-from cronwise.core.run import Claim, Outcome, Run, Trigger
-from cronwise.store.database import Database, as_list, each
+from cronwise.core.jobs.job import Job
+from cronwise.core.model.origins import backfill_of, is_guest
+from cronwise.core.model.run import Claim, Outcome, Run, Trigger
+from cronwise.core.policy.lanes import encode_lane, lane_of
+from cronwise.core.policy.overlap import Load
+from cronwise.core.policy.priority import priority_of
+from cronwise.store.db.database import Database, as_list, each
 
 _IN_LINE = "job_id = ? AND finished_at IS NULL AND waits_for IS NOT 'upstream'"
 

@@ -1,7 +1,7 @@
 """When each job's next reminder is due, and which coming slots have had theirs."""
 
-from cronwise.core.instants import END_OF_TIME
-from cronwise.store.database import Database
+from cronwise.core.time.instants import END_OF_TIME
+from cronwise.store.db.database import Database
 
 
 class Reminders:

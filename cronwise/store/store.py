@@ -6,18 +6,19 @@ from functools import cached_property
 from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
-from cronwise.core.clock import ClockHistory, Jump
 from cronwise.core.errors import BadInput
+from cronwise.core.time.clock_jumps import ClockHistory, Jump
 from cronwise.host.home import Home
+from cronwise.store.alert_state import Watches
 from cronwise.store.backfills import Backfills
+from cronwise.store.backup import Copies
 from cronwise.store.bookings import Bookings
+from cronwise.store.breakers import Streaks
 from cronwise.store.calendars import Calendars
-from cronwise.store.copies import Copies
 from cronwise.store.crontabs import Crontabs
-from cronwise.store.database import Database
-from cronwise.store.errands import Errands
+from cronwise.store.db.database import Database
+from cronwise.store.db.sqlite import Sqlite
 from cronwise.store.events import Events
-from cronwise.store.figures import Figures
 from cronwise.store.flows import Flows
 from cronwise.store.history import History
 from cronwise.store.jobs import Jobs
@@ -29,11 +30,10 @@ from cronwise.store.outbox import Outbox
 from cronwise.store.pruning import Pruning
 from cronwise.store.queue import Queue
 from cronwise.store.reminders import Reminders
-from cronwise.store.sqlite import Sqlite
-from cronwise.store.streaks import Streaks
+from cronwise.store.statistics import Figures
+from cronwise.store.tasks import Errands
 from cronwise.store.tokens import Tokens
 from cronwise.store.waiting import Waiting
-from cronwise.store.watches import Watches
 
 if TYPE_CHECKING:
     from cronwise.store.postgres.cluster import Cluster

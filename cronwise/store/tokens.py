@@ -1,7 +1,7 @@
 """Tokens, the browser logins made with them, and the answers that they may ask for again."""
 
-from cronwise.core.tokens import Token
-from cronwise.store.database import Database, as_list, each
+from cronwise.core.model.tokens import Token
+from cronwise.store.db.database import Database, as_list, each
 
 _SELECT = "SELECT id, name, role, group_name, tokens.created_at FROM tokens"
 _LOGINS_A_TOKEN = 100

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable
 
-from cronwise.core.clock import BIG_JUMP
-from cronwise.store.database import Database, as_list, each
+from cronwise.core.time.clock_jumps import BIG_JUMP
+from cronwise.store.db.database import Database, as_list, each
 from cronwise.store.queue import Ready, select_ready
 
 _WAITING = "waits_for IS NOT NULL AND finished_at IS NULL AND NOT held"

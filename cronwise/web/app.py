@@ -7,12 +7,12 @@ from starlette.exceptions import HTTPException
 import cronwise
 from cronwise.core.errors import CronwiseError
 from cronwise.web import feeds
-from cronwise.web.api import backfills, jobs, logs, runs, whole
+from cronwise.web.api import backfills, jobs, logs, overview, runs
 from cronwise.web.api.common import API_DEFAULTS
-from cronwise.web.errors import Json, error_response
+from cronwise.web.common.errors import Json, error_response
+from cronwise.web.common.site import Site
 from cronwise.web.gate import Gate
-from cronwise.web.pages import actions, drawings, editing, lists, login, subjects
-from cronwise.web.site import Site
+from cronwise.web.pages import actions, details, diagrams, editing, lists, login
 
 
 def create_app(site: Site) -> FastAPI:
@@ -26,11 +26,11 @@ def create_app(site: Site) -> FastAPI:
         default_response_class=Json,
         generate_unique_id_function=lambda route: route.name,
     )
-    for part in (jobs, runs, logs, backfills, whole):
+    for part in (jobs, runs, logs, backfills, overview):
         app.include_router(part.routes, prefix="/api/v1", **API_DEFAULTS)
     app.include_router(feeds.routes, **API_DEFAULTS)
     app.include_router(feeds.open_routes)
-    for part in (login, lists, subjects, drawings, editing, actions):
+    for part in (login, lists, details, diagrams, editing, actions):
         app.include_router(part.routes, include_in_schema=False)
     for kind in (CronwiseError, HTTPException, RequestValidationError):
         app.add_exception_handler(kind, error_response)

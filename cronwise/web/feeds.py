@@ -4,13 +4,13 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query, Response
 
+from cronwise.background.observers import observe_if_possible
 from cronwise.core.errors import CronwiseError
-from cronwise.operations.exporting import export_jobs
-from cronwise.operations.metrics import prometheus_text
-from cronwise.operations.observers import observe_if_possible
-from cronwise.web.access import FEED, Reader
+from cronwise.operations.files.exporting import export_jobs
+from cronwise.operations.insight.prometheus import prometheus_text
 from cronwise.web.api.common import answers_with_text
-from cronwise.web.errors import Json
+from cronwise.web.common.access import FEED, Reader
+from cronwise.web.common.errors import Json
 
 _MOST_IN_A_CALENDAR = 1000  # Some take a fifth of a second each.
 

@@ -11,14 +11,14 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import RedirectResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from cronwise.background.settle import settle_without_daemon
 from cronwise.core.errors import CronwiseError
 from cronwise.core.text import quoted
-from cronwise.operations.reports import settle_without_daemon
-from cronwise.operations.workspace import Workspace
-from cronwise.web.access import LOGIN, SAFE_METHODS, identify
-from cronwise.web.assets import CONTENT_POLICY
-from cronwise.web.errors import error_response, is_for_a_browser
-from cronwise.web.site import Site
+from cronwise.engine.workspace import Workspace
+from cronwise.web.common.access import LOGIN, SAFE_METHODS, identify
+from cronwise.web.common.assets import CONTENT_POLICY
+from cronwise.web.common.errors import error_response, is_for_a_browser
+from cronwise.web.common.site import Site
 
 _LARGEST_BODY = 2**20
 

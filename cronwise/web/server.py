@@ -7,7 +7,7 @@ from collections.abc import Callable
 import uvicorn
 
 from cronwise.web.app import create_app
-from cronwise.web.site import Site
+from cronwise.web.common.site import Site
 
 _LAST_REQUESTS = 5  # Seconds that they get to end.
 

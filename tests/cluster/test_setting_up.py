@@ -3,7 +3,7 @@
 import subprocess
 from contextlib import closing
 
-from cronwise.store.sqlite import Sqlite
+from cronwise.store.db.sqlite import Sqlite
 from support.cluster import Cluster
 from support.postgres import PASSWORD
 

@@ -3,9 +3,9 @@ import os
 import pytest
 
 from cronwise.core.errors import BadInput
+from cronwise.core.jobs.spec import JobSpec
 from cronwise.core.names import check_name
-from cronwise.core.spec import JobSpec
-from cronwise.operations.advice import obstacles
+from cronwise.operations.jobs.warnings import obstacles
 
 
 def test_add_says_when_and_warns_of_what_would_stop_it(cronwise):

@@ -6,13 +6,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from cronwise.core.cron import CronWalls
-from cronwise.core.cron_syntax import parse_cron
-from cronwise.core.cron_words import describe_cron
 from cronwise.core.errors import BadInput
-from cronwise.core.instants import format_instant
-from cronwise.core.timetable import Timetable
-from cronwise.core.wall_schedule import WallSchedule
+from cronwise.core.schedule.cron.describe import describe_cron
+from cronwise.core.schedule.cron.matching import CronWalls
+from cronwise.core.schedule.cron.parser import parse_cron
+from cronwise.core.schedule.dst import WallSchedule
+from cronwise.core.schedule.timetable import Timetable
+from cronwise.core.time.instants import format_instant
 from support.rig import instant
 
 

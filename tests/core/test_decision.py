@@ -3,13 +3,13 @@ from itertools import pairwise, takewhile
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cronwise.core.catch_up import decide
-from cronwise.core.cron import CronWalls
-from cronwise.core.cron_syntax import parse_cron
-from cronwise.core.durations import DAY, MINUTE
-from cronwise.core.spec import JobSpec
-from cronwise.core.timetable import Every, Timetable
-from cronwise.core.wall_schedule import WallSchedule
+from cronwise.core.jobs.spec import JobSpec
+from cronwise.core.policy.catch_up import decide
+from cronwise.core.schedule.cron.matching import CronWalls
+from cronwise.core.schedule.cron.parser import parse_cron
+from cronwise.core.schedule.dst import WallSchedule
+from cronwise.core.schedule.timetable import Every, Timetable
+from cronwise.core.time.durations import DAY, MINUTE
 from support.rig import instant
 
 START = instant("2027-01-04T00:00:00Z")

@@ -2,11 +2,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cronwise.core.durations import LONGEST, format_duration, parse_duration, rough_duration
 from cronwise.core.errors import BadInput
-from cronwise.core.instants import END_OF_TIME, format_instant
-from cronwise.core.times import parse_time
-from cronwise.core.zones import zone_name
+from cronwise.core.time.durations import LONGEST, format_duration, parse_duration, rough_duration
+from cronwise.core.time.instants import END_OF_TIME, format_instant
+from cronwise.core.time.parsing import parse_time
+from cronwise.core.time.zones import zone_name
 from support.rig import instant
 
 NOW = instant("2027-01-06T11:00:00Z")  # A Wednesday, and noon in Berlin.

@@ -6,9 +6,9 @@ from types import SimpleNamespace
 
 import pytest
 
+from cronwise.background.observers import alerts_due
 from cronwise.core.errors import CronwiseError
 from cronwise.host.download import download
-from cronwise.operations.observers import alerts_due
 from support.waiting import wait_for
 
 

@@ -5,19 +5,19 @@ from random import Random
 
 import pytest
 
-from cronwise.core import workdays
 from cronwise.core.errors import BadInput
-from cronwise.core.instants import format_instant
-from cronwise.core.rolling import Rolled
-from cronwise.operations.agenda import agenda
-from cronwise.operations.backfills import Wish, plan_backfill
-from cronwise.operations.exceptions import move_occurrence, skip_occurrence, undo_exception
-from cronwise.operations.exporting import export_jobs
-from cronwise.operations.importing import Input, Manner, apply_job_file
-from cronwise.operations.phrases import schedule_in_words
-from cronwise.operations.reports import coming_runs
-from cronwise.operations.simulation import WOULD_RUN, simulate
-from cronwise.operations.why.slots import explain
+from cronwise.core.schedule import workdays
+from cronwise.core.schedule.rolling import Rolled
+from cronwise.core.time.instants import format_instant
+from cronwise.operations.files.exporting import export_jobs
+from cronwise.operations.files.importing import Input, Manner, apply_job_file
+from cronwise.operations.insight.phrases import schedule_in_words
+from cronwise.operations.insight.reports import coming_runs
+from cronwise.operations.insight.why.slots import explain
+from cronwise.operations.jobs.skip_and_move import move_occurrence, skip_occurrence, undo_exception
+from cronwise.operations.planning.agenda import agenda
+from cronwise.operations.planning.simulation import WOULD_RUN, simulate
+from cronwise.operations.runs.backfills import Wish, plan_backfill
 from support.rig import Rig, instant
 
 DAY = 86_400_000

@@ -6,11 +6,11 @@ import icalendar
 import pytest
 import recurring_ical_events
 
-from cronwise.core.instants import format_instant
-from cronwise.operations.exceptions import move_occurrence, skip_occurrence
-from cronwise.operations.exporting import export_jobs
-from cronwise.operations.importing import Input, Manner, import_calendar
-from cronwise.operations.reports import coming_runs
+from cronwise.core.time.instants import format_instant
+from cronwise.operations.files.exporting import export_jobs
+from cronwise.operations.files.importing import Input, Manner, import_calendar
+from cronwise.operations.insight.reports import coming_runs
+from cronwise.operations.jobs.skip_and_move import move_occurrence, skip_occurrence
 
 DAY = 86_400_000
 

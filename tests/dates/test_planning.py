@@ -6,13 +6,13 @@ import time
 import pytest
 
 from cronwise.core.errors import BadInput, CronwiseError
-from cronwise.core.instants import format_instant
-from cronwise.operations.agenda import agenda
-from cronwise.operations.bookings import book, unbook
-from cronwise.operations.exceptions import move_occurrence, skip_occurrence, undo_exception
-from cronwise.operations.free_time import first_free
-from cronwise.operations.limits import set_resource
-from cronwise.operations.states import pause_jobs
+from cronwise.core.time.instants import format_instant
+from cronwise.operations.jobs.lifecycle import pause_jobs
+from cronwise.operations.jobs.skip_and_move import move_occurrence, skip_occurrence, undo_exception
+from cronwise.operations.planning.agenda import agenda
+from cronwise.operations.planning.bookings import book, unbook
+from cronwise.operations.planning.free_time import first_free
+from cronwise.operations.planning.limits import set_resource
 from support.flows import running, why
 from support.servers import http_server
 from support.waiting import wait_for

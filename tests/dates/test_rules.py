@@ -5,12 +5,12 @@ from random import Random
 import pytest
 from dateutil.rrule import rrulestr
 
-from cronwise.core import rule
 from cronwise.core.errors import BadInput
-from cronwise.core.instants import format_instant, from_wall, to_wall
-from cronwise.core.kinds import Context
-from cronwise.core.rule_syntax import parse_rule
-from cronwise.operations.definitions import preview
+from cronwise.core.options.kinds import Context
+from cronwise.core.schedule.rrule import expansion
+from cronwise.core.schedule.rrule.parser import parse_rule
+from cronwise.core.time.instants import format_instant, from_wall, to_wall
+from cronwise.operations.jobs.define import preview
 from support.rig import instant
 
 NOW = instant("2027-01-04T00:00:00Z")
@@ -48,7 +48,7 @@ def test_random_rules_agree_with_dateutil_s_replay():
         text = random_rule(chance)
         start = datetime(2026, 1, 1) + timedelta(minutes=chance.randrange(500_000))
         wanted = [to_wall(each) for each in islice(rrulestr(text, dtstart=start), 40)]
-        walls, found = rule.RuleWalls(parse_rule(text), to_wall(start)), [-1]
+        walls, found = expansion.RuleWalls(parse_rule(text), to_wall(start)), [-1]
         while len(found) <= 40 and (wall := walls.first(found[-1] + 1)) is not None:
             found.append(wall)
         assert found[1:] == wanted, (text, start)
@@ -123,9 +123,9 @@ def test_bad_rules_are_refused(rig, text, cause):
 
 def test_an_old_rule_looks_at_no_more_years_than_a_new_one(rig):
     def years_worked_out(start):
-        rule._year.cache_clear()
+        expansion._year.cache_clear()
         rig.add(f"from-{start}", rrule="FREQ=MINUTELY;INTERVAL=7", start=start)
-        return rule._year.cache_info().misses
+        return expansion._year.cache_info().misses
 
     assert years_worked_out("2017-01-04") == years_worked_out("2027-01-03")
 

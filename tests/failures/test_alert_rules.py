@@ -1,8 +1,8 @@
 import pytest
 
+from cronwise.background.observers import tend_alerts
 from cronwise.core.urls import masked_url
-from cronwise.operations.observers import tend_alerts
-from cronwise.operations.states import pause_jobs, resume_jobs
+from cronwise.operations.jobs.lifecycle import pause_jobs, resume_jobs
 
 HOOKS = {"on_failure": "bad", "on_success": "good"}
 

@@ -7,7 +7,7 @@ import pytest
 from apprise import Apprise
 
 from cronwise.alerts.senders import notify
-from cronwise.core.alerts import Alert
+from cronwise.core.model.alerts import Alert
 from support import processes
 from support.product import gate
 from support.servers import http_server, smtp_server

@@ -1,11 +1,11 @@
 import pytest
 
 from cronwise.core.errors import BadInput
-from cronwise.core.retry import retry_delay
-from cronwise.core.spec import JobSpec
-from cronwise.operations.dead_letters import dismiss_runs, list_dead, retry_run
-from cronwise.operations.manual_runs import kill_job, request_run
-from cronwise.operations.states import cancel_jobs, pause_jobs, resume_jobs
+from cronwise.core.jobs.spec import JobSpec
+from cronwise.core.policy.retry import retry_delay
+from cronwise.operations.jobs.lifecycle import cancel_jobs, pause_jobs, resume_jobs
+from cronwise.operations.runs.dead_letters import dismiss_runs, list_dead, retry_run
+from cronwise.operations.runs.manual_runs import kill_job, request_run
 
 
 def attempts(rig, job="job"):

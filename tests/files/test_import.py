@@ -1,9 +1,9 @@
 import pytest
 
 from cronwise.formats.parsed import LARGEST_FILE
-from cronwise.operations import importing
-from cronwise.operations.importing import Input, Manner, import_crontab
-from cronwise.operations.states import cancel_jobs, pause_jobs
+from cronwise.operations.files import importing
+from cronwise.operations.files.importing import Input, Manner, import_crontab
+from cronwise.operations.jobs.lifecycle import cancel_jobs, pause_jobs
 from support.terminal import on_terminal
 
 

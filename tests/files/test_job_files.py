@@ -1,8 +1,8 @@
 import pytest
 
-from cronwise.operations.definitions import edit_job
-from cronwise.operations.importing import Input, Manner, apply_job_file, import_crontab
-from cronwise.operations.states import pause_jobs
+from cronwise.operations.files.importing import Input, Manner, apply_job_file, import_crontab
+from cronwise.operations.jobs.define import edit_job
+from cronwise.operations.jobs.lifecycle import pause_jobs
 
 TEXT = """
 [defaults]

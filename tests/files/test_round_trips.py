@@ -7,12 +7,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from cronwise.core.errors import BadInput
-from cronwise.core.spec import OPTIONS, SCHEDULE_KEYS
+from cronwise.core.jobs.spec import OPTIONS, SCHEDULE_KEYS
 from cronwise.core.text import from_bytes, to_bytes
 from cronwise.host.accounts import own_name
-from cronwise.operations.exporting import export_jobs
-from cronwise.operations.importing import Input, Manner, apply_job_file, import_crontab
-from cronwise.operations.states import pause_jobs
+from cronwise.operations.files.exporting import export_jobs
+from cronwise.operations.files.importing import Input, Manner, apply_job_file, import_crontab
+from cronwise.operations.jobs.lifecycle import pause_jobs
 from support.rig import Rig
 
 pytestmark = pytest.mark.own_rig

@@ -5,9 +5,9 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from cronwise.operations.backfills import Wish, cancel_backfill, start_backfill
-from cronwise.operations.limits import set_group, set_resource
-from cronwise.operations.states import cancel_jobs, pause_jobs
+from cronwise.operations.jobs.lifecycle import cancel_jobs, pause_jobs
+from cronwise.operations.planning.limits import set_group, set_resource
+from cronwise.operations.runs.backfills import Wish, cancel_backfill, start_backfill
 from support.flows import diamond, running, started, statuses
 from support.waiting import wait_for
 

@@ -3,10 +3,10 @@ from itertools import count
 import pytest
 
 from cronwise.core.errors import BadInput
-from cronwise.operations.dead_letters import retry_run
-from cronwise.operations.manual_runs import kill_job, kill_run, request_run
-from cronwise.operations.states import cancel_jobs, pause_jobs
-from cronwise.store.database import StoreUnavailable
+from cronwise.operations.jobs.lifecycle import cancel_jobs, pause_jobs
+from cronwise.operations.runs.dead_letters import retry_run
+from cronwise.operations.runs.manual_runs import kill_job, kill_run, request_run
+from cronwise.store.db.database import StoreUnavailable
 from support.flows import diamond, order_of, running, started, statuses, why
 
 

@@ -1,9 +1,9 @@
 import pytest
 
 from cronwise.core.errors import BadInput
-from cronwise.operations.dead_letters import retry_run
-from cronwise.operations.manual_runs import kill_job, request_run
-from cronwise.operations.states import pause_jobs
+from cronwise.operations.jobs.lifecycle import pause_jobs
+from cronwise.operations.runs.dead_letters import retry_run
+from cronwise.operations.runs.manual_runs import kill_job, request_run
 from support.flows import diamond, order_of, running, started, statuses, why
 
 

@@ -19,13 +19,13 @@ from hypothesis import Phase, given, note, settings
 from hypothesis import strategies as st
 
 from cronwise.core.errors import BadInput
-from cronwise.core.instants import format_instant
-from cronwise.operations import manual_runs
-from cronwise.operations.backfills import Wish, cancel_backfill, start_backfill
-from cronwise.operations.dead_letters import retry_run
-from cronwise.operations.definitions import edit_job
-from cronwise.operations.limits import set_group, set_resource
-from cronwise.operations.states import cancel_jobs, pause_jobs, resume_jobs
+from cronwise.core.time.instants import format_instant
+from cronwise.operations.jobs.define import edit_job
+from cronwise.operations.jobs.lifecycle import cancel_jobs, pause_jobs, resume_jobs
+from cronwise.operations.planning.limits import set_group, set_resource
+from cronwise.operations.runs import manual_runs
+from cronwise.operations.runs.backfills import Wish, cancel_backfill, start_backfill
+from cronwise.operations.runs.dead_letters import retry_run
 from support.rig import Rig
 
 pytestmark = pytest.mark.own_rig

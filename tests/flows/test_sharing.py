@@ -4,8 +4,8 @@ from collections import Counter
 
 import pytest
 
-from cronwise.operations.limits import set_group, set_resource
-from cronwise.operations.manual_runs import request_run
+from cronwise.operations.planning.limits import set_group, set_resource
+from cronwise.operations.runs.manual_runs import request_run
 from support.flows import running, started, statuses, why
 
 

@@ -3,9 +3,9 @@
 import pytest
 
 from cronwise.core.errors import BadInput
-from cronwise.operations.dead_letters import retry_run
-from cronwise.operations.manual_runs import kill_run
-from cronwise.operations.states import pause_jobs, resume_jobs
+from cronwise.operations.jobs.lifecycle import pause_jobs, resume_jobs
+from cronwise.operations.runs.dead_letters import retry_run
+from cronwise.operations.runs.manual_runs import kill_run
 
 ZERO = "2027-01-04T00:00:00Z"
 

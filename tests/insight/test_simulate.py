@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from cronwise.core.durations import HOUR, MINUTE
-from cronwise.operations.simulation import simulate
-from cronwise.operations.states import pause_jobs
+from cronwise.core.time.durations import HOUR, MINUTE
+from cronwise.operations.jobs.lifecycle import pause_jobs
+from cronwise.operations.planning.simulation import simulate
 from support.rig import Rig
 
 pytestmark = pytest.mark.own_rig

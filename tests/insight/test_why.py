@@ -2,12 +2,12 @@ from contextlib import closing
 
 import pytest
 
-from cronwise.core.instants import format_instant
-from cronwise.core.times import parse_time
-from cronwise.host.presence import Presence
-from cronwise.operations.dead_letters import retry_run
-from cronwise.operations.states import cancel_jobs, pause_jobs, resume_jobs
-from cronwise.operations.why.slots import explain
+from cronwise.core.time.instants import format_instant
+from cronwise.core.time.parsing import parse_time
+from cronwise.host.daemon_lock import Presence
+from cronwise.operations.insight.why.slots import explain
+from cronwise.operations.jobs.lifecycle import cancel_jobs, pause_jobs, resume_jobs
+from cronwise.operations.runs.dead_letters import retry_run
 from support.rig import instant
 
 

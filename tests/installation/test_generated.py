@@ -6,11 +6,11 @@ from pathlib import Path
 
 import pytest
 
-from cronwise.cli.generated import generated_files
 from cronwise.cli.manual.document import Example, Terms
+from cronwise.cli.manual.generate import generated_files
 from cronwise.cli.manual.roff import man_page
 from cronwise.cli.reference import COMMANDS
-from cronwise.core.spec import INPUTS
+from cronwise.core.jobs.spec import INPUTS
 from cronwise.host.config import SETTINGS
 from support.waiting import need
 

@@ -39,8 +39,8 @@ def test_commands_and_results_wake_the_daemon(cronwise):
     # With its own rounds an hour apart, only a wake-up can be the cause.
     script = """if True:
         import sys
-        from cronwise.daemon import __main__, chores, loop
-        loop._LONGEST_WAIT = chores._BETWEEN_SWEEPS = 3600
+        from cronwise.daemon import __main__, loop, maintenance
+        loop._LONGEST_WAIT = maintenance._BETWEEN_SWEEPS = 3600
         sys.argv[1:] = ['{"workers": null, "drain": 0, "log_format": "text"}']
         sys.exit(__main__.main(__main__.serve))
     """

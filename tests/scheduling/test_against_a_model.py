@@ -11,9 +11,9 @@ from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
 
-from cronwise.core.instants import format_instant
-from cronwise.operations.states import cancel_jobs, pause_jobs, resume_jobs
-from cronwise.store.database import StoreLocked
+from cronwise.core.time.instants import format_instant
+from cronwise.operations.jobs.lifecycle import cancel_jobs, pause_jobs, resume_jobs
+from cronwise.store.db.database import StoreLocked
 from support.rig import Rig
 
 pytestmark = pytest.mark.own_rig

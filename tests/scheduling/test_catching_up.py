@@ -1,7 +1,7 @@
 import pytest
 
-from cronwise.core.durations import HOUR
-from cronwise.operations.states import cancel_jobs, pause_jobs, resume_jobs
+from cronwise.core.time.durations import HOUR
+from cronwise.operations.jobs.lifecycle import cancel_jobs, pause_jobs, resume_jobs
 
 
 def at(hour):

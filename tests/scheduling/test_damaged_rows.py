@@ -3,8 +3,8 @@ from contextlib import closing
 
 import pytest
 
-from cronwise.operations.reports import list_jobs, list_runs
-from cronwise.operations.states import remove_jobs
+from cronwise.operations.insight.reports import list_jobs, list_runs
+from cronwise.operations.jobs.remove import remove_jobs
 from cronwise.runner.orders import encode_order
 
 

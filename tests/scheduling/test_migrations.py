@@ -4,8 +4,8 @@ from contextlib import closing
 import pytest
 
 from cronwise.core.errors import CronwiseError
-from cronwise.store.migrations import APPLICATION_ID, MIGRATIONS
-from cronwise.store.sqlite import Sqlite
+from cronwise.store.db.migrations import APPLICATION_ID, MIGRATIONS
+from cronwise.store.db.sqlite import Sqlite
 from cronwise.store.store import Store
 from support.rig import Rig
 

@@ -2,7 +2,7 @@ import os
 from contextlib import closing
 from itertools import islice
 
-from cronwise.operations.retention import prune
+from cronwise.background.retention import prune
 from cronwise.runner.logs import LogWriter
 
 

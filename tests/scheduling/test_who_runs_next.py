@@ -1,6 +1,6 @@
-from cronwise.operations.manual_runs import request_run
-from cronwise.operations.reports import list_jobs
-from cronwise.operations.states import cancel_jobs, pause_jobs
+from cronwise.operations.insight.reports import list_jobs
+from cronwise.operations.jobs.lifecycle import cancel_jobs, pause_jobs
+from cronwise.operations.runs.manual_runs import request_run
 
 
 def order_of_jobs(rig):

@@ -1,7 +1,7 @@
 import pytest
 
-from cronwise.operations.reports import report_job
-from cronwise.operations.states import pause_jobs, resume_jobs
+from cronwise.operations.insight.reports import report_job
+from cronwise.operations.jobs.lifecycle import pause_jobs, resume_jobs
 from support.rig import instant
 
 

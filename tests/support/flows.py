@@ -1,6 +1,6 @@
 """Shorthands for looking at flows on a rig."""
 
-from cronwise.operations.why.slots import explain
+from cronwise.operations.insight.why.slots import explain
 
 
 def running(rig):

@@ -10,22 +10,24 @@ from datetime import datetime
 
 import tomli_w
 
-from cronwise.core.durations import parse_duration
-from cronwise.core.instants import format_instant
-from cronwise.daemon.scheduler import Scheduler
+from cronwise.background.observers import tend_alerts
+from cronwise.background.retention import prune
+from cronwise.background.settle import new_collector
+from cronwise.calendars.polling import read_now
+from cronwise.core.time.durations import parse_duration
+from cronwise.core.time.instants import format_instant
+from cronwise.engine.scheduler import Scheduler
+from cronwise.engine.workspace import Workspace
 from cronwise.host import fifo
+from cronwise.host.caller import Caller
 from cronwise.host.config import Config
 from cronwise.host.home import Home
-from cronwise.operations.avoiding import read_now
-from cronwise.operations.definitions import Caller, add_job, edit_job
-from cronwise.operations.importing import Input, Manner, apply_job_file
-from cronwise.operations.observers import tend_alerts
-from cronwise.operations.retention import prune
-from cronwise.operations.workspace import Workspace
+from cronwise.operations.files.importing import Input, Manner, apply_job_file
+from cronwise.operations.jobs.define import add_job, edit_job
 from cronwise.runner.journal import Ended, JournalWriter, start_journal
 from cronwise.runner.orders import decode_order
+from cronwise.store.db.sqlite import Sqlite
 from cronwise.store.postgres.connection import Postgres
-from cronwise.store.sqlite import Sqlite
 from cronwise.store.store import Store
 
 RUNNER = "by-hand"
@@ -75,7 +77,7 @@ class Rig:
         """A new daemon, which knows only what is stored."""
         self._stop_daemon()
         self.daemon_space = self._open()
-        self.scheduler = Scheduler(self.daemon_space, self.boot)
+        self.scheduler = Scheduler(self.daemon_space, new_collector(self.daemon_space), self.boot)
 
     def configure(self, **settings):
         self.config = self.space.config = self.daemon_space.config = replace(

@@ -8,11 +8,11 @@ import httpx2
 from fastapi.routing import iter_route_contexts
 from starlette.testclient import TestClient
 
-from cronwise.core.instants import format_instant
-from cronwise.operations.tokens import create_token
-from cronwise.operations.workspace import Workspace
+from cronwise.core.time.instants import format_instant
+from cronwise.engine.workspace import Workspace
+from cronwise.operations.access.tokens import create_token
 from cronwise.web.app import create_app
-from cronwise.web.site import Site
+from cronwise.web.common.site import Site
 from support.product import Daemon
 from support.rig import Rig
 

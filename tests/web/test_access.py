@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from cronwise.operations.tokens import LOGIN_LASTS, find_login, log_in, revoke_token
+from cronwise.operations.access.tokens import LOGIN_LASTS, find_login, log_in, revoke_token
 
 # From the weakest up.
 HOLDERS = {

@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
-from cronwise.operations.reports import report_job
+from cronwise.operations.insight.reports import report_job
 from cronwise.web.api import schemas
 
 JOB = {"name": "job", "command": "true", "cron": "0 * * * *"}

@@ -4,11 +4,11 @@ import re
 
 import pytest
 
-from cronwise.operations.backfills import Wish, start_backfill
-from cronwise.operations.bookings import book
-from cronwise.operations.manual_runs import request_run
-from cronwise.operations.states import remove_jobs
-from cronwise.operations.workspace import Workspace
+from cronwise.engine.workspace import Workspace
+from cronwise.operations.jobs.remove import remove_jobs
+from cronwise.operations.planning.bookings import book
+from cronwise.operations.runs.backfills import Wish, start_backfill
+from cronwise.operations.runs.manual_runs import request_run
 
 OURS, THEIRS = {"group": "ours"}, {"group": "secret-group"}
 

@@ -6,7 +6,7 @@ from itertools import combinations
 
 import pytest
 
-from cronwise.operations.graphs import picture
+from cronwise.operations.insight.graphs import picture
 from cronwise.web.pages.job_form import fields_of
 from cronwise.web.shapes.graph import HEIGHT, WIDTH, lay_out
 

@@ -4,8 +4,8 @@ import re
 from typing import NamedTuple
 
 from cronwise.cli.reference import GROUPS, Page, Parameter, children, summary
-from cronwise.core.cron_syntax import NICKNAMES, REBOOT
-from cronwise.core.spec import OPTIONS
+from cronwise.core.jobs.spec import OPTIONS
+from cronwise.core.schedule.cron.parser import NICKNAMES, REBOOT
 
 # By metavar. Each template knows every one of these sources.
 _SOURCES = {

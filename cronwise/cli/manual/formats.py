@@ -3,23 +3,23 @@
 from collections.abc import Iterator
 
 from cronwise.cli.manual.document import Block, Example, Heading, Terms
-from cronwise.core import cron_syntax
-from cronwise.core.cron_syntax import NICKNAMES, REBOOT, Field
-from cronwise.core.instants import LAST_YEAR
-from cronwise.core.options import Option
-from cronwise.core.spec import INPUTS
+from cronwise.core.jobs.spec import INPUTS
+from cronwise.core.options.option import Option
+from cronwise.core.schedule.cron import parser
+from cronwise.core.schedule.cron.parser import NICKNAMES, REBOOT, Field
+from cronwise.core.time.instants import LAST_YEAR
 from cronwise.host.config import SETTINGS
 
 SUMMARY = "schedules, job options and settings"
 
 _FIELDS = (
-    cron_syntax.SECOND_FIELD,
-    cron_syntax.MINUTE_FIELD,
-    cron_syntax.HOUR_FIELD,
-    cron_syntax.DAY_FIELD,
-    cron_syntax.MONTH_FIELD,
-    cron_syntax.WEEKDAY_FIELD,
-    cron_syntax.YEAR_FIELD,
+    parser.SECOND_FIELD,
+    parser.MINUTE_FIELD,
+    parser.HOUR_FIELD,
+    parser.DAY_FIELD,
+    parser.MONTH_FIELD,
+    parser.WEEKDAY_FIELD,
+    parser.YEAR_FIELD,
 )
 
 _CRON_TERMS = [

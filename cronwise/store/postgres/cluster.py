@@ -1,6 +1,6 @@
 """One handle on what only a cluster stores."""
 
-from cronwise.core.nodes import WORKER, Seats
+from cronwise.core.model.nodes import WORKER, Seats
 from cronwise.store.postgres.connection import Postgres
 from cronwise.store.postgres.engine import Engine
 from cronwise.store.postgres.logs import Logs

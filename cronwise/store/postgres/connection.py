@@ -16,16 +16,16 @@ from cronwise.core.text import printable
 from cronwise.core.urls import without_password
 from cronwise.host.pause import pause
 from cronwise.host.system_clock import wall_clock
-from cronwise.store.database import (
+from cronwise.store.db.database import (
     Database,
     Parameters,
     StoreLocked,
     StoreRefused,
     StoreUnavailable,
 )
+from cronwise.store.db.sqlite import Sqlite
 from cronwise.store.postgres.dialect import translate
 from cronwise.store.postgres.migrating import LOCKS, STEPS, WRITING, migrate
-from cronwise.store.sqlite import Sqlite
 
 CHANGES = "cronwise"  # The channel on which each commit that wrote is announced.
 

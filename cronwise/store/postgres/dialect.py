@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from functools import lru_cache
 
-from cronwise.store.database import Parameters
+from cronwise.store.db.database import Parameters
 
 _REWRITES = (
     # Hints for SQLite's planner.

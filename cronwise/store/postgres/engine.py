@@ -6,7 +6,7 @@ claims it, fetched in the one that starts it, and finished in the one that recor
 
 import json
 
-from cronwise.core.nodes import ENQUEUED
+from cronwise.core.model.nodes import ENQUEUED
 from cronwise.store.postgres.connection import Postgres
 
 STOPS = "cronwise_stop"  # The channel on which a request to stop a run is announced.

@@ -1,6 +1,6 @@
 """Who is in the cluster. Each node is a worker to Procrastinate, which keeps the heartbeats."""
 
-from cronwise.core.nodes import Node
+from cronwise.core.model.nodes import Node
 from cronwise.store.postgres.connection import Postgres
 from cronwise.store.postgres.migrating import CHORES, LOCKS
 

@@ -4,15 +4,15 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Path, Request
 
-from cronwise.core import kinds
-from cronwise.core.backfill import MOST_PARALLEL, Backfill
-from cronwise.core.options import read_flag
-from cronwise.operations import backfills
-from cronwise.operations.workspace import Workspace
-from cronwise.web.access import Operator, Reader
+from cronwise.core.jobs.backfill import MOST_PARALLEL, Backfill
+from cronwise.core.options import kinds
+from cronwise.core.options.option import read_flag
+from cronwise.engine.workspace import Workspace
+from cronwise.operations.runs import backfills
 from cronwise.web.api import schemas
 from cronwise.web.api.common import IdempotencyKey, JobFilter, answers_with, created
-from cronwise.web.errors import Json
+from cronwise.web.common.access import Operator, Reader
+from cronwise.web.common.errors import Json
 
 routes = APIRouter(prefix="/backfills", tags=["backfills"])
 

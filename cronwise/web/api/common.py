@@ -7,11 +7,11 @@ from urllib.parse import urlencode
 from fastapi import Depends, Header, Path, Query, Request, Response
 from fastapi.security import HTTPBearer
 
-from cronwise.operations.tokens import only_once
-from cronwise.operations.workspace import Workspace
-from cronwise.web.access import visit_of
+from cronwise.engine.workspace import Workspace
+from cronwise.operations.access.tokens import only_once
 from cronwise.web.api.schemas import Error
-from cronwise.web.errors import Json
+from cronwise.web.common.access import visit_of
+from cronwise.web.common.errors import Json
 
 LARGEST_PAGE = 1000
 

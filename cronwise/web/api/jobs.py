@@ -5,20 +5,19 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Body, Query, Request
 from pydantic import WithJsonSchema
 
-from cronwise.core import kinds
 from cronwise.core.errors import BadInput
-from cronwise.core.instants import format_instant
-from cronwise.core.job import Job, State
-from cronwise.core.options import read_flag
-from cronwise.core.spec import CAN_BE_IMPLIED
-from cronwise.operations import states
-from cronwise.operations.advice import definition_warnings
-from cronwise.operations.reports import coming_runs, report_job
-from cronwise.operations.sight import Sight
-from cronwise.operations.why.slots import explain_as_asked
-from cronwise.operations.workspace import Workspace
-from cronwise.web import changes
-from cronwise.web.access import Canceller, Definer, Operator, Reader, Visitor
+from cronwise.core.jobs.job import Job, State
+from cronwise.core.jobs.spec import CAN_BE_IMPLIED
+from cronwise.core.options import kinds
+from cronwise.core.options.option import read_flag
+from cronwise.core.time.instants import format_instant
+from cronwise.engine.workspace import Workspace
+from cronwise.operations.access.redaction import Sight
+from cronwise.operations.insight.reports import coming_runs, report_job
+from cronwise.operations.insight.why.slots import explain_as_asked
+from cronwise.operations.jobs import lifecycle
+from cronwise.operations.jobs.remove import remove_jobs
+from cronwise.operations.jobs.warnings import definition_warnings
 from cronwise.web.api import schemas
 from cronwise.web.api.common import (
     LARGEST_PAGE,
@@ -29,7 +28,9 @@ from cronwise.web.api.common import (
     created,
     page,
 )
-from cronwise.web.errors import Json
+from cronwise.web.common import changes
+from cronwise.web.common.access import Canceller, Definer, Operator, Reader, Visitor
+from cronwise.web.common.errors import Json
 
 routes = APIRouter(prefix="/jobs", tags=["jobs"])
 
@@ -111,14 +112,14 @@ def edit_job(space: Definer, job: JobName, body: Changes) -> Json:
 @routes.delete("/{job}", **answers_with(schemas.Job))
 def remove_job(space: Definer, job: JobName) -> Json:
     """With its history and logs."""
-    return Json(_shown(space, states.remove_jobs(space, [job])[0]))
+    return Json(_shown(space, remove_jobs(space, [job])[0]))
 
 
 @routes.post("/{job}/pause", **answers_with(schemas.Job))
 def pause_job(space: Operator, job: JobName, body: schemas.Pausing | None = None) -> Json:
     given = body.length if body else None
     length = None if given is None else read_flag("for", kinds.duration(least=1), given)
-    return Json(_shown(space, states.pause_jobs(space, [job], length)[0]))
+    return Json(_shown(space, lifecycle.pause_jobs(space, [job], length)[0]))
 
 
 @routes.post("/{job}/resume", **answers_with(schemas.Job))
@@ -129,7 +130,7 @@ def resume_job(space: Operator, visit: Visitor, job: JobName) -> Json:
 
 @routes.post("/{job}/cancel", **answers_with(schemas.Job))
 def cancel_job(space: Canceller, job: JobName, body: schemas.Cancelling | None = None) -> Json:
-    return Json(_shown(space, states.cancel_jobs(space, [job], bool(body and body.kill))[0]))
+    return Json(_shown(space, lifecycle.cancel_jobs(space, [job], bool(body and body.kill))[0]))
 
 
 @routes.get("/{job}/why", **answers_with(schemas.Why))

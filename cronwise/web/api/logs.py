@@ -9,12 +9,12 @@ from fastapi import APIRouter, HTTPException, Query, Request
 from fastapi.responses import StreamingResponse
 from starlette.types import Receive, Scope, Send
 
-from cronwise.core.run import Run
-from cronwise.operations import output
-from cronwise.operations.workspace import Workspace
-from cronwise.web.access import Reader, identify
+from cronwise.core.model.run import Run
+from cronwise.engine.workspace import Workspace
+from cronwise.operations.runs import output
 from cronwise.web.api.common import JobName, RunId, answers_with_text
-from cronwise.web.site import MOST_STREAMS
+from cronwise.web.common.access import Reader, identify
+from cronwise.web.common.site import MOST_STREAMS
 
 _POLL = 0.2
 

@@ -4,13 +4,12 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Query, Request
 
-from cronwise.core.run import Run, Status
-from cronwise.operations import dead_letters, manual_runs
-from cronwise.operations.reports import run_to_json
-from cronwise.operations.sight import Sight
-from cronwise.operations.workspace import Workspace
+from cronwise.core.model.run import Run, Status
+from cronwise.engine.workspace import Workspace
+from cronwise.operations.access.redaction import Sight
+from cronwise.operations.insight.reports import run_to_json
+from cronwise.operations.runs import dead_letters, manual_runs
 from cronwise.store.history import DEAD
-from cronwise.web.access import Operator, Reader
 from cronwise.web.api import schemas
 from cronwise.web.api.common import (
     Before,
@@ -23,7 +22,8 @@ from cronwise.web.api.common import (
     created,
     page,
 )
-from cronwise.web.errors import Json
+from cronwise.web.common.access import Operator, Reader
+from cronwise.web.common.errors import Json
 
 routes = APIRouter(tags=["runs"])
 

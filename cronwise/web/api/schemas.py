@@ -5,10 +5,10 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, create_model
 
-from cronwise.core.job import State
-from cronwise.core.options import Option
-from cronwise.core.run import Status, Trigger
-from cronwise.core.spec import INPUTS, OPTIONS
+from cronwise.core.jobs.job import State
+from cronwise.core.jobs.spec import INPUTS, OPTIONS
+from cronwise.core.model.run import Status, Trigger
+from cronwise.core.options.option import Option
 
 _SHOWN_AS: dict[str, Any] = {"DURATION": float, "TIME": datetime, "CODES": list[int]}
 _TAKEN_AS: dict[str, Any] = {"DURATION": float | str, "TIME": str, "CODES": list[int] | str}

@@ -5,9 +5,11 @@ from typing import Annotated
 from fastapi import APIRouter, Form, Response
 
 from cronwise.core.errors import BadInput
-from cronwise.operations import dead_letters, manual_runs, states
-from cronwise.web import changes
-from cronwise.web.access import Canceller, Definer, Operator, Visitor
+from cronwise.operations.jobs import lifecycle
+from cronwise.operations.jobs.remove import remove_jobs
+from cronwise.operations.runs import dead_letters, manual_runs
+from cronwise.web.common import changes
+from cronwise.web.common.access import Canceller, Definer, Operator, Visitor
 from cronwise.web.pages.login import go_to
 
 routes = APIRouter()
@@ -28,7 +30,7 @@ def kill(space: Operator, job: str) -> Response:
 
 @routes.post("/jobs/{job}/pause")
 def pause(space: Operator, job: str) -> Response:
-    return go_to(f"/jobs/{states.pause_jobs(space, [job], None)[0].name}")
+    return go_to(f"/jobs/{lifecycle.pause_jobs(space, [job], None)[0].name}")
 
 
 @routes.post("/jobs/{job}/resume")
@@ -38,14 +40,14 @@ def resume(space: Operator, visit: Visitor, job: str) -> Response:
 
 @routes.post("/jobs/{job}/cancel")
 def cancel(space: Canceller, job: str) -> Response:
-    return go_to(f"/jobs/{states.cancel_jobs(space, [job], kill=False)[0].name}")
+    return go_to(f"/jobs/{lifecycle.cancel_jobs(space, [job], kill=False)[0].name}")
 
 
 @routes.post("/jobs/{job}/remove")
 def remove(space: Definer, job: str, sure: Switch = False) -> Response:
     if not sure:
         raise BadInput("tick the box to say that its history and logs may go too.")
-    states.remove_jobs(space, [job])
+    remove_jobs(space, [job])
     return go_to("/jobs")
 
 

@@ -5,17 +5,17 @@ from typing import Annotated, NamedTuple
 from fastapi import APIRouter, Depends, Request, Response
 
 from cronwise.core.errors import ChangedMeanwhile, CronwiseError
-from cronwise.core.job import Job
-from cronwise.core.spec import CALENDAR, INPUTS, SCHEDULE, JobSpec
-from cronwise.operations.phrases import schedule_in_words
-from cronwise.operations.reports import coming_runs
-from cronwise.operations.workspace import Workspace
-from cronwise.web import changes
-from cronwise.web.access import Definer
-from cronwise.web.errors import explain
+from cronwise.core.jobs.job import Job
+from cronwise.core.jobs.spec import CALENDAR, INPUTS, SCHEDULE, JobSpec
+from cronwise.engine.workspace import Workspace
+from cronwise.operations.insight.phrases import schedule_in_words
+from cronwise.operations.insight.reports import coming_runs
+from cronwise.web.common import changes
+from cronwise.web.common.access import Definer
+from cronwise.web.common.errors import explain
+from cronwise.web.common.rendering import render
 from cronwise.web.pages.job_form import SCHEDULES, changes_to, fields_of, sections
 from cronwise.web.pages.login import go_to
-from cronwise.web.rendering import render
 
 _PREVIEWED = 5
 

@@ -4,10 +4,10 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from cronwise.core.errors import BadInput
-from cronwise.core.options import BadOption, Option
-from cronwise.core.spec import OPTIONS, SCHEDULE_KEYS, JobSpec
+from cronwise.core.jobs.spec import OPTIONS, SCHEDULE_KEYS, JobSpec
+from cronwise.core.options.option import BadOption, Option
 from cronwise.core.text import printable
-from cronwise.web.rendering import visible
+from cronwise.web.common.rendering import visible
 
 # With a label and an example.
 SCHEDULES = {

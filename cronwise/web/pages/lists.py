@@ -6,16 +6,16 @@ from urllib.parse import urlencode
 
 from fastapi import APIRouter, Request, Response
 
-from cronwise.core.job import Job
-from cronwise.core.run import Run, Status
-from cronwise.operations.dead_letters import can_resume_flow
-from cronwise.operations.reports import JobReport, report_job
-from cronwise.operations.sight import Sight
-from cronwise.operations.workspace import Workspace
+from cronwise.core.jobs.job import Job
+from cronwise.core.model.run import Run, Status
+from cronwise.engine.workspace import Workspace
+from cronwise.operations.access.redaction import Sight
+from cronwise.operations.insight.reports import JobReport, report_job
+from cronwise.operations.runs.dead_letters import can_resume_flow
 from cronwise.store.history import DEAD
-from cronwise.web.access import Reader
 from cronwise.web.api.common import Before
-from cronwise.web.rendering import render
+from cronwise.web.common.access import Reader
+from cronwise.web.common.rendering import render
 
 PAGE = 50
 _AT_A_GLANCE = 8

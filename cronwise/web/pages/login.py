@@ -6,10 +6,10 @@ from typing import Annotated
 from fastapi import APIRouter, Form, Request, Response
 from fastapi.responses import RedirectResponse
 
-from cronwise.core.durations import SECOND
-from cronwise.operations import tokens
-from cronwise.web.access import LOGIN, Reader, Visitor, cookie_name
-from cronwise.web.rendering import render
+from cronwise.core.time.durations import SECOND
+from cronwise.operations.access import tokens
+from cronwise.web.common.access import LOGIN, Reader, Visitor, cookie_name
+from cronwise.web.common.rendering import render
 
 routes = APIRouter()
 

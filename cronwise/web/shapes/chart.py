@@ -3,7 +3,7 @@
 from statistics import median_low
 from typing import NamedTuple
 
-from cronwise.core.run import Run
+from cronwise.core.model.run import Run
 
 _FEWEST_PLACES = 20
 _LEAST_HEIGHT = 2

@@ -6,8 +6,8 @@ from itertools import pairwise
 from statistics import fmean
 from typing import NamedTuple
 
-from cronwise.core.graph import Link, Tie, reachable
-from cronwise.operations.graphs import Node, Picture
+from cronwise.core.model.graph import Link, Tie, reachable
+from cronwise.operations.insight.graphs import Node, Picture
 
 WIDTH, HEIGHT = 170, 52
 _GAP_ACROSS, _GAP_DOWN, _MARGIN = 80, 18, 4

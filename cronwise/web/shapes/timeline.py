@@ -4,13 +4,13 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from cronwise.core.durations import rough_duration
-from cronwise.core.job import Job
-from cronwise.core.limits import Booking
-from cronwise.core.run import FAILURES, Run
+from cronwise.core.jobs.job import Job
+from cronwise.core.model.limits import Booking
+from cronwise.core.model.run import FAILURES, Run
 from cronwise.core.text import counted
-from cronwise.operations.agenda import Item
-from cronwise.operations.phrases import short_time
+from cronwise.core.time.display import short_time
+from cronwise.core.time.durations import rough_duration
+from cronwise.operations.planning.agenda import Item
 
 _PLACES = 250  # Runs that start within one of these share a mark, which is at least so wide.
 

@@ -1,0 +1,207 @@
+"""The outbox: folding alerts into it, and handing them to a runner until they arrive.
+
+Call these in a transaction.
+"""
+
+import json
+import os
+import sys
+from zlib import crc32
+
+from cronwise.core.jobs.job import Job, State
+from cronwise.core.jobs.spec import JobSpec
+from cronwise.core.model.alerts import (
+    CHANNELS,
+    MOST_REMINDERS,
+    RUN_FAILURES,
+    TROUBLES,
+    Alert,
+    Kind,
+    Target,
+    send_at,
+)
+from cronwise.core.options.failure_kinds import NOBODY
+from cronwise.core.text import to_bytes
+from cronwise.core.time.durations import MINUTE, SECOND
+from cronwise.core.time.instants import parse_instant
+from cronwise.core.urls import masked_url
+from cronwise.engine.orders import errand_order
+from cronwise.engine.workspace import Workspace
+from cronwise.host.accounts import own_home
+from cronwise.host.config import Config
+from cronwise.runner.orders import RUN_KEY_VARIABLE, Start
+from cronwise.store.outbox import Letter
+
+_AT_ONCE = 8
+_PATIENCE = MINUTE
+_LONGEST_PAUSE = 5 * MINUTE
+# A day for a URL, and an hour for a hook, which may do harm each time. Routine news is soon stale.
+_TRIES = {"notify": 300, "on_failure": 20, "on_success": 6, "on_remind": 6, "ping": 6}
+_ROUTINE_CHANNELS = ("ping", "on_success")
+
+
+def targets(config: Config, job: Job | None, channel: str) -> list[str]:
+    """The job's own URLs or hook, or else those in `config.toml`."""
+    found = _own(job, channel) or getattr(config, channel, None) or []
+    return [found] if isinstance(found, str) else [each for each in found if each != NOBODY]
+
+
+def _own(job: Job | None, channel: str) -> str | list[str] | None:
+    return job.option_if_set(channel) if job else None
+
+
+def post(space: Workspace, job: Job, alert: Alert, is_change: bool, now: int) -> None:
+    """For each target that hears of its kind. `is_change` if the job was in another state."""
+    for channel, kinds in CHANNELS.items():
+        if alert.kind in kinds:
+            for address in targets(space.config, job, channel):
+                target = Target(job.id, channel, _fingerprint(address))
+                if alert.kind == Kind.REMINDER:
+                    _add_reminder(space, target, alert, now)
+                else:
+                    _fold_in(space, target, alert, is_change, now)
+
+
+def _add_reminder(space: Workspace, target: Target, alert: Alert, now: int) -> None:
+    """Each is of its own slot, so none is folded. For a target that is down, the oldest go."""
+    outbox = space.store.outbox
+    like = [each for each in outbox.to(target) if each.alert.kind == Kind.REMINDER]
+    pending = [each for each in like if each.state == "pending"]
+    outbox.delete([each for each in like if each.state == "sent"] + pending[: 1 - MOST_REMINDERS])
+    outbox.add(target, alert, now, held=False, tries=0)
+
+
+def _fingerprint(address: str) -> int:
+    return crc32(to_bytes(address))
+
+
+def _fold_in(space: Workspace, target: Target, alert: Alert, is_change: bool, now: int) -> None:
+    outbox, window = space.store.outbox, space.config.fold_alerts
+    window = 0 if target.channel in _ROUTINE_CHANNELS else window
+    letters = outbox.to(target)
+    like = [each for each in letters if _family(each.alert.kind) == _family(alert.kind)]
+    unsent = [each for each in like if each.state == "pending"]
+    sent = [each.due_at for each in like if each.state != "pending"]
+    due_at = send_at(sent, is_change, window, now)
+    held = due_at > now and all(each.held for each in unsent)
+    # It takes over the pause between tries, but news must not be given up for an older one's tries.
+    tries = min(max([0, *(each.tries for each in unsent)]), _TRIES[target.channel] // 2)
+    if unsent:
+        due_at = unsent[0].due_at if tries else min(due_at, unsent[0].due_at)
+    stale = [each for each in letters if _is_stale(each, alert, window, now)]
+    outbox.delete(unsent + stale)
+    repeats = alert.repeats + sum(each.alert.repeats for each in unsent)
+    outbox.add(target, alert._replace(repeats=repeats), due_at, held, tries)
+
+
+def _family(kind: str) -> str:
+    return Kind.FAILED if kind in RUN_FAILURES else kind
+
+
+def _is_stale(letter: Letter, news: Alert, window: int, now: int) -> bool:
+    """No longer true, unless a failure that is still owed. Or sent too long ago to matter."""
+    if letter.state != "pending":
+        return letter.state == "sent" and letter.due_at <= now - window
+    if letter.alert.kind == Kind.RECOVERED:
+        return news.kind in TROUBLES and bool(letter.tries or letter.held)
+    return news.kind == Kind.RECOVERED and letter.alert.kind in TROUBLES and letter.held
+
+
+def withdraw_repeats(space: Workspace, job: Job, news: Alert, now: int) -> None:
+    """Also from the targets that do not hear of a recovery."""
+    outbox = space.store.outbox
+    held = [each for each in outbox.of_job(job.id) if each.state == "pending"]
+    outbox.delete([each for each in held if _is_stale(each, news, 0, now)])
+
+
+def has_room(space: Workspace) -> int:
+    return _AT_ONCE - sum(errand.alert_id is not None for errand in space.store.errands.all())
+
+
+def send_due(space: Workspace, runner: str, now: int, job_id: int | None = None) -> list[Start]:
+    store, room = space.store, has_room(space)
+    orders: list[Start] = []
+    while len(orders) < room and (letter := store.outbox.take_next(now, job_id)):
+        job = store.jobs.get(letter.target.job_id)
+        if letter.alert.kind == Kind.REMINDER and not _still_comes(job, letter.alert, now):
+            store.outbox.delete([letter])
+        elif address := _address(space, job, letter):
+            number = store.errands.add(runner, alert_id=letter.id)
+            orders.append(_order(space, number, job, letter, address))
+        else:
+            _drop(space, job, letter, "its target was removed", now)
+    return orders
+
+
+def _still_comes(job: Job | None, reminder: Alert, now: int) -> bool:
+    if job is None or job.problem() or not reminder.scheduled_at:
+        return False
+    slot = parse_instant(reminder.scheduled_at)
+    if slot + MINUTE < now:  # The minute is for a very short notice.
+        return False
+    is_paused = job.state == State.PAUSED and slot <= (job.paused_until or slot)
+    return job.state != State.CANCELLED and not is_paused and job.timetable().unavoided().has(slot)
+
+
+def _address(space: Workspace, job: Job | None, letter: Letter) -> str | None:
+    """If it has gone, the job's last one: so mending a wrong URL lets what waits through."""
+    found = targets(space.config, job, letter.target.channel)
+    same = [each for each in found if _fingerprint(each) == letter.target.fingerprint]
+    return next(reversed(same or found), None)
+
+
+def _order(space: Workspace, number: int, job: Job | None, letter: Letter, address: str) -> Start:
+    channel, alert = letter.target.channel, letter.alert
+    facts = {RUN_KEY_VARIABLE: f"{space.store.instance}-alert-{letter.id}"}
+    if channel in ("notify", "ping"):
+        order = errand_order(space, number, JobSpec(), "", facts, _PATIENCE)
+        # As input, since arguments would show the URL to everyone in `ps`.
+        message = json.dumps([channel, address, alert])
+        return order._replace(argv=[sys.executable, "-m", "cronwise.alerts"], stdin=message)
+    spec = job.spec if job and _own(job, channel) else JobSpec(cwd=own_home())
+    facts |= alert.variables(os.uname().nodename)
+    return errand_order(space, number, spec, address, facts, _PATIENCE)
+
+
+def delivery_tried(space: Workspace, letter_id: int, trouble: str | None, now: int) -> None:
+    store = space.store
+    letter = store.outbox.get(letter_id)
+    job = store.jobs.get(letter.target.job_id) if letter else None
+    if letter is None or job is None:
+        return
+    channel = letter.target.channel
+    if trouble is None:
+        store.outbox.mark_sent(letter, now)
+        if channel not in _ROUTINE_CHANNELS:
+            _announce(space, job, letter, "alert.sent", None, now)
+        return
+    trouble = trouble if channel.startswith("on_") else trouble.removeprefix("exit 1, ")
+    if letter.tries + 1 >= _TRIES[channel]:
+        _drop(space, job, letter, trouble, now)
+        return
+    pause = min(SECOND * 2 ** min(letter.tries, 10), _LONGEST_PAUSE)
+    store.outbox.try_again(letter, now + pause, trouble)
+    if not letter.tries:
+        _announce(space, job, letter, "alert.delayed", trouble, now)
+
+
+def _drop(space: Workspace, job: Job | None, letter: Letter, reason: str, now: int) -> None:
+    space.store.outbox.delete([letter])
+    if job:
+        _announce(space, job, letter, "alert.dropped", reason, now)
+
+
+def _announce(
+    space: Workspace, job: Job, letter: Letter, kind: str, reason: str | None, now: int
+) -> None:
+    to, alert = describe_target(space, job, letter), letter.alert
+    space.store.events.add(
+        now, kind, job.id, job.name, alert=alert.kind, to=to, of_run=alert.run, reason=reason
+    )
+
+
+def describe_target(space: Workspace, job: Job, letter: Letter) -> str:
+    channel = letter.target.channel
+    if channel in ("notify", "ping") and (url := _address(space, job, letter)):
+        return masked_url(url)
+    return f"--{channel.replace('_', '-')}"

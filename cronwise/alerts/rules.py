@@ -1,0 +1,121 @@
+"""Which events are worth an alert. Call these in a transaction."""
+
+from cronwise.alerts.outbox import post, targets, withdraw_repeats
+from cronwise.core.jobs.job import Job, State
+from cronwise.core.jobs.occurrences import in_words
+from cronwise.core.model.alerts import RUN_FAILURES, TROUBLES, Alert, Kind
+from cronwise.core.model.events import Event, ending
+from cronwise.core.text import counted, printable, without_colours
+from cronwise.core.time.clock_jumps import BIG_JUMP
+from cronwise.core.time.durations import rough_duration
+from cronwise.core.time.instants import format_instant, parse_instant
+from cronwise.engine.log_source import end_of_log
+from cronwise.engine.workspace import Workspace
+
+_TAIL_LINES, _TAIL_SIZE = 20, 2000
+_OVERDUE_A_PASS = 100
+_RESTART_THE_WAIT = ("job.added", "job.resumed", "job.rearmed")
+
+
+def react(space: Workspace, event: Event, job: Job, now: int) -> None:
+    kind, detail = event.kind, event.detail
+    alert = Alert("", job.name, event.at, detail.get("reason", ""), event.run_id)
+    if kind == "run.succeeded":
+        _on_success(space, job, alert, now)
+    elif kind == "run.started" and detail.get("attempt") == 1:
+        if targets(space.config, job, "ping"):
+            post(space, job, alert._replace(kind=Kind.STARTED), False, now)
+    elif detail.get("final") or kind == "run.given_up":
+        _raise(space, job, _about_run(space, alert), now)
+    elif kind == "run.missed":
+        reason = f"{counted(detail.get('count', 1), 'slot')}: {alert.reason}"
+        missed = Alert(Kind.MISSED, job.name, event.at, reason)
+        _raise(space, job, missed._replace(scheduled_at=detail.get("scheduled_at")), now)
+    elif kind == "job.broken":
+        _raise(space, job, alert._replace(kind=Kind.FAILED), now)
+    elif kind == "job.breaker_opened":
+        _raise(space, job, alert._replace(kind=Kind.BREAKER_OPEN), now)
+    elif kind == "job.reminder":
+        post(space, job, _reminder(job, alert, detail["of_slot"]), False, now)
+    elif kind == "job.overdue":
+        _raise(space, job, alert._replace(kind=Kind.OVERDUE), now)
+    elif kind in _RESTART_THE_WAIT or "expect_every" in detail:
+        expect_afresh(space, job, event.at, now)
+
+
+def _reminder(job: Job, alert: Alert, slot: str) -> Alert:
+    reason = f"it runs at {in_words(job, parse_instant(slot))} ({job.zone})"
+    about = job.option_if_set("description")
+    reason += f": {printable(about)}" if about else ""
+    return alert._replace(kind=Kind.REMINDER, reason=reason, scheduled_at=slot)
+
+
+def expect_afresh(space: Workspace, job: Job, since: int, now: int) -> None:
+    watches = space.store.watches
+    watches.save(job.id, watches.get(job.id)._replace(overdue_at=_deadline(job, since, now)))
+
+
+def _deadline(job: Job, since: int, now: int) -> int | None:
+    expected: int | None = job.option_if_set("expect_every")
+    return expected and min(since, now) + expected
+
+
+def _on_success(space: Workspace, job: Job, alert: Alert, now: int) -> None:
+    recovered = space.store.watches.note_success(job.id, alert.at, _deadline(job, alert.at, now))
+    if recovered or any(targets(space.config, job, each) for each in ("on_success", "ping")):
+        alert = _about_run(space, alert)._replace(
+            kind=Kind.RECOVERED if recovered else Kind.SUCCEEDED, reason="a run succeeded"
+        )
+        if recovered:
+            withdraw_repeats(space, job, alert, now)
+        post(space, job, alert, recovered, now)
+
+
+def _raise(space: Workspace, job: Job, alert: Alert, now: int) -> None:
+    watch = space.store.watches.get(job.id)
+    is_change = alert.kind in TROUBLES and not watch.troubled
+    if is_change:
+        space.store.watches.save(job.id, watch._replace(troubled=True))
+    post(space, job, alert, is_change, now)
+
+
+def _about_run(space: Workspace, alert: Alert) -> Alert:
+    run = space.store.history.get(alert.run or 0)
+    if run is None:
+        return alert._replace(kind=Kind.FAILED)
+    causes = [run.reason or ending(run.exit_code, run.signal), alert.reason]
+    tail = without_colours(end_of_log(space, run, _TAIL_LINES, _TAIL_SIZE))
+    return alert._replace(
+        kind=run.status if run.status in RUN_FAILURES else Kind.FAILED,
+        reason="; ".join(dict.fromkeys(filter(None, causes))),
+        attempt=run.attempt,
+        scheduled_at=format_instant(run.slot),
+        exit_code=run.exit_code,
+        signal=run.signal,
+        log_tail="\n".join(printable(line.expandtabs()) for line in tail.split("\n")),
+    )
+
+
+def find_overdue(space: Workspace, now: int) -> None:
+    store = space.store
+    for job_id in store.watches.overdue(now, _OVERDUE_A_PASS):
+        job, watch, again = store.jobs.get(job_id), store.watches.get(job_id), None
+        if job and job.state == State.ACTIVE and (deadline := _deadline(job, now, now)):
+            again = max(deadline, now + space.config.fold_alerts)
+            length = rough_duration(max(0, now - (watch.succeeded_at or job.created_at)))
+            store.events.add(
+                now, "job.overdue", job.id, job.name, reason=f"no success for {length}"
+            )
+        store.watches.save(job_id, watch._replace(overdue_at=again))
+
+
+def forget_the_future(space: Workspace, now: int) -> None:
+    """After a wrong clock, whose deadlines would never come."""
+    store, slack = space.store, space.config.fold_alerts + BIG_JUMP
+    store.reminders.wake_all()
+    store.calendars.make_all_due()
+    store.outbox.forget_the_future(now, horizon=now + slack)
+    for job in filter(None, map(store.jobs.get, store.watches.expecting_after(now + slack))):
+        watch, deadline = store.watches.get(job.id), _deadline(job, now, now)
+        if (watch.overdue_at or 0) > (deadline or 0) + slack:
+            store.watches.save(job.id, watch._replace(overdue_at=deadline))

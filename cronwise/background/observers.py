@@ -1,0 +1,75 @@
+"""Showing each event, once, to the alerts and the metrics. The scheduler knows of neither."""
+
+from collections import Counter
+from contextlib import suppress
+
+from cronwise.alerts import rules
+from cronwise.alerts.outbox import has_room, send_due
+from cronwise.alerts.reminders import remind_due
+from cronwise.background.counters import tally
+from cronwise.calendars.polling import next_poll, poll_due
+from cronwise.core.time.clock_jumps import BIG_JUMP
+from cronwise.engine.orders import hand_over
+from cronwise.engine.workspace import Workspace
+from cronwise.runner.orders import Start
+from cronwise.store.db.database import StoreUnavailable
+
+_BATCH = 200
+
+
+def observe(space: Workspace, now: int) -> bool:
+    """One batch, in the caller's transaction. Says whether there may be more."""
+    store = space.store
+    if not store.events.has_unobserved():
+        return False
+    latest = store.events.latest_id()
+    events = store.events.unobserved(_BATCH)
+    jobs = store.jobs.these({event.job_id for _, event in events if event.job_id})
+    totals: Counter[str] = Counter()
+    for _, event in events:
+        tally(event, totals)
+        if event.kind in ("clock.corrected", "daemon.started"):
+            rules.forget_the_future(space, now)
+        elif job := jobs.get(event.job_id or 0):
+            rules.react(space, event, job, now)
+    store.figures.add_to_totals(totals)
+    store.events.mark_observed(events[-1][0] if len(events) == _BATCH else latest)
+    return len(events) == _BATCH
+
+
+def observe_all(space: Workspace) -> None:
+    """Whoever deletes events calls this first, in the same transaction."""
+    while observe(space, space.clock()):
+        pass
+
+
+def observe_if_possible(space: Workspace) -> None:
+    """For the metrics. A full disk is when they are wanted most, so older totals must do."""
+    if space.store.events.has_unobserved():
+        with suppress(StoreUnavailable), space.change():
+            observe_all(space)
+
+
+def alerts_due(space: Workspace, can_send: bool) -> int | None:
+    """When `tend_alerts` next has something to do."""
+    store = space.store
+    if store.events.has_unobserved():
+        return 0
+    letter = store.outbox.next_due() if can_send else None
+    times = [store.watches.next_deadline(), letter if letter and has_room(space) > 0 else None]
+    times += [store.reminders.next_due(), next_poll(space) if can_send else None]
+    return min((at for at in times if at is not None), default=None)
+
+
+def tend_alerts(space: Workspace, runner: str | None) -> list[Start]:
+    """Returns the orders for `runner`, which are committed."""
+    with space.store.transaction():
+        now = space.clock()
+        if abs(now - space.store.clock(now).seen) > BIG_JUMP:
+            return []  # The scheduler must see the jump first, or none would notice it undone.
+        if not observe(space, now):  # Or a success that it has yet to see would look overdue.
+            rules.find_overdue(space, now)
+            remind_due(space.store, now)
+            observe(space, now)
+        orders = send_due(space, runner, now) + poll_due(space, runner, now) if runner else []
+        return hand_over(space, orders)

@@ -1,0 +1,28 @@
+"""Collecting results in a command, for when no daemon does."""
+
+import time
+from contextlib import closing, suppress
+
+from cronwise.background.tasks import settle_errand
+from cronwise.engine.collector import Collector
+from cronwise.engine.workspace import Workspace
+from cronwise.host.pause import pause
+from cronwise.store.db.database import StoreUnavailable
+
+_WAIT_FOR_LOST = 1.0
+
+
+def new_collector(space: Workspace) -> Collector:
+    return Collector(space, settle_errand)
+
+
+def settle_without_daemon(space: Workspace) -> None:
+    """Fold in what runners have finished, so that nothing shows as running for ever."""
+    if not space.must_stand_in():
+        return
+    deadline = time.monotonic() + _WAIT_FOR_LOST
+    with closing(new_collector(space)) as collector, suppress(StoreUnavailable):
+        collector.settle()
+        while any(claim.abandoned_at for claim in collector.claims) and time.monotonic() < deadline:
+            pause(0.02)
+            collector.settle()

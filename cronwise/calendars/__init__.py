@@ -1,0 +1,1 @@
+"""Outside calendars, whose events `--avoid` keeps jobs away from."""

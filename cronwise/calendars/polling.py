@@ -1,0 +1,136 @@
+"""Keeping the calendars of `--avoid` fresh. The loop only hands the work to a runner."""
+
+import json
+import os
+import sys
+from contextlib import suppress
+
+from cronwise.core.errors import BadInput
+from cronwise.core.jobs.spec import JobSpec
+from cronwise.core.options.calendar_kinds import shown_source
+from cronwise.core.text import printable
+from cronwise.core.time.durations import MINUTE
+from cronwise.core.time.instants import format_instant
+from cronwise.engine.orders import errand_order
+from cronwise.engine.workspace import Workspace
+from cronwise.runner.orders import RUN_KEY_VARIABLE, Start
+from cronwise.store.calendars import Calendar
+
+_AT_ONCE = 2
+_PATIENCE = MINUTE
+_AFTER_A_FAILURE = MINUTE
+
+
+def next_poll(space: Workspace) -> int | None:
+    calendars = space.store.calendars.in_use()
+    if sum(each.due_at is None for each in calendars) >= _AT_ONCE:
+        return None
+    return min(
+        (at for at in (_due_at(space, each) for each in calendars) if at is not None), default=None
+    )
+
+
+def _due_at(space: Workspace, calendar: Calendar) -> int | None:
+    """A file that has changed is read at once, but a cluster's daemons would each see their own."""
+    has_changed = (
+        calendar.due_at
+        and not space.store.cluster
+        and _stamp(calendar.source) != calendar.file_stamp
+    )
+    return 0 if has_changed else calendar.due_at
+
+
+def _stamp(source: str) -> str | None:
+    with suppress(OSError):
+        status = None if "://" in source else os.stat(source)
+        return status and f"{status.st_ino} {status.st_size} {status.st_mtime_ns}"
+    return None
+
+
+def poll_due(space: Workspace, runner: str, now: int) -> list[Start]:
+    """Call in a transaction."""
+    store, calendars, orders = space.store, space.store.calendars.in_use(), []
+    due = [each for each in calendars if (at := _due_at(space, each)) is not None and at <= now]
+    for calendar in due[: max(0, _AT_ONCE - sum(each.due_at is None for each in calendars))]:
+        store.calendars.save(calendar._replace(due_at=None, file_stamp=_stamp(calendar.source)))
+        number = store.errands.add(runner, calendar_id=calendar.id)
+        facts = {RUN_KEY_VARIABLE: f"{store.instance}-calendar-{calendar.id}"}
+        order = errand_order(space, number, JobSpec(), "", facts, _PATIENCE)
+        # As input, since arguments would show the URL to everyone in `ps`.
+        message = json.dumps([calendar.source, calendar.zone, *_paths(space, calendar.id)])
+        argv = [sys.executable, "-m", "cronwise.calendars.fetch"]
+        orders.append(order._replace(argv=argv, stdin=message))
+    return orders
+
+
+def _paths(space: Workspace, calendar_id: int) -> tuple[str, str]:
+    """Of its last good copy, and of the result of reading it."""
+    base = os.path.join(space.home.calendars, str(calendar_id))
+    return f"{base}.copy", f"{base}.result"
+
+
+def poll_ended(space: Workspace, calendar_id: int, trouble: str | None, now: int) -> None:
+    windows = None
+    try:
+        if trouble is None:
+            with open(_paths(space, calendar_id)[1]) as result:
+                windows, trouble = json.load(result)
+    except (OSError, ValueError):
+        trouble = "the result of reading it is gone"
+    if calendar := space.store.calendars.get(calendar_id):
+        _record(space, calendar, windows, trouble, now)
+
+
+def _record(
+    space: Workspace, calendar: Calendar, windows: str | None, error: str | None, now: int
+) -> None:
+    store, pause = space.store, space.config.poll_calendars
+    if error != calendar.error:
+        kind = "calendar.failed" if error else "calendar.recovered"
+        store.events.add(now, kind, name=shown_source(calendar.source), reason=error)
+    due_at = now + (pause if windows else min(pause, _AFTER_A_FAILURE))
+    read_at = now if windows else calendar.read_at
+    store.calendars.save(calendar._replace(due_at=due_at, read_at=read_at, error=error))
+    store.calendars.save_windows(calendar.id, windows)
+    store.reminders.wake_for_calendar(calendar.id)
+
+
+def read_now(space: Workspace, calendar_ids: set[int | None]) -> list[str]:
+    """For a command that has named calendars, so that what it says is right. Returns warnings."""
+    warnings = []
+    for calendar in filter(None, map(space.store.calendars.get, calendar_ids - {None})):
+        from cronwise.calendars.fetch import read_calendar
+
+        stamp, copy = _stamp(calendar.source), _paths(space, calendar.id)[0]
+        windows, error = read_calendar(calendar.source, calendar.zone, copy, space.clock())
+        with space.change() as now:
+            if current := space.store.calendars.get(calendar.id):
+                _record(space, current._replace(file_stamp=stamp), windows, error, now)
+        if error:
+            read_at = space.clock() if windows else calendar.read_at
+            warnings.append(describe_trouble(calendar._replace(error=error, read_at=read_at)))
+    return warnings
+
+
+def describe_trouble(calendar: Calendar) -> str:
+    words = f"the calendar {printable(shown_source(calendar.source))}: {calendar.error}."
+    if calendar.read_at is None:
+        return f"{words} Nothing is avoided until it can be read."
+    return f"{words} The copy of {format_instant(calendar.read_at)[:16]}Z is used."
+
+
+def refuse_bad_file(source: str, zone: str, now: int) -> None:
+    """A URL may only be down."""
+    from cronwise.calendars.fetch import read_calendar
+
+    if "://" not in source and not (reading := read_calendar(source, zone, "", now)).windows:
+        raise BadInput(f"--avoid: {printable(source)}: {reading.error}.")
+
+
+def forget_unused(space: Workspace) -> None:
+    """Call in a transaction."""
+    for calendar in space.store.calendars.unused():
+        space.store.calendars.delete(calendar.id)
+        for path in _paths(space, calendar.id):
+            with suppress(OSError):
+                os.unlink(path)

@@ -1,0 +1,75 @@
+"""`doctor`, `backup` and `restore`."""
+
+import os
+from typing import Annotated
+
+import typer
+
+from cronwise.cli.output import terminal
+from cronwise.cli.parameters import Json, workspace
+from cronwise.core.errors import BadInput
+from cronwise.core.text import counted, printable
+from cronwise.host.config import Config
+from cronwise.host.home import Home
+from cronwise.operations.admin import backups
+from cronwise.operations.insight.doctor import OK, PROBLEM, WARNING, examine
+
+_COLOURS = {OK: "green", WARNING: "yellow", PROBLEM: "red"}
+_COLUMN = len(PROBLEM) + 2
+
+
+def doctor(as_json: Json = False) -> int:
+    """It looks at the daemon, the service, lingering, the database, the disk, the targets of
+    alerts, and each job's program, folder and secrets. It runs the commands that give secrets. It
+    exits with 1 on a problem, but not on a warning.
+
+    $ cronwise doctor
+    """
+    findings = list(examine(Home.locate()))
+    if as_json:
+        terminal.say_json([finding._asdict() for finding in findings])
+    for each in [] if as_json else findings:
+        subject = f"job {each.job}" if each.job else each.check
+        text = f"{each.status:{_COLUMN}}{printable(f'{subject}: {each.message}'.rstrip('.'))}"
+        rest = terminal.wrapped(text, _COLUMN).removeprefix(each.status)
+        terminal.say(terminal.paint(each.status, _COLOURS[each.status]) + rest)
+        if each.mend:
+            terminal.say(terminal.wrapped(" " * _COLUMN + printable(each.mend), _COLUMN))
+    return int(any(finding.status == PROBLEM for finding in findings))
+
+
+def backup(
+    file: Annotated[str, typer.Argument(metavar="FILE", help="A new file, or an earlier backup.")],
+    as_json: Json = False,
+) -> None:
+    """Jobs, history and events, while the daemon goes on. Logs and config.toml are not in it.
+
+    $ cronwise backup ~/backups/cronwise.db
+    """
+    if file == "-":
+        raise BadInput("a backup cannot go to standard output. Name a file.")
+    with workspace(urgent=True) as space:
+        backups.back_up(space, file)
+        jobs = space.store.jobs.count_live()
+    if as_json:
+        terminal.say_json({"file": os.path.abspath(file), "jobs": jobs})
+    else:
+        terminal.say(f"Backed up {counted(jobs, 'job')} to {printable(file)}.")
+
+
+def restore(
+    file: Annotated[str, typer.Argument(metavar="FILE", help="From `cronwise backup`.")],
+    as_json: Json = False,
+) -> None:
+    """Stop the daemon first, and let running jobs end. What it replaces is kept. The slots since
+    the backup may have run already, so they are recorded as skipped, and not caught up.
+
+    $ cronwise restore ~/backups/cronwise.db
+    """
+    restored = backups.restore(Home.locate(), Config(), file)
+    if as_json:
+        terminal.say_json(restored._asdict())
+        return
+    terminal.say(f"Restored {counted(restored.jobs, 'job')}. Start the daemon again.")
+    if restored.kept:
+        terminal.say(f"What was replaced is in {printable(restored.kept)}")

@@ -1,0 +1,192 @@
+"""`backfill` and `backfills`."""
+
+import sys
+from itertools import islice
+from typing import Annotated
+
+import typer
+
+from cronwise.cli.output import terminal
+from cronwise.cli.output.tables import Cell, print_table
+from cronwise.cli.parameters import JobArguments, Json, OptionalJob, workspace
+from cronwise.core.jobs.backfill import MOST_PARALLEL, Backfill, Progress
+from cronwise.core.options import kinds
+from cronwise.core.options.option import read_flag
+from cronwise.core.text import counted
+from cronwise.core.time.display import long_time, short_time
+from cronwise.core.time.durations import SECOND
+from cronwise.core.time.instants import format_instant
+from cronwise.engine.workspace import Workspace
+from cronwise.operations.insight import phrases
+from cronwise.operations.jobs.warnings import daemon_warning
+from cronwise.operations.runs import backfills as operations
+from cronwise.operations.runs.backfills import Wish, backfill_to_json
+from cronwise.operations.runs.manual_runs import tidy_without_daemon
+from cronwise.operations.runs.wait import Sequel, work_until_over
+
+_LISTED_IN_JSON, _LISTED = 100_000, 100
+_BAR, _WARNINGS = 20, 5
+_INTERRUPTED = 130
+
+Wait = Annotated[bool, typer.Option("--wait", "-w", help="Show progress until the end.")]
+
+
+def backfill(
+    jobs: JobArguments,
+    start: Annotated[str, typer.Option("--from", metavar="TIME", help="In the job's zone.")],
+    end: Annotated[
+        str, typer.Option("--to", metavar="TIME", help="A day alone means all of that day.")
+    ],
+    downstream: Annotated[
+        bool, typer.Option("--downstream", help="Also run the jobs that follow it.")
+    ] = False,
+    parallel: Annotated[
+        str, typer.Option(metavar="N", help="How many slots at once. Default: 1.")
+    ] = "1",
+    only_failed: Annotated[
+        bool, typer.Option("--only-failed", help="Only slots whose latest run failed.")
+    ] = False,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only list the slots.")] = False,
+    wait: Wait = False,
+    as_json: Json = False,
+) -> int:
+    """Both ends are included, and the oldest slot goes first. Its runs have the lowest priority,
+    and the schedule is untouched. It is stored, so it outlasts a restart, and Ctrl-C only ends the
+    waiting. With --wait it also works with no daemon, and exits with 1 unless every slot succeeded.
+    Name several roots to run their joins too, at the slots of the first.
+
+    $ cronwise backfill extract --from '30d ago' --to now --downstream --wait
+    $ cronwise backfill extract --from 2026-03-01 --to 2026-03-31 --only-failed
+    """
+    at_once = read_flag("parallel", kinds.number(1, MOST_PARALLEL), parallel)
+    with workspace() as space:
+        (found, *others), now = space.jobs(jobs), space.clock()
+        zone = operations.scheduled_job(space, found).zone
+        first, last = operations.read_range(space, found, start, end)
+        wish = Wish(first, last, downstream, at_once, only_failed, others)
+        for warning in islice(operations.joins_left_out(space, found, wish), _WARNINGS):
+            terminal.warn(warning)
+        if dry_run:
+            _list_slots(
+                operations.plan_backfill(space, found, wish, now), found.name, zone, as_json
+            )
+            return 0
+        started = operations.start_backfill(space, str(found.id), wish)
+        if not as_json:
+            terminal.say(f"Backfill {started.id} of {found.name}: {_range(started, zone)}.")
+        if wait:
+            started = _wait_for(space, started)
+        elif started.finished_at is None:
+            if not as_json:
+                terminal.note("`cronwise backfills` shows how far it is, and can cancel it.")
+            if no_daemon := daemon_warning(space):
+                terminal.warn(no_daemon)
+        if as_json:
+            terminal.say_json(backfill_to_json(started, found.name))
+    return _exit_status([started]) if wait else 0
+
+
+def _range(backfill: Backfill, zone: str) -> str:
+    first, last = (long_time(each, zone) for each in (backfill.first, backfill.last))
+    return f"{counted(backfill.total, 'slot')} from {first} to {last}"
+
+
+def _list_slots(planned: Backfill, job: str, zone: str, as_json: bool) -> None:
+    slots = list(islice(planned.remaining(), _LISTED_IN_JSON if as_json else _LISTED))
+    if as_json:
+        listed = {"state": "planned", "slots": [format_instant(slot) for slot in slots]}
+        terminal.say_json(backfill_to_json(planned, job) | listed)
+        return
+    for slot in slots:
+        terminal.say(long_time(slot, zone))
+    if planned.total > len(slots):
+        terminal.say(f"and {planned.total - len(slots):,} more")
+    terminal.say(f"Dry run, nothing was stored: {_range(planned, zone)}.")
+
+
+def _wait_for(space: Workspace, backfill: Backfill) -> Backfill:
+    sequel = Sequel.of_backfill(space, backfill.id)
+    shown, is_terminal = "", sys.stderr.isatty()
+    try:
+        for _ in work_until_over(space, sequel, lambda: False):
+            sequel.runs = {run.id: run for run in sequel.unfinished}
+            backfill = space.store.backfills.get(backfill.id) or backfill
+            line = f"{_bar(backfill)} {_counts(backfill)}{_hold_up(sequel, space.clock())}"
+            if is_terminal and shown != (shown := line):
+                print(
+                    f"\r{shown[: (terminal.width() or 80) - 1]}\x1b[K",
+                    end="",
+                    file=sys.stderr,
+                    flush=True,
+                )
+    except KeyboardInterrupt:
+        terminal.note(f" Left. To cancel it: cronwise backfills --cancel {backfill.id}")
+        raise typer.Exit(_INTERRUPTED) from None
+    print("\r\x1b[K" * is_terminal, end="", file=sys.stderr)
+    terminal.note(f"Backfill {backfill.id} is {backfill.state}: {_counts(backfill)}.")
+    tidy_without_daemon(space)
+    return backfill
+
+
+def _hold_up(sequel: Sequel, now: int) -> str:
+    runs = sequel.unfinished
+    if runs and all(run.started_at is None and now - run.created_at > SECOND for run in runs):
+        return f"; {runs[0].job} {phrases.remarks(runs[0]._replace(origin=''))}"
+    return ""
+
+
+def _bar(backfill: Backfill) -> str:
+    full, empty = "█░" if terminal.has_unicode() else "#."
+    return (full * (_BAR * backfill.ended // max(1, backfill.total))).ljust(_BAR, empty)
+
+
+def _counts(backfill: Backfill) -> str:
+    others = {"failed": backfill.failed, "skipped": backfill.skipped}
+    parts = [f"{count:,} {word}" for word, count in others.items() if count]
+    return ", ".join([f"{backfill.succeeded:,} of {backfill.total:,} succeeded", *parts])
+
+
+def _exit_status(ended: list[Backfill]) -> int:
+    return int(any(each.succeeded < each.total for each in ended))
+
+
+def backfills(
+    job: OptionalJob = None,
+    cancel: Annotated[
+        list[str] | None, typer.Option(metavar="ID", help="Start nothing more of it. Repeatable.")
+    ] = None,
+    wait: Wait = False,
+    as_json: Json = False,
+) -> int:
+    """Newest first. When one is cancelled, the runs that have started finish.
+
+    $ cronwise backfills extract --wait
+    $ cronwise backfills --cancel 3
+    """
+    with workspace() as space:
+        job_id = None if job is None else space.job(job).id
+        found = space.store.backfills.newest(job_id)
+        if cancel:
+            found = [operations.cancel_backfill(space, each, job_id) for each in cancel]
+        going = [each for each in reversed(found) if wait and each.finished_at is None]
+        ended = {each.id: _wait_for(space, each) for each in going}
+        found = [ended.get(each.id, each) for each in found]
+        names = {each.job_id: space.job(str(each.job_id)).name for each in found}
+        zone, now = space.system_zone(), space.clock()
+    if as_json:
+        terminal.say_json([backfill_to_json(each, names[each.job_id]) for each in found])
+    elif found:
+        rows = [_row(each, names[each.job_id], zone, now) for each in found]
+        since = f"FROM ({zone.rpartition('/')[2]})"
+        print_table(["ID", "JOB", "STATE", since, "TO", "SLOTS"], rows, shrink=["JOB", "SLOTS"])
+    else:
+        terminal.note("No backfills." if job is None else f"The job {job} has no backfills.")
+    return _exit_status(list(ended.values()))
+
+
+def _row(backfill: Backfill, job: str, zone: str, now: int) -> list[Cell]:
+    style = "cyan" if backfill.state == Progress.RUNNING else "yellow"
+    style = "green" if backfill.succeeded == backfill.total else "red" if backfill.failed else style
+    ends = (short_time(at, zone, now, False) for at in (backfill.first, backfill.last))
+    state, counts = Cell(backfill.state, style), Cell(_counts(backfill))
+    return [Cell(str(backfill.id), "dim"), Cell(job, "bold"), state, *map(Cell, ends), counts]

@@ -1,0 +1,124 @@
+"""`worker`, `nodes` and `transfer`."""
+
+from contextlib import closing
+from typing import Annotated, Any
+
+import typer
+
+from cronwise.background.settle import settle_without_daemon
+from cronwise.cli.commands.daemon import LOG_FORMAT, LogFormat, become, read_workers
+from cronwise.cli.output import terminal
+from cronwise.cli.output.tables import Cell, print_table
+from cronwise.cli.parameters import Json, workspace
+from cronwise.core.errors import BadInput
+from cronwise.core.model.nodes import DEFAULT_QUEUE, Node
+from cronwise.core.options import kinds
+from cronwise.core.options.flow_kinds import QUEUE
+from cronwise.core.options.option import read_flag
+from cronwise.core.text import counted, printable
+from cronwise.core.time.display import relative
+from cronwise.core.time.instants import format_instant
+from cronwise.daemon.settings import Settings
+from cronwise.engine.workspace import Workspace
+from cronwise.host.home import DATABASE_VARIABLE, Home
+from cronwise.operations.admin.transfer import transfer as copy_in
+
+_COLOURS = {"up": "green", "draining": "yellow", "silent": "red"}
+
+
+def _require_a_cluster() -> None:
+    if Home.locate().url is None:
+        raise BadInput(
+            f"that is for a cluster. Set {DATABASE_VARIABLE}=postgresql://USER@HOST/NAME."
+        )
+
+
+def worker(
+    queues: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--queue", metavar="QUEUE", help="Whose jobs it runs. Repeatable. Default: default."
+        ),
+    ] = None,
+    workers: Annotated[
+        str | None,
+        typer.Option(metavar="N", help="How many it runs at once. Default: 16, or config.toml's."),
+    ] = None,
+    drain: Annotated[
+        str | None,
+        typer.Option(metavar="DURATION", help="When stopping, wait only so long for jobs."),
+    ] = None,
+    log_format: LogFormat = "text",
+) -> None:
+    """On TERM or INT it takes nothing more, and waits for its jobs. A second signal kills them.
+    Those that outlast --drain go on only if it is started again within its lease.
+
+    $ cronwise worker
+    $ cronwise worker --queue gpu --queue default --workers 2
+    """
+    _require_a_cluster()
+    names = [name for each in queues or [DEFAULT_QUEUE] for name in each.split(",")]
+    become(
+        Settings(
+            workers=read_workers(workers),
+            drain=None if drain is None else read_flag("drain", kinds.duration(), drain),
+            log_format=read_flag("log-format", LOG_FORMAT, log_format),
+            queues=sorted({read_flag("queue", QUEUE, name.strip()) for name in names}),
+        )
+    )
+
+
+def nodes(as_json: Json = False) -> None:
+    """A node is silent once it has missed three heartbeats, and leaves the list when a daemon gives
+    it up. LOAD is its runs, of the most that it takes.
+
+    $ cronwise nodes
+    """
+    _require_a_cluster()
+    with workspace() as space:
+        found, now = space.store.cluster.nodes.all() if space.store.cluster else [], space.clock()
+    if as_json:
+        terminal.say_json([_to_json(node, now) for node in found])
+    elif found:
+        headings = ["ROLE", "HOST", "PID", "STATE", "HEARTBEAT", "LOAD", "QUEUES"]
+        print_table(headings, [_row(node, now) for node in found], shrink=["HOST", "QUEUES"])
+    else:
+        terminal.note("There are none. Start `cronwise daemon` and `cronwise worker`.")
+
+
+def _to_json(node: Node, now: int) -> dict[str, Any]:
+    names = ("role", "host", "pid", "version", "queues", "workers", "running")
+    times = {name: format_instant(getattr(node, name)) for name in ("started_at", "heartbeat_at")}
+    return {name: getattr(node, name) for name in names} | {"state": node.state(now)} | times
+
+
+def _row(node: Node, now: int) -> list[Cell]:
+    state, load = node.state(now), f"{node.running}/{node.workers}" if node.workers else ""
+    return [
+        *(Cell(node.role), Cell(node.host, "bold"), Cell(str(node.pid), "dim")),
+        *(Cell(state, _COLOURS[state]), Cell(relative(min(now, node.heartbeat_at), now))),
+        *(Cell(load), Cell(", ".join(node.queues))),
+    ]
+
+
+def transfer(
+    url: Annotated[str, typer.Argument(metavar="URL", help="Like postgresql://USER@HOST/NAME.")],
+    as_json: Json = False,
+) -> None:
+    """Jobs, history, logs and tokens, into a database that has none. Stop the daemon first. What is
+    here stays as it is, so do not start that daemon again, or each job would run in both places.
+
+    $ cronwise transfer postgresql://cronwise@db.example.com/cronwise
+    """
+    source = Workspace.open(Home.of_this_machine())
+    with closing(source.store):
+        settle_without_daemon(source)
+        done = copy_in(source, url.strip())
+    if as_json:
+        terminal.say_json(done._asdict())
+        return
+    terminal.say(
+        f"Copied {counted(done.jobs, 'job')}, their history and {counted(done.logs, 'log')}."
+    )
+    terminal.say(f"Set {DATABASE_VARIABLE}={printable(done.database)}")
+    terminal.say("Then start `cronwise daemon` and `cronwise worker`, but no daemon without it.")

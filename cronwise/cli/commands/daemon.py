@@ -1,0 +1,87 @@
+"""`daemon`."""
+
+import json
+import os
+import sys
+from typing import Annotated
+
+import typer
+
+from cronwise.cli.parameters import DIALECT, caller
+from cronwise.core.errors import BadInput
+from cronwise.core.options import kinds
+from cronwise.core.options.option import read_flag
+from cronwise.daemon.settings import Settings
+from cronwise.host.config import SETTINGS
+from cronwise.host.home import Home
+from cronwise.host.processes import given_environment
+from cronwise.store.store import require_cluster_extra
+
+LOG_FORMAT = kinds.choice("text", "json")
+LogFormat = Annotated[
+    str, typer.Option(metavar=LOG_FORMAT.metavar, help="How events are printed. Default: text.")
+]
+
+
+def daemon(
+    workers: Annotated[
+        str | None,
+        typer.Option(metavar="N", help="How many jobs run at once. Default: 16, or config.toml's."),
+    ] = None,
+    drain: Annotated[
+        str | None,
+        typer.Option(
+            metavar="DURATION", help="When stopping, wait so long for jobs. Default: 30s."
+        ),
+    ] = None,
+    log_format: LogFormat = "text",
+    load: Annotated[
+        str | None,
+        typer.Option(metavar="FILE", help="Load a crontab or .toml file first, and again on HUP."),
+    ] = None,
+    format: Annotated[
+        str | None, typer.Option(metavar=DIALECT.metavar, help="The dialect of that crontab.")
+    ] = None,
+    echo: Annotated[
+        bool, typer.Option("--echo", help="Also print each job's output, after its name.")
+    ] = False,
+) -> None:
+    """It prints a line for each event. On TERM or INT it starts nothing more and waits for running
+    jobs. Those that outlast --drain go on without it, and their results are still recorded. A
+    second signal kills them. HUP reads config.toml again.
+
+    As process 1 of a container it reaps orphans, and on TERM waits for its jobs without limit,
+    unless you give --drain.
+
+    $ cronwise daemon
+    $ cronwise daemon --load /etc/jobs.toml --echo
+    $ cronwise daemon --workers 4 --log-format json
+    """
+    if load == "-":
+        raise BadInput("--load needs a file, which it can read again on HUP.")
+    if Home.locate().url and (workers or echo):
+        raise BadInput("--workers and --echo are not for a cluster's daemon, which runs no jobs.")
+    settings = Settings(
+        workers=read_workers(workers),
+        drain=None if drain is None else read_flag("drain", kinds.duration(), drain),
+        log_format=read_flag("log-format", LOG_FORMAT, log_format),
+        echo=echo,
+        load=None if load is None else os.path.abspath(load),
+        format=None if format is None else read_flag("format", DIALECT, format),
+        folder=caller().folder,
+    )
+    become(settings)
+
+
+def read_workers(text: str | None) -> int | None:
+    return None if text is None else int(read_flag("workers", SETTINGS["workers"].kind, text))
+
+
+def become(settings: Settings) -> None:
+    module = "cronwise.daemon"
+    if Home.locate().url:
+        require_cluster_extra()
+        module = "cronwise.cluster"
+    # -P keeps a stray `json.py` in the current folder from being imported.
+    arguments = ["-P", "-m", module, json.dumps(settings._asdict())]
+    os.execve(sys.executable, [sys.executable, *arguments], given_environment())

@@ -1,0 +1,169 @@
+"""`import`, `apply` and `export`."""
+
+import sys
+from collections.abc import Iterable, Sequence
+from typing import Annotated
+
+import typer
+
+from cronwise.calendars.polling import read_now
+from cronwise.cli.output import file_reports, terminal
+from cronwise.cli.parameters import DIALECT, Json, caller, workspace
+from cronwise.core.errors import BadInput
+from cronwise.core.jobs.spec import OPTIONS
+from cronwise.core.options import kinds
+from cronwise.core.options.option import read_flag
+from cronwise.core.text import counted, to_bytes
+from cronwise.formats.parsed import Item, Note
+from cronwise.operations.files.exporting import export_jobs
+from cronwise.operations.files.importing import (
+    Manner,
+    apply_job_file,
+    holds_a_calendar,
+    import_calendar,
+    import_crontab,
+    read_input,
+)
+
+_IMPORT_FORMAT = kinds.choice(*DIALECT.words, "ics")
+_EXPORT_FORMAT = kinds.choice("toml", "crontab", "ics")
+_WORTH_A_BAR = 2000
+
+File = Annotated[str, typer.Argument(metavar="FILE", help="A path, or - for standard input.")]
+DryRun = Annotated[bool, typer.Option("--dry-run", help="Only show what would change.")]
+Prune = Annotated[
+    bool, typer.Option("--prune", help="Cancel the jobs from this file that it no longer holds.")
+]
+
+
+def import_file(
+    file: File,
+    format: Annotated[
+        str | None,
+        typer.Option(
+            metavar=_IMPORT_FORMAT.metavar,
+            help="Default: user, but for /etc/crontab, cron.d, an anacrontab or a calendar.",
+        ),
+    ] = None,
+    command: Annotated[
+        str | None, typer.Option(metavar="LINE", help="For a calendar: what each event runs.")
+    ] = None,
+    tz: Annotated[
+        str | None, typer.Option(metavar="ZONE", help="For a calendar's times that have no zone.")
+    ] = None,
+    dry_run: DryRun = False,
+    skip_bad: Annotated[
+        bool, typer.Option("--skip-bad", help="Import the good lines even if others are bad.")
+    ] = False,
+    source: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="What to know this file by. Default: its path."),
+    ] = None,
+    prune: Prune = False,
+    user: Annotated[
+        str | None,
+        typer.Option(
+            metavar="ACCOUNT", help="Whose crontab it is. Default: yours, or the spool file's."
+        ),
+    ] = None,
+    catch_up: Annotated[
+        str | None,
+        typer.Option(
+            metavar=OPTIONS["catch_up"].kind.metavar, help="For every job. Default: as it did."
+        ),
+    ] = None,
+    overlap: Annotated[
+        str | None,
+        typer.Option(
+            metavar=OPTIONS["overlap"].kind.metavar, help="For every job. Default: as it did."
+        ),
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Each job behaves as it did: in the home folder, with cron's environment and mail. Importing
+    a file again adds its new lines and updates those that changed. Your crontab is never edited,
+    so cron goes on running these jobs until you remove them there.
+
+    Each event of an ICS calendar becomes a job that runs --command, which finds the event in
+    CRONWISE_EVENT_SUMMARY, _DESCRIPTION, _LOCATION and _UID.
+
+    $ crontab -l | cronwise import -
+    $ cronwise import team.ics --command 'notify-send "$CRONWISE_EVENT_SUMMARY"'
+    $ cronwise import /etc/cron.d/backup --dry-run
+    """
+    dialect = None if format is None else read_flag("format", _IMPORT_FORMAT, format)
+    flags = {"catch_up": catch_up, "overlap": overlap, "user": user}
+    overrides = {
+        name: OPTIONS[name].read(word, kinds.Context())
+        for name, word in flags.items()
+        if word is not None
+    }
+    given, manner = read_input(file), Manner(dry_run, prune, skip_bad, _progress)
+    is_calendar = dialect == "ics" or (dialect is None and holds_a_calendar(given))
+    if is_calendar and command is None:
+        raise BadInput("for a calendar, say what each event runs: --command LINE.")
+    if not is_calendar and (command, tz) != (None, None):
+        raise BadInput(f"--command and --tz are for a calendar, which {given.label} is not.")
+    with workspace() as space:
+        if is_calendar:
+            options = overrides | {"command": command} | ({"tz": tz} if tz else {})
+            report = import_calendar(space, given, options, caller(), source, manner)
+        else:
+            report = import_crontab(space, given, dialect, overrides, source, manner)
+        file_reports.show_import(space, report, manner, as_json, from_cron=not is_calendar)
+    if report.errors and not skip_bad:
+        count = counted(len(report.errors), "bad event" if is_calendar else "bad line")
+        raise BadInput(f"{count}, so nothing was imported. --skip-bad imports the others.")
+
+
+def apply(file: File, dry_run: DryRun = False, prune: Prune = False, as_json: Json = False) -> None:
+    """The file has a [jobs.NAME] table for each job, with `command` and the long options of `add`
+    as keys, spelled with _ for -. A [defaults] table applies to them all. No PATH is captured, and
+    jobs run in the file's folder unless `cwd` says otherwise.
+
+    $ cronwise apply jobs.toml --dry-run
+    $ cronwise apply jobs.toml --prune
+    """
+    given, manner = read_input(file), Manner(dry_run, prune, progress=_progress)
+    with workspace() as space:
+        report = apply_job_file(space, given, manner)
+        calendars = set() if dry_run else {change.job.calendar_id for change in report.changes}
+        report.warnings += [Note(None, warning) for warning in read_now(space, calendars)]
+        file_reports.show_apply(space, report, manner, as_json)
+    if report.errors:
+        raise BadInput(
+            f"{given.label} has {counted(len(report.errors), 'error')}, so nothing changed."
+        )
+
+
+def export(
+    format: Annotated[
+        str, typer.Option(metavar=_EXPORT_FORMAT.metavar, help="Default: toml.")
+    ] = "toml",
+    credentials: Annotated[
+        bool, typer.Option("--credentials", help="Do not mask those in the jobs' URLs.")
+    ] = False,
+) -> None:
+    """It prints the active and paused jobs. TOML holds every option, for `apply`. A crontab holds
+    what cron can express, and the rest is said in comments and on standard error. ICS is for
+    calendar programs, and has the bookings too.
+
+    $ cronwise export > jobs.toml
+    $ cronwise export --format crontab > going-back.crontab
+    $ cronwise export --format ics > jobs.ics
+    """
+    chosen = read_flag("format", _EXPORT_FORMAT, format)
+    with workspace() as space:
+        written = export_jobs(space, chosen, credentials)
+    terminal.OutputCopier(sys.stdout).write(to_bytes(written.text), final=True)
+    for note in written.notes:
+        terminal.warn(note)
+
+
+def _progress(items: Sequence[Item], label: str) -> Iterable[Item]:
+    if len(items) < _WORTH_A_BAR or not sys.stderr.isatty():
+        return items
+    from rich.console import Console
+    from rich.progress import track
+
+    return track(items, label, console=Console(stderr=True), transient=True)

@@ -1,0 +1,82 @@
+"""`why`, `events` and `metrics`."""
+
+import json
+import sys
+from typing import Annotated
+
+import typer
+
+from cronwise.background.observers import observe_if_possible
+from cronwise.cli.output import terminal
+from cronwise.cli.parameters import JobArgument, Json, OptionalJob, workspace
+from cronwise.core.options import kinds
+from cronwise.core.options.option import read_flag
+from cronwise.core.text import printable
+from cronwise.core.time.display import short_time
+from cronwise.operations.insight.activity import list_events
+from cronwise.operations.insight.prometheus import prometheus_text
+from cronwise.operations.insight.why.slots import explain_as_asked
+
+
+def why(
+    job: JobArgument,
+    at: Annotated[
+        str | None,
+        typer.Option(metavar="TIME", help="The slot at this time. `02:00` is the last such time."),
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Of its last slot, unless you name another: why it was late, what it waited for, how each
+    attempt went, or why it did not run. Times are in the job's zone.
+
+    $ cronwise why backup
+    $ cronwise why backup --at 'mon 02:00'
+    """
+    with workspace() as space:
+        story = explain_as_asked(space, job, at)
+        zone, is_elsewhere = story.zone, story.zone != space.system_zone()
+    if as_json:
+        terminal.say_json(story.to_json())
+        return
+    for sentence in story.sentences + [f"Times are in {zone}."] * is_elsewhere:
+        terminal.say(terminal.wrapped(printable(sentence), indent=2))
+
+
+def events(
+    job: OptionalJob = None,
+    follow: Annotated[bool, typer.Option("--follow", "-f", help="Go on as they come.")] = False,
+    limit: Annotated[
+        str,
+        typer.Option("-n", "--limit", metavar="N", help="How many, or 0 for all. Default: 50."),
+    ] = "50",
+    as_json: Json = False,
+) -> None:
+    """The newest, oldest first. A change shows who made it, and each value before and after. With
+    --follow, --json prints an object on each line.
+
+    $ cronwise events backup
+    $ cronwise events -f --json
+    """
+    count = read_flag("limit", kinds.number(0, 10**9), limit)
+    with workspace() as space:
+        found, zone = list_events(space, job, count, follow), space.system_zone()
+        if as_json and not follow:
+            terminal.say_json([event.to_json() for event in found])
+            return
+        for event in found:
+            time = short_time(event.at, zone, space.clock())
+            line = terminal.wrapped(f"{time}  {printable(event.sentence())}", len(time) + 2)
+            line = terminal.paint(time, "dim") + line[len(time) :]
+            terminal.say(json.dumps(event.to_json()) if as_json else line)
+            if follow:
+                sys.stdout.flush()
+
+
+def metrics() -> None:
+    """Counters never fall when history is pruned.
+
+    $ cronwise metrics > cronwise.prom.new && mv cronwise.prom.new cronwise.prom
+    """
+    with workspace() as space:
+        observe_if_possible(space)
+        sys.stdout.buffer.write(prometheus_text(space).encode(errors="replace"))

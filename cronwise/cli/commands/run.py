@@ -1,0 +1,230 @@
+"""`run`, `kill` and `logs`."""
+
+import signal
+import sys
+from typing import Annotated
+
+import typer
+
+from cronwise.cli.output import styles, terminal
+from cronwise.cli.parameters import JobArgument, Json, OptionalJob, workspace
+from cronwise.core.errors import BadInput
+from cronwise.core.model.run import FAILURES, UNFINISHED, Run, Status, Wait
+from cronwise.core.options import kinds
+from cronwise.core.options.option import read_flag
+from cronwise.core.policy.lanes import decode_lane
+from cronwise.core.policy.overlap import OVERLAP_REFUSALS
+from cronwise.core.text import printable
+from cronwise.core.time.display import short_time
+from cronwise.engine.flows.control import is_setback
+from cronwise.engine.workspace import Workspace
+from cronwise.host.pause import pause
+from cronwise.operations.insight import phrases
+from cronwise.operations.insight.reports import run_to_json
+from cronwise.operations.planning.limits import room_now
+from cronwise.operations.runs import manual_runs, output
+from cronwise.operations.runs.wait import see_through
+
+TIMED_OUT, NOT_RUN, SIGNALLED = 124, 125, 128
+
+WaitFlag = Annotated[
+    bool, typer.Option("--wait", "-w", help="Show the output, and exit as the job does.")
+]
+RunOption = Annotated[str | None, typer.Option("--run", metavar="RUN", help="A run's id.")]
+
+
+def run(
+    job: JobArgument,
+    downstream: Annotated[
+        bool, typer.Option("--downstream", help="Also run the jobs that follow it.")
+    ] = False,
+    wait: WaitFlag = False,
+    as_json: Json = False,
+) -> int:
+    """It runs exactly as when scheduled, with its overlap policy, retries and alerts, and the
+    schedule is untouched. Only an open circuit breaker does not stop it. With no daemon it runs in
+    place, as if with --wait, and is recorded all the same.
+
+    When waiting, the exit status is the job's own, or 124 if it timed out, 125 if it did not
+    run or was lost, and 128+N if signal N ended it. Ctrl-C stops the run. The output comes from
+    the log, so part of a flood past max_log_size may be dropped. With --downstream it waits for
+    the whole flow, and exits as the first run that failed.
+
+    $ cronwise run backup --wait
+    $ cronwise run extract --downstream --wait
+    """
+    with workspace() as space:
+        return report_started(space, manual_runs.request_run(space, job, downstream), wait, as_json)
+
+
+def report_started(space: Workspace, run: Run, wait: bool, as_json: bool) -> int:
+    wait, setback = wait or space.must_stand_in(), run
+    if wait:
+        ended = _wait_for(space, run, terminal.OutputCopier(sys.stderr if as_json else sys.stdout))
+        run = ended.get((run.job_id, run.origin), run)
+        setbacks = sorted(
+            filter(is_setback, ended.values()), key=lambda r: r.status not in FAILURES
+        )
+        setback = next(iter(setbacks), run)
+        manual_runs.tidy_without_daemon(space)
+    if as_json:
+        terminal.say_json(run_to_json(run))
+    elif not wait and run.status in UNFINISHED:
+        terminal.say(f"Queued run {run.id}. To watch: cronwise logs --run {run.id} -f")
+    if setback.status not in (*UNFINISHED, Status.SUCCEEDED):
+        terminal.complain(printable(_summary(setback)))
+    if run.status == Status.SKIPPED and (run.reason or "").startswith(OVERLAP_REFUSALS):
+        terminal.note(f"`cronwise runs {run.job}` shows it, and `kill --run RUN` ends it.")
+    return _exit_status(setback) if wait else int(run.status == Status.SKIPPED)
+
+
+def _wait_for(
+    space: Workspace, run: Run, copier: terminal.OutputCopier
+) -> dict[tuple[int, str], Run]:
+    """By job id and origin: the last attempt that ran, or the first if none did."""
+    interrupts: list[int] = []
+
+    def interrupt(number: int, _: object) -> None:
+        interrupts.append(number)
+        signal.signal(number, signal.SIG_DFL)  # A second one leaves without waiting.
+
+    for number in (signal.SIGINT, signal.SIGTERM):
+        if signal.getsignal(number) != signal.SIG_IGN:
+            signal.signal(number, interrupt)
+    if run.waits_for in (Wait.CONDITION, Wait.NEEDS) and sys.stderr.isatty():
+        terminal.note(f"It starts once its --{run.waits_for} is met.")
+    elif sys.stderr.isatty() and (
+        shortage := room_now(space).shortage(decode_lane(run.lane or ""))
+    ):
+        terminal.note(f"It waits for {shortage.name}. See `cronwise why {run.job}`.")
+    ended: dict[tuple[int, str], Run] = {}
+    for item in see_through(space, run, lambda: bool(interrupts)):
+        if isinstance(item, bytes):
+            _copy(copier, item)
+            continue
+        copier.end_line()
+        key, is_other = (item.job_id, item.origin), item.job_id != run.job_id
+        if item.status == Status.RUNNING:
+            if is_other:
+                terminal.note(f"-- {item.job}, run {item.id}")
+            continue
+        ended[key] = ended.get(key, item) if item.started_at is None else item
+        if item.unresolved == "retrying":
+            terminal.note(f"{_summary(item)} It will be tried again.")
+        elif is_other and item.status != Status.SUCCEEDED:
+            terminal.note(_summary(item))
+    # What happened inside a nested flow counts only through the run that holds it.
+    return {key: each for key, each in ended.items() if each.origin == run.origin}
+
+
+def _copy(copier: terminal.OutputCopier, output: bytes) -> None:
+    """When the reader goes, as `head` does, the runs must still be seen through."""
+    try:
+        copier.write(output)
+    except BrokenPipeError:
+        copier.discard_the_rest()
+
+
+def _summary(run: Run) -> str:
+    remarks = phrases.remarks(run._replace(trigger="schedule", origin=""))
+    return f"run {run.id} of {run.job} {styles.status_cell(run).text}{remarks and f': {remarks}'}."
+
+
+def _exit_status(run: Run) -> int:
+    if run.status == Status.TIMED_OUT:
+        return TIMED_OUT
+    if run.signal is not None:
+        return SIGNALLED + run.signal
+    if run.status == Status.CANCELLED and run.exit_code == 0:
+        return SIGNALLED + signal.SIGTERM  # It left politely, but its work is not done.
+    if run.status == Status.FAILED and run.duration is not None:
+        return run.exit_code or 1  # Its values were bad, or a run in its flow had no exit code.
+    return NOT_RUN if run.exit_code is None else run.exit_code
+
+
+def kill(job: OptionalJob = None, run: RunOption = None, as_json: Json = False) -> None:
+    """Every process of the run gets TERM, and KILL if it is still there after the job's
+    --kill-after. A run that waits for a retry, an upstream, a resource, --needs or --when is
+    dropped. Killing a --flow stops all that is in it. The job itself stays.
+
+    $ cronwise kill backup
+    $ cronwise kill --run 42
+    """
+    with workspace(urgent=True) as space:
+        if run is not None:
+            output.choose_run(space, None if job is None else space.job(job), run)
+            stopped = manual_runs.kill_run(space, run)
+        elif job is not None:
+            stopped = manual_runs.kill_job(space, job)
+        else:
+            raise BadInput("name a job, or a run with --run.")
+        for warning in manual_runs.out_of_reach(space, stopped):
+            terminal.warn(warning)
+    if as_json:
+        terminal.say_json([run_to_json(each) for each in stopped])
+        return
+    for each in stopped:
+        verb = "Stopping" if each.status in UNFINISHED else "Stopped"
+        terminal.say(f"{verb} run {each.id} of {terminal.paint(each.job, 'bold')}.")
+
+
+def logs(
+    job: OptionalJob = None,
+    run: RunOption = None,
+    follow: Annotated[
+        bool, typer.Option("--follow", "-f", help="Go on, into later runs unless --run is given.")
+    ] = False,
+    tail: Annotated[
+        str | None, typer.Option("--tail", "-n", metavar="N", help="Only the last N lines.")
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Of the latest run that started, unless you name another. In a pipe it is byte for byte. On
+    a terminal, colours are dropped and escape codes are spelled out.
+
+    $ cronwise logs backup --tail 20
+    $ cronwise logs probe -f
+    """
+    lines = None if tail is None else read_flag("tail", kinds.number(0, 10**9), tail)
+    if follow and as_json:
+        raise BadInput("--json prints one finished document, so it cannot --follow.")
+    copier = terminal.OutputCopier(sys.stdout)
+    with workspace() as space:
+        found = None if job is None else space.job(job)
+        chosen = output.choose_run(space, found, run)
+        if as_json:
+            text = b"".join(output.read_output(space, chosen, lines) if chosen else [])
+            document = chosen and run_to_json(chosen) | {"output": text.decode(errors="replace")}
+            terminal.say_json(document)
+        elif follow:
+            job_id = chosen.job_id if chosen else found.id if found else 0
+            for item in output.follow_output(space, job_id, chosen, lines, onwards=run is None):
+                if item is None:
+                    pause(output.POLL)
+                elif isinstance(item, bytes):
+                    copier.write(item)
+                elif sys.stdout.isatty():
+                    copier.end_line()
+                    due = short_time(item.slot, space.system_zone(), space.clock())
+                    terminal.note(f"-- run {item.id}, due {due}")
+        elif chosen is None:
+            terminal.note("It has not run yet.")
+        else:
+            _print_log(space, chosen, lines, copier)
+
+
+def _print_log(
+    space: Workspace, run: Run, lines: int | None, copier: terminal.OutputCopier
+) -> None:
+    if run.output_size and not run.log_size:
+        terminal.note(
+            f"The output of run {run.id} was not kept: a limit, a full disk or a restore."
+        )
+        return
+    for chunk in output.read_output(space, run, lines):
+        copier.write(chunk)
+    copier.end_line()
+    if sys.stdout.isatty() and not run.output_size and run.status not in UNFINISHED:
+        terminal.note(f"No output: {_summary(run)}")
+    if run.waits_for == Wait.FLOW:
+        terminal.note(f"It is a flow, whose jobs have the logs. See `cronwise graph {run.job}`.")

@@ -1,0 +1,71 @@
+"""`serve`."""
+
+import gc
+import sys
+from importlib.util import find_spec
+from typing import Annotated
+
+import typer
+
+from cronwise.cli.output import terminal
+from cronwise.cli.parameters import workspace
+from cronwise.core.errors import BadInput
+from cronwise.core.options import kinds
+from cronwise.core.options.option import read_flag
+from cronwise.host.listen_address import Address, host_name, listen
+from cronwise.host.sd_notify import Supervisor
+from cronwise.operations.jobs.warnings import daemon_warning
+
+Host = Annotated[
+    str | None, typer.Option(metavar="HOST", help="The address to listen on. Default: 127.0.0.1.")
+]
+Port = Annotated[str | None, typer.Option(metavar="N", help="Default: 8642.")]
+Names = Annotated[
+    list[str] | None,
+    typer.Option("--allow-host", metavar="NAME", help="Answer to this name too. Repeatable."),
+]
+
+_LIBRARIES = ("fastapi", "uvicorn", "jinja2", "python_multipart")
+
+
+def read_address(host: str | None, port: str | None, names: list[str] | None) -> Address:
+    """It also refuses if the server could not start for want of its libraries."""
+    if not all(map(find_spec, _LIBRARIES)):
+        libraries = " ".join(_LIBRARIES).replace("_", "-")
+        raise BadInput(f"the server needs the extra `web`, as in: pipx inject cronwise {libraries}")
+    default = Address()
+    return Address(
+        default.host if host is None else host_name("--host", host),
+        default.port if port is None else read_flag("port", kinds.number(0, 65_535), port),
+        tuple(host_name("--allow-host", name) for name in names or []),
+    )
+
+
+def tell_how_to_log_in(has_tokens: bool) -> None:
+    if not has_tokens:
+        terminal.say("To log in, make a token, and paste it into that page:")
+        terminal.say("  cronwise token create me --role admin")
+
+
+def serve(host: Host = None, port: Port = None, names: Names = None) -> None:
+    """It needs the extra `web`, and runs no jobs itself: the daemon does. Every page and route but
+    /healthz and the login needs a token, from `cronwise token create`.
+
+    $ cronwise serve
+    $ cronwise serve --port 9000 --allow-host cron.example.com
+    """
+    address = read_address(host, port, names)
+    from cronwise.web import server
+    from cronwise.web.common.site import Site
+
+    with workspace() as space:
+        site = Site(space.home, space.config, address.all_names())
+        has_tokens, no_daemon = bool(space.store.tokens.all()), daemon_warning(space)
+    with listen(address) as listener:
+        terminal.say(f"Serving {address._replace(port=listener.getsockname()[1]).url}")
+        tell_how_to_log_in(has_tokens)
+        for warning in filter(None, (address.warning(), no_daemon)):
+            terminal.warn(warning)
+        sys.stdout.flush()
+        gc.set_threshold(700)  # Unlike other commands, this one lives long enough to need it.
+        server.serve(site, listener, lambda: Supervisor().tell("READY=1"))

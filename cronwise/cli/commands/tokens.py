@@ -1,0 +1,89 @@
+"""`token create`, `token list` and `token revoke`."""
+
+from typing import Annotated
+
+import typer
+
+from cronwise.cli.output import terminal
+from cronwise.cli.output.tables import Cell, print_table
+from cronwise.cli.parameters import Json, workspace
+from cronwise.core.model.limits import DEFAULT_GROUP
+from cronwise.core.model.tokens import ROLES
+from cronwise.core.options import kinds
+from cronwise.core.options.flow_kinds import GROUP
+from cronwise.core.options.option import read_flag
+from cronwise.core.text import quoted
+from cronwise.core.time.display import short_time
+from cronwise.operations.access import tokens
+from cronwise.operations.access.tokens import token_to_json
+
+Name = Annotated[str, typer.Argument(metavar="NAME", help="Whom the audit trail names.")]
+
+_ROLE = kinds.choice(*ROLES)
+
+
+def create(
+    name: Name,
+    role: Annotated[str, typer.Option(metavar=_ROLE.metavar, help="What it may do.")],
+    group: Annotated[
+        str | None, typer.Option(metavar="GROUP", help="Let it see only this group's jobs.")
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """It prints the token alone, and cannot show it again. A viewer reads. An operator also runs,
+    pauses, kills, retries and backfills. An admin also cancels jobs, and if it has no group,
+    defines them, which lets it run any command as you.
+
+    $ cronwise token create me --role admin
+    $ cronwise token create reports-team --role operator --group reports
+    """
+    role, group = (
+        read_flag("role", _ROLE, role),
+        group if group is None else read_flag("group", GROUP, group),
+    )
+    with workspace() as space:
+        token, secret = tokens.create_token(space, name, role, group)
+        is_empty = group not in (None, DEFAULT_GROUP) and not space.store.listing.counts(group).jobs
+    if as_json:
+        terminal.say_json(token_to_json(token) | {"token": secret})
+    else:
+        terminal.say(secret)
+    if is_empty:
+        terminal.warn(f"no job is in the group {quoted(group)} yet.")
+    if group and role == "admin":
+        terminal.warn("with --group, an admin can cancel jobs, but not add or edit them.")
+
+
+def list_tokens(as_json: Json = False) -> None:
+    """Only a hash of each is stored, so the tokens themselves are not shown.
+
+    $ cronwise token list
+    """
+    with workspace() as space:
+        found, zone, now = space.store.tokens.all(), space.system_zone(), space.clock()
+    if as_json:
+        terminal.say_json(list(map(token_to_json, found)))
+    elif found:
+        rows = [
+            [
+                *(Cell(token.name, "bold"), Cell(token.role), Cell(token.group or "-")),
+                Cell(short_time(token.created_at, zone, now, seconds=False), "dim"),
+            ]
+            for token in found
+        ]
+        print_table(["NAME", "ROLE", "GROUP", "CREATED"], rows, shrink=["NAME", "GROUP"])
+    else:
+        terminal.note("No tokens. See `cronwise token create --help`.")
+
+
+def revoke(name: Name, as_json: Json = False) -> None:
+    """It stops working at once, as do the browser logins that were made with it.
+
+    $ cronwise token revoke reports-team
+    """
+    with workspace(urgent=True) as space:
+        token = tokens.revoke_token(space, name)
+    if as_json:
+        terminal.say_json(token_to_json(token))
+    else:
+        terminal.say(f"Revoked {terminal.paint(token.name, 'bold')}.")

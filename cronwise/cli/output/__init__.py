@@ -1,0 +1,1 @@
+"""Writing tables, colours and reports to a terminal or a pipe."""

@@ -1,0 +1,44 @@
+"""Times and results in a terminal's marks and colours."""
+
+from collections.abc import Sequence
+
+from cronwise.cli.output import terminal
+from cronwise.cli.output.tables import Cell
+from cronwise.core.model.run import Glance, Run, Status
+from cronwise.core.time.display import long_time, relative
+from cronwise.core.time.durations import SECOND
+
+# A mark, the same in ASCII, and a colour.
+_LOOKS: dict[str, tuple[str, str, str]] = {
+    Status.QUEUED: (".", ".", "dim"),
+    Status.RUNNING: (">", ">", "cyan"),
+    Status.SUCCEEDED: ("✓", "+", "green"),
+    Status.FAILED: ("✗", "x", "red"),
+    Status.TIMED_OUT: ("T", "T", "red"),
+    Status.LOST: ("?", "?", "red"),
+    Status.CANCELLED: ("c", "c", "yellow"),
+    Status.SKIPPED: ("-", "-", "yellow"),
+    Status.MISSED: ("!", "!", "yellow"),
+}
+
+
+def time_list(instants: list[int], zone: str, now: int) -> list[str]:
+    # Fractions are noise, unless they are all that tells two times apart.
+    distinct = len({instant // SECOND for instant in instants}) == len(instants)
+    times = [long_time(each - each % SECOND * distinct, zone) for each in instants]
+    width = max(map(len, times), default=0)
+    return [
+        f"{time.ljust(width)}  {terminal.paint(relative(instant, now), 'dim')}"
+        for time, instant in zip(times, instants, strict=True)
+    ]
+
+
+def strip(newest_first: Sequence[Glance]) -> Cell:
+    """A mark for each run, the oldest on the left."""
+    looks = [_LOOKS[run.status] for run in reversed(newest_first)]
+    which = 0 if terminal.has_unicode() else 1
+    return Cell("".join(look[which] for look in looks), [look[2] for look in looks])
+
+
+def status_cell(run: Run) -> Cell:
+    return Cell(run.status.replace("_", " "), _LOOKS[run.status][2])

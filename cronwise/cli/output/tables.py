@@ -1,0 +1,77 @@
+"""Plain aligned columns. rich's own tables take seconds over 10,000 rows, and wrap in a pipe."""
+
+import sys
+from collections.abc import Sequence
+from itertools import repeat
+from typing import NamedTuple
+
+from cronwise.cli.output import terminal
+from cronwise.core.text import printable
+
+_GAP = "  "
+_NARROWEST = 8
+
+
+class Cell(NamedTuple):
+    text: str
+    style: str | Sequence[str] = ""  # For the whole, or one for each character.
+
+
+def print_table(
+    headings: Sequence[str], rows: Sequence[Sequence[Cell]], shrink: Sequence[str]
+) -> None:
+    terminal.say("\n".join(table_lines(headings, rows, shrink)))
+
+
+def table_lines(
+    headings: Sequence[str], rows: Sequence[Sequence[Cell]], shrink: Sequence[str]
+) -> list[str]:
+    """On a terminal that is too narrow, the columns named in `shrink` give way."""
+    table = [[Cell(heading, "dim") for heading in headings]]
+    table += [[Cell(printable(text), style) for text, style in row] for row in rows]
+    widths = [max(_length(row[index].text) for row in table) for index in range(len(headings))]
+    room = terminal.width()
+    flexible = [headings.index(name) for name in shrink if name in headings]
+    excess = sum(widths) + len(_GAP) * (len(widths) - 1) - room if room else 0
+    for _ in range(excess):
+        widest = max(flexible, key=lambda index: widths[index])
+        widths[widest] -= widths[widest] > _NARROWEST
+    colour = terminal.has_colour(sys.stdout)
+    lines = (_GAP.join(map(_fit, row, widths, repeat(colour))) for row in table)
+    return [line.rstrip() for line in lines]
+
+
+def print_fields(fields: Sequence[tuple[str, str]]) -> None:
+    """Labels and values. The values must be safe to print already."""
+    column = max(len(label) for label, _ in fields)
+    for label, value in fields:
+        terminal.say(f"{terminal.paint(label.ljust(column), 'dim')}{_GAP}{value}")
+
+
+def render(cell: Cell) -> str:
+    text = printable(cell.text)
+    return _fit(Cell(text, cell.style), _length(text), terminal.has_colour(sys.stdout))
+
+
+def _fit(cell: Cell, width: int, colour: bool) -> str:
+    text = cell.text
+    if not colour and text.isascii() and len(text) <= width:
+        return text.ljust(width)
+    if _length(text) > width:
+        from rich.cells import set_cell_size
+
+        text = set_cell_size(text, width - 1).rstrip() + ("…" if terminal.has_unicode() else "~")
+    padding = " " * (width - _length(text))
+    if colour and isinstance(cell.style, str):
+        text = terminal.styled(text, cell.style)
+    elif colour:
+        text = "".join(map(terminal.styled, text, cell.style))
+    return text + padding
+
+
+def _length(text: str) -> int:
+    if text.isascii():
+        return len(text)
+    from rich.cells import cell_len
+
+    return cell_len(text)

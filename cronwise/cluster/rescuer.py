@@ -1,0 +1,98 @@
+"""Taking back what a silent node held, and what no worker has taken."""
+
+import time
+from collections.abc import Hashable, Iterable
+from typing import TypeVar
+
+from cronwise.background.tasks import end_errand
+from cronwise.core.model.nodes import ENQUEUED, Node
+from cronwise.core.model.run import Outcome, Status
+from cronwise.core.time.durations import SECOND, format_duration
+from cronwise.engine.collector import never_started
+from cronwise.engine.runs.transitions import finish_claim
+from cronwise.engine.workspace import Workspace
+from cronwise.store.tasks import Errand
+
+_FETCHED_WITHIN = 3.0  # Seconds.
+_ASK_AGAIN = 5 * SECOND
+
+Thing = TypeVar("Thing", bound=Hashable)
+
+
+class Sweeper:
+    """It goes by what it has itself seen stay the same, and for how long.
+
+    So neither a step of the database's clock nor its own absence makes anyone seem dead.
+    """
+
+    def __init__(self, space: Workspace) -> None:
+        assert space.store.cluster
+        self._space, self._cluster = space, space.store.cluster
+        self._heartbeats: dict[tuple[str, int], float] = {}
+        self._unfetched: dict[int, float] = {}
+
+    def start_afresh(self) -> None:
+        self._heartbeats, self._unfetched = {}, {}
+
+    def sweep(self, nodes: list[Node]) -> None:
+        jobs = self._cluster.engine.unfetched()
+        self._heartbeats = _since(self._heartbeats, ((n.key, n.heartbeat_at) for n in nodes))
+        self._unfetched = _since(self._unfetched, jobs)
+        clock = time.monotonic()
+        for node in nodes:
+            if clock - self._heartbeats[node.key, node.heartbeat_at] > node.patience / 1000:
+                self._give_up(node)
+        if stale := [job for job in jobs if clock - self._unfetched[job] > _FETCHED_WITHIN]:
+            self._take_back(stale)
+        if self._of_strangers():
+            with self._space.change() as now:
+                for errand in self._of_strangers():
+                    end_errand(self._space, errand, "its node has gone", now)
+
+    def _give_up(self, node: Node) -> None:
+        space, store = self._space, self._space.store
+        reason = f"{node.name} was not heard from for {format_duration(node.patience)}"
+        with space.change() as now:
+            if not self._cluster.nodes.has_stayed_silent(node):
+                return
+            store.events.add(now, "node.lost", reason=reason)
+            for claim in store.queue.claims(node.key):
+                end, size = self._cluster.logs.extent(claim.id)
+                lost = Outcome(Status.LOST, now, reason, claim.started_at)
+                finish_claim(store, claim, lost._replace(output_size=end, log_size=size), now)
+            for errand in store.errands.all(node.key):
+                end_errand(space, errand, reason, now)
+            self._cluster.nodes.remove(node.key)
+
+    def _take_back(self, stale: list[int]) -> None:
+        """Left in the engine, a run would hold its resources, and none could overtake it."""
+        space, store, reason = self._space, self._space.store, "no worker of its queue took it"
+        with space.change() as now:
+            jobs = {
+                job: run for job, run in self._cluster.engine.unfetched().items() if job in stale
+            }
+            for job in jobs:
+                self._cluster.engine.take_back(job)
+            for claim in store.queue.claims(ENQUEUED):
+                if claim.id in jobs.values() and (
+                    ended := never_started(store, claim, reason, now)
+                ):
+                    finish_claim(store, claim, ended, now)
+            for errand in store.errands.all(ENQUEUED):
+                if errand.id in jobs.values() and errand.run_id is not None:
+                    # Its condition was never tried, so it has not failed either.
+                    store.waiting.look_at(errand.run_id, now + _ASK_AGAIN)
+                    store.errands.delete(errand)
+                elif errand.id in jobs.values():
+                    end_errand(space, errand, reason, now)
+
+    def _of_strangers(self) -> list[Errand]:
+        """A daemon that had been given up may have taken some before it noticed."""
+        errands = self._space.store.errands.all()
+        known = (ENQUEUED, *(node.key for node in self._cluster.nodes.all())) if errands else ()
+        return [errand for errand in errands if not errand.runner.startswith(known)]
+
+
+def _since(known: dict[Thing, float], present: Iterable[Thing]) -> dict[Thing, float]:
+    """When each was first seen."""
+    return {each: known.get(each, time.monotonic()) for each in present}

@@ -1,0 +1,389 @@
+"""What a user says about a job: its command and options. A revision stores one of these."""
+
+import json
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+from cronwise.core.errors import BadInput
+from cronwise.core.model.graph import Tie, split_edge
+from cronwise.core.model.nodes import DEFAULT_QUEUE
+from cronwise.core.options import calendar_kinds, failure_kinds, flow_kinds, kinds
+from cronwise.core.options.kinds import Context
+from cronwise.core.options.option import Option, option, options_of
+from cronwise.core.schedule.cron.parser import REBOOT
+from cronwise.core.schedule.rrule.dtstart import starting_at
+from cronwise.core.text import listed, quoted
+from cronwise.core.time.durations import DAY, HOUR, MINUTE, SECOND
+from cronwise.core.time.zones import LOCAL, instant_to_wall
+
+PRIORITIES = ("lowest", "low", "medium", "high", "critical")
+INHERIT = "inherit"
+MOST_WORKERS = 1000
+
+SCHEDULE, POLICY, PROCESS, LABELS = "Schedule", "Policies", "Process", "Labels"
+CALENDAR = "Calendar"
+FAILURE, ALERTS, FLOWS = "When it fails", "Alerts", "Flows and resources"
+
+
+@dataclass
+class JobSpec:
+    """Never changed in place. Defaults are not stored, so a released one can never change."""
+
+    command: str = option(kinds.COMMAND, "", "The line that the shell gets.")
+
+    cron: str | None = option(
+        kinds.CRON, None, "Five cron fields, or seven, or a word like @daily or @reboot.", SCHEDULE
+    )
+    rrule: str | None = option(
+        calendar_kinds.RULE, None, "An RFC 5545 rule, with --start as its DTSTART.", SCHEDULE
+    )
+    every: int | None = option(
+        kinds.duration(least=100),
+        None,
+        "On a fixed grid, from --start or one interval from now.",
+        SCHEDULE,
+    )
+    at: int | None = option(kinds.TIME, None, "Once, at this time.", SCHEDULE)
+    manual: bool = option(kinds.FLAG, False, "Only when asked, with `cronwise run`.", SCHEDULE)
+    after: list[str] = option(
+        flow_kinds.UPSTREAMS,
+        [],
+        "Once all of these have so ended for a slot. ENDING is success, failure or always. "
+        "It implies --priority inherit and --overlap queue.",
+        SCHEDULE,
+    )
+    tz: str = option(
+        kinds.ZONE,
+        LOCAL,
+        "An IANA zone, or `local` to follow the system's. Without it, the system's zone today.",
+        SCHEDULE,
+    )
+    start: int | None = option(kinds.TIME, None, "No slot before this time.", SCHEDULE)
+    until: int | None = option(kinds.TIME, None, "No slot after this time.", SCHEDULE)
+    jitter: int | None = option(
+        kinds.duration(), None, "Delay each run by up to this long.", SCHEDULE
+    )
+
+    workdays: str | None = option(
+        calendar_kinds.WORKDAYS, None, "Run only on these working days, such as DE-BE's.", CALENDAR
+    )
+    roll: str = option(
+        kinds.choice("skip", "previous", "next"),
+        "skip",
+        "With --workdays, drop the slot of a day off, or move it to a working day.",
+        CALENDAR,
+    )
+    skip: list[str] = option(calendar_kinds.SKIPS, [], "Leave out this day or slot.", CALENDAR)
+    move: list[str] = option(
+        calendar_kinds.MOVES, [], "Run the slot of one time at another.", CALENDAR
+    )
+    also: list[str] = option(calendar_kinds.TIMES, [], "Run at this time as well.", CALENDAR)
+    avoid: str | None = option(
+        calendar_kinds.SOURCE, None, "Skip the slots during this ICS calendar's events.", CALENDAR
+    )
+    duration: int | None = option(
+        kinds.duration(least=1), None, "How long a run takes. Without it, as it has.", CALENDAR
+    )
+    remind: int | None = option(
+        kinds.duration(least=1), None, "Send a reminder this long before each slot.", CALENDAR
+    )
+
+    priority: str = option(
+        kinds.choice(*PRIORITIES, INHERIT),
+        "medium",
+        "Who goes first when every worker is busy. `inherit` is that of its flow's root.",
+        POLICY,
+    )
+    catch_up: str = option(
+        kinds.choice("skip", "latest", "all"),
+        "latest",
+        "Which late slots still run, after downtime or sleep.",
+        POLICY,
+    )
+    catch_up_window: int | None = option(
+        kinds.duration(), None, "Catch up no slot that is later than this.", POLICY
+    )
+    catch_up_limit: int = option(
+        kinds.number(1, 10_000), 100, "With `all`, catch up only the newest N slots.", POLICY
+    )
+    catch_up_hours: str | None = option(
+        kinds.HOURS, None, "Catch up only in these hours of the day, such as 9-19.", POLICY
+    )
+    overlap: str = option(
+        kinds.choice("skip", "queue", "replace", "allow"),
+        "skip",
+        "What a new run does while the job is still running or queued.",
+        POLICY,
+    )
+    max_queued: int = option(
+        kinds.number(1, 10_000), 10, "With `queue`, how many runs may wait.", POLICY
+    )
+    max_running: int | None = option(
+        kinds.number(1, MOST_WORKERS),
+        None,
+        "With `allow`, how many runs at once. Without it, half the workers.",
+        POLICY,
+    )
+    timeout: int | None = option(
+        kinds.duration(least=1), None, "Stop a run that takes longer than this.", POLICY
+    )
+    kill_after: int = option(
+        kinds.duration(), 10 * SECOND, "When stopping a run, the time from TERM to KILL.", POLICY
+    )
+    when: str | None = option(
+        kinds.text("LINE"), None, "Wait, holding no worker, until this command succeeds.", POLICY
+    )
+    when_timeout: int = option(
+        kinds.duration(), HOUR, "With --when, skip the run after waiting this long.", POLICY
+    )
+
+    needs: list[str] = option(
+        flow_kinds.JOBS, [], "Wait, holding no worker, for a recent success of this job.", FLOWS
+    )
+    needs_within: int = option(
+        kinds.duration(least=1), DAY, "With --needs, how old that success may be.", FLOWS
+    )
+    flow: str | None = option(
+        flow_kinds.JOB, None, "Instead of a command, run this job and all that follows it.", FLOWS
+    )
+    fail_fast: bool = option(
+        kinds.FLAG, False, "In the flows that it begins, a failure stops the other branches.", FLOWS
+    )
+    resource: list[str] = option(
+        flow_kinds.RESOURCES, [], "Hold one of this resource while running.", FLOWS
+    )
+    group: str | None = option(
+        flow_kinds.GROUP, None, "Count against this group's quota and share of workers.", FLOWS
+    )
+    queue: str = option(
+        flow_kinds.QUEUE, DEFAULT_QUEUE, "In a cluster, run on a worker of this queue.", FLOWS
+    )
+
+    retries: int = option(
+        kinds.number(0, 1000), 0, "Try a failed, timed-out or lost run N more times.", FAILURE
+    )
+    retry_delay: int = option(
+        kinds.duration(), 5 * SECOND, "The wait before the first retry.", FAILURE
+    )
+    retry_backoff: float = option(
+        failure_kinds.factor(1, 100), 2.0, "Each wait is X times the one before.", FAILURE
+    )
+    retry_max_delay: int = option(
+        kinds.duration(), HOUR, "Waits grow no longer than this.", FAILURE
+    )
+    retry_jitter: float = option(
+        failure_kinds.factor(0, 1), 0.1, "Vary each wait by up to this share of it.", FAILURE
+    )
+    no_retry_on: str | None = option(
+        failure_kinds.EXIT_CODES, None, "Exit codes that are permanent, such as 2,64-78.", FAILURE
+    )
+    break_after: int | None = option(
+        kinds.number(1, 10**6), None, "After N failed runs in a row, skip its slots.", FAILURE
+    )
+    break_for: int = option(
+        kinds.duration(least=1), 15 * MINUTE, "Then let one run through after this long.", FAILURE
+    )
+
+    notify: list[str] = option(
+        failure_kinds.TARGETS,
+        [],
+        "Send alerts to this Apprise URL, in place of config.toml's, or to `none`.",
+        ALERTS,
+    )
+    on_failure: str | None = option(
+        kinds.text("LINE"), None, "Run this for each alert of trouble.", ALERTS
+    )
+    on_success: str | None = option(kinds.text("LINE"), None, "Run this after a success.", ALERTS)
+    on_remind: str | None = option(kinds.text("LINE"), None, "Run this for a reminder.", ALERTS)
+    expect_every: int | None = option(
+        kinds.duration(least=100), None, "Alert when there has been no success for so long.", ALERTS
+    )
+    ping: str | None = option(
+        failure_kinds.PING, None, "Tell this Healthchecks-style URL of each run.", ALERTS
+    )
+
+    cwd: str | None = option(
+        kinds.FOLDER, None, "The working folder. Without it, where the job was added.", PROCESS
+    )
+    env: dict[str, str] = option(kinds.ENVIRONMENT, {}, "Set a variable.", PROCESS)
+    env_file: str | None = option(
+        failure_kinds.FILE, None, "Read NAME=value lines from here when a run starts.", PROCESS
+    )
+    secret: dict[str, str] = option(
+        failure_kinds.SECRETS,
+        {},
+        "Set K from file:PATH or cmd:COMMAND when a run starts, and mask it in the log.",
+        PROCESS,
+    )
+    shell: str = option(kinds.PROGRAM, "/bin/sh", "Run as PROGRAM -c LINE.", PROCESS)
+    stdin: str | None = option(kinds.text("TEXT"), None, "The command's input.", PROCESS)
+    user: str | None = option(
+        kinds.ACCOUNT, None, "Run as this account. It needs a daemon that runs as root.", PROCESS
+    )
+    base_env: str = option(
+        kinds.choice("daemon", "cron"),
+        "daemon",
+        "Whose variables the job starts from. --user implies cron's.",
+        PROCESS,
+    )
+    mail_to: str | None = option(
+        kinds.ADDRESS, None, "Mail the output here, through the system's sendmail.", PROCESS
+    )
+    mail_on: str = option(
+        kinds.choice("output", "failure"),
+        "output",
+        "Mail whenever there is output, or only when the run fails.",
+        PROCESS,
+    )
+
+    description: str | None = option(
+        kinds.text("TEXT", 4096), None, "What the job is for, in your words.", LABELS
+    )
+    tag: list[str] = option(kinds.TAGS, [], "A label for `list --tag`.", LABELS)
+
+    @property
+    def at_boot(self) -> bool:
+        return self.cron == REBOOT
+
+    @property
+    def timed(self) -> bool:
+        return not (self.manual or self.after or self.at_boot)
+
+    @property
+    def timing(self) -> tuple[object, ...]:
+        """What decides the slots. A change to it starts the cursor afresh."""
+        zone = self.tz if self.cron or self.rrule or self.workdays else None
+        schedule = (self.cron, self.rrule, self.every, self.at, self.manual)
+        return (
+            *schedule,
+            zone,
+            self.start,
+            self.until,
+            self.workdays and (self.workdays, self.roll),
+        )
+
+    @property
+    def exceptions(self) -> dict[str, list[str]]:
+        return {"skip": self.skip, "move": self.move, "also": self.also}
+
+    def links(self) -> list[tuple[str, str]]:
+        """Each job, resource and group that it names, with how it is tied to that."""
+        links = [(tie, upstream) for upstream, tie in map(split_edge, self.after)]
+        links += [(Tie.NEEDS, name) for name in self.needs]
+        links += [(Tie.RESOURCE, name) for name in self.resource]
+        singles = ((Tie.FLOW, self.flow), (Tie.GROUP, self.group))
+        return links + [(tie, name) for tie, name in singles if name]
+
+    def but(self, **changes: Any) -> "JobSpec":
+        """A changed copy, several times faster than `dataclasses.replace`."""
+        copy = object.__new__(JobSpec)
+        copy.__dict__ = vars(self) | changes
+        return copy
+
+    def stored(self) -> dict[str, Any]:
+        return {key: value for key, value in vars(self).items() if value != _DEFAULTS[key]}
+
+    def encode(self) -> str:
+        """As ASCII JSON, whose escapes keep even bytes that are not UTF-8."""
+        return _ENCODER.encode(self.stored())
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            key: None if value is None else OPTIONS[key].kind.to_json(value)
+            for key, value in vars(self).items()
+        }
+
+
+OPTIONS = options_of(JobSpec)
+_DEFAULTS = vars(JobSpec())
+_ENCODER = json.JSONEncoder(separators=(",", ":"))
+
+# `--in` is another way to give `--at`, so it is read but never stored.
+DELAY = Option("in", kinds.duration(least=1), None, "Once, after this long.", SCHEDULE)
+INPUTS = {
+    each.name: each
+    for stored in OPTIONS.values()
+    for each in ((stored, DELAY) if stored.name == "at" else (stored,))
+}
+SCHEDULE_KEYS = ("cron", "rrule", "every", "at", "in", "manual", "after")
+NO_SCHEDULE = {key: _DEFAULTS[key] for key in SCHEDULE_KEYS if key in OPTIONS}
+# Under `skip`, a slow step would drop slots whose upstreams have already done their work.
+IMPLIED_BY_AFTER = {"priority": INHERIT, "overlap": "queue"}
+CAN_BE_IMPLIED = (*IMPLIED_BY_AFTER, "base_env")
+
+
+@lru_cache(maxsize=256)
+def decode_spec(stored: str) -> JobSpec:
+    """Raises ValueError on anything that `encode` cannot have written."""
+    values = json.loads(stored)
+    if not isinstance(values, dict) or values.keys().isdisjoint(("command", "flow")):
+        raise ValueError("it has no command")
+    for key, value in values.items():
+        if key not in OPTIONS or not OPTIONS[key].kind.could_store(value):
+            raise ValueError(f"unexpected value for {quoted(key)}")
+    return JobSpec(**values)
+
+
+def apply_options(
+    base: JobSpec, given: Mapping[str, object], context: Context, complete: bool = True
+) -> JobSpec:
+    """Read `given` over `base`. A schedule replaces the old one; variables and tags add up."""
+    schedules = [key for key in SCHEDULE_KEYS if given.get(key, False) is not False]
+    if len(schedules) > 1:
+        flags = listed([INPUTS[key].flag for key in schedules])
+        raise BadInput(f"{flags} are different schedules. Give just one.")
+    changes: dict[str, Any] = dict(NO_SCHEDULE) if schedules else {}
+    if schedules and bool(base.after) != ("after" in given):
+        for key, implied in IMPLIED_BY_AFTER.items():
+            old, new = (implied, _DEFAULTS[key]) if base.after else (_DEFAULTS[key], implied)
+            changes |= {key: new} if getattr(base, key) == old else {}
+    if "command" in given or "flow" in given:
+        changes |= {"command": "", "flow": None}
+    if "user" in given and base.user is None:
+        changes["base_env"] = "cron"  # Root's variables are not another account's to see.
+    zone = OPTIONS["tz"].read(given["tz"], context) if "tz" in given else base.tz
+    if zone != LOCAL:
+        context = context._replace(zone=zone)
+
+    for key, value in given.items():
+        read = INPUTS[key].read(value, context)
+        if key == "in":
+            changes["at"] = context.now + read
+        elif INPUTS[key].repeatable and INPUTS[key].kind.adds_up and (old := getattr(base, key)):
+            merged = old | read if isinstance(old, dict) else old + read
+            changes[key] = INPUTS[key].read(merged, context)
+        else:
+            changes[key] = read
+    spec = base.but(**changes)
+    if spec.rrule and "start" in given:
+        spec = _with_start_as_typed(spec, spec.rrule, given["start"], context)
+    if complete:
+        _check(spec)
+    return spec
+
+
+def _with_start_as_typed(spec: JobSpec, rule: str, typed: object, context: Context) -> JobSpec:
+    """The time on the wall is the time in UTC, which has no gaps, if it leads to the same start."""
+    in_utc = context._replace(now=instant_to_wall(context.now, context.zone), zone="UTC")
+    with suppress(BadInput):
+        rule, start = starting_at(rule, OPTIONS["start"].read(typed, in_utc), context.zone)
+        return spec.but(rrule=rule) if start == spec.start else spec
+    return spec
+
+
+def _check(spec: JobSpec) -> None:
+    if all(getattr(spec, key) == unset for key, unset in NO_SCHEDULE.items()):
+        flags = listed([INPUTS[key].flag for key in SCHEDULE_KEYS], "or")
+        raise BadInput(f"a schedule is needed: give {flags}.")
+    if bool(spec.command) == bool(spec.flow):
+        raise BadInput("a job runs either a command or a --flow. Give one of them.")
+    if spec.flow and spec.resource:
+        raise BadInput(
+            "a --flow cannot hold a --resource, since the jobs in it might wait for that for ever. "
+            "Give it to those jobs."
+        )
+    if spec.start is not None and spec.until is not None and spec.until < spec.start:
+        raise BadInput("--until comes before --start, so the job would never run.")

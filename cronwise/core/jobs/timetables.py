@@ -1,0 +1,117 @@
+"""A job's timetable, from its options. Whatever asks when a job runs, asks this.
+
+Each step wraps the one before: the schedule, working days, --start and --until, then exceptions.
+"""
+
+import json
+import re
+from datetime import date
+from functools import lru_cache
+
+from cronwise.core.jobs.spec import JobSpec
+from cronwise.core.schedule.cron.matching import CronWalls
+from cronwise.core.schedule.cron.parser import parse_cron
+from cronwise.core.schedule.dst import WallSchedule
+from cronwise.core.schedule.rolling import DIRECTIONS, Rolled
+from cronwise.core.schedule.rrule.dtstart import default_start, first_wall, starting_at
+from cronwise.core.schedule.rrule.expansion import RuleWalls
+from cronwise.core.schedule.rrule.parser import parse_rule
+from cronwise.core.schedule.timetable import Amended, Every, Once, Schedule, Timetable, Untimed
+from cronwise.core.schedule.workdays import why_day_off
+from cronwise.core.time.durations import DAY
+from cronwise.core.time.instants import END_OF_TIME, EPOCH_DAY, format_instant, parse_instant
+from cronwise.core.time.windows import Window, merged
+from cronwise.core.time.zones import LOCAL, instant_to_wall, load_zone, wall_to_instant
+
+
+def timetable_of(
+    spec: JobSpec, zone: str, anchor: int, seed: int, avoided: str | None = None
+) -> Timetable:
+    if zone != LOCAL:
+        load_zone(zone)  # So that a zone which has gone is found here, not in mid-calculation.
+    schedule = bare_schedule(spec, zone, anchor, seed)
+    if spec.workdays:
+        why_day_off(spec.workdays, anchor // DAY)  # The same for a missing extra.
+        schedule = Rolled(schedule, zone, spec.workdays, DIRECTIONS[spec.roll])
+    start, until = spec.start or 0, END_OF_TIME - 1 if spec.until is None else spec.until
+    if spec.rrule and spec.workdays:
+        start = 0  # The rule keeps to its DTSTART itself, and that occurrence can roll back too.
+    if spec.timed and (spec.skip or spec.move or spec.also):
+        schedule = _with_exceptions(Timetable(schedule, start, until), spec, zone)
+        start, until = 0, END_OF_TIME - 1
+    windows = decode_windows(avoided) if avoided and spec.avoid else ()
+    return Timetable(schedule, start, until, spec.jitter or 0, seed if spec.jitter else 0, windows)
+
+
+def bare_schedule(spec: JobSpec, zone: str, anchor: int, seed: int) -> Schedule:
+    if spec.every is not None:
+        if spec.every <= 0:
+            raise ValueError("its interval is not positive")
+        return Every(spec.every, anchor if spec.start is None else spec.start)
+    if spec.at is not None:
+        return Once(spec.at)
+    if spec.rrule:
+        walls = rule_walls(spec, zone, anchor)
+        schedule, until = WallSchedule(walls, zone), walls.rule.until
+        return Timetable(schedule, 0, until) if until and walls.rule.until_is_utc else schedule
+    if spec.cron is not None and spec.timed:
+        return WallSchedule(CronWalls(parse_cron(spec.cron, seed)), zone)
+    return Untimed()
+
+
+def rule_walls(spec: JobSpec, zone: str, anchor: int) -> RuleWalls:
+    rule = parse_rule(spec.rrule or "")
+    if spec.start is None:
+        return RuleWalls(rule, default_start(rule, instant_to_wall(anchor, zone)))
+    return RuleWalls(rule, first_wall(rule, spec.start, zone))
+
+
+def at_same_times_of_day(spec: JobSpec, old_zone: str, zone: str) -> JobSpec:
+    """For a new zone: a rule's start and the exceptions move along with the slots."""
+
+    def moved(found: re.Match[str]) -> str:
+        wall = instant_to_wall(parse_instant(found[0]), old_zone)
+        return format_instant(wall_to_instant(wall, zone))
+
+    if zone == old_zone:
+        return spec
+    if spec.rrule and spec.start is not None:
+        rule, start = starting_at(spec.rrule, instant_to_wall(spec.start, old_zone), zone)
+        spec = spec.but(rrule=rule, start=start)
+    lists = spec.exceptions.items()
+    return spec.but(**{key: [re.sub("[^=]+Z", moved, i) for i in items] for key, items in lists})
+
+
+def _with_exceptions(series: Timetable, spec: JobSpec, zone: str) -> Amended:
+    skipped, moves, also = _exceptions(tuple(spec.skip), tuple(spec.move), tuple(spec.also), zone)
+    return Amended(series, skipped, moves, also)
+
+
+@lru_cache(maxsize=256)
+def _exceptions(
+    skip: tuple[str, ...], move: tuple[str, ...], also: tuple[str, ...], zone: str
+) -> tuple[tuple[Window, ...], tuple[tuple[int, int], ...], tuple[int, ...]]:
+    moves = tuple(sorted((to, origin) for origin, to in map(split_move, move)))
+    gone = [*(skipped_window(each, zone) for each in skip), *(Window(o, o + 1) for _, o in moves)]
+    return merged(gone), moves, tuple(sorted(map(parse_instant, also)))
+
+
+def skipped_window(item: str, zone: str) -> Window:
+    """Of a stored skip, which is a day or an instant."""
+    if "T" in item:
+        return Window(parse_instant(item), parse_instant(item) + 1)
+    midnight = (date.fromisoformat(item).toordinal() - EPOCH_DAY) * DAY
+    return Window(wall_to_instant(midnight, zone), wall_to_instant(midnight + DAY, zone))
+
+
+def split_move(item: str) -> tuple[int, int]:
+    origin, _, target = item.partition("=")
+    return parse_instant(origin), parse_instant(target)
+
+
+@lru_cache(maxsize=16)
+def decode_windows(stored: str) -> tuple[Window, ...]:
+    try:
+        return tuple(Window(int(a), int(b), str(label)) for a, b, label in json.loads(stored))
+    except (ValueError, TypeError) as error:
+        raise ValueError("the stored copy of its --avoid calendar is damaged") from error

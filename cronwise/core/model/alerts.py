@@ -1,0 +1,115 @@
+"""What an alert says, and when a repeat of it may be sent."""
+
+from enum import StrEnum
+from typing import NamedTuple
+
+from cronwise.core.time.instants import format_instant
+
+
+class Kind(StrEnum):
+    FAILED = "failed"
+    TIMED_OUT = "timed_out"
+    LOST = "lost"
+    MISSED = "missed"
+    BREAKER_OPEN = "breaker_open"
+    OVERDUE = "overdue"
+    RECOVERED = "recovered"
+    STARTED = "started"  # This and the next are routine, for pings and `--on-success`.
+    SUCCEEDED = "succeeded"
+    REMINDER = "reminder"
+    TEST = "test"
+
+
+RUN_FAILURES = (Kind.FAILED, Kind.TIMED_OUT, Kind.LOST)
+TROUBLES = (*RUN_FAILURES, Kind.BREAKER_OPEN, Kind.OVERDUE)  # A recovery ends these.
+
+# The kinds that go to each channel, which is named for the option that gives its targets.
+CHANNELS: dict[str, tuple[Kind, ...]] = {
+    "notify": (*TROUBLES, Kind.MISSED, Kind.RECOVERED, Kind.REMINDER),
+    "on_remind": (Kind.REMINDER,),
+    "on_failure": (*TROUBLES, Kind.MISSED),
+    "on_success": (Kind.SUCCEEDED, Kind.RECOVERED),
+    "ping": (*RUN_FAILURES, Kind.STARTED, Kind.SUCCEEDED, Kind.RECOVERED),
+}
+
+_HEADLINES = {
+    Kind.TIMED_OUT: "timed out",
+    Kind.LOST: "was lost",
+    Kind.MISSED: "missed a run",
+    Kind.BREAKER_OPEN: "is stopped by its circuit breaker",
+    Kind.OVERDUE: "is overdue",
+    Kind.REMINDER: "is due soon",
+    Kind.TEST: "alert",
+}
+MOST_REMINDERS = 50  # Of one job at a time.
+_CHANGES_AT_ONCE = 3
+
+
+class Target(NamedTuple):
+    job_id: int
+    channel: str
+    fingerprint: int
+
+
+class Alert(NamedTuple):
+    kind: str
+    job: str
+    at: int
+    reason: str = ""
+    run: int | None = None
+    attempt: int | None = None
+    scheduled_at: str | None = None
+    exit_code: int | None = None
+    signal: int | None = None
+    log_tail: str = ""
+    repeats: int = 1  # How many it stands for. The other facts are the latest one's.
+
+    def title(self, host: str) -> str:
+        times = f" ({self.repeats:,} times)" if self.repeats > 1 else ""
+        return f"{self.job} {_HEADLINES.get(Kind(self.kind), self.kind)} on {host}{times}"
+
+    def body(self, longest: int | None = None) -> str:
+        """To fit `longest`, it gives up the start of the log's tail."""
+        if longest and self.log_tail and (excess := len(self.body()) - longest) > 0:
+            return self._replace(log_tail=self.log_tail[excess:]).body()
+        facts = {
+            "Job": self.job,
+            "Reminder" if self.kind == Kind.REMINDER else "Reason": self.reason or None,
+            "Exit code": self.exit_code,
+            "Run": self.run and f"{self.run}, attempt {self.attempt}",
+            "Due": self.scheduled_at,
+            "Time": format_instant(self.at // 1000 * 1000),
+        }
+        lines = [f"{label}: {value}" for label, value in facts.items() if value is not None]
+        lines += ["", "The end of its log:", self.log_tail] if self.log_tail else []
+        lines += (
+            ["", f"More: cronwise why {self.job}"]
+            if self.kind not in (Kind.TEST, Kind.REMINDER)
+            else []
+        )
+        return "\n".join(lines)
+
+    def variables(self, host: str) -> dict[str, str]:
+        """For hooks, which get every one of them, so that `set -u` is safe."""
+        facts = {
+            "EVENT": self.kind,
+            "JOB": self.job,
+            "REASON": self.reason,
+            "RUN_ID": self.run,
+            "ATTEMPT": self.attempt,
+            "SCHEDULED_AT": self.scheduled_at,
+            "EXIT_CODE": self.exit_code,
+            "SIGNAL": self.signal,
+            "LOG_TAIL": self.log_tail,
+            "COUNT": self.repeats,
+            "TITLE": self.title(host),
+            "MESSAGE": self.body(),
+        }
+        return {f"CRONWISE_{key}": "" if fact is None else str(fact) for key, fact in facts.items()}
+
+
+def send_at(sent: list[int], is_change: bool, window: int, now: int) -> int:
+    """Given when its like was sent: one a window, or a few if the job keeps changing its state."""
+    allowed = _CHANGES_AT_ONCE if is_change else 1
+    recent = sorted(at for at in sent if now - window < at <= now)
+    return now if len(recent) < allowed else recent[-allowed] + window

@@ -1,0 +1,72 @@
+"""Events: the record of each change, written in the transaction that makes it."""
+
+import signal
+from typing import Any, NamedTuple
+
+from cronwise.core.model.run import traceparent
+from cronwise.core.text import counted, quoted
+from cronwise.core.time.durations import rough_duration
+from cronwise.core.time.instants import format_instant
+
+
+class Event(NamedTuple):
+    at: int
+    kind: str
+    job_id: int | None
+    job: str | None
+    run_id: int | None
+    detail: dict[str, Any]  # As in JSON output: instants in ISO 8601, durations in seconds.
+    trace: str | None = None  # Its run's.
+
+    def to_json(self) -> dict[str, Any]:
+        known = {"time": format_instant(self.at), "event": self.kind}
+        if self.trace and self.run_id:
+            known["traceparent"] = traceparent(self.trace, self.run_id)
+        return known | {"job": self.job, "run": self.run_id} | self.detail
+
+    def sentence(self) -> str:
+        subject, _, verb = self.kind.partition(".")
+        detail = self.detail
+        words = verb.replace("_", " ")
+        if subject == "run":
+            words = f"run {self.run_id} {words}"
+        elif subject != "job":
+            name = detail.get("name") or detail.get(subject)
+            words = (
+                f"{subject} {name} {words}" if name and subject != "alert" else f"{subject} {words}"
+            )
+        if "count" in detail:
+            words = f"{verb} {counted(detail['count'], 'slot')} from {detail['scheduled_at']}"
+        elif "retry_at" in detail:
+            words += f" as attempt {detail['attempt']}, for {detail['retry_at']}"
+        elif "scheduled_at" in detail:
+            words += f" for {detail['scheduled_at']} ({detail['trigger']})"
+        if "of_slot" in detail:
+            words += f" of the run at {detail['of_slot']}"
+        if "duration" in detail:
+            words += f" after {rough_duration(round(detail['duration'] * 1000))}"
+        if detail.get("exit_code") or detail.get("signal"):
+            words += f", {ending(detail.get('exit_code'), detail.get('signal'))}"
+        if "alert" in detail:
+            words += f" ({detail['alert']}) to {detail['to']}"
+        if who := detail.get("by") or detail.get("node"):
+            words += f" by {who}"
+        if "reason" in detail:
+            words += f": {detail['reason']}"
+        if changes := detail.get("changes"):
+            words += ": " + ", ".join(_change(name, *both) for name, both in changes.items())
+        return f"{self.job}: {words}" if self.job else words
+
+
+def _change(name: str, before: object, after: object) -> str:
+    old, new = ("unset" if each is None else quoted(each) for each in (before, after))
+    return f"{name} {old} -> {new}"
+
+
+def ending(exit_code: int | None, signal_number: int | None) -> str:
+    if signal_number is None:
+        return "" if exit_code is None else f"exit {exit_code}"
+    try:
+        return signal.Signals(signal_number).name
+    except ValueError:
+        return f"signal {signal_number}"

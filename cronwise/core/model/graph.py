@@ -1,0 +1,97 @@
+"""How jobs depend on each other."""
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from enum import StrEnum
+from graphlib import CycleError, TopologicalSorter
+from typing import NamedTuple, TypeVar
+
+from cronwise.core.model.run import FAILURES, Status
+
+Node = TypeVar("Node", bound=Hashable)
+
+
+class Tie(StrEnum):
+    """How a job uses what it names."""
+
+    SUCCESS = "success"
+    FAILURE = "failure"
+    ALWAYS = "always"
+    NEEDS = "needs"
+    FLOW = "flow"
+    RESOURCE = "resource"
+    GROUP = "group"
+
+
+EDGES = (Tie.SUCCESS, Tie.FAILURE, Tie.ALWAYS)
+TO_JOBS = (*EDGES, Tie.NEEDS, Tie.FLOW)
+
+
+class Link(NamedTuple):
+    job: str
+    tie: str
+    target: str
+
+    @property
+    def in_order(self) -> tuple[str, str]:
+        """The job that comes first, and the one that follows it."""
+        return (self.job, self.target) if self.tie == Tie.FLOW else (self.target, self.job)
+
+
+def split_edge(text: str) -> tuple[str, str]:
+    """The upstream and the ending that it is waited for, from `NAME` or `NAME:failure`."""
+    upstream, _, ending = text.partition(":")
+    return upstream, ending or Tie.SUCCESS
+
+
+def is_met(edge: str, status: str) -> bool:
+    if edge == Tie.FAILURE:
+        return status in FAILURES
+    return edge == Tie.ALWAYS or status == Status.SUCCEEDED
+
+
+def find_cycle(links: list[Link]) -> list[str] | None:
+    """Its path, which ends where it began."""
+    sorter: TopologicalSorter[str] = TopologicalSorter()
+    for link in links:
+        first, then = link.in_order
+        sorter.add(then, first)
+    try:
+        sorter.prepare()
+    except CycleError as error:
+        return list(error.args[1])
+    return _need_of_its_own_end(links) if any(link.tie == Tie.FLOW for link in links) else None
+
+
+def _need_of_its_own_end(links: list[Link]) -> list[str] | None:
+    """A `--flow` run ends only after all that is in it, none of which may need that end."""
+    named, followers = defaultdict(list), defaultdict(list)
+    for link in links:
+        named[link.job].append(link)
+        if link.tie in EDGES:
+            followers[link.target].append(link.job)
+
+    def awaited(name: str) -> Iterator[str]:
+        for _, tie, target in named[name]:
+            yield from reachable([target], followers.__getitem__) if tie == Tie.FLOW else [target]
+
+    for job, tie, target in links:
+        if tie == Tie.NEEDS and job in reachable([target], awaited):
+            return [target, job, target]
+    return None
+
+
+def reachable(
+    starts: Iterable[Node], onward: Callable[[Node], Iterable[Node]], most: int | None = None
+) -> list[Node]:
+    """The starts and all that lies beyond, nearest first. No depth can overflow the stack."""
+    found = list(dict.fromkeys(starts))
+    seen = set(found)
+    for node in found:
+        for other in onward(node):
+            if other not in seen:
+                seen.add(other)
+                found.append(other)
+                if len(found) == most:
+                    return found
+    return found

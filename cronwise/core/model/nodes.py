@@ -1,0 +1,74 @@
+"""The daemons and workers of a cluster."""
+
+from typing import NamedTuple
+
+from cronwise.core.time.durations import SECOND
+
+DAEMON, WORKER = "daemon", "worker"
+DEFAULT_QUEUE = "default"
+ENQUEUED = "+"  # In place of a runner's name, until a worker has taken the run or errand.
+
+
+def between_heartbeats(lease: int) -> int:
+    return min(2 * SECOND, lease // 4)
+
+
+def unserved(queue: str) -> str:
+    return f"no worker serves the queue {queue}. Start one with `cronwise worker --queue {queue}`."
+
+
+class Node(NamedTuple):
+    key: str
+    role: str
+    host: str
+    pid: int
+    version: str
+    started_at: int
+    lease: int  # Its runner stops its runs once this long has passed without a heartbeat.
+    queues: list[str]
+    workers: int
+    is_draining: bool
+    heartbeat_at: int = 0
+    running: int = 0
+
+    @property
+    def name(self) -> str:
+        return f"{self.role} {self.host}:{self.pid}"
+
+    @property
+    def patience(self) -> int:
+        """After so long a silence, its runs have certainly been stopped."""
+        return self.lease + max(self.lease // 3, 2 * SECOND)
+
+    def state(self, now: int) -> str:
+        if now - self.heartbeat_at > 3 * between_heartbeats(self.lease):
+            return "silent"
+        return "draining" if self.is_draining else "up"
+
+
+class Seats:
+    """Which queues a run could start in now. A worker's free places serve all of its queues."""
+
+    def __init__(self, workers: list[Node], enqueued: dict[str, int]) -> None:
+        # Those with one queue are filled first, to keep the others free for what only they serve.
+        self._workers = sorted(workers, key=lambda node: len(node.queues))
+        self._free = {node.key: max(0, node.workers - node.running) for node in workers}
+        for queue, runs in enqueued.items():
+            for _ in range(runs):
+                self.take(queue)
+
+    @property
+    def free(self) -> int:
+        return sum(self._free.values())
+
+    def is_served(self, queue: str) -> bool:
+        return any(queue in node.queues for node in self._workers)
+
+    def free_in(self, queue: str) -> int:
+        return sum(self._free[node.key] for node in self._workers if queue in node.queues)
+
+    def take(self, queue: str) -> None:
+        for node in self._workers:
+            if queue in node.queues and self._free[node.key]:
+                self._free[node.key] -= 1
+                return

@@ -1,0 +1,68 @@
+"""Declaring an option once, as a dataclass field, for flags, files, JSON and manuals to follow."""
+
+from collections.abc import Mapping
+from dataclasses import field, fields
+from typing import Any, NamedTuple
+
+from cronwise.core.errors import BadInput
+from cronwise.core.options.kinds import Context, Kind
+from cronwise.core.text import did_you_mean, quoted
+
+
+class Option(NamedTuple):
+    name: str
+    kind: Kind
+    default: Any
+    help: str
+    section: str = ""
+
+    @property
+    def flag(self) -> str:
+        return "--" + self.name.replace("_", "-")
+
+    @property
+    def repeatable(self) -> bool:
+        return self.kind.stored_as in (list, dict)
+
+    def is_none(self, value: object) -> bool:
+        """`none` takes back a time, duration or number. For other kinds it could be a value."""
+        return self.kind.stored_as is int and str(value).lower() == "none"
+
+    def read(self, value: object, context: Context) -> Any:
+        try:
+            return self.kind.read(value, context)
+        except BadInput as error:
+            raise BadOption(self.name, str(error)) from error
+
+
+class BadOption(BadInput):
+    """A bad value, which a flag and a file each blame under their own spelling of its name."""
+
+    def __init__(self, name: str, problem: str) -> None:
+        label = name if name == "command" else "--" + name.replace("_", "-")
+        super().__init__(f"{label}: {problem}")
+        self.in_file = f"{name}: {problem}"
+
+
+def option(kind: Kind, default: Any, help: str, section: str = "") -> Any:
+    metadata = {"option": Option("", kind, default, help, section)}
+    if isinstance(default, list | dict):
+        return field(default_factory=type(default), metadata=metadata)
+    return field(default=default, metadata=metadata)
+
+
+def options_of(cls: type) -> dict[str, Option]:
+    return {each.name: each.metadata["option"]._replace(name=each.name) for each in fields(cls)}
+
+
+def find_option(key: str, options: Mapping[str, Option]) -> Option:
+    """Keys are forgiving about letter case, and about `-` for `_`."""
+    found = options.get(key) or options.get(key.lower().lstrip("-").replace("-", "_"))
+    if found is None:
+        raise BadInput(f"unknown key {quoted(key)}.{did_you_mean(key, options)}")
+    return found
+
+
+def read_flag(flag: str, kind: Kind, text: object, context: Context | None = None) -> Any:
+    """A value that is no job's option, with its name in any error."""
+    return Option(flag, kind, None, "").read(text, context or Context())

@@ -1,0 +1,107 @@
+"""What is free at one moment: workers, quotas, resources and tokens."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import NamedTuple
+
+from cronwise.core.model.limits import Booking, Group, Resource
+from cronwise.core.model.nodes import Seats
+from cronwise.core.policy.lanes import Lane
+
+
+class Lack(StrEnum):
+    RESOURCE = "resource"
+    RATE = "rate"
+    QUOTA = "quota"
+    BOOKING = "booking"
+    QUEUE = "queue"
+
+
+class Shortage(NamedTuple):
+    lack: Lack
+    name: str  # Of the resource, group or queue.
+
+
+@dataclass
+class Room:
+    """What is held is counted from the runs that are running, so a crash cannot leak any."""
+
+    now: int
+    workers: int
+    groups: dict[str, Group]
+    resources: dict[str, Resource] = field(default_factory=dict)
+    busy: Counter[str] = field(default_factory=Counter)  # Workers, by group.
+    held: Counter[str] = field(default_factory=Counter)  # By resource.
+    bookings: list[Booking] = field(default_factory=list)  # Of this moment.
+    seats: Seats | None = None  # In a cluster.
+
+    def seat(self, seats: Seats) -> None:
+        """The pool is then what is busy, and what the workers that are up have free."""
+        self.seats, self.workers = seats, self.busy.total() + seats.free
+
+    def is_served(self, lane: Lane) -> bool:
+        return not (self.seats and lane.takes_worker) or self.seats.is_served(lane.queue)
+
+    def lacks_a_seat(self, lane: Lane) -> bool:
+        return bool(self.seats and lane.takes_worker and not self.seats.free_in(lane.queue))
+
+    def is_shut_out(self, lane: Lane) -> bool:
+        """Of workers, though the pool may have some free."""
+        return self.is_at_quota(lane) or (self.free_workers > 0 and self.lacks_a_seat(lane))
+
+    def count(self, running: Iterable[tuple[Lane, int]]) -> None:
+        for lane, runs in running:
+            if lane.takes_worker:
+                self.busy[lane.group] += runs
+            for name in lane.resources:
+                self.held[name] += runs
+
+    @property
+    def free_workers(self) -> int:
+        return self.workers - self.busy.total()
+
+    def group(self, name: str) -> Group:
+        return self.groups.get(name) or Group(name)
+
+    def resource(self, name: str) -> Resource:
+        return self.resources.get(name) or Resource(name)
+
+    def is_at_quota(self, lane: Lane) -> bool:
+        quota = self.group(lane.group).workers
+        return lane.takes_worker and quota is not None and self.busy[lane.group] >= quota
+
+    def booked(self, name: str) -> int:
+        return sum(booking.units for booking in self.bookings if booking.resource == name)
+
+    def units(self, name: str) -> int:
+        """How many more runs could take this resource now."""
+        resource = self.resource(name)
+        free, bucket = resource.capacity - self.held[name] - self.booked(name), resource.bucket
+        return min(free, bucket.tokens(self.now)) if bucket else free
+
+    def shortage(self, lane: Lane) -> Shortage | None:
+        for name in lane.resources:
+            if self.units(name) <= 0:
+                if self.held[name] + self.booked(name) < self.resource(name).capacity:
+                    return Shortage(Lack.RATE, name)
+                return Shortage(Lack.BOOKING if self.booked(name) else Lack.RESOURCE, name)
+        if self.is_at_quota(lane):
+            return Shortage(Lack.QUOTA, lane.group)
+        return Shortage(Lack.QUEUE, lane.queue) if self.lacks_a_seat(lane) else None
+
+    def take(self, lane: Lane) -> None:
+        self.count([(lane, 1)])
+        if self.seats and lane.takes_worker:
+            self.seats.take(lane.queue)
+        for resource in map(self.resource, lane.resources):
+            if bucket := resource.bucket:
+                full_at = bucket.take(self.now).full_at
+                self.resources[resource.name] = resource._replace(full_at=full_at)
+
+    def next_change(self) -> int | None:
+        """When an empty bucket next gets a token, or a booking ends."""
+        buckets = filter(None, (resource.bucket for resource in self.resources.values()))
+        tokens = (each.next_token_at(self.now) for each in buckets if not each.tokens(self.now))
+        return min((*tokens, *(booking.end for booking in self.bookings)), default=None)

@@ -1,0 +1,14 @@
+"""The priority that a run starts out with, as an index into PRIORITIES."""
+
+from cronwise.core.jobs.spec import INHERIT, PRIORITIES, JobSpec
+from cronwise.core.model.origins import backfill_of
+
+_USUAL = PRIORITIES.index(JobSpec.priority)
+
+
+def priority_of(spec: JobSpec, origin: str, inherited: int | None = None) -> int:
+    if backfill_of(origin) is not None:
+        return 0
+    if spec.priority == INHERIT:
+        return _USUAL if inherited is None else inherited
+    return PRIORITIES.index(spec.priority)

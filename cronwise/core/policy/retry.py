@@ -1,0 +1,23 @@
+"""Whether a failed attempt is followed by another, and when."""
+
+from cronwise.core.jobs.spec import JobSpec
+from cronwise.core.schedule.timetable import scramble
+
+
+def why_no_retry(spec: JobSpec, attempt: int, exit_code: int | None) -> str | None:
+    """None if there is to be one. Empty for a job that never retries, where it needs no words."""
+    if not spec.retries:
+        return ""
+    if str(exit_code) in (spec.no_retry_on or "").split(","):
+        return f"exit {exit_code} is marked as permanent"
+    return "its retries were used up" if attempt > spec.retries else None
+
+
+def retry_delay(spec: JobSpec, attempt: int, seed: int) -> int:
+    """After this attempt, in milliseconds. Jitter goes both ways, but never past the cap."""
+    cap = max(spec.retry_max_delay, spec.retry_delay)
+    delay = float(spec.retry_delay)
+    for _ in range(1, attempt):
+        delay = min(delay * spec.retry_backoff, cap)
+    swing = scramble(seed, attempt) % 2001 / 1000 - 1
+    return round(min(delay * (1 + swing * spec.retry_jitter), cap))

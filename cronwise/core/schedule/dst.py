@@ -1,0 +1,72 @@
+"""From times on a wall clock to instants in a zone, on clock-change nights too.
+
+Between two changes of the clocks, wall time and UTC differ by a constant, so each span is
+plain arithmetic. At a change, cron treats two kinds of job differently. A *wildcard* job
+follows the clock: it misses a gap and runs in both passes of a repeated hour. A *fixed* job
+runs in the first pass only, and once at the end of a gap.
+"""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+from cronwise.core.time.durations import DAY, HOUR
+from cronwise.core.time.zones import Span, spans_from
+
+_LONGEST_GAP_MADE_UP = 3 * HOUR
+
+
+class Walls(Protocol):
+    """The wall times that a cron pattern or a recurrence rule matches."""
+
+    @property
+    def wildcard(self) -> bool: ...
+
+    def first(self, start: int) -> int | None:
+        """From `start` on."""
+
+    def count(self, start: int, end: int) -> int:
+        """From `start` up to, but not including, `end`."""
+
+
+@dataclass(frozen=True, slots=True)
+class WallSchedule:
+    walls: Walls
+    zone: str
+
+    def after(self, instant: int) -> int | None:
+        asked, wall = None, None
+        for span in spans_from(instant + 1, self.zone):
+            if self._makes_up_gap(span):
+                return span.start
+            start = span.start + span.offset
+            if asked is None or wall is None or not asked <= start <= wall:
+                asked, wall = start, self.walls.first(start)
+            if wall is None:
+                # Clocks that go back within the day could still bring a match round again.
+                if span.end > instant + DAY:
+                    break
+            elif wall - span.offset < span.end and self._fires_in(span):
+                return wall - span.offset
+        return None
+
+    def count(self, after: int, up_to: int) -> int:
+        total = 0
+        for span in spans_from(after + 1, self.zone):
+            if span.start > up_to:
+                break
+            start, end = span.start + span.offset, min(span.end, up_to + 1) + span.offset
+            if self._makes_up_gap(span):
+                total += 1
+                start += 1  # A match at the very end of the gap is the same run.
+            if self._fires_in(span):
+                total += self.walls.count(start, end)
+        return total
+
+    def _fires_in(self, span: Span) -> bool:
+        return not span.repeated or self.walls.wildcard
+
+    def _makes_up_gap(self, span: Span) -> bool:
+        if not 0 < span.skipped < _LONGEST_GAP_MADE_UP or self.walls.wildcard:
+            return False
+        gap_end = span.start + span.offset
+        return self.walls.count(gap_end - span.skipped, gap_end) > 0

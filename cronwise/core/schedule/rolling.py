@@ -1,0 +1,113 @@
+"""A schedule on working days. The slots of a day off are dropped, or move to another day."""
+
+from bisect import bisect_right
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import takewhile
+
+from cronwise.core.schedule.timetable import Schedule, Timetable
+from cronwise.core.schedule.workdays import why_day_off
+from cronwise.core.time.durations import DAY
+from cronwise.core.time.instants import END_OF_TIME
+from cronwise.core.time.zones import instant_to_wall, wall_to_instant
+
+DIRECTIONS = {"skip": 0, "previous": -1, "next": 1}
+MOST_ROLLED = 1440  # Of one day. With more, they are dropped.
+
+_FEW = 24
+_SEARCH_DAYS = 41 * 366  # As for cron's rarest date.
+_LAST_DAY = END_OF_TIME // DAY - 40
+
+
+@dataclass(frozen=True, slots=True)
+class Rolled:
+    """Days count from 1 January 1970, in the zone."""
+
+    inner: Schedule
+    zone: str
+    calendar: str
+    direction: int
+
+    def after(self, instant: int) -> int | None:
+        day = self.day_of(instant + 1)
+        horizon = min(
+            _LAST_DAY, max(day, self.day_of(self.inner.after(instant) or 0)) + _SEARCH_DAYS
+        )
+        while day <= horizon:
+            day = self._working_day(day, 1)
+            if slot := self._first_on(day, instant):
+                return slot
+            last_day_seen = max([day, *self._days_off(day)])
+            following = self.inner.after(self._bounds(last_day_seen)[1])
+            if following is None:
+                return None
+            day = max(day + 1, self.lands_on(self.day_of(following)))
+        return None
+
+    def _first_on(self, day: int, after: int) -> int | None:
+        (start, end), arrivals = self._bounds(day), self.arrivals(day)
+        found = arrivals[bisect_right(arrivals, after) :][:1]
+        own = self.inner.after(max(after, start))
+        return min([*found, own] if own is not None and own <= end else found, default=None)
+
+    def count(self, after: int, up_to: int) -> int:
+        total = 0
+        for day in range(self.day_of(after + 1), min(_LAST_DAY, self.day_of(up_to)) + 1):
+            if not why_day_off(self.calendar, day):
+                (start, end), arrivals = self._bounds(day), self.arrivals(day)
+                total += self.inner.count(max(after, start), min(up_to, end))
+                total += bisect_right(arrivals, up_to) - bisect_right(arrivals, after)
+        return total
+
+    def day_of(self, instant: int) -> int:
+        return instant_to_wall(min(instant, END_OF_TIME - 1), self.zone) // DAY
+
+    def lands_on(self, day: int) -> int:
+        return self._working_day(day, self.direction or 1)
+
+    def moved(self, slot: int) -> int:
+        wall = instant_to_wall(slot, self.zone)
+        return wall_to_instant(self.lands_on(wall // DAY) * DAY + wall % DAY, self.zone)
+
+    def arrivals(self, day: int) -> list[int]:
+        """The slots that move onto this working day, but for those that it has already."""
+        return _arrivals(self, day) if any(self._days_off(day)) else []
+
+    def slots_that_move(self, to_day: int) -> Iterator[int]:
+        for day in self._days_off(to_day):
+            start, end = self._bounds(day)
+            slots = self.inner.count(start, end)
+            if slots > _FEW and self._outline(day) == self._outline(to_day):
+                continue  # They would land on their twins, and listing them takes long.
+            if 0 < slots <= MOST_ROLLED:
+                yield from takewhile(end.__ge__, Timetable(self.inner).slots_after(start))
+
+    def _outline(self, day: int) -> tuple[int, ...]:
+        """Its length, its number of slots, and the times of its first and last."""
+        (start, end), slots = self._bounds(day), Timetable(self.inner)
+        edges = [slots.after(start) or 0, *slots.newest(1, start, end)]
+        return end - start, slots.count(start, end), *(slot - start for slot in edges)
+
+    def _days_off(self, to_day: int) -> Iterator[int]:
+        """Those whose slots move onto this day."""
+        day = to_day - self.direction
+        while self.direction and day > 0 and why_day_off(self.calendar, day):
+            yield day
+            day -= self.direction
+
+    def _working_day(self, day: int, direction: int) -> int:
+        while why_day_off(self.calendar, day):
+            day += direction
+        return day
+
+    def _bounds(self, day: int) -> tuple[int, int]:
+        """The instant before the day, and its last."""
+        start, end = (wall_to_instant(each * DAY, self.zone) - 1 for each in (day, day + 1))
+        return start, end
+
+
+@lru_cache(maxsize=128)  # By value, since each look at a job builds its timetable anew.
+def _arrivals(rolled: Rolled, day: int) -> list[int]:
+    moved = {rolled.moved(slot) for slot in rolled.slots_that_move(day)}
+    return sorted(slot for slot in moved if rolled.inner.after(slot - 1) != slot)

@@ -1,0 +1,1 @@
+"""Recurrence rules, as RFC 5545 defines them."""

@@ -1,0 +1,163 @@
+"""A job's slots: its schedule, cut to its bounds, and when each slot falls due."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+from typing import Protocol
+
+from cronwise.core.time.instants import END_OF_TIME
+from cronwise.core.time.windows import Window, touching, window_at
+
+_WALKED = 16  # Stepping over this many slots is quicker than counting them.
+
+
+class Schedule(Protocol):
+    def after(self, instant: int) -> int | None:
+        """The first slot strictly after `instant`."""
+
+    def count(self, after: int, up_to: int) -> int:
+        """How many slots lie after `after`, up to and including `up_to`, without listing them."""
+
+
+@dataclass(frozen=True, slots=True)
+class Every:
+    """A fixed grid through `anchor`, so that neither run times nor restarts make it drift."""
+
+    interval: int
+    anchor: int
+
+    def after(self, instant: int) -> int | None:
+        return instant + self.interval - (instant - self.anchor) % self.interval
+
+    def count(self, after: int, up_to: int) -> int:
+        return (up_to - self.anchor) // self.interval - (after - self.anchor) // self.interval
+
+
+@dataclass(frozen=True, slots=True)
+class Once:
+    at: int
+
+    def after(self, instant: int) -> int | None:
+        return self.at if self.at > instant else None
+
+    def count(self, after: int, up_to: int) -> int:
+        return int(after < self.at <= up_to)
+
+
+class Untimed:
+    """Manual and `@reboot` jobs: no reading of the clock starts them."""
+
+    def after(self, instant: int) -> int | None:
+        return None
+
+    def count(self, after: int, up_to: int) -> int:
+        return 0
+
+
+@dataclass(frozen=True, slots=True)
+class Timetable:
+    schedule: Schedule
+    start: int = 0
+    until: int = END_OF_TIME - 1
+    jitter: int = 0
+    seed: int = 0
+    avoided: tuple[Window, ...] = ()  # Their slots are recorded as skipped.
+
+    def unavoided(self) -> "Timetable":
+        """The slots that run."""
+        if not self.avoided:
+            return self
+        return Timetable(Amended(self, self.avoided), jitter=self.jitter, seed=self.seed)
+
+    def has(self, slot: int) -> bool:
+        return self.after(slot - 1) == slot
+
+    def after(self, instant: int) -> int | None:
+        slot = self.schedule.after(max(instant, self.start - 1))
+        return slot if slot is not None and slot <= self.until else None
+
+    def count(self, after: int, up_to: int) -> int:
+        after, up_to = max(after, self.start - 1), min(up_to, self.until)
+        return self.schedule.count(after, up_to) if after < up_to else 0
+
+    def slots_after(self, instant: int) -> Iterator[int]:
+        slot = self.after(instant)
+        while slot is not None:
+            yield slot
+            slot = self.after(slot)
+
+    def newest(self, limit: int, after: int, up_to: int) -> list[int]:
+        """The last `limit` slots of a stretch, oldest first, at a cost that ignores its length."""
+        reach = 1024
+        while up_to - reach > after and self.count(up_to - reach, up_to) < limit:
+            reach *= 8
+        after = max(after, up_to - reach)
+        while (surplus := self.count(after, up_to) - limit) > 0:
+            if surplus <= _WALKED:
+                after = next(islice(self.slots_after(after), surplus - 1, None))
+            else:
+                most = limit + _WALKED
+                after += bisect_left(
+                    range(after, up_to), True, key=lambda start: self.count(start, up_to) <= most
+                )
+        return list(islice(self.slots_after(after), limit + surplus))
+
+    def oldest(self, limit: int, after: int, up_to: int) -> list[int]:
+        """Counted first, since the search for one more could lead far past the stretch."""
+        return list(islice(self.slots_after(after), min(limit, self.count(after, up_to))))
+
+    def due(self, slot: int) -> int:
+        """The slot plus its jitter, which stops short of the next slot so that order holds."""
+        if not self.jitter:
+            return slot
+        following = self.after(slot)
+        room = self.jitter if following is None else min(self.jitter, following - slot)
+        return slot + scramble(self.seed, slot) % room
+
+    def due_after(self, cursor: int) -> int | None:
+        slot = self.after(cursor)
+        return None if slot is None else self.due(slot)
+
+
+@dataclass(frozen=True, slots=True)
+class Amended:
+    """A series with windows taken out, and single slots put in."""
+
+    series: Timetable
+    gone: tuple[Window, ...]
+    moves: tuple[tuple[int, int], ...] = ()  # To and from, in order. Each from is in `gone`.
+    also: tuple[int, ...] = ()
+
+    def after(self, instant: int) -> int | None:
+        slot = self.series.after(instant)
+        while slot is not None and (window := window_at(self.gone, slot)):
+            slot = self.series.after(window.end - 1)
+        added = self._added(instant, END_OF_TIME if slot is None else slot)
+        return min((each for source in added for each in islice(source, 1)), default=slot)
+
+    def count(self, after: int, up_to: int) -> int:
+        total = self.series.count(after, up_to)
+        for start, end, _ in touching(self.gone, after + 1, up_to):
+            total -= self.series.count(max(after, start - 1), min(up_to, end - 1))
+        added = {slot for source in self._added(after, up_to) for slot in source}
+        return total + sum(bool(window_at(self.gone, s)) or not self.series.has(s) for s in added)
+
+    def _added(self, after: int, up_to: int) -> tuple[Iterator[int], Iterator[int]]:
+        """Those moved and those added. A move counts only while it moves an occurrence."""
+        moves, also = self.moves, self.also
+        moves = moves[bisect_left(moves, (after + 1,)) : bisect_left(moves, (up_to + 1,))]
+        also = also[bisect_right(also, after) : bisect_right(also, up_to)]
+        return (
+            (to for to, origin in moves if origin in self.also or self.series.has(origin)),
+            (slot for slot in also if not window_at(self.gone, slot)),
+        )
+
+
+def scramble(seed: int, slot: int) -> int:
+    """An evenly spread number that is the same in every process, unlike `hash`."""
+    value = (seed << 32) + slot
+    for _ in range(3):
+        value = value * 0x9E3779B97F4A7C15 % 2**64
+        value ^= value >> 32
+    return value

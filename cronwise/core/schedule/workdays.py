@@ -1,0 +1,76 @@
+"""Which days are working days: Monday to Friday, or a country's, by the `holidays` library."""
+
+import re
+import warnings
+from datetime import date
+from functools import lru_cache
+from typing import Any
+
+from cronwise.core.errors import BadInput, MissingExtra
+from cronwise.core.text import did_you_mean, listed, quoted
+from cronwise.core.time.instants import EPOCH_DAY
+
+WEEKDAYS_ONLY = "weekdays"
+
+
+def calendar_name(text: str) -> str:
+    """The proper spelling of `weekdays`, `de` or `de-be`."""
+    if text.strip().lower() == WEEKDAYS_ONLY:
+        return WEEKDAYS_ONLY
+    country, region, *_ = [*re.split(r"[-_/ ]", text.strip(), maxsplit=1), ""]
+    library = _library()
+    known = {code.upper(): code for code in dir(library) if re.fullmatch("[A-Z]{2,3}", code)}
+    if not _is_country(library, known.get(country.upper())):
+        raise BadInput(
+            f"{quoted(text)} is neither `weekdays` nor a country's code, such as DE or DE-BE."
+        )
+    holidays = library.country_holidays(country.upper())
+    if not region:
+        return str(holidays.country)
+    codes = {code.upper(): code for code in holidays.subdivisions}
+    codes |= {name.upper(): code for name, code in holidays.subdivisions_aliases.items()}
+    if region.upper() not in codes:
+        known_regions = f" It has {listed(holidays.subdivisions)}." if codes else " It has none."
+        hint = did_you_mean(region, holidays.subdivisions_aliases) or known_regions
+        raise BadInput(f"{holidays.country} has no region {quoted(region)}.{hint}")
+    return f"{holidays.country}-{codes[region.upper()]}"
+
+
+def _is_country(library: Any, code: str | None) -> bool:
+    try:
+        return code is not None and bool(library.country_holidays(code).country)
+    except (NotImplementedError, AttributeError, TypeError):
+        return False
+
+
+def why_day_off(calendar: str, day: int) -> str | None:
+    """`day` counts from 1 January 1970. None for a working day."""
+    when = date.fromordinal(day + EPOCH_DAY)
+    if calendar == WEEKDAYS_ONLY:
+        return "a weekend" if when.weekday() > 4 else None
+    return _days_off(calendar, when.year).get(when)
+
+
+@lru_cache(maxsize=128)
+def _days_off(calendar: str, year: int) -> dict[date, str]:
+    country, _, region = calendar.partition("-")
+    first, last = date(year, 1, 1).toordinal(), date(year, 12, 31).toordinal()
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            holidays = _library().country_holidays(country, region or None, year, language="en_US")
+            days = map(date.fromordinal, range(first, last + 1))
+            return {
+                day: holidays.get(day, "a weekend")
+                for day in days
+                if not holidays.is_working_day(day)
+            }
+    except NotImplementedError as error:
+        raise BadInput(f"the holidays library does not know {quoted(calendar)}.") from error
+
+
+def _library() -> Any:
+    try:
+        import holidays
+    except ImportError:
+        raise MissingExtra("a country's list of holidays") from None
+    return holidays

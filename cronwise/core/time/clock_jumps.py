@@ -1,0 +1,90 @@
+"""Telling a wrong clock from the passing of time, so that a wrong one does no lasting harm.
+
+A jump forward looks like downtime, and is treated as such, but it is remembered. A step back
+of up to three hours is waited out. A larger one is a correction, as it is to cron.
+"""
+
+from enum import Enum, auto
+from typing import NamedTuple
+
+from cronwise.core.time.durations import DAY, HOUR
+
+BIG_JUMP = 3 * HOUR
+_JUMPS_KEPT = 100
+
+
+class Shift(Enum):
+    CAME_BACK = auto()  # 2027, 2098, 2027: what was written off meanwhile has yet to happen.
+    FELL_BACK = auto()  # 2027, 1970: it went back to a time that it never jumped from.
+    RECOVERED = auto()  # 2027, 1970, 2027: cursors return to where they stood.
+
+
+class Correction(NamedTuple):
+    shift: Shift
+    anchor: int  # No cursor may stay ahead of this.
+
+
+class Jump(NamedTuple):
+    left: int
+    landed: int
+
+    @property
+    def forward(self) -> bool:
+        return self.landed > self.left
+
+    def leapt_over(self, instant: int) -> bool:
+        """Give or take a step back that is small enough to wait out."""
+        return self.left < instant + BIG_JUMP < self.landed
+
+
+class ClockHistory(NamedTuple):
+    seen: int  # The latest reading since the last correction.
+    jumps: tuple[Jump, ...] = ()  # Oldest first.
+    corrections: int = 0
+
+    @property
+    def origin(self) -> str:
+        """The origin of scheduled runs. After a correction, slots may rightly come again."""
+        return f"schedule.{self.corrections}" if self.corrections else "schedule"
+
+    def observe(self, now: int) -> tuple["ClockHistory", Correction | None]:
+        if abs(now - self.seen) <= BIG_JUMP:
+            return self._replace(seen=max(now, self.seen)), None
+        return self._jump_forward(now) if now > self.seen else self._jump_back(now)
+
+    def _jump_forward(self, now: int) -> tuple["ClockHistory", Correction | None]:
+        for index, earlier in enumerate(self.jumps):
+            if not earlier.forward and self.seen < earlier.left < now + BIG_JUMP:
+                # As if it had never fallen back, but had jumped from there to here.
+                seen = max(earlier.left, now)
+                jumps = (*self.jumps[:index], Jump(earlier.left, seen))
+                correction = Correction(Shift.RECOVERED, now + BIG_JUMP)
+                return ClockHistory(seen, jumps, self.corrections), correction
+        return ClockHistory(now, self._with_jump_to(now), self.corrections), None
+
+    def _jump_back(self, now: int) -> tuple["ClockHistory", Correction]:
+        for index, earlier in reversed(list(enumerate(self.jumps))):
+            if earlier.leapt_over(now):
+                anchor = max(earlier.left, now)
+                history = ClockHistory(anchor, self.jumps[:index], self.corrections + 1)
+                return history, Correction(Shift.CAME_BACK, anchor)
+        history = ClockHistory(now, self._with_jump_to(now), self.corrections + 1)
+        return history, Correction(Shift.FELL_BACK, now)
+
+    def _with_jump_to(self, now: int) -> tuple[Jump, ...]:
+        return (*self.jumps, Jump(self.seen, now))[-_JUMPS_KEPT:]
+
+    def trusted_time(self, now: int) -> int:
+        """The time to prune by: a jump forward counts only once it has held for a day."""
+        trusted, leapt = now, 0
+        for jump in reversed(self.jumps):
+            if jump.forward and now - jump.landed - leapt < DAY:
+                trusted = min(trusted, jump.left)
+            if jump.landed - jump.left >= DAY:  # Unlike a night's sleep, it proves no earlier one.
+                leapt += jump.landed - jump.left
+        return trusted
+
+
+def cursor_from_now(cursor: int, now: int) -> int:
+    """A cursor that is a little ahead means that the clock was stepped back: repeat no slot."""
+    return cursor if now < cursor <= now + BIG_JUMP else now

@@ -1,0 +1,140 @@
+"""Time zones: finding one by name, and where its clocks change."""
+
+import re
+from bisect import bisect_left
+from collections.abc import Iterator
+from datetime import datetime, tzinfo
+from functools import lru_cache
+from itertools import pairwise
+from typing import NamedTuple
+from zoneinfo import ZoneInfo, available_timezones
+
+from cronwise.core.errors import BadInput
+from cronwise.core.text import did_you_mean, listed, quoted
+from cronwise.core.time.durations import DAY
+from cronwise.core.time.instants import LAST_YEAR, MILLISECOND, from_wall, in_zone, to_wall
+
+LOCAL = "local"
+
+_AMBIGUOUS = {
+    "AST": ("America/Halifax", "Asia/Riyadh"),
+    "BST": ("Europe/London", "Asia/Dhaka"),
+    "CDT": ("America/Chicago", "America/Havana"),
+    "CST": ("America/Chicago", "Asia/Shanghai"),
+    "GST": ("Asia/Dubai", "Atlantic/South_Georgia"),
+    "IST": ("Asia/Kolkata", "Europe/Dublin", "Asia/Jerusalem"),
+    "PST": ("America/Los_Angeles", "Asia/Manila"),
+}
+
+
+def zone_name(text: str) -> str:
+    """The proper spelling of an IANA name given in any letter case, or `local`."""
+    name = text.strip()
+    if name.lower() == LOCAL:
+        return LOCAL
+    if re.fullmatch(r"UTC|[A-Z][\w+-]*(/[A-Z][\w+-]*)+", name) and is_zone(name):
+        return name  # The usual case, without reading the whole database.
+    if readings := _AMBIGUOUS.get(name.upper()):
+        raise BadInput(f"{quoted(name)} is ambiguous: write {listed(readings, 'or')}.")
+    known = {zone.lower(): zone for zone in zone_names()}
+    wanted = name.lower().replace(" ", "_")
+    if wanted in known:
+        return known[wanted]
+    in_full = next((zone for key, zone in known.items() if key.endswith(f"/{wanted}")), name)
+    # Etc/GMT+3 is three hours *behind* UTC, so it is no answer to someone who typed GMT+3.
+    hint = "" if re.search(r"\d", name) else did_you_mean(in_full, known.values())
+    raise BadInput(f"unknown time zone {quoted(name)}.{hint or ' Use a name like Europe/Berlin.'}")
+
+
+@lru_cache(maxsize=1)
+def zone_names() -> list[str]:
+    return sorted(available_timezones() - {"localtime", "Factory"})
+
+
+def is_zone(name: str) -> bool:
+    try:
+        ZoneInfo(name)
+    except (KeyError, ValueError, OSError):
+        return False
+    return True
+
+
+def load_zone(name: str) -> tzinfo:
+    """`local` stands for the C library's zone, on a system where that has no IANA name."""
+    if name == LOCAL:
+        from dateutil.tz import tzlocal
+
+        return tzlocal()
+    return ZoneInfo(name)
+
+
+def offset_at(instant: int, zone: tzinfo) -> int:
+    offset = in_zone(instant, zone).utcoffset()
+    return offset // MILLISECOND if offset else 0
+
+
+class Span(NamedTuple):
+    """A stretch of time, from `start` up to `end`, in which the clocks do not change."""
+
+    start: int
+    end: int
+    offset: int
+    repeated: bool  # The second pass through wall times, after the clocks went back.
+    skipped: int  # How far the clocks jumped forward at `start`.
+
+
+def spans_from(start: int, name: str) -> Iterator[Span]:
+    for year in range(from_wall(start).year, LAST_YEAR + 1):
+        for span in _spans_of_year(name, year):
+            if span.start >= start:
+                yield span
+            elif span.end > start:
+                yield Span(start, span.end, span.offset, span.repeated, 0)
+
+
+@lru_cache(maxsize=512)
+def _spans_of_year(name: str, year: int) -> list[Span]:
+    zone = load_zone(name)
+    first, last = to_wall(datetime(year, 1, 1)), to_wall(datetime(year + 1, 1, 1))
+    cuts = {first, last}
+    for change, shift in _changes(zone, first - 2 * DAY, last):
+        cuts |= {change, change - min(shift, 0)}
+    starts = sorted(cut for cut in cuts if first <= cut <= last)
+    spans = []
+    for start, end in pairwise(starts):
+        offset = offset_at(start, zone)
+        skipped = max(0, offset - offset_at(start - 1, zone))
+        spans.append(Span(start, end, offset, in_zone(start, zone).fold == 1, skipped))
+    return spans
+
+
+def _changes(zone: tzinfo, first: int, last: int) -> Iterator[tuple[int, int]]:
+    """Each change of the clocks, and by how much. `zoneinfo` does not list them, so search."""
+    before = offset_at(first, zone)
+    for day in range(first, last, DAY):
+        after = offset_at(day + DAY, zone)
+        if after != before:
+            yield _first_with_offset(zone, after, range(day, day + DAY + 1)), after - before
+        before = after
+
+
+def _first_with_offset(zone: tzinfo, offset: int, instants: range) -> int:
+    return instants[bisect_left(instants, True, key=lambda at: offset_at(at, zone) == offset)]
+
+
+def instant_to_wall(instant: int, name: str) -> int:
+    return instant + offset_at(instant, load_zone(name))
+
+
+def wall_to_instant(wall: int, name: str) -> int:
+    """As cron reads it: a repeated time is its first pass, a skipped one the end of the gap."""
+    for span in spans_from(wall - DAY, name):
+        if wall - span.offset < span.end:
+            return max(span.start, wall - span.offset)
+    raise BadInput(f"times past the year {LAST_YEAR} are not supported.")
+
+
+def forget_zone_rules() -> None:
+    """Call when the system's zone has changed, or the zone database may have."""
+    ZoneInfo.clear_cache()
+    _spans_of_year.cache_clear()

@@ -1,0 +1,42 @@
+"""Noticing that a file which the daemon holds open has been deleted or replaced."""
+
+import os
+import time
+from contextlib import suppress
+
+from cronwise.core.errors import CronwiseError
+from cronwise.core.text import printable
+from cronwise.host import fifo
+from cronwise.host.daemon_lock import Presence
+from cronwise.host.home import Home
+from cronwise.host.open_files import is_still_at
+
+_BETWEEN_CHECKS = 1.0
+
+
+class OwnFiles:
+    def __init__(self, home: Home, presence: Presence) -> None:
+        self._home, self._presence = home, presence
+        self._database = None if home.url else os.stat(home.database)
+        self._check_at = 0.0
+        self.wake = fifo.listen(home.wake)
+
+    def check(self) -> None:
+        """Raises if going on would mean two daemons, or a database that no command can see."""
+        if time.monotonic() < self._check_at:
+            return
+        self._check_at = time.monotonic() + _BETWEEN_CHECKS
+        if not self._presence.still_held():
+            raise _gone(self._home.lock)
+        if self._database and not is_still_at(self._database, self._home.database):
+            raise _gone(self._home.database)
+        if not is_still_at(os.fstat(self.wake), self._home.wake):
+            with suppress(OSError):  # Without it the daemon still works, only later.
+                old, self.wake = self.wake, fifo.listen(self._home.wake)
+                os.close(old)
+
+
+def _gone(path: str) -> CronwiseError:
+    return CronwiseError(
+        f"{printable(path)} was deleted or replaced, so the daemon stopped. Start it again."
+    )

@@ -1,0 +1,89 @@
+"""Keeping one runner at the daemon's service."""
+
+import os
+import time
+from contextlib import suppress
+
+from cronwise.engine.collector import Collector
+from cronwise.host.home import Home
+from cronwise.host.pause import pause
+from cronwise.runner.link import RunnerLink
+from cronwise.store.db.database import StoreUnavailable
+
+# A fresh runner starts a fresh journal, which is what bounds the journal's size.
+RUNS_A_RUNNER = 5000
+_BYTES_A_RUN = 1000  # Runs that pass on many values count for more.
+_RELAUNCH_PAUSE = 0.5
+# After a failure, a runner gets no runs until it has lasted this long, or they would be claimed
+# and queued again without end.
+_TRIAL = 1.0
+
+
+class OwnRunner:
+    def __init__(self, home: Home, collector: Collector) -> None:
+        self._home, self._collector = home, collector
+        self._launched_at = float("-inf")
+        self._failure: str | None = None
+        self.link: RunnerLink | None = None
+
+    @property
+    def name(self) -> str | None:
+        """Of the runner that runs may be claimed for, if there is one."""
+        return self.link.name if self.link and not self._failure else None
+
+    def reap(self) -> None:
+        """Old runners too, and as process 1 every orphan. Jobs are never our children."""
+        with suppress(ChildProcessError):
+            while (waited := os.waitpid(-1, os.WNOHANG))[0]:
+                if self.link and self.link.pid == waited[0]:
+                    self.close()
+                    if (code := os.waitstatus_to_exitcode(waited[1])) > 0:
+                        self._failure = f"its runner fails (exit {code}). Reinstall cronwise."
+
+    def maintain(self, quiet: bool) -> bool:
+        """Replace a runner that has died, or is old. Says whether a new one can take runs."""
+        age = time.monotonic() - self._launched_at
+        if self.link is not None:
+            if self._failure and age > _TRIAL:
+                self._failure = None
+                return True
+            journal = self._collector.journals.get(self.link.name)
+            runs = max(self.link.runs_sent, journal.size // _BYTES_A_RUN if journal else 0)
+            if self.link.unsent or runs < RUNS_A_RUNNER * (1 if quiet else 4):
+                return False
+        if age < _RELAUNCH_PAUSE:
+            return False
+        self._launched_at = time.monotonic()
+        try:
+            fresh = RunnerLink(self._home)
+        except OSError as error:
+            self._failure = None if self.link else f"cannot start a runner: {error.strerror}."
+            return False
+        self.close()
+        self.link = fresh
+        self._collector.journal(fresh.name)
+        return True
+
+    def check(self) -> None:
+        """Raises while no run can be started."""
+        journal = self._collector.journals.get(self.link.name) if self.link else None
+        if journal and journal.stalled:
+            raise StoreUnavailable("the disk is full, so runs wait. Free some space.")
+        if self._failure:
+            raise StoreUnavailable(self._failure)
+
+    def dismiss(self) -> None:
+        """Wait a moment for an idle runner to exit, so that a clean stop leaves nothing behind."""
+        link = self.link
+        self.close()
+        deadline = time.monotonic() + (10.0 if os.getpid() == 1 else 1.0)  # For its last mail.
+        with suppress(ChildProcessError):
+            while link and not os.waitpid(link.pid, os.WNOHANG)[0] and time.monotonic() < deadline:
+                pause(0.005)
+        with suppress(StoreUnavailable):
+            self._collector.settle()
+
+    def close(self) -> None:
+        if self.link is not None:
+            self.link.close()
+            self.link = None

@@ -1,0 +1,1 @@
+"""What turns due times into runs, and results into history. Start at `scheduler.py`."""

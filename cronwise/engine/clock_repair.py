@@ -1,0 +1,91 @@
+"""Putting cursors right when the clock turns out to have been wrong."""
+
+from cronwise.core.errors import BrokenJob
+from cronwise.core.jobs.job import Job, State
+from cronwise.core.policy.catch_up import stretch
+from cronwise.core.time.clock_jumps import ClockHistory, Correction, Shift
+from cronwise.core.time.instants import format_instant
+from cronwise.engine.flows.graph import Graph
+from cronwise.engine.runs.transitions import move_on
+from cronwise.store.flows import NotRun
+from cronwise.store.store import Store
+
+
+def observe_clock(store: Store, clock: ClockHistory, reading: int) -> tuple[ClockHistory, bool]:
+    """Call in a transaction. Returns the new history, and whether any cursor may have moved."""
+    observed, correction = clock.observe(reading)
+    if correction is not None:
+        for job in store.jobs.upset_by_clock(correction.anchor):
+            try:
+                _repair(store, job, correction, clock.origin, reading)
+            except BrokenJob:
+                job.cursor = min(job.cursor, correction.anchor)
+                job.due_at = job.due_at and job.cursor
+                store.jobs.save(job)
+        store.waiting.forget_the_future(reading)
+        was, now = format_instant(clock.seen), format_instant(reading)
+        reason = f"it went from {was} to {now}, so schedules were re-anchored"
+        store.events.add(reading, "clock.corrected", reason=reason)
+    store.save_clock(observed)
+    return observed, correction is not None
+
+
+def repair_ahead_of_daemon(store: Store, job: Job, now: int) -> None:
+    """For a command that resets a cursor, which is the daemon's only sign of what to repair."""
+    clock = store.clock(now)
+    _, correction = clock.observe(now)
+    if correction and correction.shift == Shift.CAME_BACK and job.cursor > correction.anchor:
+        _take_back_the_future(store, job, correction.anchor, clock.origin, now)
+        job.cursor = correction.anchor
+
+
+def _repair(store: Store, job: Job, correction: Correction, origin: str, now: int) -> None:
+    remembered = job.cursor_before_jump
+    if correction.shift == Shift.RECOVERED:
+        if remembered is not None and remembered <= correction.anchor:
+            job.cursor = max(job.cursor, remembered)
+        job.cursor_before_jump = None
+    elif job.cursor > correction.anchor and not _ran_its_only_slot(store, job):
+        if correction.shift == Shift.CAME_BACK:
+            _take_back_the_future(store, job, correction.anchor, origin, now)
+            _rearm(store, job, correction.anchor, now)
+        else:
+            job.cursor_before_jump = max(job.cursor, remembered or 0)
+        job.cursor = correction.anchor
+    job.plan()
+    store.jobs.save(job)
+    move_on(store, job.id, job.name, now)
+
+
+def _ran_its_only_slot(store: Store, job: Job) -> bool:
+    """A one-time job that ran, however early, must not run again."""
+    if job.spec.at is None:
+        return False
+    runs = store.history.newest(job.id)
+    return any(run.slot == job.spec.at and run.started_at is not None for run in runs)
+
+
+def _take_back_the_future(store: Store, job: Job, anchor: int, origin: str, now: int) -> None:
+    """Slots that were written off or queued under the wrong clock have yet to come."""
+    timetable = job.timetable()
+    for member in Graph(store).members(job.name):
+        for run in store.history.reaching_past(member.id, origin, anchor):
+            if run.started_at is not None or run.attempt > 1:
+                continue
+            kept = stretch(timetable, run.slot - 1, anchor)
+            if member.id != job.id and run.slot <= anchor:
+                whole = stretch(timetable, run.slot - 1, run.last_slot)
+                if whole != (run.slot, run.last_slot, run.slots):
+                    continue  # Its slots are those of a join's other root, which cuts it back.
+            store.history.restretch(run.id, kept, now)
+            if kept and member.id == job.id:
+                # In a join, the other root's row may have stood for some of these.
+                store.flows.note(run.id, NotRun(kept, timetable))
+        if member.id != job.id:
+            store.queue.release_held(member.id, now)
+
+
+def _rearm(store: Store, job: Job, anchor: int, now: int) -> None:
+    if job.state == State.DONE and job.timetable().after(anchor) is not None:
+        job.state = State.ACTIVE
+        store.events.add(now, "job.rearmed", job.id, job.name, reason="the clock had been wrong")

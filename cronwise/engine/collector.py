@@ -1,0 +1,189 @@
+"""Bringing the database in line with the runners' journals, whoever started those runners."""
+
+import os
+from collections.abc import Callable
+from contextlib import suppress
+
+from cronwise.core.jobs.job import State
+from cronwise.core.model.run import Claim, Outcome, Status
+from cronwise.core.time.durations import SECOND
+from cronwise.engine.runs.transitions import CANCELLED, PAST_TIMEOUT, finish_claim, note_unmailed
+from cronwise.engine.workspace import Workspace
+from cronwise.host import processes
+from cronwise.runner.journal import JOURNAL_SUFFIX, Ended, JournalReader
+from cronwise.runner.link import tell_runner
+from cronwise.runner.logs import stored_size
+from cronwise.runner.orders import RUN_KEY_VARIABLE, Stop
+from cronwise.store.flows import encode_values
+from cronwise.store.store import Store
+from cronwise.store.tasks import Errand
+
+_GIVE_UP_AFTER_KILL = 5 * SECOND
+
+# Records the end of a task. It is passed in, since the engine knows no alerts or calendars.
+SettleTask = Callable[[Workspace, Errand, JournalReader | None, int], None]
+
+
+class Collector:
+    """A round is `read`, then `record` in a transaction, then `committed`.
+
+    Nothing is forgotten until the last step, so a failed transaction loses no result.
+    """
+
+    def __init__(self, space: Workspace, settle_task: SettleTask) -> None:
+        self._space, self._settle_task = space, settle_task
+        self._told_to_stop: set[int] = set()
+        self._noted: list[tuple[JournalReader, int]] = []
+        self.journals: dict[str, JournalReader] = {}
+        self.claims: list[Claim] = []  # Those still running, as of the last look.
+        self.errands: list[Errand] = []
+        self._looked_at: object = None
+
+    def discover(self) -> None:
+        """Look for runners and claims that another process made."""
+        for name in os.listdir(self._space.home.runners):
+            if name.endswith(JOURNAL_SUFFIX):
+                self.journal(name.removesuffix(JOURNAL_SUFFIX))
+        self._look()
+
+    def _look(self) -> None:
+        store, stamp = self._space.store, self._space.store.stamp
+        node = self._space.home.node
+        self.claims, self.errands = store.queue.claims(node), store.errands.all(node)
+        self._looked_at = stamp
+
+    def in_hand(self) -> list[Claim | Errand]:
+        return [*self.claims, *self.errands]
+
+    def journal(self, runner: str) -> JournalReader | None:
+        if runner not in self.journals:
+            with suppress(FileNotFoundError, PermissionError):
+                self.journals[runner] = JournalReader(self._space.home.runners, runner)
+                self.journals[runner].refresh()
+        return self.journals.get(runner)
+
+    def read(self) -> bool:
+        """Says whether there is anything to record."""
+        for journal in self.journals.values():
+            journal.refresh()
+        unmailed = any(journal.unmailed for journal in self.journals.values())
+        return unmailed or any(map(self._needs_verdict, self.in_hand()))
+
+    def _needs_verdict(self, claim: Claim | Errand) -> bool:
+        journal = self.journal(claim.runner)
+        if journal is None or not journal.alive or claim.id in journal.ended:
+            return True
+        return not journal.accepting and claim.id not in journal.intents
+
+    def record(self, now: int) -> None:
+        store = self._space.store
+        if self._looked_at != store.stamp:
+            self._look()
+        for claim in filter(self._needs_verdict, self.claims):
+            if outcome := self._verdict(claim, now):
+                finish_claim(store, claim, outcome, now)
+        for errand in filter(self._needs_verdict, self.errands):
+            self._settle_task(self._space, errand, self.journal(errand.runner), now)
+        self._noted = [(each, run) for each in self.journals.values() for run in each.unmailed]
+        for journal, run_id in self._noted:
+            note_unmailed(store, run_id, journal.unmailed[run_id], now)
+
+    def committed(self) -> None:
+        """Pass on requests to stop, and let go of what the database now holds."""
+        self._look()
+        to_stop = {claim.id: claim.runner for claim in self.claims if claim.stop_reason}
+        self._told_to_stop = {
+            run
+            for run, runner in to_stop.items()
+            if run in self._told_to_stop or tell_runner(self._space.home, runner, Stop(run))
+        }
+        while self._noted:
+            journal, run_id = self._noted.pop()
+            del journal.unmailed[run_id]
+        in_hand = self.in_hand()
+        running, in_use = {each.id for each in in_hand}, {each.runner for each in in_hand}
+        for runner, journal in list(self.journals.items()):
+            journal.forget_ended(keep=running)
+            if not journal.alive and runner not in in_use and not journal.unmailed:
+                journal.delete()
+                self.journals.pop(runner).close()
+
+    def settle(self) -> None:
+        """A whole round, for a command. It writes only if there is something to write."""
+        self.discover()
+        if self.read():
+            with self._space.change() as now:
+                self.record(now)
+        self.committed()
+
+    def close(self) -> None:
+        while self.journals:
+            self.journals.popitem()[1].close()
+
+    def _verdict(self, claim: Claim, now: int) -> Outcome | None:
+        journal = self.journal(claim.runner)
+        if journal is None:
+            return self._lost(claim, "its runner's journal is gone or unreadable", now)
+        if ended := journal.ended.get(claim.id):
+            spawned, skew = journal.spawned.get(claim.id), self._space.store.skew
+            ended = ended._replace(at=ended.at + skew) if skew else ended
+            return _outcome(claim, ended, spawned.at + skew if spawned else None)
+        if not journal.this_boot:
+            return self._lost(claim, "the machine or container stopped while it ran", now)
+        if claim.id not in journal.intents:
+            return never_started(self._space.store, claim, "its runner never started it", now)
+        if self._still_dying(claim, journal, now):
+            return None
+        return self._lost(claim, "its runner died while it ran", now)
+
+    def _still_dying(self, claim: Claim, journal: JournalReader, now: int) -> bool:
+        """End a lost run's processes. It counts as running until they go, so nothing overlaps."""
+        intent, spawned = journal.intents[claim.id], journal.spawned.get(claim.id)
+        if spawned:
+            members = processes.session_members(spawned.pid, spawned.start_time)
+        else:
+            leader = processes.session_with_variable(RUN_KEY_VARIABLE, intent.key)
+            members = processes.session_members(leader, None) if leader else []
+        if not members:
+            return False
+        if claim.abandoned_at is None:
+            self._space.store.queue.abandon(claim.id, now)
+            processes.terminate(members)
+            return True
+        # A clock that was stepped back must not stretch the wait.
+        overdue = abs(now - claim.abandoned_at) - intent.kill_after
+        if overdue < 0:
+            return True
+        processes.kill(members)
+        return overdue < _GIVE_UP_AFTER_KILL
+
+    def _lost(self, claim: Claim, reason: str, now: int) -> Outcome:
+        size = stored_size(self._space.home.job_logs(claim.job_id), claim.id)
+        return Outcome(Status.LOST, now, reason, claim.started_at, output_size=size, log_size=size)
+
+
+def never_started(store: Store, claim: Claim, reason: str, now: int) -> Outcome | None:
+    """It is queued again, as the same attempt, unless it is no longer wanted."""
+    job = store.jobs.get(claim.job_id)
+    if claim.stop_reason or job is None or job.state == State.CANCELLED:
+        return Outcome(Status.CANCELLED, now, claim.stop_reason or CANCELLED)
+    store.queue.unclaim(claim.id)
+    store.events.add(now, "run.requeued", claim.job_id, claim.job, claim.id, reason=reason)
+    return None
+
+
+def _outcome(claim: Claim, ended: Ended, started_at: int | None) -> Outcome:
+    reason = ended.error
+    if ended.stopped == "timeout":
+        status, reason = Status.TIMED_OUT, PAST_TIMEOUT
+    elif ended.stopped == "lease":
+        status, reason = Status.LOST, "its worker lost touch with the database, so it was stopped"
+    elif ended.stopped:
+        status, reason = Status.CANCELLED, claim.stop_reason
+    else:
+        status = Status.SUCCEEDED if ended.exit_code == 0 and not ended.error else Status.FAILED
+    exits, sizes = (ended.exit_code, ended.signal), (ended.output_size, ended.log_size)
+    usage = (ended.duration, ended.cpu_time, ended.peak_memory)
+    return Outcome(
+        status, ended.at, reason, started_at, *exits, *sizes, *usage, encode_values(ended.values)
+    )

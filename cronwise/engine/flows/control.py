@@ -1,0 +1,96 @@
+"""A flow as a whole: beginning, stopping and resuming it, and how it ended."""
+
+from cronwise.core.jobs.job import Job
+from cronwise.core.model.graph import Tie, reachable, split_edge
+from cronwise.core.model.run import FAILURES, Outcome, Run, Status, Trigger
+from cronwise.engine.flows.enqueue import add_outside_line
+from cronwise.engine.flows.graph import (
+    FAIL_FAST,
+    Flow,
+    FlowContext,
+    Graph,
+    ending_in_words,
+    is_skipped_by_edge,
+)
+from cronwise.engine.flows.joins import is_join, leave_out, review
+from cronwise.engine.runs.transitions import stop_run
+from cronwise.store.queue import Request
+
+_WORST_FIRST = (
+    (Status.FAILED, FAILURES),
+    (Status.CANCELLED, (Status.CANCELLED,)),
+    (Status.SKIPPED, (Status.SKIPPED, Status.MISSED)),
+)
+
+
+def results(graph: Graph, members: list[Job], flow: Flow) -> list[Run]:
+    """Oldest first."""
+    return sorted(filter(None, (graph.result(job, flow) for job in members)))
+
+
+def verdict(runs: list[Run], now: int) -> Outcome:
+    """A job that was skipped only as its edge was not met does not count against the flow."""
+    setbacks = list(filter(is_setback, runs))
+    for status, causes in _WORST_FIRST:
+        for run in (each for each in setbacks if each.status in causes):
+            reason = f"in its flow, run {run.id} of {ending_in_words(run)}"
+            return Outcome(status, now, reason, exit_code=run.exit_code or None)
+    return Outcome(Status.SUCCEEDED, now, exit_code=0)
+
+
+def is_setback(run: Run) -> bool:
+    is_by_edge = is_skipped_by_edge(run)
+    return run.finished_at is not None and run.status != Status.SUCCEEDED and not is_by_edge
+
+
+def halt(context: FlowContext, members: list[Job], flow: Flow, reason: str, kill: bool) -> None:
+    """Every job then has a row, so whatever ends later starts nothing."""
+    for job in members:
+        if not context.store.history.last_attempts(job.id, *flow):
+            leave_out(context, job, flow, Status.SKIPPED, reason)
+    for run in context.store.flows.unfinished(*flow):
+        if kill or run.status == Status.QUEUED:
+            stop_run(context.store, run.id, reason, context.now)
+
+
+def fail_fast(context: FlowContext, failed: Run) -> None:
+    """Jobs that wait for a failure, or always run, are what deals with one, so they are spared."""
+    for run in context.store.flows.unfinished(*Flow.of(failed)):
+        job = context.job(run.job)
+        edges = job.spec.after if job and context.is_readable(run.job) else []
+        is_spared = is_join(run) or any(split_edge(edge)[1] != Tie.SUCCESS for edge in edges)
+        if run.root == failed.root and not is_spared:
+            stop_run(context.store, run.id, FAIL_FAST + ending_in_words(failed), context.now)
+
+
+def resume(context: FlowContext, like: Run, again: list[Run], under_way: list[str]) -> list[Run]:
+    """Give these a new attempt, and so all that did not run after them or after those `under_way`.
+
+    The new attempts belong to the flow of `like`.
+    """
+    store, flow = context.store, Flow.of(like)
+    reopened = {run.job: run for run in again}
+
+    def skipped_after(name: str) -> list[str]:
+        rows = (context.result(job, flow) for job, _ in context.downstream(name))
+        ended = (row for row in rows if row and row.slot == flow.slot == row.last_slot)
+        found = {row.job: row for row in ended if row.status in (Status.SKIPPED, Status.CANCELLED)}
+        reopened.update(found)
+        return list(found)
+
+    reachable([*reopened, *under_way], skipped_after)
+    attempts = []
+    for row in reopened.values():
+        if (stored := store.history.get(row.id)) and stored.status == Status.SUCCEEDED:
+            store.queue.forget_stop(row.id)  # It only counted as cancelled.
+        elif (job := context.job(row.job)) and context.is_readable(row.job):
+            if row.status in FAILURES:
+                store.history.set_unresolved(row.id, "retrying")
+            trigger = Trigger(row.trigger)
+            number = store.history.last_attempts(job.id, *flow)[0].attempt + 1
+            root, trace = row.root or like.root, row.trace or like.trace
+            request = Request(*flow, trigger, root, like.root_priority, trace, number)
+            attempts.append(add_outside_line(context, job, request))
+    for attempt in attempts:  # Only now, so that each finds the others unfinished.
+        review(context, attempt)
+    return attempts

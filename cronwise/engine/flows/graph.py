@@ -1,0 +1,91 @@
+"""The graph of jobs, and what each has come to at a slot, as one transaction sees them."""
+
+from functools import cache
+from typing import NamedTuple
+
+from cronwise.core.jobs.job import LIVE, Job
+from cronwise.core.model.graph import EDGES, reachable, split_edge
+from cronwise.core.model.run import FAILURES, Run, Status
+from cronwise.host.config import Config
+from cronwise.store.store import Store
+
+# A reason may name a job only after one of these or `run N of`, where sight.py can hide it.
+UPSTREAM = "upstream "  # Begins the reason of a run that was skipped because of one.
+FAIL_FAST = "its flow fails fast, and "
+
+
+class Flow(NamedTuple):
+    origin: str
+    slot: int
+
+    @classmethod
+    def of(cls, run: Run) -> "Flow":
+        return cls(run.origin, run.slot)
+
+
+class Graph:
+    """It remembers the jobs that it has read, so make a new one after changing any."""
+
+    def __init__(self, store: Store) -> None:
+        self.store = store
+        self.job = cache(store.jobs.named)
+        self.is_readable = cache(lambda name: (job := self.job(name)) and not job.problem())
+
+    def downstream(self, name: str) -> list[tuple[Job, str]]:
+        """The live jobs that come right after it, each with the ending that it waits for."""
+        found = ((self.job(link.job), link.tie) for link in self.store.links.to(name, EDGES))
+        return [(job, edge) for job, edge in found if job and job.state in LIVE]
+
+    def upstream(self, name: str) -> list[str]:
+        job = self.job(name)
+        edges = job.spec.after if job and self.is_readable(name) else []
+        return [split_edge(edge)[0] for edge in edges]
+
+    def members(self, *roots: str) -> list[Job]:
+        """They and all that follows them."""
+        names = reachable(roots, lambda name: (job.name for job, _ in self.downstream(name)))
+        return list(filter(None, map(self.job, names)))
+
+    def roots(self, name: str) -> list[Job]:
+        """The readable jobs that it follows from, and that follow no other."""
+        names = filter(self.is_readable, reachable([name], self.upstream))
+        return [job for job in map(self.job, names) if job and not job.spec.after]
+
+    def result(self, job: Job, flow: Flow) -> Run | None:
+        """Its last attempt, as an edge sees it."""
+        attempts = self.store.history.last_attempts(job.id, *flow)
+        if not attempts:
+            return None
+        last, earlier = attempts[0], attempts[-1]
+        is_dropped = last.finished_at is not None and never_ran(last)
+        if is_dropped and earlier.status in FAILURES and not is_skipped_by_edge(last):
+            return earlier  # Its retry was dropped.
+        if last.status == Status.SUCCEEDED and (last.stop_reason or "").startswith(FAIL_FAST):
+            return last._replace(status=Status.CANCELLED)  # The stop came too late for it alone.
+        return last
+
+
+class FlowContext(Graph):
+    def __init__(self, store: Store, config: Config, now: int) -> None:
+        super().__init__(store)
+        self.config, self.now = config, now
+        self.sure_to_end: set[tuple[str, Flow]] = set()
+
+
+def never_ran(run: Run) -> bool:
+    """Of a finished row. One that failed to start was at least tried."""
+    return run.started_at is None and run.status not in FAILURES
+
+
+def is_skipped_by_edge(run: Run) -> bool:
+    return run.status == Status.SKIPPED and (run.reason or "").startswith(UPSTREAM)
+
+
+def flow_never_began(run: Run) -> bool:
+    """Then nothing follows it, not even `always`. A row that was never queued has no trace."""
+    return never_ran(run) and (run.root == run.job_id or run.trace is None)
+
+
+def ending_in_words(run: Run) -> str:
+    words = {Status.SUCCEEDED: "succeeded", Status.FAILED: "failed", Status.TIMED_OUT: "timed out"}
+    return f"{run.job} {words.get(Status(run.status), f'was {run.status}')}"

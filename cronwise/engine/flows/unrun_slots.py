@@ -1,0 +1,68 @@
+"""Slots at which a flow never began. The jobs after its root account for them, a stretch a row."""
+
+from collections.abc import Iterator
+from functools import partial
+
+from cronwise.core.jobs.job import Job
+from cronwise.core.model.run import Run, Status, Stretch, Trigger
+from cronwise.core.policy.catch_up import stretch
+from cronwise.engine.flows.enqueue import skip
+from cronwise.engine.flows.graph import UPSTREAM, FlowContext
+from cronwise.engine.flows.joins import is_join
+from cronwise.engine.runs.unrun_slots import Absence, record_left_out
+from cronwise.store.flows import NotRun
+
+
+def pass_on_not_run(context: FlowContext, row: Run, not_run: NotRun) -> None:
+    history, (first, last, _) = context.store.history, not_run.slots
+    reason = f"{UPSTREAM}{row.job} did not run"
+    for job, _ in context.downstream(row.job):
+        # Another upstream may have dealt with some of these slots already.
+        within = history.starting_within(job.id, row.origin, first, last)
+        for join in filter(is_join, within):
+            skip(context, join, reason)
+        rows = history.last_attempts(job.id, row.origin, first) + within
+        if not any(_gaps(not_run, rows)):
+            continue
+        rows += _other_flows(context, job, row, not_run, first)
+        absence = Absence(row.origin, Trigger.UPSTREAM, Status.SKIPPED, reason)
+        for gap in _gaps(not_run, sorted(rows, key=lambda run: run.slot)):
+            part = not_run._replace(slots=gap)
+            adjoins = partial(_adjoins, context, job, row, part)
+            record_left_out(context.store, job, part, absence, context.now, adjoins)
+
+
+def _other_flows(
+    context: FlowContext, job: Job, row: Run, not_run: NotRun, first: int
+) -> list[Run]:
+    """Runs of a join's other roots that lie between these slots. No stretch may swallow them."""
+    last = not_run.slots.last
+    if first == last or len(context.upstream(job.name)) < 2:
+        return []
+    return [
+        run
+        for root in context.roots(job.name)
+        for run in context.store.history.starting_within(root.id, row.origin, first, last)
+        if run.trace and not_run.timetable.after(run.slot - 1) != run.slot
+    ]
+
+
+def _adjoins(context: FlowContext, job: Job, row: Run, not_run: NotRun, last: Run) -> bool:
+    """Whether the upstream's row spans the job's last row too, with nothing in between."""
+    after, first = last.last_slot + 1, not_run.slots.first
+    if last.last_slot < row.slot:
+        return False
+    between = context.store.history.starting_within(job.id, row.origin, after, first)
+    between += _other_flows(context, job, row, not_run, after)
+    return all(run.slot > first for run in between)
+
+
+def _gaps(not_run: NotRun, rows: list[Run]) -> Iterator[Stretch]:
+    if not rows:
+        yield not_run.slots
+        return
+    cursor, end = not_run.slots.first - 1, not_run.slots.last + 1
+    for first, last in [*((row.slot, row.last_slot) for row in rows), (end, end)]:
+        if gap := stretch(not_run.timetable, cursor, first - 1):
+            yield gap
+        cursor = max(cursor, last)

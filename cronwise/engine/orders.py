@@ -1,0 +1,94 @@
+"""What a runner is told about a run, or an errand."""
+
+import os
+
+from cronwise.core.jobs.spec import JobSpec
+from cronwise.core.model.outputs import INPUT_PREFIX, OUTPUT_VARIABLE, Values
+from cronwise.core.model.run import traceparent
+from cronwise.core.shell import is_posix_shell
+from cronwise.core.time.durations import SECOND
+from cronwise.core.time.instants import format_instant
+from cronwise.engine.workspace import Workspace
+from cronwise.runner.orders import RUN_KEY_VARIABLE, Start, decode_order, encode_order
+from cronwise.store.queue import Ready
+
+_ERRAND_LOG_CAP = 8000
+
+
+def run_order(space: Workspace, run: Ready, spec: JobSpec, inputs: Values, runner: str) -> Start:
+    facts = run_facts(space, run, inputs)
+    facts[OUTPUT_VARIABLE] = _values_file(space, runner, run.id)
+    return _order(run.id, spec, facts, space.home.job_logs(run.job_id), space.config.max_log_size)
+
+
+def _values_file(space: Workspace, runner: str, run_id: int) -> str:
+    return f"{space.home.runners}{os.sep}{runner}.{run_id}"
+
+
+def hand_over(space: Workspace, orders: list[Start]) -> list[Start]:
+    """In the transaction that made them, enqueue those for workers. Returns the others."""
+    if not (orders and space.store.cluster):
+        return orders
+    if parcels := [(o.run, o.queue, encode_order(o).decode()) for o in orders if o.queue]:
+        space.store.cluster.engine.enqueue(parcels)
+    return [order for order in orders if not order.queue]
+
+
+def for_this_worker(space: Workspace, runner: str, job_id: int, parcel: str) -> Start:
+    """With its own paths, in place of those of the daemon that made it."""
+    order = decode_order(parcel.encode())
+    assert isinstance(order, Start)
+    if order.run < 0:
+        return order._replace(log_folder=space.home.errand_logs)
+    env = order.env | {OUTPUT_VARIABLE: _values_file(space, runner, order.run)}
+    return order._replace(env=env, log_folder=space.home.job_logs(job_id))
+
+
+def run_facts(space: Workspace, run: Ready, inputs: Values) -> dict[str, str]:
+    return {
+        **{INPUT_PREFIX + key: text for key, text in inputs.items()},
+        "CRONWISE_JOB": run.job,
+        "CRONWISE_RUN_ID": str(run.id),
+        "CRONWISE_ATTEMPT": str(run.attempt),
+        "CRONWISE_SCHEDULED_AT": format_instant(run.slot),
+        RUN_KEY_VARIABLE: f"{space.store.instance}-{run.job_id}-{run.origin}-{run.slot}",
+        "TRACEPARENT": traceparent(run.trace, run.id),
+    }
+
+
+def errand_order(
+    space: Workspace, number: int, spec: JobSpec, line: str, facts: dict[str, str], timeout: int
+) -> Start:
+    """A shell line in the job's setting: its folder, account and variables.
+
+    It starts without those that are missing, since they should fail the job, and be heard of.
+    """
+    queue = spec.queue if spec.command else None  # Without a job's files, any node will do.
+    shell = spec.shell if is_posix_shell(spec.shell) else JobSpec.shell
+    spec = spec.but(command=line, flow=None, shell=shell, stdin=None, mail_to=None)
+    spec = spec.but(timeout=timeout, kill_after=SECOND)
+    return _order(number, spec, facts, space.home.errand_logs, _ERRAND_LOG_CAP)._replace(
+        lenient=True, queue=queue
+    )
+
+
+def _order(number: int, spec: JobSpec, facts: dict[str, str], log_folder: str, cap: int) -> Start:
+    cwd = spec.cwd or "/"
+    return Start(
+        run=number,
+        argv=[spec.shell, "-c", spec.command],
+        cwd=cwd,
+        env={"PWD": cwd} | spec.env | facts,
+        stdin=spec.stdin,
+        timeout=spec.timeout,
+        kill_after=spec.kill_after,
+        log_folder=log_folder,
+        log_cap=cap,
+        base_env=spec.base_env,
+        user=spec.user,
+        mail_to=spec.mail_to,
+        mail_on=spec.mail_on,
+        env_file=spec.env_file,
+        secrets=spec.secret,
+        queue=spec.queue,
+    )

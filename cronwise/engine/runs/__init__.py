@@ -1,0 +1,1 @@
+"""One run's way from its admission to its end."""

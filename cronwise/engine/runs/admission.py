@@ -1,0 +1,186 @@
+"""Accounting for slots: each becomes a queued run, or a row that says why not.
+
+Call these in a transaction, which then holds both the rows and the cursor that moved past them.
+"""
+
+from typing import NamedTuple
+
+from cronwise.core.jobs.job import LIVE, Job, State
+from cronwise.core.jobs.spec import JobSpec
+from cronwise.core.model.origins import is_guest
+from cronwise.core.model.run import Run, Status, Stretch, Trigger, Wait
+from cronwise.core.policy.catch_up import decide, put_off_until, why_avoided
+from cronwise.core.policy.overlap import Load, Verdict, judge
+from cronwise.core.schedule.timetable import Timetable
+from cronwise.core.time.instants import format_instant
+from cronwise.engine.runs import breaker
+from cronwise.engine.runs.transitions import drop_queued, move_on, stop_running
+from cronwise.engine.runs.unrun_slots import PAUSED, record_not_run, write_off
+from cronwise.host.config import Config
+from cronwise.store.db.database import StoreUnavailable
+from cronwise.store.queue import Line, Request
+from cronwise.store.store import Store
+
+SUPERSEDED = "it was superseded by a newer run"
+QUEUE_FULL = "the queue was full (max_queue_length)"
+
+_UNTIL_FIRST_POLL = 500
+
+
+class Moment(NamedTuple):
+    """The circumstances that are the same for every job of one transaction."""
+
+    now: int
+    origin: str
+    config: Config
+    zone: str | None = None  # None in a cluster, whose machines may differ.
+    boot: str | None = None
+
+
+def admit(store: Store, job: Job, timetable: Timetable, moment: Moment) -> None:
+    """Deal with whatever is due of this job, and plan when to look at it again."""
+    if job.state not in LIVE:
+        return
+    now, old_cursor = moment.now, job.cursor
+    resuming = job.paused_until is not None and job.paused_until <= now
+    if job.state == State.PAUSED:
+        paused_to = min(now, job.paused_until or now)
+        write_off(store, job, timetable, paused_to, Status.SKIPPED, PAUSED, moment.origin, now)
+    if resuming:
+        job.state, job.paused_until = State.ACTIVE, None
+        store.events.add(now, "job.resumed", job.id, job.name, reason="its pause ran out")
+    put_off_to = _admit_slots(store, job, timetable, moment) if job.state == State.ACTIVE else None
+    if moment.boot and job.boot not in (None, moment.boot):
+        _admit_boot(store, job, moment)
+    if is_in_new_zone := moment.zone and job.system_zone not in (None, moment.zone):
+        # Like a new schedule: what the new zone would have run earlier today is not owed.
+        reason = "the system's zone changed"
+        write_off(store, job, timetable, now, Status.MISSED, reason, moment.origin, now)
+        job.cursor, job.system_zone = max(job.cursor, now), moment.zone
+        timetable = job.timetable()
+    if job.spec.avoid and (is_in_new_zone or job.avoided is None):  # Its row may have been lost.
+        job.calendar_id, job.avoided = store.calendars.find_or_add(job.spec.avoid, job.zone)
+
+    job.plan(timetable)
+    if put_off_to is not None and job.due_at is not None and job.due_at <= now:
+        job.due_at = min(put_off_to, timetable.due_after(now) or put_off_to)
+    if not store.jobs.advance(job, old_cursor):
+        raise StoreUnavailable(f"job {job.id} changed while its slots were being admitted.")
+    if resuming:
+        store.jobs.save(job)
+    if job.exhausted:
+        move_on(store, job.id, job.name, now)
+
+
+def _admit_slots(store: Store, job: Job, timetable: Timetable, moment: Moment) -> int | None:
+    """Returns a time if the slots have been put off until then."""
+    if job.spec.avoid and job.avoided is None:
+        return moment.now + _UNTIL_FIRST_POLL
+    decision = decide(timetable, job.spec, job.cursor, moment.now, moment.config.grace)
+    if later := put_off_until(decision, timetable, job.spec.catch_up_hours, job.zone, moment.now):
+        return later
+    if decision.missed:
+        missed, reason = decision.missed, decision.reason
+        record_not_run(store, job, missed, Status.MISSED, reason, moment.origin, moment.now)
+    for slots in decision.avoided:
+        reason = why_avoided(timetable, slots.first)
+        record_not_run(store, job, slots, Status.SKIPPED, reason, moment.origin, moment.now)
+    enqueue(store, job, decision.to_run, moment)
+    job.cursor = decision.cursor
+    return None
+
+
+def _admit_boot(store: Store, job: Job, moment: Moment) -> None:
+    job.boot, now, spec = moment.boot, moment.now, job.spec
+    if job.state == State.PAUSED:
+        record_not_run(store, job, Stretch(now, now, 1), Status.SKIPPED, PAUSED, moment.origin, now)
+    elif (spec.start or 0) <= now <= (spec.until or now):
+        enqueue(store, job, [(now, Trigger.SCHEDULE)], moment)
+
+
+def enqueue(
+    store: Store, job: Job, slots: list[tuple[int, Trigger]], moment: Moment, alone: bool = False
+) -> int | None:
+    """Queue these slots as far as the policies let. Returns the id of the last row.
+
+    Runs that go `alone` start no other job.
+    """
+    now, origin, spec, run_id = moment.now, moment.origin, job.spec, None
+    load = store.queue.load(job.id) if slots else Load()
+    for slot, trigger in slots:
+        is_manual = trigger == Trigger.MANUAL
+        verdict = Verdict(QUEUE_FULL)
+        if not _queue_is_full(store, spec, moment.config):
+            is_guarded, workers = bool(spec.break_after) and not is_manual, moment.config.workers
+            verdict, load = make_way(store, job, spec, trigger, is_guarded, load, workers, now)
+        if verdict.refusal:
+            one = Stretch(slot, slot, 1)
+            run_id = record_not_run(
+                store, job, one, Status.SKIPPED, verdict.refusal, origin, now, trigger
+            )
+            continue
+        line = Line(verdict.at_once, load.total + load.guests >= verdict.at_once, first_wait(spec))
+        due_at = job.timetable().due(slot) if spec.jitter and not is_manual else slot
+        request = Request(origin, slot, trigger, root=None if alone else job.id)
+        run_id = store.queue.add(job, request, line, due_at, now)
+        if run_id is not None:
+            late = trigger == Trigger.CATCH_UP
+            load = load._replace(queued=load.queued + 1, catching_up=load.catching_up + late)
+            detail = {"scheduled_at": format_instant(slot), "trigger": trigger}
+            store.events.add(
+                now, "run.queued", job.id, job.name, run_id, **detail, behind=line.held or None
+            )
+            if load.guests:
+                store.flows.note(run_id)  # It lends them its priority.
+    return run_id
+
+
+def first_wait(spec: JobSpec) -> Wait | None:
+    return Wait.NEEDS if spec.needs else Wait.CONDITION if spec.when else None
+
+
+def make_way(
+    store: Store,
+    job: Job,
+    spec: JobSpec,
+    trigger: Trigger,
+    is_guarded: bool,
+    load: Load,
+    workers: int,
+    now: int,
+) -> tuple[Verdict, Load]:
+    """Judge a new run by the overlap policy and the breaker, and drop what it replaces."""
+    is_open = is_guarded and breaker.open_until(store, job) is not None
+    if load.waiting and spec.catch_up != "all" and not is_open:
+        drop_queued(store, job, Status.SKIPPED, SUPERSEDED, now, _is_superseded)
+        store.queue.release_held(job.id, now)
+        load = store.queue.load(job.id)
+    verdict = judge(spec, trigger, load, workers)
+    if is_guarded and not breaker.lets_through(store, job, load.total > 0, now):
+        verdict = Verdict(breaker.OPEN)
+    if verdict.replaces:
+        reason = "replaced by a newer run"
+        drop_queued(store, job, Status.CANCELLED, reason, now, _counts_for_overlap)
+        stop_running(store, job, reason, now, _counts_for_overlap)
+        store.queue.release_held(job.id, now)
+        load = store.queue.load(job.id)
+    return verdict, load
+
+
+def _counts_for_overlap(run: Run) -> bool:
+    return run.waits_for != Wait.UPSTREAM and not is_guest(run.origin)
+
+
+def _is_superseded(run: Run) -> bool:
+    return _counts_for_overlap(run) and run.waits_for is not None and not run.held
+
+
+def _queue_is_full(store: Store, spec: JobSpec, config: Config) -> bool:
+    if config.max_queue_length is None:
+        return False
+    excess = store.queue.totals().queued + 1 - config.max_queue_length
+    if excess <= 0 or config.max_starts_per_second:
+        return excess > 0
+    # Those that a free worker is about to take are not waiting.
+    free = max(0, config.workers - store.queue.busy_workers())
+    return excess > min(free, store.lanes.count_plain(free) + (not spec.resource))

@@ -1,0 +1,54 @@
+"""The circuit breaker: a job that keeps failing is tried only now and then. Use a transaction."""
+
+from cronwise.core.jobs.job import Job
+from cronwise.core.text import counted
+from cronwise.core.time.instants import format_instant
+from cronwise.store.breakers import Streak
+from cronwise.store.store import Store
+
+OPEN = "its circuit breaker was open"
+
+
+def open_until(store: Store, job: Job) -> int | None:
+    """It stays open past this time, until a trial succeeds. None if it is closed."""
+    if not job.option_if_set("break_after"):
+        return None
+    return store.streaks.get(job.id).open_until
+
+
+def lets_through(store: Store, job: Job, is_busy: bool, now: int) -> bool:
+    """Of a scheduled run. If it is the trial, the next one must wait its turn again."""
+    until = open_until(store, job)
+    if until is None:
+        return True
+    # A time further off than that was set by a wrong clock, or a longer `--break-for`.
+    if is_busy or now < until <= now + job.spec.break_for:
+        return False
+    failures = store.streaks.get(job.id).failures
+    store.streaks.save(job.id, Streak(failures, now + job.spec.break_for))
+    store.events.add(now, "job.breaker_tried", job.id, job.name)
+    return True
+
+
+def count_failure(store: Store, job: Job, now: int) -> bool:
+    """Of a run, not of an attempt. Says whether the breaker is now open."""
+    failures, until = store.streaks.get(job.id).failures + 1, None
+    if (limit := job.option_if_set("break_after")) and failures >= limit:
+        until = now + job.spec.break_for
+        if open_until(store, job) is None:
+            reason, trial = f"{counted(failures, 'run')} failed in a row", format_instant(until)
+            store.events.add(
+                now, "job.breaker_opened", job.id, job.name, reason=reason, until=trial
+            )
+    store.streaks.save(job.id, Streak(failures, until))
+    return until is not None
+
+
+def close(
+    store: Store, job_id: int, name: str, reason: str, now: int, by: str | None = None
+) -> None:
+    streak = store.streaks.get(job_id)
+    if streak.failures:
+        store.streaks.save(job_id, Streak())
+    if streak.open_until is not None:
+        store.events.add(now, "job.breaker_closed", job_id, name, reason=reason, by=by)

@@ -1,0 +1,188 @@
+"""One pass of the daemon: record results, admit due slots, and claim runs for free workers.
+
+It never sleeps and reads no clock but the workspace's, so tests step it by hand.
+"""
+
+from cronwise.core.errors import BrokenJob
+from cronwise.core.jobs.job import Job
+from cronwise.core.time.durations import HOUR, SECOND
+from cronwise.engine.clock_repair import observe_clock
+from cronwise.engine.collector import Collector
+from cronwise.engine.dispatch import Dispatcher
+from cronwise.engine.due_heap import DueHeap
+from cronwise.engine.flows.propagation import carry_on
+from cronwise.engine.orders import hand_over
+from cronwise.engine.runs.admission import Moment, admit
+from cronwise.engine.waits import look_at_waiting
+from cronwise.engine.workspace import Workspace
+from cronwise.host.processes import boot_identity
+from cronwise.runner.orders import Start
+
+_JOBS_A_PASS, _JOBS_A_BUSY_PASS = 200, 25
+_RETRY_BROKEN_JOB = 5 * SECOND
+_BETWEEN_AGEINGS = 5 * SECOND  # Each reads the whole queue.
+
+
+class Scheduler:
+    def __init__(self, space: Workspace, collector: Collector, boot: str | None = None) -> None:
+        self._space = space
+        self._boot = None if space.store.cluster else boot or boot_identity()
+        self._zone: str | None = None
+        self._heap = DueHeap()
+        self._heap_is_stale = True
+        self._loaded_change = 0
+        self._broken: set[int] = set()
+        self._observed_at: int | None = None
+        self._aged_at = 0
+        self._next_look: int | None = None  # At a run that waits for a time, or for a token.
+        self._dispatcher = Dispatcher(space)
+        self._look_at_queue = True
+        self.collector = collector
+        self.draining = False
+        self.has_started_any = False  # In the last step, here or on a worker.
+
+    @property
+    def next_due(self) -> int | None:
+        if self.draining:
+            return None
+        slot = 0 if self._heap_is_stale else self._heap.earliest()
+        return min((at for at in (slot, self._next_look) if at is not None), default=None)
+
+    @property
+    def has_more(self) -> bool:
+        """Whether another pass would find work, even if nothing else happened."""
+        return self._look_at_queue
+
+    def step(self, runner: str | None) -> list[Start]:
+        """Returns the orders for `runner`. If it raises, nothing was changed or lost."""
+        store, self.has_started_any = self._space.store, False
+        if store.changed_elsewhere():
+            self._look_at_queue = True
+            self._dispatcher.forget_settings()
+            self._load_changes()
+            if not store.cluster:  # There, no other process makes claims for our runners.
+                self.collector.discover()
+        if self._heap_is_stale or self._zone != self._own_zone():
+            self.load()
+        has_results = self.collector.read()
+        if not (has_results or self._look_at_queue or self._time_has_come(self._space.clock())):
+            return []
+
+        due_jobs: list[int] = []
+        planned: list[tuple[int | None, int]] = []
+        try:
+            with store.transaction():
+                now = self._space.clock()
+                self.collector.record(now)
+                if admitting := self._time_has_come(now):
+                    moment = self._begin(now)
+                    due_jobs = self._heap.pop_due(now, self._batch_size())
+                    jobs = store.jobs.these(due_jobs)
+                    planned = [(self._admit(jobs[n], moment), n) for n in due_jobs if n in jobs]
+                carry_on(store, self._space.config, now)
+                self._look_at_queue, self._next_look = False, None
+                orders = self._dispatch(runner, now) if runner and not self.draining else []
+        except BaseException:
+            for job_id in due_jobs:
+                self._heap.push(0, job_id)
+            self._look_at_queue = True
+            raise
+        for due, job_id in planned:
+            if due is not None:
+                self._heap.push(due, job_id)
+        if admitting:
+            self._observed_at = now
+        return orders
+
+    def after_step(self) -> None:
+        """The part that can wait until the runner has its orders."""
+        self.collector.committed()
+
+    def forget_due_times(self) -> None:
+        """After the daemon itself has changed jobs, which it is not told of."""
+        self._heap_is_stale = self._look_at_queue = True
+        self._dispatcher.forget_settings()
+
+    def look_at_queue(self) -> None:
+        self._look_at_queue = True
+
+    def _own_zone(self) -> str | None:
+        return None if self._space.store.cluster else self._space.system_zone()
+
+    def _batch_size(self) -> int:
+        """Large, so that priority has a choice. But workers that come free wait for it to end."""
+        if self.draining:
+            return 0
+        busy = len(self.collector.claims) >= self._space.config.workers
+        return _JOBS_A_BUSY_PASS if busy else _JOBS_A_PASS
+
+    def _time_has_come(self, now: int) -> bool:
+        due = self.next_due
+        unobserved = self._observed_at is None or abs(now - self._observed_at) > HOUR
+        return unobserved or (due is not None and due <= now)
+
+    def load(self) -> None:
+        jobs = self._space.store.jobs
+        change, zone = jobs.latest_change(), self._own_zone()
+        # Emptied first, so that the old one is freed before the new one is built.
+        self._heap, self._heap_is_stale = DueHeap(), True
+        self._heap = DueHeap(jobs.due_times(None, zone, self._boot))
+        self._heap_is_stale, self._loaded_change, self._zone = False, change, zone
+
+    def _load_changes(self) -> None:
+        was_stale, self._heap_is_stale = self._heap_is_stale, True  # Until this has succeeded.
+        if was_stale or self._heap.worth_rebuilding:
+            return
+        jobs = self._space.store.jobs
+        change = jobs.latest_change()
+        for due, job_id in jobs.due_times(self._loaded_change, self._zone, self._boot):
+            self._heap.push(due, job_id)
+        self._heap_is_stale, self._loaded_change = False, change
+
+    def _begin(self, now: int) -> Moment:
+        store, config = self._space.store, self._space.config
+        clock = store.clock(now)
+        readings = [now]
+        if self._observed_at is None:
+            # Commands may have read a wrong clock while no daemon was there to see it.
+            store.waiting.forget_the_future(now)
+            latest = store.jobs.latest_cursor()
+            readings[:0] = [latest] if latest is not None and latest > clock.seen else []
+        for reading in readings:
+            clock, corrected = observe_clock(store, clock, reading)
+            if corrected:
+                store.jobs.changed = True  # Roots will have another origin, which joins must learn.
+                self.load()
+                self._heap_is_stale = True  # Again after the commit, in case there is none.
+        return Moment(now, clock.origin, config, self._zone, self._boot)
+
+    def _admit(self, job: Job, moment: Moment) -> int | None:
+        """Returns when the job is next due."""
+        store = self._space.store
+        try:
+            timetable = job.timetable()
+        except BrokenJob as problem:
+            if job.id not in self._broken:
+                self._broken.add(job.id)
+                store.events.add(moment.now, "job.broken", job.id, job.name, reason=str(problem))
+            return moment.now + _RETRY_BROKEN_JOB
+        self._broken.discard(job.id)
+        admit(store, job, timetable, moment)
+        return job.due_at
+
+    def _dispatch(self, runner: str, now: int) -> list[Start]:
+        store, config = self._space.store, self._space.config
+        if abs(now - self._aged_at) >= min(_BETWEEN_AGEINGS, config.ageing // 10):
+            store.lanes.age(now, config.ageing)
+            self._aged_at = now
+        errands, next_look = [], store.waiting.next_look()
+        if next_look is not None and next_look <= now:
+            errands = look_at_waiting(self._space, runner, now)
+            carry_on(store, config, now)
+            next_look = store.waiting.next_look()
+        orders = self._dispatcher.start(runner, now)
+        self._look_at_queue = carry_on(store, config, now)
+        times = (next_look, self._dispatcher.wake_at)
+        self._next_look = min((at for at in times if at is not None), default=None)
+        self.has_started_any = bool(orders or errands)
+        return hand_over(self._space, orders + errands)

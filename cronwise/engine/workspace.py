@@ -1,0 +1,116 @@
+"""Everything that an operation needs: one installation's files, settings, store and clock."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
+from dataclasses import dataclass, field
+from typing import Any
+
+from cronwise.core.errors import NotFound
+from cronwise.core.jobs.job import Job
+from cronwise.core.model.nodes import DAEMON
+from cronwise.core.model.run import Run
+from cronwise.core.names import normal_name
+from cronwise.core.text import did_you_mean, printable, quoted
+from cronwise.core.time.instants import format_instant
+from cronwise.engine.flows.propagation import carry_on
+from cronwise.host import fifo
+from cronwise.host.accounts import own_name
+from cronwise.host.config import Config, load_config
+from cronwise.host.daemon_lock import daemon_info
+from cronwise.host.home import Home
+from cronwise.host.system_clock import system_zone, wall_clock
+from cronwise.store.store import Store, open_store
+
+_LONGEST_ID = 18
+
+
+@dataclass
+class Workspace:
+    home: Home
+    config: Config
+    store: Store
+    clock: Callable[[], int] = wall_clock
+    system_zone: Callable[[], str] = system_zone
+    actor: str = field(default_factory=own_name)  # Whom events name for a change.
+    group: str | None = None  # The only one whose jobs it finds. See `sight.py`.
+    _is_changing: bool = False
+
+    @classmethod
+    def open(
+        cls, home: Home, busy_timeout: float = 10.0, config: Config | None = None
+    ) -> "Workspace":
+        config = config or load_config(home.config)
+        home.create()
+        store = open_store(home, busy_timeout)
+        if store.cluster:
+            return cls(home, config, store, lambda: wall_clock() + store.skew)
+        return cls(home, config, store)
+
+    def daemon(self) -> dict[str, Any] | None:
+        """What the daemon says of itself, or None if none is scheduling.
+
+        Of a cluster's, it is the oldest, with the places of all the workers.
+        """
+        if self.store.cluster is None:
+            return daemon_info(self.home)
+        nodes = [
+            node for node in self.store.cluster.nodes.all() if node.state(self.clock()) == "up"
+        ]
+        daemons = [node for node in nodes if node.role == DAEMON]
+        if (oldest := min(daemons, key=lambda node: node.started_at, default=None)) is None:
+            return None
+        facts = {"pid": oldest.pid, "version": oldest.version, "host": oldest.host}
+        workers = sum(node.workers for node in nodes)
+        return facts | {"started_at": format_instant(oldest.started_at), "workers": workers}
+
+    def must_stand_in(self) -> bool:
+        """Whether a command has to do a daemon's work itself. In a cluster it never does."""
+        return self.store.cluster is None and self.daemon() is None
+
+    @contextmanager
+    def change(self) -> Iterator[int]:
+        """One transaction on a user's behalf, which the daemon hears of at once.
+
+        It yields the time as read once the lock is held, however long that took. One within
+        another is part of that.
+        """
+        is_outermost, self._is_changing = not self._is_changing, True
+        try:
+            with self.store.transaction() if is_outermost else nullcontext():
+                now = self.clock()
+                yield now
+                carry_on(self.store, self.config, now)
+        finally:
+            self._is_changing = not is_outermost
+        if is_outermost:
+            fifo.send(self.home.wake)
+
+    def sees(self, job_id: int) -> bool:
+        return self.group is None or self.store.listing.group_of(job_id) == self.group
+
+    def job(self, reference: str) -> Job:
+        """The job with this name or id."""
+        name = normal_name(printable(reference))
+        if name.isdecimal():
+            job = self.store.jobs.get(int(name)) if len(name) <= _LONGEST_ID else None
+        else:
+            job = self.store.jobs.named(name)
+        if job is None or not self.sees(job.id):
+            may_hint = self.group is None and not name.isdecimal()
+            hint = did_you_mean(name, self.store.jobs.names_like(name)) if may_hint else ""
+            raise NotFound(f"no job {quoted(reference)}.{hint or ' See `cronwise list --all`.'}")
+        return job
+
+    def zone_of(self, job: Job) -> str:
+        """For showing its times, even if it cannot be read."""
+        return self.system_zone() if job.problem() else job.zone
+
+    def jobs(self, references: list[str]) -> list[Job]:
+        return list({job.id: job for job in map(self.job, references)}.values())
+
+    def run(self, reference: str) -> Run:
+        valid = reference.isdecimal() and len(reference) <= _LONGEST_ID
+        run = self.store.history.get(int(reference)) if valid else None
+        if run is None or not self.sees(run.job_id):
+            raise NotFound(f"no run {quoted(reference)}. `cronwise runs` shows their ids.")
+        return run

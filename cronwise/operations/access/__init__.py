@@ -1,0 +1,1 @@
+"""Tokens, and what a token of one group may see."""

@@ -1,0 +1,94 @@
+"""Tokens for the web server, and browser logins. Only digests of their secrets are stored."""
+
+import json
+import secrets
+from collections.abc import Callable
+from hashlib import sha256
+from typing import Any
+
+from cronwise.core.errors import BadInput, NameTaken, NotFound
+from cronwise.core.model.tokens import Token
+from cronwise.core.names import check_name, normal_name
+from cronwise.core.text import did_you_mean, quoted
+from cronwise.core.time.durations import DAY
+from cronwise.core.time.instants import format_instant
+from cronwise.engine.workspace import Workspace
+
+LOGIN_LASTS = 30 * DAY
+_ANSWERS_LAST = DAY
+
+
+def _new_secret() -> str:
+    return f"cw_{secrets.token_hex(32)}"
+
+
+def digest(secret: str) -> str:
+    """With 256 random bits to guess, it needs neither salt nor slowness."""
+    return sha256(secret.encode(errors="replace")).hexdigest()
+
+
+def create_token(space: Workspace, name: str, role: str, group: str | None) -> tuple[Token, str]:
+    name, secret, store = check_name(name, "token"), _new_secret(), space.store
+    with space.change() as now:
+        if any(each.name == name for each in store.tokens.all()):
+            raise NameTaken(f"a token named {quoted(name)} already exists. Revoke it first.")
+        token = store.tokens.add(Token(0, name, role, group, now), digest(secret))
+        reason = f"{role} of the group {group}" if group else role
+        store.events.add(now, "token.created", name=name, by=space.actor, reason=reason)
+    return token, secret
+
+
+def revoke_token(space: Workspace, name: str) -> Token:
+    with space.change() as now:
+        known = {token.name: token for token in space.store.tokens.all()}
+        if (token := known.get(normal_name(name))) is None:
+            hint = did_you_mean(name, known) or " See `cronwise token list`."
+            raise NotFound(f"no token {quoted(name)}.{hint}")
+        space.store.tokens.delete(token.id)
+        space.store.events.add(now, "token.revoked", name=token.name, by=space.actor)
+    return token
+
+
+def token_to_json(token: Token) -> dict[str, Any]:
+    facts = {"name": token.name, "role": token.role, "group": token.group}
+    return facts | {"created_at": format_instant(token.created_at)}
+
+
+def find_token(space: Workspace, secret: str) -> Token | None:
+    return space.store.tokens.with_digest(digest(secret.strip()))
+
+
+def log_in(space: Workspace, token: Token) -> str:
+    """Returns a secret for the browser, which so never keeps the token itself."""
+    secret = _new_secret()
+    with space.store.transaction():
+        space.store.tokens.add_login(digest(secret), token.id, space.clock())
+    return secret
+
+
+def find_login(space: Workspace, secret: str) -> Token | None:
+    return space.store.tokens.of_login(digest(secret), space.clock() - LOGIN_LASTS)
+
+
+def log_out(space: Workspace, secret: str) -> None:
+    with space.store.transaction():
+        space.store.tokens.delete_login(digest(secret))
+
+
+def only_once(
+    space: Workspace, token: Token, key: str, request: object, act: Callable[[], Any]
+) -> tuple[Any, bool]:
+    """What `act` gives, or gave under this key, and whether it is such a repeat.
+
+    The answer is stored in the same transaction as the change, so no crash or race doubles it.
+    """
+    tokens, asked = space.store.tokens, digest(json.dumps(request, sort_keys=True))
+    with space.change() as now:
+        tokens.delete_answers_before(now - _ANSWERS_LAST)
+        if (earlier := tokens.answer(token.id, key)) is None:
+            answer = act()
+            tokens.add_answer(token.id, key, now, asked, json.dumps(answer))
+            return answer, False
+    if earlier[0] != asked:
+        raise BadInput("this Idempotency-Key was used for a different request. Give a new one.")
+    return json.loads(earlier[1]), True

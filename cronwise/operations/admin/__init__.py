@@ -1,0 +1,1 @@
+"""Backups, the systemd service, and the transfer to a cluster."""

@@ -1,0 +1,54 @@
+"""Copying this machine's installation into a cluster's database."""
+
+from contextlib import closing
+from typing import NamedTuple
+
+from cronwise.core.errors import BadInput, CronwiseError
+from cronwise.core.text import listed, printable
+from cronwise.engine.workspace import Workspace
+from cronwise.host.daemon_lock import Presence
+from cronwise.runner.logs import chunks_from
+
+
+class Transferred(NamedTuple):
+    jobs: int
+    logs: int
+    database: str
+
+
+def transfer(source: Workspace, url: str) -> Transferred:
+    """All of it or none. The source is only read, and its lock keeps a daemon from starting."""
+    if daemon := source.daemon():
+        raise CronwiseError(f"a daemon is running (pid {daemon['pid']}). Stop it first.")
+    target = Workspace.open(source.home.in_cluster(url), config=source.config)
+    old, new, shown = source.store, target.store, printable(target.home.database)
+    assert new.cluster
+    with closing(new), closing(Presence(source.home)), old.transaction():
+        _refuse_what_cannot_go(source)
+        with new.transaction():
+            if new.jobs.all(ended_too=True) or new.tokens.all():
+                raise CronwiseError(f"{shown} has jobs or tokens already. Give an empty database.")
+            if nodes := [
+                n.name for n in new.cluster.nodes.all() if n.state(target.clock()) != "silent"
+            ]:
+                raise CronwiseError(f"{listed(nodes)} of the cluster must be stopped first.")
+            new.copies.take_over(old.copies)
+            with_logs = old.copies.runs_with_logs()
+            for job_id, run_id in with_logs:
+                for start, chunk in chunks_from(source.home.job_logs(job_id), run_id, 0):
+                    new.cluster.logs.add(run_id, None, start, chunk)
+            new.events.add(target.clock(), "database.transferred", by=source.actor)
+        return Transferred(old.jobs.count_live(), len(with_logs), target.home.database)
+
+
+def _refuse_what_cannot_go(source: Workspace) -> None:
+    store = source.store
+    if store.queue.claims() or store.errands.all():
+        raise CronwiseError(
+            "a runner still has jobs running. Wait for them, or `cronwise kill` them."
+        )
+    jobs = store.jobs.all(ended_too=False)
+    if at_boot := [job.name for job in jobs if not job.problem() and job.spec.at_boot]:
+        raise BadInput(
+            f"@reboot means nothing in a cluster. First cancel or edit {listed(at_boot)}."
+        )

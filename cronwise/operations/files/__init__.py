@@ -1,0 +1,1 @@
+"""Importing, applying and exporting files of jobs."""

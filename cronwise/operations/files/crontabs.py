@@ -1,0 +1,62 @@
+"""What crontab(1) does: keep one text for each account, and the jobs that it describes."""
+
+import os
+
+from cronwise.core.errors import CronwiseError
+from cronwise.core.text import quoted
+from cronwise.engine.workspace import Workspace
+from cronwise.formats.parsed import Parsed
+from cronwise.host.accounts import find_account, own_name
+from cronwise.operations.files.importing import Input, Manner, read_lines, store_parsed
+from cronwise.operations.files.reconcile import INSTALLED, Report
+
+
+class NoCrontab(CronwiseError):
+    """Scripts look for these very words."""
+
+    def __init__(self, owner: str) -> None:
+        super().__init__(f"no crontab for {owner}")
+
+
+def owner_of(user: str | None) -> str:
+    if user is None or user == own_name():
+        return own_name()
+    if os.geteuid() != 0:
+        raise CronwiseError("must be privileged to use -u")
+    if find_account(user) is None:
+        raise CronwiseError(f"user {quoted(user)} unknown")
+    return user
+
+
+def installed_text(space: Workspace, owner: str) -> bytes:
+    text = space.store.crontabs.get(owner)
+    if text is None:
+        raise NoCrontab(owner)
+    return text
+
+
+def check_crontab(space: Workspace, owner: str, file: Input) -> Parsed:
+    user = {} if owner == own_name() else {"user": owner}
+    return read_lines(space, file, "user", {"base_env": "cron"} | user)
+
+
+def install_crontab(
+    space: Workspace, owner: str, file: Input, edited_from: bytes | None = None
+) -> Report:
+    def keep_text() -> None:
+        if edited_from not in (None, space.store.crontabs.get(owner) or b""):
+            raise CronwiseError("the crontab was changed by someone else while you edited it.")
+        space.store.crontabs.put(owner, file.data)
+
+    parsed = check_crontab(space, owner, file)
+    return store_parsed(space, INSTALLED + owner, parsed, Manner(prune=True), keep_text)
+
+
+def remove_crontab(space: Workspace, owner: str) -> None:
+    """Its jobs are cancelled, so their history stays."""
+
+    def drop_text() -> None:
+        installed_text(space, owner)
+        space.store.crontabs.put(owner, None)
+
+    store_parsed(space, INSTALLED + owner, Parsed(), Manner(prune=True), drop_text)

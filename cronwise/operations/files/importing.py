@@ -1,0 +1,234 @@
+"""Bringing in a crontab or a job file. Each is one transaction: all of it happens, or none."""
+
+import os
+import re
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from functools import cache, partial
+from itertools import islice
+from typing import Any, NamedTuple
+
+from cronwise.core.errors import BadInput
+from cronwise.core.jobs.job import LIVE
+from cronwise.core.jobs.spec import JobSpec, apply_options
+from cronwise.core.options.kinds import Context
+from cronwise.core.text import printable, quoted
+from cronwise.engine.workspace import Workspace
+from cronwise.formats.dialects import Reading, dialect_of, read_dialect, spool_owner
+from cronwise.formats.ics_events import LARGEST_CALENDAR, is_calendar
+from cronwise.formats.ics_jobs import read_as_jobs
+from cronwise.formats.job_file import read_job_file
+from cronwise.formats.parsed import LARGEST_FILE, Note, Parsed, Progress, silently
+from cronwise.host.accounts import own_name, why_not_as
+from cronwise.host.caller import Caller
+from cronwise.host.home import current_folder
+from cronwise.host.text_files import decode_text, parse_toml, read_limited
+from cronwise.operations.files.reconcile import IMPORTED, JOB_FILE, Action, Reconciler, Report
+from cronwise.operations.jobs.warnings import job_warnings
+
+STDIN = "-"
+_PIPED = "stdin"
+_MOST_ADVISED = 200  # Each look searches the PATH.
+
+
+class Input(NamedTuple):
+    label: str  # For messages.
+    identity: str  # The same however the path was spelled.
+    folder: str
+    data: bytes
+
+
+class Manner(NamedTuple):
+    dry_run: bool = False
+    prune: bool = False
+    skip_bad: bool = False
+    progress: Progress = silently
+    unsaid: Sequence[str] = ()  # Options that jobs keep from an earlier import.
+    maybe_unrelated: bool = False  # To the earlier input of this source, as any pipe may be.
+
+
+class _Undo(Exception):
+    pass
+
+
+def _nothing() -> None:
+    pass
+
+
+def read_input(path: str) -> Input:
+    try:
+        with open(0 if path == STDIN else path, "rb", closefd=path != STDIN) as file:
+            label = "the input" if path == STDIN else path
+            data = read_limited(file, label, LARGEST_FILE)
+    except OSError as error:
+        raise BadInput(f"cannot read {printable(path)}: {error.strerror}.") from error
+    if path != STDIN and os.path.isfile(path):
+        # The file's own link is not followed, since deployments swap it for each version.
+        folder, name = os.path.split(os.path.abspath(path))
+        folder = os.path.realpath(folder)
+        if not re.fullmatch(r"/dev|/dev/fd|/proc/.*", folder):
+            return Input(label, printable(os.path.join(folder, name)), folder, data)
+    return Input(label, _PIPED, current_folder(), data)  # Also for <(crontab -l).
+
+
+def read_lines(
+    space: Workspace,
+    file: Input,
+    dialect: str,
+    overrides: dict[str, str],
+    progress: Progress = silently,
+) -> Parsed:
+    reading = Reading(dialect, space.clock(), space.system_zone(), overrides, progress)
+    return read_dialect(decode_text(file.data, file.label), reading)
+
+
+def import_crontab(
+    space: Workspace,
+    file: Input,
+    dialect: str | None,
+    overrides: dict[str, str],
+    source: str | None,
+    manner: Manner,
+) -> Report:
+    dialect, options = dialect or dialect_of(file.identity), {"base_env": "cron"} | overrides
+    if file.identity.lower().endswith(".toml"):
+        raise BadInput(f"{printable(file.label)} is a job file. Use `cronwise apply`.")
+    if dialect == "system" and "user" in overrides:
+        raise BadInput("--user does not fit a system crontab, whose lines name their accounts.")
+    user = options.pop("user", None) or spool_owner(file.identity)
+    if user and user != own_name():
+        options["user"] = user
+    identity = file.identity
+    if identity == _PIPED and "user" in options:
+        identity += f" of {user}"
+    parsed = read_lines(space, file, dialect, options, manner.progress)
+    manner = manner._replace(
+        unsaid=[key for key in ("catch_up", "overlap") if key not in overrides],
+        maybe_unrelated=file.identity == _PIPED and not source and not manner.prune,
+    )
+    _refuse_empty_pipe(file, manner)
+    return store_parsed(space, IMPORTED + printable(source or identity), parsed, manner)
+
+
+def import_calendar(
+    space: Workspace,
+    file: Input,
+    given: Mapping[str, object],
+    caller: Caller,
+    source: str | None,
+    manner: Manner,
+) -> Report:
+    """Each event becomes a job that runs the `command` of `given`, as if added by the caller."""
+    now, zone = space.clock(), space.system_zone()
+    base = JobSpec(tz=zone, cwd=caller.folder, env={"PATH": caller.path} if caller.path else {})
+    base = apply_options(base, given, Context(now, zone, caller.folder), complete=False)
+    if len(file.data) > LARGEST_CALENDAR:
+        raise BadInput(f"a calendar is at most {LARGEST_CALENDAR // 2**20} MiB.")
+    try:
+        parsed = read_as_jobs(decode_text(file.data, file.label), base, now)
+    except BadInput as error:
+        raise BadInput(f"{printable(file.label)}: {error}") from error
+    identity = "calendar on stdin" if file.identity == _PIPED else file.identity
+    manner = manner._replace(unsaid=[key for key in ("catch_up", "overlap") if key not in given])
+    return store_parsed(space, IMPORTED + printable(source or identity), parsed, manner)
+
+
+def holds_a_calendar(file: Input) -> bool:
+    return file.label.lower().endswith(".ics") or is_calendar(
+        decode_text(file.data[:400], file.label)
+    )
+
+
+def apply_job_file(
+    space: Workspace, file: Input, manner: Manner, first: Callable[[], None] = _nothing
+) -> Report:
+    _refuse_empty_pipe(file, manner)
+    context = Context(space.clock(), space.system_zone(), file.folder)
+    parsed = read_job_file(_as_toml(file), context, manner.progress)
+    report = store_parsed(space, JOB_FILE + file.identity, parsed, manner, first, context.now)
+    fresh = (change.job for change in report.changes if change.action != Action.UNCHANGED)
+    for job in islice(fresh, _MOST_ADVISED):
+        advice = job_warnings(space, job.spec) if job.state in LIVE else []
+        report.warnings += [Note(None, f"job {quoted(job.name)}: {each}") for each in advice]
+    return report
+
+
+def _as_toml(file: Input) -> dict[str, Any]:
+    try:
+        return parse_toml(file.data, file.label)
+    except BadInput as error:
+        if re.search(rb"(?m)^(@\w+|([\d*/,-]+[ \t]+){2}\S+)[ \t]", file.data[:4096]):
+            raise BadInput(f"{error} For a crontab, use `cronwise import`.") from error
+        raise
+
+
+def _refuse_empty_pipe(file: Input, manner: Manner) -> None:
+    if manner.prune and file.identity == _PIPED and not file.data:
+        raise BadInput(
+            "the input is empty, as when the command before the pipe fails, so nothing was "
+            "pruned. To cancel all of its jobs, pipe in a comment."
+        )
+
+
+def load_file(space: Workspace, path: str, dialect: str | None, folder: str) -> Report:
+    """For `daemon --load`: the file is the truth, and its jobs get the daemon's environment."""
+    file, manner, follow = read_input(path), Manner(prune=True), space.store.jobs.follow_loaded
+    if dialect is None and path.lower().endswith(".toml"):
+        return apply_job_file(space, file, manner, partial(follow, JOB_FILE + file.identity))
+
+    def read_as(dialect: str) -> Parsed:
+        return read_lines(space, file, dialect, {"cwd": folder} if dialect == "supercronic" else {})
+
+    parsed = read_as(dialect or dialect_of(path))
+    if dialect is None and parsed.has_extra_fields:
+        parsed = read_as("supercronic")  # The usual dialect in a container.
+        parsed.warn(None, "it is read as supercronic's. --format supercronic keeps it so.")
+    source = IMPORTED + file.identity
+    return store_parsed(space, source, parsed, manner, partial(follow, source))
+
+
+def store_parsed(
+    space: Workspace,
+    source: str,
+    parsed: Parsed,
+    manner: Manner,
+    first: Callable[[], None] = _nothing,
+    read_at: int | None = None,
+) -> Report:
+    """`first` is done in the same transaction. A dry run does everything, and then undoes it."""
+    _check_accounts(parsed, manner.dry_run)
+    report = Report(parsed.warnings, parsed.errors)
+    if not parsed.errors or manner.skip_bad:
+        with suppress(_Undo), space.change() as now:
+            first()
+            reconciler = Reconciler(space, source, parsed, read_at or now, manner.progress)
+            report = reconciler.report
+            if source.startswith(JOB_FILE):
+                reconciler.match_names()
+            else:
+                reconciler.match_lines(manner.unsaid, manner.maybe_unrelated)
+            # A job whose line has merely gone bad is not one that the user took out.
+            reconciler.find_missing(manner.prune and not report.errors)
+            if report.errors and not manner.skip_bad:
+                report = Report(report.warnings, report.errors)
+                raise _Undo
+            if manner.dry_run:
+                raise _Undo
+    for notes in (report.warnings, report.errors):
+        notes.sort(key=lambda note: note.line or 0)
+    return report
+
+
+def _check_accounts(parsed: Parsed, dry_run: bool) -> None:
+    """A dry run only warns, so that a file can be checked away from the machine that it is for."""
+    obstacle, usable = cache(why_not_as), []
+    for entry in parsed.entries:
+        problem = entry.spec.user and obstacle(entry.spec.user)
+        subject = "" if entry.line else f"job '{entry.name}': "
+        if problem and dry_run:
+            parsed.warnings.append(Note(entry.line, f"{subject}it would be refused: {problem}"))
+        elif problem:
+            parsed.errors.append(Note(entry.line, subject + problem))
+            continue
+        usable.append(entry)
+    parsed.entries = usable

@@ -1,0 +1,265 @@
+"""Making the jobs that came from one source match what that source now says."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from enum import StrEnum
+from functools import cache
+from itertools import islice
+from typing import Any, NamedTuple
+
+from cronwise.core.errors import NeverFires
+from cronwise.core.jobs.diff import Masked, with_credentials
+from cronwise.core.jobs.job import LIVE, Job, State
+from cronwise.core.jobs.occurrences import stray_exceptions
+from cronwise.core.jobs.spec import JobSpec
+from cronwise.core.text import quoted
+from cronwise.engine.flows.graph import Graph
+from cronwise.engine.workspace import Workspace
+from cronwise.formats.naming import Namer, as_name, suggest_name
+from cronwise.formats.parsed import Entry, Note, Parsed, Progress
+from cronwise.operations.files.line_matching import (
+    as_applied,
+    keep_exceptions,
+    line_key,
+    merge,
+    pair_up,
+)
+from cronwise.operations.jobs.define import (
+    check_schedule,
+    define_job,
+    new_job,
+    note_hand_edit,
+    rename_job,
+)
+from cronwise.operations.jobs.lifecycle import cancel_job, pause_job, resume_job
+from cronwise.operations.jobs.link_checks import (
+    depend_on,
+    flow_warnings,
+    link_problems,
+    live_dependents,
+)
+from cronwise.operations.planning.limits import kind_of, save_limit
+
+JOB_FILE, IMPORTED, INSTALLED = "file:", "import:", "crontab:"
+_MOST_COMPARED = 5000
+_MOST_JOINS_CHECKED = 200
+
+
+class Action(StrEnum):
+    ADDED = "added"
+    CHANGED = "changed"
+    UNCHANGED = "unchanged"
+
+
+class Change(NamedTuple):
+    action: Action
+    job: Job
+    line: int | None
+    before: JobSpec | None = None
+    state_before: str | None = None
+
+
+@dataclass
+class Report:
+    warnings: list[Note]
+    errors: list[Note]
+    changes: list[Change] = field(default_factory=list)  # In the file's order.
+    missing: list[Job] = field(default_factory=list)  # From this source, but no longer in it.
+    pruned: bool = False
+    limits: dict[str, dict[str, list[Any]]] = field(default_factory=dict)  # What changed in each.
+
+
+class Reconciler:
+    """Use it within one transaction."""
+
+    def __init__(self, space: Workspace, source: str, parsed: Parsed, now: int, progress: Progress):
+        self._space = replace(space, system_zone=cache(space.system_zone))  # One for all jobs.
+        self._source, self._now, self._progress = source, now, progress
+        self._entries, self._limits = parsed.entries, parsed.limits
+        self._own = space.store.jobs.from_source(source)
+        self.report = Report(parsed.warnings, parsed.errors)
+
+    def match_names(self) -> None:
+        """For a job file, which is the truth about each job that it names."""
+        own = {job.name: job for job in self._own}
+        named = {entry.name for entry in self._entries}
+        renamed = {job.applied_name: job for job in self._own if job.name not in named}
+        for entry in self._progress(self._entries, "Storing"):
+            name = entry.name or ""
+            job = own.get(name) or self._space.store.jobs.named(name) or renamed.get(name)
+            try:
+                known = job.spec_if_readable() if job else None
+                entry = entry._replace(spec=with_credentials(entry.spec, known))
+                change = self._add(entry, name) if job is None else self._overwrite(job, entry)
+                self.report.changes.append(self._set_paused(change, entry.paused))
+            except NeverFires as error:
+                self._leave_out(entry, own.get(name), error)
+            except Masked as error:
+                self.report.errors.append(Note(None, f"job {quoted(name)}: {error}"))
+        self._match_links()
+
+    def _match_links(self) -> None:
+        """Last, so that the jobs can come in any order."""
+        changed = [each.job for each in self.report.changes if each.action != Action.UNCHANGED]
+        problems = link_problems(self._space.store, changed)
+        self.report.errors += [Note(None, problem) for problem in problems]
+        for job in changed:
+            for _, error in stray_exceptions(job, self._now):
+                self.report.warnings.append(Note(None, f"a skip or move does nothing: {error}"))
+        graph = Graph(self._space.store)
+        for job in islice((job for job in changed if len(job.spec.after) > 1), _MOST_JOINS_CHECKED):
+            for warning in flow_warnings(graph, job, self._now):
+                self.report.warnings.append(Note(None, f"job {quoted(job.name)}: {warning}"))
+        for limit in self._limits:
+            if changes := save_limit(self._space, limit, self._now):
+                self.report.limits[f"{kind_of(limit)} {limit.name}"] = changes
+
+    def match_lines(self, unsaid: Sequence[str], maybe_unrelated: bool) -> None:
+        """For a crontab. The `unsaid` options of a job that it gave before stay as they are."""
+        jobs = self._space.store.jobs
+        namer = Namer(jobs.has_name)
+        others = jobs.from_other_sources(self._source, _MOST_COMPARED)
+        twins = {line_key(job.spec): job.name for job in others if not job.problem()}
+        paired = pair_up(self._entries, self._own, maybe_unrelated)
+        for entry, job in self._progress(list(zip(self._entries, paired, strict=True)), "Storing"):
+            try:
+                if job is None:
+                    wanted = as_name(entry.name) if entry.name else suggest_name(entry.spec.command)
+                    change = self._add(entry, namer.unused(wanted))
+                    if twins and (twin := twins.get(line_key(entry.spec))):
+                        self._warn(entry, twin, "from another file is the same. Both will run.")
+                else:
+                    change = self._merge(job, entry, unsaid)
+                self.report.changes.append(change)
+            except NeverFires as error:
+                self.report.warnings.append(Note(entry.line, f"left out: {error}"))
+
+    def find_missing(self, prune: bool) -> None:
+        present = {change.job.id for change in self.report.changes}
+        missing = [job for job in self._own if job.id not in present and job.state in LIVE]
+        self.report.missing, self.report.pruned = missing, prune
+        for job, others in live_dependents(self._space.store, missing if prune else []):
+            if self._source.startswith(JOB_FILE) and any(each.id in present for each in others):
+                message = f"{depend_on(job, others)}, which the file no longer has. Put it back."
+                self.report.errors.append(Note(None, message))
+            else:
+                message = f"{depend_on(job, others)}, which is now cancelled."
+                self.report.warnings.append(Note(None, message))
+        for job in self._progress(missing, "Pruning") if prune else []:
+            self._prune(job)
+
+    def _prune(self, job: Job) -> None:
+        job.pruned_from = State.ACTIVE if job.paused_until else job.state
+        cancel_job(self._space, job, self._now)
+
+    def _leave_out(self, entry: Entry, own: Job | None, error: NeverFires) -> None:
+        """A file in git outlives the jobs in it that have had their time."""
+        name, spec = entry.name or "", entry.spec
+        has_ended = any(end is not None and end <= self._now for end in (spec.at, spec.until))
+        is_used_up = spec.skip or ("COUNT" in (spec.rrule or "") or "UNTIL" in (spec.rrule or ""))
+        if not (has_ended or is_used_up):
+            self.report.errors.append(Note(None, f"job {quoted(name)}: {error}"))
+        elif own and own.state in LIVE:
+            self._warn(entry, name, f"is cancelled: {error}")
+            change = Change(Action.CHANGED, own, None, own.spec_if_readable())
+            self.report.changes.append(change._replace(state_before=own.state))
+            self._prune(own)
+        else:
+            self._warn(entry, name, f"was left out: {error}")
+
+    def _add(self, entry: Entry, name: str) -> Change:
+        job = new_job(name, self._now)
+        job.source = self._source
+        define_job(self._space, job, entry.spec, self._now, revive=True)
+        return Change(Action.ADDED, job, entry.line)
+
+    def _overwrite(self, job: Job, entry: Entry) -> Change:
+        spec, current = entry.spec, job.spec_if_readable()
+        earlier = entry.as_of and entry.as_of(job.anchor)
+        if earlier and current and earlier.timing == current.timing:
+            # `tomorrow` is the day after it was first applied, not after each time.
+            spec = with_credentials(earlier, current)
+        in_file = spec
+        if current:
+            spec = keep_exceptions(as_applied(job) if job.source else None, current, spec)
+        source, is_live = job.source or "", job.state in LIVE
+        if is_live and source != self._source and (spec != current or source.startswith(JOB_FILE)):
+            self._warn(entry, job.name, "did not come from this file, whose version replaces it.")
+        elif spec != current and _was_edited(job):
+            self._warn(entry, job.name, "was edited by hand. The file's version replaces that.")
+        if is_live and source.startswith((IMPORTED, INSTALLED)):
+            # Its line is still in that crontab, which would add it again if it lost track of it.
+            note_hand_edit(job)
+            return self._update(job, entry, spec, source, job.applied)
+        change = self._update(
+            job, entry, spec, self._source, None if spec == in_file else in_file.encode()
+        )
+        if job.applied_name is not None:
+            if entry.name and entry.name != job.name:
+                self._warn(entry, entry.name, f"was renamed {quoted(job.name)} by hand: undone.")
+                rename_job(self._space, job, entry.name, self._now)
+                change = change._replace(action=Action.CHANGED)
+            job.applied_name = None
+            self._space.store.jobs.save(job)
+        return change
+
+    def _merge(self, job: Job, entry: Entry, unsaid: Sequence[str]) -> Change:
+        """Take over only what changed in the file, since a crontab cannot say the rest."""
+        applied, spec = as_applied(job), entry.spec
+        if applied and unsaid:
+            spec = spec.but(**{key: getattr(applied, key) for key in unsaid})
+        if applied is None or job.problem() or applied == job.spec:
+            return self._update(job, entry, spec, self._source, applied=None)
+        if _was_edited(job):
+            self._warn(entry, job.name, "was edited by hand. Only the file's own changes are made.")
+        return self._update(job, entry, merge(applied, job.spec, spec), self._source, spec.encode())
+
+    def _update(
+        self, job: Job, entry: Entry, spec: JobSpec, source: str, applied: str | None
+    ) -> Change:
+        """`applied` is the file's own version, where `spec` also holds edits made by hand."""
+        before, state = job.spec_if_readable(), job.state
+        was_paused = job.pruned_from == State.PAUSED
+        rescheduled = before is None or before.timing != spec.timing
+        revive = state not in LIVE and (
+            job.pruned_from is not None  # It is back in its file.
+            or (job.source != source and spec != before)  # Another job takes over its name.
+            or (state == State.DONE and rescheduled)
+        )
+        if revive or rescheduled:
+            check_schedule(spec, self._space.system_zone(), self._now)
+        if state == State.CANCELLED and not revive:
+            self._warn(entry, job.name, "was cancelled by hand. `cronwise resume` brings it back.")
+        must_save = (job.source, job.applied) != (source, applied)
+        job.source, job.applied = source, applied
+        if spec == before and not revive:
+            if must_save:
+                self._space.store.jobs.save(job)
+            return Change(Action.UNCHANGED, job, entry.line, before, state)
+        define_job(self._space, job, spec, self._now, revive)
+        if was_paused:
+            pause_job(self._space, job, None, self._now)
+            self._warn(entry, job.name, "was paused when it left the file, and is paused again.")
+        return Change(Action.CHANGED, job, entry.line, before, state)
+
+    def _set_paused(self, change: Change, paused: bool | None) -> Change:
+        job = change.job
+        if paused and job.state == State.ACTIVE:
+            pause_job(self._space, job, None, self._now)
+        elif paused is False and job.state == State.PAUSED:
+            resume_job(self._space, job, self._now)
+        else:
+            if paused is None and job.state == State.PAUSED:
+                message = f"job {quoted(job.name)} stays paused, until `paused = false` or resume."
+                self.report.warnings.append(Note(None, message))
+            return change
+        return change if change.action == Action.ADDED else change._replace(action=Action.CHANGED)
+
+    def _warn(self, entry: Entry, name: str, words: str) -> None:
+        self.report.warnings.append(Note(entry.line, f"job {quoted(name)} {words}"))
+
+
+def _was_edited(job: Job) -> bool:
+    """By hand, in more than the exceptions that it keeps."""
+    applied, current = as_applied(job), job.spec_if_readable()
+    return bool(applied and current and keep_exceptions(applied, current, applied) != current)

@@ -1,0 +1,1 @@
+"""Reports on what has happened and what is wrong."""

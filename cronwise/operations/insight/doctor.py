@@ -1,0 +1,228 @@
+"""Looking for whatever would keep jobs from running, or their failures from being heard of."""
+
+import os
+import shutil
+import sys
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import closing
+from functools import cache
+from typing import NamedTuple
+
+from cronwise.alerts.outbox import describe_target, targets
+from cronwise.alerts.senders import why_unusable
+from cronwise.background.settle import settle_without_daemon
+from cronwise.calendars.polling import describe_trouble
+from cronwise.core.errors import CronwiseError
+from cronwise.core.jobs.job import Job
+from cronwise.core.jobs.spec import JobSpec
+from cronwise.core.text import counted, printable, to_bytes
+from cronwise.core.time.durations import MINUTE
+from cronwise.core.urls import masked_url
+from cronwise.engine.flows.graph import Graph
+from cronwise.engine.runs import breaker
+from cronwise.engine.workspace import Workspace
+from cronwise.host.accounts import own_name, why_not_as
+from cronwise.host.config import Config, load_config
+from cronwise.host.daemon_lock import daemon_info
+from cronwise.host.home import Home
+from cronwise.operations.admin.service import DAEMON, inspect_service, journal, service_warnings
+from cronwise.operations.jobs.link_checks import flow_warnings
+from cronwise.operations.jobs.warnings import obstacles, queue_warning
+from cronwise.runner.secrets import Unreadable, read_env_file, read_secret
+
+OK, WARNING, PROBLEM = "ok", "warning", "problem"
+
+_LEAST_ROOM = 50 * 1000**2
+_PATIENCE_WITH_SECRETS = 10.0
+
+
+class Finding(NamedTuple):
+    check: str
+    status: str
+    message: str
+    mend: str | None = None
+    job: str | None = None
+
+
+def examine(home: Home) -> Iterator[Finding]:
+    yield from [] if home.url else _daemon_and_service(home)
+    config = Config()
+    try:
+        config = load_config(home.config)
+    except CronwiseError as error:
+        yield Finding("settings", PROBLEM, str(error), "Mend the file, or move it away.")
+    try:
+        space = Workspace.open(home, config=config)
+        with closing(space.store):
+            space.store.check_integrity(sys.maxsize)
+            settle_without_daemon(space)
+            verdict = "answers" if home.url else "passes its check"
+            yield Finding("database", OK, f"{printable(home.database)} {verdict}")
+            yield from _nodes(space)
+            yield from _jobs(space)
+            yield from _alerts(space)
+            yield from _calendars(space)
+    except CronwiseError as error:
+        cause, _, mend = str(error).partition(". ")
+        usual = (
+            "Mend that, and try again." if home.url else "`cronwise restore` puts back a backup."
+        )
+        yield Finding("database", PROBLEM, cause, mend or usual)
+    yield from _disk(home)
+
+
+def _daemon_and_service(home: Home) -> Iterator[Finding]:
+    daemon, service = daemon_info(home), inspect_service(DAEMON)
+    install = "Run `cronwise service install`."
+    if daemon:
+        yield Finding("daemon", OK, f"running, pid {daemon['pid']}")
+    else:
+        mend = install if service.systemd else "Run `cronwise daemon` under your supervisor."
+        yield Finding("daemon", PROBLEM, "none is running, so no job starts", mend)
+    if not service.systemd:
+        yield Finding("service", OK, "systemd is not in use here, so lingering does not matter")
+    elif not service.installed:
+        yield Finding("service", WARNING, "not installed, so nothing restarts the daemon", install)
+    else:
+        if service.state != "active" or not service.enabled:
+            state = f"{service.state}, and {'enabled' if service.enabled else 'not enabled'}"
+            yield Finding("service", PROBLEM, state, f"{install} `{journal(DAEMON)}` has its log.")
+        elif warnings := service_warnings(home, DAEMON, service._replace(lingering=True)):
+            yield Finding("service", PROBLEM, *warnings[0].split(". ", 1))
+        else:
+            yield Finding("service", OK, "active, and enabled")
+        if service.lingering:
+            yield Finding("lingering", OK, "on")
+        else:
+            message = "off, so jobs run only while you are logged in"
+            yield Finding(
+                "lingering", PROBLEM, message, f"Run `loginctl enable-linger {own_name()}`."
+            )
+
+
+def _nodes(space: Workspace) -> Iterator[Finding]:
+    if (cluster := space.store.cluster) is None:
+        return
+    now, nodes = space.clock(), cluster.nodes.all()
+    up = Counter(node.role for node in nodes if node.state(now) == "up")
+    if up["daemon"]:
+        yield Finding(
+            "nodes", OK, f"{counted(up['daemon'], 'daemon')}, {counted(up['worker'], 'worker')}"
+        )
+    else:
+        yield Finding(
+            "daemon", PROBLEM, "none is running, so no job starts", "Run `cronwise daemon`."
+        )
+    for node in nodes:
+        if node.state(now) == "silent":
+            yield Finding("nodes", WARNING, f"{node.name} is silent", "See `cronwise nodes`.")
+    specs = filter(None, map(Job.spec_if_readable, space.store.jobs.all(ended_too=False)))
+    for spec in {spec.queue: spec for spec in specs if not spec.flow}.values():
+        if warning := queue_warning(space, spec):
+            yield Finding("queue", PROBLEM, *warning.split(". ", 1))
+
+
+def _disk(home: Home) -> Iterator[Finding]:
+    folders = {os.stat(each).st_dev: each for each in (home.logs, home.data) if os.path.isdir(each)}
+    for folder in folders.values():
+        free = shutil.disk_usage(folder).free
+        message = f"{free // 1000**2:,} MB free for {printable(folder)}"
+        mend = "Free some space, or lower max_total_log_size." if free < _LEAST_ROOM else None
+        yield Finding("disk", PROBLEM if mend else OK, message, mend)
+
+
+def _jobs(space: Workspace) -> Iterator[Finding]:
+    jobs, is_well = space.store.jobs.all(ended_too=False), True
+    graph = Graph(space.store)
+    for job in jobs:
+        for finding in _job(space, graph, job):
+            is_well = is_well and finding.status != PROBLEM
+            yield finding._replace(job=job.name)
+    if is_well:
+        found = "programs, folders and secrets found"
+        found = "their files on the workers are not checked" if space.store.cluster else found
+        yield Finding("jobs", OK, f"{counted(len(jobs), 'job')}: {found}")
+    late = [job for job in space.store.listing.soonest(None, 1) if not job.problem()]
+    if late and space.daemon() and (late[0].due_at or 0) < space.clock() - MINUTE:
+        message = f"it is running, but has not dealt with {late[0].name}, which is overdue"
+        yield Finding("daemon", PROBLEM, message, "See its log, and restart it if that is silent.")
+    kinds = [event.kind for event in space.store.events.about(None)]
+    lifecycle = [kind for kind in kinds if kind in ("daemon.started", "daemon.stopping")]
+    if space.daemon() and lifecycle[-1:] == ["daemon.stopping"]:
+        message = "it is stopping, and starts nothing more"
+        yield Finding("daemon", PROBLEM, message, "Start it again once it has gone.")
+    if dead := space.store.figures.dead_letters():
+        yield Finding("runs", WARNING, counted(dead, "dead letter"), "See `cronwise dead`.")
+
+
+def _job(space: Workspace, graph: Graph, job: Job) -> Iterator[Finding]:
+    if problem := job.problem():
+        yield Finding("job", PROBLEM, *problem.split(". ", 1))
+        return
+    spec, edit = job.spec, f"`cronwise edit {job.name}"
+    yield from [] if space.store.cluster else _on_this_machine(spec, edit)
+    for warning in flow_warnings(graph, job, space.clock()):
+        cause, _, mend = warning.partition(". ")
+        yield Finding("job", PROBLEM, cause, mend or f"Resume that, or: {edit}`.")
+    if breaker.open_until(space.store, job) is not None:
+        mend = f"See `cronwise why {job.name}`."
+        yield Finding("job", WARNING, "its circuit breaker is open", mend)
+    yield from _unusable_targets(targets(Config(), job, "notify"))
+
+
+def _on_this_machine(spec: JobSpec, edit: str) -> Iterator[Finding]:
+    for obstacle in obstacles(spec):
+        yield Finding("job", PROBLEM, obstacle.problem, obstacle.mend.format(edit=edit))
+    if spec.user and (problem := why_not_as(spec.user)):
+        yield Finding("job", PROBLEM, problem, f"Or: {edit} --unset user`.")
+    if problem := _unreadable_secret(spec):
+        yield Finding("job", PROBLEM, problem, f"Mend that, or name another with {edit}`.")
+
+
+def _unreadable_secret(spec: JobSpec) -> str | None:
+    """A command runs only where it would run as the same account as it does for the job."""
+    if not spec.secret and not spec.env_file:
+        return None
+    environment = dict(os.environb) | {to_bytes(k): to_bytes(v) for k, v in spec.env.items()}
+    folder = spec.cwd if spec.cwd and os.path.isdir(spec.cwd) else "/"
+    try:
+        environment |= read_env_file(spec.env_file) if spec.env_file else {}
+        for name, reference in spec.secret.items():
+            if spec.user in (None, own_name()) or reference.startswith("file:"):
+                read_secret(name, reference, environment, folder, _PATIENCE_WITH_SECRETS)
+    except Unreadable as error:
+        return str(error)
+    return None
+
+
+_why_unusable = cache(why_unusable)
+
+
+def _unusable_targets(urls: list[str]) -> Iterator[Finding]:
+    for url in urls:
+        if problem := _why_unusable(url):
+            mend = "Then try it with `cronwise notify test`."
+            yield Finding("alerts", PROBLEM, f"{masked_url(url)}: {problem}", mend)
+
+
+def _calendars(space: Workspace) -> Iterator[Finding]:
+    for calendar in space.store.calendars.in_use():
+        if calendar.error:
+            mend = "Mend that. A running daemon tries again each minute."
+            yield Finding(
+                "calendar",
+                WARNING if calendar.read_at else PROBLEM,
+                describe_trouble(calendar),
+                mend,
+            )
+
+
+def _alerts(space: Workspace) -> Iterator[Finding]:
+    yield from _unusable_targets(targets(space.config, None, "notify"))
+    delayed = {each.target: each for each in space.store.outbox.unsent() if each.error}
+    for letter in delayed.values():
+        if job := space.store.jobs.get(letter.target.job_id):
+            message = f"an alert to {describe_target(space, job, letter)} fails: {letter.error}"
+            mend = "Mend the target. What waits for it is then sent."
+            yield Finding("alerts", PROBLEM, message, mend, job.name)

@@ -1,0 +1,95 @@
+"""Times, schedules and results as a person likes to read them."""
+
+from cronwise.core.jobs.job import Job
+from cronwise.core.jobs.timetables import rule_walls
+from cronwise.core.model.events import ending
+from cronwise.core.model.graph import split_edge
+from cronwise.core.model.origins import backfill_of
+from cronwise.core.model.run import Run
+from cronwise.core.policy.wait_state import waits_for
+from cronwise.core.schedule.cron.describe import describe_cron
+from cronwise.core.schedule.cron.parser import parse_cron
+from cronwise.core.schedule.rrule.describe import describe_rule
+from cronwise.core.schedule.workdays import WEEKDAYS_ONLY
+from cronwise.core.text import listed
+from cronwise.core.time.display import long_time, short_time
+from cronwise.core.time.durations import format_duration, rough_duration
+from cronwise.core.time.zones import LOCAL
+
+_ENDINGS = {"success": "succeeds", "failure": "fails", "always": "ends"}
+_TRIGGERS = {"catch_up": "catch-up", "manual": "manual"}
+_UPSTREAMS_TOLD = 10
+_WAITS = {
+    "earlier_run": "behind an earlier run",
+    "retry": "waits out its delay",
+    "when": "waits for --when",
+    "worker": "waits for a worker",
+    "upstream": "waits for an upstream",
+    "needs": "waits for --needs",
+    "resource": "waits for a resource or worker",
+}
+
+
+def schedule_in_brief(job: Job, zone: str, now: int) -> str:
+    spec = job.spec
+    elsewhere = spec.timed and job.zone != zone and spec.tz != LOCAL
+    place = f" ({job.zone.rpartition('/')[2]})" if elsewhere else ""
+    if spec.after:
+        return f"after {', '.join(spec.after)}"
+    place += " workdays" if spec.workdays else ""
+    if spec.cron:
+        return spec.cron + place
+    if spec.rrule:
+        return describe_rule(rule_walls(spec, job.zone, job.anchor), job.zone) + place
+    if spec.at is not None:
+        return f"at {short_time(spec.at, job.zone, now)}{place}"
+    return f"every {format_duration(spec.every)}" if spec.every else "manual"
+
+
+def schedule_in_words(job: Job) -> str:
+    spec, zone = job.spec, job.zone
+    if spec.at_boot:
+        words = "at each later boot"
+    elif spec.cron or spec.rrule:
+        where = f"local time, now {zone}" if spec.tz == LOCAL and zone != LOCAL else zone
+        if spec.cron:
+            words = f"{describe_cron(parse_cron(spec.cron, job.seed))} ({where})"
+        else:
+            words = f"{describe_rule(rule_walls(spec, zone, job.anchor), zone)} ({where})"
+    elif spec.after:
+        edges = map(split_edge, spec.after[:_UPSTREAMS_TOLD])
+        told = [f"{name} {_ENDINGS[edge]}" for name, edge in edges]
+        more = len(spec.after) - len(told)
+        words = f"after {listed(told + [f'{more:,} more have ended'] * bool(more))}"
+    elif spec.at is not None:
+        words = "once"
+    else:
+        words = f"every {format_duration(spec.every)}" if spec.every else "only when asked"
+    if spec.workdays:
+        days = "weekdays" if spec.workdays == WEEKDAYS_ONLY else f"working days in {spec.workdays}"
+        words += f", on {days}" + ("" if spec.roll == "skip" else f" or else the {spec.roll} one")
+    if spec.start is not None:
+        words += f", from {long_time(spec.start, zone)}"
+    if spec.until is not None:
+        words += f", until {long_time(spec.until, zone)}"
+    if spec.jitter:
+        words += f", delayed by up to {format_duration(spec.jitter)}"
+    return words
+
+
+def took(run: Run, now: int) -> str:
+    if run.started_at is None:
+        return ""
+    return rough_duration(run.duration or max(0, (run.finished_at or now) - run.started_at))
+
+
+def remarks(run: Run) -> str:
+    parts = [
+        f"{run.slots:,} slots" if run.slots > 1 else "",
+        f"attempt {run.attempt}" if run.attempt > 1 else "",
+        _WAITS.get(waits_for(run) or "", ""),
+        ending(run.exit_code or None, run.signal),
+        "backfill" if backfill_of(run.origin) else _TRIGGERS.get(run.trigger, ""),
+        run.reason or "",
+    ]
+    return ", ".join(part for part in parts if part)

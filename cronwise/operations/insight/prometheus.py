@@ -1,0 +1,78 @@
+"""Prometheus's text format."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from itertools import accumulate
+
+from cronwise.background.counters import BUCKETS
+from cronwise.core.model.run import UNFINISHED, Status
+from cronwise.core.time.durations import to_seconds
+from cronwise.engine.workspace import Workspace
+from cronwise.operations.access.redaction import Sight
+
+_ENDINGS = [status for status in Status if status not in UNFINISHED]
+_ALERT_RESULTS = ("sent", "dropped")
+
+Sample = tuple[str, float]  # What follows the metric's name, and the value.
+Family = tuple[str, str, str, Iterable[Sample]]  # With its name, type and help first.
+
+
+def prometheus_text(space: Workspace) -> str:
+    return "".join(
+        f"# HELP cronwise_{name} {help}\n# TYPE cronwise_{name} {kind}\n"
+        + "".join(f"cronwise_{name}{rest} {value}\n" for rest, value in samples)
+        for name, kind, help, samples in families(space)
+    )
+
+
+def families(space: Workspace) -> Iterator[Family]:
+    store, daemon, sight = space.store, space.daemon(), Sight(space)
+    if space.group is None:
+        yield from _of_all_groups(space, (daemon or {}).get("workers", space.config.workers))
+    counts = store.listing.counts(space.group)
+    for name, help, value in (
+        ("daemon_up", "1 if a daemon is scheduling.", int(daemon is not None)),
+        ("jobs", "Active and paused jobs.", counts.jobs),
+        ("queue_depth", "Queued runs, whatever they wait for.", counts.queued),
+        ("dead_letters", "Failed runs to retry or dismiss.", counts.dead),
+    ):
+        yield name, "gauge", help, [("", value)]
+
+    def by_job(values: Iterable[tuple[str, float]]) -> list[Sample]:
+        return [(_label(name), value) for name, value in values if sight.has(name)]
+
+    successes = by_job((name, to_seconds(at)) for name, at in store.watches.last_successes())
+    yield "job_last_success_timestamp_seconds", "gauge", "0 if there has been none.", successes
+    failing = by_job(store.figures.failing_jobs())
+    yield "job_consecutive_failures", "gauge", "For jobs whose latest run failed.", failing
+
+
+def _of_all_groups(space: Workspace, workers: int) -> Iterator[Family]:
+    store, totals = space.store, Counter(space.store.figures.totals())
+    runs = [(f'{{status="{status}"}}', totals[f"run.{status}"]) for status in _ENDINGS]
+    alerts = [(f'{{result="{result}"}}', totals[f"alert.{result}"]) for result in _ALERT_RESULTS]
+    yield "runs_total", "counter", "Attempts that ended, and slots that did not run.", runs
+    yield "retries_total", "counter", "Attempts started after a first.", [("", totals["retries"])]
+    yield "alerts_total", "counter", "Alerts delivered, or given up.", alerts
+    for name, help in (("duration", "How long attempts took."), ("lateness", "From due to start.")):
+        yield f"run_{name}_seconds", "histogram", help, _histogram(name, totals)
+
+    for name, help, value in (
+        ("workers", "The size of the pool.", workers),
+        ("workers_busy", "Workers that have a run.", store.queue.busy_workers()),
+        ("alerts_pending", "Alerts in the outbox.", store.figures.unsent_alerts(0)),
+        ("alerts_delayed", "Those whose delivery has failed.", store.figures.unsent_alerts(1)),
+    ):
+        yield name, "gauge", help, [("", value)]
+
+
+def _histogram(name: str, totals: Counter[str]) -> list[Sample]:
+    counts = list(accumulate(totals[f"{name}.{bucket}"] for bucket in BUCKETS))
+    buckets = [(f'_bucket{{le="{le}"}}', n) for le, n in zip(BUCKETS, counts, strict=True)]
+    return [*buckets, ("_sum", to_seconds(totals[f"{name}.sum"])), ("_count", counts[-1])]
+
+
+def _label(name: str) -> str:
+    """Not `job`, which Prometheus sets itself."""
+    escaped = name.replace("\\", r"\\").replace('"', r"\"").replace("\n", r"\n")
+    return f'{{job_name="{escaped}"}}'

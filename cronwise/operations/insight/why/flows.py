@@ -1,0 +1,155 @@
+"""What a run waits for that is not its own: upstreams, resources, rates, quotas and inner runs."""
+
+from cronwise.core.jobs.job import State
+from cronwise.core.model.graph import reachable
+from cronwise.core.model.nodes import unserved
+from cronwise.core.model.origins import backfill_of
+from cronwise.core.model.run import Run, Status, Trigger
+from cronwise.core.options.flow_kinds import RATE
+from cronwise.core.policy.capacity import Lack
+from cronwise.core.policy.lanes import decode_lane
+from cronwise.core.text import counted, listed
+from cronwise.core.time.durations import format_duration
+from cronwise.engine.flows.enqueue import outer_run
+from cronwise.engine.flows.graph import UPSTREAM, Flow, Graph, ending_in_words
+from cronwise.engine.flows.subflows import inner_flow
+from cronwise.engine.waits import unmet_needs
+from cronwise.operations.access.redaction import HIDDEN
+from cronwise.operations.insight.why.story import Story
+from cronwise.operations.planning.limits import room_now
+
+_NAMED = 3
+
+
+def some(words: list[str]) -> str:
+    more = [f"{len(words) - _NAMED:,} more"] if len(words) > _NAMED + 1 else words[_NAMED:]
+    return listed(words[:_NAMED] + more)
+
+
+def tell_of_flow(story: Story, run: Run) -> None:
+    """The opening for a run that its own schedule did not start."""
+    graph, slot = Graph(story.space.store), story.time(story.slot or run.slot)
+    if outer := outer_run(graph, Flow.of(run)):
+        story.say(f"for the slot {slot}, within run {outer.id} of {outer.job}")
+    elif backfill := backfill_of(run.origin):
+        story.say(f"for the slot {slot}, in backfill {backfill}", "backfill")
+    else:
+        upstreams = list(map(story.sight.name, graph.upstream(run.job)))
+        story.say(f"for the slot {slot}, after {some(upstreams) or 'another job'}")
+
+
+def tell_first_cause(story: Story, run: Run) -> None:
+    """Of a run that was skipped for an upstream, which may have been skipped for its own."""
+    graph, flow, seen = Graph(story.space.store), Flow(run.origin, story.slot or run.slot), {run.id}
+    while (run.reason or "").startswith(UPSTREAM):
+        job = graph.job((run.reason or "").removeprefix(UPSTREAM).split()[0])
+        result = job and graph.result(job, flow)
+        if not result or result.id in seen or result.finished_at is None:
+            return
+        if not story.sight.has(result.job):
+            return
+        seen.add(result.id)
+        run = result
+    reason = f": {run.reason}" if run.reason else ""
+    if run.status == Status.SUCCEEDED and run.by_hand and run.root is None:
+        words = f"since then, {run.job} has been retried alone"
+        story.say(f"{words}: `cronwise retry {run.id} --downstream` runs what follows it")
+    else:
+        story.say(f"the cause is that run {run.id} of {ending_in_words(run)}{reason}")
+
+
+def tell_upstreams(story: Story, who: str, flow: Flow) -> None:
+    graph, states = Graph(story.space.store), []
+    for job in filter(None, map(graph.job, graph.upstream(story.job.name))):
+        result = graph.result(job, flow)
+        if result is None or result.finished_at is None:
+            state = f"run {result.id} is {result.status}" if result else "it has yet to be queued"
+            states.append(f"{job.name} ({state})" if story.sight.has(job.name) else HIDDEN)
+    story.say(f"{who} is waiting for upstream {some(states)}", "upstream")
+
+
+def tell_of_coming_flow(story: Story) -> None:
+    """For a job that follows others: a flow that has yet to reach it, or else what starts one."""
+    graph, history, name = Graph(story.space.store), story.space.store.history, story.job.name
+    for job in filter(None, map(graph.job, reachable([name], graph.upstream)[1:])):
+        for run in history.unfinished_of(job.id):
+            if run.root and not history.last_attempts(story.job.id, *Flow.of(run)):
+                tell_upstreams(story, f"for the slot {story.time(run.slot)}, it", Flow.of(run))
+                return
+        if job.state != State.ACTIVE:
+            story.say(f"upstream {job.name} is {job.state}", "upstream")
+    roots = [job for job in graph.roots(name) if story.sight.has(job.name)]
+    times = [(at, job.name) for job in roots if (at := job.next_run_at())]
+    if times and min(times)[0] > story.now:
+        story.say(f"its root {min(times)[1]} is next due {story.time(min(times)[0])}")
+
+
+def tell_needs(story: Story, who: str) -> None:
+    spec = story.job.spec
+    for name, at in unmet_needs(story.space.store, spec, story.now).items():
+        last = f"its last was at {story.time(at)}" if at else "it has had none"
+        within = format_duration(spec.needs_within)
+        within += f": {last}" if story.sight.has(name) else ""
+        name = story.sight.name(name)
+        story.say(f"{who} is waiting for a success of {name} within {within}", "needs")
+
+
+def tell_inner_runs(story: Story, outer: Run) -> None:
+    runs = story.space.store.flows.unfinished(*inner_flow(outer))
+    if states := [f"{story.sight.name(run.job)} is {run.status}" for run in runs]:
+        story.say(f"in its flow, {some(states)}", "flow")
+
+
+def tell_what_it_lacks(story: Story, who: str, run: Run) -> None:
+    """For a run that is ready to start."""
+    space, lane, room = story.space, decode_lane(run.lane or ""), room_now(story.space)
+    room.workers = (
+        room.workers if room.seats else (space.daemon() or {}).get("workers", room.workers)
+    )
+    lack, name = room.shortage(lane) or (None, "")
+    resource, rate = room.resource(name), space.config.max_starts_per_second
+    running = space.store.history.newest(None, Status.RUNNING)[::-1]
+    if not room.is_served(lane):
+        story.say(f"{who} is waiting, as {unserved(lane.queue)}", Lack.QUEUE)
+    elif lack == Lack.QUEUE:
+        story.say(f"{who} is waiting for a free worker of the queue {name}", Lack.QUEUE)
+    elif lack == Lack.RESOURCE:
+        holders = [run for run in running if name in decode_lane(run.lane or "").resources]
+        held_by = some([f"run {run.id} of {run.job}" for run in holders])
+        story.say(f"{who} is waiting for the resource {name}, held by {held_by}", lack)
+    elif lack == Lack.BOOKING:
+        booking = min(
+            (each for each in room.bookings if each.resource == name), key=lambda b: b.end
+        )
+        words = f"booked by {booking.by} until {story.time(booking.end)} (booking {booking.id}"
+        words += f": {booking.note})" if booking.note else ")"
+        words = f"booked until {story.time(booking.end)}" if space.group else words
+        story.say(f"{who} is waiting for the resource {name}, which is {words}", lack)
+    elif lack == Lack.RATE and (bucket := resource.bucket):
+        limit, at = RATE.to_text(resource.rate), story.time(bucket.next_token_at(room.now))
+        story.say(
+            f"{who} is waiting for the rate of {name}, {limit}: the next start is at {at}", lack
+        )
+    elif lack == Lack.QUOTA:
+        quota = counted(room.group(name).workers or 0, "worker")
+        story.say(f"{who} is waiting, as the group {name} is at its quota of {quota}", lack)
+    elif room.free_workers > 0 and lane.resources and (first := _ahead(story, run)):
+        names = listed(sorted({*lane.resources} & {*decode_lane(first.lane or "").resources}))
+        words = f"the resource {names}, which is set aside for run {first.id} of {first.job}"
+        story.say(f"{who} is waiting for {words}", Lack.RESOURCE)
+    elif room.free_workers > 0 and rate:
+        story.say(f"{who} is waiting, as max_starts_per_second is {rate}", Lack.RATE)
+    else:
+        busy = "other runs" if space.group else counted(room.busy.total(), "run")
+        story.say(f"{who} is waiting for a free worker: the pool is busy with {busy}", "no_worker")
+
+
+def _ahead(story: Story, run: Run) -> Run | None:
+    lanes, wanted = story.space.store.lanes, {*decode_lane(run.lane or "").resources}
+    heads = [h for h in lanes.heads() if h.id != run.id and wanted.intersection(h.lane.resources)]
+    first = min(heads, key=lambda head: head.order, default=None)
+    return first and story.space.store.history.get(first.id)
+
+
+def is_part_of_flow(run: Run) -> bool:
+    return run.trigger in (Trigger.UPSTREAM, Trigger.BACKFILL)

@@ -1,0 +1,78 @@
+"""The stretches in which no daemon could start anything, read from the events of no job."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from cronwise.core.model.events import Event
+from cronwise.core.time.durations import SECOND, rough_duration
+from cronwise.core.time.instants import parse_instant
+from cronwise.operations.insight.why.story import Story
+
+_RECORDED_WITHIN = 2 * SECOND  # The daemon starts what is late before it notes why.
+
+
+class Outage(NamedTuple):
+    since: int | None  # A daemon that dies cannot say when.
+    until: int | None  # None if it lasts.
+    words: str
+    cause: str
+
+
+def tell_outages(story: Story, start: int, end: int, least: int = 0) -> int | None:
+    """Those that ended in this stretch. Returns how much of it they took, or None if none did."""
+    lengths = []
+    for since, until, words, cause in _outages(story):
+        if until is not None and start < until <= end + _RECORDED_WITHIN:
+            length = min(until, end) - max(since or start, start)
+            if length >= least:
+                story.say(words, cause)
+                lengths.append(length)
+    return sum(lengths) if lengths else None
+
+
+def tell_outage_at(story: Story, instant: int) -> bool:
+    for since, until, words, cause in _outages(story):
+        if (until is None or until > instant) and (since is None or since <= instant):
+            story.say(words, cause)
+            return True
+    return False
+
+
+def tell_present_outage(story: Story) -> bool:
+    return tell_outage_at(story, story.now)
+
+
+def _outages(story: Story) -> Iterator[Outage]:
+    has_run, stopped_at = False, None
+    for event in story.space.store.events.about(None):
+        if "since" in event.detail:
+            yield from _gap(story, event, parse_instant(event.detail["since"]))
+        elif event.kind in ("daemon.stopping", "daemon.stopped"):
+            stopped_at = stopped_at or event.at
+        elif event.kind == "daemon.started":
+            words = f"no daemon was running until {story.time(event.at)}"
+            if stopped_at:
+                words = f"the daemon was not running {story.span(stopped_at, event.at)}"
+            elif has_run:
+                words += ": the one before had died, or the machine had stopped"
+            yield Outage(stopped_at, event.at, words, "daemon_down")
+            has_run, stopped_at = True, None
+    if stopped_at:
+        words = f"no daemon is running: it was stopped at {story.time(stopped_at)}"
+        if story.has_daemon:
+            length = rough_duration(max(0, story.now - stopped_at))
+            words = f"the daemon has been stopping for {length}, and starts nothing more"
+        yield Outage(min(stopped_at, story.now), None, words, "daemon_down")
+    elif not story.has_daemon:
+        words = "it died, or the machine stopped" if has_run else "none has run yet"
+        yield Outage(None, None, f"no daemon is running: {words}", "daemon_down")
+
+
+def _gap(story: Story, event: Event, since: int) -> Iterator[Outage]:
+    reason, span = event.detail.get("reason", "").partition(". ")[0], story.span(since, event.at)
+    if event.kind == "machine.woke":
+        yield Outage(since, event.at, f"the machine was asleep {span}", "asleep")
+    elif event.kind == "clock.stepped" and since < event.at:
+        yield Outage(since, event.at, f"the clock jumped {reason}", "clock_jumped")
+    elif event.kind == "daemon.was_held_up":
+        yield Outage(since, event.at, f"the daemon was held up {span}: {reason}", "held_up")

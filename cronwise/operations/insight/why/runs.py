@@ -1,0 +1,243 @@
+"""The story of a slot that has a row: why it was late, what it waited for, and how it went."""
+
+from cronwise.alerts.outbox import describe_target
+from cronwise.core.model.events import Event, ending
+from cronwise.core.model.run import Run, Status, Trigger, Wait
+from cronwise.core.policy.catch_up import AVOIDED
+from cronwise.core.policy.overlap import OVERLAP_REFUSALS
+from cronwise.core.text import counted
+from cronwise.core.time.durations import rough_duration
+from cronwise.engine.flows.graph import FAIL_FAST, UPSTREAM, Flow, never_ran
+from cronwise.engine.runs import breaker
+from cronwise.engine.runs.admission import QUEUE_FULL, SUPERSEDED
+from cronwise.engine.runs.transitions import CANCELLED
+from cronwise.engine.runs.unrun_slots import PAUSED
+from cronwise.operations.admin.backups import RESTORED
+from cronwise.operations.insight.why import flows
+from cronwise.operations.insight.why.calendar import tell_where_it_came_from
+from cronwise.operations.insight.why.outages import (
+    tell_outage_at,
+    tell_outages,
+    tell_present_outage,
+)
+from cronwise.operations.insight.why.story import NOTICEABLE, Story
+from cronwise.operations.runs.dead_letters import can_resume_flow
+
+_ATTEMPTS_TOLD = 6
+_ROWS_SEARCHED = 1000
+_LACKED = {
+    "no_worker": "a free worker",
+    "resource": "the resource {}",
+    "booking": "a booking of {}",
+    "rate": "the rate of {}",
+    "queue": "a free worker of the queue {}",
+    "quota": "the quota of the group {}",
+}
+
+
+def tell_of_row(story: Story, row: Run, slot: int) -> None:
+    store = story.space.store
+    story.slot, story.runs = slot, store.history.attempts(row)
+    runs = story.runs
+    while runs[1:] and runs[0].status in (Status.SKIPPED, Status.CANCELLED) and never_ran(runs[0]):
+        runs = runs[1:]  # Its flow was resumed.
+    first, last = runs[0], runs[-1]
+    events = {run.id: store.events.about(run.job_id, run.id) for run in story.runs}
+    _opening(story, first, slot, events[first.id])
+    if first is not story.runs[0]:
+        story.say(f"it was {story.runs[0].status} at first, as {story.runs[0].reason}")
+        story.say(f"its flow was resumed at {story.time(first.created_at)}")
+    if len(runs) == 1 and first.started_at is None and first.finished_at is not None:
+        _never_ran(story, first, slot)
+        return
+    _delays(story, first, events[first.id])
+    started = [run for run in story.runs if run.started_at is not None]
+    if len(runs) == 1 and started and story.runs[0].attempt == 1:
+        story.say(f"it {_outcome(story, first, with_length=True)}", first.status)
+    elif started:
+        told = [f"{_attempt(story, run, events[run.id])} {_outcome(story, run)}" for run in started]
+        if len(told) > _ATTEMPTS_TOLD:
+            told[2:-2] = [f"{len(told) - 4} more did not succeed"]
+        story.say("; ".join(told), started[-1].status)
+    if last.status == Status.QUEUED:
+        _still_waiting(story, last, events[last.id])
+    elif last.status == Status.RUNNING and last.waits_for == Wait.FLOW:
+        flows.tell_inner_runs(story, last)
+    elif last.started_at is None:
+        story.say(f"attempt {last.attempt} was {last.status}: {last.reason}", _cause(last))
+        if last.reason in (PAUSED, CANCELLED):
+            story.who_stopped_it(_cause(last), last.finished_at or story.now)
+    for run in started[-1:]:
+        _aftermath(story, run, events[run.id])
+
+
+def _opening(story: Story, run: Run, slot: int, events: list[Event]) -> None:
+    if flows.is_part_of_flow(run):
+        flows.tell_of_flow(story, run)
+        return
+    if run.trigger == Trigger.MANUAL:
+        who = [f" by {each.detail.get('by')}" for each in events if each.kind == "run.requested"]
+        story.say(f"asked for{''.join(who)} at {story.time(slot)}")
+        return
+    story.say(f"due {story.time(slot)}")
+    tell_where_it_came_from(story, slot)
+    if run.attempt > 1 or run.reason in (PAUSED, CANCELLED, RESTORED):
+        return
+    due = run.due_at or story.job.timetable().due(slot)
+    if due - slot > NOTICEABLE:
+        story.say(f"jitter put it off by {rough_duration(due - slot)}", "jitter")
+    # A row for many slots has an event for each time that it grew.
+    seen = min((each.at for each in events if each.at >= slot), default=run.created_at)
+    is_late = seen - due > NOTICEABLE or run.trigger == Trigger.CATCH_UP
+    if (is_late or run.status == Status.MISSED) and tell_outages(story, slot, seen) is None:
+        # A command can write a slot off while the outage still lasts.
+        was_written_off = run.status == Status.MISSED and not (run.reason or "").startswith("late")
+        if not (was_written_off and tell_outage_at(story, slot)) and is_late:
+            story.say(f"the daemon was held up, and only saw it at {story.time(seen)}", "held_up")
+
+
+def _delays(story: Story, run: Run, events: list[Event]) -> None:
+    """Between its admission and its start."""
+    ready = run.ready_at or run.created_at
+    times = {each.kind: each.at for each in events}
+    entered = (run.due_at or run.created_at) if flows.is_part_of_flow(run) else run.created_at
+    refused = times.get("run.waiting", ready)
+    in_front = times.get("run.needs", refused)
+    started = run.started_at or ready
+    is_slow = started - ready > NOTICEABLE
+    stalled = tell_outages(story, ready, started, NOTICEABLE) if is_slow else None
+    for_worker = started - ready - (stalled or 0)
+
+    parts = {}
+    if run.trigger == Trigger.CATCH_UP:
+        parts["caught_up"] = f"caught up at {story.time(run.created_at)}"
+    if entered - run.created_at > NOTICEABLE:
+        parts["upstream"] = f"waited {rough_duration(entered - run.created_at)} for its upstreams"
+    was_behind = flows.is_part_of_flow(run) or any(each.detail.get("behind") for each in events)
+    if was_behind and in_front - entered > NOTICEABLE:
+        parts["behind"] = f"waited {rough_duration(in_front - entered)} for the run before it"
+    if "run.needs_met" in times:
+        parts["needs"] = f"waited {rough_duration(times['run.needs_met'] - in_front)} for --needs"
+    if ready > refused:
+        parts["condition"] = f"waited {rough_duration(ready - refused)} for --when"
+    if for_worker > NOTICEABLE:
+        lacked = next((e.detail["waited_for"] for e in events if "waited_for" in e.detail), "")
+        cause, _, name = (lacked or "no_worker").partition(" ")
+        parts[cause] = f"waited {rough_duration(for_worker)} for {_LACKED[cause].format(name)}"
+    if parts:
+        story.say(", ".join(parts.values()), *parts)
+
+
+def _attempt(story: Story, run: Run, events: list[Event]) -> str:
+    for event in events if run.by_hand else []:
+        if who := event.detail.get("by"):
+            return f"attempt {run.attempt}, which {who} asked for at {story.time(event.at)},"
+    return f"attempt {run.attempt}"
+
+
+def _outcome(story: Story, run: Run, with_length: bool = False) -> str:
+    if run.status == Status.RUNNING:
+        return f"is still running, since {story.time(run.started_at or story.now)}"
+    took = with_length and run.duration is not None and f" after {rough_duration(run.duration)}"
+    if run.status == Status.SUCCEEDED:
+        return f"succeeded{took or ''}"
+    if run.status == Status.TIMED_OUT:
+        return f"timed out{took or ''}"
+    if run.status == Status.FAILED and run.reason and run.duration is not None:
+        return f"failed{took or ''} ({run.reason})"
+    if run.status == Status.FAILED and run.exit_code is not None:
+        return f"exited {run.exit_code}{took or ''}"
+    if run.status == Status.FAILED and run.signal is not None:
+        return f"was ended by {ending(None, run.signal)}{took or ''}"
+    verb = {Status.FAILED: "could not start", Status.LOST: "was lost"}.get(Status(run.status))
+    return f"{verb or 'was stopped'} ({run.reason})"
+
+
+def _still_waiting(story: Story, run: Run, events: list[Event]) -> None:
+    who = "it" if run.attempt == 1 else f"attempt {run.attempt}"
+    if run.held:
+        story.say(f"{who} is waiting for an earlier run of the job", "behind")
+        _the_run_before(story, run, story.now)
+    elif run.waits_for == Wait.RETRY:
+        story.say(f"{who} is due at {story.time(run.due_at or story.now)}", "retry")
+    elif run.waits_for == Wait.CONDITION:
+        reasons = [each.detail.get("reason") for each in events if each.kind == "run.waiting"]
+        story.say(f"{who} is waiting: {next(iter(reasons), '--when is being tried')}", "condition")
+    elif run.waits_for == Wait.UPSTREAM:
+        flows.tell_upstreams(story, who, Flow.of(run))
+    elif run.waits_for == Wait.NEEDS:
+        flows.tell_needs(story, who)
+    elif not tell_present_outage(story):
+        flows.tell_what_it_lacks(story, who, run)
+    tell_present_outage(story)
+
+
+def _aftermath(story: Story, run: Run, events: list[Event]) -> None:
+    for event in events:
+        if node := event.detail.get("node"):
+            story.say(f"{f'attempt {run.attempt}' if run.attempt > 1 else 'it'} was on {node}")
+        if refusal := event.detail.get("no_retry"):
+            story.say(f"it was not tried again, as {refusal}")
+        if event.kind == "run.dismissed":
+            story.say(f"it was dismissed by {event.detail.get('by')} at {story.time(event.at)}")
+    for event in story.job_events:
+        if event.kind == "alert.sent" and event.detail.get("of_run") == run.id:
+            story.say(f"an alert went to {event.detail.get('to')} at {story.time(event.at)}")
+    for letter in story.space.store.outbox.of_job(run.job_id):
+        if letter.state != "sent" and letter.alert.run == run.id:
+            target = describe_target(story.space, story.job, letter)
+            if letter.tries:
+                story.say(f"the alert to {target} has not got through: {letter.error}")
+            elif letter.due_at > story.now:
+                story.say(
+                    f"as a repeat, the alert to {target} waits until {story.time(letter.due_at)}"
+                )
+    if run.unresolved == "dead":
+        has_more = can_resume_flow(story.space, run)
+        look = f"graph {run.job}" if run.waits_for == Wait.FLOW else f"logs --run {run.id}"
+        retry = f"retry {run.id}{' --downstream' if has_more else ''}"
+        story.say(f"see `cronwise {look}`, then `{retry}` or `dismiss {run.id}`")
+
+
+def _never_ran(story: Story, run: Run, slot: int) -> None:
+    cause, ended = _cause(run), run.finished_at or story.now
+    among = f", with {counted(run.slots - 1, 'other slot')}" if run.slots > 1 else ""
+    if run.reason in (PAUSED, CANCELLED):
+        story.who_stopped_it(cause, slot if run.due_at is None else ended)
+        story.say(f"so it was {run.status}{among}")
+        return
+    story.say(f"it was {run.status}{among}: {run.reason}", cause)
+    if cause == "upstream":
+        flows.tell_first_cause(story, run)
+    elif cause == "overlap":
+        _the_run_before(story, run, slot)
+    elif cause == "breaker_open" and (opened := story.last_event("job.breaker_opened", ended)):
+        story.say(f"that opened at {story.time(opened.at)}, as {opened.detail.get('reason')}")
+
+
+def _cause(run: Run) -> str:
+    reason = run.reason or ""
+    known = {PAUSED: "paused", CANCELLED: "cancelled", breaker.OPEN: "breaker_open"}
+    if cause := (known | {SUPERSEDED: "superseded", QUEUE_FULL: "queue_full"}).get(reason):
+        return cause
+    for start, cause in {
+        "--when": "condition",
+        AVOIDED: "avoided",
+        UPSTREAM: "upstream",
+        FAIL_FAST: "fail_fast",
+    }.items():
+        if reason.startswith(start):
+            return cause
+    is_overlap = run.status == Status.SKIPPED and reason.startswith(OVERLAP_REFUSALS)
+    return "overlap" if is_overlap else run.status
+
+
+def _the_run_before(story: Story, run: Run, instant: int) -> None:
+    for other in story.space.store.history.newest(run.job_id, limit=_ROWS_SEARCHED):
+        if other.started_at is not None and other.started_at <= instant:
+            if other.finished_at is None:
+                story.say(f"run {other.id} {_outcome(story, other)}")
+            elif other.finished_at >= instant:
+                span = story.span(other.started_at, other.finished_at)
+                story.say(f"run {other.id} ran {span}, and {_outcome(story, other)}")
+            return

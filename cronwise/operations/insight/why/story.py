@@ -1,0 +1,73 @@
+"""A story as it is being told, and the parts that any story may need."""
+
+from typing import Any
+
+from cronwise.core.jobs.job import Job
+from cronwise.core.model.events import Event
+from cronwise.core.model.run import Run
+from cronwise.core.time.durations import DAY, MINUTE, SECOND
+from cronwise.core.time.instants import format_optional, in_zone, parse_instant
+from cronwise.core.time.names import MONTHS
+from cronwise.core.time.zones import load_zone
+from cronwise.engine.workspace import Workspace
+from cronwise.operations.access.redaction import Sight
+from cronwise.operations.insight.reports import run_to_json
+
+NOTICEABLE = SECOND  # A shorter wait is not worth a word.
+
+
+class Story:
+    def __init__(self, space: Workspace, job: Job) -> None:
+        self.space, self.job, self.now = space, job, space.clock()
+        self.has_daemon = space.daemon() is not None
+        self.job_events = space.store.events.about(job.id)
+        self.sight, self.zone = Sight(space), space.zone_of(job)
+        self.slot: int | None = None
+        self.runs: list[Run] = []
+        self.sentences: list[str] = []
+        self.causes: list[str] = []  # A word for each, for scripts.
+
+    def say(self, sentence: str, *causes: str) -> None:
+        sentence = self.sight.text(sentence)
+        sentence = f"{sentence[0].upper()}{sentence[1:].rstrip('.')}."
+        if sentence not in self.sentences:
+            self.sentences.append(sentence)
+        self.causes += [cause for cause in causes if cause not in self.causes]
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "job": self.job.name,
+            "scheduled_at": format_optional(self.slot),
+            "causes": self.causes,
+            "story": " ".join(self.sentences),
+            "runs": [run_to_json(self.sight.run(run)) for run in self.runs],
+        }
+
+    def time(self, instant: int, with_day: bool = True) -> str:
+        """With seconds only near the slot, and with the day only if that is not today."""
+        zone = load_zone(self.zone)
+        local, today = in_zone(instant, zone), in_zone(self.now, zone).date()
+        is_near = abs(instant - (self.slot or self.now)) < 10 * MINUTE
+        clock = local.time().isoformat("seconds" if is_near and local.second else "minutes")
+        if local.date() == today or not with_day:
+            return clock
+        year = "" if local.year == today.year else f" {local.year}"
+        return f"{clock} on {local.day} {MONTHS[local.month - 1][:3]}{year}"
+
+    def span(self, start: int, end: int) -> str:
+        if end - start < DAY:
+            return f"{self.time(start, with_day=False)}-{self.time(end, with_day=False)}"
+        return f"from {self.time(start)} to {self.time(end)}"
+
+    def last_event(self, kind: str, before: int) -> Event | None:
+        found = [each for each in self.job_events if each.kind == kind and each.at <= before]
+        return found[-1] if found else None
+
+    def who_stopped_it(self, state: str, before: int) -> None:
+        """`state` is `paused` or `cancelled`."""
+        words = f"the job was {state}"
+        if event := self.last_event(f"job.{state}", before):
+            words += f" by {event.detail.get('by')} at {self.time(event.at)}"
+            if until := event.detail.get("until"):
+                words += f", until {self.time(parse_instant(until))}"
+        self.say(words, state)

@@ -1,0 +1,1 @@
+"""Adding, changing, pausing and removing jobs."""

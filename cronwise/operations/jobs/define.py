@@ -1,0 +1,282 @@
+"""Adding jobs and changing what they say."""
+
+import os
+from collections.abc import Mapping
+from typing import Any
+from zlib import crc32
+
+from cronwise.calendars.polling import refuse_bad_file
+from cronwise.core.errors import BadInput, ChangedMeanwhile, NameTaken, NeverFires
+from cronwise.core.jobs.diff import differences, with_credentials
+from cronwise.core.jobs.job import LIVE, Job, State
+from cronwise.core.jobs.occurrences import stray_exceptions
+from cronwise.core.jobs.spec import IMPLIED_BY_AFTER, OPTIONS, SCHEDULE_KEYS, JobSpec, apply_options
+from cronwise.core.jobs.timetables import (
+    at_same_times_of_day,
+    bare_schedule,
+    rule_walls,
+    timetable_of,
+)
+from cronwise.core.model.graph import split_edge
+from cronwise.core.model.run import Status
+from cronwise.core.names import check_name
+from cronwise.core.options.kinds import Context
+from cronwise.core.options.option import find_option
+from cronwise.core.schedule.rrule.dtstart import without_gap_time
+from cronwise.core.schedule.timetable import Timetable
+from cronwise.core.text import quoted, to_bytes
+from cronwise.core.time.durations import to_seconds
+from cronwise.core.time.instants import format_instant
+from cronwise.core.time.zones import LOCAL, wall_to_instant
+from cronwise.engine.runs import breaker
+from cronwise.engine.runs.transitions import move_on
+from cronwise.engine.workspace import Workspace
+from cronwise.host.accounts import why_not_as
+from cronwise.host.caller import Caller
+from cronwise.host.processes import boot_identity
+from cronwise.operations.jobs.lifecycle import refuse_boot_in_cluster, restart_cursor
+from cronwise.operations.jobs.link_checks import dependents, link_problems, named_jobs, with_names
+
+
+def add_job(
+    space: Workspace, name: str, given: Mapping[str, object], caller: Caller, replacing: bool
+) -> Job:
+    name, zone = check_name(name), space.system_zone()
+    base = JobSpec(tz=zone, cwd=caller.folder, env={"PATH": caller.path} if caller.path else {})
+    _check_calendar(space, given, caller)
+    with space.change() as now:
+        spec = apply_options(base, given, Context(now, zone, caller.folder))
+        job = space.store.jobs.named(name)
+        if job is not None and job.state in LIVE and not replacing:
+            raise NameTaken(
+                f"a job named {quoted(name)} already exists. "
+                "Pass --replace, or change it with `cronwise edit`."
+            )
+        job = job or new_job(name, now)
+        if job.state not in LIVE:
+            job.source = job.applied = job.applied_name = None  # Only the name is taken over.
+        return _define_by_hand(space, job, spec, now, revive=True)
+
+
+def edit_job(
+    space: Workspace,
+    reference: str,
+    given: Mapping[str, object],
+    unset: list[str],
+    new_name: str | None,
+    caller: Caller,
+    revision: int | None = None,
+) -> Job:
+    """With `revision`, only if that is still the job's."""
+    if not given and not unset and new_name is None:
+        raise BadInput("nothing to change. Name an option, such as --cron or --timeout.")
+    _check_calendar(space, given, caller)
+    with space.change() as now:
+        job = space.job(reference)
+        if revision not in (None, job.revision):
+            raise ChangedMeanwhile
+        context = Context(now, space.system_zone(), caller.folder)
+        base = _without(job.spec, unset)
+        if base.rrule and base.start is not None and given.keys() & {"start", "tz"} == {"start"}:
+            base = base.but(rrule=without_gap_time(base.rrule, base.start, job.zone))
+        if (base.cron or base.rrule) and not job.problem():
+            tz = OPTIONS["tz"].read(given["tz"], context) if "tz" in given else base.tz
+            if tz != job.spec.tz:
+                base = at_same_times_of_day(base, job.zone, _zone_of(base.but(tz=tz), context.zone))
+        spec = apply_options(base, given, context)
+        if new_name is not None:
+            job.applied_name = job.source and (job.applied_name or job.name)
+            rename_job(space, job, check_name(new_name), now)
+        is_retimed = (spec.timing, spec.exceptions) != (job.spec.timing, job.spec.exceptions)
+        revive = job.state == State.DONE and is_retimed
+        return _define_by_hand(space, job, spec, now, revive)
+
+
+def _check_calendar(space: Workspace, given: Mapping[str, object], caller: Caller) -> None:
+    """Before the transaction, since reading one takes time."""
+    context = Context(space.clock(), space.system_zone(), caller.folder)
+    if "avoid" in given and (source := OPTIONS["avoid"].read(given["avoid"], context)):
+        refuse_bad_file(source, context.zone, context.now)
+
+
+def _zone_of(spec: JobSpec, system_zone: str) -> str:
+    return system_zone if spec.tz == LOCAL else spec.tz
+
+
+def _define_by_hand(space: Workspace, job: Job, spec: JobSpec, now: int, revive: bool) -> Job:
+    if spec.user and not space.store.cluster and (problem := why_not_as(spec.user)):
+        raise BadInput(f"--user: {problem}")
+    spec = with_credentials(spec, job.spec_if_readable() if job.id else None)
+    ids = {each: space.job(each).name for each in named_jobs(spec) if each.isdecimal()}
+    old = job.spec_if_readable() if job.id else None
+    if (
+        spec.rrule
+        and spec.start is None
+        and not (old and old.rrule == spec.rrule and old.start is None)
+    ):
+        zone = _zone_of(spec, space.system_zone())
+        spec = spec.but(start=wall_to_instant(rule_walls(spec, zone, now).start, zone))
+    note_hand_edit(job)
+    define_job(space, job, with_names(spec, ids), now, revive)
+    for item, error in stray_exceptions(job, now):
+        if old is None or item not in (*old.skip, *old.move):
+            raise error
+    for problem in link_problems(space.store, [job]):
+        raise BadInput(problem)
+    return job
+
+
+def note_hand_edit(job: Job) -> None:
+    """Remember what the job's file said, before the job stops matching it."""
+    if job.source is not None and job.applied is None:
+        job.applied = job.definition
+
+
+def new_job(name: str, now: int) -> Job:
+    return Job(0, name, State.ACTIVE, 0, "", now, seed=0, anchor=now, cursor=now)
+
+
+def seed_for(name: str) -> int:
+    """Different on each machine, so that jitter spreads a fleet that shares one set of jobs."""
+    return crc32(to_bytes(f"{os.uname().nodename} {name}"))
+
+
+def define_job(space: Workspace, job: Job, spec: JobSpec, now: int, revive: bool) -> Job:
+    """Make `spec` the job's definition, in the caller's transaction.
+
+    With `revive`, a job that is done or cancelled starts afresh.
+    """
+    store, is_new = space.store, not job.id
+    refuse_boot_in_cluster(space, spec)
+    old = None if is_new else job.spec_if_readable()
+    reviving = revive and job.state not in LIVE
+    restarting = old is None or reviving or spec.timing != old.timing
+    if restarting:
+        _start_from_now(space, job, old, spec, now)
+    elif old and old.exceptions != spec.exceptions and not job.timetable().count(job.cursor, now):
+        job.cursor = max(job.cursor, now)  # Or a slot that is put back in the past would be owed.
+    if restarting or (old and old.tz != spec.tz):
+        job.system_zone = space.system_zone() if spec.tz == LOCAL else None
+    if reviving:
+        job.state, job.pruned_from = State.ACTIVE, None
+
+    job.define(spec)
+    job.calendar_id = job.avoided = None
+    if spec.avoid:
+        job.calendar_id, job.avoided = store.calendars.find_or_add(spec.avoid, job.zone)
+    job.plan()
+    if restarting and (job.exhausted or job.state not in LIVE):
+        _require_a_slot(spec, job.zone, job.anchor, job.seed, now)
+    revised = spec != old
+    store.jobs.save(job, revised_at=now if revised else None)
+    if revised:
+        store.links.save(job, is_new)
+    if spec.remind:
+        store.reminders.wake(job.id)
+    expects_anew = reviving or spec.expect_every != (old and old.expect_every)
+    expected = to_seconds(spec.expect_every) if spec.expect_every and expects_anew else None
+    detail: dict[str, Any] = {"by": space.actor, "expect_every": expected}
+    if is_new:
+        store.events.add(now, "job.added", job.id, job.name, **detail)
+    elif revised or reviving:
+        store.queue.follow_revision(job, store.history.newest(job.id, Status.QUEUED))
+        changes = differences(old, spec) if old else None
+        store.events.add(now, "job.changed", job.id, job.name, **detail, changes=changes)
+        move_on(store, job.id, job.name, now)
+        if reviving:
+            breaker.close(store, job.id, job.name, "the job was added anew", now)
+    return job
+
+
+def _start_from_now(
+    space: Workspace, job: Job, old: JobSpec | None, spec: JobSpec, now: int
+) -> None:
+    """Ready a job for a new schedule, which must fire nothing for the past."""
+    job.boot = boot_identity() if spec.at_boot else None
+    if old is None:  # New, or damaged.
+        job.seed, job.anchor, job.cursor, job.paused_until = seed_for(job.name), now, now, None
+        return
+    restart_cursor(space, job, now, "the schedule was changed before it could run")
+    if spec.at is not None:
+        job.cursor = now
+    grid, old_grid = ((each.every, each.rrule, each.start) for each in (spec, old))
+    goes_on = job.state in LIVE or (spec.timing == old.timing and spec.exceptions != old.exceptions)
+    if not (any(grid[:2]) and grid == old_grid and goes_on):
+        job.anchor = now
+
+
+def preview(given: Mapping[str, object], context: Context) -> Timetable:
+    """The timetable of a schedule that belongs to no job, as if added at `context.now`."""
+    spec = apply_options(JobSpec(command=":"), given, context)
+    zone, seed = _zone_of(spec, context.zone), seed_for("")
+    if spec.timed and bare_schedule(spec, zone, context.now, seed).after(0) is None:
+        raise _never(spec)
+    return timetable_of(spec, zone, context.now, seed)
+
+
+def check_schedule(spec: JobSpec, system_zone: str, now: int) -> None:
+    _require_a_slot(spec, _zone_of(spec, system_zone), now, 0, now)
+
+
+def _require_a_slot(spec: JobSpec, zone: str, anchor: int, seed: int, now: int) -> None:
+    """Each option is taken off in turn, to find the one that leaves no slot."""
+
+    def has_slot(**changes: Any) -> bool:
+        return timetable_of(spec.but(**changes), zone, anchor, seed).after(now) is not None
+
+    if not spec.timed or has_slot():
+        return
+    if has_slot(skip=[], move=[]):
+        raise NeverFires("every coming time of it is skipped, or was moved into the past.")
+    if has_slot(skip=[], move=[], workdays=None):
+        raise NeverFires("no coming time of it is on a working day, or --roll moves it onto one.")
+    for flag, instant in (("--at", spec.at), ("--until", spec.until)):
+        if instant is not None and instant <= now:
+            raise NeverFires(f"{flag} {format_instant(instant)} is in the past. Give a later time.")
+    if bare_schedule(spec, zone, anchor, seed).after(now) is not None:
+        raise NeverFires("the schedule has no time between --start and --until.")
+    raise _never(spec)
+
+
+def _never(spec: JobSpec) -> NeverFires:
+    return NeverFires(f"{quoted(spec.cron or spec.rrule)} never fires: no coming date matches it.")
+
+
+def rename_job(space: Workspace, job: Job, name: str, now: int) -> None:
+    if name == job.name:
+        return
+    if space.store.jobs.named(name):
+        raise NameTaken(f"a job named {quoted(name)} already exists. Remove or rename it first.")
+    for _, others in dependents(space.store, [job]):
+        for other in filter(Job.spec_if_readable, others):
+            note_hand_edit(other)
+            define_job(space, other, with_names(other.spec, {job.name: name}), now, revive=False)
+    reason = f"it was {job.name}"
+    job.name = name
+    space.store.events.add(now, "job.renamed", job.id, name, by=space.actor, reason=reason)
+
+
+def _without(spec: JobSpec, unset: list[str]) -> JobSpec:
+    """Put options back to their defaults. `env.NAME` and `tag.NAME` drop one item."""
+    for entry in unset:
+        key, dot, item = entry.partition(".")
+        option = find_option(key, OPTIONS)
+        value = getattr(spec, option.name)
+        if option.name == "after" and dot and len(value) > 1:
+            item = next((edge for edge in value if split_edge(edge)[0] == item), item)
+        elif option.name in (*SCHEDULE_KEYS, "command", "flow"):
+            raise BadInput(f"a job needs its {option.name}. Give another instead of unsetting it.")
+        if not dot:
+            value = (IMPLIED_BY_AFTER if spec.after else {}).get(option.name, option.default)
+        elif option.name in ("skip", "also") and item not in value:
+            raise BadInput(
+                f"the job has no {quoted(entry)}. `cronwise skip --undo` takes any time."
+            )
+        elif not option.repeatable or item not in value:
+            raise BadInput(f"the job has no {quoted(entry)} to unset.")
+        elif isinstance(value, dict):
+            value = {name: text for name, text in value.items() if name != item}
+        else:
+            value = [each for each in value if each != item]
+        spec = spec.but(**{option.name: value})
+    return spec

@@ -1,0 +1,108 @@
+"""Keeping the graph of jobs sound: every name known, no cycle, and nothing removed from under."""
+
+from collections.abc import Iterator
+from itertools import combinations, islice
+
+from cronwise.core.errors import BadInput
+from cronwise.core.jobs.job import LIVE, Job, State
+from cronwise.core.jobs.spec import JobSpec
+from cronwise.core.model.graph import TO_JOBS, find_cycle, split_edge
+from cronwise.core.schedule.timetable import Timetable
+from cronwise.core.text import did_you_mean, listed, quoted
+from cronwise.engine.flows.graph import Graph
+from cronwise.store.store import Store
+
+_NAMED = 5  # In one message.
+_ROOTS_COMPARED = 8
+_SLOTS_COMPARED = 1000
+
+
+def named_jobs(spec: JobSpec) -> list[str]:
+    return [target for tie, target in spec.links() if tie in TO_JOBS]
+
+
+def with_names(spec: JobSpec, names: dict[str, str]) -> JobSpec:
+    """With these names, or ids, replaced."""
+    edges = (edge.partition(":") for edge in spec.after)
+    return spec.but(
+        after=list(dict.fromkeys(names.get(name, name) + "".join(rest) for name, *rest in edges)),
+        needs=list(dict.fromkeys(names.get(name, name) for name in spec.needs)),
+        flow=spec.flow and names.get(spec.flow, spec.flow),
+    )
+
+
+def link_problems(store: Store, jobs: list[Job]) -> Iterator[str]:
+    """Of these jobs, once all that a transaction adds is stored."""
+    linked = [(job, names) for job in jobs if (names := named_jobs(job.spec))]
+    for job, names in linked:
+        if len({split_edge(edge)[0] for edge in job.spec.after}) < len(job.spec.after):
+            yield f"job {quoted(job.name)} cannot wait for one job to end in two ways."
+        for name in islice((each for each in names if not store.jobs.has_name(each)), _NAMED):
+            hint = did_you_mean(name, store.jobs.names_like(name)) if len(linked) < 100 else ""
+            yield f"job {quoted(job.name)} names {quoted(name)}, but there is no such job.{hint}"
+    if linked and (cycle := find_cycle(store.links.all(TO_JOBS))):
+        yield f"that would be a cycle: {' -> '.join(cycle)}. Take one of these links out."
+
+
+def dependents(store: Store, jobs: list[Job]) -> Iterator[tuple[Job, list[Job]]]:
+    """Each of these jobs that others name, with those others."""
+    going = {job.name for job in jobs}
+    for job in jobs:
+        names = dict.fromkeys(link.job for link in store.links.to(job.name, TO_JOBS))
+        if others := [store.jobs.named(name) for name in names if name not in going]:
+            yield job, list(filter(None, others))
+
+
+def live_dependents(store: Store, jobs: list[Job]) -> Iterator[tuple[Job, list[Job]]]:
+    for job, others in dependents(store, jobs):
+        if live := [other for other in others if other.state in LIVE]:
+            yield job, live
+
+
+def depend_on(job: Job, others: list[Job]) -> str:
+    names = [other.name for other in others[:_NAMED]]
+    names += [f"{len(others) - _NAMED:,} more"] if len(others) > _NAMED else []
+    return f"{listed(names)} {'depend' if len(others) > 1 else 'depends'} on {quoted(job.name)}"
+
+
+def refuse_if_depended_on(store: Store, jobs: list[Job]) -> None:
+    for job, others in dependents(store, jobs):
+        raise BadInput(f"{depend_on(job, others)}. Edit that out, or remove them together.")
+
+
+def flow_warnings(graph: Graph, job: Job, now: int) -> Iterator[str]:
+    for other in filter(None, map(graph.job, named_jobs(job.spec))):
+        if other.state == State.CANCELLED:
+            yield f"{quoted(other.name)}, which it depends on, is cancelled."
+    if len(job.spec.after) < 2:
+        return
+    # A wide join mostly has one root, or many with one schedule.
+    roots = graph.roots(job.name)
+    distinct = {root.timetable() if root.spec.timed else root.id: root for root in roots}
+    for one, other in combinations(islice(distinct.values(), _ROOTS_COMPARED), 2):
+        both_at_boot = one.spec.at_boot and other.spec.at_boot
+        if not both_at_boot and not _share_a_slot(one.timetable(), other.timetable(), now):
+            yield (
+                f"its roots {quoted(one.name)} and {quoted(other.name)} never share a slot, so it "
+                "will always be skipped. Give them one schedule, or use --needs."
+            )
+            return
+
+
+def warnings_around(store: Store, job: Job, now: int) -> Iterator[str]:
+    """Its own, and those of the nearest joins after it, which a change to it can spoil."""
+    graph = Graph(store)
+    yield from flow_warnings(graph, job, now)
+    joins = (each for each in graph.members(job.name)[1:] if len(graph.upstream(each.name)) > 1)
+    for join in islice(joins, _NAMED):
+        yield from (f"job {quoted(join.name)}: {each}" for each in flow_warnings(graph, join, now))
+
+
+def _share_a_slot(one: Timetable, other: Timetable, now: int) -> bool:
+    slot = one.after(now)
+    for _ in range(_SLOTS_COMPARED):
+        following = None if slot is None else other.after(slot - 1)
+        if following is None or following == slot:
+            return following is not None
+        slot = one.after(following - 1)
+    return False

@@ -1,0 +1,173 @@
+"""Problems that do not stop a job from being added, but would stop it from working."""
+
+import os
+import re
+import shlex
+import shutil
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice
+from typing import NamedTuple
+
+from cronwise.alerts.outbox import targets
+from cronwise.core.jobs.job import Job
+from cronwise.core.jobs.occurrences import stray_exceptions
+from cronwise.core.jobs.spec import OPTIONS, JobSpec
+from cronwise.core.jobs.timetables import bare_schedule
+from cronwise.core.model.nodes import unserved
+from cronwise.core.options.failure_kinds import NOBODY
+from cronwise.core.schedule.rolling import MOST_ROLLED
+from cronwise.core.shell import is_posix_shell, is_shell_word
+from cronwise.core.text import quoted
+from cronwise.core.time.durations import DAY
+from cronwise.core.urls import masked_url
+from cronwise.engine.workspace import Workspace
+from cronwise.host.accounts import find_sendmail, own_name
+from cronwise.host.config import Config
+from cronwise.operations.jobs.link_checks import warnings_around
+
+_NEEDS = {
+    "max_queued": ("overlap", "queue"),
+    "max_running": ("overlap", "allow"),
+    "catch_up_limit": ("catch_up", "all"),
+}
+_ONLY_WITH = {
+    "retries": ("retry_delay", "retry_backoff", "retry_max_delay", "retry_jitter", "no_retry_on"),
+    "break_after": ("break_for",),
+    "when": ("when_timeout",),
+    "needs": ("needs_within",),
+    "workdays": ("roll",),
+    "remind": ("on_remind",),
+}
+_NOTHING_WITH = {
+    "after": ("jitter", "catch_up_window", "catch_up_hours"),
+    "flow": ("stdin", "mail_to"),
+}
+
+
+class Obstacle(NamedTuple):
+    problem: str
+    mend: str  # `{edit}` stands for the start of the command that edits the job.
+
+
+def daemon_warning(space: Workspace) -> str | None:
+    if space.daemon() is not None:
+        return None
+    return "no daemon is running. Start one with `cronwise service install`."
+
+
+def definition_warnings(space: Workspace, job: Job) -> list[str]:
+    """For a job that has just been added or edited."""
+    now = space.clock()
+    return [
+        *job_warnings(space, job.spec),
+        *filter(None, [queue_warning(space, job.spec)]),
+        *calendar_warnings(space.config, job, now),
+        *warnings_around(space.store, job, now),
+    ]
+
+
+def queue_warning(space: Workspace, spec: JobSpec) -> str | None:
+    cluster = space.store.cluster
+    if cluster and not spec.flow and not cluster.seats(space.clock()).is_served(spec.queue):
+        return unserved(spec.queue)
+    return None
+
+
+def calendar_warnings(config: Config, job: Job, now: int) -> Iterator[str]:
+    spec = job.spec
+    if spec.remind and not any(targets(config, job, each) for each in ("notify", "on_remind")):
+        yield "its reminders go nowhere. Give --notify or --on-remind."
+    if spec.workdays and spec.roll != "skip":
+        schedule = bare_schedule(spec, job.zone, job.anchor, job.seed)
+        first = schedule.after(now) or now
+        if schedule.count(first, first + DAY) > MOST_ROLLED:
+            yield f"--roll moves at most {MOST_ROLLED:,} slots a day, so its days off are dropped."
+        elif spec.every and spec.every < DAY and DAY % spec.every:
+            yield "--roll adds the slots of days off between a working day's own."
+    for _, error in islice(stray_exceptions(job, now), 3):
+        yield f"a skip or move does nothing now: {error}"
+
+
+def job_warnings(space: Workspace, spec: JobSpec) -> list[str]:
+    warnings = [
+        f"{OPTIONS[name].flag} does nothing without {OPTIONS[policy].flag} {word}."
+        for name, (policy, word) in _NEEDS.items()
+        if getattr(spec, name) != OPTIONS[name].default and getattr(spec, policy) != word
+    ]
+    warnings += [
+        f"{OPTIONS[name].flag} does nothing without {OPTIONS[needed].flag}."
+        for needed, names in _ONLY_WITH.items()
+        for name in names
+        if getattr(spec, name) != OPTIONS[name].default and not getattr(spec, needed)
+    ]
+    warnings += [
+        f"{OPTIONS[name].flag} does nothing with {OPTIONS[other].flag}."
+        for other, names in _NOTHING_WITH.items()
+        for name in names
+        if getattr(spec, name) and getattr(spec, other)
+    ]
+    if spec.flow and (spec.env.keys() - {"PATH"} or spec.env_file or spec.secret):
+        warnings.append("the variables of a --flow job reach its own hooks, not the jobs in it.")
+    warnings += [
+        f"{OPTIONS[name].flag} does nothing for a job with no times of its own."
+        for name in ("workdays", "skip", "move", "also", "avoid", "remind")
+        if getattr(spec, name) and not spec.timed
+    ]
+    if spec.notify not in ([], [NOBODY]):
+        from cronwise.alerts.senders import why_unusable
+
+        problems = {masked_url(url): why_unusable(url) for url in spec.notify}
+        warnings += [f"{url}: {problem}." for url, problem in problems.items() if problem]
+    if space.store.cluster:  # Its files and programs are on the workers.
+        return warnings
+    if spec.queue != JobSpec.queue:
+        warnings.append("--queue does nothing outside a cluster.")
+    files = [spec.env_file, *(each[5:] for each in spec.secret.values() if each[:5] == "file:")]
+    warnings += [
+        f"the file {quoted(file)} does not exist, so runs will fail."
+        for file in files
+        if file and not os.path.exists(file)
+    ]
+    return warnings + [obstacle.problem for obstacle in obstacles(spec)]
+
+
+def obstacles(spec: JobSpec) -> Iterator[Obstacle]:
+    if spec.flow:
+        return
+    folder = spec.cwd or "/"
+    path = spec.env.get("PATH", os.environ.get("PATH", os.defpath))
+    if not os.path.isdir(folder):
+        problem = f"the folder {quoted(folder)} does not exist, so runs will fail."
+        yield Obstacle(problem, "Create it, or: {edit} --cwd DIR`.")
+    if spec.mail_to not in (None, spec.user or own_name()) and not find_sendmail():
+        problem = "there is no sendmail, so its output cannot be mailed."
+        yield Obstacle(problem, "Install one, or: {edit} --unset mail-to`.")
+    for program in (spec.shell, _first_program(spec)):
+        if program and "/" in program:
+            file = os.path.join(folder, os.path.expanduser(program))
+            if not os.path.exists(file):
+                problem = f"the program {quoted(program)} was not found."
+                yield Obstacle(problem, "Put it back, or: {edit} -- COMMAND`.")
+            elif not shutil.which(file):
+                problem = f"the program {quoted(program)} is not executable. Try chmod +x."
+                yield Obstacle(problem, "Or name its interpreter: {edit} -- COMMAND`.")
+        elif program and not spec.env_file and not shutil.which(program, path=path):
+            problem = f"the program {quoted(program)} was not found on the job's PATH."
+            yield Obstacle(problem, 'Install it, or: {edit} --env "PATH=$PATH"`.')
+
+
+def _first_program(spec: JobSpec) -> str | None:
+    """Only where it can be told without running the shell."""
+    if not is_posix_shell(spec.shell):
+        return None
+    words = shlex.shlex(spec.command, posix=True, punctuation_chars=True)
+    words.whitespace_split = True
+    with suppress(ValueError):
+        for word in words:
+            if word.startswith("PATH="):
+                break
+            if not re.match(r"\w+=", word):
+                plain = re.fullmatch(r"[\w./~+ -]+", word) and not is_shell_word(word)
+                return word if plain and next(words, "")[:1] != "(" else None
+    return None

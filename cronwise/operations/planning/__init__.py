@@ -1,0 +1,1 @@
+"""What is going to run, and the resources and groups that it shares."""

@@ -1,0 +1,137 @@
+"""The coming runs and bookings, and where they clash."""
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+from functools import cache
+from itertools import takewhile
+from typing import Any
+
+from cronwise.core.jobs.job import LIVE, Job
+from cronwise.core.model.graph import Tie, reachable
+from cronwise.core.model.limits import Booking
+from cronwise.core.policy.catch_up import stretch
+from cronwise.core.schedule.timetable import Timetable
+from cronwise.core.time.durations import DAY, to_seconds
+from cronwise.core.time.instants import END_OF_TIME, format_instant, format_optional
+from cronwise.core.time.windows import crowded, touching
+from cronwise.core.time.zones import instant_to_wall, wall_to_instant
+from cronwise.engine.flows.graph import Graph
+from cronwise.engine.workspace import Workspace
+from cronwise.operations.planning.forecast import Expected, Step, expectations
+from cronwise.operations.planning.limits import room_now
+
+POOL = "(pool)"  # No resource can be so named.
+MOST_A_DAY, MOST_LISTED, MOST_DAYS = 24, 10_000, 3660
+
+
+@dataclass(slots=True)
+class Item:
+    """A run, all the runs of a frequent job, or a booking."""
+
+    start: int
+    end: int
+    what: Step | Booking
+    slot: int | None = None
+    count: int = 1
+    clashes: list[str] = field(default_factory=list)
+
+    @property
+    def resources(self) -> list[str]:
+        return (
+            [self.what.resource] if isinstance(self.what, Booking) else self.what.job.spec.resource
+        )
+
+    def to_json(self) -> dict[str, Any]:
+        what = self.what
+        length = self.end - self.start if isinstance(what, Booking) else what.length
+        return {
+            "job": None if isinstance(what, Booking) else what.job.name,
+            "booking": what.id if isinstance(what, Booking) else None,
+            "scheduled_at": format_optional(self.slot),
+            "start": format_instant(self.start),
+            "end": format_instant(self.end),
+            "duration": length and to_seconds(length),
+            "count": self.count,
+            "resources": self.resources,
+            "clashes": ["pool" if name == POOL else f"resource {name}" for name in self.clashes],
+        }
+
+
+def agenda(
+    space: Workspace, start: int, end: int, among: list[Job] | None = None
+) -> tuple[list[Item], list[str]]:
+    """Also what is wrong with the jobs that had to be left out.
+
+    `among` some jobs, or within a group, it knows only of their clashes with each other.
+    """
+    store = space.store
+    if among is None and space.group:
+        among = store.listing.jobs(space.group, False, "", "", -1)
+    expected, problems = expectations(store, start, among and _starters(Graph(store), among))
+    if among is not None:
+        wanted = {job.id for job in among}
+        expected = [each for each in expected if each.step.job.id in wanted]
+    bookings = [] if space.group else store.bookings.during(start, end)
+    items = [Item(each.start, each.end, each) for each in bookings]
+    items += expected_runs(expected, start, end)
+    _mark_clashes(space, [item for item in items if item.count == 1])
+    return sorted(items, key=lambda item: item.start), problems
+
+
+def _starters(graph: Graph, jobs: list[Job]) -> list[Job]:
+    """These, and all that can lead to a run of theirs."""
+
+    def before(name: str) -> list[str]:
+        nests = graph.store.links.to(name, [Tie.FLOW])
+        return graph.upstream(name) + [link.job for link in nests]
+
+    found = map(graph.job, reachable((job.name for job in jobs), before))
+    return [job for job in found if job and job.state in LIVE]
+
+
+def days_ahead(start: int, days: int, zone: str, from_midnight: bool = False) -> int:
+    """By the wall clock, whose days differ in length."""
+    wall = instant_to_wall(start, zone)
+    wall += days * DAY - wall % DAY * from_midnight
+    return wall_to_instant(min(wall, END_OF_TIME - DAY), zone)
+
+
+def expected_runs(expected: list[Expected], start: int, end: int) -> list[Item]:
+    """Frequent jobs are folded, as are the most frequent others if there are too many."""
+    slots_of, listed = cache(stretch), cache(_listed)  # Many jobs share a timetable.
+    stretches = [
+        (slots_of(each.timetable, *each.slot_range(start, end)), each) for each in expected
+    ]
+    items, room = [], MOST_LISTED
+    most = MOST_A_DAY * -(-(end - start) // DAY) + 1  # One for a day on which the clocks go back.
+    for slots, each in sorted(stretches, key=lambda pair: pair[0].slots if pair[0] else 0):
+        if slots is None:
+            continue
+        if slots.slots <= min(most, room):
+            room -= slots.slots
+            for slot in listed(each.timetable, slots.first, slots.last):
+                begin = each.start_of(slot)
+                items.append(Item(begin, begin + each.step.span, each.step, slot))
+        else:
+            begin, last = each.start_of(slots.first), each.start_of(slots.last)
+            items.append(Item(begin, last + each.step.span, each.step, slots.first, slots.slots))
+    return items
+
+
+def _listed(timetable: Timetable, first: int, last: int) -> list[int]:
+    return list(takewhile(last.__ge__, timetable.slots_after(first - 1)))
+
+
+def _mark_clashes(space: Workspace, items: list[Item]) -> None:
+    room, users = room_now(space), defaultdict(list)
+    workers = (space.daemon() or {}).get("workers", room.workers)
+    for item in items:
+        takes_worker = isinstance(item.what, Step) and not item.what.job.spec.flow
+        for name in item.resources + [POOL] * takes_worker:
+            users[name].append(item)
+    for name, using in users.items():
+        uses = ((each.start, each.end, getattr(each.what, "units", 1)) for each in using)
+        windows = crowded(uses, workers if name == POOL else room.resource(name).capacity)
+        for item in using if windows else []:
+            if touching(windows, item.start, item.end - 1):
+                item.clashes.append(name)

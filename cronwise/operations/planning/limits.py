@@ -1,0 +1,146 @@
+"""Setting and listing resources and groups."""
+
+from collections import Counter, defaultdict
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from cronwise.core.errors import BadInput
+from cronwise.core.model.graph import Tie
+from cronwise.core.model.limits import DEFAULT_GROUP, Group, Resource, overbooked
+from cronwise.core.names import check_name
+from cronwise.core.options.flow_kinds import GROUP_OPTIONS, RESOURCE_OPTIONS, read_limit
+from cronwise.core.policy.capacity import Room
+from cronwise.core.text import did_you_mean, quoted
+from cronwise.core.time.instants import END_OF_TIME
+from cronwise.engine.workspace import Workspace
+from cronwise.operations.access.redaction import Sight
+
+
+class Usage(NamedTuple):
+    limit: Resource | Group
+    running: int
+    queued: int  # Those that need nothing else.
+    jobs: list[str]
+
+    def to_json(self) -> dict[str, Any]:
+        usage = {"running": self.running, "queued": self.queued, "jobs": self.jobs}
+        return {"name": self.limit.name, **settings_of(self.limit), **usage}
+
+
+def settings_of(limit: Resource | Group) -> dict[str, Any]:
+    options = RESOURCE_OPTIONS if isinstance(limit, Resource) else GROUP_OPTIONS
+    values = {name: getattr(limit, name) for name in options}
+    return {name: value and options[name].kind.to_json(value) for name, value in values.items()}
+
+
+def set_resource(space: Workspace, name: str, given: Mapping[str, object]) -> Usage:
+    name = check_name(name, "resource")
+    with space.change() as now:
+        old = space.store.limits.resources([name]).get(name) or Resource(name)
+        save_limit(space, read_limit(old, given), now)
+    return next(each for each in list_resources(space) if each.limit.name == name)
+
+
+def set_group(space: Workspace, name: str, given: Mapping[str, object]) -> Usage:
+    name = check_name(name, "group")
+    with space.change() as now:
+        save_limit(
+            space, read_limit(space.store.limits.groups().get(name) or Group(name), given), now
+        )
+    return next(each for each in list_groups(space) if each.limit.name == name)
+
+
+def save_limit(space: Workspace, new: Resource | Group, now: int) -> dict[str, list[Any]]:
+    """In the caller's transaction. Returns each setting that changed, before and after."""
+    limits = space.store.limits
+    old: Resource | Group
+    if isinstance(new, Resource):
+        old = limits.resources([new.name]).get(new.name) or Resource(new.name)
+        if clashing := overbooked(
+            space.store.bookings.during(now, END_OF_TIME, new.name), new.capacity
+        ):
+            raise BadInput(
+                f"the resource {quoted(new.name)} is booked beyond a capacity of {new.capacity}. "
+                f"First: cronwise resource unbook {clashing[-1].id}"
+            )
+        limits.save_resource(new._replace(full_at=old.full_at if old.rate == new.rate else 0))
+    else:
+        old = limits.groups().get(new.name) or Group(new.name)
+        limits.save_group(new)
+    before, after = settings_of(old), settings_of(new)
+    changes = {key: [before[key], after[key]] for key in after if before[key] != after[key]}
+    if changes:
+        kind = f"{kind_of(new)}.set"
+        space.store.events.add(now, kind, name=new.name, by=space.actor, changes=changes)
+    return changes
+
+
+def kind_of(limit: Resource | Group) -> str:
+    return Tie.RESOURCE if isinstance(limit, Resource) else Tie.GROUP
+
+
+def remove_limit(space: Workspace, kind: str, name: str) -> Usage:
+    store, name = space.store, check_name(name, kind)
+    with space.change() as now:
+        known = list_resources(space) if kind == Tie.RESOURCE else list_groups(space)
+        usage = next((each for each in known if each.limit.name == name), None)
+        if usage is None:
+            hint = did_you_mean(name, (each.limit.name for each in known))
+            raise BadInput(f"no {kind} {quoted(name)}.{hint or f' See `cronwise {kind} list`.'}")
+        if usage.jobs:
+            raise BadInput(
+                f"the {kind} {quoted(name)} is used by {usage.jobs[0]}. "
+                f"Take it off with `cronwise edit {usage.jobs[0]} --unset {kind}` first."
+            )
+        if kind == Tie.RESOURCE and store.bookings.during(now, END_OF_TIME, name):
+            raise BadInput(f"{quoted(name)} has bookings. See `cronwise resource bookings`.")
+        (store.limits.delete_resource if kind == Tie.RESOURCE else store.limits.delete_group)(name)
+        store.events.add(now, f"{kind}.removed", name=name, by=space.actor)
+    return usage
+
+
+def room_now(space: Workspace) -> Room:
+    limits = space.store.limits
+    room = Room(space.clock(), space.config.workers, limits.groups(), limits.resources())
+    room.count(space.store.lanes.running())
+    if space.store.cluster:
+        room.seat(space.store.cluster.seats(room.now))
+    room.bookings = space.store.bookings.during(room.now, room.now + 1)
+    return room
+
+
+def list_resources(space: Workspace) -> list[Usage]:
+    """Within a group: only those that it uses, and only its use of them."""
+    room, jobs, lanes = room_now(space), _users(space, Tie.RESOURCE), space.store.lanes
+    running, queued = Counter[str](), Counter[str]()
+    for counter, lengths in ((running, lanes.running()), (queued, lanes.lengths())):
+        for lane, runs in lengths:
+            if space.group in (None, lane.group):
+                counter.update(dict.fromkeys(lane.resources, runs))
+    booked = (each.resource for each in space.store.bookings.during(room.now, END_OF_TIME))
+    names = sorted(jobs if space.group else {*room.resources, *jobs, *booked})
+    return [Usage(room.resource(n), running[n], queued[n], jobs[n]) for n in names]
+
+
+def unused_resources(space: Workspace, names: list[str]) -> list[str]:
+    """A warning for each, since a mistyped one would seem free of all runs."""
+    used = _users(space, Tie.RESOURCE)
+    unused = sorted({*names} - {*used})
+    return [f"no job uses a resource {quoted(name)}.{did_you_mean(name, used)}" for name in unused]
+
+
+def list_groups(space: Workspace) -> list[Usage]:
+    room, jobs, queued = room_now(space), _users(space, Tie.GROUP), Counter[str]()
+    for lane, runs in space.store.lanes.lengths():
+        queued[lane.group] += runs
+    names = sorted({*room.groups, *jobs})
+    names += [DEFAULT_GROUP] if names and DEFAULT_GROUP not in names else []
+    return [Usage(room.group(n), room.busy[n], queued[n], jobs[n]) for n in names]
+
+
+def _users(space: Workspace, tie: str) -> dict[str, list[str]]:
+    users, sight = defaultdict(list), Sight(space)
+    for link in space.store.links.all([tie]):
+        if sight.has(link.job):
+            users[link.target].append(link.job)
+    return users

@@ -1,0 +1,90 @@
+"""What would run and what would be missed, by the daemon's own decision. Runs take no time."""
+
+from collections.abc import Iterator
+from itertools import islice
+from typing import Any, NamedTuple
+
+from cronwise.core.jobs.job import Job, State
+from cronwise.core.model.run import Status, Stretch, Trigger
+from cronwise.core.policy.catch_up import decide, due_slots, put_off_until, stretch, why_avoided
+from cronwise.core.time.instants import format_instant, format_optional
+from cronwise.core.time.windows import touching, window_at
+from cronwise.engine.runs.unrun_slots import PAUSED
+
+WOULD_RUN = "would_run"
+Span = tuple[int, int]
+
+
+class Forecast(NamedTuple):
+    job: Job
+    status: str
+    slots: Stretch
+    trigger: Trigger = Trigger.SCHEDULE
+    starts_at: int | None = None  # Of its first run.
+    reason: str | None = None
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "job": self.job.name,
+            "status": self.status,
+            "trigger": self.trigger,
+            "scheduled_at": format_instant(self.slots.first),
+            "last_scheduled_at": format_instant(self.slots.last),
+            "count": self.slots.slots,
+            "started_at": format_optional(self.starts_at),
+            "reason": self.reason,
+        }
+
+    def one_by_one(self) -> Iterator["Forecast"]:
+        """Of runs on time. Any other forecast is for one run, or would be one row of history."""
+        if self.status != WOULD_RUN or self.slots.slots == 1:
+            yield self
+            return
+        timetable = self.job.timetable()
+        for slot in islice(timetable.slots_after(self.slots.first - 1), self.slots.slots):
+            yield self._replace(slots=Stretch(slot, slot, 1), starts_at=timetable.due(slot))
+
+
+def simulate(job: Job, start: int, end: int, downs: list[Span], grace: int) -> Iterator[Forecast]:
+    """Both ends count. If it ends while the daemon is down, it goes on to the daemon's return."""
+    timetable, cursor = job.timetable(), start - 1
+    if job.spec.every and job.spec.start is None:
+        cursor = max(cursor, job.anchor)
+    if job.state == State.PAUSED:
+        if paused := stretch(timetable, cursor, min(end, job.paused_until or end)):
+            yield Forecast(job, Status.SKIPPED, paused, reason=PAUSED)
+        cursor = max(cursor, job.paused_until or end)
+    put_off_to = 0
+    while (due := timetable.due_after(cursor)) is not None and due <= end:
+        now = _first_moment_up(max(due, put_off_to), downs)
+        decision = decide(timetable, job.spec, cursor, now, grace)
+        if later := put_off_until(decision, timetable, job.spec.catch_up_hours, job.zone, now):
+            put_off_to = min(later, timetable.due_after(now) or later)
+            continue
+        if now == due and not decision.avoided:
+            # All up to the next stop is on time as well, however many slots that is.
+            stop = min([end, *(first - 1 for first, _ in downs if first > now)])
+            stop = min(
+                [stop, *(each.start - 1 for each in touching(timetable.avoided, now, stop)[:1])]
+            )
+            on_time = due_slots(timetable, cursor, max(now, stop)) or Stretch(now, now, 0)
+            yield Forecast(job, WOULD_RUN, on_time, starts_at=now)
+            cursor = on_time.last
+            continue
+        if now == due and (event := window_at(timetable.avoided, decision.cursor)):
+            stop = min([end, event.end - 1, *(first - 1 for first, _ in downs if first > now)])
+            decision = decide(timetable, job.spec, cursor, max(now, stop), grace)
+        for slots in decision.avoided:
+            yield Forecast(job, Status.SKIPPED, slots, reason=why_avoided(timetable, slots.first))
+        if decision.missed:
+            yield Forecast(job, Status.MISSED, decision.missed, reason=decision.reason)
+        for slot, trigger in decision.to_run:
+            yield Forecast(job, WOULD_RUN, Stretch(slot, slot, 1), trigger, now)
+        cursor = decision.cursor
+
+
+def _first_moment_up(instant: int, downs: list[Span]) -> int:
+    for first, back in sorted(downs):
+        if first <= instant < back:
+            instant = back
+    return instant

@@ -1,0 +1,1 @@
+"""Starting, stopping, retrying and following runs."""

@@ -1,0 +1,182 @@
+"""Asking for a backfill, and seeing or cancelling one."""
+
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from typing import Any, NamedTuple
+
+from cronwise.core.errors import BadInput, CronwiseError, Forbidden, NotFound
+from cronwise.core.jobs.backfill import Backfill, Progress, freeze_schedule, freeze_slots
+from cronwise.core.jobs.job import Job
+from cronwise.core.model.run import Stretch
+from cronwise.core.options.kinds import PAST_TIME, TIME, Context
+from cronwise.core.options.option import read_flag
+from cronwise.core.policy.catch_up import stretch
+from cronwise.core.text import counted, quoted
+from cronwise.core.time.durations import DAY, HOUR
+from cronwise.core.time.instants import format_instant, format_optional, in_zone
+from cronwise.core.time.parsing import names_a_whole_day
+from cronwise.core.time.zones import load_zone
+from cronwise.engine.flows import backfilling
+from cronwise.engine.flows.graph import FlowContext, Graph
+from cronwise.engine.workspace import Workspace
+from cronwise.operations.access.redaction import refuse_to_start_others
+from cronwise.operations.jobs.lifecycle import refuse_if_cancelled
+
+_SLOTS_COMPARED = 1000
+
+
+class Wish(NamedTuple):
+    first: int
+    last: int
+    downstream: bool = False
+    parallel: int = 1
+    only_failed: bool = False
+    others: Sequence[Job] = ()  # Further roots, so that their joins run too.
+
+
+def scheduled_job(space: Workspace, job: Job) -> Job:
+    """The job whose slots it has: itself, or the root that it follows."""
+    job.timetable()
+    roots = [root for root in Graph(space.store).roots(job.name) if root.spec.timed]
+    if not roots:
+        raise BadInput(
+            f"job {quoted(job.name)} has no schedule, and follows no job that has, "
+            "so it has no slots to fill."
+        )
+    return roots[0]
+
+
+def read_range(space: Workspace, job: Job, start: str, end: str) -> tuple[int, int]:
+    """In the zone of its slots. A day alone at the end means all of that day."""
+    context = Context(space.clock(), scheduled_job(space, job).zone)
+    first, last = (
+        read_flag("from", PAST_TIME, start, context),
+        read_flag("to", PAST_TIME, end, context),
+    )
+    if names_a_whole_day(end, context.zone):
+        next_day = in_zone(last + DAY + 12 * HOUR, load_zone(context.zone)).date()
+        last = read_flag("to", TIME, next_day.isoformat(), context) - 1
+    return first, last
+
+
+def plan_backfill(space: Workspace, job: Job, wish: Wish, now: int) -> Backfill:
+    """It is not stored, and may have no slots."""
+    refuse_if_cancelled(job)
+    if wish.last < wish.first:
+        raise BadInput("--to comes before --from.")
+    if wish.first > now:
+        raise BadInput("--from is in the future, and a backfill is for slots that have passed.")
+    root, last = scheduled_job(space, job), min(wish.last, now)
+    slots, schedule = (
+        stretch(root.timetable().unavoided(), wish.first - 1, last),
+        freeze_schedule(root),
+    )
+    if slots is None:
+        start = root.spec.start
+        hint = f" It starts at {format_instant(start)}." if start and start > wish.first else ""
+        raise BadInput(f"job {quoted(job.name)} has no slot from --from to --to.{hint}")
+    _check_roots(
+        space,
+        job,
+        wish,
+        list(islice(root.timetable().slots_after(wish.first - 1), _SLOTS_COMPARED)),
+    )
+    if wish.only_failed:
+        jobs = _jobs(space, job, wish)
+        failed = space.store.backfills.failed_slots([each.id for each in jobs], wish.first, last)
+        failed = [slot for slot in failed if root.timetable().after(slot - 1) == slot]
+        slots, schedule = Stretch(slots.first, slots.last, len(failed)), freeze_slots(failed)
+    how = (wish.parallel, wish.downstream, Progress.RUNNING)
+    others = [other.id for other in wish.others]
+    return Backfill(0, job.id, now, schedule, *slots, *how, cursor=slots.first - 1, others=others)
+
+
+def _jobs(space: Workspace, job: Job, wish: Wish) -> list[Job]:
+    roots = [job, *wish.others]
+    return Graph(space.store).members(*(root.name for root in roots)) if wish.downstream else roots
+
+
+def _check_roots(space: Workspace, job: Job, wish: Wish, slots: list[int]) -> None:
+    for other in wish.others:
+        refuse_if_cancelled(other)
+        timetable = scheduled_job(space, other).timetable()
+        if any(timetable.after(slot - 1) != slot for slot in slots if slot <= wish.last):
+            raise BadInput(
+                f"{quoted(other.name)} lacks slots of {quoted(job.name)}. "
+                "Name the job with the fewest slots first, or backfill them apart."
+            )
+
+
+def joins_left_out(space: Workspace, job: Job, wish: Wish) -> Iterator[str]:
+    jobs, graph = _jobs(space, job, wish), Graph(space.store)
+    names, roots = {each.name for each in jobs}, {job.id, *(each.id for each in wish.others)}
+    for join in (each for each in jobs if each.id not in roots):
+        if outside := [name for name in graph.upstream(join.name) if name not in names]:
+            yield (
+                f"{join.name} will be skipped, as it also waits for {outside[0]}. "
+                f"To run it, name {outside[0]} as well."
+            )
+
+
+def start_backfill(space: Workspace, reference: str, wish: Wish) -> Backfill:
+    with space.change() as now:
+        store, job = space.store, space.job(reference)
+        if wish.downstream:
+            refuse_to_start_others(space, job.id, *(other.id for other in wish.others))
+        backfill = plan_backfill(space, job, wish, now)
+        store.backfills.save(backfill)
+        reason = f"{counted(backfill.total, 'slot')} from {format_instant(backfill.first)}"
+        _note(space, "backfill.started", job, backfill, now, reason)
+        backfilling.advance(FlowContext(store, space.config, now), backfill, [])
+    return find_backfill(space, str(backfill.id))
+
+
+def cancel_backfill(space: Workspace, reference: str, job_id: int | None = None) -> Backfill:
+    with space.change() as now:
+        store, backfill = space.store, find_backfill(space, reference)
+        if job_id not in (None, backfill.job_id):
+            raise BadInput(f"backfill {backfill.id} is of another job. See `cronwise backfills`.")
+        if backfill.state != Progress.RUNNING:
+            raise CronwiseError(f"backfill {backfill.id} is {backfill.state} already.")
+        job = space.job(str(backfill.job_id))
+        if not all(map(space.sees, backfill.others)):
+            raise Forbidden("the backfill is also of another group's job.")
+        _note(space, "backfill.cancelled", job, backfill, now)
+        reason = f"backfill {backfill.id} was cancelled by {space.actor}"
+        backfilling.cancel(FlowContext(store, space.config, now), job, backfill, reason)
+    return find_backfill(space, reference)
+
+
+def _note(
+    space: Workspace, kind: str, job: Job, backfill: Backfill, now: int, reason: str | None = None
+) -> None:
+    space.store.events.add(
+        now, kind, job.id, job.name, backfill=backfill.id, by=space.actor, reason=reason
+    )
+
+
+def find_backfill(space: Workspace, reference: str) -> Backfill:
+    is_id = reference.isdecimal() and len(reference) < 18
+    backfill = space.store.backfills.get(int(reference)) if is_id else None
+    if backfill is None or not space.sees(backfill.job_id):
+        raise NotFound(f"no backfill {quoted(reference)}. `cronwise backfills` shows their ids.")
+    return backfill
+
+
+def backfill_to_json(backfill: Backfill, job: str) -> dict[str, Any]:
+    return {
+        "id": backfill.id or None,
+        "job": job,
+        "state": backfill.state,
+        "from": format_instant(backfill.first),
+        "to": format_instant(backfill.last),
+        "downstream": bool(backfill.downstream),
+        "parallel": backfill.parallel,
+        "total": backfill.total,
+        "running": len(backfill.open_slots),
+        "succeeded": backfill.succeeded,
+        "failed": backfill.failed,
+        "skipped": backfill.skipped,
+        "created_at": format_instant(backfill.created_at),
+        "finished_at": format_optional(backfill.finished_at),
+    }

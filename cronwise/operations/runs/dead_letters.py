@@ -1,0 +1,114 @@
+"""Runs whose last attempt failed, which stay on a list until they are retried or dismissed."""
+
+from cronwise.core.errors import BadInput
+from cronwise.core.model.graph import EDGES
+from cronwise.core.model.run import FAILURES, UNFINISHED, Run, Status, Wait
+from cronwise.engine.flows.control import is_setback, results, resume
+from cronwise.engine.flows.enqueue import outer_run
+from cronwise.engine.flows.graph import FAIL_FAST, Flow, FlowContext
+from cronwise.engine.runs.transitions import move_on, queue_attempt
+from cronwise.engine.workspace import Workspace
+from cronwise.operations.access.redaction import refuse_to_start_others
+from cronwise.operations.jobs.lifecycle import refuse_if_cancelled
+
+
+def list_dead(space: Workspace, job: str | None) -> list[Run]:
+    return space.store.history.dead(None if job is None else space.job(job).id)
+
+
+def can_resume_flow(space: Workspace, run: Run) -> bool:
+    """Whether retrying it with `downstream` could run more."""
+    has_root = any(attempt.root for attempt in space.store.history.attempts(run))
+    return has_root and bool(space.store.links.to(run.job, EDGES))
+
+
+def retry_run(space: Workspace, reference: str, downstream: bool = False) -> Run:
+    """One more attempt, under the same run key and the job's definition of today.
+
+    With `downstream`, the jobs that were skipped because of it get one too.
+    """
+    store = space.store
+    with space.change() as now:
+        context, run = FlowContext(store, space.config, now), space.run(reference)
+        # An inner flow goes on only as part of the run that it is nested in.
+        while downstream and (outer := outer_run(context, Flow.of(run))) and outer.finished_at:
+            run = outer
+        attempts = store.history.attempts(run)
+        root = next((each.root for each in attempts[::-1] if each.root), run.job_id)
+        if downstream:
+            refuse_to_start_others(space, root)
+        last, job = attempts[-1], space.job(str(run.job_id))
+        failure = next((run for run in attempts[::-1] if run.status in FAILURES), None)
+        if last.status == Status.QUEUED and last.waits_for == Wait.RETRY:
+            store.waiting.hurry(last.id, now)
+            store.events.add(now, "run.hurried", job.id, job.name, last.id, by=space.actor)
+            return last
+        last, resumed = last._replace(root=root if downstream else None), []
+        if failure and last.status not in (*UNFINISHED, Status.SUCCEEDED):
+            refuse_if_cancelled(job)
+            store.history.set_unresolved(failure.id, "retrying")
+            resumed.append(queue_attempt(store, job, last, now, now, by=space.actor))
+            move_on(store, job.id, job.name, now)
+        if downstream and last.status not in UNFINISHED:
+            refuse_if_cancelled(job)
+            resumed += _resume_flow(space, context, last, is_under_way=bool(resumed))
+        if not resumed:
+            raise BadInput(
+                f"there is no failure to retry: the status of run {last.id} is {last.status}. "
+                + _advice(space, context, last._replace(root=root))
+            )
+    return space.run(str(resumed[0]))
+
+
+def _advice(space: Workspace, context: FlowContext, last: Run) -> str:
+    for run in _whole_flow(context, last):
+        if run.status in FAILURES and space.sees(run.job_id):
+            return f"In its flow, {run.job} failed: `cronwise retry {run.id} --downstream`."
+    return f"`cronwise run {last.job}` starts a new run."
+
+
+def _whole_flow(context: FlowContext, run: Run) -> list[Run]:
+    root = context.store.jobs.get(run.root or 0)
+    return results(context, context.members(root.name), Flow.of(run)) if root else []
+
+
+def _resume_flow(
+    space: Workspace, context: FlowContext, last: Run, is_under_way: bool
+) -> list[int]:
+    is_one_run = last.trace and last.slots == 1  # A pause lengthens the row that it dropped.
+    again = [last] if not is_under_way and is_setback(last) and is_one_run else []
+    again += [
+        run
+        for run in _whole_flow(context, last)
+        if run.status == Status.CANCELLED
+        and (run.stop_reason or run.reason or "").startswith(FAIL_FAST)
+    ]
+    # After a success, only a retry by hand can have left something undone.
+    is_mended = last.status == Status.SUCCEEDED and last.by_hand
+    attempts = resume(context, last, again, [last.job] if is_under_way or is_mended else [])
+    for run in attempts[:1]:
+        space.store.events.add(
+            context.now, "run.resumed", run.job_id, run.job, run.id, by=space.actor
+        )
+    return [run.id for run in attempts]
+
+
+def dismiss_runs(space: Workspace, references: list[str], job: str | None = None) -> list[Run]:
+    """With no references, every dead letter, or every one of `job`."""
+    with space.change() as now:
+        named = dict.fromkeys(_dead_attempt(space, reference) for reference in references)
+        runs = list(named) or list_dead(space, job)
+        for run in runs:
+            space.store.history.set_unresolved(run.id, None)
+            space.store.events.add(
+                now, "run.dismissed", run.job_id, run.job, run.id, by=space.actor
+            )
+    return [run._replace(unresolved=None) for run in runs]
+
+
+def _dead_attempt(space: Workspace, reference: str) -> Run:
+    run = space.run(reference)
+    for attempt in space.store.history.attempts(run):
+        if attempt.unresolved == "dead":
+            return attempt
+    raise BadInput(f"run {run.id} is not a dead letter. `cronwise dead` lists them.")

@@ -1,0 +1,103 @@
+"""Doing a daemon's work for some runs, while there is no daemon."""
+
+from cronwise.alerts.outbox import send_due
+from cronwise.background.observers import observe_all
+from cronwise.background.settle import new_collector
+from cronwise.core.errors import CronwiseError
+from cronwise.core.model.run import Run
+from cronwise.engine.dispatch import Dispatcher
+from cronwise.engine.waits import look_at_waiting
+from cronwise.engine.workspace import Workspace
+from cronwise.runner.link import RunnerLink
+
+_MOST_RUNNERS = 3
+
+
+class StandIn:
+    def __init__(self, space: Workspace) -> None:
+        self._space = space
+        self._collector = new_collector(space)
+        self._dispatcher = Dispatcher(space)
+        self._link: RunnerLink | None = None
+        self._launched = 0
+        self._news_at = space.clock()
+        self._job_ids: set[int] = set()  # Whose alerts it sends.
+        self._run_id = 0  # To name in an error.
+
+    def work_for(self, runs: list[Run]) -> None:
+        """One pass. Call it until they have ended."""
+        space, self._run_id = self._space, runs[0].id
+        self._job_ids.update(run.job_id for run in runs)
+        if not self._take_over():
+            return
+        # Also those that they are queued behind, which no one else would start.
+        lines = map(space.store.history.unfinished_of, {run.job_id for run in runs if run.held})
+        ids = [run.id for line in (runs, *lines) for run in line]
+        self._dispatcher.forget_settings()
+        now = space.clock()
+        if space.store.waiting.due(now, 1, ids) or self._dispatcher.choose(now, ids)[0]:
+            link = self._runner()
+            with space.change() as now:
+                orders = look_at_waiting(space, link.name, now, ids)
+                orders += self._dispatcher.start(link.name, now, ids)
+            link.send(orders)
+        self._send_alerts()
+
+    def deliver(self) -> bool:
+        """One pass at their jobs' alerts. Says whether any is on its way."""
+        if not self._take_over():
+            return False
+        self._send_alerts()
+        letters = self._space.store.outbox.unsent()
+        return any(
+            each.state == "sending" and each.target.job_id in self._job_ids for each in letters
+        )
+
+    def _take_over(self) -> bool:
+        if self._link:
+            self._link.flush()
+        if not self._space.must_stand_in():
+            return False
+        self._collector.settle()
+        return True
+
+    def _send_alerts(self) -> None:
+        """Only what was due at the latest news, so one that fails is left to a daemon."""
+        space = self._space
+        if space.store.events.has_unobserved():
+            with space.store.transaction():
+                observe_all(space)
+            self._news_at = space.clock()
+        pending = (each for each in space.store.outbox.unsent() if each.state == "pending")
+        for job_id in self._job_ids & {
+            e.target.job_id for e in pending if e.due_at <= self._news_at
+        }:
+            link = self._runner()
+            with space.change():
+                orders = send_due(space, link.name, self._news_at, job_id)
+            link.send(orders)
+
+    def _runner(self) -> RunnerLink:
+        if self._link:
+            journal = self._collector.journal(self._link.name)
+            if journal and journal.alive:
+                return self._link
+            self._link.close()
+            self._link = None
+        cause: str | None = "it keeps dying"
+        if self._launched < _MOST_RUNNERS:
+            self._launched += 1
+            try:
+                self._link = RunnerLink(self._space.home)
+                return self._link
+            except OSError as error:
+                cause = error.strerror
+        raise CronwiseError(
+            f"cannot start a runner: {cause}. The run stays queued, "
+            f"unless you drop it with `cronwise kill --run {self._run_id}`."
+        )
+
+    def close(self) -> None:
+        if self._link:
+            self._link.close()
+        self._collector.close()

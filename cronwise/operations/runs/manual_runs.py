@@ -1,0 +1,102 @@
+"""Starting and stopping runs by hand."""
+
+import time
+from contextlib import closing, suppress
+from dataclasses import replace
+
+from cronwise.background.retention import prune
+from cronwise.background.settle import new_collector
+from cronwise.core.errors import CronwiseError
+from cronwise.core.model.origins import new_manual_origin
+from cronwise.core.model.run import UNFINISHED, Run, Status, Trigger
+from cronwise.core.policy.wait_state import waits_for
+from cronwise.core.text import quoted
+from cronwise.engine.runs.admission import Moment, enqueue
+from cronwise.engine.runs.transitions import drop_queued, move_on, note_stop, stop_run, stop_running
+from cronwise.engine.workspace import Workspace
+from cronwise.host.pause import pause
+from cronwise.operations.access.redaction import refuse_to_start_others
+from cronwise.operations.jobs.lifecycle import refuse_if_cancelled
+from cronwise.operations.runs.wait import POLL
+from cronwise.store.db.database import StoreUnavailable
+
+
+def request_run(space: Workspace, reference: str, downstream: bool = False) -> Run:
+    """Queue a run for now, under the job's overlap policy, leaving its schedule alone."""
+    workers = (space.daemon() or {}).get("workers", space.config.workers)
+    with space.change() as now:
+        job = space.job(reference)
+        refuse_if_cancelled(job)
+        if downstream:
+            refuse_to_start_others(space, job.id)
+        moment = Moment(now, new_manual_origin(), replace(space.config, workers=workers or 1))
+        run_id = enqueue(space.store, job, [(now, Trigger.MANUAL)], moment, alone=not downstream)
+        space.store.events.add(now, "run.requested", job.id, job.name, run_id, by=space.actor)
+        return space.run(str(run_id))
+
+
+def tidy_without_daemon(space: Workspace) -> None:
+    """Retention must hold for those who only ever use `cronwise run`, too."""
+    if space.must_stand_in():
+        with suppress(StoreUnavailable):
+            for _ in prune(space):
+                pass
+
+
+def kill_job(space: Workspace, reference: str) -> list[Run]:
+    with space.change() as now:
+        job, reason = space.job(reference), f"killed by {space.actor}"
+        running = stop_running(space.store, job, reason, now)
+        running += drop_queued(
+            space.store,
+            job,
+            Status.CANCELLED,
+            reason,
+            now,
+            _waits_for_more_than_a_worker,
+        )
+        note_stop(space.store, running, space.actor, now)
+        move_on(space.store, job.id, job.name, now)
+    if not running:
+        raise CronwiseError(f"job {quoted(job.name)} is not running.")
+    return _pass_on(space, running)
+
+
+def _waits_for_more_than_a_worker(run: Run) -> bool:
+    return waits_for(run) not in ("worker", "earlier_run")
+
+
+def kill_run(space: Workspace, reference: str) -> list[Run]:
+    with space.change() as now:
+        run = space.run(reference)
+        if run.status not in UNFINISHED:
+            raise CronwiseError(f"run {run.id} is not running: its status is {run.status}.")
+        note_stop(space.store, [run], space.actor, now)
+        stop_run(space.store, run.id, f"killed by {space.actor}", now)
+    return _pass_on(space, [run])
+
+
+def out_of_reach(space: Workspace, runs: list[Run]) -> list[str]:
+    """A warning for each silent worker that has one of them."""
+    nodes, ids = (
+        space.store.cluster.nodes.all() if space.store.cluster else [],
+        {r.id for r in runs},
+    )
+    return [
+        f"{node.name} is silent, so its runs stop only when their lease ends."
+        for node in nodes
+        if node.state(space.clock()) == "silent"
+        and any(claim.id in ids for claim in space.store.queue.claims(node.key))
+    ]
+
+
+def _pass_on(space: Workspace, runs: list[Run]) -> list[Run]:
+    """Tell the runners, and give the runs a moment, since most end at once."""
+    deadline = time.monotonic() + 0.5
+    with closing(new_collector(space)) as collector:
+        while True:
+            collector.settle()
+            runs = [space.store.history.get(run.id) or run for run in runs]
+            if time.monotonic() > deadline or all(run.status not in UNFINISHED for run in runs):
+                return runs
+            pause(POLL)

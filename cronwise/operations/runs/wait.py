@@ -1,0 +1,122 @@
+"""Waiting for the runs that one request leads to. With no daemon, it also makes them happen."""
+
+from collections.abc import Callable, Iterator
+from contextlib import closing, suppress
+
+from cronwise.core.model.origins import backfill_origin, inner_origin, outer_of
+from cronwise.core.model.run import Run, Status, Wait
+from cronwise.engine.flows.graph import Graph
+from cronwise.engine.log_source import log_reader
+from cronwise.engine.runs.transitions import stop_run
+from cronwise.engine.workspace import Workspace
+from cronwise.host.pause import pause
+from cronwise.operations.runs.inline import StandIn
+from cronwise.store.db.database import StoreUnavailable
+from cronwise.store.store import Store
+
+POLL = 0.02
+
+
+class Sequel:
+    """The runs of one origin, at one slot or at all, with the flows that are nested in them."""
+
+    def __init__(self, store: Store, first: list[Run], slot: int | None, job_ids: set[int]) -> None:
+        """With no `job_ids`, every run of the origin counts."""
+        self._store, self._slot, self._job_ids = store, slot, job_ids
+        self._origin = first[0].origin if first else ""
+        self._from_id = min((run.id for run in first), default=store.history.next_id())
+        self.runs: dict[int, Run] = {}  # Until whoever follows them takes them out.
+
+    @classmethod
+    def of_run(cls, space: Workspace, first: Run) -> "Sequel":
+        store, root = space.store, space.store.jobs.get(first.root or 0)
+        members = Graph(store).members(root.name) if root else []
+        job_ids = {first.job_id, *(job.id for job in members)}
+        others = store.flows.unfinished(first.origin, first.slot) if root else []
+        return cls(store, [first, *others], first.slot, job_ids)
+
+    @classmethod
+    def of_backfill(cls, space: Workspace, backfill_id: int) -> "Sequel":
+        return cls(
+            space.store, space.store.flows.unfinished_in(backfill_origin(backfill_id)), None, set()
+        )
+
+    def refresh(self) -> None:
+        """Known runs first: what follows one is committed with its end, so it cannot be missed."""
+        history, known = self._store.history, self.unfinished
+        gone = {run.id: run._replace(status=Status.LOST, finished_at=0) for run in known}
+        self.runs |= gone | {run.id: run for run in history.these(gone)}
+        while self._from_id < (next_id := history.next_id()):
+            found = self._store.flows.under(self._origin, self._slot, self._from_id, next_id)
+            self.runs |= {run.id: run for run in found if self._is_ours(run)}
+            self._from_id = next_id
+
+    def _is_ours(self, run: Run) -> bool:
+        """The schedule is the origin of other flows too."""
+        origin, job_id = run.origin, run.job_id
+        while origin != self._origin and (outer := outer_of(origin)):
+            origin, job_id = outer
+        return not self._job_ids or job_id in self._job_ids
+
+    @property
+    def unfinished(self) -> list[Run]:
+        return [run for run in self.runs.values() if run.finished_at is None]
+
+
+def work_until_over(
+    space: Workspace, sequel: Sequel, interrupted: Callable[[], bool]
+) -> Iterator[None]:
+    """Yields after each look, until nothing is unfinished and its alerts are on their way."""
+    with closing(StandIn(space)) as stand_in:
+        sequel.refresh()
+        while sequel.unfinished:
+            with suppress(StoreUnavailable):  # The journal keeps the results meanwhile.
+                if interrupted():
+                    _stop(space, [run for run in sequel.unfinished if not run.stop_reason])
+                stand_in.work_for(sequel.unfinished)
+            yield
+            pause(POLL)
+            sequel.refresh()
+        yield
+        with suppress(StoreUnavailable):  # The outbox keeps them meanwhile.
+            while stand_in.deliver() and not interrupted():
+                pause(POLL)
+
+
+def _stop(space: Workspace, runs: list[Run]) -> None:
+    if runs:
+        with space.change() as now:
+            for run in runs:
+                stop_run(space.store, run.id, f"killed by {space.actor}", now)
+
+
+def see_through(
+    space: Workspace, first: Run, interrupted: Callable[[], bool]
+) -> Iterator[bytes | Run]:
+    """Yield each run as it starts, then its output, then the run as it ended.
+
+    Runs that go side by side are told of one after the other.
+    """
+    sequel, shown, log = Sequel.of_run(space, first), None, None
+    for _ in work_until_over(space, sequel, interrupted):
+        while run := sequel.runs.get(shown or 0) or _next_to_show(sequel):
+            if log is None or shown != run.id:
+                shown, log = run.id, log_reader(space, run)
+                if run.started_at is not None and run.waits_for != Wait.FLOW:
+                    yield run._replace(status=Status.RUNNING)
+            yield from log.read(run.output_size)
+            if run.finished_at is None:
+                break
+            yield sequel.runs.pop(run.id)
+
+
+def _next_to_show(sequel: Sequel) -> Run | None:
+    """A nested flow comes after what is in it."""
+    begun = [run for run in sequel.runs.values() if run.status != Status.QUEUED]
+    nests = [run for run in begun if run.waits_for == Wait.FLOW and run.started_at is not None]
+    ended = [run for run in nests if run.finished_at is not None]
+    for nest in reversed(ended):
+        inner = f"{inner_origin(nest.origin, nest.job_id)}/"
+        if not any(f"{run.origin}/".startswith(inner) for run in begun):
+            return nest
+    return next((run for run in begun if run not in nests), None)

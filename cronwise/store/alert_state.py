@@ -1,0 +1,58 @@
+"""What alerting remembers of each job. Unlike history, it is never pruned."""
+
+from typing import NamedTuple
+
+from cronwise.store.db.database import Database
+
+
+class Watch(NamedTuple):
+    succeeded_at: int | None = None
+    troubled: bool = False
+    overdue_at: int | None = None  # By `--expect-every`.
+
+
+class Watches:
+    def __init__(self, db: Database) -> None:
+        self._db = db
+
+    def get(self, job_id: int) -> Watch:
+        rows = self._db.rows(
+            "SELECT succeeded_at, troubled, overdue_at FROM watches WHERE job_id = ?", [job_id]
+        )
+        return Watch(*rows[0]) if rows else Watch()
+
+    def save(self, job_id: int, watch: Watch) -> None:
+        self._db.put("watches", "job_id, succeeded_at, troubled, overdue_at", job_id, *watch)
+
+    def note_success(self, job_id: int, at: int, overdue_at: int | None) -> bool:
+        """Says whether the job was troubled, which it then no longer is."""
+        is_plain = self._db.execute(
+            "INSERT INTO watches VALUES (?1, ?2, FALSE, ?3) ON CONFLICT (job_id)"
+            " DO UPDATE SET succeeded_at = ?2, overdue_at = ?3 WHERE NOT watches.troubled",
+            [job_id, at, overdue_at],
+        )
+        if not is_plain:
+            self.save(job_id, Watch(at, False, overdue_at))
+        return not is_plain
+
+    def next_deadline(self) -> int | None:
+        soonest: int | None = self._db.value(
+            "SELECT min(overdue_at) FROM watches WHERE overdue_at IS NOT NULL"
+        )
+        return soonest
+
+    def overdue(self, now: int, limit: int) -> list[int]:
+        query = "SELECT job_id FROM watches WHERE overdue_at <= ? LIMIT ?"
+        return [job_id for (job_id,) in self._db.rows(query, [now, limit])]
+
+    def expecting_after(self, instant: int) -> list[int]:
+        query = "SELECT job_id FROM watches WHERE overdue_at > ?"
+        return [job_id for (job_id,) in self._db.rows(query, [instant])]
+
+    def last_successes(self) -> list[tuple[str, int]]:
+        """By name. Zero for a live job that has yet to succeed, so that a rule can match it."""
+        return self._db.rows(
+            "SELECT CAST(name AS TEXT), coalesce(succeeded_at, 0) FROM jobs"
+            " LEFT JOIN watches ON job_id = id WHERE state IN ('active', 'paused')"
+            " OR (state = 'done' AND succeeded_at > 0) ORDER BY name"
+        )

@@ -1,0 +1,41 @@
+"""Copying the database out, and making a copy fit to take its place."""
+
+from cronwise.store.db.database import Database
+from cronwise.store.db.sqlite import Sqlite
+
+
+class Copies:
+    def __init__(self, db: Database) -> None:
+        self._db = db
+
+    def write(self, path: str) -> None:
+        """One consistent state, into an empty file. It holds up no writer."""
+        self._db.copy_to(path)
+
+    def last_ids(self) -> dict[str, int]:
+        return self._db.last_ids()
+
+    def use_ids_after(self, last_ids: dict[str, int]) -> None:
+        """An id is never reused, even one that was given out after the backup."""
+        own = self.last_ids()
+        for table, last in last_ids.items():
+            self._db.set_last_id(table, max(last, own.get(table, 0)))
+
+    def take_over(self, source: "Copies") -> None:
+        """Every row of a SQLite database, in place of our own. Call in a transaction of each."""
+        assert isinstance(source._db, Sqlite)
+        for table, columns in source._db.columns().items():
+            rows = source._db.stream(f"SELECT {', '.join(columns)} FROM {table}")
+            self._db.fill(table, columns, rows)
+        self.use_ids_after(source.last_ids())
+
+    def cursors(self) -> dict[int, int]:
+        return dict(self._db.rows("SELECT id, cursor FROM jobs WHERE typeof(cursor) = 'integer'"))
+
+    def drop_work_in_hand(self) -> None:
+        self._db.execute("DELETE FROM errands")
+        self._db.execute("DELETE FROM outbox")
+
+    def runs_with_logs(self) -> list[tuple[int, int]]:
+        """As job and run ids."""
+        return self._db.rows("SELECT job_id, id FROM runs WHERE log_size > 0")

@@ -1,0 +1,29 @@
+"""How many runs of each job have failed in a row, and whether that has opened its breaker."""
+
+from typing import NamedTuple
+
+from cronwise.store.db.database import Database
+
+
+class Streak(NamedTuple):
+    failures: int = 0
+    open_until: int | None = None
+
+
+class Streaks:
+    def __init__(self, db: Database) -> None:
+        self._db = db
+
+    def get(self, job_id: int) -> Streak:
+        rows = self._db.rows("SELECT failures, open_until FROM streaks WHERE job_id = ?", [job_id])
+        return Streak(*rows[0]) if rows else Streak()
+
+    def all(self) -> dict[int, Streak]:
+        rows = self._db.rows("SELECT job_id, failures, open_until FROM streaks")
+        return {job_id: Streak(*rest) for job_id, *rest in rows}
+
+    def save(self, job_id: int, streak: Streak) -> None:
+        if streak.failures:
+            self._db.put("streaks", "job_id, failures, open_until", job_id, *streak)
+        else:
+            self._db.execute("DELETE FROM streaks WHERE job_id = ?", [job_id])

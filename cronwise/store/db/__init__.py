@@ -1,0 +1,1 @@
+"""The interface to a database, and its implementation on SQLite."""

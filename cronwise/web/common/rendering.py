@@ -1,0 +1,66 @@
+"""Filling in the templates. Whatever goes into one is escaped, unless it is marked as markup."""
+
+import re
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup, escape
+from starlette.requests import Request
+from starlette.responses import HTMLResponse
+
+from cronwise.core.model.tokens import Right
+from cronwise.core.text import counted, printable
+from cronwise.core.time import display
+from cronwise.core.time.durations import rough_duration
+from cronwise.core.time.instants import format_instant
+from cronwise.operations.insight import phrases
+from cronwise.web.common.assets import SCRIPT, STYLE
+
+
+def visible(text: str) -> str:
+    """With controls, direction overrides and bytes that are not UTF-8 spelled out."""
+    return re.sub(r"[^\n\t]+", lambda part: printable(part[0]), text)
+
+
+def _finalize(value: object) -> object:
+    return visible(value) if isinstance(value, str) and not isinstance(value, Markup) else value
+
+
+def _sentence(text: str) -> Markup:
+    """Our messages begin in lower case, and put commands between backticks."""
+    escaped = str(escape(visible(text[:1].upper() + text[1:])))
+    return Markup(re.sub("`([^`]+)`", r"<code>\1</code>", escaped))
+
+
+_TEMPLATES = Environment(
+    loader=PackageLoader("cronwise.web"),
+    autoescape=True,
+    finalize=_finalize,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+_TEMPLATES.filters |= {
+    "sentence": _sentence,
+    "iso": format_instant,
+    "duration": rough_duration,
+    "number": "{:,}".format,
+}
+_TEMPLATES.globals |= {
+    "style": Markup(STYLE),
+    "script": Markup(SCRIPT),
+    "display": display,
+    "phrases": phrases,
+    "counted": counted,
+    "Right": Right,
+}
+
+
+def render(request: Request, template: str, status: int = 200, /, **values: Any) -> HTMLResponse:
+    visit = getattr(request.state, "visit", None)
+    common = {"visit": visit, "path": request.scope["path"], "status": status}
+    if visit:
+        space = request.state.space
+        common |= {"now": space.clock(), "zone": space.system_zone(), "may": visit.token.may}
+        common["has_daemon"] = space.daemon() is not None
+    return HTMLResponse(_TEMPLATES.get_template(template).render(common | values), status)

@@ -1,0 +1,100 @@
+"""The page of one job, and of one run."""
+
+import re
+from typing import NamedTuple
+
+from fastapi import APIRouter, Request, Response
+
+from cronwise.core.jobs.job import Job
+from cronwise.core.jobs.spec import OPTIONS, SCHEDULE
+from cronwise.core.model.graph import EDGES, TO_JOBS
+from cronwise.core.model.run import Run
+from cronwise.engine.log_source import end_of_log
+from cronwise.engine.runs import breaker
+from cronwise.engine.workspace import Workspace
+from cronwise.operations.access.redaction import Sight
+from cronwise.operations.insight.reports import coming_runs, report_job
+from cronwise.operations.insight.why.slots import explain, explain_run
+from cronwise.operations.jobs.link_checks import named_jobs
+from cronwise.operations.jobs.warnings import job_warnings
+from cronwise.operations.runs.dead_letters import can_resume_flow
+from cronwise.web.common.access import Reader
+from cronwise.web.common.rendering import render
+from cronwise.web.pages.job_form import as_typed
+from cronwise.web.shapes.chart import duration_chart
+
+_HISTORY, _CHARTED = 10, 40
+_LINES, _SIZE = 500, 100_000
+
+routes = APIRouter()
+
+
+class Log(NamedTuple):
+    run: Run
+    text: str  # Its end. The script streams that of a run that is still going.
+    is_whole: bool
+    lines: int = _LINES
+
+
+def _log(space: Workspace, run: Run) -> Log:
+    text = end_of_log(space, run, _LINES, _SIZE)
+    is_whole = run.output_size <= _SIZE and text.count("\n") + 1 < _LINES
+    return Log(run, re.sub(r"\x1b\[[0-9;?]*[A-Za-z]", "", text), is_whole)
+
+
+def _settings(job: Job) -> list[tuple[str, str]]:
+    """Those that are not at their default, and that the schedule in words leaves out."""
+    values = {} if job.problem() else job.spec.stored()
+    return [
+        (OPTIONS[name].flag[2:], as_typed(OPTIONS[name], value))
+        for name, value in values.items()
+        if OPTIONS[name].section != SCHEDULE and name != "description"
+    ]
+
+
+@routes.get("/jobs/{reference}")
+def job_page(request: Request, space: Reader, reference: str) -> Response:
+    store, sight, stored = space.store, Sight(space), space.job(reference)
+    job, story = sight.job(stored), explain(space, stored, None)
+    report, latest = report_job(space, job), store.history.latest_started(job.id)
+    runs = list(map(sight.run, store.history.newest(job.id, limit=5 * _CHARTED)))
+    is_readable = report.problem is None
+    dead = next((run for run in story.runs if run.unresolved == "dead"), None)
+    return render(
+        request,
+        "job.html",
+        job=job,
+        zone=story.zone,
+        report=report,
+        story=story.sentences,
+        dead=dead,
+        can_resume=dead and can_resume_flow(space, dead),
+        warnings=job_warnings(space, job.spec) if is_readable else [],
+        coming=coming_runs(job, story.now, 3) if report.next_run_at else [],
+        settings=_settings(job),
+        runs=runs[:_HISTORY],
+        chart=duration_chart([run for run in runs if run.duration is not None][:_CHARTED][::-1]),
+        log=latest and _log(space, latest),
+        is_running=any(run.status == "running" for run in runs),
+        is_tripped=breaker.open_until(store, job) is not None,
+        has_followers=bool(store.links.to(job.name, EDGES)),
+        is_in_a_flow=bool(
+            store.links.to(job.name, TO_JOBS) or (is_readable and named_jobs(job.spec))
+        ),
+    )
+
+
+@routes.get("/runs/{reference}")
+def run_page(request: Request, space: Reader, reference: str) -> Response:
+    run = space.run(reference)
+    story, sight = explain_run(space, run), Sight(space)
+    return render(
+        request,
+        "run.html",
+        run=sight.run(run),
+        zone=story.zone,
+        story=story.sentences,
+        attempts=list(map(sight.run, story.runs[::-1])),
+        log=_log(space, run),
+        can_resume=can_resume_flow(space, run),
+    )

@@ -1,0 +1,55 @@
+"""The pages that are drawn: flows, and the week."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Query, Request, Response
+
+from cronwise.core.time.instants import in_zone
+from cronwise.core.time.names import short_day
+from cronwise.core.time.zones import load_zone
+from cronwise.operations.access.redaction import Sight
+from cronwise.operations.insight.graphs import picture
+from cronwise.operations.planning.agenda import agenda, days_ahead
+from cronwise.web.common.access import Reader
+from cronwise.web.common.rendering import render
+from cronwise.web.pages.lists import PAGE, next_page
+from cronwise.web.shapes.graph import lay_out
+from cronwise.web.shapes.timeline import Timeline
+
+_MOST_DRAWN = 120
+
+routes = APIRouter()
+
+
+@routes.get("/flows")
+def flows(request: Request, space: Reader, job: str = "") -> Response:
+    found = picture(space, job or None, _MOST_DRAWN)
+    owner = space.job(job) if job else None
+    return render(request, "flows.html", drawings=lay_out(found), picture=found, job=owner)
+
+
+@routes.get("/week")
+def week(
+    request: Request,
+    space: Reader,
+    weeks: Annotated[int, Query(ge=-520, le=520)] = 0,
+    search: str = "",
+    after: str = "",
+) -> Response:
+    """Seven days from today's midnight, or so many weeks from it."""
+    store, now, zone = space.store, space.clock(), space.system_zone()
+    midnights = [days_ahead(now, 7 * weeks + day, zone, from_midnight=True) for day in range(8)]
+    start, end = midnights[0], midnights[-1]
+    found = store.listing.jobs(space.group, False, search.strip(), after, PAGE + 1)
+    jobs, timeline = found[:PAGE], Timeline(start, end, now, zone)
+    for job in jobs if start < now else []:
+        timeline.add_runs(job, map(Sight(space).run, store.history.touching(job.id, start, end)))
+    if now < end:
+        timeline.add_expected(agenda(space, max(start, now), end, jobs)[0])
+    days = [short_day(in_zone(midnight, load_zone(zone))) for midnight in midnights[:-1]]
+    more = next_page(request, found, "after", lambda job: job.name)
+    values = {"weeks": weeks, "search": search, "more": more, "is_paged": bool(more or after)}
+    edges = [timeline.place(midnight) for midnight in midnights[1:-1]]
+    return render(
+        request, "week.html", jobs=jobs, timeline=timeline, days=days, edges=edges, **values
+    )
