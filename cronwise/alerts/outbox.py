@@ -25,12 +25,12 @@ from cronwise.core.text import to_bytes
 from cronwise.core.time.durations import MINUTE, SECOND
 from cronwise.core.time.instants import parse_instant
 from cronwise.core.urls import masked_url
-from cronwise.engine.orders import errand_order
+from cronwise.engine.orders import task_order
 from cronwise.engine.workspace import Workspace
 from cronwise.host.accounts import own_home
 from cronwise.host.config import Config
 from cronwise.runner.orders import RUN_KEY_VARIABLE, Start
-from cronwise.store.outbox import Letter
+from cronwise.store.outbox import Delivery
 
 _AT_ONCE = 8
 _PATIENCE = MINUTE
@@ -98,7 +98,7 @@ def _family(kind: str) -> str:
     return Kind.FAILED if kind in RUN_FAILURES else kind
 
 
-def _is_stale(letter: Letter, news: Alert, window: int, now: int) -> bool:
+def _is_stale(letter: Delivery, news: Alert, window: int, now: int) -> bool:
     """No longer true, unless a failure that is still owed. Or sent too long ago to matter."""
     if letter.state != "pending":
         return letter.state == "sent" and letter.due_at <= now - window
@@ -115,7 +115,7 @@ def withdraw_repeats(space: Workspace, job: Job, news: Alert, now: int) -> None:
 
 
 def has_room(space: Workspace) -> int:
-    return _AT_ONCE - sum(errand.alert_id is not None for errand in space.store.errands.all())
+    return _AT_ONCE - sum(task.alert_id is not None for task in space.store.tasks.all())
 
 
 def send_due(space: Workspace, runner: str, now: int, job_id: int | None = None) -> list[Start]:
@@ -126,7 +126,7 @@ def send_due(space: Workspace, runner: str, now: int, job_id: int | None = None)
         if letter.alert.kind == Kind.REMINDER and not _still_comes(job, letter.alert, now):
             store.outbox.delete([letter])
         elif address := _address(space, job, letter):
-            number = store.errands.add(runner, alert_id=letter.id)
+            number = store.tasks.add(runner, alert_id=letter.id)
             orders.append(_order(space, number, job, letter, address))
         else:
             _drop(space, job, letter, "its target was removed", now)
@@ -143,24 +143,24 @@ def _still_comes(job: Job | None, reminder: Alert, now: int) -> bool:
     return job.state != State.CANCELLED and not is_paused and job.timetable().unavoided().has(slot)
 
 
-def _address(space: Workspace, job: Job | None, letter: Letter) -> str | None:
+def _address(space: Workspace, job: Job | None, letter: Delivery) -> str | None:
     """If it has gone, the job's last one: so mending a wrong URL lets what waits through."""
     found = targets(space.config, job, letter.target.channel)
     same = [each for each in found if _fingerprint(each) == letter.target.fingerprint]
     return next(reversed(same or found), None)
 
 
-def _order(space: Workspace, number: int, job: Job | None, letter: Letter, address: str) -> Start:
+def _order(space: Workspace, number: int, job: Job | None, letter: Delivery, address: str) -> Start:
     channel, alert = letter.target.channel, letter.alert
     facts = {RUN_KEY_VARIABLE: f"{space.store.instance}-alert-{letter.id}"}
     if channel in ("notify", "ping"):
-        order = errand_order(space, number, JobSpec(), "", facts, _PATIENCE)
+        order = task_order(space, number, JobSpec(), "", facts, _PATIENCE)
         # As input, since arguments would show the URL to everyone in `ps`.
         message = json.dumps([channel, address, alert])
         return order._replace(argv=[sys.executable, "-m", "cronwise.alerts"], stdin=message)
     spec = job.spec if job and _own(job, channel) else JobSpec(cwd=own_home())
     facts |= alert.variables(os.uname().nodename)
-    return errand_order(space, number, spec, address, facts, _PATIENCE)
+    return task_order(space, number, spec, address, facts, _PATIENCE)
 
 
 def delivery_tried(space: Workspace, letter_id: int, trouble: str | None, now: int) -> None:
@@ -185,14 +185,14 @@ def delivery_tried(space: Workspace, letter_id: int, trouble: str | None, now: i
         _announce(space, job, letter, "alert.delayed", trouble, now)
 
 
-def _drop(space: Workspace, job: Job | None, letter: Letter, reason: str, now: int) -> None:
+def _drop(space: Workspace, job: Job | None, letter: Delivery, reason: str, now: int) -> None:
     space.store.outbox.delete([letter])
     if job:
         _announce(space, job, letter, "alert.dropped", reason, now)
 
 
 def _announce(
-    space: Workspace, job: Job, letter: Letter, kind: str, reason: str | None, now: int
+    space: Workspace, job: Job, letter: Delivery, kind: str, reason: str | None, now: int
 ) -> None:
     to, alert = describe_target(space, job, letter), letter.alert
     space.store.events.add(
@@ -200,7 +200,7 @@ def _announce(
     )
 
 
-def describe_target(space: Workspace, job: Job, letter: Letter) -> str:
+def describe_target(space: Workspace, job: Job, letter: Delivery) -> str:
     channel = letter.target.channel
     if channel in ("notify", "ping") and (url := _address(space, job, letter)):
         return masked_url(url)

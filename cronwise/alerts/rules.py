@@ -51,7 +51,7 @@ def _reminder(job: Job, alert: Alert, slot: str) -> Alert:
 
 
 def expect_afresh(space: Workspace, job: Job, since: int, now: int) -> None:
-    watches = space.store.watches
+    watches = space.store.alert_states
     watches.save(job.id, watches.get(job.id)._replace(overdue_at=_deadline(job, since, now)))
 
 
@@ -61,7 +61,9 @@ def _deadline(job: Job, since: int, now: int) -> int | None:
 
 
 def _on_success(space: Workspace, job: Job, alert: Alert, now: int) -> None:
-    recovered = space.store.watches.note_success(job.id, alert.at, _deadline(job, alert.at, now))
+    recovered = space.store.alert_states.note_success(
+        job.id, alert.at, _deadline(job, alert.at, now)
+    )
     if recovered or any(targets(space.config, job, each) for each in ("on_success", "ping")):
         alert = _about_run(space, alert)._replace(
             kind=Kind.RECOVERED if recovered else Kind.SUCCEEDED, reason="a run succeeded"
@@ -72,10 +74,10 @@ def _on_success(space: Workspace, job: Job, alert: Alert, now: int) -> None:
 
 
 def _raise(space: Workspace, job: Job, alert: Alert, now: int) -> None:
-    watch = space.store.watches.get(job.id)
+    watch = space.store.alert_states.get(job.id)
     is_change = alert.kind in TROUBLES and not watch.troubled
     if is_change:
-        space.store.watches.save(job.id, watch._replace(troubled=True))
+        space.store.alert_states.save(job.id, watch._replace(troubled=True))
     post(space, job, alert, is_change, now)
 
 
@@ -98,15 +100,15 @@ def _about_run(space: Workspace, alert: Alert) -> Alert:
 
 def find_overdue(space: Workspace, now: int) -> None:
     store = space.store
-    for job_id in store.watches.overdue(now, _OVERDUE_A_PASS):
-        job, watch, again = store.jobs.get(job_id), store.watches.get(job_id), None
+    for job_id in store.alert_states.overdue(now, _OVERDUE_A_PASS):
+        job, watch, again = store.jobs.get(job_id), store.alert_states.get(job_id), None
         if job and job.state == State.ACTIVE and (deadline := _deadline(job, now, now)):
             again = max(deadline, now + space.config.fold_alerts)
             length = rough_duration(max(0, now - (watch.succeeded_at or job.created_at)))
             store.events.add(
                 now, "job.overdue", job.id, job.name, reason=f"no success for {length}"
             )
-        store.watches.save(job_id, watch._replace(overdue_at=again))
+        store.alert_states.save(job_id, watch._replace(overdue_at=again))
 
 
 def forget_the_future(space: Workspace, now: int) -> None:
@@ -115,7 +117,7 @@ def forget_the_future(space: Workspace, now: int) -> None:
     store.reminders.wake_all()
     store.calendars.make_all_due()
     store.outbox.forget_the_future(now, horizon=now + slack)
-    for job in filter(None, map(store.jobs.get, store.watches.expecting_after(now + slack))):
-        watch, deadline = store.watches.get(job.id), _deadline(job, now, now)
+    for job in filter(None, map(store.jobs.get, store.alert_states.expecting_after(now + slack))):
+        watch, deadline = store.alert_states.get(job.id), _deadline(job, now, now)
         if (watch.overdue_at or 0) > (deadline or 0) + slack:
-            store.watches.save(job.id, watch._replace(overdue_at=deadline))
+            store.alert_states.save(job.id, watch._replace(overdue_at=deadline))

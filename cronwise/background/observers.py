@@ -32,7 +32,7 @@ def observe(space: Workspace, now: int) -> bool:
             rules.forget_the_future(space, now)
         elif job := jobs.get(event.job_id or 0):
             rules.react(space, event, job, now)
-    store.figures.add_to_totals(totals)
+    store.statistics.add_to_totals(totals)
     store.events.mark_observed(events[-1][0] if len(events) == _BATCH else latest)
     return len(events) == _BATCH
 
@@ -50,18 +50,18 @@ def observe_if_possible(space: Workspace) -> None:
             observe_all(space)
 
 
-def alerts_due(space: Workspace, can_send: bool) -> int | None:
-    """When `tend_alerts` next has something to do."""
+def observers_due_at(space: Workspace, can_send: bool) -> int | None:
+    """When `run_observers` next has something to do."""
     store = space.store
     if store.events.has_unobserved():
         return 0
     letter = store.outbox.next_due() if can_send else None
-    times = [store.watches.next_deadline(), letter if letter and has_room(space) > 0 else None]
+    times = [store.alert_states.next_deadline(), letter if letter and has_room(space) > 0 else None]
     times += [store.reminders.next_due(), next_poll(space) if can_send else None]
     return min((at for at in times if at is not None), default=None)
 
 
-def tend_alerts(space: Workspace, runner: str | None) -> list[Start]:
+def run_observers(space: Workspace, runner: str | None) -> list[Start]:
     """Returns the orders for `runner`, which are committed."""
     with space.store.transaction():
         now = space.clock()

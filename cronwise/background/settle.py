@@ -3,7 +3,7 @@
 import time
 from contextlib import closing, suppress
 
-from cronwise.background.tasks import settle_errand
+from cronwise.background.tasks import settle_task
 from cronwise.engine.collector import Collector
 from cronwise.engine.workspace import Workspace
 from cronwise.host.pause import pause
@@ -13,12 +13,12 @@ _WAIT_FOR_LOST = 1.0
 
 
 def new_collector(space: Workspace) -> Collector:
-    return Collector(space, settle_errand)
+    return Collector(space, settle_task)
 
 
 def settle_without_daemon(space: Workspace) -> None:
     """Fold in what runners have finished, so that nothing shows as running for ever."""
-    if not space.must_stand_in():
+    if not space.needs_inline_scheduler():
         return
     deadline = time.monotonic() + _WAIT_FOR_LOST
     with closing(new_collector(space)) as collector, suppress(StoreUnavailable):

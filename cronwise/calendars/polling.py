@@ -11,7 +11,7 @@ from cronwise.core.options.calendar_kinds import shown_source
 from cronwise.core.text import printable
 from cronwise.core.time.durations import MINUTE
 from cronwise.core.time.instants import format_instant
-from cronwise.engine.orders import errand_order
+from cronwise.engine.orders import task_order
 from cronwise.engine.workspace import Workspace
 from cronwise.runner.orders import RUN_KEY_VARIABLE, Start
 from cronwise.store.calendars import Calendar
@@ -53,9 +53,9 @@ def poll_due(space: Workspace, runner: str, now: int) -> list[Start]:
     due = [each for each in calendars if (at := _due_at(space, each)) is not None and at <= now]
     for calendar in due[: max(0, _AT_ONCE - sum(each.due_at is None for each in calendars))]:
         store.calendars.save(calendar._replace(due_at=None, file_stamp=_stamp(calendar.source)))
-        number = store.errands.add(runner, calendar_id=calendar.id)
+        number = store.tasks.add(runner, calendar_id=calendar.id)
         facts = {RUN_KEY_VARIABLE: f"{store.instance}-calendar-{calendar.id}"}
-        order = errand_order(space, number, JobSpec(), "", facts, _PATIENCE)
+        order = task_order(space, number, JobSpec(), "", facts, _PATIENCE)
         # As input, since arguments would show the URL to everyone in `ps`.
         message = json.dumps([calendar.source, calendar.zone, *_paths(space, calendar.id)])
         argv = [sys.executable, "-m", "cronwise.calendars.fetch"]

@@ -15,23 +15,23 @@ from cronwise.core.text import to_bytes
 from cronwise.daemon.event_log import EventLog
 from cronwise.daemon.settings import Settings
 from cronwise.daemon.startup import main, open_when_possible
-from cronwise.host.daemon_lock import Presence
+from cronwise.host.daemon_lock import DaemonLock
 from cronwise.host.home import Home
 from cronwise.host.processes import boot_identity
 
 
 def _serve(settings: Settings, signals: int, log: EventLog) -> None:
     cluster_home = Home.locate()
-    home, presence = _first_free_folder(cluster_home, WORKER if settings.queues else DAEMON)
-    with closing(presence):
+    home, lock = _first_free_folder(cluster_home, WORKER if settings.queues else DAEMON)
+    with closing(lock):
         home.node = _key(home)
         if space := open_when_possible(home, signals, log):
             with closing(space.store):
                 kind = Worker if settings.queues else ClusterDaemon
-                kind(space, settings, presence, signals, log).run()
+                kind(space, settings, lock, signals, log).run()
 
 
-def _first_free_folder(cluster_home: Home, role: str) -> tuple[Home, Presence]:
+def _first_free_folder(cluster_home: Home, role: str) -> tuple[Home, DaemonLock]:
     """So one that is restarted finds the runners of the one before, and takes them over."""
     cluster_home.create()
     # Ids mean other runs in another database, so its nodes must not read the same journals.
@@ -43,7 +43,7 @@ def _first_free_folder(cluster_home: Home, role: str) -> tuple[Home, Presence]:
         home = next(homes)
         home.create()
         with suppress(CronwiseError):
-            return home, Presence(home)
+            return home, DaemonLock(home)
 
 
 def _key(home: Home) -> str:

@@ -3,15 +3,15 @@
 from contextlib import suppress
 from dataclasses import replace
 
-from cronwise.cluster.membership import Member
-from cronwise.cluster.rescuer import Sweeper
+from cronwise.cluster.membership import Membership
+from cronwise.cluster.rescuer import Rescuer
 from cronwise.core.model.nodes import DAEMON
 from cronwise.daemon.drain import Drain
 from cronwise.daemon.event_log import EventLog
 from cronwise.daemon.loop import Daemon
 from cronwise.daemon.settings import Settings
 from cronwise.engine.workspace import Workspace
-from cronwise.host.daemon_lock import Presence
+from cronwise.host.daemon_lock import DaemonLock
 from cronwise.store.db.database import StoreUnavailable
 from cronwise.store.postgres.connection import CHANGES
 
@@ -20,11 +20,11 @@ class ClusterDaemon(Daemon):
     """Its own runner is only for alerts and calendars."""
 
     def __init__(
-        self, space: Workspace, settings: Settings, presence: Presence, signals: int, log: EventLog
+        self, space: Workspace, settings: Settings, lock: DaemonLock, signals: int, log: EventLog
     ) -> None:
-        super().__init__(space, settings, presence, signals, log)
-        self._member = Member(space, DAEMON, [], self._scheduler.collector, self._runner)
-        self._sweeper = Sweeper(space)
+        super().__init__(space, settings, lock, signals, log)
+        self._member = Membership(space, DAEMON, [], self._scheduler.collector, self._runner)
+        self._rescuer = Rescuer(space)
 
     def _get_ready(self) -> None:
         self._member.cluster.connection.listen([CHANGES])
@@ -36,10 +36,10 @@ class ClusterDaemon(Daemon):
         member.cluster.connection.forget_news()
         has_beaten = member.beat_if_due()
         if member.has_reconnected():
-            self._sweeper.start_afresh()
+            self._rescuer.start_afresh()
         if has_beaten:
             nodes = member.cluster.nodes.all()
-            self._sweeper.sweep(nodes)
+            self._rescuer.sweep(nodes)
             pool = sum(node.workers for node in nodes)
             self._space.config = replace(self._space.config, workers=max(1, pool))
             self._scheduler.look_at_queue()  # A worker that was silent may be back.
@@ -47,10 +47,10 @@ class ClusterDaemon(Daemon):
 
     def _do_chores(self) -> None:
         nodes = self._member.cluster.nodes
-        if not self._chores.are_due(self._quiet()):
+        if not self._maintenance.are_due(self._quiet()):
             return
         if not nodes.take_chores():
-            self._chores.put_off()
+            self._maintenance.put_off()
             return
         try:
             super()._do_chores()

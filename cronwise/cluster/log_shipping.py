@@ -16,7 +16,7 @@ _BETWEEN_TIDYINGS = 10.0
 _CHUNKS_A_LOOK = 4  # So a run that floods costs the database only 4 MB a second.
 
 
-class Shipper:
+class LogShipper:
     def __init__(self, space: Workspace, collector: Collector) -> None:
         assert space.store.cluster
         self._home, self._logs, self._collector = space.home, space.store.cluster.logs, collector
@@ -73,7 +73,7 @@ class Shipper:
                 os.unlink(path)
         self._spent = spent
         home, claims = self._home, self._collector.claims
-        in_use = {home.errand_logs, *(home.job_logs(claim.job_id) for claim in claims)}
+        in_use = {home.task_logs, *(home.job_logs(claim.job_id) for claim in claims)}
         for folder in {os.path.join(home.logs, name) for name in os.listdir(home.logs)} - in_use:
             with suppress(OSError):  # Unless it is empty.
                 os.rmdir(folder)

@@ -6,21 +6,21 @@ import time
 import cronwise
 from cronwise.core.model.nodes import DAEMON, Node, between_heartbeats
 from cronwise.core.text import counted, listed
-from cronwise.daemon.runner_supervisor import OwnRunner
+from cronwise.daemon.runner_supervisor import RunnerSupervisor
 from cronwise.engine.collector import Collector
 from cronwise.engine.workspace import Workspace
 from cronwise.runner.link import tell_runner
 from cronwise.runner.orders import Renew, since_boot
 
 
-class Member:
+class Membership:
     def __init__(
         self,
         space: Workspace,
         role: str,
         queues: list[str],
         collector: Collector,
-        runner: OwnRunner,
+        runner: RunnerSupervisor,
     ) -> None:
         assert space.store.cluster
         self._space, self._collector, self._runner = space, collector, runner
@@ -78,7 +78,7 @@ class Member:
         """With runs in hand it stays on record, for its next start or for a daemon to deal with."""
         with self._space.store.transaction():
             self._collector.discover()
-            if not (self._collector.claims or self._collector.errands):
+            if not (self._collector.claims or self._collector.tasks):
                 self.cluster.nodes.remove(self.node.key)
             is_last = self.node.role == DAEMON and not self._other_daemons()
             self._note("daemon.stopped" if is_last else "node.left")

@@ -4,14 +4,14 @@ import time
 from collections.abc import Hashable, Iterable
 from typing import TypeVar
 
-from cronwise.background.tasks import end_errand
+from cronwise.background.tasks import end_task
 from cronwise.core.model.nodes import ENQUEUED, Node
 from cronwise.core.model.run import Outcome, Status
 from cronwise.core.time.durations import SECOND, format_duration
 from cronwise.engine.collector import never_started
 from cronwise.engine.runs.transitions import finish_claim
 from cronwise.engine.workspace import Workspace
-from cronwise.store.tasks import Errand
+from cronwise.store.tasks import Task
 
 _FETCHED_WITHIN = 3.0  # Seconds.
 _ASK_AGAIN = 5 * SECOND
@@ -19,7 +19,7 @@ _ASK_AGAIN = 5 * SECOND
 Thing = TypeVar("Thing", bound=Hashable)
 
 
-class Sweeper:
+class Rescuer:
     """It goes by what it has itself seen stay the same, and for how long.
 
     So neither a step of the database's clock nor its own absence makes anyone seem dead.
@@ -46,8 +46,8 @@ class Sweeper:
             self._take_back(stale)
         if self._of_strangers():
             with self._space.change() as now:
-                for errand in self._of_strangers():
-                    end_errand(self._space, errand, "its node has gone", now)
+                for task in self._of_strangers():
+                    end_task(self._space, task, "its node has gone", now)
 
     def _give_up(self, node: Node) -> None:
         space, store = self._space, self._space.store
@@ -60,8 +60,8 @@ class Sweeper:
                 end, size = self._cluster.logs.extent(claim.id)
                 lost = Outcome(Status.LOST, now, reason, claim.started_at)
                 finish_claim(store, claim, lost._replace(output_size=end, log_size=size), now)
-            for errand in store.errands.all(node.key):
-                end_errand(space, errand, reason, now)
+            for task in store.tasks.all(node.key):
+                end_task(space, task, reason, now)
             self._cluster.nodes.remove(node.key)
 
     def _take_back(self, stale: list[int]) -> None:
@@ -78,19 +78,19 @@ class Sweeper:
                     ended := never_started(store, claim, reason, now)
                 ):
                     finish_claim(store, claim, ended, now)
-            for errand in store.errands.all(ENQUEUED):
-                if errand.id in jobs.values() and errand.run_id is not None:
+            for task in store.tasks.all(ENQUEUED):
+                if task.id in jobs.values() and task.run_id is not None:
                     # Its condition was never tried, so it has not failed either.
-                    store.waiting.look_at(errand.run_id, now + _ASK_AGAIN)
-                    store.errands.delete(errand)
-                elif errand.id in jobs.values():
-                    end_errand(space, errand, reason, now)
+                    store.waiting.look_at(task.run_id, now + _ASK_AGAIN)
+                    store.tasks.delete(task)
+                elif task.id in jobs.values():
+                    end_task(space, task, reason, now)
 
-    def _of_strangers(self) -> list[Errand]:
+    def _of_strangers(self) -> list[Task]:
         """A daemon that had been given up may have taken some before it noticed."""
-        errands = self._space.store.errands.all()
-        known = (ENQUEUED, *(node.key for node in self._cluster.nodes.all())) if errands else ()
-        return [errand for errand in errands if not errand.runner.startswith(known)]
+        tasks = self._space.store.tasks.all()
+        known = (ENQUEUED, *(node.key for node in self._cluster.nodes.all())) if tasks else ()
+        return [task for task in tasks if not task.runner.startswith(known)]
 
 
 def _since(known: dict[Thing, float], present: Iterable[Thing]) -> dict[Thing, float]:

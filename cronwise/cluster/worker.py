@@ -6,23 +6,23 @@ from contextlib import suppress
 from dataclasses import replace
 
 from cronwise.background.settle import new_collector
-from cronwise.cluster.log_shipping import Shipper
-from cronwise.cluster.membership import Member
+from cronwise.cluster.log_shipping import LogShipper
+from cronwise.cluster.membership import Membership
 from cronwise.core.model.events import Event
 from cronwise.core.model.nodes import WORKER
 from cronwise.core.text import counted, listed
 from cronwise.daemon.drain import STOP_SIGNALS, Drain
 from cronwise.daemon.event_log import STDOUT, EventLog
-from cronwise.daemon.file_guard import OwnFiles
-from cronwise.daemon.runner_supervisor import OwnRunner
+from cronwise.daemon.file_guard import FileGuard
+from cronwise.daemon.runner_supervisor import RunnerSupervisor
 from cronwise.daemon.settings import Settings
 from cronwise.engine.flows.propagation import carry_on
 from cronwise.engine.orders import for_this_worker
 from cronwise.engine.workspace import Workspace
 from cronwise.host import fifo
-from cronwise.host.daemon_lock import Presence
+from cronwise.host.daemon_lock import DaemonLock
 from cronwise.host.pause import pause
-from cronwise.host.sd_notify import Supervisor
+from cronwise.host.sd_notify import SdNotifier
 from cronwise.runner.orders import Start
 from cronwise.store.db.database import StoreUnavailable
 from cronwise.store.postgres.engine import channels
@@ -35,20 +35,20 @@ _SAME_SIGNAL_WITHIN = 0.1
 
 class Worker:
     def __init__(
-        self, space: Workspace, settings: Settings, presence: Presence, signals: int, log: EventLog
+        self, space: Workspace, settings: Settings, lock: DaemonLock, signals: int, log: EventLog
     ) -> None:
         space.config = replace(space.config, workers=settings.workers or space.config.workers)
         self._space, self._settings, self._signals, self._log = space, settings, signals, log
         self._queues = settings.queues or []
-        self._files, self._supervisor = OwnFiles(space.home, presence), Supervisor()
+        self._files, self._notifier = FileGuard(space.home, lock), SdNotifier()
         self._collector = new_collector(space)
-        self._runner = OwnRunner(space.home, self._collector)
-        self._member = Member(space, WORKER, self._queues, self._collector, self._runner)
+        self._runner = RunnerSupervisor(space.home, self._collector)
+        self._member = Membership(space, WORKER, self._queues, self._collector, self._runner)
         self._engine, self._connection = (
             self._member.cluster.engine,
             self._member.cluster.connection,
         )
-        self._shipper = Shipper(space, self._collector)
+        self._shipper = LogShipper(space, self._collector)
         self._drain: Drain | None = None
         self._is_ready = False
 
@@ -78,7 +78,7 @@ class Worker:
         else:
             self._log.report_trouble(self._space.clock(), None)
         self._log.flush()
-        self._supervisor.feed_watchdog()
+        self._notifier.feed_watchdog()
 
     def _make_a_pass(self) -> None:
         collector, runner, member = self._collector, self._runner, self._member
@@ -111,7 +111,7 @@ class Worker:
         self._member.beat_if_due()
         places = counted(self._space.config.workers, "place")
         self._log.say(self._space.clock(), "worker.started", f"{places} for {listed(self._queues)}")
-        self._supervisor.tell("READY=1")
+        self._notifier.tell("READY=1")
         self._is_ready = True
 
     def _has_work(self) -> bool:
@@ -159,7 +159,7 @@ class Worker:
         writers = [link.pipe] if link and link.unsent else []
         writers += [STDOUT] if self._log.unwritten else []
         readers = [self._signals]
-        limits = [self._supervisor.feed_at - clock]
+        limits = [self._notifier.feed_at - clock]
         limits += [self._drain.leave_at - clock] if self._drain else []
         limits += [_SOON] if in_trouble or link is None else []
         if not in_trouble:  # In trouble, wake-ups would only make it fail faster.
@@ -179,7 +179,7 @@ class Worker:
         if self._drain:
             self._drain.kill_runs()
         else:
-            self._supervisor.tell("STOPPING=1")
+            self._notifier.tell("STOPPING=1")
             self._member.node = self._member.node._replace(is_draining=True)
             length = self._settings.drain
             self._drain = Drain(self._space, self._collector, self._log, length, WORKER)

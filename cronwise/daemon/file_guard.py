@@ -7,16 +7,16 @@ from contextlib import suppress
 from cronwise.core.errors import CronwiseError
 from cronwise.core.text import printable
 from cronwise.host import fifo
-from cronwise.host.daemon_lock import Presence
+from cronwise.host.daemon_lock import DaemonLock
 from cronwise.host.home import Home
 from cronwise.host.open_files import is_still_at
 
 _BETWEEN_CHECKS = 1.0
 
 
-class OwnFiles:
-    def __init__(self, home: Home, presence: Presence) -> None:
-        self._home, self._presence = home, presence
+class FileGuard:
+    def __init__(self, home: Home, lock: DaemonLock) -> None:
+        self._home, self._lock = home, lock
         self._database = None if home.url else os.stat(home.database)
         self._check_at = 0.0
         self.wake = fifo.listen(home.wake)
@@ -26,7 +26,7 @@ class OwnFiles:
         if time.monotonic() < self._check_at:
             return
         self._check_at = time.monotonic() + _BETWEEN_CHECKS
-        if not self._presence.still_held():
+        if not self._lock.still_held():
             raise _gone(self._home.lock)
         if self._database and not is_still_at(self._database, self._home.database):
             raise _gone(self._home.database)

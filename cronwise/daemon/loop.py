@@ -14,18 +14,18 @@ from cronwise.core.time.instants import format_instant
 from cronwise.daemon.drain import STOP_SIGNALS, Drain
 from cronwise.daemon.echo import Echo
 from cronwise.daemon.event_log import STDOUT, EventLog
-from cronwise.daemon.file_guard import OwnFiles
-from cronwise.daemon.maintenance import Chores
-from cronwise.daemon.runner_supervisor import OwnRunner
+from cronwise.daemon.file_guard import FileGuard
+from cronwise.daemon.maintenance import Maintenance
+from cronwise.daemon.runner_supervisor import RunnerSupervisor
 from cronwise.daemon.settings import Settings
-from cronwise.daemon.task_pump import Courier
+from cronwise.daemon.task_pump import TaskPump
 from cronwise.engine.scheduler import Scheduler
 from cronwise.engine.workspace import Workspace
 from cronwise.host import fifo
 from cronwise.host.config import load_config
-from cronwise.host.daemon_lock import Presence
+from cronwise.host.daemon_lock import DaemonLock
 from cronwise.host.pause import pause
-from cronwise.host.sd_notify import Supervisor
+from cronwise.host.sd_notify import SdNotifier
 from cronwise.host.spare_room import release_spare_room
 from cronwise.store.db.database import DiskFull, StoreUnavailable
 
@@ -39,16 +39,16 @@ _SAME_SIGNAL_WITHIN = 0.1  # `timeout` sends one to the process and another to i
 
 class Daemon:
     def __init__(
-        self, space: Workspace, settings: Settings, presence: Presence, signals: int, log: EventLog
+        self, space: Workspace, settings: Settings, lock: DaemonLock, signals: int, log: EventLog
     ) -> None:
-        self._space, self._settings, self._presence = space, settings, presence
+        self._space, self._settings, self._lock = space, settings, lock
         self._signals, self._log = signals, log
-        self._files = OwnFiles(space.home, presence)
-        self._supervisor = Supervisor()
+        self._files = FileGuard(space.home, lock)
+        self._notifier = SdNotifier()
         self._scheduler = Scheduler(space, new_collector(space))
-        self._runner = OwnRunner(space.home, self._scheduler.collector)
-        self._chores = Chores(space)
-        self._courier = Courier(space, self._runner, self._scheduler.collector)
+        self._runner = RunnerSupervisor(space.home, self._scheduler.collector)
+        self._maintenance = Maintenance(space)
+        self._task_pump = TaskPump(space, self._runner, self._scheduler.collector)
         self._started_at = space.clock()
         self._had_terminal = os.isatty(STDOUT)
         self._echo = Echo(space, log) if settings.echo else None
@@ -84,10 +84,10 @@ class Daemon:
                 release_spare_room(self._space.home)
             self._log.report_trouble(self._space.clock(), error)
         else:
-            self._chores.note_recovery(self._log.trouble, self._log.trouble_since)
+            self._maintenance.note_recovery(self._log.trouble, self._log.trouble_since)
             self._log.report_trouble(self._space.clock(), None)
         self._log.flush()
-        self._supervisor.feed_watchdog()
+        self._notifier.feed_watchdog()
 
     def _get_ready(self) -> None:
         self._log.skip_old_events(self._space.store)
@@ -121,15 +121,15 @@ class Daemon:
     def _tidy(self) -> None:
         """All that no job waits for. A busy daemon lets it gather, as a batch costs far less."""
         self._maintain_runner()
-        self._courier.work(unhurried=self._quiet() or self._drain is not None)
+        self._task_pump.work(unhurried=self._quiet() or self._drain is not None)
         if self._log.show_new_events(self._space.store):
-            self._chores.history_grew()
+            self._maintenance.history_grew()
         self._do_chores()
         self._must_tidy = self._log.behind
         self._tidy_at = time.monotonic() + (0 if self._must_tidy else _QUIET_FOR)
 
     def _do_chores(self) -> None:
-        self._chores.run(self._quiet())
+        self._maintenance.run(self._quiet())
 
     def _load(self) -> None:
         from cronwise.daemon.jobs_file import load_jobs  # Other daemons need not carry the parsers.
@@ -154,7 +154,7 @@ class Daemon:
         self._scheduler.load()
         self._say_hello()
         self._publish()
-        self._supervisor.tell("READY=1")
+        self._notifier.tell("READY=1")
         self._announced = True
 
     def _say_hello(self) -> None:
@@ -168,7 +168,7 @@ class Daemon:
         drain.say_goodbye()
 
     def _publish(self) -> None:
-        self._presence.announce(
+        self._lock.announce(
             {
                 "pid": os.getpid(),
                 "version": cronwise.__version__,
@@ -198,7 +198,7 @@ class Daemon:
 
     def _time_to_wait(self) -> float:
         clock = time.monotonic()
-        limits = [_LONGEST_WAIT, self._supervisor.feed_at - clock]
+        limits = [_LONGEST_WAIT, self._notifier.feed_at - clock]
         if self._drain:
             limits.append(self._drain.leave_at - clock)
         if self._log.in_trouble:
@@ -214,8 +214,8 @@ class Daemon:
             limits.append(0)
         if self._must_tidy:
             limits.append(self._tidy_at - clock)
-        limits.append(max(self._chores.due_at - clock, 0 if self._quiet() else _QUIET_FOR))
-        limits.append(max(self._courier.time_to_wait(), self._tidy_at - clock))
+        limits.append(max(self._maintenance.due_at - clock, 0 if self._quiet() else _QUIET_FOR))
+        limits.append(max(self._task_pump.time_to_wait(), self._tidy_at - clock))
         # The kernel may oversleep by a share of the wait, so approach the due time in steps.
         until_due = self._until_due()
         limits.append(until_due * 0.98 if until_due > 0.02 else until_due)
@@ -230,7 +230,7 @@ class Daemon:
             self._drain.kill_runs()
         elif not self._drain and (told_to_stop or hung_up):
             self._scheduler.draining = True
-            self._supervisor.tell("STOPPING=1")
+            self._notifier.tell("STOPPING=1")
             collector, length = self._scheduler.collector, self._settings.drain
             self._drain = Drain(self._space, collector, self._log, length)
         else:
@@ -250,7 +250,7 @@ class Daemon:
         self._apply_flags()
         self._publish()
         self._scheduler.look_at_queue()
-        self._chores.history_grew()
+        self._maintenance.history_grew()
         self._log.say(now, "daemon.reloaded", printable(self._space.home.config))
 
     def _apply_flags(self) -> None:

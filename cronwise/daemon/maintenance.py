@@ -17,7 +17,7 @@ _LONGEST_DELAY = 5.0
 _NOTICEABLE_GAP = 2.0
 
 
-class Chores:
+class Maintenance:
     def __init__(self, space: Workspace) -> None:
         self._space = space
         self._age_sweep_at = 0.0

@@ -19,7 +19,7 @@ _RELAUNCH_PAUSE = 0.5
 _TRIAL = 1.0
 
 
-class OwnRunner:
+class RunnerSupervisor:
     def __init__(self, home: Home, collector: Collector) -> None:
         self._home, self._collector = home, collector
         self._launched_at = float("-inf")

@@ -16,12 +16,12 @@ from cronwise.runner.logs import stored_size
 from cronwise.runner.orders import RUN_KEY_VARIABLE, Stop
 from cronwise.store.flows import encode_values
 from cronwise.store.store import Store
-from cronwise.store.tasks import Errand
+from cronwise.store.tasks import Task
 
 _GIVE_UP_AFTER_KILL = 5 * SECOND
 
 # Records the end of a task. It is passed in, since the engine knows no alerts or calendars.
-SettleTask = Callable[[Workspace, Errand, JournalReader | None, int], None]
+SettleTask = Callable[[Workspace, Task, JournalReader | None, int], None]
 
 
 class Collector:
@@ -36,7 +36,7 @@ class Collector:
         self._noted: list[tuple[JournalReader, int]] = []
         self.journals: dict[str, JournalReader] = {}
         self.claims: list[Claim] = []  # Those still running, as of the last look.
-        self.errands: list[Errand] = []
+        self.tasks: list[Task] = []
         self._looked_at: object = None
 
     def discover(self) -> None:
@@ -49,11 +49,11 @@ class Collector:
     def _look(self) -> None:
         store, stamp = self._space.store, self._space.store.stamp
         node = self._space.home.node
-        self.claims, self.errands = store.queue.claims(node), store.errands.all(node)
+        self.claims, self.tasks = store.queue.claims(node), store.tasks.all(node)
         self._looked_at = stamp
 
-    def in_hand(self) -> list[Claim | Errand]:
-        return [*self.claims, *self.errands]
+    def in_hand(self) -> list[Claim | Task]:
+        return [*self.claims, *self.tasks]
 
     def journal(self, runner: str) -> JournalReader | None:
         if runner not in self.journals:
@@ -69,7 +69,7 @@ class Collector:
         unmailed = any(journal.unmailed for journal in self.journals.values())
         return unmailed or any(map(self._needs_verdict, self.in_hand()))
 
-    def _needs_verdict(self, claim: Claim | Errand) -> bool:
+    def _needs_verdict(self, claim: Claim | Task) -> bool:
         journal = self.journal(claim.runner)
         if journal is None or not journal.alive or claim.id in journal.ended:
             return True
@@ -82,8 +82,8 @@ class Collector:
         for claim in filter(self._needs_verdict, self.claims):
             if outcome := self._verdict(claim, now):
                 finish_claim(store, claim, outcome, now)
-        for errand in filter(self._needs_verdict, self.errands):
-            self._settle_task(self._space, errand, self.journal(errand.runner), now)
+        for task in filter(self._needs_verdict, self.tasks):
+            self._settle_task(self._space, task, self.journal(task.runner), now)
         self._noted = [(each, run) for each in self.journals.values() for run in each.unmailed]
         for journal, run_id in self._noted:
             note_unmailed(store, run_id, journal.unmailed[run_id], now)

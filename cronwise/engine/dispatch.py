@@ -8,8 +8,8 @@ from cronwise.core.jobs.spec import decode_spec
 from cronwise.core.model.limits import Bucket, Group
 from cronwise.core.model.outputs import LARGEST_INPUT
 from cronwise.core.model.run import Outcome, Status
-from cronwise.core.policy.capacity import Room, Shortage
-from cronwise.core.policy.fair_share import Turns
+from cronwise.core.policy.capacity import Capacity, Shortage
+from cronwise.core.policy.fair_share import FairShare
 from cronwise.core.policy.lanes import Candidate, Lane
 from cronwise.core.time.durations import SECOND, to_seconds
 from cronwise.engine.orders import run_order
@@ -27,7 +27,7 @@ _ALL = 10**9
 class Dispatcher:
     def __init__(self, space: Workspace) -> None:
         self._space = space
-        self._turns = Turns()
+        self._fair_share = FairShare()
         self._groups: dict[str, Group] | None = None
         self._shortages: dict[Lane, tuple[Shortage, int]] = {}  # The latest, and when it was seen.
         self._starts_full_at = 0.0
@@ -55,12 +55,12 @@ class Dispatcher:
             self.wake_at = starts.next_token_at(now)
         return orders
 
-    def choose(self, now: int, among: list[int] | None = None) -> tuple[list[Candidate], Room]:
+    def choose(self, now: int, among: list[int] | None = None) -> tuple[list[Candidate], Capacity]:
         """It stores nothing. With `among`, only those runs count, as if the pool were theirs."""
         store = self._space.store
         if self._groups is None:
             self._groups = store.limits.groups()
-        room = Room(now, self._space.config.workers, self._groups)
+        room = Capacity(now, self._space.config.workers, self._groups)
         room.count(store.lanes.running())
         if store.cluster:
             room.seat(store.cluster.seats(now))
@@ -84,12 +84,12 @@ class Dispatcher:
         )
         if len(heads) > 1 or not needs_only_workers:
             return self._in_turns({head.lane: head for head in heads}, front, room, most), room
-        self._turns.note_unopposed(lane)
+        self._fair_share.note_unopposed(lane)
         free = room.seats.free_in(lane.queue) if room.seats else room.free_workers
         return front(lane, max(0, min(free, most))), room
 
     def _in_turns(
-        self, heads: dict[Lane, Candidate], front: Front, room: Room, most: int
+        self, heads: dict[Lane, Candidate], front: Front, room: Capacity, most: int
     ) -> list[Candidate]:
         if names := {name for lane in heads for name in lane.resources}:
             room.resources = self._space.store.limits.resources(names)
@@ -97,21 +97,25 @@ class Dispatcher:
         behind: dict[Lane, deque[Candidate]] = {}
         chosen: list[Candidate] = []
         patience = room.now - self._space.config.ageing
-        while len(chosen) < most and (head := self._turns.choose(heads.values(), room, patience)):
+        while len(chosen) < most and (
+            head := self._fair_share.choose(heads.values(), room, patience)
+        ):
             lane = head.lane
             if lane not in behind:
                 limit = room.free_workers + 1 if lane.takes_worker else _ALL
                 behind[lane] = deque(front(lane, limit)[1:])
             chosen.append(heads.pop(lane))
             room.take(lane)
-            self._turns.note_start(lane)
+            self._fair_share.note_start(lane)
             if behind[lane]:
                 heads[lane] = behind[lane].popleft()
         self._note_shortages(heads, chosen, room)
         self.wake_at = room.next_change() if heads else None
         return chosen
 
-    def _note_shortages(self, left: Iterable[Lane], chosen: list[Candidate], room: Room) -> None:
+    def _note_shortages(
+        self, left: Iterable[Lane], chosen: list[Candidate], room: Capacity
+    ) -> None:
         """So that when a run starts, its event can say what it had been waiting for."""
         lanes = {*left, *(each.lane for each in chosen)}
         self._shortages = {lane: seen for lane, seen in self._shortages.items() if lane in lanes}
@@ -141,7 +145,7 @@ class Dispatcher:
         detail = {"attempt": run.attempt, "lateness": lateness, "waited_for": waited_for}
         store.events.add(now, "run.started", run.job_id, run.job, run.id, **detail)
         if spec.flow:
-            store.flows.open_nest(run.id, now, spec.timeout and now + spec.timeout)
+            store.flows.open_subflow(run.id, now, spec.timeout and now + spec.timeout)
             store.flows.note(run.id)
             return []
         return [run_order(self._space, run, spec, inputs, runner)]

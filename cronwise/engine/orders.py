@@ -1,4 +1,4 @@
-"""What a runner is told about a run, or an errand."""
+"""What a runner is told about a run, or a task."""
 
 import os
 
@@ -12,7 +12,7 @@ from cronwise.engine.workspace import Workspace
 from cronwise.runner.orders import RUN_KEY_VARIABLE, Start, decode_order, encode_order
 from cronwise.store.queue import Ready
 
-_ERRAND_LOG_CAP = 8000
+_TASK_LOG_CAP = 8000
 
 
 def run_order(space: Workspace, run: Ready, spec: JobSpec, inputs: Values, runner: str) -> Start:
@@ -39,7 +39,7 @@ def for_this_worker(space: Workspace, runner: str, job_id: int, parcel: str) -> 
     order = decode_order(parcel.encode())
     assert isinstance(order, Start)
     if order.run < 0:
-        return order._replace(log_folder=space.home.errand_logs)
+        return order._replace(log_folder=space.home.task_logs)
     env = order.env | {OUTPUT_VARIABLE: _values_file(space, runner, order.run)}
     return order._replace(env=env, log_folder=space.home.job_logs(job_id))
 
@@ -56,7 +56,7 @@ def run_facts(space: Workspace, run: Ready, inputs: Values) -> dict[str, str]:
     }
 
 
-def errand_order(
+def task_order(
     space: Workspace, number: int, spec: JobSpec, line: str, facts: dict[str, str], timeout: int
 ) -> Start:
     """A shell line in the job's setting: its folder, account and variables.
@@ -67,7 +67,7 @@ def errand_order(
     shell = spec.shell if is_posix_shell(spec.shell) else JobSpec.shell
     spec = spec.but(command=line, flow=None, shell=shell, stdin=None, mail_to=None)
     spec = spec.but(timeout=timeout, kill_after=SECOND)
-    return _order(number, spec, facts, space.home.errand_logs, _ERRAND_LOG_CAP)._replace(
+    return _order(number, spec, facts, space.home.task_logs, _TASK_LOG_CAP)._replace(
         lenient=True, queue=queue
     )
 

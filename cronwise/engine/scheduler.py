@@ -175,14 +175,14 @@ class Scheduler:
         if abs(now - self._aged_at) >= min(_BETWEEN_AGEINGS, config.ageing // 10):
             store.lanes.age(now, config.ageing)
             self._aged_at = now
-        errands, next_look = [], store.waiting.next_look()
+        tasks, next_look = [], store.waiting.next_look()
         if next_look is not None and next_look <= now:
-            errands = look_at_waiting(self._space, runner, now)
+            tasks = look_at_waiting(self._space, runner, now)
             carry_on(store, config, now)
             next_look = store.waiting.next_look()
         orders = self._dispatcher.start(runner, now)
         self._look_at_queue = carry_on(store, config, now)
         times = (next_look, self._dispatcher.wake_at)
         self._next_look = min((at for at in times if at is not None), default=None)
-        self.has_started_any = bool(orders or errands)
-        return hand_over(self._space, orders + errands)
+        self.has_started_any = bool(orders or tasks)
+        return hand_over(self._space, orders + tasks)

@@ -9,7 +9,7 @@ from cronwise.core.jobs.spec import JobSpec, decode_spec
 from cronwise.core.model.run import Outcome, Status, Wait
 from cronwise.core.text import listed
 from cronwise.core.time.durations import MINUTE, SECOND, format_duration
-from cronwise.engine.orders import errand_order, run_facts
+from cronwise.engine.orders import run_facts, task_order
 from cronwise.engine.runs.transitions import PAST_TIMEOUT, finish, move_on, stop_run
 from cronwise.engine.workspace import Workspace
 from cronwise.runner.orders import RUN_KEY_VARIABLE, Start
@@ -29,7 +29,7 @@ def look_at_waiting(
     """Let go of those whose wait is over. Returns the orders that try the others' conditions."""
     store = space.store
     orders: list[Start] = []
-    room = _TRIES_AT_ONCE - sum(errand.run_id is not None for errand in store.errands.all())
+    room = _TRIES_AT_ONCE - sum(task.run_id is not None for task in store.tasks.all())
     for run in store.waiting.due(now, _RUNS_A_PASS, among):
         spec = _readable(run.definition)
         if run.waits_for == Wait.FLOW:
@@ -46,9 +46,9 @@ def look_at_waiting(
             store.waiting.look_at(run.id, None)
             facts = run_facts(space, run, decode_values(run.inputs))
             facts[RUN_KEY_VARIABLE] += "-when"
-            number = store.errands.add(runner, run_id=run.id)
+            number = store.tasks.add(runner, run_id=run.id)
             timeout = min(max(left, _SHORTEST_TRY), _LONGEST_TRY)
-            orders.append(errand_order(space, number, spec, spec.when, facts, timeout))
+            orders.append(task_order(space, number, spec, spec.when, facts, timeout))
     return orders
 
 
@@ -63,7 +63,10 @@ def _last_success(store: Store, name: str) -> int | None:
         return None
     run = store.history.latest_among(job.id, [Status.SUCCEEDED])
     # The history may have been pruned, and alerting's note of it lags a little.
-    return max((run and run.finished_at) or 0, store.watches.get(job.id).succeeded_at or 0) or None
+    return (
+        max((run and run.finished_at) or 0, store.alert_states.get(job.id).succeeded_at or 0)
+        or None
+    )
 
 
 def _still_needs(store: Store, run: Ready, spec: JobSpec, now: int) -> bool:

@@ -32,7 +32,7 @@ class Workspace:
     clock: Callable[[], int] = wall_clock
     system_zone: Callable[[], str] = system_zone
     actor: str = field(default_factory=own_name)  # Whom events name for a change.
-    group: str | None = None  # The only one whose jobs it finds. See `sight.py`.
+    group: str | None = None  # The only one whose jobs it finds. See `redaction.py`.
     _is_changing: bool = False
 
     @classmethod
@@ -63,7 +63,7 @@ class Workspace:
         workers = sum(node.workers for node in nodes)
         return facts | {"started_at": format_instant(oldest.started_at), "workers": workers}
 
-    def must_stand_in(self) -> bool:
+    def needs_inline_scheduler(self) -> bool:
         """Whether a command has to do a daemon's work itself. In a cluster it never does."""
         return self.store.cluster is None and self.daemon() is None
 

@@ -14,7 +14,7 @@ from cronwise.host.open_files import is_locked, is_still_at
 _INFO_SIZE = 512
 
 
-class Presence:
+class DaemonLock:
     """The daemon's two locks. Commands probe only the second, so they never block a start."""
 
     def __init__(self, home: Home) -> None:

@@ -19,7 +19,7 @@ class Home:
         self.database = os.path.join(data, "cronwise.db")
         self.spare_room = os.path.join(data, "spare-room")
         self.config = os.path.join(config, "config.toml")
-        self.errand_logs = os.path.join(logs, "errands")
+        self.task_logs = os.path.join(logs, "errands")  # As runners of earlier releases name it.
         self.lock = os.path.join(state, "daemon.lock")
         self.daemon_info = os.path.join(state, "daemon.json")
         self.calendars = os.path.join(state, "calendars")

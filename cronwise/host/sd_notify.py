@@ -5,7 +5,7 @@ import time
 from contextlib import suppress
 
 
-class Supervisor:
+class SdNotifier:
     def __init__(self) -> None:
         self._address = os.environ.get("NOTIFY_SOCKET")
         timeout = os.environ.get("WATCHDOG_USEC", "")

@@ -5,23 +5,23 @@ from typing import NamedTuple
 from cronwise.store.db.database import Database
 
 
-class Watch(NamedTuple):
+class AlertState(NamedTuple):
     succeeded_at: int | None = None
     troubled: bool = False
     overdue_at: int | None = None  # By `--expect-every`.
 
 
-class Watches:
+class AlertStates:
     def __init__(self, db: Database) -> None:
         self._db = db
 
-    def get(self, job_id: int) -> Watch:
+    def get(self, job_id: int) -> AlertState:
         rows = self._db.rows(
             "SELECT succeeded_at, troubled, overdue_at FROM watches WHERE job_id = ?", [job_id]
         )
-        return Watch(*rows[0]) if rows else Watch()
+        return AlertState(*rows[0]) if rows else AlertState()
 
-    def save(self, job_id: int, watch: Watch) -> None:
+    def save(self, job_id: int, watch: AlertState) -> None:
         self._db.put("watches", "job_id, succeeded_at, troubled, overdue_at", job_id, *watch)
 
     def note_success(self, job_id: int, at: int, overdue_at: int | None) -> bool:
@@ -32,7 +32,7 @@ class Watches:
             [job_id, at, overdue_at],
         )
         if not is_plain:
-            self.save(job_id, Watch(at, False, overdue_at))
+            self.save(job_id, AlertState(at, False, overdue_at))
         return not is_plain
 
     def next_deadline(self) -> int | None:

@@ -4,7 +4,7 @@ from cronwise.store.db.database import Database
 from cronwise.store.db.sqlite import Sqlite
 
 
-class Copies:
+class Backup:
     def __init__(self, db: Database) -> None:
         self._db = db
 
@@ -21,7 +21,7 @@ class Copies:
         for table, last in last_ids.items():
             self._db.set_last_id(table, max(last, own.get(table, 0)))
 
-    def take_over(self, source: "Copies") -> None:
+    def take_over(self, source: "Backup") -> None:
         """Every row of a SQLite database, in place of our own. Call in a transaction of each."""
         assert isinstance(source._db, Sqlite)
         for table, columns in source._db.columns().items():

@@ -5,24 +5,24 @@ from typing import NamedTuple
 from cronwise.store.db.database import Database
 
 
-class Streak(NamedTuple):
+class BreakerState(NamedTuple):
     failures: int = 0
     open_until: int | None = None
 
 
-class Streaks:
+class Breakers:
     def __init__(self, db: Database) -> None:
         self._db = db
 
-    def get(self, job_id: int) -> Streak:
+    def get(self, job_id: int) -> BreakerState:
         rows = self._db.rows("SELECT failures, open_until FROM streaks WHERE job_id = ?", [job_id])
-        return Streak(*rows[0]) if rows else Streak()
+        return BreakerState(*rows[0]) if rows else BreakerState()
 
-    def all(self) -> dict[int, Streak]:
+    def all(self) -> dict[int, BreakerState]:
         rows = self._db.rows("SELECT job_id, failures, open_until FROM streaks")
-        return {job_id: Streak(*rest) for job_id, *rest in rows}
+        return {job_id: BreakerState(*rest) for job_id, *rest in rows}
 
-    def save(self, job_id: int, streak: Streak) -> None:
+    def save(self, job_id: int, streak: BreakerState) -> None:
         if streak.failures:
             self._db.put("streaks", "job_id, failures, open_until", job_id, *streak)
         else:

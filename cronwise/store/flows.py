@@ -5,7 +5,7 @@ from collections import OrderedDict
 from typing import NamedTuple
 
 from cronwise.core.model.outputs import Values
-from cronwise.core.model.run import Run, Stretch
+from cronwise.core.model.run import Run, SlotRange
 from cronwise.core.schedule.timetable import Timetable, Untimed
 from cronwise.store.db.database import Database, as_list, each
 from cronwise.store.history import History
@@ -20,13 +20,13 @@ _OPEN = f"{IN_FLOWS} AND origin = ? AND slot = ?"
 class NotRun(NamedTuple):
     """Slots at which a root never ran, and the timetable that they are from."""
 
-    slots: Stretch
+    slots: SlotRange
     timetable: Timetable
 
     @classmethod
     def single(cls, slot: int) -> "NotRun":
         """Nothing is known of the slots around it, so it is never joined to another row."""
-        return cls(Stretch(slot, slot, 1), Timetable(Untimed()))
+        return cls(SlotRange(slot, slot, 1), Timetable(Untimed()))
 
 
 class Flows:
@@ -94,7 +94,7 @@ class Flows:
             [*line, now, encode_values(inputs), run_id],
         )
 
-    def open_nest(self, run_id: int, now: int, deadline: int | None) -> None:
+    def open_subflow(self, run_id: int, now: int, deadline: int | None) -> None:
         self._db.execute(
             "UPDATE runs SET status = 'running', waits_for = 'flow', started_at = ?, look_at = ?,"
             " runner = NULL WHERE id = ?",

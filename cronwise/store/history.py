@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from cronwise.core.jobs.job import Job
-from cronwise.core.model.run import UNFINISHED, Glance, Run, Status, Stretch, Trigger
+from cronwise.core.model.run import UNFINISHED, Run, RunSummary, SlotRange, Status, Trigger
 from cronwise.store.db.database import Database, as_list, each
 
 DEAD = "dead"  # Can be asked for like a status.
@@ -48,7 +48,7 @@ class History:
         condition = f"{' AND '.join(conditions)} ORDER BY runs.id DESC LIMIT ?"
         return self._select(condition, *values, limit, index=index)
 
-    def recent(self, job_id: int, limit: int) -> list[Glance]:
+    def recent(self, job_id: int, limit: int) -> list[RunSummary]:
         """The newest, with one standing for all that are queued, which would crowd out results."""
         rows = self._db.rows(
             "SELECT * FROM (SELECT id, status, finished_at FROM runs INDEXED BY runs_unfinished"
@@ -57,12 +57,12 @@ class History:
             " AS others LIMIT ?2",
             [job_id, limit],
         )
-        return list(map(Glance._make, rows))
+        return list(map(RunSummary._make, rows))
 
-    def latest_among(self, job_id: int, statuses: Sequence[Status]) -> Glance | None:
+    def latest_among(self, job_id: int, statuses: Sequence[Status]) -> RunSummary | None:
         marks = ", ".join("?" * len(statuses))
         query = f"{_GLANCE} AND status IN ({marks}) ORDER BY id DESC LIMIT 1"
-        return next(map(Glance._make, self._db.rows(query, [job_id, *statuses])), None)
+        return next(map(RunSummary._make, self._db.rows(query, [job_id, *statuses])), None)
 
     def latest_started(self, job_id: int) -> Run | None:
         condition = "job_id = ? AND started_at IS NOT NULL ORDER BY runs.id DESC LIMIT 1"
@@ -131,7 +131,7 @@ class History:
         job: Job,
         origin: str,
         trigger: Trigger,
-        slots: Stretch,
+        slots: SlotRange,
         status: Status,
         reason: str,
         now: int,
@@ -151,7 +151,7 @@ class History:
     def set_unresolved(self, run_id: int, how: str | None) -> None:
         self._db.execute("UPDATE runs SET unresolved = ? WHERE id = ?", [how, run_id])
 
-    def restretch(self, run_id: int, slots: Stretch | None, now: int) -> None:
+    def restretch(self, run_id: int, slots: SlotRange | None, now: int) -> None:
         """Change which slots a row stands for. With none, the row goes."""
         if slots is None:
             self._db.execute(

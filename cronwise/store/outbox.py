@@ -17,7 +17,7 @@ _FREE_TO_GO = (
 )
 
 
-class Letter(NamedTuple):
+class Delivery(NamedTuple):
     id: int
     target: Target
     alert: Alert
@@ -39,16 +39,16 @@ class Outbox:
             [*target, alert.kind, json.dumps(alert._asdict()), due_at, held, tries],
         )
 
-    def get(self, letter_id: int) -> Letter | None:
+    def get(self, letter_id: int) -> Delivery | None:
         return next(iter(self._select("id = ?", letter_id)), None)
 
-    def to(self, target: Target) -> list[Letter]:
+    def to(self, target: Target) -> list[Delivery]:
         return self._select(f"{_SAME_TARGET} ORDER BY id", *target)
 
-    def of_job(self, job_id: int) -> list[Letter]:
+    def of_job(self, job_id: int) -> list[Delivery]:
         return self._select("job_id = ? ORDER BY id", job_id)
 
-    def unsent(self) -> list[Letter]:
+    def unsent(self) -> list[Delivery]:
         return self._select("state IN ('pending', 'sending') ORDER BY id")
 
     def next_due(self) -> int | None:
@@ -57,39 +57,39 @@ class Outbox:
         )
         return soonest
 
-    def take_next(self, now: int, job_id: int | None) -> Letter | None:
+    def take_next(self, now: int, job_id: int | None) -> Delivery | None:
         condition = f"{_FREE_TO_GO} AND due_at <= ? AND job_id = coalesce(?, job_id)"
         for letter in self._select(f"{condition} ORDER BY id LIMIT 1", now, job_id):
             self._db.execute("UPDATE outbox SET state = 'sending' WHERE id = ?", [letter.id])
             return letter
         return None
 
-    def mark_sent(self, letter: Letter, now: int) -> None:
+    def mark_sent(self, letter: Delivery, now: int) -> None:
         self._db.execute(
             "UPDATE outbox SET state = 'sent', due_at = ?, error = NULL WHERE id = ?",
             [now, letter.id],
         )
 
-    def try_again(self, letter: Letter, due_at: int, error: str) -> None:
+    def try_again(self, letter: Delivery, due_at: int, error: str) -> None:
         self._db.execute(
             "UPDATE outbox SET state = 'pending', due_at = ?, tries = tries + 1, error = ?"
             " WHERE id = ?",
             [due_at, error, letter.id],
         )
 
-    def delete(self, letters: list[Letter]) -> None:
+    def delete(self, letters: list[Delivery]) -> None:
         self._db.execute_many("DELETE FROM outbox WHERE id = ?", [[each.id] for each in letters])
 
     def forget_the_future(self, now: int, horizon: int) -> None:
         self._db.execute("UPDATE outbox SET due_at = ? WHERE due_at > ?", [now, horizon])
 
-    def _select(self, condition: str, *parameters: object) -> list[Letter]:
+    def _select(self, condition: str, *parameters: object) -> list[Delivery]:
         rows = self._db.rows(
             "SELECT id, job_id, channel, fingerprint, kind, facts, state, due_at, held, tries,"
             f" error FROM outbox WHERE {condition}",
             parameters,
         )
-        return [Letter(row[0], Target(*row[1:4]), _alert(*row[4:6]), *row[6:]) for row in rows]
+        return [Delivery(row[0], Target(*row[1:4]), _alert(*row[4:6]), *row[6:]) for row in rows]
 
 
 def _alert(kind: str, facts: str) -> Alert:

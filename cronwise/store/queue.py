@@ -4,7 +4,7 @@ import os
 from typing import NamedTuple
 
 from cronwise.core.jobs.job import Job
-from cronwise.core.model.origins import backfill_of, is_guest
+from cronwise.core.model.origins import backfill_of, is_backfill_or_nested
 from cronwise.core.model.run import Claim, Outcome, Run, Trigger
 from cronwise.core.policy.lanes import encode_lane, lane_of
 from cronwise.core.policy.overlap import Load
@@ -121,7 +121,7 @@ class Queue:
                 *(job.id, job.revision, origin, slot, attempt, trigger, now, due_at, priority),
                 # By its slot, a backfill would go before every run that is on time.
                 slot if backfill_of(origin) is None else now,
-                *(encode_lane(lane), lane.takes_worker, is_guest(origin), *line),
+                *(encode_lane(lane), lane.takes_worker, is_backfill_or_nested(origin), *line),
                 *(root, root_priority, trace or os.urandom(16).hex()),
             ],
         )
@@ -141,7 +141,11 @@ class Queue:
             {"id": after.id, "revision": job.revision, "now": now, "due": due_at}
             | {"priority": priority_of(job.spec, after.origin, after.root_priority)}
             | {"lane": encode_lane(lane), "takes_worker": lane.takes_worker}
-            | {"guest": is_guest(after.origin), "by_hand": by_hand, "root": after.root},
+            | {
+                "guest": is_backfill_or_nested(after.origin),
+                "by_hand": by_hand,
+                "root": after.root,
+            },
         )
 
     def follow_revision(self, job: Job, queued: list[Run]) -> None:

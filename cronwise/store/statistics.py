@@ -17,7 +17,7 @@ class Measured(NamedTuple):
     peak_memory: int | None
 
 
-class Figures:
+class Statistics:
     def __init__(self, db: Database) -> None:
         self._db = db
 

@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING
 from cronwise.core.errors import BadInput
 from cronwise.core.time.clock_jumps import ClockHistory, Jump
 from cronwise.host.home import Home
-from cronwise.store.alert_state import Watches
+from cronwise.store.alert_state import AlertStates
 from cronwise.store.backfills import Backfills
-from cronwise.store.backup import Copies
+from cronwise.store.backup import Backup
 from cronwise.store.bookings import Bookings
-from cronwise.store.breakers import Streaks
+from cronwise.store.breakers import Breakers
 from cronwise.store.calendars import Calendars
 from cronwise.store.crontabs import Crontabs
 from cronwise.store.db.database import Database
@@ -30,8 +30,8 @@ from cronwise.store.outbox import Outbox
 from cronwise.store.pruning import Pruning
 from cronwise.store.queue import Queue
 from cronwise.store.reminders import Reminders
-from cronwise.store.statistics import Figures
-from cronwise.store.tasks import Errands
+from cronwise.store.statistics import Statistics
+from cronwise.store.tasks import Tasks
 from cronwise.store.tokens import Tokens
 from cronwise.store.waiting import Waiting
 
@@ -77,12 +77,12 @@ class Store:
         self.crontabs = Crontabs(self._db)
         self.pruning = Pruning(self._db)
         self.waiting = Waiting(self._db)
-        self.streaks = Streaks(self._db)
-        self.errands = Errands(self._db)
-        self.watches = Watches(self._db)
+        self.breakers = Breakers(self._db)
+        self.tasks = Tasks(self._db)
+        self.alert_states = AlertStates(self._db)
         self.outbox = Outbox(self._db)
-        self.figures = Figures(self._db)
-        self.copies = Copies(self._db)
+        self.statistics = Statistics(self._db)
+        self.backup = Backup(self._db)
         self.tokens = Tokens(self._db)
         self.listing = Listing(self._db, self.jobs, self.history, self.events)
 

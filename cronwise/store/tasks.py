@@ -1,11 +1,14 @@
-"""Processes that are no runs, but that a runner sees through: conditions, deliveries, polls."""
+"""Processes that are no runs, but that a runner sees through: conditions, deliveries, polls.
+
+Their table keeps the name that it was released with, `errands`.
+"""
 
 from typing import NamedTuple
 
 from cronwise.store.db.database import Database
 
 
-class Errand(NamedTuple):
+class Task(NamedTuple):
     id: int  # What its runner knows it by: below zero, where no run's id is.
     runner: str
     run_id: int | None
@@ -13,7 +16,7 @@ class Errand(NamedTuple):
     calendar_id: int | None
 
 
-class Errands:
+class Tasks:
     def __init__(self, db: Database) -> None:
         self._db = db
 
@@ -29,7 +32,7 @@ class Errands:
             [runner, run_id, alert_id, calendar_id],
         )
 
-    def all(self, node: str = "") -> list[Errand]:
+    def all(self, node: str = "") -> list[Task]:
         """Of a cluster's, only those whose runner is that node's."""
         query = "SELECT -id, runner, run_id, alert_id, calendar_id FROM errands"
         rows = (
@@ -37,7 +40,7 @@ class Errands:
             if node
             else self._db.rows(query)
         )
-        return [Errand(*row) for row in rows]
+        return [Task(*row) for row in rows]
 
-    def delete(self, errand: Errand) -> None:
-        self._db.execute("DELETE FROM errands WHERE id = ?", [-errand.id])
+    def delete(self, task: Task) -> None:
+        self._db.execute("DELETE FROM errands WHERE id = ?", [-task.id])

@@ -159,7 +159,7 @@ def test_a_shorter_lease_counts_only_once_the_longer_is_over(cluster):
 def test_a_condition_that_no_worker_could_try_has_not_failed(cluster):
     cluster("add", "waits", "--manual", "--when", "true", "--when-timeout", "1ms", "true")
     cluster("run", "waits")
-    wait_for(lambda: cluster.sql("SELECT 1 FROM errands"), "the errand")
+    wait_for(lambda: cluster.sql("SELECT 1 FROM errands"), "the task")
     wait_for(lambda: not cluster.sql("SELECT 1 FROM errands"), "it to be taken back")
     cluster.node("worker")
     cluster.wait_for_run("waits", "succeeded")

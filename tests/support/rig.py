@@ -10,7 +10,7 @@ from datetime import datetime
 
 import tomli_w
 
-from cronwise.background.observers import tend_alerts
+from cronwise.background.observers import run_observers
 from cronwise.background.retention import prune
 from cronwise.background.settle import new_collector
 from cronwise.calendars.polling import read_now
@@ -22,7 +22,7 @@ from cronwise.host import fifo
 from cronwise.host.caller import Caller
 from cronwise.host.config import Config
 from cronwise.host.home import Home
-from cronwise.operations.files.importing import Input, Manner, apply_job_file
+from cronwise.operations.files.importing import ImportOptions, Input, apply_job_file
 from cronwise.operations.jobs.define import add_job, edit_job
 from cronwise.runner.journal import Ended, JournalWriter, start_journal
 from cronwise.runner.orders import decode_order
@@ -52,7 +52,7 @@ class Rig:
         self.caller = Caller(str(folder), None)
         self.running = {}  # Orders, by run id.
         self.started = []  # Every order, as (job, slot).
-        self.errands = []  # Orders to try a condition or deliver an alert, which have yet to end.
+        self.tasks = []  # Orders to try a condition or deliver an alert, which have yet to end.
 
         base = f"{self.home.runners}/{RUNNER}"
         self._journal_file = os.open(f"{base}.journal", os.O_RDWR | os.O_CREAT)
@@ -92,7 +92,7 @@ class Rig:
         """Many jobs, by name, in one transaction."""
         text = tomli_w.dumps({"defaults": {"command": "true"}, "jobs": jobs})
         file = Input("jobs", "jobs", self.caller.folder, text.encode())
-        assert not apply_job_file(self.space, file, Manner()).errors
+        assert not apply_job_file(self.space, file, ImportOptions()).errors
 
     def read_calendars(self):
         self.configure(poll_calendars=10**12)
@@ -104,7 +104,7 @@ class Rig:
     def step(self):
         """Make passes until the daemon would go to sleep."""
         while True:
-            self.carry_out(self.scheduler.step(RUNNER) + tend_alerts(self.daemon_space, RUNNER))
+            self.carry_out(self.scheduler.step(RUNNER) + run_observers(self.daemon_space, RUNNER))
             self.scheduler.after_step()
             due = self.scheduler.next_due
             if not self.scheduler.has_more and (due is None or due > self.now):
@@ -115,7 +115,7 @@ class Rig:
             self._journal.append("intent", order.run, "key", 0)
             self._journal.append("spawned", order.run, self.now, 0, None)
             if order.run < 0:
-                self.errands.append(order)
+                self.tasks.append(order)
                 continue
             self.running[order.run] = order
             self.started.append((order.env["CRONWISE_JOB"], order.env["CRONWISE_SCHEDULED_AT"]))
@@ -129,9 +129,9 @@ class Rig:
         del self.running[run_id]
         self._journal.append("ended", run_id, *Ended(self.now, **(result or {"exit_code": 0})))
 
-    def end_errands(self, exit_code=0):
+    def end_tasks(self, exit_code=0):
         """Returns their orders."""
-        orders, self.errands = self.errands, []
+        orders, self.tasks = self.tasks, []
         for order in orders:
             self._journal.append("ended", order.run, *Ended(self.now, exit_code))
         self.step()

@@ -7,7 +7,7 @@ import pytest
 from cronwise.engine.workspace import Workspace
 from cronwise.operations.jobs.remove import remove_jobs
 from cronwise.operations.planning.bookings import book
-from cronwise.operations.runs.backfills import Wish, start_backfill
+from cronwise.operations.runs.backfills import BackfillRequest, start_backfill
 from cronwise.operations.runs.manual_runs import request_run
 
 OURS, THEIRS = {"group": "ours"}, {"group": "secret-group"}
@@ -47,7 +47,7 @@ def rig(rig, monkeypatch):
     rig.finish("secret-inner", exit_code=1)
     request_run(rig.space, "nest")
     request_run(rig.space, "secret-old", downstream=True)
-    start_backfill(rig.space, "secret-old", Wish(rig.now - 10**7, rig.now))
+    start_backfill(rig.space, "secret-old", BackfillRequest(rig.now - 10**7, rig.now))
     rig.step()
     return rig
 

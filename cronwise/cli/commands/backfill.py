@@ -20,9 +20,9 @@ from cronwise.engine.workspace import Workspace
 from cronwise.operations.insight import phrases
 from cronwise.operations.jobs.warnings import daemon_warning
 from cronwise.operations.runs import backfills as operations
-from cronwise.operations.runs.backfills import Wish, backfill_to_json
+from cronwise.operations.runs.backfills import BackfillRequest, backfill_to_json
 from cronwise.operations.runs.manual_runs import tidy_without_daemon
-from cronwise.operations.runs.wait import Sequel, work_until_over
+from cronwise.operations.runs.wait import RunTracker, work_until_over
 
 _LISTED_IN_JSON, _LISTED = 100_000, 100
 _BAR, _WARNINGS = 20, 5
@@ -63,15 +63,15 @@ def backfill(
         (found, *others), now = space.jobs(jobs), space.clock()
         zone = operations.scheduled_job(space, found).zone
         first, last = operations.read_range(space, found, start, end)
-        wish = Wish(first, last, downstream, at_once, only_failed, others)
-        for warning in islice(operations.joins_left_out(space, found, wish), _WARNINGS):
+        request = BackfillRequest(first, last, downstream, at_once, only_failed, others)
+        for warning in islice(operations.joins_left_out(space, found, request), _WARNINGS):
             terminal.warn(warning)
         if dry_run:
             _list_slots(
-                operations.plan_backfill(space, found, wish, now), found.name, zone, as_json
+                operations.plan_backfill(space, found, request, now), found.name, zone, as_json
             )
             return 0
-        started = operations.start_backfill(space, str(found.id), wish)
+        started = operations.start_backfill(space, str(found.id), request)
         if not as_json:
             terminal.say(f"Backfill {started.id} of {found.name}: {_range(started, zone)}.")
         if wait:
@@ -105,13 +105,13 @@ def _list_slots(planned: Backfill, job: str, zone: str, as_json: bool) -> None:
 
 
 def _wait_for(space: Workspace, backfill: Backfill) -> Backfill:
-    sequel = Sequel.of_backfill(space, backfill.id)
+    tracker = RunTracker.of_backfill(space, backfill.id)
     shown, is_terminal = "", sys.stderr.isatty()
     try:
-        for _ in work_until_over(space, sequel, lambda: False):
-            sequel.runs = {run.id: run for run in sequel.unfinished}
+        for _ in work_until_over(space, tracker, lambda: False):
+            tracker.runs = {run.id: run for run in tracker.unfinished}
             backfill = space.store.backfills.get(backfill.id) or backfill
-            line = f"{_bar(backfill)} {_counts(backfill)}{_hold_up(sequel, space.clock())}"
+            line = f"{_bar(backfill)} {_counts(backfill)}{_hold_up(tracker, space.clock())}"
             if is_terminal and shown != (shown := line):
                 print(
                     f"\r{shown[: (terminal.width() or 80) - 1]}\x1b[K",
@@ -128,8 +128,8 @@ def _wait_for(space: Workspace, backfill: Backfill) -> Backfill:
     return backfill
 
 
-def _hold_up(sequel: Sequel, now: int) -> str:
-    runs = sequel.unfinished
+def _hold_up(tracker: RunTracker, now: int) -> str:
+    runs = tracker.unfinished
     if runs and all(run.started_at is None and now - run.created_at > SECOND for run in runs):
         return f"; {runs[0].job} {phrases.remarks(runs[0]._replace(origin=''))}"
     return ""

@@ -17,7 +17,7 @@ from cronwise.core.text import counted, to_bytes
 from cronwise.formats.parsed import Item, Note
 from cronwise.operations.files.exporting import export_jobs
 from cronwise.operations.files.importing import (
-    Manner,
+    ImportOptions,
     apply_job_file,
     holds_a_calendar,
     import_calendar,
@@ -98,7 +98,7 @@ def import_file(
         for name, word in flags.items()
         if word is not None
     }
-    given, manner = read_input(file), Manner(dry_run, prune, skip_bad, _progress)
+    given, manner = read_input(file), ImportOptions(dry_run, prune, skip_bad, _progress)
     is_calendar = dialect == "ics" or (dialect is None and holds_a_calendar(given))
     if is_calendar and command is None:
         raise BadInput("for a calendar, say what each event runs: --command LINE.")
@@ -124,7 +124,7 @@ def apply(file: File, dry_run: DryRun = False, prune: Prune = False, as_json: Js
     $ cronwise apply jobs.toml --dry-run
     $ cronwise apply jobs.toml --prune
     """
-    given, manner = read_input(file), Manner(dry_run, prune, progress=_progress)
+    given, manner = read_input(file), ImportOptions(dry_run, prune, progress=_progress)
     with workspace() as space:
         report = apply_job_file(space, given, manner)
         calendars = set() if dry_run else {change.job.calendar_id for change in report.changes}

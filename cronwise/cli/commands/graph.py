@@ -11,7 +11,7 @@ from cronwise.cli.output import styles, terminal
 from cronwise.cli.output.tables import Cell, table_lines
 from cronwise.cli.parameters import Json, OptionalJob, workspace
 from cronwise.core.jobs.job import State
-from cronwise.core.model.graph import Link, Tie
+from cronwise.core.model.graph import Link, LinkKind
 from cronwise.core.model.run import Status
 from cronwise.core.options import kinds
 from cronwise.core.options.option import read_flag
@@ -21,7 +21,12 @@ from cronwise.operations.insight import phrases
 from cronwise.operations.insight.graphs import Node, Picture, picture
 
 _FORMAT = kinds.choice("tree", "dot", "mermaid")
-_LABELS = {Tie.FAILURE: "on failure", Tie.ALWAYS: "always", Tie.NEEDS: "needs", Tie.FLOW: "flow"}
+_LABELS = {
+    LinkKind.FAILURE: "on failure",
+    LinkKind.ALWAYS: "always",
+    LinkKind.NEEDS: "needs",
+    LinkKind.FLOW: "flow",
+}
 _FILLS = {"green": "#c8e6c9", "red": "#ffcdd2", "yellow": "#fff9c4", "cyan": "#b3e5fc"}
 _DEEPEST = 8  # Past this, a branch goes on from the left margin.
 
@@ -66,7 +71,7 @@ def _tree(found: Picture) -> Iterator[tuple[str, Node | None]]:
     ahead = [("", "", name, None) for name in reversed(found.nodes) if not unvisited[name]]
     while ahead:
         lead, indent, name, link = ahead.pop()
-        label = _LABELS.get(Tie(link.tie)) if link else None
+        label = _LABELS.get(LinkKind(link.tie)) if link else None
         text = lead + name + (f" ({label})" if label else "")
         unvisited[name] -= link is not None
         if unvisited[name]:
@@ -120,7 +125,7 @@ def _dot(found: Picture) -> Iterator[str]:
         label = text(f"{name}\n{status}")
         yield f'  {text(name)} [label={label}, fillcolor="{fill}"]'
     for link in found.links:
-        words = _LABELS.get(Tie(link.tie))
+        words = _LABELS.get(LinkKind(link.tie))
         how = f" [label={text(words)}, style=dashed]" if words else ""
         yield f"  {' -> '.join(map(text, link.in_order))}{how}"
     yield "}"
@@ -135,5 +140,5 @@ def _mermaid(found: Picture) -> Iterator[str]:
         yield f'  {ids[name]}["{printable(name)}<br>{status}"]'
         yield f"  style {ids[name]} fill:{fill},color:#000"
     for link in found.links:
-        words, (first, then) = _LABELS.get(Tie(link.tie)), link.in_order
+        words, (first, then) = _LABELS.get(LinkKind(link.tie)), link.in_order
         yield f"  {ids[first]} {f'-.->|{words}|' if words else '-->'} {ids[then]}"

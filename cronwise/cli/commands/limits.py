@@ -7,7 +7,7 @@ import typer
 from cronwise.cli.output import terminal
 from cronwise.cli.output.tables import Cell, print_table
 from cronwise.cli.parameters import Json, given_options, takes, workspace
-from cronwise.core.model.graph import Tie
+from cronwise.core.model.graph import LinkKind
 from cronwise.core.options.flow_kinds import GROUP_OPTIONS, RESOURCE_OPTIONS
 from cronwise.operations.planning import limits
 from cronwise.operations.planning.limits import Usage
@@ -45,7 +45,7 @@ def remove_resource(name: ResourceName, as_json: Json = False) -> None:
 
     $ cronwise resource remove api
     """
-    _remove(Tie.RESOURCE, name, as_json)
+    _remove(LinkKind.RESOURCE, name, as_json)
 
 
 @takes(GROUP_OPTIONS.values())
@@ -74,7 +74,7 @@ def remove_group(name: GroupName, as_json: Json = False) -> None:
 
     $ cronwise group remove batch
     """
-    _remove(Tie.GROUP, name, as_json)
+    _remove(LinkKind.GROUP, name, as_json)
 
 
 def _remove(kind: str, name: str, as_json: bool) -> None:

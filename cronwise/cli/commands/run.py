@@ -16,14 +16,14 @@ from cronwise.core.policy.lanes import decode_lane
 from cronwise.core.policy.overlap import OVERLAP_REFUSALS
 from cronwise.core.text import printable
 from cronwise.core.time.display import short_time
-from cronwise.engine.flows.control import is_setback
+from cronwise.engine.flows.control import is_unsuccessful
 from cronwise.engine.workspace import Workspace
 from cronwise.host.pause import pause
 from cronwise.operations.insight import phrases
 from cronwise.operations.insight.reports import run_to_json
-from cronwise.operations.planning.limits import room_now
+from cronwise.operations.planning.limits import capacity_now
 from cronwise.operations.runs import manual_runs, output
-from cronwise.operations.runs.wait import see_through
+from cronwise.operations.runs.wait import follow_runs
 
 TIMED_OUT, NOT_RUN, SIGNALLED = 124, 125, 128
 
@@ -58,12 +58,12 @@ def run(
 
 
 def report_started(space: Workspace, run: Run, wait: bool, as_json: bool) -> int:
-    wait, setback = wait or space.must_stand_in(), run
+    wait, setback = wait or space.needs_inline_scheduler(), run
     if wait:
         ended = _wait_for(space, run, terminal.OutputCopier(sys.stderr if as_json else sys.stdout))
         run = ended.get((run.job_id, run.origin), run)
         setbacks = sorted(
-            filter(is_setback, ended.values()), key=lambda r: r.status not in FAILURES
+            filter(is_unsuccessful, ended.values()), key=lambda r: r.status not in FAILURES
         )
         setback = next(iter(setbacks), run)
         manual_runs.tidy_without_daemon(space)
@@ -94,11 +94,11 @@ def _wait_for(
     if run.waits_for in (Wait.CONDITION, Wait.NEEDS) and sys.stderr.isatty():
         terminal.note(f"It starts once its --{run.waits_for} is met.")
     elif sys.stderr.isatty() and (
-        shortage := room_now(space).shortage(decode_lane(run.lane or ""))
+        shortage := capacity_now(space).shortage(decode_lane(run.lane or ""))
     ):
         terminal.note(f"It waits for {shortage.name}. See `cronwise why {run.job}`.")
     ended: dict[tuple[int, str], Run] = {}
-    for item in see_through(space, run, lambda: bool(interrupts)):
+    for item in follow_runs(space, run, lambda: bool(interrupts)):
         if isinstance(item, bytes):
             _copy(copier, item)
             continue

@@ -13,7 +13,7 @@ from cronwise.core.errors import BadInput
 from cronwise.core.options import kinds
 from cronwise.core.options.option import read_flag
 from cronwise.host.listen_address import Address, host_name, listen
-from cronwise.host.sd_notify import Supervisor
+from cronwise.host.sd_notify import SdNotifier
 from cronwise.operations.jobs.warnings import daemon_warning
 
 Host = Annotated[
@@ -68,4 +68,4 @@ def serve(host: Host = None, port: Port = None, names: Names = None) -> None:
             terminal.warn(warning)
         sys.stdout.flush()
         gc.set_threshold(700)  # Unlike other commands, this one lives long enough to need it.
-        server.serve(site, listener, lambda: Supervisor().tell("READY=1"))
+        server.serve(site, listener, lambda: SdNotifier().tell("READY=1"))

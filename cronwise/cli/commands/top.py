@@ -90,7 +90,7 @@ def _screen(space: Workspace, height: int) -> list[str]:
     pool = f" on {counted(daemon['workers'], 'worker')}" if daemon and daemon["pid"] else ""
     heading = (
         f"{render(state)}, {overview['running']:,} running{pool}, {overview['queued']:,} queued, "
-        f"{space.store.figures.dead_letters():,} dead"
+        f"{space.store.statistics.dead_letters():,} dead"
     )
     return [
         heading,

@@ -14,7 +14,7 @@ from cronwise.core.time.display import relative, short_time
 from cronwise.engine.workspace import Workspace
 from cronwise.formats.job_file import table_of
 from cronwise.formats.parsed import Note
-from cronwise.operations.files.importing import Manner
+from cronwise.operations.files.importing import ImportOptions
 from cronwise.operations.files.reconcile import Action, Change, Report
 from cronwise.operations.insight import phrases
 from cronwise.operations.insight.reports import JobReport, report_job
@@ -26,7 +26,7 @@ _SIGN_COLOURS = {"+": "green", "-": "red", "~": "yellow", "?": "yellow"}
 
 
 def show_import(
-    space: Workspace, report: Report, manner: Manner, as_json: bool, from_cron: bool
+    space: Workspace, report: Report, manner: ImportOptions, as_json: bool, from_cron: bool
 ) -> None:
     if as_json:
         terminal.say_json(_to_json(space, report, manner))
@@ -48,7 +48,7 @@ def show_import(
         _warn_of_daemon(space)
 
 
-def show_apply(space: Workspace, report: Report, manner: Manner, as_json: bool) -> None:
+def show_apply(space: Workspace, report: Report, manner: ImportOptions, as_json: bool) -> None:
     if as_json:
         terminal.say_json(_to_json(space, report, manner))
     elif not report.errors:
@@ -131,7 +131,7 @@ def _painted(line: str) -> str:
     return terminal.paint(printable(line), _SIGN_COLOURS[line.lstrip()[0]])
 
 
-def _summary(report: Report, manner: Manner) -> str:
+def _summary(report: Report, manner: ImportOptions) -> str:
     counts = Counter(change.action for change in report.changes)
     parts = [f"{counts[action]:,} {action}" for action in Action if counts[action]]
     parts += [f"{len(report.missing):,} cancelled"] if report.pruned and report.missing else []
@@ -140,7 +140,7 @@ def _summary(report: Report, manner: Manner) -> str:
     return f"Dry run, nothing was stored: {outcome}." if manner.dry_run else f"{outcome}."
 
 
-def _to_json(space: Workspace, report: Report, manner: Manner) -> dict[str, Any]:
+def _to_json(space: Workspace, report: Report, manner: ImportOptions) -> dict[str, Any]:
     jobs = []
     for action, job, line, *_ in report.changes:
         is_new = action == Action.ADDED

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from cronwise.cli.output import terminal
 from cronwise.cli.output.tables import Cell
-from cronwise.core.model.run import Glance, Run, Status
+from cronwise.core.model.run import Run, RunSummary, Status
 from cronwise.core.time.display import long_time, relative
 from cronwise.core.time.durations import SECOND
 
@@ -33,7 +33,7 @@ def time_list(instants: list[int], zone: str, now: int) -> list[str]:
     ]
 
 
-def strip(newest_first: Sequence[Glance]) -> Cell:
+def strip(newest_first: Sequence[RunSummary]) -> Cell:
     """A mark for each run, the oldest on the left."""
     looks = [_LOOKS[run.status] for run in reversed(newest_first)]
     which = 0 if terminal.has_unicode() else 1

@@ -8,7 +8,7 @@ from functools import lru_cache
 from typing import Any
 
 from cronwise.core.errors import BadInput
-from cronwise.core.model.graph import Tie, split_edge
+from cronwise.core.model.graph import LinkKind, split_edge
 from cronwise.core.model.nodes import DEFAULT_QUEUE
 from cronwise.core.options import calendar_kinds, failure_kinds, flow_kinds, kinds
 from cronwise.core.options.kinds import Context
@@ -272,9 +272,9 @@ class JobSpec:
     def links(self) -> list[tuple[str, str]]:
         """Each job, resource and group that it names, with how it is tied to that."""
         links = [(tie, upstream) for upstream, tie in map(split_edge, self.after)]
-        links += [(Tie.NEEDS, name) for name in self.needs]
-        links += [(Tie.RESOURCE, name) for name in self.resource]
-        singles = ((Tie.FLOW, self.flow), (Tie.GROUP, self.group))
+        links += [(LinkKind.NEEDS, name) for name in self.needs]
+        links += [(LinkKind.RESOURCE, name) for name in self.resource]
+        singles = ((LinkKind.FLOW, self.flow), (LinkKind.GROUP, self.group))
         return links + [(tie, name) for tie, name in singles if name]
 
     def but(self, **changes: Any) -> "JobSpec":

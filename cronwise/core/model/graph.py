@@ -11,7 +11,7 @@ from cronwise.core.model.run import FAILURES, Status
 Node = TypeVar("Node", bound=Hashable)
 
 
-class Tie(StrEnum):
+class LinkKind(StrEnum):
     """How a job uses what it names."""
 
     SUCCESS = "success"
@@ -23,8 +23,8 @@ class Tie(StrEnum):
     GROUP = "group"
 
 
-EDGES = (Tie.SUCCESS, Tie.FAILURE, Tie.ALWAYS)
-TO_JOBS = (*EDGES, Tie.NEEDS, Tie.FLOW)
+EDGES = (LinkKind.SUCCESS, LinkKind.FAILURE, LinkKind.ALWAYS)
+TO_JOBS = (*EDGES, LinkKind.NEEDS, LinkKind.FLOW)
 
 
 class Link(NamedTuple):
@@ -35,19 +35,19 @@ class Link(NamedTuple):
     @property
     def in_order(self) -> tuple[str, str]:
         """The job that comes first, and the one that follows it."""
-        return (self.job, self.target) if self.tie == Tie.FLOW else (self.target, self.job)
+        return (self.job, self.target) if self.tie == LinkKind.FLOW else (self.target, self.job)
 
 
 def split_edge(text: str) -> tuple[str, str]:
     """The upstream and the ending that it is waited for, from `NAME` or `NAME:failure`."""
     upstream, _, ending = text.partition(":")
-    return upstream, ending or Tie.SUCCESS
+    return upstream, ending or LinkKind.SUCCESS
 
 
 def is_met(edge: str, status: str) -> bool:
-    if edge == Tie.FAILURE:
+    if edge == LinkKind.FAILURE:
         return status in FAILURES
-    return edge == Tie.ALWAYS or status == Status.SUCCEEDED
+    return edge == LinkKind.ALWAYS or status == Status.SUCCEEDED
 
 
 def find_cycle(links: list[Link]) -> list[str] | None:
@@ -60,7 +60,7 @@ def find_cycle(links: list[Link]) -> list[str] | None:
         sorter.prepare()
     except CycleError as error:
         return list(error.args[1])
-    return _need_of_its_own_end(links) if any(link.tie == Tie.FLOW for link in links) else None
+    return _need_of_its_own_end(links) if any(link.tie == LinkKind.FLOW for link in links) else None
 
 
 def _need_of_its_own_end(links: list[Link]) -> list[str] | None:
@@ -73,10 +73,12 @@ def _need_of_its_own_end(links: list[Link]) -> list[str] | None:
 
     def awaited(name: str) -> Iterator[str]:
         for _, tie, target in named[name]:
-            yield from reachable([target], followers.__getitem__) if tie == Tie.FLOW else [target]
+            yield from (
+                reachable([target], followers.__getitem__) if tie == LinkKind.FLOW else [target]
+            )
 
     for job, tie, target in links:
-        if tie == Tie.NEEDS and job in reachable([target], awaited):
+        if tie == LinkKind.NEEDS and job in reachable([target], awaited):
             return [target, job, target]
     return None
 

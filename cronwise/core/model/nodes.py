@@ -6,7 +6,7 @@ from cronwise.core.time.durations import SECOND
 
 DAEMON, WORKER = "daemon", "worker"
 DEFAULT_QUEUE = "default"
-ENQUEUED = "+"  # In place of a runner's name, until a worker has taken the run or errand.
+ENQUEUED = "+"  # In place of a runner's name, until a worker has taken the run or task.
 
 
 def between_heartbeats(lease: int) -> int:

@@ -37,6 +37,6 @@ def is_scheduled(origin: str) -> bool:
     return origin.startswith("schedule")
 
 
-def is_guest(origin: str) -> bool:
+def is_backfill_or_nested(origin: str) -> bool:
     """Such runs only take turns with the job's own: no overlap policy counts or drops them."""
     return "/" in origin or origin.startswith(_BACKFILL)

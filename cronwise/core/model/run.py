@@ -38,7 +38,7 @@ class Wait(StrEnum):
     FLOW = "flow"  # It is running, and has no process.
 
 
-class Stretch(NamedTuple):
+class SlotRange(NamedTuple):
     """Consecutive slots of one job."""
 
     first: int
@@ -101,7 +101,7 @@ class Run(NamedTuple):
     outputs: str | None
 
 
-class Glance(NamedTuple):
+class RunSummary(NamedTuple):
     """As much of a run as a list of thousands of jobs has time for."""
 
     id: int

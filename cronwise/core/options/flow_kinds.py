@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any, TypeVar
 
 from cronwise.core.errors import BadInput
-from cronwise.core.model.graph import EDGES, Tie, split_edge
+from cronwise.core.model.graph import EDGES, LinkKind, split_edge
 from cronwise.core.model.limits import Group, Rate, Resource
 from cronwise.core.names import check_name
 from cronwise.core.options.failure_kinds import factor
@@ -43,7 +43,7 @@ def _read_edges(value: object, context: Context) -> list[str]:
         name, ending = _job(name.strip()), _ENDING.read(str(word), context)
         if endings.setdefault(name, ending) != ending:
             raise BadInput(f"{quoted(name)} cannot end in two ways. For either, use {name}:always.")
-    return [name if end == Tie.SUCCESS else f"{name}:{end}" for name, end in endings.items()]
+    return [name if end == LinkKind.SUCCESS else f"{name}:{end}" for name, end in endings.items()]
 
 
 def _read_jobs(value: object, _: Context) -> list[str]:

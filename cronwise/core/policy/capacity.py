@@ -11,7 +11,7 @@ from cronwise.core.model.nodes import Seats
 from cronwise.core.policy.lanes import Lane
 
 
-class Lack(StrEnum):
+class ShortageKind(StrEnum):
     RESOURCE = "resource"
     RATE = "rate"
     QUOTA = "quota"
@@ -20,12 +20,12 @@ class Lack(StrEnum):
 
 
 class Shortage(NamedTuple):
-    lack: Lack
+    lack: ShortageKind
     name: str  # Of the resource, group or queue.
 
 
 @dataclass
-class Room:
+class Capacity:
     """What is held is counted from the runs that are running, so a crash cannot leak any."""
 
     now: int
@@ -85,11 +85,13 @@ class Room:
         for name in lane.resources:
             if self.units(name) <= 0:
                 if self.held[name] + self.booked(name) < self.resource(name).capacity:
-                    return Shortage(Lack.RATE, name)
-                return Shortage(Lack.BOOKING if self.booked(name) else Lack.RESOURCE, name)
+                    return Shortage(ShortageKind.RATE, name)
+                return Shortage(
+                    ShortageKind.BOOKING if self.booked(name) else ShortageKind.RESOURCE, name
+                )
         if self.is_at_quota(lane):
-            return Shortage(Lack.QUOTA, lane.group)
-        return Shortage(Lack.QUEUE, lane.queue) if self.lacks_a_seat(lane) else None
+            return Shortage(ShortageKind.QUOTA, lane.group)
+        return Shortage(ShortageKind.QUEUE, lane.queue) if self.lacks_a_seat(lane) else None
 
     def take(self, lane: Lane) -> None:
         self.count([(lane, 1)])

@@ -7,7 +7,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from cronwise.core.jobs.spec import JobSpec
-from cronwise.core.model.run import Stretch, Trigger
+from cronwise.core.model.run import SlotRange, Trigger
 from cronwise.core.schedule.cron.matching import CronWalls
 from cronwise.core.schedule.cron.parser import parse_cron
 from cronwise.core.schedule.dst import WallSchedule
@@ -23,10 +23,10 @@ AVOIDED = "its --avoid calendar has"
 
 class Decision(NamedTuple):
     to_run: list[tuple[int, Trigger]]  # Oldest first.
-    missed: Stretch | None
+    missed: SlotRange | None
     reason: str  # Why they were missed.
     cursor: int
-    avoided: tuple[Stretch, ...] = ()  # Skipped for an event of the --avoid calendar.
+    avoided: tuple[SlotRange, ...] = ()  # Skipped for an event of the --avoid calendar.
 
 
 def decide(timetable: Timetable, spec: JobSpec, cursor: int, now: int, grace: int) -> Decision:
@@ -63,7 +63,7 @@ def why_avoided(timetable: Timetable, slot: int) -> str:
     return f"{AVOIDED} {quoted(window.label) if window and window.label else 'an event'}"
 
 
-def due_slots(timetable: Timetable, cursor: int, now: int) -> Stretch | None:
+def due_slots(timetable: Timetable, cursor: int, now: int) -> SlotRange | None:
     """The slots after the cursor whose time, with jitter, has come."""
     reached = stretch(timetable, cursor, now)
     if reached is None or timetable.due(reached.last) <= now:
@@ -71,15 +71,15 @@ def due_slots(timetable: Timetable, cursor: int, now: int) -> Stretch | None:
     return stretch(timetable, cursor, reached.last - 1)
 
 
-def stretch(timetable: Timetable, after: int, up_to: int) -> Stretch | None:
+def stretch(timetable: Timetable, after: int, up_to: int) -> SlotRange | None:
     first = timetable.after(after)
     if first is None or first > up_to:
         return None
     second = timetable.after(first)
     if second is None or second > up_to:
-        return Stretch(first, first, 1)
+        return SlotRange(first, first, 1)
     (last,) = timetable.newest(1, first, up_to)
-    return Stretch(first, last, timetable.count(after, up_to))
+    return SlotRange(first, last, timetable.count(after, up_to))
 
 
 def put_off_until(

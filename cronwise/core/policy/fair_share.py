@@ -6,14 +6,14 @@ from itertools import count
 from operator import attrgetter
 
 from cronwise.core.jobs.spec import PRIORITIES
-from cronwise.core.policy.capacity import Room
+from cronwise.core.policy.capacity import Capacity
 from cronwise.core.policy.lanes import Candidate, Lane
 
 _CRITICAL = PRIORITIES.index("critical")
 _MOST_REMEMBERED = 10_000
 
 
-class Turns:
+class FairShare:
     """It remembers who went last, but nothing that a restart would be wrong to forget."""
 
     def __init__(self) -> None:
@@ -21,7 +21,7 @@ class Turns:
         self._last_start: dict[Lane | str, int] = {}  # Of lanes and of groups.
         self._served: dict[str, float] = {}  # Starts over weight, of the groups that are waiting.
 
-    def choose(self, heads: Iterable[Candidate], room: Room, patience: int) -> Candidate | None:
+    def choose(self, heads: Iterable[Candidate], room: Capacity, patience: int) -> Candidate | None:
         """A run that waits for its quota or queue sets no resource aside, within `patience`."""
         contenders = [
             head for head in heads if not room.is_shut_out(head.lane) or head.since <= patience
@@ -48,7 +48,7 @@ class Turns:
         if lane.takes_worker:
             self._last_start[lane.group] = self._last_start[lane]
 
-    def _first_of_each_group(self, heads: list[Candidate], room: Room) -> list[Candidate]:
+    def _first_of_each_group(self, heads: list[Candidate], room: Capacity) -> list[Candidate]:
         """Of those that can have their resources: by priority in a group, by turns among groups."""
         groups = defaultdict(list)
         for head in sorted(heads, key=attrgetter("order")):
@@ -68,7 +68,7 @@ class Turns:
             for group in groups.values():
                 group[:] = [head for head in group if head not in outbid]
 
-    def _by_share(self, offers: list[Candidate], room: Room) -> Candidate:
+    def _by_share(self, offers: list[Candidate], room: Capacity) -> Candidate:
         waiting = [head.lane.group for head in offers]
         weights = {name: room.group(name).weight for name in (*waiting, *+room.busy)}
         per_weight = room.workers / sum(weights.values())
@@ -90,7 +90,7 @@ class Turns:
         return chosen
 
 
-def _set_aside(heads: list[Candidate], room: Room) -> Iterator[tuple[Candidate, bool]]:
+def _set_aside(heads: list[Candidate], room: Capacity) -> Iterator[tuple[Candidate, bool]]:
     """Each in turn has one of each of its resources set aside, and learns if it got them all.
 
     So later runs cannot starve one that needs several. One that only queues behind another for

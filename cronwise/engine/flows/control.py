@@ -1,7 +1,7 @@
 """A flow as a whole: beginning, stopping and resuming it, and how it ended."""
 
 from cronwise.core.jobs.job import Job
-from cronwise.core.model.graph import Tie, reachable, split_edge
+from cronwise.core.model.graph import LinkKind, reachable, split_edge
 from cronwise.core.model.run import FAILURES, Outcome, Run, Status, Trigger
 from cronwise.engine.flows.enqueue import add_outside_line
 from cronwise.engine.flows.graph import (
@@ -30,7 +30,7 @@ def results(graph: Graph, members: list[Job], flow: Flow) -> list[Run]:
 
 def verdict(runs: list[Run], now: int) -> Outcome:
     """A job that was skipped only as its edge was not met does not count against the flow."""
-    setbacks = list(filter(is_setback, runs))
+    setbacks = list(filter(is_unsuccessful, runs))
     for status, causes in _WORST_FIRST:
         for run in (each for each in setbacks if each.status in causes):
             reason = f"in its flow, run {run.id} of {ending_in_words(run)}"
@@ -38,7 +38,7 @@ def verdict(runs: list[Run], now: int) -> Outcome:
     return Outcome(Status.SUCCEEDED, now, exit_code=0)
 
 
-def is_setback(run: Run) -> bool:
+def is_unsuccessful(run: Run) -> bool:
     is_by_edge = is_skipped_by_edge(run)
     return run.finished_at is not None and run.status != Status.SUCCEEDED and not is_by_edge
 
@@ -58,7 +58,7 @@ def fail_fast(context: FlowContext, failed: Run) -> None:
     for run in context.store.flows.unfinished(*Flow.of(failed)):
         job = context.job(run.job)
         edges = job.spec.after if job and context.is_readable(run.job) else []
-        is_spared = is_join(run) or any(split_edge(edge)[1] != Tie.SUCCESS for edge in edges)
+        is_spared = is_join(run) or any(split_edge(edge)[1] != LinkKind.SUCCESS for edge in edges)
         if run.root == failed.root and not is_spared:
             stop_run(context.store, run.id, FAIL_FAST + ending_in_words(failed), context.now)
 

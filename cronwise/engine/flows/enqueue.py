@@ -1,13 +1,13 @@
 """A run of a flow enters its job's line once nothing upstream holds it back."""
 
 from cronwise.core.jobs.job import Job, State
-from cronwise.core.model.origins import backfill_of, is_guest, is_scheduled, outer_of
+from cronwise.core.model.origins import backfill_of, is_backfill_or_nested, is_scheduled, outer_of
 from cronwise.core.model.outputs import Values
 from cronwise.core.model.run import Outcome, Run, Status, Trigger
 from cronwise.core.policy.overlap import Verdict, most_at_once
 from cronwise.engine.flows.graph import Flow, FlowContext, Graph
 from cronwise.engine.runs import breaker
-from cronwise.engine.runs.admission import first_wait, make_way
+from cronwise.engine.runs.admission import apply_overlap_policy, first_wait
 from cronwise.engine.runs.transitions import CANCELLED, finish
 from cronwise.engine.runs.unrun_slots import PAUSED
 from cronwise.store.db.database import StoreUnavailable
@@ -63,7 +63,7 @@ def _judge(context: FlowContext, job: Job, run: Run) -> Verdict:
     is_within = (spec.start or 0) <= run.slot <= (spec.until or run.slot)
     if not is_within and run.trigger == Trigger.UPSTREAM and run.root != job.id:
         return Verdict("the slot is not between the job's --start and --until")
-    if is_guest(run.origin):
+    if is_backfill_or_nested(run.origin):
         if is_guarded and not breaker.lets_through(store, job, False, context.now):
             return Verdict(breaker.OPEN)
         backfill = store.backfills.get(backfill_of(run.origin) or 0)
@@ -76,4 +76,6 @@ def _judge(context: FlowContext, job: Job, run: Run) -> Verdict:
         trigger = Trigger.CATCH_UP if root and root.option_if_set("catch_up") == "all" else trigger
         spec = spec.but(catch_up="all")
     load = store.queue.load(job.id)
-    return make_way(store, job, spec, trigger, is_guarded, load, workers, context.now)[0]
+    return apply_overlap_policy(store, job, spec, trigger, is_guarded, load, workers, context.now)[
+        0
+    ]

@@ -9,7 +9,7 @@ from cronwise.core.model.run import FAILURES, Run, Status
 from cronwise.host.config import Config
 from cronwise.store.store import Store
 
-# A reason may name a job only after one of these or `run N of`, where sight.py can hide it.
+# A reason may name a job only after one of these or `run N of`, where redaction.py can hide it.
 UPSTREAM = "upstream "  # Begins the reason of a run that was skipped because of one.
 FAIL_FAST = "its flow fails fast, and "
 

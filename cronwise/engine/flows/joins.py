@@ -17,7 +17,7 @@ from cronwise.engine.flows.graph import (
     ending_in_words,
     flow_never_began,
 )
-from cronwise.engine.runs.unrun_slots import Absence, record_left_out
+from cronwise.engine.runs.unrun_slots import UnrunRow, record_left_out
 from cronwise.store.flows import NotRun, decode_values
 from cronwise.store.queue import Request
 
@@ -56,7 +56,7 @@ def is_join(run: Run) -> bool:
 
 def leave_out(context: FlowContext, job: Job, flow: Flow, status: Status, reason: str) -> None:
     """Give a job that has no row in this flow one that says why it did not run."""
-    row = Absence(flow.origin, Trigger.UPSTREAM, status, reason)
+    row = UnrunRow(flow.origin, Trigger.UPSTREAM, status, reason)
     record_left_out(context.store, job, NotRun.single(flow.slot), row, context.now)
 
 

@@ -8,7 +8,7 @@ from cronwise.engine.flows.graph import Flow, FlowContext
 from cronwise.engine.flows.subflows import inner_flow
 
 
-class Lender:
+class PriorityInheritance:
     def __init__(self, context: FlowContext) -> None:
         self._context = context
         self._passed: set[tuple[str, Flow | None, int]] = set()  # So that no way is gone twice.

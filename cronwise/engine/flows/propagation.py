@@ -6,16 +6,16 @@ chain, however long, is a chain of calls.
 
 from collections import defaultdict
 
-from cronwise.core.model.graph import Tie
-from cronwise.core.model.origins import backfill_of, is_guest, outer_of
+from cronwise.core.model.graph import LinkKind
+from cronwise.core.model.origins import backfill_of, is_backfill_or_nested, outer_of
 from cronwise.core.model.run import FAILURES, Run, Status, Wait
 from cronwise.engine.flows import backfilling
 from cronwise.engine.flows.control import fail_fast
 from cronwise.engine.flows.enqueue import outer_run
 from cronwise.engine.flows.graph import Flow, FlowContext, flow_never_began
 from cronwise.engine.flows.joins import is_join, pass_on, review
-from cronwise.engine.flows.priority_inheritance import Lender
-from cronwise.engine.flows.subflows import end_nest, inner_flow, tend_nest
+from cronwise.engine.flows.priority_inheritance import PriorityInheritance
+from cronwise.engine.flows.subflows import end_subflow, inner_flow, start_or_stop_subflow
 from cronwise.engine.flows.unrun_slots import pass_on_not_run
 from cronwise.host.config import Config
 from cronwise.store.flows import NotRun
@@ -64,14 +64,14 @@ class _Round:
         if run.status == Status.QUEUED:
             self._queued[run.id] = None
         elif run.status == Status.RUNNING and run.waits_for == Wait.FLOW:
-            tend_nest(context, run)
+            start_or_stop_subflow(context, run)
             self._maybe_over[inner_flow(run)] = None
         elif run.finished_at is not None:
             if not_run:
                 pass_on_not_run(context, run, not_run)
             elif (job := context.job(run.job)) and (result := context.result(job, Flow.of(run))):
                 self._ended(result)
-            if is_guest(run.origin):
+            if is_backfill_or_nested(run.origin):
                 self._maybe_over[Flow.of(run)] = None
 
     def _ended(self, result: Run) -> None:
@@ -83,7 +83,7 @@ class _Round:
             return
         pass_on(context, result)
         if result.status == Status.SUCCEEDED:
-            for link in store.links.to(result.job, [Tie.NEEDS]):
+            for link in store.links.to(result.job, [LinkKind.NEEDS]):
                 if needy := context.job(link.job):
                     store.waiting.wake_needy(needy.id, context.now)
             if backfill_of(result.origin) is not None:
@@ -102,13 +102,13 @@ class _Round:
             if outer_of(flow.origin) is None:
                 by_backfill[backfill_of(flow.origin) or 0].append(flow.slot)
             elif (outer := outer_run(context, flow)) and outer.status == Status.RUNNING:
-                end_nest(context, outer)
+                end_subflow(context, outer)
         for backfill_id, slots in by_backfill.items():
             if backfill := store.backfills.get(backfill_id):
                 backfilling.advance(context, backfill, slots)
 
     def _lend(self) -> None:
-        store, lender = self._context.store, Lender(self._context)
+        store, lender = self._context.store, PriorityInheritance(self._context)
         lowest: dict[Flow, Run] = {}
         for run in filter(None, map(store.history.get, self._queued)):
             if run.status == Status.QUEUED:

@@ -5,7 +5,7 @@ from cronwise.core.jobs.spec import INHERIT, JobSpec
 from cronwise.core.model.origins import inner_origin
 from cronwise.core.model.run import Outcome, Run, Status, Trigger
 from cronwise.core.policy.priority import priority_of
-from cronwise.engine.flows.control import halt, is_setback, results, resume, verdict
+from cronwise.engine.flows.control import halt, is_unsuccessful, results, resume, verdict
 from cronwise.engine.flows.enqueue import add_outside_line
 from cronwise.engine.flows.graph import Flow, FlowContext, Graph
 from cronwise.engine.flows.joins import passed_on, review
@@ -28,7 +28,7 @@ def inner_members(graph: Graph, outer: Run) -> list[Job]:
     return []
 
 
-def tend_nest(context: FlowContext, outer: Run) -> None:
+def start_or_stop_subflow(context: FlowContext, outer: Run) -> None:
     """It has just started, or has been asked to stop."""
     members, flow = inner_members(context, outer), inner_flow(outer)
     if outer.stop_reason:
@@ -45,7 +45,7 @@ def _begin(context: FlowContext, outer: Run, members: list[Job]) -> None:
     priority = priority_of(spec, flow.origin, outer.aged_priority)
     if earlier := results(context, members, flow):
         like = earlier[0]._replace(root=root.id, root_priority=priority)
-        setbacks = [run for run in earlier if is_setback(run)]
+        setbacks = [run for run in earlier if is_unsuccessful(run)]
         mended = [run.job for run in earlier if run.by_hand and run.root is None]
         resume(context, like, setbacks, mended)
     else:
@@ -53,7 +53,7 @@ def _begin(context: FlowContext, outer: Run, members: list[Job]) -> None:
         review(context, add_outside_line(context, root, request))
 
 
-def end_nest(context: FlowContext, outer: Run) -> None:
+def end_subflow(context: FlowContext, outer: Run) -> None:
     """Nothing in it is unfinished."""
     now = context.now
     runs = results(context, inner_members(context, outer), inner_flow(outer))

@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from functools import partial
 
 from cronwise.core.jobs.job import Job
-from cronwise.core.model.run import Run, Status, Stretch, Trigger
+from cronwise.core.model.run import Run, SlotRange, Status, Trigger
 from cronwise.core.policy.catch_up import stretch
 from cronwise.engine.flows.enqueue import skip
 from cronwise.engine.flows.graph import UPSTREAM, FlowContext
 from cronwise.engine.flows.joins import is_join
-from cronwise.engine.runs.unrun_slots import Absence, record_left_out
+from cronwise.engine.runs.unrun_slots import UnrunRow, record_left_out
 from cronwise.store.flows import NotRun
 
 
@@ -25,7 +25,7 @@ def pass_on_not_run(context: FlowContext, row: Run, not_run: NotRun) -> None:
         if not any(_gaps(not_run, rows)):
             continue
         rows += _other_flows(context, job, row, not_run, first)
-        absence = Absence(row.origin, Trigger.UPSTREAM, Status.SKIPPED, reason)
+        absence = UnrunRow(row.origin, Trigger.UPSTREAM, Status.SKIPPED, reason)
         for gap in _gaps(not_run, sorted(rows, key=lambda run: run.slot)):
             part = not_run._replace(slots=gap)
             adjoins = partial(_adjoins, context, job, row, part)
@@ -57,7 +57,7 @@ def _adjoins(context: FlowContext, job: Job, row: Run, not_run: NotRun, last: Ru
     return all(run.slot > first for run in between)
 
 
-def _gaps(not_run: NotRun, rows: list[Run]) -> Iterator[Stretch]:
+def _gaps(not_run: NotRun, rows: list[Run]) -> Iterator[SlotRange]:
     if not rows:
         yield not_run.slots
         return

@@ -7,15 +7,15 @@ from typing import NamedTuple
 
 from cronwise.core.jobs.job import LIVE, Job, State
 from cronwise.core.jobs.spec import JobSpec
-from cronwise.core.model.origins import is_guest
-from cronwise.core.model.run import Run, Status, Stretch, Trigger, Wait
+from cronwise.core.model.origins import is_backfill_or_nested
+from cronwise.core.model.run import Run, SlotRange, Status, Trigger, Wait
 from cronwise.core.policy.catch_up import decide, put_off_until, why_avoided
 from cronwise.core.policy.overlap import Load, Verdict, judge
 from cronwise.core.schedule.timetable import Timetable
 from cronwise.core.time.instants import format_instant
 from cronwise.engine.runs import breaker
 from cronwise.engine.runs.transitions import drop_queued, move_on, stop_running
-from cronwise.engine.runs.unrun_slots import PAUSED, record_not_run, write_off
+from cronwise.engine.runs.unrun_slots import PAUSED, account_as_not_run, record_not_run
 from cronwise.host.config import Config
 from cronwise.store.db.database import StoreUnavailable
 from cronwise.store.queue import Line, Request
@@ -45,7 +45,9 @@ def admit(store: Store, job: Job, timetable: Timetable, moment: Moment) -> None:
     resuming = job.paused_until is not None and job.paused_until <= now
     if job.state == State.PAUSED:
         paused_to = min(now, job.paused_until or now)
-        write_off(store, job, timetable, paused_to, Status.SKIPPED, PAUSED, moment.origin, now)
+        account_as_not_run(
+            store, job, timetable, paused_to, Status.SKIPPED, PAUSED, moment.origin, now
+        )
     if resuming:
         job.state, job.paused_until = State.ACTIVE, None
         store.events.add(now, "job.resumed", job.id, job.name, reason="its pause ran out")
@@ -55,7 +57,7 @@ def admit(store: Store, job: Job, timetable: Timetable, moment: Moment) -> None:
     if is_in_new_zone := moment.zone and job.system_zone not in (None, moment.zone):
         # Like a new schedule: what the new zone would have run earlier today is not owed.
         reason = "the system's zone changed"
-        write_off(store, job, timetable, now, Status.MISSED, reason, moment.origin, now)
+        account_as_not_run(store, job, timetable, now, Status.MISSED, reason, moment.origin, now)
         job.cursor, job.system_zone = max(job.cursor, now), moment.zone
         timetable = job.timetable()
     if job.spec.avoid and (is_in_new_zone or job.avoided is None):  # Its row may have been lost.
@@ -93,7 +95,9 @@ def _admit_slots(store: Store, job: Job, timetable: Timetable, moment: Moment) -
 def _admit_boot(store: Store, job: Job, moment: Moment) -> None:
     job.boot, now, spec = moment.boot, moment.now, job.spec
     if job.state == State.PAUSED:
-        record_not_run(store, job, Stretch(now, now, 1), Status.SKIPPED, PAUSED, moment.origin, now)
+        record_not_run(
+            store, job, SlotRange(now, now, 1), Status.SKIPPED, PAUSED, moment.origin, now
+        )
     elif (spec.start or 0) <= now <= (spec.until or now):
         enqueue(store, job, [(now, Trigger.SCHEDULE)], moment)
 
@@ -112,9 +116,11 @@ def enqueue(
         verdict = Verdict(QUEUE_FULL)
         if not _queue_is_full(store, spec, moment.config):
             is_guarded, workers = bool(spec.break_after) and not is_manual, moment.config.workers
-            verdict, load = make_way(store, job, spec, trigger, is_guarded, load, workers, now)
+            verdict, load = apply_overlap_policy(
+                store, job, spec, trigger, is_guarded, load, workers, now
+            )
         if verdict.refusal:
-            one = Stretch(slot, slot, 1)
+            one = SlotRange(slot, slot, 1)
             run_id = record_not_run(
                 store, job, one, Status.SKIPPED, verdict.refusal, origin, now, trigger
             )
@@ -139,7 +145,7 @@ def first_wait(spec: JobSpec) -> Wait | None:
     return Wait.NEEDS if spec.needs else Wait.CONDITION if spec.when else None
 
 
-def make_way(
+def apply_overlap_policy(
     store: Store,
     job: Job,
     spec: JobSpec,
@@ -168,7 +174,7 @@ def make_way(
 
 
 def _counts_for_overlap(run: Run) -> bool:
-    return run.waits_for != Wait.UPSTREAM and not is_guest(run.origin)
+    return run.waits_for != Wait.UPSTREAM and not is_backfill_or_nested(run.origin)
 
 
 def _is_superseded(run: Run) -> bool:

@@ -3,7 +3,7 @@
 from cronwise.core.jobs.job import Job
 from cronwise.core.text import counted
 from cronwise.core.time.instants import format_instant
-from cronwise.store.breakers import Streak
+from cronwise.store.breakers import BreakerState
 from cronwise.store.store import Store
 
 OPEN = "its circuit breaker was open"
@@ -13,7 +13,7 @@ def open_until(store: Store, job: Job) -> int | None:
     """It stays open past this time, until a trial succeeds. None if it is closed."""
     if not job.option_if_set("break_after"):
         return None
-    return store.streaks.get(job.id).open_until
+    return store.breakers.get(job.id).open_until
 
 
 def lets_through(store: Store, job: Job, is_busy: bool, now: int) -> bool:
@@ -24,15 +24,15 @@ def lets_through(store: Store, job: Job, is_busy: bool, now: int) -> bool:
     # A time further off than that was set by a wrong clock, or a longer `--break-for`.
     if is_busy or now < until <= now + job.spec.break_for:
         return False
-    failures = store.streaks.get(job.id).failures
-    store.streaks.save(job.id, Streak(failures, now + job.spec.break_for))
+    failures = store.breakers.get(job.id).failures
+    store.breakers.save(job.id, BreakerState(failures, now + job.spec.break_for))
     store.events.add(now, "job.breaker_tried", job.id, job.name)
     return True
 
 
 def count_failure(store: Store, job: Job, now: int) -> bool:
     """Of a run, not of an attempt. Says whether the breaker is now open."""
-    failures, until = store.streaks.get(job.id).failures + 1, None
+    failures, until = store.breakers.get(job.id).failures + 1, None
     if (limit := job.option_if_set("break_after")) and failures >= limit:
         until = now + job.spec.break_for
         if open_until(store, job) is None:
@@ -40,15 +40,15 @@ def count_failure(store: Store, job: Job, now: int) -> bool:
             store.events.add(
                 now, "job.breaker_opened", job.id, job.name, reason=reason, until=trial
             )
-    store.streaks.save(job.id, Streak(failures, until))
+    store.breakers.save(job.id, BreakerState(failures, until))
     return until is not None
 
 
 def close(
     store: Store, job_id: int, name: str, reason: str, now: int, by: str | None = None
 ) -> None:
-    streak = store.streaks.get(job_id)
+    streak = store.breakers.get(job_id)
     if streak.failures:
-        store.streaks.save(job_id, Streak())
+        store.breakers.save(job_id, BreakerState())
     if streak.open_until is not None:
         store.events.add(now, "job.breaker_closed", job_id, name, reason=reason, by=by)

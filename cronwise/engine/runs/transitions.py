@@ -160,7 +160,7 @@ def note_stop(store: Store, runs: list[Run], by: str, now: int) -> None:
 
 
 def stop_run(store: Store, run_id: int, reason: str, now: int) -> None:
-    """Of a process, it only notes the wish. A collector passes that on once it is committed."""
+    """Of a process, it only notes the request. A collector passes that on once it is committed."""
     run = store.history.get(run_id)
     if run and run.status == Status.RUNNING:
         store.queue.ask_to_stop(run.id, reason)

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from cronwise.core.jobs.job import Job
-from cronwise.core.model.run import Run, Status, Stretch, Trigger
+from cronwise.core.model.run import Run, SlotRange, Status, Trigger
 from cronwise.core.policy.catch_up import stretch
 from cronwise.core.schedule.timetable import Timetable
 from cronwise.core.time.instants import format_instant
@@ -14,14 +14,14 @@ from cronwise.store.store import Store
 PAUSED = "the job was paused"
 
 
-class Absence(NamedTuple):
+class UnrunRow(NamedTuple):
     origin: str
     trigger: Trigger
     status: Status
     reason: str
 
 
-def write_off(
+def account_as_not_run(
     store: Store,
     job: Job,
     timetable: Timetable,
@@ -40,7 +40,7 @@ def write_off(
 def record_not_run(
     store: Store,
     job: Job,
-    slots: Stretch,
+    slots: SlotRange,
     status: Status,
     reason: str,
     origin: str,
@@ -48,12 +48,12 @@ def record_not_run(
     trigger: Trigger = Trigger.SCHEDULE,
 ) -> int | None:
     """For a job's own slots, which come in order."""
-    row = Absence(origin, trigger, status, reason)
+    row = UnrunRow(origin, trigger, status, reason)
     return _record(store, job, NotRun(slots, job.timetable()), row, now, lambda _: job.spec.timed)
 
 
 def record_left_out(
-    store: Store, job: Job, not_run: NotRun, row: Absence, now: int, adjoins: Which = bool
+    store: Store, job: Job, not_run: NotRun, row: UnrunRow, now: int, adjoins: Which = bool
 ) -> None:
     """For a job that follows others, whose slots need not come in order."""
 
@@ -65,7 +65,7 @@ def record_left_out(
 
 
 def _record(
-    store: Store, job: Job, not_run: NotRun, row: Absence, now: int, may_lengthen: Which
+    store: Store, job: Job, not_run: NotRun, row: UnrunRow, now: int, may_lengthen: Which
 ) -> int | None:
     """Lengthens the job's last row where that tells the same story, so history is not flooded."""
     run_id: int | None
@@ -74,7 +74,7 @@ def _record(
     story = (status, reason, origin, job.revision, 1)
     is_same = last and (last.status, last.reason, last.origin, last.revision, last.attempt) == story
     if last and is_same and may_lengthen(last):
-        run_id, whole = last.id, Stretch(last.slot, slots.last, last.slots + slots.slots)
+        run_id, whole = last.id, SlotRange(last.slot, slots.last, last.slots + slots.slots)
         not_run = not_run._replace(slots=whole) if run_id in store.flows.news else not_run
         store.history.restretch(run_id, whole, now)
         store.pruning.thin_events(job.id, run_id)

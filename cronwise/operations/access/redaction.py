@@ -22,7 +22,7 @@ _NAMING = re.compile(rf"({UPSTREAM}|{FAIL_FAST}|run \d+ of )([^\s,:;()]+)")
 _OPTIONS_THAT_NAME = ("after", "needs", "flow")
 
 
-class Sight:
+class Redaction:
     """It goes by the group's names as they are now, so a job's former name is hidden too."""
 
     def __init__(self, space: Workspace) -> None:

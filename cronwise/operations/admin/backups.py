@@ -19,10 +19,10 @@ from cronwise.engine.flows.graph import Flow, FlowContext
 from cronwise.engine.flows.joins import leave_out
 from cronwise.engine.flows.propagation import carry_on
 from cronwise.engine.runs.transitions import move_on
-from cronwise.engine.runs.unrun_slots import write_off
+from cronwise.engine.runs.unrun_slots import account_as_not_run
 from cronwise.engine.workspace import Workspace
 from cronwise.host.config import Config
-from cronwise.host.daemon_lock import Presence, daemon_info
+from cronwise.host.daemon_lock import DaemonLock, daemon_info
 from cronwise.host.home import DATABASE_VARIABLE, Home
 from cronwise.host.open_files import is_locked
 from cronwise.host.processes import boot_identity
@@ -64,7 +64,7 @@ def back_up(space: Workspace, path: str) -> None:
         folder = printable(os.path.dirname(path))
         raise BadInput(f"cannot write in {folder}: {error.strerror}. Create or mend it.") from error
     try:
-        space.store.copies.write(draft)
+        space.store.backup.write(draft)
         os.fsync(descriptor)
         os.replace(draft, path)
         _sync_folder(path)
@@ -91,7 +91,7 @@ def restore(home: Home, config: Config, path: str) -> Restored:
     home.create()
     if daemon := daemon_info(home):
         raise CronwiseError(f"a daemon is running (pid {daemon['pid']}). Stop it first.")
-    with closing(Presence(home)), tempfile.TemporaryDirectory(dir=home.data) as scratch:
+    with closing(DaemonLock(home)), tempfile.TemporaryDirectory(dir=home.data) as scratch:
         _refuse_live_runners(home)
         draft = os.path.join(scratch, os.path.basename(home.database))
         for suffix in _SIDE_FILES[: 1 + os.path.exists(f"{path}-wal")]:
@@ -132,7 +132,7 @@ def _refuse_live_runners(home: Home) -> None:
 def _look_at_replaced(home: Home) -> _Replaced | None:
     if os.path.exists(home.database):
         with suppress(CronwiseError), closing(Store(Sqlite(home.database, 1))) as store:
-            copies, tokens = store.copies, store.tokens.digests()
+            copies, tokens = store.backup, store.tokens.digests()
             return _Replaced(store.instance, copies.last_ids(), copies.cursors(), tokens)
     return None
 
@@ -144,8 +144,8 @@ def _make_current(space: Workspace, replaced: _Replaced | None, path: str) -> li
     with store.transaction():
         now, cursors = space.clock(), replaced.cursors if replaced and is_same else {}
         origin = store.clock(now).origin
-        store.copies.use_ids_after(replaced.last_ids if replaced else {})
-        store.copies.drop_work_in_hand()
+        store.backup.use_ids_after(replaced.last_ids if replaced else {})
+        store.backup.drop_work_in_hand()
         store.tokens.keep_only(replaced.tokens if replaced else [])  # Others may have been revoked.
         context = FlowContext(store, space.config, now)
         for run in store.history.unfinished(-1):
@@ -161,7 +161,7 @@ def _make_current(space: Workspace, replaced: _Replaced | None, path: str) -> li
             with suppress(BrokenJob):
                 up_to = max(now, min(cursors.get(job.id, 0), now + BIG_JUMP))
                 if job.state in LIVE:
-                    write_off(
+                    account_as_not_run(
                         store, job, job.timetable(), up_to, Status.SKIPPED, RESTORED, origin, now
                     )
                     job.boot = job.boot and boot_identity()
@@ -176,14 +176,14 @@ def _make_current(space: Workspace, replaced: _Replaced | None, path: str) -> li
         carry_on(store, space.config, now)
         store.events.add(now, "database.restored", by=space.actor, reason=printable(path))
         store.events.mark_observed(store.events.latest_id())
-        for job in filter(None, map(store.jobs.get, store.watches.expecting_after(0))):
+        for job in filter(None, map(store.jobs.get, store.alert_states.expecting_after(0))):
             expect_afresh(space, job, now, now)
         return _surviving_logs(space, is_same)
 
 
 def _surviving_logs(space: Workspace, is_same: bool) -> list[str]:
     by_job, surviving = defaultdict(list), []
-    for job_id, run_id in space.store.copies.runs_with_logs():
+    for job_id, run_id in space.store.backup.runs_with_logs():
         by_job[job_id].append(run_id)
     for job_id, run_ids in by_job.items():
         paths = [path for _, path in pieces(space.home.job_logs(job_id), run_ids)] * is_same

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from cronwise.core.errors import BadInput, CronwiseError
 from cronwise.core.text import listed, printable
 from cronwise.engine.workspace import Workspace
-from cronwise.host.daemon_lock import Presence
+from cronwise.host.daemon_lock import DaemonLock
 from cronwise.runner.logs import chunks_from
 
 
@@ -23,7 +23,7 @@ def transfer(source: Workspace, url: str) -> Transferred:
     target = Workspace.open(source.home.in_cluster(url), config=source.config)
     old, new, shown = source.store, target.store, printable(target.home.database)
     assert new.cluster
-    with closing(new), closing(Presence(source.home)), old.transaction():
+    with closing(new), closing(DaemonLock(source.home)), old.transaction():
         _refuse_what_cannot_go(source)
         with new.transaction():
             if new.jobs.all(ended_too=True) or new.tokens.all():
@@ -32,8 +32,8 @@ def transfer(source: Workspace, url: str) -> Transferred:
                 n.name for n in new.cluster.nodes.all() if n.state(target.clock()) != "silent"
             ]:
                 raise CronwiseError(f"{listed(nodes)} of the cluster must be stopped first.")
-            new.copies.take_over(old.copies)
-            with_logs = old.copies.runs_with_logs()
+            new.backup.take_over(old.backup)
+            with_logs = old.backup.runs_with_logs()
             for job_id, run_id in with_logs:
                 for start, chunk in chunks_from(source.home.job_logs(job_id), run_id, 0):
                     new.cluster.logs.add(run_id, None, start, chunk)
@@ -43,7 +43,7 @@ def transfer(source: Workspace, url: str) -> Transferred:
 
 def _refuse_what_cannot_go(source: Workspace) -> None:
     store = source.store
-    if store.queue.claims() or store.errands.all():
+    if store.queue.claims() or store.tasks.all():
         raise CronwiseError(
             "a runner still has jobs running. Wait for them, or `cronwise kill` them."
         )

@@ -7,7 +7,7 @@ from cronwise.core.text import quoted
 from cronwise.engine.workspace import Workspace
 from cronwise.formats.parsed import Parsed
 from cronwise.host.accounts import find_account, own_name
-from cronwise.operations.files.importing import Input, Manner, read_lines, store_parsed
+from cronwise.operations.files.importing import ImportOptions, Input, read_lines, store_parsed
 from cronwise.operations.files.reconcile import INSTALLED, Report
 
 
@@ -49,7 +49,7 @@ def install_crontab(
         space.store.crontabs.put(owner, file.data)
 
     parsed = check_crontab(space, owner, file)
-    return store_parsed(space, INSTALLED + owner, parsed, Manner(prune=True), keep_text)
+    return store_parsed(space, INSTALLED + owner, parsed, ImportOptions(prune=True), keep_text)
 
 
 def remove_crontab(space: Workspace, owner: str) -> None:
@@ -59,4 +59,4 @@ def remove_crontab(space: Workspace, owner: str) -> None:
         installed_text(space, owner)
         space.store.crontabs.put(owner, None)
 
-    store_parsed(space, INSTALLED + owner, Parsed(), Manner(prune=True), drop_text)
+    store_parsed(space, INSTALLED + owner, Parsed(), ImportOptions(prune=True), drop_text)

@@ -38,7 +38,7 @@ class Input(NamedTuple):
     data: bytes
 
 
-class Manner(NamedTuple):
+class ImportOptions(NamedTuple):
     dry_run: bool = False
     prune: bool = False
     skip_bad: bool = False
@@ -88,7 +88,7 @@ def import_crontab(
     dialect: str | None,
     overrides: dict[str, str],
     source: str | None,
-    manner: Manner,
+    manner: ImportOptions,
 ) -> Report:
     dialect, options = dialect or dialect_of(file.identity), {"base_env": "cron"} | overrides
     if file.identity.lower().endswith(".toml"):
@@ -116,7 +116,7 @@ def import_calendar(
     given: Mapping[str, object],
     caller: Caller,
     source: str | None,
-    manner: Manner,
+    manner: ImportOptions,
 ) -> Report:
     """Each event becomes a job that runs the `command` of `given`, as if added by the caller."""
     now, zone = space.clock(), space.system_zone()
@@ -140,7 +140,7 @@ def holds_a_calendar(file: Input) -> bool:
 
 
 def apply_job_file(
-    space: Workspace, file: Input, manner: Manner, first: Callable[[], None] = _nothing
+    space: Workspace, file: Input, manner: ImportOptions, first: Callable[[], None] = _nothing
 ) -> Report:
     _refuse_empty_pipe(file, manner)
     context = Context(space.clock(), space.system_zone(), file.folder)
@@ -162,7 +162,7 @@ def _as_toml(file: Input) -> dict[str, Any]:
         raise
 
 
-def _refuse_empty_pipe(file: Input, manner: Manner) -> None:
+def _refuse_empty_pipe(file: Input, manner: ImportOptions) -> None:
     if manner.prune and file.identity == _PIPED and not file.data:
         raise BadInput(
             "the input is empty, as when the command before the pipe fails, so nothing was "
@@ -172,7 +172,11 @@ def _refuse_empty_pipe(file: Input, manner: Manner) -> None:
 
 def load_file(space: Workspace, path: str, dialect: str | None, folder: str) -> Report:
     """For `daemon --load`: the file is the truth, and its jobs get the daemon's environment."""
-    file, manner, follow = read_input(path), Manner(prune=True), space.store.jobs.follow_loaded
+    file, manner, follow = (
+        read_input(path),
+        ImportOptions(prune=True),
+        space.store.jobs.follow_loaded,
+    )
     if dialect is None and path.lower().endswith(".toml"):
         return apply_job_file(space, file, manner, partial(follow, JOB_FILE + file.identity))
 
@@ -191,7 +195,7 @@ def store_parsed(
     space: Workspace,
     source: str,
     parsed: Parsed,
-    manner: Manner,
+    manner: ImportOptions,
     first: Callable[[], None] = _nothing,
     read_at: int | None = None,
 ) -> Report:

@@ -152,7 +152,7 @@ def _jobs(space: Workspace) -> Iterator[Finding]:
     if space.daemon() and lifecycle[-1:] == ["daemon.stopping"]:
         message = "it is stopping, and starts nothing more"
         yield Finding("daemon", PROBLEM, message, "Start it again once it has gone.")
-    if dead := space.store.figures.dead_letters():
+    if dead := space.store.statistics.dead_letters():
         yield Finding("runs", WARNING, counted(dead, "dead letter"), "See `cronwise dead`.")
 
 

@@ -9,7 +9,7 @@ from cronwise.core.model.graph import TO_JOBS, Link, reachable
 from cronwise.core.model.run import Run, Status
 from cronwise.engine.flows.graph import Flow, Graph
 from cronwise.engine.workspace import Workspace
-from cronwise.operations.access.redaction import Sight
+from cronwise.operations.access.redaction import Redaction
 
 
 class Node(NamedTuple):
@@ -42,9 +42,9 @@ def picture(space: Workspace, reference: str | None, most: int | None = None) ->
     Past `most` jobs, the furthest are left out.
     """
     graph, named = Graph(space.store), None if reference is None else space.job(reference)
-    links, sight, ties = space.store.links.all(TO_JOBS), Sight(space), defaultdict(list)
+    links, redaction, ties = space.store.links.all(TO_JOBS), Redaction(space), defaultdict(list)
     for link in links:
-        if sight.has(link.job) and sight.has(link.target):
+        if redaction.has(link.job) and redaction.has(link.target):
             ties[link.job].append((link.target, link))
             ties[link.target].append((link.job, link))
 

@@ -8,7 +8,7 @@ from cronwise.background.counters import BUCKETS
 from cronwise.core.model.run import UNFINISHED, Status
 from cronwise.core.time.durations import to_seconds
 from cronwise.engine.workspace import Workspace
-from cronwise.operations.access.redaction import Sight
+from cronwise.operations.access.redaction import Redaction
 
 _ENDINGS = [status for status in Status if status not in UNFINISHED]
 _ALERT_RESULTS = ("sent", "dropped")
@@ -26,7 +26,7 @@ def prometheus_text(space: Workspace) -> str:
 
 
 def families(space: Workspace) -> Iterator[Family]:
-    store, daemon, sight = space.store, space.daemon(), Sight(space)
+    store, daemon, redaction = space.store, space.daemon(), Redaction(space)
     if space.group is None:
         yield from _of_all_groups(space, (daemon or {}).get("workers", space.config.workers))
     counts = store.listing.counts(space.group)
@@ -39,16 +39,16 @@ def families(space: Workspace) -> Iterator[Family]:
         yield name, "gauge", help, [("", value)]
 
     def by_job(values: Iterable[tuple[str, float]]) -> list[Sample]:
-        return [(_label(name), value) for name, value in values if sight.has(name)]
+        return [(_label(name), value) for name, value in values if redaction.has(name)]
 
-    successes = by_job((name, to_seconds(at)) for name, at in store.watches.last_successes())
+    successes = by_job((name, to_seconds(at)) for name, at in store.alert_states.last_successes())
     yield "job_last_success_timestamp_seconds", "gauge", "0 if there has been none.", successes
-    failing = by_job(store.figures.failing_jobs())
+    failing = by_job(store.statistics.failing_jobs())
     yield "job_consecutive_failures", "gauge", "For jobs whose latest run failed.", failing
 
 
 def _of_all_groups(space: Workspace, workers: int) -> Iterator[Family]:
-    store, totals = space.store, Counter(space.store.figures.totals())
+    store, totals = space.store, Counter(space.store.statistics.totals())
     runs = [(f'{{status="{status}"}}', totals[f"run.{status}"]) for status in _ENDINGS]
     alerts = [(f'{{result="{result}"}}', totals[f"alert.{result}"]) for result in _ALERT_RESULTS]
     yield "runs_total", "counter", "Attempts that ended, and slots that did not run.", runs
@@ -60,8 +60,8 @@ def _of_all_groups(space: Workspace, workers: int) -> Iterator[Family]:
     for name, help, value in (
         ("workers", "The size of the pool.", workers),
         ("workers_busy", "Workers that have a run.", store.queue.busy_workers()),
-        ("alerts_pending", "Alerts in the outbox.", store.figures.unsent_alerts(0)),
-        ("alerts_delayed", "Those whose delivery has failed.", store.figures.unsent_alerts(1)),
+        ("alerts_pending", "Alerts in the outbox.", store.statistics.unsent_alerts(0)),
+        ("alerts_delayed", "Those whose delivery has failed.", store.statistics.unsent_alerts(1)),
     ):
         yield name, "gauge", help, [("", value)]
 

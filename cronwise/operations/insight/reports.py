@@ -8,7 +8,7 @@ from cronwise.core.jobs.job import LIVE, Job
 from cronwise.core.jobs.spec import OPTIONS
 from cronwise.core.model.limits import DEFAULT_GROUP
 from cronwise.core.model.origins import backfill_of
-from cronwise.core.model.run import FAILURES, Glance, Run, Status, traceparent
+from cronwise.core.model.run import FAILURES, Run, RunSummary, Status, traceparent
 from cronwise.core.policy.wait_state import waits_for
 from cronwise.core.schedule.timetable import Timetable
 from cronwise.core.time.durations import to_seconds
@@ -22,8 +22,8 @@ RECENT_RUNS = 10
 class JobReport(NamedTuple):
     job: Job
     problem: str | None = None
-    recent: Sequence[Glance] = ()  # Newest first.
-    last_run: Glance | None = None  # The newest that has ended. Skipped only if no other has.
+    recent: Sequence[RunSummary] = ()  # Newest first.
+    last_run: RunSummary | None = None  # The newest that has ended. Skipped only if no other has.
     failing: bool = False
 
     @property
@@ -75,7 +75,7 @@ def report_job(space: Workspace, job: Job) -> JobReport:
     history, problem = space.store.history, job.problem()
     recent = history.recent(job.id, RECENT_RUNS)
 
-    def latest(*statuses: Status) -> Glance | None:
+    def latest(*statuses: Status) -> RunSummary | None:
         found = next((run for run in recent if run.status in statuses), None)
         there_are_more = len(recent) == RECENT_RUNS
         return found or (history.latest_among(job.id, statuses) if there_are_more else None)

@@ -18,7 +18,7 @@ _RECENT, _RANKED = 30, 5
 def statistics(space: Workspace, reference: str | None) -> dict[str, Any]:
     """As JSON. Each attempt counts, so a retry that succeeds does not hide the failure before."""
     job = None if reference is None else space.job(reference)
-    rows = list(space.store.figures.measurements(job.id if job else None, MOST_ROWS))
+    rows = list(space.store.statistics.measurements(job.id if job else None, MOST_ROWS))
     if job:
         return {"job": job.name} | _summary(rows)
     by_job = defaultdict(list)

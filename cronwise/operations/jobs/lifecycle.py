@@ -19,7 +19,7 @@ from cronwise.engine.runs.transitions import (
     note_stop,
     stop_running,
 )
-from cronwise.engine.runs.unrun_slots import PAUSED, write_off
+from cronwise.engine.runs.unrun_slots import PAUSED, account_as_not_run
 from cronwise.engine.workspace import Workspace
 from cronwise.host.processes import boot_identity
 
@@ -114,8 +114,8 @@ def _catch_cursor_up(space: Workspace, job: Job, now: int, why_missed: str) -> N
     if job.state in (State.PAUSED, State.CANCELLED):
         reason = PAUSED if job.state == State.PAUSED else CANCELLED
         up_to = min(now, job.paused_until or now)
-        write_off(store, job, timetable, up_to, Status.SKIPPED, reason, origin, now)
-    write_off(store, job, timetable, now, Status.MISSED, why_missed, origin, now)
+        account_as_not_run(store, job, timetable, up_to, Status.SKIPPED, reason, origin, now)
+    account_as_not_run(store, job, timetable, now, Status.MISSED, why_missed, origin, now)
 
 
 def _enter(space: Workspace, job: Job, state: State, event: str, now: int) -> None:

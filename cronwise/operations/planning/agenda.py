@@ -7,7 +7,7 @@ from itertools import takewhile
 from typing import Any
 
 from cronwise.core.jobs.job import LIVE, Job
-from cronwise.core.model.graph import Tie, reachable
+from cronwise.core.model.graph import LinkKind, reachable
 from cronwise.core.model.limits import Booking
 from cronwise.core.policy.catch_up import stretch
 from cronwise.core.schedule.timetable import Timetable
@@ -18,7 +18,7 @@ from cronwise.core.time.zones import instant_to_wall, wall_to_instant
 from cronwise.engine.flows.graph import Graph
 from cronwise.engine.workspace import Workspace
 from cronwise.operations.planning.forecast import Expected, Step, expectations
-from cronwise.operations.planning.limits import room_now
+from cronwise.operations.planning.limits import capacity_now
 
 POOL = "(pool)"  # No resource can be so named.
 MOST_A_DAY, MOST_LISTED, MOST_DAYS = 24, 10_000, 3660
@@ -82,7 +82,7 @@ def _starters(graph: Graph, jobs: list[Job]) -> list[Job]:
     """These, and all that can lead to a run of theirs."""
 
     def before(name: str) -> list[str]:
-        nests = graph.store.links.to(name, [Tie.FLOW])
+        nests = graph.store.links.to(name, [LinkKind.FLOW])
         return graph.upstream(name) + [link.job for link in nests]
 
     found = map(graph.job, reachable((job.name for job in jobs), before))
@@ -123,7 +123,7 @@ def _listed(timetable: Timetable, first: int, last: int) -> list[int]:
 
 
 def _mark_clashes(space: Workspace, items: list[Item]) -> None:
-    room, users = room_now(space), defaultdict(list)
+    room, users = capacity_now(space), defaultdict(list)
     workers = (space.daemon() or {}).get("workers", room.workers)
     for item in items:
         takes_worker = isinstance(item.what, Step) and not item.what.job.spec.flow

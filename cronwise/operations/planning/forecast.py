@@ -8,7 +8,7 @@ from statistics import median_high
 from typing import NamedTuple
 
 from cronwise.core.jobs.job import Job, State
-from cronwise.core.model.graph import TO_JOBS, Tie, split_edge
+from cronwise.core.model.graph import TO_JOBS, LinkKind, split_edge
 from cronwise.core.schedule.timetable import Timetable
 from cronwise.core.time.durations import DAY, MINUTE
 from cronwise.engine.flows.graph import Graph
@@ -53,7 +53,7 @@ class Expected(NamedTuple):
 def usual_length(store: Store, job: Job) -> int | None:
     if job.spec.duration:
         return job.spec.duration
-    lengths = store.figures.recent_durations(job.id)
+    lengths = store.statistics.recent_durations(job.id)
     return max(1, median_high(lengths)) if lengths else None
 
 
@@ -117,5 +117,5 @@ class _Planner:
         for name in TopologicalSorter(before).static_order():
             job = members[name]
             is_ready = name != root.name and job.state == State.ACTIVE and not job.problem()
-            if is_ready and all(split_edge(edge)[1] != Tie.FAILURE for edge in job.spec.after):
+            if is_ready and all(split_edge(edge)[1] != LinkKind.FAILURE for edge in job.spec.after):
                 yield job, before[name]

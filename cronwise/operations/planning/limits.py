@@ -5,15 +5,15 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from cronwise.core.errors import BadInput
-from cronwise.core.model.graph import Tie
+from cronwise.core.model.graph import LinkKind
 from cronwise.core.model.limits import DEFAULT_GROUP, Group, Resource, overbooked
 from cronwise.core.names import check_name
 from cronwise.core.options.flow_kinds import GROUP_OPTIONS, RESOURCE_OPTIONS, read_limit
-from cronwise.core.policy.capacity import Room
+from cronwise.core.policy.capacity import Capacity
 from cronwise.core.text import did_you_mean, quoted
 from cronwise.core.time.instants import END_OF_TIME
 from cronwise.engine.workspace import Workspace
-from cronwise.operations.access.redaction import Sight
+from cronwise.operations.access.redaction import Redaction
 
 
 class Usage(NamedTuple):
@@ -76,13 +76,13 @@ def save_limit(space: Workspace, new: Resource | Group, now: int) -> dict[str, l
 
 
 def kind_of(limit: Resource | Group) -> str:
-    return Tie.RESOURCE if isinstance(limit, Resource) else Tie.GROUP
+    return LinkKind.RESOURCE if isinstance(limit, Resource) else LinkKind.GROUP
 
 
 def remove_limit(space: Workspace, kind: str, name: str) -> Usage:
     store, name = space.store, check_name(name, kind)
     with space.change() as now:
-        known = list_resources(space) if kind == Tie.RESOURCE else list_groups(space)
+        known = list_resources(space) if kind == LinkKind.RESOURCE else list_groups(space)
         usage = next((each for each in known if each.limit.name == name), None)
         if usage is None:
             hint = did_you_mean(name, (each.limit.name for each in known))
@@ -92,16 +92,18 @@ def remove_limit(space: Workspace, kind: str, name: str) -> Usage:
                 f"the {kind} {quoted(name)} is used by {usage.jobs[0]}. "
                 f"Take it off with `cronwise edit {usage.jobs[0]} --unset {kind}` first."
             )
-        if kind == Tie.RESOURCE and store.bookings.during(now, END_OF_TIME, name):
+        if kind == LinkKind.RESOURCE and store.bookings.during(now, END_OF_TIME, name):
             raise BadInput(f"{quoted(name)} has bookings. See `cronwise resource bookings`.")
-        (store.limits.delete_resource if kind == Tie.RESOURCE else store.limits.delete_group)(name)
+        (store.limits.delete_resource if kind == LinkKind.RESOURCE else store.limits.delete_group)(
+            name
+        )
         store.events.add(now, f"{kind}.removed", name=name, by=space.actor)
     return usage
 
 
-def room_now(space: Workspace) -> Room:
+def capacity_now(space: Workspace) -> Capacity:
     limits = space.store.limits
-    room = Room(space.clock(), space.config.workers, limits.groups(), limits.resources())
+    room = Capacity(space.clock(), space.config.workers, limits.groups(), limits.resources())
     room.count(space.store.lanes.running())
     if space.store.cluster:
         room.seat(space.store.cluster.seats(room.now))
@@ -111,7 +113,7 @@ def room_now(space: Workspace) -> Room:
 
 def list_resources(space: Workspace) -> list[Usage]:
     """Within a group: only those that it uses, and only its use of them."""
-    room, jobs, lanes = room_now(space), _users(space, Tie.RESOURCE), space.store.lanes
+    room, jobs, lanes = capacity_now(space), _users(space, LinkKind.RESOURCE), space.store.lanes
     running, queued = Counter[str](), Counter[str]()
     for counter, lengths in ((running, lanes.running()), (queued, lanes.lengths())):
         for lane, runs in lengths:
@@ -124,13 +126,13 @@ def list_resources(space: Workspace) -> list[Usage]:
 
 def unused_resources(space: Workspace, names: list[str]) -> list[str]:
     """A warning for each, since a mistyped one would seem free of all runs."""
-    used = _users(space, Tie.RESOURCE)
+    used = _users(space, LinkKind.RESOURCE)
     unused = sorted({*names} - {*used})
     return [f"no job uses a resource {quoted(name)}.{did_you_mean(name, used)}" for name in unused]
 
 
 def list_groups(space: Workspace) -> list[Usage]:
-    room, jobs, queued = room_now(space), _users(space, Tie.GROUP), Counter[str]()
+    room, jobs, queued = capacity_now(space), _users(space, LinkKind.GROUP), Counter[str]()
     for lane, runs in space.store.lanes.lengths():
         queued[lane.group] += runs
     names = sorted({*room.groups, *jobs})
@@ -139,8 +141,8 @@ def list_groups(space: Workspace) -> list[Usage]:
 
 
 def _users(space: Workspace, tie: str) -> dict[str, list[str]]:
-    users, sight = defaultdict(list), Sight(space)
+    users, redaction = defaultdict(list), Redaction(space)
     for link in space.store.links.all([tie]):
-        if sight.has(link.job):
+        if redaction.has(link.job):
             users[link.target].append(link.job)
     return users

@@ -5,7 +5,7 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from cronwise.core.jobs.job import Job, State
-from cronwise.core.model.run import Status, Stretch, Trigger
+from cronwise.core.model.run import SlotRange, Status, Trigger
 from cronwise.core.policy.catch_up import decide, due_slots, put_off_until, stretch, why_avoided
 from cronwise.core.time.instants import format_instant, format_optional
 from cronwise.core.time.windows import touching, window_at
@@ -18,7 +18,7 @@ Span = tuple[int, int]
 class Forecast(NamedTuple):
     job: Job
     status: str
-    slots: Stretch
+    slots: SlotRange
     trigger: Trigger = Trigger.SCHEDULE
     starts_at: int | None = None  # Of its first run.
     reason: str | None = None
@@ -42,7 +42,7 @@ class Forecast(NamedTuple):
             return
         timetable = self.job.timetable()
         for slot in islice(timetable.slots_after(self.slots.first - 1), self.slots.slots):
-            yield self._replace(slots=Stretch(slot, slot, 1), starts_at=timetable.due(slot))
+            yield self._replace(slots=SlotRange(slot, slot, 1), starts_at=timetable.due(slot))
 
 
 def simulate(job: Job, start: int, end: int, downs: list[Span], grace: int) -> Iterator[Forecast]:
@@ -67,7 +67,7 @@ def simulate(job: Job, start: int, end: int, downs: list[Span], grace: int) -> I
             stop = min(
                 [stop, *(each.start - 1 for each in touching(timetable.avoided, now, stop)[:1])]
             )
-            on_time = due_slots(timetable, cursor, max(now, stop)) or Stretch(now, now, 0)
+            on_time = due_slots(timetable, cursor, max(now, stop)) or SlotRange(now, now, 0)
             yield Forecast(job, WOULD_RUN, on_time, starts_at=now)
             cursor = on_time.last
             continue
@@ -79,7 +79,7 @@ def simulate(job: Job, start: int, end: int, downs: list[Span], grace: int) -> I
         if decision.missed:
             yield Forecast(job, Status.MISSED, decision.missed, reason=decision.reason)
         for slot, trigger in decision.to_run:
-            yield Forecast(job, WOULD_RUN, Stretch(slot, slot, 1), trigger, now)
+            yield Forecast(job, WOULD_RUN, SlotRange(slot, slot, 1), trigger, now)
         cursor = decision.cursor
 
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from cronwise.core.errors import BadInput, CronwiseError, Forbidden, NotFound
 from cronwise.core.jobs.backfill import Backfill, Progress, freeze_schedule, freeze_slots
 from cronwise.core.jobs.job import Job
-from cronwise.core.model.run import Stretch
+from cronwise.core.model.run import SlotRange
 from cronwise.core.options.kinds import PAST_TIME, TIME, Context
 from cronwise.core.options.option import read_flag
 from cronwise.core.policy.catch_up import stretch
@@ -25,7 +25,7 @@ from cronwise.operations.jobs.lifecycle import refuse_if_cancelled
 _SLOTS_COMPARED = 1000
 
 
-class Wish(NamedTuple):
+class BackfillRequest(NamedTuple):
     first: int
     last: int
     downstream: bool = False
@@ -59,57 +59,59 @@ def read_range(space: Workspace, job: Job, start: str, end: str) -> tuple[int, i
     return first, last
 
 
-def plan_backfill(space: Workspace, job: Job, wish: Wish, now: int) -> Backfill:
+def plan_backfill(space: Workspace, job: Job, request: BackfillRequest, now: int) -> Backfill:
     """It is not stored, and may have no slots."""
     refuse_if_cancelled(job)
-    if wish.last < wish.first:
+    if request.last < request.first:
         raise BadInput("--to comes before --from.")
-    if wish.first > now:
+    if request.first > now:
         raise BadInput("--from is in the future, and a backfill is for slots that have passed.")
-    root, last = scheduled_job(space, job), min(wish.last, now)
+    root, last = scheduled_job(space, job), min(request.last, now)
     slots, schedule = (
-        stretch(root.timetable().unavoided(), wish.first - 1, last),
+        stretch(root.timetable().unavoided(), request.first - 1, last),
         freeze_schedule(root),
     )
     if slots is None:
         start = root.spec.start
-        hint = f" It starts at {format_instant(start)}." if start and start > wish.first else ""
+        hint = f" It starts at {format_instant(start)}." if start and start > request.first else ""
         raise BadInput(f"job {quoted(job.name)} has no slot from --from to --to.{hint}")
     _check_roots(
         space,
         job,
-        wish,
-        list(islice(root.timetable().slots_after(wish.first - 1), _SLOTS_COMPARED)),
+        request,
+        list(islice(root.timetable().slots_after(request.first - 1), _SLOTS_COMPARED)),
     )
-    if wish.only_failed:
-        jobs = _jobs(space, job, wish)
-        failed = space.store.backfills.failed_slots([each.id for each in jobs], wish.first, last)
+    if request.only_failed:
+        jobs = _jobs(space, job, request)
+        failed = space.store.backfills.failed_slots([each.id for each in jobs], request.first, last)
         failed = [slot for slot in failed if root.timetable().after(slot - 1) == slot]
-        slots, schedule = Stretch(slots.first, slots.last, len(failed)), freeze_slots(failed)
-    how = (wish.parallel, wish.downstream, Progress.RUNNING)
-    others = [other.id for other in wish.others]
+        slots, schedule = SlotRange(slots.first, slots.last, len(failed)), freeze_slots(failed)
+    how = (request.parallel, request.downstream, Progress.RUNNING)
+    others = [other.id for other in request.others]
     return Backfill(0, job.id, now, schedule, *slots, *how, cursor=slots.first - 1, others=others)
 
 
-def _jobs(space: Workspace, job: Job, wish: Wish) -> list[Job]:
-    roots = [job, *wish.others]
-    return Graph(space.store).members(*(root.name for root in roots)) if wish.downstream else roots
+def _jobs(space: Workspace, job: Job, request: BackfillRequest) -> list[Job]:
+    roots = [job, *request.others]
+    return (
+        Graph(space.store).members(*(root.name for root in roots)) if request.downstream else roots
+    )
 
 
-def _check_roots(space: Workspace, job: Job, wish: Wish, slots: list[int]) -> None:
-    for other in wish.others:
+def _check_roots(space: Workspace, job: Job, request: BackfillRequest, slots: list[int]) -> None:
+    for other in request.others:
         refuse_if_cancelled(other)
         timetable = scheduled_job(space, other).timetable()
-        if any(timetable.after(slot - 1) != slot for slot in slots if slot <= wish.last):
+        if any(timetable.after(slot - 1) != slot for slot in slots if slot <= request.last):
             raise BadInput(
                 f"{quoted(other.name)} lacks slots of {quoted(job.name)}. "
                 "Name the job with the fewest slots first, or backfill them apart."
             )
 
 
-def joins_left_out(space: Workspace, job: Job, wish: Wish) -> Iterator[str]:
-    jobs, graph = _jobs(space, job, wish), Graph(space.store)
-    names, roots = {each.name for each in jobs}, {job.id, *(each.id for each in wish.others)}
+def joins_left_out(space: Workspace, job: Job, request: BackfillRequest) -> Iterator[str]:
+    jobs, graph = _jobs(space, job, request), Graph(space.store)
+    names, roots = {each.name for each in jobs}, {job.id, *(each.id for each in request.others)}
     for join in (each for each in jobs if each.id not in roots):
         if outside := [name for name in graph.upstream(join.name) if name not in names]:
             yield (
@@ -118,12 +120,12 @@ def joins_left_out(space: Workspace, job: Job, wish: Wish) -> Iterator[str]:
             )
 
 
-def start_backfill(space: Workspace, reference: str, wish: Wish) -> Backfill:
+def start_backfill(space: Workspace, reference: str, request: BackfillRequest) -> Backfill:
     with space.change() as now:
         store, job = space.store, space.job(reference)
-        if wish.downstream:
-            refuse_to_start_others(space, job.id, *(other.id for other in wish.others))
-        backfill = plan_backfill(space, job, wish, now)
+        if request.downstream:
+            refuse_to_start_others(space, job.id, *(other.id for other in request.others))
+        backfill = plan_backfill(space, job, request, now)
         store.backfills.save(backfill)
         reason = f"{counted(backfill.total, 'slot')} from {format_instant(backfill.first)}"
         _note(space, "backfill.started", job, backfill, now, reason)

@@ -3,7 +3,7 @@
 from cronwise.core.errors import BadInput
 from cronwise.core.model.graph import EDGES
 from cronwise.core.model.run import FAILURES, UNFINISHED, Run, Status, Wait
-from cronwise.engine.flows.control import is_setback, results, resume
+from cronwise.engine.flows.control import is_unsuccessful, results, resume
 from cronwise.engine.flows.enqueue import outer_run
 from cronwise.engine.flows.graph import FAIL_FAST, Flow, FlowContext
 from cronwise.engine.runs.transitions import move_on, queue_attempt
@@ -76,7 +76,7 @@ def _resume_flow(
     space: Workspace, context: FlowContext, last: Run, is_under_way: bool
 ) -> list[int]:
     is_one_run = last.trace and last.slots == 1  # A pause lengthens the row that it dropped.
-    again = [last] if not is_under_way and is_setback(last) and is_one_run else []
+    again = [last] if not is_under_way and is_unsuccessful(last) and is_one_run else []
     again += [
         run
         for run in _whole_flow(context, last)

@@ -13,7 +13,7 @@ from cronwise.runner.link import RunnerLink
 _MOST_RUNNERS = 3
 
 
-class StandIn:
+class InlineScheduler:
     def __init__(self, space: Workspace) -> None:
         self._space = space
         self._collector = new_collector(space)
@@ -56,7 +56,7 @@ class StandIn:
     def _take_over(self) -> bool:
         if self._link:
             self._link.flush()
-        if not self._space.must_stand_in():
+        if not self._space.needs_inline_scheduler():
             return False
         self._collector.settle()
         return True

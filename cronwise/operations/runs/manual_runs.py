@@ -37,7 +37,7 @@ def request_run(space: Workspace, reference: str, downstream: bool = False) -> R
 
 def tidy_without_daemon(space: Workspace) -> None:
     """Retention must hold for those who only ever use `cronwise run`, too."""
-    if space.must_stand_in():
+    if space.needs_inline_scheduler():
         with suppress(StoreUnavailable):
             for _ in prune(space):
                 pass

@@ -47,7 +47,7 @@ def follow_output(
         yield from _first_read(readers[first.id], first, tail)
     with closing(new_collector(space)) as collector:
         while (readers or onwards) and space.store.jobs.get(job_id):
-            if space.must_stand_in():
+            if space.needs_inline_scheduler():
                 with suppress(StoreUnavailable):
                     collector.settle()
             # Asked first, so that the run before one of these is read to its end before it.

@@ -10,14 +10,14 @@ from cronwise.engine.log_source import log_reader
 from cronwise.engine.runs.transitions import stop_run
 from cronwise.engine.workspace import Workspace
 from cronwise.host.pause import pause
-from cronwise.operations.runs.inline import StandIn
+from cronwise.operations.runs.inline import InlineScheduler
 from cronwise.store.db.database import StoreUnavailable
 from cronwise.store.store import Store
 
 POLL = 0.02
 
 
-class Sequel:
+class RunTracker:
     """The runs of one origin, at one slot or at all, with the flows that are nested in them."""
 
     def __init__(self, store: Store, first: list[Run], slot: int | None, job_ids: set[int]) -> None:
@@ -28,7 +28,7 @@ class Sequel:
         self.runs: dict[int, Run] = {}  # Until whoever follows them takes them out.
 
     @classmethod
-    def of_run(cls, space: Workspace, first: Run) -> "Sequel":
+    def of_run(cls, space: Workspace, first: Run) -> "RunTracker":
         store, root = space.store, space.store.jobs.get(first.root or 0)
         members = Graph(store).members(root.name) if root else []
         job_ids = {first.job_id, *(job.id for job in members)}
@@ -36,7 +36,7 @@ class Sequel:
         return cls(store, [first, *others], first.slot, job_ids)
 
     @classmethod
-    def of_backfill(cls, space: Workspace, backfill_id: int) -> "Sequel":
+    def of_backfill(cls, space: Workspace, backfill_id: int) -> "RunTracker":
         return cls(
             space.store, space.store.flows.unfinished_in(backfill_origin(backfill_id)), None, set()
         )
@@ -64,22 +64,22 @@ class Sequel:
 
 
 def work_until_over(
-    space: Workspace, sequel: Sequel, interrupted: Callable[[], bool]
+    space: Workspace, tracker: RunTracker, interrupted: Callable[[], bool]
 ) -> Iterator[None]:
     """Yields after each look, until nothing is unfinished and its alerts are on their way."""
-    with closing(StandIn(space)) as stand_in:
-        sequel.refresh()
-        while sequel.unfinished:
+    with closing(InlineScheduler(space)) as inline:
+        tracker.refresh()
+        while tracker.unfinished:
             with suppress(StoreUnavailable):  # The journal keeps the results meanwhile.
                 if interrupted():
-                    _stop(space, [run for run in sequel.unfinished if not run.stop_reason])
-                stand_in.work_for(sequel.unfinished)
+                    _stop(space, [run for run in tracker.unfinished if not run.stop_reason])
+                inline.work_for(tracker.unfinished)
             yield
             pause(POLL)
-            sequel.refresh()
+            tracker.refresh()
         yield
         with suppress(StoreUnavailable):  # The outbox keeps them meanwhile.
-            while stand_in.deliver() and not interrupted():
+            while inline.deliver() and not interrupted():
                 pause(POLL)
 
 
@@ -90,16 +90,16 @@ def _stop(space: Workspace, runs: list[Run]) -> None:
                 stop_run(space.store, run.id, f"killed by {space.actor}", now)
 
 
-def see_through(
+def follow_runs(
     space: Workspace, first: Run, interrupted: Callable[[], bool]
 ) -> Iterator[bytes | Run]:
     """Yield each run as it starts, then its output, then the run as it ended.
 
     Runs that go side by side are told of one after the other.
     """
-    sequel, shown, log = Sequel.of_run(space, first), None, None
-    for _ in work_until_over(space, sequel, interrupted):
-        while run := sequel.runs.get(shown or 0) or _next_to_show(sequel):
+    tracker, shown, log = RunTracker.of_run(space, first), None, None
+    for _ in work_until_over(space, tracker, interrupted):
+        while run := tracker.runs.get(shown or 0) or _next_to_show(tracker):
             if log is None or shown != run.id:
                 shown, log = run.id, log_reader(space, run)
                 if run.started_at is not None and run.waits_for != Wait.FLOW:
@@ -107,12 +107,12 @@ def see_through(
             yield from log.read(run.output_size)
             if run.finished_at is None:
                 break
-            yield sequel.runs.pop(run.id)
+            yield tracker.runs.pop(run.id)
 
 
-def _next_to_show(sequel: Sequel) -> Run | None:
+def _next_to_show(tracker: RunTracker) -> Run | None:
     """A nested flow comes after what is in it."""
-    begun = [run for run in sequel.runs.values() if run.status != Status.QUEUED]
+    begun = [run for run in tracker.runs.values() if run.status != Status.QUEUED]
     nests = [run for run in begun if run.waits_for == Wait.FLOW and run.started_at is not None]
     ended = [run for run in nests if run.finished_at is not None]
     for nest in reversed(ended):

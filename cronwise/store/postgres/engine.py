@@ -10,14 +10,14 @@ from cronwise.core.model.nodes import ENQUEUED
 from cronwise.store.postgres.connection import Postgres
 
 STOPS = "cronwise_stop"  # The channel on which a request to stop a run is announced.
-_ERRANDS = "!"  # Ends the name of the queue for a queue's errands, which need no free place.
+_TASKS = "!"  # Ends the name of the queue for a queue's tasks, which need no free place.
 
 
-Parcel = tuple[int, str, str]  # A run's id, or an errand's below zero; its queue; its order.
+QueuedOrder = tuple[int, str, str]  # A run's id, or a task's below zero; its queue; its order.
 
 
 def channels(queues: list[str]) -> list[str]:
-    names = [*queues, *(queue + _ERRANDS for queue in queues)]
+    names = [*queues, *(queue + _TASKS for queue in queues)]
     return [STOPS, *(f"procrastinate_queue_v1#{name}" for name in names)]
 
 
@@ -25,10 +25,10 @@ class Engine:
     def __init__(self, db: Postgres) -> None:
         self._db = db
 
-    def enqueue(self, parcels: list[Parcel]) -> None:
+    def enqueue(self, parcels: list[QueuedOrder]) -> None:
         """All with one priority: only what can start is enqueued, and in our own order."""
         jobs = [
-            [queue + _ERRANDS * (number < 0), {"number": number, "order": order}]
+            [queue + _TASKS * (number < 0), {"number": number, "order": order}]
             for number, queue, order in parcels
         ]
         self._db.send(
@@ -46,15 +46,15 @@ class Engine:
 
     def has_work(self, queues: list[str], room: int) -> bool:
         waiting = self.enqueued()
-        return any(q + _ERRANDS in waiting or (room > 0 and q in waiting) for q in queues)
+        return any(q + _TASKS in waiting or (room > 0 and q in waiting) for q in queues)
 
     def fetch(
         self, engine_id: int, runner: str, queues: list[str], room: int
     ) -> list[tuple[int, str]]:
         """The orders that this runner has won, each after its job's id."""
-        waiting, errands = self.enqueued(), [queue + _ERRANDS for queue in queues]
+        waiting, tasks = self.enqueued(), [queue + _TASKS for queue in queues]
         found: dict[int, str] = {}
-        for names, most in ((queues, room), (errands, sum(waiting.values()))):
+        for names, most in ((queues, room), (tasks, sum(waiting.values()))):
             if (most := min(most, sum(waiting.get(name, 0) for name in names))) > 0:
                 fetched = self._db.send(
                     "SELECT (procrastinate_fetch_job_v2($1::varchar[], $2)).args"

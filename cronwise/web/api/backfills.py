@@ -42,8 +42,10 @@ def start_backfill(
     def act() -> dict[str, Any]:
         first, last = backfills.read_range(space, space.job(body.job), body.start, body.to)
         parallel = read_flag("parallel", kinds.number(1, MOST_PARALLEL), body.parallel)
-        wish = backfills.Wish(first, last, body.downstream, parallel, body.only_failed)
-        return _shown(space, backfills.start_backfill(space, body.job, wish))
+        request = backfills.BackfillRequest(
+            first, last, body.downstream, parallel, body.only_failed
+        )
+        return _shown(space, backfills.start_backfill(space, body.job, request))
 
     return created(request, space, idempotency_key, body.model_dump(), act)
 

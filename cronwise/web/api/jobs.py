@@ -12,7 +12,7 @@ from cronwise.core.options import kinds
 from cronwise.core.options.option import read_flag
 from cronwise.core.time.instants import format_instant
 from cronwise.engine.workspace import Workspace
-from cronwise.operations.access.redaction import Sight
+from cronwise.operations.access.redaction import Redaction
 from cronwise.operations.insight.reports import coming_runs, report_job
 from cronwise.operations.insight.why.slots import explain_as_asked
 from cronwise.operations.jobs import lifecycle
@@ -39,8 +39,8 @@ NewJob = Annotated[dict[str, Any], WithJsonSchema(schemas.NewJob.model_json_sche
 Changes = Annotated[dict[str, Any], WithJsonSchema(schemas.JobChanges.model_json_schema()), Body()]
 
 
-def _shown(space: Workspace, job: Job, sight: Sight | None = None) -> dict[str, Any]:
-    return report_job(space, (sight or Sight(space)).job(job)).to_json()
+def _shown(space: Workspace, job: Job, redaction: Redaction | None = None) -> dict[str, Any]:
+    return report_job(space, (redaction or Redaction(space)).job(job)).to_json()
 
 
 def _defined(space: Workspace, job: Job) -> dict[str, Any]:
@@ -71,9 +71,9 @@ def list_jobs(
     jobs = space.store.listing.jobs(
         space.group, ended_too, search, after, limit + 1 if limit else -1
     )
-    sight, size = Sight(space), limit or len(jobs)
+    redaction, size = Redaction(space), limit or len(jobs)
     last = jobs[:size][-1].name if jobs else ""
-    return page(request, [_shown(space, job, sight) for job in jobs], size, after=last)
+    return page(request, [_shown(space, job, redaction) for job in jobs], size, after=last)
 
 
 @routes.post("", **answers_with(schemas.DefinedJob, 201))

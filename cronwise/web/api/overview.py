@@ -6,7 +6,7 @@ from fastapi import APIRouter, Query, Request
 
 from cronwise.core.options import kinds
 from cronwise.core.options.option import read_flag
-from cronwise.operations.access.redaction import Sight
+from cronwise.operations.access.redaction import Redaction
 from cronwise.operations.planning import limits
 from cronwise.operations.planning.agenda import MOST_DAYS, agenda, days_ahead
 from cronwise.web.api import schemas
@@ -60,7 +60,7 @@ def list_events(
     limit: Limit = 100,
 ) -> Json:
     """The audit trail, newest first. A `Link` header leads to the next page."""
-    job_id, sight = None if job is None else space.job(job).id, Sight(space)
+    job_id, redaction = None if job is None else space.job(job).id, Redaction(space)
     found = space.store.listing.events(space.group, job_id, before, limit + 1)
-    events = [{"id": event_id, **sight.event(event).to_json()} for event_id, event in found]
+    events = [{"id": event_id, **redaction.event(event).to_json()} for event_id, event in found]
     return page(request, events, limit, before=found and found[:limit][-1][0])

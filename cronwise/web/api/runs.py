@@ -6,7 +6,7 @@ from fastapi import APIRouter, Query, Request
 
 from cronwise.core.model.run import Run, Status
 from cronwise.engine.workspace import Workspace
-from cronwise.operations.access.redaction import Sight
+from cronwise.operations.access.redaction import Redaction
 from cronwise.operations.insight.reports import run_to_json
 from cronwise.operations.runs import dead_letters, manual_runs
 from cronwise.store.history import DEAD
@@ -29,7 +29,7 @@ routes = APIRouter(tags=["runs"])
 
 
 def _shown(space: Workspace, *runs: Run) -> list[dict[str, Any]]:
-    return list(map(run_to_json, map(Sight(space).run, runs)))
+    return list(map(run_to_json, map(Redaction(space).run, runs)))
 
 
 def _page(request: Request, space: Workspace, runs: list[Run], limit: int) -> Json:

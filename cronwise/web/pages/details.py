@@ -12,7 +12,7 @@ from cronwise.core.model.run import Run
 from cronwise.engine.log_source import end_of_log
 from cronwise.engine.runs import breaker
 from cronwise.engine.workspace import Workspace
-from cronwise.operations.access.redaction import Sight
+from cronwise.operations.access.redaction import Redaction
 from cronwise.operations.insight.reports import coming_runs, report_job
 from cronwise.operations.insight.why.slots import explain, explain_run
 from cronwise.operations.jobs.link_checks import named_jobs
@@ -54,10 +54,10 @@ def _settings(job: Job) -> list[tuple[str, str]]:
 
 @routes.get("/jobs/{reference}")
 def job_page(request: Request, space: Reader, reference: str) -> Response:
-    store, sight, stored = space.store, Sight(space), space.job(reference)
-    job, story = sight.job(stored), explain(space, stored, None)
+    store, redaction, stored = space.store, Redaction(space), space.job(reference)
+    job, story = redaction.job(stored), explain(space, stored, None)
     report, latest = report_job(space, job), store.history.latest_started(job.id)
-    runs = list(map(sight.run, store.history.newest(job.id, limit=5 * _CHARTED)))
+    runs = list(map(redaction.run, store.history.newest(job.id, limit=5 * _CHARTED)))
     is_readable = report.problem is None
     dead = next((run for run in story.runs if run.unresolved == "dead"), None)
     return render(
@@ -87,14 +87,14 @@ def job_page(request: Request, space: Reader, reference: str) -> Response:
 @routes.get("/runs/{reference}")
 def run_page(request: Request, space: Reader, reference: str) -> Response:
     run = space.run(reference)
-    story, sight = explain_run(space, run), Sight(space)
+    story, redaction = explain_run(space, run), Redaction(space)
     return render(
         request,
         "run.html",
-        run=sight.run(run),
+        run=redaction.run(run),
         zone=story.zone,
         story=story.sentences,
-        attempts=list(map(sight.run, story.runs[::-1])),
+        attempts=list(map(redaction.run, story.runs[::-1])),
         log=_log(space, run),
         can_resume=can_resume_flow(space, run),
     )

@@ -7,7 +7,7 @@ from fastapi import APIRouter, Query, Request, Response
 from cronwise.core.time.instants import in_zone
 from cronwise.core.time.names import short_day
 from cronwise.core.time.zones import load_zone
-from cronwise.operations.access.redaction import Sight
+from cronwise.operations.access.redaction import Redaction
 from cronwise.operations.insight.graphs import picture
 from cronwise.operations.planning.agenda import agenda, days_ahead
 from cronwise.web.common.access import Reader
@@ -43,7 +43,9 @@ def week(
     found = store.listing.jobs(space.group, False, search.strip(), after, PAGE + 1)
     jobs, timeline = found[:PAGE], Timeline(start, end, now, zone)
     for job in jobs if start < now else []:
-        timeline.add_runs(job, map(Sight(space).run, store.history.touching(job.id, start, end)))
+        timeline.add_runs(
+            job, map(Redaction(space).run, store.history.touching(job.id, start, end))
+        )
     if now < end:
         timeline.add_expected(agenda(space, max(start, now), end, jobs)[0])
     days = [short_day(in_zone(midnight, load_zone(zone))) for midnight in midnights[:-1]]

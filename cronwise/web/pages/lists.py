@@ -9,7 +9,7 @@ from fastapi import APIRouter, Request, Response
 from cronwise.core.jobs.job import Job
 from cronwise.core.model.run import Run, Status
 from cronwise.engine.workspace import Workspace
-from cronwise.operations.access.redaction import Sight
+from cronwise.operations.access.redaction import Redaction
 from cronwise.operations.insight.reports import JobReport, report_job
 from cronwise.operations.runs.dead_letters import can_resume_flow
 from cronwise.store.history import DEAD
@@ -31,11 +31,11 @@ def next_page(request: Request, found: list[Any], key: str, of: Callable[[Any], 
 
 
 def _reports(space: Workspace, jobs: list[Job]) -> list[JobReport]:
-    return [report_job(space, job) for job in map(Sight(space).job, jobs[:PAGE])]
+    return [report_job(space, job) for job in map(Redaction(space).job, jobs[:PAGE])]
 
 
 def _runs(space: Workspace, runs: list[Run]) -> list[Run]:
-    return list(map(Sight(space).run, runs[:PAGE]))
+    return list(map(Redaction(space).run, runs[:PAGE]))
 
 
 @routes.get("/")
@@ -101,10 +101,10 @@ def dead_letters(request: Request, space: Reader, before: Before = None) -> Resp
 def events(
     request: Request, space: Reader, job: str = "", asked: bool = False, before: Before = None
 ) -> Response:
-    owner, sight = space.job(job) if job else None, Sight(space)
+    owner, redaction = space.job(job) if job else None, Redaction(space)
     found = space.store.listing.events(
         space.group, owner.id if owner else None, before, PAGE + 1, asked
     )
     more = next_page(request, found, "before", lambda stored: stored[0])
-    shown = [sight.event(event) for _, event in found[:PAGE]]
+    shown = [redaction.event(event) for _, event in found[:PAGE]]
     return render(request, "events.html", events=shown, job=owner, asked=asked, more=more)

@@ -6,7 +6,7 @@ from itertools import pairwise
 from statistics import fmean
 from typing import NamedTuple
 
-from cronwise.core.model.graph import Link, Tie, reachable
+from cronwise.core.model.graph import Link, LinkKind, reachable
 from cronwise.operations.insight.graphs import Node, Picture
 
 WIDTH, HEIGHT = 170, 52
@@ -106,7 +106,7 @@ def _edge(link: Link, corners: list[tuple[int, int]]) -> Edge:
     for (_, old_y), (x, y) in pairwise(points):
         bend = x - _GAP_ACROSS // 2
         path += f" H{x - _GAP_ACROSS} C{bend},{old_y} {bend},{y} {x},{y}"
-    label = "" if link.tie == Tie.SUCCESS else link.tie
+    label = "" if link.tie == LinkKind.SUCCESS else link.tie
     return Edge(
         path, label, points[1][0] - _GAP_ACROSS // 2, (points[0][1] + points[1][1]) // 2 - 6
     )

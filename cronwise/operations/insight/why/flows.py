@@ -6,7 +6,7 @@ from cronwise.core.model.nodes import unserved
 from cronwise.core.model.origins import backfill_of
 from cronwise.core.model.run import Run, Status, Trigger
 from cronwise.core.options.flow_kinds import RATE
-from cronwise.core.policy.capacity import Lack
+from cronwise.core.policy.capacity import ShortageKind
 from cronwise.core.policy.lanes import decode_lane
 from cronwise.core.text import counted, listed
 from cronwise.core.time.durations import format_duration
@@ -16,7 +16,7 @@ from cronwise.engine.flows.subflows import inner_flow
 from cronwise.engine.waits import unmet_needs
 from cronwise.operations.access.redaction import HIDDEN
 from cronwise.operations.insight.why.story import Story
-from cronwise.operations.planning.limits import room_now
+from cronwise.operations.planning.limits import capacity_now
 
 _NAMED = 3
 
@@ -34,7 +34,7 @@ def tell_of_flow(story: Story, run: Run) -> None:
     elif backfill := backfill_of(run.origin):
         story.say(f"for the slot {slot}, in backfill {backfill}", "backfill")
     else:
-        upstreams = list(map(story.sight.name, graph.upstream(run.job)))
+        upstreams = list(map(story.redaction.name, graph.upstream(run.job)))
         story.say(f"for the slot {slot}, after {some(upstreams) or 'another job'}")
 
 
@@ -46,7 +46,7 @@ def tell_first_cause(story: Story, run: Run) -> None:
         result = job and graph.result(job, flow)
         if not result or result.id in seen or result.finished_at is None:
             return
-        if not story.sight.has(result.job):
+        if not story.redaction.has(result.job):
             return
         seen.add(result.id)
         run = result
@@ -64,7 +64,7 @@ def tell_upstreams(story: Story, who: str, flow: Flow) -> None:
         result = graph.result(job, flow)
         if result is None or result.finished_at is None:
             state = f"run {result.id} is {result.status}" if result else "it has yet to be queued"
-            states.append(f"{job.name} ({state})" if story.sight.has(job.name) else HIDDEN)
+            states.append(f"{job.name} ({state})" if story.redaction.has(job.name) else HIDDEN)
     story.say(f"{who} is waiting for upstream {some(states)}", "upstream")
 
 
@@ -78,7 +78,7 @@ def tell_of_coming_flow(story: Story) -> None:
                 return
         if job.state != State.ACTIVE:
             story.say(f"upstream {job.name} is {job.state}", "upstream")
-    roots = [job for job in graph.roots(name) if story.sight.has(job.name)]
+    roots = [job for job in graph.roots(name) if story.redaction.has(job.name)]
     times = [(at, job.name) for job in roots if (at := job.next_run_at())]
     if times and min(times)[0] > story.now:
         story.say(f"its root {min(times)[1]} is next due {story.time(min(times)[0])}")
@@ -89,20 +89,20 @@ def tell_needs(story: Story, who: str) -> None:
     for name, at in unmet_needs(story.space.store, spec, story.now).items():
         last = f"its last was at {story.time(at)}" if at else "it has had none"
         within = format_duration(spec.needs_within)
-        within += f": {last}" if story.sight.has(name) else ""
-        name = story.sight.name(name)
+        within += f": {last}" if story.redaction.has(name) else ""
+        name = story.redaction.name(name)
         story.say(f"{who} is waiting for a success of {name} within {within}", "needs")
 
 
 def tell_inner_runs(story: Story, outer: Run) -> None:
     runs = story.space.store.flows.unfinished(*inner_flow(outer))
-    if states := [f"{story.sight.name(run.job)} is {run.status}" for run in runs]:
+    if states := [f"{story.redaction.name(run.job)} is {run.status}" for run in runs]:
         story.say(f"in its flow, {some(states)}", "flow")
 
 
 def tell_what_it_lacks(story: Story, who: str, run: Run) -> None:
     """For a run that is ready to start."""
-    space, lane, room = story.space, decode_lane(run.lane or ""), room_now(story.space)
+    space, lane, room = story.space, decode_lane(run.lane or ""), capacity_now(story.space)
     room.workers = (
         room.workers if room.seats else (space.daemon() or {}).get("workers", room.workers)
     )
@@ -110,14 +110,14 @@ def tell_what_it_lacks(story: Story, who: str, run: Run) -> None:
     resource, rate = room.resource(name), space.config.max_starts_per_second
     running = space.store.history.newest(None, Status.RUNNING)[::-1]
     if not room.is_served(lane):
-        story.say(f"{who} is waiting, as {unserved(lane.queue)}", Lack.QUEUE)
-    elif lack == Lack.QUEUE:
-        story.say(f"{who} is waiting for a free worker of the queue {name}", Lack.QUEUE)
-    elif lack == Lack.RESOURCE:
+        story.say(f"{who} is waiting, as {unserved(lane.queue)}", ShortageKind.QUEUE)
+    elif lack == ShortageKind.QUEUE:
+        story.say(f"{who} is waiting for a free worker of the queue {name}", ShortageKind.QUEUE)
+    elif lack == ShortageKind.RESOURCE:
         holders = [run for run in running if name in decode_lane(run.lane or "").resources]
         held_by = some([f"run {run.id} of {run.job}" for run in holders])
         story.say(f"{who} is waiting for the resource {name}, held by {held_by}", lack)
-    elif lack == Lack.BOOKING:
+    elif lack == ShortageKind.BOOKING:
         booking = min(
             (each for each in room.bookings if each.resource == name), key=lambda b: b.end
         )
@@ -125,20 +125,20 @@ def tell_what_it_lacks(story: Story, who: str, run: Run) -> None:
         words += f": {booking.note})" if booking.note else ")"
         words = f"booked until {story.time(booking.end)}" if space.group else words
         story.say(f"{who} is waiting for the resource {name}, which is {words}", lack)
-    elif lack == Lack.RATE and (bucket := resource.bucket):
+    elif lack == ShortageKind.RATE and (bucket := resource.bucket):
         limit, at = RATE.to_text(resource.rate), story.time(bucket.next_token_at(room.now))
         story.say(
             f"{who} is waiting for the rate of {name}, {limit}: the next start is at {at}", lack
         )
-    elif lack == Lack.QUOTA:
+    elif lack == ShortageKind.QUOTA:
         quota = counted(room.group(name).workers or 0, "worker")
         story.say(f"{who} is waiting, as the group {name} is at its quota of {quota}", lack)
     elif room.free_workers > 0 and lane.resources and (first := _ahead(story, run)):
         names = listed(sorted({*lane.resources} & {*decode_lane(first.lane or "").resources}))
         words = f"the resource {names}, which is set aside for run {first.id} of {first.job}"
-        story.say(f"{who} is waiting for {words}", Lack.RESOURCE)
+        story.say(f"{who} is waiting for {words}", ShortageKind.RESOURCE)
     elif room.free_workers > 0 and rate:
-        story.say(f"{who} is waiting, as max_starts_per_second is {rate}", Lack.RATE)
+        story.say(f"{who} is waiting, as max_starts_per_second is {rate}", ShortageKind.RATE)
     else:
         busy = "other runs" if space.group else counted(room.busy.total(), "run")
         story.say(f"{who} is waiting for a free worker: the pool is busy with {busy}", "no_worker")

@@ -160,7 +160,7 @@ def _outlook(story: Story) -> None:
         story.say(f"`cronwise resume {job.name}` lets it run again")
         return
     if (until := breaker.open_until(store, job)) is not None:
-        failures = counted(store.streaks.get(job.id).failures, "failed run")
+        failures = counted(store.breakers.get(job.id).failures, "failed run")
         trial = f"the first slot from {story.time(until)}" if until > story.now else "the next slot"
         story.say(f"its circuit breaker is open after {failures}", "breaker_open")
         story.say(f"{trial} is tried, and `cronwise resume {job.name}` closes it at once")

@@ -10,7 +10,7 @@ from cronwise.core.time.instants import format_optional, in_zone, parse_instant
 from cronwise.core.time.names import MONTHS
 from cronwise.core.time.zones import load_zone
 from cronwise.engine.workspace import Workspace
-from cronwise.operations.access.redaction import Sight
+from cronwise.operations.access.redaction import Redaction
 from cronwise.operations.insight.reports import run_to_json
 
 NOTICEABLE = SECOND  # A shorter wait is not worth a word.
@@ -21,14 +21,14 @@ class Story:
         self.space, self.job, self.now = space, job, space.clock()
         self.has_daemon = space.daemon() is not None
         self.job_events = space.store.events.about(job.id)
-        self.sight, self.zone = Sight(space), space.zone_of(job)
+        self.redaction, self.zone = Redaction(space), space.zone_of(job)
         self.slot: int | None = None
         self.runs: list[Run] = []
         self.sentences: list[str] = []
         self.causes: list[str] = []  # A word for each, for scripts.
 
     def say(self, sentence: str, *causes: str) -> None:
-        sentence = self.sight.text(sentence)
+        sentence = self.redaction.text(sentence)
         sentence = f"{sentence[0].upper()}{sentence[1:].rstrip('.')}."
         if sentence not in self.sentences:
             self.sentences.append(sentence)
@@ -40,7 +40,7 @@ class Story:
             "scheduled_at": format_optional(self.slot),
             "causes": self.causes,
             "story": " ".join(self.sentences),
-            "runs": [run_to_json(self.sight.run(run)) for run in self.runs],
+            "runs": [run_to_json(self.redaction.run(run)) for run in self.runs],
         }
 
     def time(self, instant: int, with_day: bool = True) -> str:

@@ -24,7 +24,7 @@ from cronwise.operations.jobs.define import edit_job
 from cronwise.operations.jobs.lifecycle import cancel_jobs, pause_jobs, resume_jobs
 from cronwise.operations.planning.limits import set_group, set_resource
 from cronwise.operations.runs import manual_runs
-from cronwise.operations.runs.backfills import Wish, cancel_backfill, start_backfill
+from cronwise.operations.runs.backfills import BackfillRequest, cancel_backfill, start_backfill
 from cronwise.operations.runs.dead_letters import retry_run
 from support.rig import Rig
 
@@ -215,8 +215,8 @@ class World:
             self.command(retry_run, str(rows[-1 - choice % len(rows)].id), downstream)
 
     def backfill(self, number, ticks, *how):
-        wish = Wish(self.rig.now - ticks * TICK, self.rig.now, *how)
-        if backfill := self.command(start_backfill, self.job(number), wish):
+        request = BackfillRequest(self.rig.now - ticks * TICK, self.rig.now, *how)
+        if backfill := self.command(start_backfill, self.job(number), request):
             self.backfills.append(backfill.id)
 
     def cancel_backfill(self, choice):

@@ -85,11 +85,11 @@ def test_which_endings_are_retried(rig, result, retried):
 def test_a_new_slot_supersedes_a_retry_and_makes_the_failure_final(rig):
     rig.add("job", every="1m", retries=3, retry_delay="5m", on_failure="hook")
     fail_after(rig, "1m")
-    assert not rig.errands
+    assert not rig.tasks
     rig.live("1m", finishing=False)
     assert attempts(rig) == [(1, "failed"), (2, "skipped"), (1, "running")]
     assert dead(rig) == [1]
-    (alert,) = rig.errands
+    (alert,) = rig.tasks
     assert alert.env["CRONWISE_RUN_ID"] == "1" and "superseded" in alert.env["CRONWISE_REASON"]
 
 
@@ -115,7 +115,7 @@ def test_a_retry_that_a_user_drops_leaves_a_dead_letter(rig, stop, alerts):
     fail_after(rig, "1h")
     stop(rig.space)
     rig.live("1m")
-    assert len(rig.started) == 1 and dead(rig) == [1] and len(rig.errands) == alerts
+    assert len(rig.started) == 1 and dead(rig) == [1] and len(rig.tasks) == alerts
 
 
 def test_a_retry_set_by_a_wrong_clock_still_comes(rig):
@@ -214,29 +214,29 @@ def test_when_holds_no_worker_and_is_tried_until_it_succeeds(rig):
     rig.add("other", every="1h")
     rig.live("1h")
     assert [name for name, _ in rig.started] == ["other"]
-    (order,) = rig.end_errands(exit_code=1)
+    (order,) = rig.end_tasks(exit_code=1)
     assert (order.argv[-1], order.cwd) == ("online", "/srv")
     rig.restart()
     rig.live("1s")
-    assert len(rig.end_errands()) == 1
+    assert len(rig.end_tasks()) == 1
     assert [name for name, _ in rig.started] == ["other", "job"]
 
 
 def test_when_gives_up_only_after_a_last_try(rig):
     rig.add("job", every="1d", when="online", when_timeout="10m")
     rig.live("1d")
-    rig.end_errands(exit_code=1)
+    rig.end_tasks(exit_code=1)
     rig.jump("5h")
     rig.step()
     assert attempts(rig) == [(1, "queued")]
-    rig.end_errands(exit_code=1)
+    rig.end_tasks(exit_code=1)
     assert attempts(rig) == [(1, "skipped")] and "within 10m" in rig.runs("job")[0].reason
 
 
 def test_a_late_answer_cannot_start_a_superseded_run(rig):
     rig.add("job", every="1m", when="online")
     rig.live("2m")
-    rig.end_errands()
+    rig.end_tasks()
     assert attempts(rig) == [(1, "skipped"), (1, "running")]
 
 

@@ -7,7 +7,7 @@ import pytest
 
 from cronwise.operations.jobs.lifecycle import cancel_jobs, pause_jobs
 from cronwise.operations.planning.limits import set_group, set_resource
-from cronwise.operations.runs.backfills import Wish, cancel_backfill, start_backfill
+from cronwise.operations.runs.backfills import BackfillRequest, cancel_backfill, start_backfill
 from support.flows import diamond, running, started, statuses
 from support.waiting import wait_for
 
@@ -15,7 +15,9 @@ HOUR = 3_600_000
 
 
 def backfill(rig, job, hours, **how):
-    made = start_backfill(rig.space, job, Wish(rig.now - hours * HOUR, rig.now - 1, **how))
+    made = start_backfill(
+        rig.space, job, BackfillRequest(rig.now - hours * HOUR, rig.now - 1, **how)
+    )
     rig.step()
     return lambda: rig.space.store.backfills.get(made.id)
 
@@ -156,7 +158,7 @@ def test_a_slot_that_is_made_good_is_no_dead_letter_and_no_failure_opens_the_bre
     rig.add("job", every="1h", break_after=1)
     backfill(rig, "job", 1)
     rig.finish(exit_code=1)
-    assert rig.space.store.history.dead(None) and not rig.space.store.streaks.all()
+    assert rig.space.store.history.dead(None) and not rig.space.store.breakers.all()
     backfill(rig, "job", 1, only_failed=True)
     rig.finish()
     assert not rig.space.store.history.dead(None)

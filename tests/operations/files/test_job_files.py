@@ -1,6 +1,6 @@
 import pytest
 
-from cronwise.operations.files.importing import Input, Manner, apply_job_file, import_crontab
+from cronwise.operations.files.importing import ImportOptions, Input, apply_job_file, import_crontab
 from cronwise.operations.jobs.define import edit_job
 from cronwise.operations.jobs.lifecycle import pause_jobs
 
@@ -26,7 +26,7 @@ start = 2027-02-01T09:00:00
 
 def apply(rig, text, name="/repo/jobs.toml", **manner):
     data = text.encode() if isinstance(text, str) else text
-    return apply_job_file(rig.space, Input(name, name, "/repo", data), Manner(**manner))
+    return apply_job_file(rig.space, Input(name, name, "/repo", data), ImportOptions(**manner))
 
 
 def actions(report):
@@ -115,7 +115,9 @@ def test_one_mistake_is_named_and_nothing_changes(rig, extra, words):
 def test_prune_takes_only_what_came_from_this_file(rig):
     rig.add("by-hand", manual=True)
     apply(rig, '[jobs.other]\ncommand="a"\nmanual=true', name="/repo/other.toml")
-    import_crontab(rig.space, Input("tab", "tab", "/", b"@daily backup"), None, {}, None, Manner())
+    import_crontab(
+        rig.space, Input("tab", "tab", "/", b"@daily backup"), None, {}, None, ImportOptions()
+    )
     apply(rig, TEXT)
     report = apply(rig, "", prune=True)
     assert [job.name for job in report.missing] == ["db.probe"]

@@ -8,7 +8,7 @@ import recurring_ical_events
 
 from cronwise.core.time.instants import format_instant
 from cronwise.operations.files.exporting import export_jobs
-from cronwise.operations.files.importing import Input, Manner, import_calendar
+from cronwise.operations.files.importing import ImportOptions, Input, import_calendar
 from cronwise.operations.insight.reports import coming_runs
 from cronwise.operations.jobs.skip_and_move import move_occurrence, skip_occurrence
 
@@ -22,7 +22,9 @@ def calendar(*events, head=""):
 
 def imported(rig, text, **manner):
     file = Input("team.ics", "team.ics", "/", text.encode())
-    return import_calendar(rig.space, file, {"command": "tell"}, rig.caller, None, Manner(**manner))
+    return import_calendar(
+        rig.space, file, {"command": "tell"}, rig.caller, None, ImportOptions(**manner)
+    )
 
 
 def coming(rig, job, count=9):

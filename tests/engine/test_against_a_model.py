@@ -61,13 +61,13 @@ class ModelJob:
         self.cursor = max([self.cursor, *slots])
         return slots
 
-    def write_off(self, now):
+    def account_as_not_run(self, now):
         for slot in self.take_due(now):
             self.fate[slot] = "missed" if self.state == "active" else "skipped"
 
     def admit(self, now):
         if self.state == "paused":
-            self.write_off(now)
+            self.account_as_not_run(now)
         if self.state != "active" or not (late := self.take_due(now)):
             return
         on_time = [late.pop()] if now - late[-1] <= GRACE else []
@@ -151,25 +151,25 @@ class SchedulerAgainstModel(RuleBasedStateMachine):
         stored = self.rig.edit(job.name, every=f"{interval}ms", priority=priority)
         self.intervals[stored.revision] = interval
         if interval != job.interval:
-            job.write_off(now)
+            job.account_as_not_run(now)
             job.cursor = max(job.cursor, now)
         job.interval, job.priority = interval, priority
 
-    @rule(number=any_one, wish=st.sampled_from(["paused", "cancelled"]))
-    def stop_or_resume(self, number, wish):
+    @rule(number=any_one, request=st.sampled_from(["paused", "cancelled"]))
+    def stop_or_resume(self, number, request):
         job, now = self.job(number), self.rig.now
-        job.write_off(now)
+        job.account_as_not_run(now)
         if job.state != "active":
             resume_jobs(self.rig.space, [job.name])
             job.state, job.cursor = "active", max(job.cursor, now)
-        elif wish == "paused":
+        elif request == "paused":
             pause_jobs(self.rig.space, [job.name], None)
             job.end(job.having("queued"), "skipped")
-            job.state = wish
+            job.state = request
         else:
             cancel_jobs(self.rig.space, [job.name], kill=False)
             job.end(job.having("queued"), "cancelled")
-            job.state = wish
+            job.state = request
 
     @rule(length=st.sampled_from([-4000, -500, 1, 1000, 1500, 1501, 5000, 30_000]))
     def move_the_clock(self, length):

@@ -1,6 +1,6 @@
 import pytest
 
-from cronwise.background.observers import tend_alerts
+from cronwise.background.observers import run_observers
 from cronwise.core.urls import masked_url
 from cronwise.operations.jobs.lifecycle import pause_jobs, resume_jobs
 
@@ -10,7 +10,7 @@ HOOKS = {"on_failure": "bad", "on_success": "good"}
 def heard(rig, exit_code=0):
     """Lets every delivery end."""
     orders = []
-    while ended := rig.end_errands(exit_code):
+    while ended := rig.end_tasks(exit_code):
         orders += ended
     return [(each.env["CRONWISE_EVENT"], int(each.env["CRONWISE_COUNT"])) for each in orders]
 
@@ -68,9 +68,9 @@ def test_a_recovery_does_not_overtake_the_failure_at_a_target_that_was_down(rig)
     for exit_code in (1, 0):
         rig.live("100ms", finishing=False)
         rig.finish(exit_code=exit_code)
-        rig.end_errands(exit_code=1)
+        rig.end_tasks(exit_code=1)
     rig.live("1s")
-    sent = rig.end_errands() + rig.end_errands()
+    sent = rig.end_tasks() + rig.end_tasks()
     assert [order.stdin.split('"')[5] for order in sent] == ["failed", "recovered"]
 
 
@@ -88,10 +88,10 @@ def test_what_waits_follows_its_url_or_else_the_mended_one(rig):
     rig.add("job", every="1h", notify=["json://a", "json://b", "json://c"])
     rig.live("1h", finishing=False)
     rig.finish(exit_code=1)
-    rig.end_errands(exit_code=1)
+    rig.end_tasks(exit_code=1)
     rig.edit("job", notify=["json://c", "json://a", "json://mended"])
     rig.live("1s")
-    assert [order.stdin.split('"')[3][7:] for order in rig.errands] == ["a", "mended", "c"]
+    assert [order.stdin.split('"')[3][7:] for order in rig.tasks] == ["a", "mended", "c"]
 
 
 def test_each_kind_of_trouble_raises_its_alert(rig):
@@ -137,7 +137,7 @@ def test_a_job_can_replace_or_decline_the_default_targets(rig):
         rig.add(name, every="1s", notify=own)
     rig.live("1s", finishing=False)
     rig.finish(exit_code=1)
-    urls = [order.stdin.split('"')[3] for order in rig.errands]
+    urls = [order.stdin.split('"')[3] for order in rig.tasks]
     assert urls == ["json://default.test", "json://own.test"]
 
 
@@ -168,7 +168,7 @@ def test_a_step_of_the_clock_does_not_let_a_recovery_withdraw_a_first_alert(rig)
     rig.live("2m", finishing=False)
     rig.end(1, exit_code=1)
     rig.scheduler.step(None)
-    tend_alerts(rig.daemon_space, runner=None)
+    run_observers(rig.daemon_space, runner=None)
     rig.jump("-2s")
     rig.finish()
     rig.live("3s")

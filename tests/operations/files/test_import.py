@@ -2,14 +2,14 @@ import pytest
 
 from cronwise.formats.parsed import LARGEST_FILE
 from cronwise.operations.files import importing
-from cronwise.operations.files.importing import Input, Manner, import_crontab
+from cronwise.operations.files.importing import ImportOptions, Input, import_crontab
 from cronwise.operations.jobs.lifecycle import cancel_jobs, pause_jobs
 from support.terminal import on_terminal
 
 
 def bring_in(rig, text, name="tab", dialect="user", **manner):
     file = Input(name, name, "/", text.encode())
-    return import_crontab(rig.space, file, dialect, {}, None, Manner(**manner))
+    return import_crontab(rig.space, file, dialect, {}, None, ImportOptions(**manner))
 
 
 def actions(report):

@@ -299,7 +299,7 @@ def test_slots_that_never_began_do_not_swallow_one_that_is_under_way_between_the
     rig.add("c", after="b")
     for exit_code in (1, 0, 1):
         rig.live("1m", finishing=False)
-        rig.end_errands(exit_code)
+        rig.end_tasks(exit_code)
         rig.finish("a")
     rig.finish_everything()
     assert statuses(rig, "c") == ["skipped", "skipped", "succeeded"]

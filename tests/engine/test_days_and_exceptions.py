@@ -10,14 +10,14 @@ from cronwise.core.schedule import workdays
 from cronwise.core.schedule.rolling import Rolled
 from cronwise.core.time.instants import format_instant
 from cronwise.operations.files.exporting import export_jobs
-from cronwise.operations.files.importing import Input, Manner, apply_job_file
+from cronwise.operations.files.importing import ImportOptions, Input, apply_job_file
 from cronwise.operations.insight.phrases import schedule_in_words
 from cronwise.operations.insight.reports import coming_runs
 from cronwise.operations.insight.why.slots import explain
 from cronwise.operations.jobs.skip_and_move import move_occurrence, skip_occurrence, undo_exception
 from cronwise.operations.planning.agenda import agenda
 from cronwise.operations.planning.simulation import WOULD_RUN, simulate
-from cronwise.operations.runs.backfills import Wish, plan_backfill
+from cronwise.operations.runs.backfills import BackfillRequest, plan_backfill
 from support.rig import Rig, instant
 
 DAY = 86_400_000
@@ -112,7 +112,9 @@ def test_everything_agrees_on_when_a_job_runs(rig, tmp_path):
     assert [(run.status, run.slot) for run in rig.runs("job")] == [
         (each.status.replace(WOULD_RUN, "succeeded"), each.slots.first) for each in forecasts
     ]
-    assert list(plan_backfill(rig.space, job, Wish(start, end), end).remaining()) == wanted
+    assert (
+        list(plan_backfill(rig.space, job, BackfillRequest(start, end), end).remaining()) == wanted
+    )
 
     assert "was skipped by" in why_at(rig, "2027-01-05T09:00:00Z")
     assert "Epiphany, so that run moves to 09:00 on 7 Jan" in why_at(rig, "2027-01-06T09:00:00Z")
@@ -190,7 +192,7 @@ def test_taking_back_a_past_skip_owes_no_run(rig):
 @pytest.mark.parametrize("schedule", ['every = "1d"', 'rrule = "FREQ=DAILY;INTERVAL=2"'])
 def test_exceptions_survive_apply_and_export(rig, tmp_path, schedule):
     def apply(target, text):
-        report = apply_job_file(target.space, Input("f", "f", "/", text.encode()), Manner())
+        report = apply_job_file(target.space, Input("f", "f", "/", text.encode()), ImportOptions())
         assert not report.errors and not report.warnings
 
     rig.jump("7h1m2.5s")

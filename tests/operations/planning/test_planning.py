@@ -133,7 +133,7 @@ def reminded(rig, length):
     for _ in range(length):
         rig.restart()
         rig.live("10m")
-        while orders := rig.end_errands():
+        while orders := rig.end_tasks():
             found += [
                 (format_instant(rig.now)[11:16], o.env["CRONWISE_SCHEDULED_AT"][11:16])
                 for o in orders
@@ -155,7 +155,7 @@ def test_reminders_come_once_follow_a_move_and_go_with_a_skip(rig):
 def test_a_reminder_that_waits_for_its_target_is_dropped_with_its_slot(rig):
     rig.add("job", cron="0 1 * * *", remind="1h", on_remind="tell")
     rig.step()
-    assert rig.end_errands(exit_code=1)
+    assert rig.end_tasks(exit_code=1)
     skip_occurrence(rig.space, "job", None)
     assert reminded(rig, 1) == []
 
@@ -181,7 +181,7 @@ def test_a_long_notice_leaves_out_none_of_the_nearest_slots(rig):
 def test_a_reminder_that_could_not_be_sent_in_time_is_dropped(rig):
     rig.add("job", cron="0 1 * * *", remind="1h", on_remind="tell")
     rig.step()
-    assert rig.end_errands(exit_code=1)
+    assert rig.end_tasks(exit_code=1)
     rig.jump("2h")
     assert reminded(rig, 1) == []
 

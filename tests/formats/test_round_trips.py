@@ -11,7 +11,7 @@ from cronwise.core.jobs.spec import OPTIONS, SCHEDULE_KEYS
 from cronwise.core.text import from_bytes, to_bytes
 from cronwise.host.accounts import own_name
 from cronwise.operations.files.exporting import export_jobs
-from cronwise.operations.files.importing import Input, Manner, apply_job_file, import_crontab
+from cronwise.operations.files.importing import ImportOptions, Input, apply_job_file, import_crontab
 from cronwise.operations.jobs.lifecycle import pause_jobs
 from support.rig import Rig
 
@@ -91,11 +91,13 @@ def test_export_then_apply_gives_the_same_jobs(jobs, pausing):
         text = export_jobs(old.space, "toml", with_credentials=True).text
         assert tomllib.loads(text.encode().decode())["jobs"].keys() == jobs.keys()
 
-        assert not apply_job_file(new.space, as_file(text), Manner()).errors
+        assert not apply_job_file(new.space, as_file(text), ImportOptions()).errors
         for name in jobs:
             before, after = old.space.job(name), new.space.job(name)
             assert (after.spec, after.state) == (before.spec, before.state)
-        again = apply_job_file(old.space, as_file(export_jobs(old.space, "toml").text), Manner())
+        again = apply_job_file(
+            old.space, as_file(export_jobs(old.space, "toml").text), ImportOptions()
+        )
         assert not again.errors
         assert all(change.action == "unchanged" for change in again.changes)
 
@@ -143,11 +145,11 @@ def behaviour(rig):
 def test_import_export_import_gives_the_same_jobs(file_lines):
     with two_homes() as (old, new):
         assert not import_crontab(
-            old.space, as_file("\n".join(file_lines)), "user", {}, None, Manner()
+            old.space, as_file("\n".join(file_lines)), "user", {}, None, ImportOptions()
         ).errors
         written = export_jobs(old.space, "crontab")
         assert not import_crontab(
-            new.space, as_file(written.text), "user", {}, None, Manner()
+            new.space, as_file(written.text), "user", {}, None, ImportOptions()
         ).errors
         assert behaviour(new) == behaviour(old), written.text
 
@@ -179,7 +181,7 @@ def test_arbitrary_bytes_as_a_job_file_are_read_or_refused(tmp_path_factory, pie
     with closing(Rig(tmp_path_factory.getbasetemp() / "bytes-as-toml")) as rig:
         try:
             report = apply_job_file(
-                rig.space, Input("f", "f", "/", b"".join(pieces)), Manner(dry_run=True)
+                rig.space, Input("f", "f", "/", b"".join(pieces)), ImportOptions(dry_run=True)
             )
         except BadInput as refusal:
             assert "is not valid" in str(refusal)

@@ -6,7 +6,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from cronwise.background.observers import alerts_due
+from cronwise.background.observers import observers_due_at
 from cronwise.core.errors import CronwiseError
 from cronwise.host.download import download
 from support.waiting import wait_for
@@ -140,7 +140,7 @@ def test_a_damaged_calendar_or_reminder_stops_nothing(rig, off, damage):
         db.execute(damage)
     rig.jump("7h")
     rig.step()
-    assert isinstance(alerts_due(rig.daemon_space, can_send=True), int | None)
+    assert isinstance(observers_due_at(rig.daemon_space, can_send=True), int | None)
     rig.read_calendars()
     rig.live("3h")
     assert [run.status for run in rig.runs("job")] == ["succeeded", "skipped"]

@@ -4,7 +4,7 @@ import pytest
 
 from cronwise.core.time.instants import format_instant
 from cronwise.core.time.parsing import parse_time
-from cronwise.host.daemon_lock import Presence
+from cronwise.host.daemon_lock import DaemonLock
 from cronwise.operations.insight.why.slots import explain
 from cronwise.operations.jobs.lifecycle import cancel_jobs, pause_jobs, resume_jobs
 from cronwise.operations.runs.dead_letters import retry_run
@@ -13,8 +13,8 @@ from support.rig import instant
 
 @pytest.fixture
 def daemon(rig):
-    with closing(Presence(rig.home)) as presence:
-        presence.announce({"pid": 1})
+    with closing(DaemonLock(rig.home)) as lock:
+        lock.announce({"pid": 1})
         yield
 
 
@@ -103,10 +103,10 @@ def test_a_run_that_waits_now(rig, daemon):
     rig.add("hog", cron="@hourly", priority="high")
     rig.add("job", cron="@hourly", when="online")
     rig.live("1h", finishing=False)
-    rig.end_errands(exit_code=1)
+    rig.end_tasks(exit_code=1)
     assert why(rig)[0] == ["condition"]
     rig.live("1s", finishing=False)
-    rig.end_errands()
+    rig.end_tasks()
     assert why(rig)[0] == ["condition", "no_worker"]
 
 
