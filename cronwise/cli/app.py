@@ -38,7 +38,7 @@ def _leave_as_text(parameters: list[Any]) -> list[Any]:
     def process_value(parameter: Any, ctx: object, value: object) -> object:
         if parameter.required and not value and value != "":
             name = parameter.opts[0] if parameter.opts[0].startswith("-") else parameter.metavar
-            raise BadInput(f"{name} is missing. See `cronwise {_path(ctx)} --help`.")
+            raise BadInput(f"{name} is missing.", f"See `cronwise {_path(ctx)} --help`.")
         return parameter.callback(ctx, parameter, value) if parameter.callback else value
 
     for parameter in parameters:

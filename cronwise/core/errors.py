@@ -1,10 +1,17 @@
-"""Errors meant for the user. Each message names the cause and, where there is one, the mend."""
+"""Errors meant for the user. Each names its cause and, where there is one, the fix."""
 
 
 class CronwiseError(Exception):
     """The request made sense, but could not be carried out."""
 
     exit_code = 1
+
+    def __init__(self, message: str, fix: str | None = None) -> None:
+        super().__init__(message, fix)
+        self.message, self.fix = message, fix or None
+
+    def __str__(self) -> str:
+        return f"{self.message} {self.fix}" if self.fix else self.message
 
 
 class BadInput(CronwiseError):
@@ -23,7 +30,7 @@ class NameTaken(BadInput):
 
 class ChangedMeanwhile(CronwiseError):
     def __init__(self) -> None:
-        super().__init__("someone has changed this job meanwhile. Saving again overrules them.")
+        super().__init__("someone has changed this job meanwhile.", "Saving again overrules them.")
 
 
 class Forbidden(CronwiseError):

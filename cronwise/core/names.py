@@ -21,11 +21,11 @@ def check_name(text: str, what: str = "job") -> str:
     for character in re.sub(r"[A-Za-z0-9._-]", "", name):
         if not unicodedata.category(character).startswith(("L", "M", "Nd")):
             raise BadInput(
-                f"the name {quoted(name)} holds {quoted(character)}. "
-                "Use only letters, digits and . _ -"
+                f"the name {quoted(name)} holds {quoted(character)}.",
+                "Use only letters, digits and . _ -",
             )
     if name.isdecimal():
-        raise BadInput(f"the name {quoted(name)} would be taken for an id. Put a letter in it.")
+        raise BadInput(f"the name {quoted(name)} would be taken for an id.", "Put a letter in it.")
     if name.startswith("-") or not name.strip("."):
         raise BadInput(f"the name {quoted(name)} would be taken for an option or a folder.")
     return name

@@ -38,5 +38,5 @@ class FileGuard:
 
 def _gone(path: str) -> CronwiseError:
     return CronwiseError(
-        f"{printable(path)} was deleted or replaced, so the daemon stopped. Start it again."
+        f"{printable(path)} was deleted or replaced, so the daemon stopped.", "Start it again."
     )

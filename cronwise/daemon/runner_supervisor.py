@@ -68,7 +68,7 @@ class RunnerSupervisor:
         """Raises while no run can be started."""
         journal = self._collector.journals.get(self.link.name) if self.link else None
         if journal and journal.stalled:
-            raise StoreUnavailable("the disk is full, so runs wait. Free some space.")
+            raise StoreUnavailable("the disk is full, so runs wait.", "Free some space.")
         if self._failure:
             raise StoreUnavailable(self._failure)
 

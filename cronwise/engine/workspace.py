@@ -112,5 +112,5 @@ class Workspace:
         valid = reference.isdecimal() and len(reference) <= _LONGEST_ID
         run = self.store.history.get(int(reference)) if valid else None
         if run is None or not self.sees(run.job_id):
-            raise NotFound(f"no run {quoted(reference)}. `cronwise runs` shows their ids.")
+            raise NotFound(f"no run {quoted(reference)}.", "`cronwise runs` shows their ids.")
         return run

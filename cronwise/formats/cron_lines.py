@@ -70,8 +70,8 @@ def unquote(name: str, written: str) -> str:
         return value
     if value.find(value[0], 1) != len(value) - 1:
         raise BadInput(
-            f"the value of {quoted(name)} must end with its closing quote. "
-            "Cron allows nothing after that, not even a comment."
+            f"the value of {quoted(name)} must end with its closing quote.",
+            "Cron allows nothing after that, not even a comment.",
         )
     return value[1:-1]
 

@@ -67,12 +67,12 @@ def _read_job(
     if written.startswith("*"):
         parsed.has_extra_fields = True
         raise BadInput(
-            "cron has only five time fields. For seconds or a year, pass --format supercronic."
+            "cron has only five time fields.", "For seconds or a year, pass --format supercronic."
         )
     on_failure = re.match(rf"-n([{BLANKS}]+|$)", written)
     command, stdin = split_percent(written[on_failure.end() :] if on_failure else written)
     if command.startswith("-"):
-        raise BadInput(f"unknown cron option {quoted(command.split()[0])}. Only -n is known.")
+        raise BadInput(f"unknown cron option {quoted(command.split()[0])}.", "Only -n is known.")
 
     spec = assignments.template(user).but(
         command=OPTIONS["command"].read(command, kinds.NO_CONTEXT),

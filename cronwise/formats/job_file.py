@@ -51,7 +51,7 @@ def read_job_file(document: dict[str, Any], context: kinds.Context, progress: Pr
                 hint = did_you_mean(key, _SECTIONS) or " Put each job in [jobs.NAME]."
                 raise BadInput(f"unknown key {quoted(key)} at the top of the file.{hint}")
         if len(sections) < len(document):
-            raise BadInput("a section, such as [jobs], is spelled in two letter cases. Use one.")
+            raise BadInput("a section, such as [jobs], is spelled in two letter cases.", "Use one.")
         tables = sections.get("jobs", {})
         if not isinstance(tables, dict):
             raise BadInput("each job needs a table of its own, headed [jobs.NAME].")
@@ -134,7 +134,7 @@ def _options_in(table: object) -> dict[str, Any]:
         if isinstance(value, dict) and "command" in value and key.lower() not in _VARIABLES:
             raise BadInput('a name with a dot needs quotes, as in [jobs."db.backup"].')
         if key.lower() == "schedule":
-            raise BadInput(f"unknown key {quoted(key)}. Did you mean 'cron' or 'every'?")
+            raise BadInput(f"unknown key {quoted(key)}.", "Did you mean 'cron' or 'every'?")
         name = find_option(key, _KEYS).name
         if name in options:
             raise BadInput(f"{name} is given twice.")

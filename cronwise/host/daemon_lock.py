@@ -27,7 +27,8 @@ class DaemonLock:
             pid = (daemon_info(home) or {}).get("pid")
             raise CronwiseError(
                 f"a daemon is already running for {printable(home.state)}"
-                f"{f' (pid {pid})' if pid else ''}. Stop it first, or use another CRONWISE_HOME."
+                f"{f' (pid {pid})' if pid else ''}.",
+                "Stop it first, or use another CRONWISE_HOME.",
             ) from None
         self._info = os.open(home.daemon_info, os.O_RDWR | os.O_CREAT, 0o600)
 

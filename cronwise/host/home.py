@@ -81,8 +81,8 @@ class Home:
             except OSError as error:
                 cause = "it is a file" if isinstance(error, FileExistsError) else error.strerror
                 raise CronwiseError(
-                    f"cannot use the folder {printable(folder)}: {cause}. "
-                    f"Mend that, or set {HOME_VARIABLE} to another."
+                    f"cannot use the folder {printable(folder)}: {cause}.",
+                    f"Mend that, or set {HOME_VARIABLE} to another.",
                 ) from error
 
 

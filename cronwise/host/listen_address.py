@@ -57,8 +57,8 @@ def listen(address: Address) -> socket.socket:
     except (OSError, UnicodeError, TypeError) as error:
         cause = str(getattr(error, "strerror", error)).partition(" (while")[0]
         raise CronwiseError(
-            f"cannot listen on {address.host}, port {address.port}: {cause}. "
-            "Give another --port or --host."
+            f"cannot listen on {address.host}, port {address.port}: {cause}.",
+            "Give another --port or --host.",
         ) from error
     # asyncio sets this only on sockets of its own making. Without it, an answer waits 40 ms.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)

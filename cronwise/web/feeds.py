@@ -39,5 +39,5 @@ def calendar(
 ) -> Response:
     """As `cronwise export --format ics` prints it, for up to 1,000 jobs."""
     if space.store.listing.counts(space.group).jobs > _MOST_IN_A_CALENDAR:
-        raise CronwiseError("a feed has at most 1,000 jobs. Use a token of one group.")
+        raise CronwiseError("a feed has at most 1,000 jobs.", "Use a token of one group.")
     return Response(export_jobs(space, "ics").text, media_type="text/calendar")

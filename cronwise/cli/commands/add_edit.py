@@ -50,7 +50,7 @@ def add(
     if command:
         given["command"] = _shell_line(context, command, given)
     elif "flow" not in given:
-        raise BadInput("COMMAND is missing. See `cronwise add --help`.")
+        raise BadInput("COMMAND is missing.", "See `cronwise add --help`.")
     with workspace() as space:
         _report(space, add_job(space, name, given, caller(), replace), "Added", as_json)
 
@@ -99,8 +99,8 @@ def _shell_line(context: typer.Context, words: list[str], given: dict[str, objec
         if re.fullmatch(r"[\d*][\d*,/-]*", first[0] if first else "") and len(first) in (2, 5):
             raise BadInput("give the schedule as one option, in quotes: --cron '0 2 * * *'.")
         raise BadInput(
-            f"a command of several words needs -- before it, but {quoted(words[0])} has none. "
-            "If that is part of an option's value, put the value in quotes."
+            f"a command of several words needs -- before it, but {quoted(words[0])} has none.",
+            "If that is part of an option's value, put the value in quotes.",
         )
     if not is_posix_shell(str(given.get("shell", "sh"))):
         raise BadInput("with this --shell, give the command as one quoted line in its own syntax.")

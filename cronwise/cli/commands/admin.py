@@ -47,7 +47,7 @@ def backup(
     $ cronwise backup ~/backups/cronwise.db
     """
     if file == "-":
-        raise BadInput("a backup cannot go to standard output. Name a file.")
+        raise BadInput("a backup cannot go to standard output.", "Name a file.")
     with workspace(urgent=True) as space:
         backups.back_up(space, file)
         jobs = space.store.jobs.count_live()

@@ -29,7 +29,7 @@ _COLOURS = {"up": "green", "draining": "yellow", "silent": "red"}
 def _require_a_cluster() -> None:
     if Home.locate().url is None:
         raise BadInput(
-            f"that is for a cluster. Set {DATABASE_VARIABLE}=postgresql://USER@HOST/NAME."
+            "that is for a cluster.", f"Set {DATABASE_VARIABLE}=postgresql://USER@HOST/NAME."
         )
 
 

@@ -94,7 +94,7 @@ def _edit(space: Workspace, owner: str) -> None:
             if edited.data == original:
                 os.unlink(path)
                 if status:
-                    raise CronwiseError(f"the editor exited with {status}. Nothing changed.")
+                    raise CronwiseError(f"the editor exited with {status}.", "Nothing changed.")
                 return terminal.note("no changes made to crontab")
             if status:
                 raise CronwiseError(f"the editor exited with {status}.")

@@ -101,7 +101,7 @@ def notify_test(
         alert = Alert(Kind.TEST, job.name if job else "test", space.clock(), reason)
     if not urls:
         raise BadInput(
-            "there is no target for --notify. Give a URL, or set `notify` in config.toml."
+            "there is no target for --notify.", "Give a URL, or set `notify` in config.toml."
         )
     results = []
     for url in urls:

@@ -77,7 +77,9 @@ def remove(
         refuse_if_depended_on(space.store, [report.job for report in reports])
         names = listed([report.job.name for report in reports])
         if not yes and not sys.stdin.isatty():
-            raise BadInput(f"this deletes {names} with all history and logs. Pass --yes to do so.")
+            raise BadInput(
+                f"this deletes {names} with all history and logs.", "Pass --yes to do so."
+            )
         if not yes and not typer.confirm(f"Delete {names} with all history and logs?", err=True):
             raise CronwiseError("nothing was removed.")
         remove_jobs(space, [str(report.job.id) for report in reports])

@@ -41,9 +41,9 @@ def install(
     """
     home = Home.locate()
     if only_print and as_json:
-        raise BadInput("--print shows the unit, which is not JSON. Give just one of the two.")
+        raise BadInput("--print shows the unit, which is not JSON.", "Give just one of the two.")
     if not web and (host or port or names):
-        raise BadInput("--host, --port and --allow-host are for the web server. Add --web.")
+        raise BadInput("--host, --port and --allow-host are for the web server.", "Add --web.")
     address = read_address(host, port, names) if web else None
     if address and not address.port:
         raise BadInput("--port: a service needs one that stays the same, so not 0.")

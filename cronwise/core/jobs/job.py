@@ -116,6 +116,6 @@ class Job:
         if isinstance(error, MissingExtra):
             return BrokenJob(f"job {quoted(self.name)} cannot run: {error}")
         return BrokenJob(
-            f"job {quoted(self.name)} cannot be read ({str(error).rstrip('.')}). "
-            "Define it again with `cronwise add --replace`."
+            f"job {quoted(self.name)} cannot be read ({str(error).rstrip('.')}).",
+            "Define it again with `cronwise add --replace`.",
         )

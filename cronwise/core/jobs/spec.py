@@ -334,7 +334,7 @@ def apply_options(
     schedules = [key for key in SCHEDULE_KEYS if given.get(key, False) is not False]
     if len(schedules) > 1:
         flags = listed([INPUTS[key].flag for key in schedules])
-        raise BadInput(f"{flags} are different schedules. Give just one.")
+        raise BadInput(f"{flags} are different schedules.", "Give just one.")
     changes: dict[str, Any] = dict(NO_SCHEDULE) if schedules else {}
     if schedules and bool(base.after) != ("after" in given):
         for key, implied in IMPLIED_BY_AFTER.items():
@@ -379,11 +379,11 @@ def _check(spec: JobSpec) -> None:
         flags = listed([INPUTS[key].flag for key in SCHEDULE_KEYS], "or")
         raise BadInput(f"a schedule is needed: give {flags}.")
     if bool(spec.command) == bool(spec.flow):
-        raise BadInput("a job runs either a command or a --flow. Give one of them.")
+        raise BadInput("a job runs either a command or a --flow.", "Give one of them.")
     if spec.flow and spec.resource:
         raise BadInput(
-            "a --flow cannot hold a --resource, since the jobs in it might wait for that for ever. "
-            "Give it to those jobs."
+            "a --flow cannot hold a --resource, since the jobs in it might wait for that for ever.",
+            "Give it to those jobs.",
         )
     if spec.start is not None and spec.until is not None and spec.until < spec.start:
         raise BadInput("--until comes before --start, so the job would never run.")

@@ -42,7 +42,9 @@ def _read_edges(value: object, context: Context) -> list[str]:
         name, word = split_edge(item)
         name, ending = _job(name.strip()), _ENDING.read(str(word), context)
         if endings.setdefault(name, ending) != ending:
-            raise BadInput(f"{quoted(name)} cannot end in two ways. For either, use {name}:always.")
+            raise BadInput(
+                f"{quoted(name)} cannot end in two ways.", f"For either, use {name}:always."
+            )
     return [name if end == LinkKind.SUCCESS else f"{name}:{end}" for name, end in endings.items()]
 
 
@@ -62,7 +64,7 @@ def _read_queue(value: object, _: Context) -> str:
 def _read_rate(value: object, _: Context) -> Rate:
     match = re.fullmatch(r"([0-9]{1,6})\s*(?:/|per)\s*(.+)", read_text(value, 100).strip().lower())
     if not match or not int(match[1]):
-        raise BadInput(f"{quoted(value)} is not a rate. Write it like 10/m, 2/s or 100/6h.")
+        raise BadInput(f"{quoted(value)} is not a rate.", "Write it like 10/m, 2/s or 100/6h.")
     period = parse_duration(f"1 {match[2]}" if match[2].isalpha() else match[2])
     if not period:
         raise BadInput(f"{quoted(value)} has no length of time.")

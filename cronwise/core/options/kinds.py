@@ -125,7 +125,7 @@ def _read_size(value: object, _: Context) -> int:
     words = read_text(value, 100).strip().lower()
     match = re.fullmatch(r"([0-9]{1,15}(?:\.[0-9]+)?)\s*(?:([kmgt])(i)?)?b?", words)
     if not match:
-        raise BadInput(f"{quoted(value)} is not a size. Write it like '10 MB' or '1 GiB'.")
+        raise BadInput(f"{quoted(value)} is not a size.", "Write it like '10 MB' or '1 GiB'.")
     size = round(float(match[1]) * (1024 if match[3] else 1000) ** " kmgt".index(match[2] or " "))
     if not 1000 <= size <= 10**15:
         raise BadInput(f"{quoted(value)} is not a size from 1 kB to 1,000 TB.")

@@ -40,9 +40,9 @@ def parse_duration(text: str) -> int:
 
     parts = re.findall(_PART, words) if len(words) <= 100 else []
     if any(unit in ("mo", "month", "months", "y", "year", "years") for _, unit in parts):
-        raise BadInput(f"{quoted(text)} has no fixed length. Give days, or use a cron schedule.")
+        raise BadInput(f"{quoted(text)} has no fixed length.", "Give days, or use a cron schedule.")
     if not parts or re.sub(_PART, "", words) or any(unit not in _UNITS for _, unit in parts):
-        raise BadInput(f"{quoted(text)} is not a duration. Write it like 90s, 1h30m or 2d.")
+        raise BadInput(f"{quoted(text)} is not a duration.", "Write it like 90s, 1h30m or 2d.")
     total = sum(float(number) * _UNITS[unit] for number, unit in parts)
     if total > LONGEST:
         raise BadInput(f"{quoted(text)} is longer than the limit of 100 years.")

@@ -50,8 +50,8 @@ def parse_time(text: str, zone: str, now: int, past: bool = False) -> int:
         instant = _read(" ".join(text.split()), zone, now, past)
     except (ValueError, OverflowError):
         raise BadInput(
-            f"{quoted(text)} is not a time. "
-            "Write it like '2027-01-04 09:00', '4 Jan 2027 9am', 'fri 18:00' or '15:00'."
+            f"{quoted(text)} is not a time.",
+            "Write it like '2027-01-04 09:00', '4 Jan 2027 9am', 'fri 18:00' or '15:00'.",
         ) from None
     if not 0 <= instant < END_OF_TIME:
         raise BadInput(f"{quoted(text)} is outside the years 1970 to {LAST_YEAR}.")

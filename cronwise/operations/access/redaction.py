@@ -72,4 +72,4 @@ def refuse_to_start_others(space: Workspace, *root_ids: int) -> None:
         return
     roots = [root.name for root in map(space.store.jobs.get, root_ids) if root]
     if not all(space.sees(job.id) for job in Graph(space.store).members(*roots)):
-        raise Forbidden("the flow has jobs of another group. Ask for it without `downstream`.")
+        raise Forbidden("the flow has jobs of another group.", "Ask for it without `downstream`.")

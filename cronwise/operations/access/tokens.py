@@ -31,7 +31,7 @@ def create_token(space: Workspace, name: str, role: str, group: str | None) -> t
     name, secret, store = check_name(name, "token"), _new_secret(), space.store
     with space.change() as now:
         if any(each.name == name for each in store.tokens.all()):
-            raise NameTaken(f"a token named {quoted(name)} already exists. Revoke it first.")
+            raise NameTaken(f"a token named {quoted(name)} already exists.", "Revoke it first.")
         token = store.tokens.add(Token(0, name, role, group, now), digest(secret))
         reason = f"{role} of the group {group}" if group else role
         store.events.add(now, "token.created", name=name, by=space.actor, reason=reason)
@@ -90,5 +90,5 @@ def only_once(
             tokens.add_answer(token.id, key, now, asked, json.dumps(answer))
             return answer, False
     if earlier[0] != asked:
-        raise BadInput("this Idempotency-Key was used for a different request. Give a new one.")
+        raise BadInput("this Idempotency-Key was used for a different request.", "Give a new one.")
     return json.loads(earlier[1]), True

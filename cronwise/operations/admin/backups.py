@@ -56,13 +56,15 @@ def back_up(space: Workspace, path: str) -> None:
     path = os.path.realpath(path)
     if os.path.exists(path) and not _may_replace(space, path):
         raise BadInput(
-            f"{printable(path)} exists, and is not a backup of this database. Name another file."
+            f"{printable(path)} exists, and is not a backup of this database.", "Name another file."
         )
     try:
         descriptor, draft = tempfile.mkstemp(prefix=".cronwise-", dir=os.path.dirname(path))
     except OSError as error:
         folder = printable(os.path.dirname(path))
-        raise BadInput(f"cannot write in {folder}: {error.strerror}. Create or mend it.") from error
+        raise BadInput(
+            f"cannot write in {folder}: {error.strerror}.", "Create or mend it."
+        ) from error
     try:
         space.store.backup.write(draft)
         os.fsync(descriptor)
@@ -84,13 +86,14 @@ def restore(home: Home, config: Config, path: str) -> Restored:
     """It needs no working database, since a broken one is the usual reason."""
     if home.url:
         raise BadInput(
-            f"a cluster is not restored in place. Restore without {DATABASE_VARIABLE}, "
-            "and then `cronwise transfer` that into an empty database."
+            "a cluster is not restored in place.",
+            f"Restore without {DATABASE_VARIABLE}, "
+            "and then `cronwise transfer` that into an empty database.",
         )
     _require_backup(home, path)
     home.create()
     if daemon := daemon_info(home):
-        raise CronwiseError(f"a daemon is running (pid {daemon['pid']}). Stop it first.")
+        raise CronwiseError(f"a daemon is running (pid {daemon['pid']}).", "Stop it first.")
     with closing(DaemonLock(home)), tempfile.TemporaryDirectory(dir=home.data) as scratch:
         _refuse_live_runners(home)
         draft = os.path.join(scratch, os.path.basename(home.database))
@@ -105,7 +108,7 @@ def restore(home: Home, config: Config, path: str) -> Restored:
                 jobs = store.jobs.count_live()
         except CronwiseError as error:
             cause = str(error).replace(printable(draft), printable(path)).partition(", and was")[0]
-            raise BadInput(f"{cause.rstrip('.')}. Nothing was changed.") from error
+            raise BadInput(f"{cause.rstrip('.')}.", "Nothing was changed.") from error
         return Restored(jobs, _swap(home, draft, logs))
 
 
@@ -125,7 +128,8 @@ def _refuse_live_runners(home: Home) -> None:
             with open(os.path.join(home.runners, name), "rb") as journal:
                 if is_locked(journal.fileno()):
                     raise CronwiseError(
-                        "a runner still has jobs running. Wait for them, or `cronwise kill` them."
+                        "a runner still has jobs running.",
+                        "Wait for them, or `cronwise kill` them.",
                     )
 
 

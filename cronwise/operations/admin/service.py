@@ -147,8 +147,8 @@ def _own_service(name: str) -> Service:
     service = inspect_service(name)
     if service.installed and service.database is None:
         raise CronwiseError(
-            f"{printable(service.unit)} is masked or was not written by cronwise. "
-            "Move it away first."
+            f"{printable(service.unit)} is masked or was not written by cronwise.",
+            "Move it away first.",
         )
     return service
 

@@ -134,8 +134,8 @@ def _word(text: str) -> str:
     """Quoted as systemd.syntax(7) has it."""
     if printable(text) != text:
         raise BadInput(
-            f"a systemd unit cannot hold {quoted(text)}. "
-            "Use a folder whose name is UTF-8 and has no control characters."
+            f"a systemd unit cannot hold {quoted(text)}.",
+            "Use a folder whose name is UTF-8 and has no control characters.",
         )
     text = text.replace("%", "%%")
     if re.fullmatch(r"[\w/.:=+@%-]+", text):

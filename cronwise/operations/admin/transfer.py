@@ -19,7 +19,7 @@ class Transferred(NamedTuple):
 def transfer(source: Workspace, url: str) -> Transferred:
     """All of it or none. The source is only read, and its lock keeps a daemon from starting."""
     if daemon := source.daemon():
-        raise CronwiseError(f"a daemon is running (pid {daemon['pid']}). Stop it first.")
+        raise CronwiseError(f"a daemon is running (pid {daemon['pid']}).", "Stop it first.")
     target = Workspace.open(source.home.in_cluster(url), config=source.config)
     old, new, shown = source.store, target.store, printable(target.home.database)
     assert new.cluster
@@ -27,7 +27,9 @@ def transfer(source: Workspace, url: str) -> Transferred:
         _refuse_what_cannot_go(source)
         with new.transaction():
             if new.jobs.all(ended_too=True) or new.tokens.all():
-                raise CronwiseError(f"{shown} has jobs or tokens already. Give an empty database.")
+                raise CronwiseError(
+                    f"{shown} has jobs or tokens already.", "Give an empty database."
+                )
             if nodes := [
                 n.name for n in new.cluster.nodes.all() if n.state(target.clock()) != "silent"
             ]:
@@ -45,10 +47,10 @@ def _refuse_what_cannot_go(source: Workspace) -> None:
     store = source.store
     if store.queue.claims() or store.tasks.all():
         raise CronwiseError(
-            "a runner still has jobs running. Wait for them, or `cronwise kill` them."
+            "a runner still has jobs running.", "Wait for them, or `cronwise kill` them."
         )
     jobs = store.jobs.all(ended_too=False)
     if at_boot := [job.name for job in jobs if not job.problem() and job.spec.at_boot]:
         raise BadInput(
-            f"@reboot means nothing in a cluster. First cancel or edit {listed(at_boot)}."
+            "@reboot means nothing in a cluster.", f"First cancel or edit {listed(at_boot)}."
         )

@@ -92,7 +92,7 @@ def import_crontab(
 ) -> Report:
     dialect, options = dialect or dialect_of(file.identity), {"base_env": "cron"} | overrides
     if file.identity.lower().endswith(".toml"):
-        raise BadInput(f"{printable(file.label)} is a job file. Use `cronwise apply`.")
+        raise BadInput(f"{printable(file.label)} is a job file.", "Use `cronwise apply`.")
     if dialect == "system" and "user" in overrides:
         raise BadInput("--user does not fit a system crontab, whose lines name their accounts.")
     user = options.pop("user", None) or spool_owner(file.identity)
@@ -165,8 +165,8 @@ def _as_toml(file: Input) -> dict[str, Any]:
 def _refuse_empty_pipe(file: Input, manner: ImportOptions) -> None:
     if manner.prune and file.identity == _PIPED and not file.data:
         raise BadInput(
-            "the input is empty, as when the command before the pipe fails, so nothing was "
-            "pruned. To cancel all of its jobs, pipe in a comment."
+            "the input is empty, as when the command before the pipe fails, so nothing was pruned.",
+            "To cancel all of its jobs, pipe in a comment.",
         )
 
 

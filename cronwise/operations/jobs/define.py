@@ -49,8 +49,8 @@ def add_job(
         job = space.store.jobs.named(name)
         if job is not None and job.state in LIVE and not replacing:
             raise NameTaken(
-                f"a job named {quoted(name)} already exists. "
-                "Pass --replace, or change it with `cronwise edit`."
+                f"a job named {quoted(name)} already exists.",
+                "Pass --replace, or change it with `cronwise edit`.",
             )
         job = job or new_job(name, now)
         if job.state not in LIVE:
@@ -69,7 +69,7 @@ def edit_job(
 ) -> Job:
     """With `revision`, only if that is still the job's."""
     if not given and not unset and new_name is None:
-        raise BadInput("nothing to change. Name an option, such as --cron or --timeout.")
+        raise BadInput("nothing to change.", "Name an option, such as --cron or --timeout.")
     _check_calendar(space, given, caller)
     with space.change() as now:
         job = space.job(reference)
@@ -232,7 +232,9 @@ def _require_a_slot(spec: JobSpec, zone: str, anchor: int, seed: int, now: int) 
         raise NeverFires("no coming time of it is on a working day, or --roll moves it onto one.")
     for flag, instant in (("--at", spec.at), ("--until", spec.until)):
         if instant is not None and instant <= now:
-            raise NeverFires(f"{flag} {format_instant(instant)} is in the past. Give a later time.")
+            raise NeverFires(
+                f"{flag} {format_instant(instant)} is in the past.", "Give a later time."
+            )
     if bare_schedule(spec, zone, anchor, seed).after(now) is not None:
         raise NeverFires("the schedule has no time between --start and --until.")
     raise _never(spec)
@@ -246,7 +248,7 @@ def rename_job(space: Workspace, job: Job, name: str, now: int) -> None:
     if name == job.name:
         return
     if space.store.jobs.named(name):
-        raise NameTaken(f"a job named {quoted(name)} already exists. Remove or rename it first.")
+        raise NameTaken(f"a job named {quoted(name)} already exists.", "Remove or rename it first.")
     for _, others in dependents(space.store, [job]):
         for other in filter(Job.spec_if_readable, others):
             note_hand_edit(other)
@@ -265,12 +267,14 @@ def _without(spec: JobSpec, unset: list[str]) -> JobSpec:
         if option.name == "after" and dot and len(value) > 1:
             item = next((edge for edge in value if split_edge(edge)[0] == item), item)
         elif option.name in (*SCHEDULE_KEYS, "command", "flow"):
-            raise BadInput(f"a job needs its {option.name}. Give another instead of unsetting it.")
+            raise BadInput(
+                f"a job needs its {option.name}.", "Give another instead of unsetting it."
+            )
         if not dot:
             value = (IMPLIED_BY_AFTER if spec.after else {}).get(option.name, option.default)
         elif option.name in ("skip", "also") and item not in value:
             raise BadInput(
-                f"the job has no {quoted(entry)}. `cronwise skip --undo` takes any time."
+                f"the job has no {quoted(entry)}.", "`cronwise skip --undo` takes any time."
             )
         elif not option.repeatable or item not in value:
             raise BadInput(f"the job has no {quoted(entry)} to unset.")

@@ -49,7 +49,8 @@ def resume_jobs(space: Workspace, references: list[str]) -> list[Job]:
         for job in space.jobs(references):
             if job.state == State.DONE:
                 raise BadInput(
-                    f"job {quoted(job.name)} is done. Give it a new schedule with `cronwise edit`."
+                    f"job {quoted(job.name)} is done.",
+                    "Give it a new schedule with `cronwise edit`.",
                 )
             if job.state != State.ACTIVE:
                 resume_job(space, job, now)
@@ -97,7 +98,7 @@ def cancel_job(space: Workspace, job: Job, now: int) -> None:
 
 def refuse_if_cancelled(job: Job) -> None:
     if job.state == State.CANCELLED:
-        raise BadInput(f"job {quoted(job.name)} is cancelled. `cronwise resume` brings it back.")
+        raise BadInput(f"job {quoted(job.name)} is cancelled.", "`cronwise resume` brings it back.")
 
 
 def restart_cursor(space: Workspace, job: Job, now: int, why_missed: str) -> None:

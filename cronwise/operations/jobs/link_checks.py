@@ -67,7 +67,7 @@ def depend_on(job: Job, others: list[Job]) -> str:
 
 def refuse_if_depended_on(store: Store, jobs: list[Job]) -> None:
     for job, others in dependents(store, jobs):
-        raise BadInput(f"{depend_on(job, others)}. Edit that out, or remove them together.")
+        raise BadInput(f"{depend_on(job, others)}.", "Edit that out, or remove them together.")
 
 
 def flow_warnings(graph: Graph, job: Job, now: int) -> Iterator[str]:

@@ -56,8 +56,8 @@ def move_occurrence(space: Workspace, reference: str, text: str, to: str) -> Ame
             raise BadInput(f"--to: {in_words(job, target)} is in the past.")
         if job.timetable().has(target):
             raise BadInput(
-                f"job {quoted(job.name)} has a run at {in_words(job, target)} already. "
-                "Give another time, or use `cronwise skip`."
+                f"job {quoted(job.name)} has a run at {in_words(job, target)} already.",
+                "Give another time, or use `cronwise skip`.",
             )
         origin = next((origin for origin, each in moves.items() if each == slot), slot)
         moves = {o: t for o, t in (moves | {origin: target}).items() if o != t}
@@ -81,7 +81,9 @@ def undo_exception(space: Workspace, reference: str, text: str | None) -> Amendm
                 + (f"then. It has for {listed}." if listed else "that is still to come.")
             )
         if any(at.end <= now + 1 for each in chosen for at in each.times):
-            raise BadInput("one of its two times has passed, so it cannot be undone. Move it anew.")
+            raise BadInput(
+                "one of its two times has passed, so it cannot be undone.", "Move it anew."
+            )
         undone = {each.item for each in chosen}
         moves = dict(split_move(item) for item in job.spec.move if item not in undone)
         _amend(space, job, set(job.spec.skip) - undone, moves, now)
@@ -146,13 +148,13 @@ def _coming_slot(job: Job, item: str | None, now: int) -> int:
         slots = timetable.newest(2, max(dealt_with, window.start - 1), window.end - 1)
         if len(slots) > 1:
             raise BadInput(
-                f"job {quoted(job.name)} has several runs on that day. Give the time too."
+                f"job {quoted(job.name)} has several runs on that day.", "Give the time too."
             )
         slot = next(iter(slots), None)
     if slot is None:
         raise not_an_occurrence(job, timetable, window, now)
     if slot <= dealt_with:
-        raise BadInput(f"{in_words(job, slot)} has passed. Only a coming run can be changed.")
+        raise BadInput(f"{in_words(job, slot)} has passed.", "Only a coming run can be changed.")
     return slot
 
 

@@ -66,7 +66,7 @@ def unbook(space: Workspace, reference: str) -> Booking:
         is_id = reference.isdecimal() and len(reference) < 18
         if not is_id or (booking := space.store.bookings.get(int(reference))) is None:
             raise BadInput(
-                f"no booking {quoted(reference)}. `cronwise resource bookings` has the ids."
+                f"no booking {quoted(reference)}.", "`cronwise resource bookings` has the ids."
             )
         space.store.bookings.delete(booking.id)
         reason = _describe(space, booking)

@@ -60,8 +60,8 @@ def save_limit(space: Workspace, new: Resource | Group, now: int) -> dict[str, l
             space.store.bookings.during(now, END_OF_TIME, new.name), new.capacity
         ):
             raise BadInput(
-                f"the resource {quoted(new.name)} is booked beyond a capacity of {new.capacity}. "
-                f"First: cronwise resource unbook {clashing[-1].id}"
+                f"the resource {quoted(new.name)} is booked beyond a capacity of {new.capacity}.",
+                f"First: cronwise resource unbook {clashing[-1].id}",
             )
         limits.save_resource(new._replace(full_at=old.full_at if old.rate == new.rate else 0))
     else:
@@ -89,11 +89,11 @@ def remove_limit(space: Workspace, kind: str, name: str) -> Usage:
             raise BadInput(f"no {kind} {quoted(name)}.{hint or f' See `cronwise {kind} list`.'}")
         if usage.jobs:
             raise BadInput(
-                f"the {kind} {quoted(name)} is used by {usage.jobs[0]}. "
-                f"Take it off with `cronwise edit {usage.jobs[0]} --unset {kind}` first."
+                f"the {kind} {quoted(name)} is used by {usage.jobs[0]}.",
+                f"Take it off with `cronwise edit {usage.jobs[0]} --unset {kind}` first.",
             )
         if kind == LinkKind.RESOURCE and store.bookings.during(now, END_OF_TIME, name):
-            raise BadInput(f"{quoted(name)} has bookings. See `cronwise resource bookings`.")
+            raise BadInput(f"{quoted(name)} has bookings.", "See `cronwise resource bookings`.")
         (store.limits.delete_resource if kind == LinkKind.RESOURCE else store.limits.delete_group)(
             name
         )

@@ -104,8 +104,8 @@ def _check_roots(space: Workspace, job: Job, request: BackfillRequest, slots: li
         timetable = scheduled_job(space, other).timetable()
         if any(timetable.after(slot - 1) != slot for slot in slots if slot <= request.last):
             raise BadInput(
-                f"{quoted(other.name)} lacks slots of {quoted(job.name)}. "
-                "Name the job with the fewest slots first, or backfill them apart."
+                f"{quoted(other.name)} lacks slots of {quoted(job.name)}.",
+                "Name the job with the fewest slots first, or backfill them apart.",
             )
 
 
@@ -137,7 +137,9 @@ def cancel_backfill(space: Workspace, reference: str, job_id: int | None = None)
     with space.change() as now:
         store, backfill = space.store, find_backfill(space, reference)
         if job_id not in (None, backfill.job_id):
-            raise BadInput(f"backfill {backfill.id} is of another job. See `cronwise backfills`.")
+            raise BadInput(
+                f"backfill {backfill.id} is of another job.", "See `cronwise backfills`."
+            )
         if backfill.state != Progress.RUNNING:
             raise CronwiseError(f"backfill {backfill.id} is {backfill.state} already.")
         job = space.job(str(backfill.job_id))
@@ -161,7 +163,7 @@ def find_backfill(space: Workspace, reference: str) -> Backfill:
     is_id = reference.isdecimal() and len(reference) < 18
     backfill = space.store.backfills.get(int(reference)) if is_id else None
     if backfill is None or not space.sees(backfill.job_id):
-        raise NotFound(f"no backfill {quoted(reference)}. `cronwise backfills` shows their ids.")
+        raise NotFound(f"no backfill {quoted(reference)}.", "`cronwise backfills` shows their ids.")
     return backfill
 
 

@@ -111,4 +111,4 @@ def _dead_attempt(space: Workspace, reference: str) -> Run:
     for attempt in space.store.history.attempts(run):
         if attempt.unresolved == "dead":
             return attempt
-    raise BadInput(f"run {run.id} is not a dead letter. `cronwise dead` lists them.")
+    raise BadInput(f"run {run.id} is not a dead letter.", "`cronwise dead` lists them.")

@@ -93,8 +93,8 @@ class InlineScheduler:
             except OSError as error:
                 cause = error.strerror
         raise CronwiseError(
-            f"cannot start a runner: {cause}. The run stays queued, "
-            f"unless you drop it with `cronwise kill --run {self._run_id}`."
+            f"cannot start a runner: {cause}.",
+            f"The run stays queued, unless you drop it with `cronwise kill --run {self._run_id}`.",
         )
 
     def close(self) -> None:

@@ -73,8 +73,8 @@ class Sqlite(Database):
         )
         if (tables or version or owner) and (owner != APPLICATION_ID or version < 1):
             raise self._refusal(
-                f"{printable(self._path)} is not a cronwise database, and was left as it is. "
-                "Move it away, or set CRONWISE_HOME to another folder."
+                f"{printable(self._path)} is not a cronwise database, and was left as it is.",
+                "Move it away, or set CRONWISE_HOME to another folder.",
             )
         self._refuse_newer(version)
         return int(version)
@@ -94,7 +94,8 @@ class Sqlite(Database):
         if version > len(MIGRATIONS):
             raise self._refusal(
                 f"the database {printable(self._path)} is from a newer cronwise (schema "
-                f"{version}; this one knows {len(MIGRATIONS)}). Upgrade cronwise to use it."
+                f"{version}; this one knows {len(MIGRATIONS)}).",
+                "Upgrade cronwise to use it.",
             )
 
     def check_integrity(self, largest: int) -> None:
@@ -204,11 +205,11 @@ class Sqlite(Database):
             return self._corrupt(str(error))
         if code in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED):
             return StoreLocked(
-                f"the database {path} is locked by another process. Try again once that lets go."
+                f"the database {path} is locked by another process.", "Try again once that lets go."
             )
         if code == sqlite3.SQLITE_FULL or self._disk_is_full():
             self._was_full = True
-            return DiskFull(f"the disk that holds {path} is full. Free some space.")
+            return DiskFull(f"the disk that holds {path} is full.", "Free some space.")
         cause = error.strerror if isinstance(error, OSError) else printable(str(error))
         return StoreUnavailable(f"cannot use the database {path}: {cause}.")
 
@@ -220,13 +221,13 @@ class Sqlite(Database):
 
     def _corrupt(self, cause: str) -> StoreRefused:
         return self._refusal(
-            f"the database {printable(self._path)} is corrupt ({cause}), and was left as it is. "
-            "Put back a copy with `cronwise restore`, or move it away to start afresh."
+            f"the database {printable(self._path)} is corrupt ({cause}), and was left as it is.",
+            "Put back a copy with `cronwise restore`, or move it away to start afresh.",
         )
 
-    def _refusal(self, message: str) -> StoreRefused:
+    def _refusal(self, message: str, fix: str) -> StoreRefused:
         self._refused = True
-        return StoreRefused(message)
+        return StoreRefused(message, fix)
 
 
 def is_our_database(path: str) -> bool:

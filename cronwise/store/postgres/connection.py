@@ -52,8 +52,8 @@ def _read_url(url: str) -> dict[str, Any]:
         if {key: value for key, value in whole.items() if "password" not in key} == shown:
             return whole
     raise BadInput(
-        "the database's URL cannot be read. Write it like postgresql://USER@HOST/NAME, "
-        "with each of @ / ? % in a password as its %XX."
+        "the database's URL cannot be read.",
+        "Write it like postgresql://USER@HOST/NAME, with each of @ / ? % in a password as its %XX.",
     )
 
 
@@ -115,7 +115,8 @@ class Postgres(Database):
         if version > len(STEPS):
             raise StoreRefused(
                 f"the database {printable(self.shown)} is from a newer cronwise (schema {version}; "
-                f"this one knows {len(STEPS)}). Upgrade cronwise to use it."
+                f"this one knows {len(STEPS)}).",
+                "Upgrade cronwise to use it.",
             )
 
     def send(self, sql: str, values: list[object] | None = None) -> psycopg.Cursor[Any]:
@@ -300,7 +301,9 @@ class Postgres(Database):
     def _explain(self, error: psycopg.Error) -> CronwiseError:
         shown = printable(self.shown)
         if isinstance(error, psycopg.errors.LockNotAvailable):
-            return StoreLocked(f"the database {shown} is locked by another node. Try again soon.")
+            return StoreLocked(
+                f"the database {shown} is locked by another node.", "Try again soon."
+            )
         cause = str(error).partition("\n")[0].rpartition(" failed: ")[2].removeprefix("FATAL: ")
         kind = (
             StoreRefused

@@ -54,7 +54,7 @@ def _split(body: dict[str, Any], state: str) -> tuple[str | None, dict[str, Any]
     if not isinstance(name, str | None):
         raise BadInput("name: expected text.")
     if body.get("state", state) != state:
-        raise BadInput("state: it cannot be set. Use /pause, /resume or /cancel.")
+        raise BadInput("state: it cannot be set.", "Use /pause, /resume or /cancel.")
     return name, {key: value for key, value in body.items() if key not in facts}
 
 

@@ -54,7 +54,9 @@ def _needing(right: Right) -> Any:
         if visit.login and request.method not in SAFE_METHODS:
             given = str((await request.form()).get("csrf", ""))
             if not hmac.compare_digest(given.encode(errors="replace"), visit.csrf.encode()):
-                raise Forbidden("the form is not from this login. Reload its page, and try again.")
+                raise Forbidden(
+                    "the form is not from this login.", "Reload its page, and try again."
+                )
         return request.state.space
 
     return Depends(workspace)

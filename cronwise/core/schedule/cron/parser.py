@@ -93,7 +93,7 @@ def _seven_fields(expression: str) -> list[str]:
     text = " ".join(expression.split())
     if text.startswith("@"):
         if text.lower().startswith("@every"):
-            raise BadInput("cron has no @every. For an interval, use `cronwise add --every`.")
+            raise BadInput("cron has no @every.", "For an interval, use `cronwise add --every`.")
         if text.lower() not in NICKNAMES:
             hint = did_you_mean(text, [*NICKNAMES, REBOOT]) or " Try @hourly, @daily or @weekly."
             raise BadInput(f"unknown cron word {quoted(text)}.{hint}")
@@ -101,13 +101,15 @@ def _seven_fields(expression: str) -> list[str]:
     fields = ["*" if field == "?" else field for field in text.split()]
     if len(fields) == 6:
         raise BadInput(
-            f"six cron fields are ambiguous. Write {quoted(text + ' *')} if the first is seconds, "
-            f"or {quoted('0 ' + text)} if the last is a year."
+            "six cron fields are ambiguous.",
+            f"Write {quoted(text + ' *')} if the first is seconds, "
+            f"or {quoted('0 ' + text)} if the last is a year.",
         )
     if len(fields) not in (5, 7):
         raise BadInput(
             f"a cron expression has five fields (minute hour day month weekday) or seven, but "
-            f"{quoted(text)} has {len(fields)}. Put it in quotes, like '0 2 * * *'."
+            f"{quoted(text)} has {len(fields)}.",
+            "Put it in quotes, like '0 2 * * *'.",
         )
     return fields if len(fields) == 7 else ["0", *fields, "*"]
 
@@ -173,8 +175,8 @@ def _range(low: str, high: str, field: Field, term: str) -> range:
         last = 7  # `fri-sun`
     if first > last:
         raise NeverFires(
-            f"the {field.name} range {quoted(term)} runs backwards, so cron never matches it. "
-            f"Write {first}-{field.high},{field.low}-{last} to wrap around."
+            f"the {field.name} range {quoted(term)} runs backwards, so cron never matches it.",
+            f"Write {first}-{field.high},{field.low}-{last} to wrap around.",
         )
     return range(first, last + 1)
 
