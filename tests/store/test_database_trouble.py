@@ -196,7 +196,7 @@ def test_processes_that_open_a_new_database_in_the_same_instant_all_succeed(tmp_
     # Commands take too long to load to meet this closely.
     script = """if True:
         import sys
-        from cronwise.store.sqlite import Sqlite
+        from cronwise.store.db.sqlite import Sqlite
         from cronwise.store.store import Store
         while path := sys.stdin.readline().strip():
             store = Store(Sqlite(path, busy_timeout=60))
