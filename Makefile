@@ -14,7 +14,7 @@ help:
 	@echo 'make chaos      check the promises through 1,000 faults; ARGS="--seed 2"'
 	@echo 'make bench      measure against APScheduler and xargs; ARGS="burst --rounds 5"'
 	@echo 'make lint       check style, types and imports'
-	@echo 'make generated  rewrite completions/, man/ and docs/commands.md'
+	@echo 'make generated  rewrite completions/, man/ and the command and settings references'
 
 demo: $(VENV)/.product
 	@sh docs/demo.sh "$(BIN)"

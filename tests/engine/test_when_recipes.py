@@ -6,7 +6,7 @@ from pathlib import Path
 from support.servers import http_server
 from support.waiting import need
 
-MANUAL = (Path(__file__).parents[2] / "docs/failures.md").read_text()
+MANUAL = (Path(__file__).parents[2] / "docs/how-to/handle-failures.md").read_text()
 NETWORK, MAINS = re.findall(r"--when '(.*?)'", MANUAL)
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from support.waiting import need
 
-MANUAL = (Path(__file__).parents[2] / "docs/recipes.md").read_text()
+MANUAL = (Path(__file__).parents[2] / "docs/how-to/run-common-workloads.md").read_text()
 RECIPES = dict(re.findall(r"(?s)## (\w+).*?```sh\n(.*?)```", MANUAL))
 RANGE = ("--from", "2025-03-01", "--to", "2025-03-02", "--wait")
 

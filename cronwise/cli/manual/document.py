@@ -15,6 +15,7 @@ class Terms(NamedTuple):
 
 class Example(NamedTuple):
     lines: list[str]
+    language: str = "sh"
 
 
 Block = Heading | Terms | Example | str  # A string is a paragraph.

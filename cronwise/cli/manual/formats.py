@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 
-from cronwise.cli.manual.document import Block, Example, Heading, Terms
+from cronwise.cli.manual.document import Block, Heading, Terms
+from cronwise.cli.manual.settings import settings_manual
 from cronwise.core.jobs.spec import INPUTS
 from cronwise.core.options.option import Option
 from cronwise.core.schedule.cron import parser
 from cronwise.core.schedule.cron.parser import NICKNAMES, REBOOT, Field
 from cronwise.core.time.instants import LAST_YEAR
-from cronwise.host.config import SETTINGS
 
 SUMMARY = "schedules, job options and settings"
 
@@ -120,7 +120,7 @@ def format_manual() -> list[Block]:
         *_VALUES,
         *_job_options(),
         *_POLICIES,
-        *_settings(),
+        *settings_manual(),
     ]
 
 
@@ -149,16 +149,6 @@ def _job_options() -> Iterator[Block]:
         yield Heading(title, 2)
         options = [each for each in INPUTS.values() if each.section == title]
         yield Terms([(f"{each.flag} {each.kind.metavar}".strip(), _help(each)) for each in options])
-
-
-def _settings() -> Iterator[Block]:
-    yield Heading("Settings")
-    yield """`config.toml` is in `$CRONWISE_HOME`, or else in `~/.config/cronwise`. It need not
-        exist, and an unknown key is an error. The daemon reads it again on HUP, and keeps its
-        settings if the file is wrong. A SIZE is written like `10 MB` or `1 GiB`."""
-    yield Terms([(f"{name} = {each.kind.metavar}", _help(each)) for name, each in SETTINGS.items()])
-    yield "For example:"
-    yield Example(["workers = 4", 'grace = "2m"', 'max_log_size = "50 MB"'])
 
 
 def _help(option: Option) -> str:

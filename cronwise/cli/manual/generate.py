@@ -10,6 +10,7 @@ from cronwise.cli.manual.commands import command_manual
 from cronwise.cli.manual.document import Heading
 from cronwise.cli.manual.markdown import markdown_page
 from cronwise.cli.manual.roff import man_page
+from cronwise.cli.manual.settings import settings_manual
 from cronwise.cli.reference import all_pages
 
 
@@ -28,7 +29,8 @@ def generated_files() -> dict[str, str]:
         "man/cronwise.5": man_page(
             5, formats.SUMMARY, [*formats.format_manual(), see_also, "`cronwise`(1), `crontab`(5)"]
         ),
-        "docs/commands.md": markdown_page("Commands", commands),
+        "docs/reference/commands.md": markdown_page("Commands", commands),
+        "docs/reference/settings.md": markdown_page("Settings", settings_manual()),
     }
 
 

@@ -19,8 +19,8 @@ def _block(block: Block) -> str:
             cells = [(f"`{term}`", _text(text)) for term, text in rows]
             table = [(title or "Name", "Meaning"), ("---", "---"), *cells]
             return "\n".join(f"| {' | '.join(map(_cell, row))} |" for row in table)
-        case Example(lines):
-            return "\n".join(["```sh", *lines, "```"])
+        case Example(lines, language):
+            return "\n".join([f"```{language}", *lines, "```"])
         case str():
             text = fill(_text(block), 100, break_long_words=False, break_on_hyphens=False)
             return re.sub(r"(?m)^(?=[-+#] )", r"\\", text)  # Or it would start a list.

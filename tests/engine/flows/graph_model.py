@@ -1,4 +1,4 @@
-"""Random graphs of jobs, and what docs/flows.md says becomes of them. It uses none of cronwise."""
+"""Random graphs of jobs, and their outcome by docs/reference/flows.md. It uses none of cronwise."""
 
 from collections import Counter
 from typing import NamedTuple
