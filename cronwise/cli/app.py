@@ -11,7 +11,6 @@ import typer
 from typer.core import TyperCommand, TyperGroup
 
 import cronwise
-from cronwise.cli.help import render_help
 from cronwise.cli.output import terminal
 from cronwise.cli.reference import COMMANDS, GROUPS, children, describe
 from cronwise.core.errors import BadInput, CronwiseError
@@ -29,7 +28,7 @@ class Command(TyperCommand):
         return super().parse_args(ctx, args)
 
     def get_help(self, ctx: Any) -> str:
-        return render_help(describe(_path(ctx), self))
+        return _help(ctx, self)
 
 
 def _leave_as_text(parameters: list[Any]) -> list[Any]:
@@ -61,7 +60,13 @@ class Group(TyperGroup):
         return load(f"{_path(ctx)} {cmd_name}".strip())
 
     def get_help(self, ctx: Any) -> str:
-        return render_help(describe(_path(ctx), self))
+        return _help(ctx, self)
+
+
+def _help(ctx: Any, command: Any) -> str:
+    from cronwise.cli.help import render_help
+
+    return render_help(describe(_path(ctx), command))
 
 
 def _path(ctx: Any) -> str:

@@ -3,12 +3,11 @@
 import inspect
 import os
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from typing import Annotated, Any, TypeVar
 
 import typer
 
-from cronwise.background.settle import settle_without_daemon
 from cronwise.cli.output import terminal
 from cronwise.core.errors import BadInput
 from cronwise.core.options.kinds import ZONE, Context, choice
@@ -19,8 +18,7 @@ from cronwise.engine.workspace import Workspace
 from cronwise.host.caller import Caller
 from cronwise.host.config import Config, load_config
 from cronwise.host.home import Home, current_folder
-from cronwise.host.spare_room import release_spare_room
-from cronwise.store.db.database import DiskFull
+from cronwise.operations.workspaces import command_workspace
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -29,6 +27,7 @@ DIALECT = choice("user", "system", "anacron", "supercronic")
 JobArgument = Annotated[str, typer.Argument(metavar="JOB", help="A job's name or id.")]
 OptionalJob = Annotated[str | None, typer.Argument(metavar="JOB", help="A job's name or id.")]
 JobArguments = Annotated[list[str], typer.Argument(metavar="JOB", help="Names or ids of jobs.")]
+RunOption = Annotated[str | None, typer.Option("--run", metavar="RUN", help="A run's id.")]
 Json = Annotated[bool, typer.Option("--json", help="Print only JSON.")]
 Zone = Annotated[
     str | None,
@@ -99,13 +98,5 @@ def workspace(urgent: bool = False) -> Iterator[Workspace]:
             raise
         terminal.warn(str(error))
         config = Config()
-    try:
-        space = Workspace.open(home, config=config)
-    except DiskFull:
-        release_spare_room(home)  # So that the user can still look, and remove jobs.
-        space = Workspace.open(home, config=config)
-    if space.store.cluster:  # So that `run --wait` and the like outlast a restart of the server.
-        space.store.cluster.connection.patience = 60
-    with closing(space.store):
-        settle_without_daemon(space)
+    with command_workspace(home, config) as space:
         yield space

@@ -4,9 +4,9 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query, Response
 
-from cronwise.background.observers import observe_if_possible
 from cronwise.core.errors import CronwiseError
 from cronwise.operations.files.exporting import export_jobs
+from cronwise.operations.insight import browse
 from cronwise.operations.insight.prometheus import prometheus_text
 from cronwise.web.api.common import answers_with_text
 from cronwise.web.common.access import FEED, Reader
@@ -27,7 +27,6 @@ def health() -> Json:
 @routes.get("/metrics", **answers_with_text("text/plain"))
 def metrics(space: Reader) -> Response:
     """For Prometheus. A token of one group gets only the gauges of that group."""
-    observe_if_possible(space)
     text = prometheus_text(space).encode(errors="replace")
     return Response(text, media_type="text/plain; version=0.0.4")
 
@@ -38,6 +37,6 @@ def calendar(
     token: Annotated[str | None, Query(description="A viewer's, in place of the header.")] = None,
 ) -> Response:
     """As `cronwise export --format ics` prints it, for up to 1,000 jobs."""
-    if space.store.listing.counts(space.group).jobs > _MOST_IN_A_CALENDAR:
+    if browse.counts(space).jobs > _MOST_IN_A_CALENDAR:
         raise CronwiseError("a feed has at most 1,000 jobs.", "Use a token of one group.")
     return Response(export_jobs(space, "ics").text, media_type="text/calendar")

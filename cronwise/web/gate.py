@@ -11,10 +11,10 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import RedirectResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from cronwise.background.settle import settle_without_daemon
 from cronwise.core.errors import CronwiseError
 from cronwise.core.text import quoted
 from cronwise.engine.workspace import Workspace
+from cronwise.operations.workspaces import close_workspace, collect_results
 from cronwise.web.common.access import LOGIN, SAFE_METHODS, identify
 from cronwise.web.common.assets import CONTENT_POLICY
 from cronwise.web.common.errors import error_response, is_for_a_browser
@@ -56,7 +56,7 @@ class Gate:
                 await answer(scope, _limited(receive), send_with_headers)
         finally:
             if space:
-                space.store.close()
+                close_workspace(space)
 
     def _check_sender(self, request: Request) -> None:
         host = request.headers.get("host", "")
@@ -73,7 +73,7 @@ class Gate:
             visit = request.state.visit = identify(request, space)
             if visit is None:
                 return _turned_away(request)
-            settle_without_daemon(space)
+            collect_results(space)
             space.actor, space.group = visit.token.name, visit.token.group
         _check_size(int(request.headers.get("content-length", 0)))
         return self._app

@@ -120,7 +120,7 @@ def test_tab_completes(cronwise, name):
 def test_live_words_create_nothing_and_do_not_load_typer(cronwise):
     done = cronwise("__words", "jobs", "", env={"PYTHONPROFILEIMPORTTIME": "1"})
     assert done.stdout == "" and not cronwise.home.exists()
-    assert "cronwise.cli.completion.candidates" in done.stderr and "typer" not in done.stderr
+    assert "cronwise.operations.completion" in done.stderr and "typer" not in done.stderr
 
 
 def test_an_unknown_shell_is_refused(cronwise):

@@ -5,7 +5,6 @@ from typing import Annotated, Any
 
 import typer
 
-from cronwise.calendars.polling import read_now
 from cronwise.cli.app import AFTER_DASHES
 from cronwise.cli.output import styles, terminal
 from cronwise.cli.parameters import JobArgument, Json, caller, given_options, takes, workspace
@@ -17,8 +16,10 @@ from cronwise.core.text import quoted
 from cronwise.engine.workspace import Workspace
 from cronwise.operations.insight import phrases
 from cronwise.operations.insight.reports import coming_runs, report_job
+from cronwise.operations.jobs.calendars import refresh_calendars
 from cronwise.operations.jobs.define import add_job, edit_job
-from cronwise.operations.jobs.warnings import daemon_warning, definition_warnings
+from cronwise.operations.jobs.warnings import definition_warnings
+from cronwise.operations.workspaces import daemon_warning
 
 _FLAGS = [option for option in INPUTS.values() if option.name != "command"]
 _COMMAND_HELP = "One word is a shell line. Several words need the --, and are kept as given."
@@ -108,7 +109,7 @@ def _shell_line(context: typer.Context, words: list[str], given: dict[str, objec
 
 
 def _report(space: Workspace, job: Job, verb: str, as_json: bool) -> None:
-    warnings = read_now(space, {job.calendar_id})
+    warnings = refresh_calendars(space, [job])
     job, now = space.job(str(job.id)), space.clock()
     warnings += definition_warnings(space, job)
     if as_json:

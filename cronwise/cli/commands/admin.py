@@ -13,6 +13,7 @@ from cronwise.host.config import Config
 from cronwise.host.home import Home
 from cronwise.operations.admin import backups
 from cronwise.operations.insight.doctor import OK, PROBLEM, WARNING, examine
+from cronwise.operations.insight.reports import overview
 
 _COLOURS = {OK: "green", WARNING: "yellow", PROBLEM: "red"}
 _COLUMN = len(PROBLEM) + 2
@@ -50,7 +51,7 @@ def backup(
         raise BadInput("a backup cannot go to standard output.", "Name a file.")
     with workspace(urgent=True) as space:
         backups.back_up(space, file)
-        jobs = space.store.jobs.count_live()
+        jobs = overview(space)["jobs"]
     if as_json:
         terminal.say_json({"file": os.path.abspath(file), "jobs": jobs})
     else:

@@ -1,6 +1,7 @@
 """`backfill` and `backfills`."""
 
 import sys
+from contextlib import suppress
 from itertools import islice
 from typing import Annotated
 
@@ -9,6 +10,7 @@ import typer
 from cronwise.cli.output import terminal
 from cronwise.cli.output.tables import Cell, print_table
 from cronwise.cli.parameters import JobArguments, Json, OptionalJob, workspace
+from cronwise.core.errors import NotFound
 from cronwise.core.jobs.backfill import MOST_PARALLEL, Backfill, Progress
 from cronwise.core.options import kinds
 from cronwise.core.options.option import read_flag
@@ -17,12 +19,12 @@ from cronwise.core.time.display import long_time, short_time
 from cronwise.core.time.durations import SECOND
 from cronwise.core.time.instants import format_instant
 from cronwise.engine.workspace import Workspace
-from cronwise.operations.insight import phrases
-from cronwise.operations.jobs.warnings import daemon_warning
+from cronwise.operations.insight import browse, phrases
 from cronwise.operations.runs import backfills as operations
 from cronwise.operations.runs.backfills import BackfillRequest, backfill_to_json
 from cronwise.operations.runs.manual_runs import tidy_without_daemon
 from cronwise.operations.runs.wait import RunTracker, work_until_over
+from cronwise.operations.workspaces import daemon_warning
 
 _LISTED_IN_JSON, _LISTED = 100_000, 100
 _BAR, _WARNINGS = 20, 5
@@ -110,7 +112,8 @@ def _wait_for(space: Workspace, backfill: Backfill) -> Backfill:
     try:
         for _ in work_until_over(space, tracker, lambda: False):
             tracker.runs = {run.id: run for run in tracker.unfinished}
-            backfill = space.store.backfills.get(backfill.id) or backfill
+            with suppress(NotFound):  # Its job may have been removed meanwhile.
+                backfill = operations.find_backfill(space, str(backfill.id))
             line = f"{_bar(backfill)} {_counts(backfill)}{_hold_up(tracker, space.clock())}"
             if is_terminal and shown != (shown := line):
                 print(
@@ -164,8 +167,8 @@ def backfills(
     $ cronwise backfills --cancel 3
     """
     with workspace() as space:
-        job_id = None if job is None else space.job(job).id
-        found = space.store.backfills.newest(job_id)
+        owner = None if job is None else space.job(job)
+        found, job_id = browse.backfills(space, owner), owner.id if owner else None
         if cancel:
             found = [operations.cancel_backfill(space, each, job_id) for each in cancel]
         going = [each for each in reversed(found) if wait and each.finished_at is None]

@@ -10,13 +10,11 @@ from cronwise.cli.output import terminal
 from cronwise.cli.output.tables import Cell, print_table
 from cronwise.cli.parameters import Json, Zone, time_context, workspace
 from cronwise.core.model.limits import Booking
-from cronwise.core.names import check_name
 from cronwise.core.options import kinds
 from cronwise.core.options.option import read_flag
 from cronwise.core.text import counted
 from cronwise.core.time.display import long_time, short_time
 from cronwise.core.time.durations import rough_duration
-from cronwise.core.time.instants import END_OF_TIME
 from cronwise.operations.planning import bookings
 from cronwise.operations.planning.bookings import Booked, booking_to_json
 from cronwise.operations.planning.limits import unused_resources
@@ -104,7 +102,7 @@ def list_bookings(
     """
     with workspace() as space:
         now, zone = space.clock(), space.system_zone()
-        found = space.store.bookings.during(now, END_OF_TIME, name and check_name(name, "resource"))
+        found = bookings.list_bookings(space, name)
     if as_json:
         terminal.say_json([booking_to_json(each) for each in found])
     elif found:

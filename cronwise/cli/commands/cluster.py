@@ -1,11 +1,9 @@
 """`worker`, `nodes` and `transfer`."""
 
-from contextlib import closing
 from typing import Annotated, Any
 
 import typer
 
-from cronwise.background.settle import settle_without_daemon
 from cronwise.cli.commands.daemon import LOG_FORMAT, LogFormat, become, read_workers
 from cronwise.cli.output import terminal
 from cronwise.cli.output.tables import Cell, print_table
@@ -19,9 +17,9 @@ from cronwise.core.text import counted, printable
 from cronwise.core.time.display import relative
 from cronwise.core.time.instants import format_instant
 from cronwise.daemon.settings import Settings
-from cronwise.engine.workspace import Workspace
 from cronwise.host.home import DATABASE_VARIABLE, Home
-from cronwise.operations.admin.transfer import transfer as copy_in
+from cronwise.operations.admin.cluster import list_nodes
+from cronwise.operations.admin.transfer import transfer_to_cluster
 
 _COLOURS = {"up": "green", "draining": "yellow", "silent": "red"}
 
@@ -76,7 +74,7 @@ def nodes(as_json: Json = False) -> None:
     """
     _require_a_cluster()
     with workspace() as space:
-        found, now = space.store.cluster.nodes.all() if space.store.cluster else [], space.clock()
+        found, now = list_nodes(space), space.clock()
     if as_json:
         terminal.say_json([_to_json(node, now) for node in found])
     elif found:
@@ -110,10 +108,7 @@ def transfer(
 
     $ cronwise transfer postgresql://cronwise@db.example.com/cronwise
     """
-    source = Workspace.open(Home.of_this_machine())
-    with closing(source.store):
-        settle_without_daemon(source)
-        done = copy_in(source, url.strip())
+    done = transfer_to_cluster(Home.of_this_machine(), url.strip())
     if as_json:
         terminal.say_json(done._asdict())
         return

@@ -16,7 +16,7 @@ from cronwise.core.errors import CronwiseError
 from cronwise.engine.workspace import Workspace
 from cronwise.operations.files import crontabs
 from cronwise.operations.files.importing import STDIN, Input, read_input
-from cronwise.operations.jobs.warnings import daemon_warning
+from cronwise.operations.workspaces import daemon_warning
 
 
 def crontab(
@@ -82,7 +82,7 @@ def _install(space: Workspace, owner: str, given: Input, edited_from: bytes | No
 
 
 def _edit(space: Workspace, owner: str) -> None:
-    original = space.store.crontabs.get(owner) or b""
+    original = crontabs.text_to_edit(space, owner)
     # Not in /tmp, where a reboot would lose a rejected edit. Editors know the name's form.
     descriptor, path = tempfile.mkstemp(prefix="crontab.", dir=space.home.state)
     with open(descriptor, "wb") as draft:

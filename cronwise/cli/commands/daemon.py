@@ -15,7 +15,7 @@ from cronwise.daemon.settings import Settings
 from cronwise.host.config import SETTINGS
 from cronwise.host.home import Home
 from cronwise.host.processes import given_environment
-from cronwise.store.store import require_cluster_extra
+from cronwise.operations.admin.cluster import daemon_module
 
 LOG_FORMAT = kinds.choice("text", "json")
 LogFormat = Annotated[
@@ -78,10 +78,7 @@ def read_workers(text: str | None) -> int | None:
 
 
 def become(settings: Settings) -> None:
-    module = "cronwise.daemon"
-    if Home.locate().url:
-        require_cluster_extra()
-        module = "cronwise.cluster"
+    module = daemon_module(Home.locate())
     # -P keeps a stray `json.py` in the current folder from being imported.
     arguments = ["-P", "-m", module, json.dumps(settings._asdict())]
     os.execve(sys.executable, [sys.executable, *arguments], given_environment())

@@ -4,17 +4,12 @@ from typing import Annotated
 
 import typer
 
-from cronwise.alerts.outbox import targets
-from cronwise.cli.commands.list_show import print_runs
 from cronwise.cli.commands.run import WaitFlag, report_started
 from cronwise.cli.output import terminal
+from cronwise.cli.output.runs import print_runs
 from cronwise.cli.parameters import Json, OptionalJob, workspace
 from cronwise.core.errors import BadInput
-from cronwise.core.model.alerts import Alert, Kind
-from cronwise.core.options import failure_kinds
-from cronwise.core.options.option import read_flag
 from cronwise.core.text import counted, printable
-from cronwise.core.urls import masked_url
 from cronwise.operations.insight.reports import run_to_json
 from cronwise.operations.runs import dead_letters
 
@@ -89,32 +84,16 @@ def notify_test(
     $ cronwise notify test ntfy://my-topic
     $ cronwise notify test backup
     """
-    from cronwise.alerts.senders import Undelivered, notify
+    from cronwise.operations.admin.alert_check import send_test_alert
 
-    with workspace() as space:
-        is_url = target is not None and not set(target).isdisjoint(":/@")
-        job = None if target is None or is_url else space.job(target)
-        urls = targets(space.config, job, "notify")
-        if target is not None and is_url:
-            urls = read_flag("notify", failure_kinds.TARGETS, target)
-        reason = "you ran `cronwise notify test`"
-        alert = Alert(Kind.TEST, job.name if job else "test", space.clock(), reason)
-    if not urls:
-        raise BadInput(
-            "there is no target for --notify.", "Give a URL, or set `notify` in config.toml."
-        )
     results = []
-    for url in urls:
-        error = None
-        try:
-            notify(url, alert)
-        except Undelivered as cause:
-            error = str(cause)
-        results.append({"target": masked_url(url), "sent": error is None, "error": error})
-        if error:
-            terminal.complain(printable(f"not sent to {masked_url(url)}: {error}."))
-        elif not as_json:
-            terminal.say(f"Sent to {printable(masked_url(url))}.")
+    with workspace() as space:
+        for result in send_test_alert(space, target):
+            results.append(result)
+            if not result.sent:
+                terminal.complain(printable(f"not sent to {result.target}: {result.error}."))
+            elif not as_json:
+                terminal.say(f"Sent to {printable(result.target)}.")
     if as_json:
-        terminal.say_json(results)
-    return int(not all(each["sent"] for each in results))
+        terminal.say_json([result._asdict() for result in results])
+    return int(not all(result.sent for result in results))

@@ -6,7 +6,6 @@ from typing import Annotated
 
 import typer
 
-from cronwise.calendars.polling import read_now
 from cronwise.cli.output import file_reports, terminal
 from cronwise.cli.parameters import DIALECT, Json, caller, workspace
 from cronwise.core.errors import BadInput
@@ -24,6 +23,7 @@ from cronwise.operations.files.importing import (
     import_crontab,
     read_input,
 )
+from cronwise.operations.jobs.calendars import refresh_calendars
 
 _IMPORT_FORMAT = kinds.choice(*DIALECT.words, "ics")
 _EXPORT_FORMAT = kinds.choice("toml", "crontab", "ics")
@@ -127,8 +127,8 @@ def apply(file: File, dry_run: DryRun = False, prune: Prune = False, as_json: Js
     given, manner = read_input(file), ImportOptions(dry_run, prune, progress=_progress)
     with workspace() as space:
         report = apply_job_file(space, given, manner)
-        calendars = set() if dry_run else {change.job.calendar_id for change in report.changes}
-        report.warnings += [Note(None, warning) for warning in read_now(space, calendars)]
+        stored = [] if dry_run else [change.job for change in report.changes]
+        report.warnings += [Note(None, warning) for warning in refresh_calendars(space, stored)]
         file_reports.show_apply(space, report, manner, as_json)
     if report.errors:
         raise BadInput(

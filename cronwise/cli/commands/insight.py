@@ -6,7 +6,6 @@ from typing import Annotated
 
 import typer
 
-from cronwise.background.observers import observe_if_possible
 from cronwise.cli.output import terminal
 from cronwise.cli.parameters import JobArgument, Json, OptionalJob, workspace
 from cronwise.core.options import kinds
@@ -78,5 +77,4 @@ def metrics() -> None:
     $ cronwise metrics > cronwise.prom.new && mv cronwise.prom.new cronwise.prom
     """
     with workspace() as space:
-        observe_if_possible(space)
         sys.stdout.buffer.write(prometheus_text(space).encode(errors="replace"))

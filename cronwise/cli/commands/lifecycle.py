@@ -17,8 +17,8 @@ from cronwise.core.time.display import relative
 from cronwise.engine.workspace import Workspace
 from cronwise.operations.insight.reports import JobReport, report_job
 from cronwise.operations.jobs import lifecycle
-from cronwise.operations.jobs.link_checks import depend_on, live_dependents, refuse_if_depended_on
-from cronwise.operations.jobs.remove import remove_jobs
+from cronwise.operations.jobs.remove import removable_jobs, remove_jobs
+from cronwise.operations.jobs.warnings import cancel_warnings
 
 
 def pause(
@@ -59,8 +59,8 @@ def cancel(
     """
     with workspace(urgent=True) as space:
         _report(space, lifecycle.cancel_jobs(space, jobs, kill), "Cancelled", as_json, kill)
-        for job, others in live_dependents(space.store, space.jobs(jobs)):
-            terminal.warn(f"{depend_on(job, others)}, and will not run without it.")
+        for warning in cancel_warnings(space, jobs):
+            terminal.warn(warning)
 
 
 def remove(
@@ -73,8 +73,7 @@ def remove(
     $ cronwise remove probe --yes
     """
     with workspace() as space:
-        reports = [report_job(space, job) for job in space.jobs(jobs)]
-        refuse_if_depended_on(space.store, [report.job for report in reports])
+        reports = [report_job(space, job) for job in removable_jobs(space, jobs)]
         names = listed([report.job.name for report in reports])
         if not yes and not sys.stdin.isatty():
             raise BadInput(

@@ -1,4 +1,4 @@
-"""`run`, `kill` and `logs`."""
+"""`run` and `kill`."""
 
 import signal
 import sys
@@ -6,23 +6,19 @@ from typing import Annotated
 
 import typer
 
-from cronwise.cli.output import styles, terminal
-from cronwise.cli.parameters import JobArgument, Json, OptionalJob, workspace
+from cronwise.cli.output import terminal
+from cronwise.cli.output.runs import run_summary
+from cronwise.cli.parameters import JobArgument, Json, OptionalJob, RunOption, workspace
 from cronwise.core.errors import BadInput
-from cronwise.core.model.run import FAILURES, UNFINISHED, Run, Status, Wait
-from cronwise.core.options import kinds
-from cronwise.core.options.option import read_flag
+from cronwise.core.model.run import UNFINISHED, Run, Status, Wait
 from cronwise.core.policy.lanes import decode_lane
 from cronwise.core.policy.overlap import OVERLAP_REFUSALS
 from cronwise.core.text import printable
-from cronwise.core.time.display import short_time
-from cronwise.engine.flows.control import is_unsuccessful
 from cronwise.engine.workspace import Workspace
-from cronwise.host.pause import pause
-from cronwise.operations.insight import phrases
 from cronwise.operations.insight.reports import run_to_json
 from cronwise.operations.planning.limits import capacity_now
 from cronwise.operations.runs import manual_runs, output
+from cronwise.operations.runs.outcome import first_unsuccessful
 from cronwise.operations.runs.wait import follow_runs
 
 TIMED_OUT, NOT_RUN, SIGNALLED = 124, 125, 128
@@ -30,7 +26,6 @@ TIMED_OUT, NOT_RUN, SIGNALLED = 124, 125, 128
 WaitFlag = Annotated[
     bool, typer.Option("--wait", "-w", help="Show the output, and exit as the job does.")
 ]
-RunOption = Annotated[str | None, typer.Option("--run", metavar="RUN", help="A run's id.")]
 
 
 def run(
@@ -58,24 +53,21 @@ def run(
 
 
 def report_started(space: Workspace, run: Run, wait: bool, as_json: bool) -> int:
-    wait, setback = wait or space.needs_inline_scheduler(), run
+    wait, decisive = wait or space.needs_inline_scheduler(), run
     if wait:
         ended = _wait_for(space, run, terminal.OutputCopier(sys.stderr if as_json else sys.stdout))
         run = ended.get((run.job_id, run.origin), run)
-        setbacks = sorted(
-            filter(is_unsuccessful, ended.values()), key=lambda r: r.status not in FAILURES
-        )
-        setback = next(iter(setbacks), run)
+        decisive = first_unsuccessful(ended.values()) or run
         manual_runs.tidy_without_daemon(space)
     if as_json:
         terminal.say_json(run_to_json(run))
     elif not wait and run.status in UNFINISHED:
         terminal.say(f"Queued run {run.id}. To watch: cronwise logs --run {run.id} -f")
-    if setback.status not in (*UNFINISHED, Status.SUCCEEDED):
-        terminal.complain(printable(_summary(setback)))
+    if decisive.status not in (*UNFINISHED, Status.SUCCEEDED):
+        terminal.complain(printable(run_summary(decisive)))
     if run.status == Status.SKIPPED and (run.reason or "").startswith(OVERLAP_REFUSALS):
         terminal.note(f"`cronwise runs {run.job}` shows it, and `kill --run RUN` ends it.")
-    return _exit_status(setback) if wait else int(run.status == Status.SKIPPED)
+    return _exit_status(decisive) if wait else int(run.status == Status.SKIPPED)
 
 
 def _wait_for(
@@ -110,9 +102,9 @@ def _wait_for(
             continue
         ended[key] = ended.get(key, item) if item.started_at is None else item
         if item.unresolved == "retrying":
-            terminal.note(f"{_summary(item)} It will be tried again.")
+            terminal.note(f"{run_summary(item)} It will be tried again.")
         elif is_other and item.status != Status.SUCCEEDED:
-            terminal.note(_summary(item))
+            terminal.note(run_summary(item))
     # What happened inside a nested flow counts only through the run that holds it.
     return {key: each for key, each in ended.items() if each.origin == run.origin}
 
@@ -123,11 +115,6 @@ def _copy(copier: terminal.OutputCopier, output: bytes) -> None:
         copier.write(output)
     except BrokenPipeError:
         copier.discard_the_rest()
-
-
-def _summary(run: Run) -> str:
-    remarks = phrases.remarks(run._replace(trigger="schedule", origin=""))
-    return f"run {run.id} of {run.job} {styles.status_cell(run).text}{remarks and f': {remarks}'}."
 
 
 def _exit_status(run: Run) -> int:
@@ -166,65 +153,3 @@ def kill(job: OptionalJob = None, run: RunOption = None, as_json: Json = False) 
     for each in stopped:
         verb = "Stopping" if each.status in UNFINISHED else "Stopped"
         terminal.say(f"{verb} run {each.id} of {terminal.paint(each.job, 'bold')}.")
-
-
-def logs(
-    job: OptionalJob = None,
-    run: RunOption = None,
-    follow: Annotated[
-        bool, typer.Option("--follow", "-f", help="Go on, into later runs unless --run is given.")
-    ] = False,
-    tail: Annotated[
-        str | None, typer.Option("--tail", "-n", metavar="N", help="Only the last N lines.")
-    ] = None,
-    as_json: Json = False,
-) -> None:
-    """Of the latest run that started, unless you name another. In a pipe it is byte for byte. On
-    a terminal, colours are dropped and escape codes are spelled out.
-
-    $ cronwise logs backup --tail 20
-    $ cronwise logs probe -f
-    """
-    lines = None if tail is None else read_flag("tail", kinds.number(0, 10**9), tail)
-    if follow and as_json:
-        raise BadInput("--json prints one finished document, so it cannot --follow.")
-    copier = terminal.OutputCopier(sys.stdout)
-    with workspace() as space:
-        found = None if job is None else space.job(job)
-        chosen = output.choose_run(space, found, run)
-        if as_json:
-            text = b"".join(output.read_output(space, chosen, lines) if chosen else [])
-            document = chosen and run_to_json(chosen) | {"output": text.decode(errors="replace")}
-            terminal.say_json(document)
-        elif follow:
-            job_id = chosen.job_id if chosen else found.id if found else 0
-            for item in output.follow_output(space, job_id, chosen, lines, onwards=run is None):
-                if item is None:
-                    pause(output.POLL)
-                elif isinstance(item, bytes):
-                    copier.write(item)
-                elif sys.stdout.isatty():
-                    copier.end_line()
-                    due = short_time(item.slot, space.system_zone(), space.clock())
-                    terminal.note(f"-- run {item.id}, due {due}")
-        elif chosen is None:
-            terminal.note("It has not run yet.")
-        else:
-            _print_log(space, chosen, lines, copier)
-
-
-def _print_log(
-    space: Workspace, run: Run, lines: int | None, copier: terminal.OutputCopier
-) -> None:
-    if run.output_size and not run.log_size:
-        terminal.note(
-            f"The output of run {run.id} was not kept: a limit, a full disk or a restore."
-        )
-        return
-    for chunk in output.read_output(space, run, lines):
-        copier.write(chunk)
-    copier.end_line()
-    if sys.stdout.isatty() and not run.output_size and run.status not in UNFINISHED:
-        terminal.note(f"No output: {_summary(run)}")
-    if run.waits_for == Wait.FLOW:
-        terminal.note(f"It is a flow, whose jobs have the logs. See `cronwise graph {run.job}`.")

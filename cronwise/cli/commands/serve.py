@@ -14,7 +14,8 @@ from cronwise.core.options import kinds
 from cronwise.core.options.option import read_flag
 from cronwise.host.listen_address import Address, host_name, listen
 from cronwise.host.sd_notify import SdNotifier
-from cronwise.operations.jobs.warnings import daemon_warning
+from cronwise.operations.access.tokens import list_tokens
+from cronwise.operations.workspaces import daemon_warning
 
 Host = Annotated[
     str | None, typer.Option(metavar="HOST", help="The address to listen on. Default: 127.0.0.1.")
@@ -60,7 +61,7 @@ def serve(host: Host = None, port: Port = None, names: Names = None) -> None:
 
     with workspace() as space:
         site = Site(space.home, space.config, address.all_names())
-        has_tokens, no_daemon = bool(space.store.tokens.all()), daemon_warning(space)
+        has_tokens, no_daemon = bool(list_tokens(space)), daemon_warning(space)
     with listen(address) as listener:
         terminal.say(f"Serving {address._replace(port=listener.getsockname()[1]).url}")
         tell_how_to_log_in(has_tokens)

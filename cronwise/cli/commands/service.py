@@ -11,10 +11,11 @@ from cronwise.cli.parameters import Json, workspace
 from cronwise.core.errors import BadInput
 from cronwise.core.text import printable
 from cronwise.host.home import Home
+from cronwise.operations.access.tokens import list_tokens
 from cronwise.operations.admin import service
 from cronwise.operations.admin.service import Service
 from cronwise.operations.admin.service_unit import render_unit, render_web_unit
-from cronwise.operations.jobs.warnings import daemon_warning
+from cronwise.operations.workspaces import daemon_warning
 
 NOT_ACTIVE = 3
 
@@ -61,7 +62,7 @@ def install(
             terminal.say(f"{doing}. Its log: {service.journal(name)} -f")
     if address:
         with workspace() as space:
-            tell_how_to_log_in(as_json or bool(space.store.tokens.all()))
+            tell_how_to_log_in(as_json or bool(list_tokens(space)))
             warnings += filter(None, (address.warning(), daemon_warning(space)))
     for warning in warnings:
         terminal.warn(warning)

@@ -17,6 +17,7 @@ from cronwise.core.options.option import read_flag
 from cronwise.core.text import quoted
 from cronwise.core.time.display import long_time, short_time
 from cronwise.core.time.durations import DAY
+from cronwise.operations.jobs.lookup import named_or_live_jobs
 from cronwise.operations.planning import simulation
 from cronwise.operations.planning.simulation import WOULD_RUN, Forecast, Span
 
@@ -47,7 +48,7 @@ def simulate(
     """
     with workspace() as space:
         now, zone, grace = space.clock(), space.system_zone(), space.config.grace
-        chosen = space.jobs(jobs) if jobs else space.store.jobs.all(ended_too=False)
+        chosen = named_or_live_jobs(space, jobs or [])
     context = kinds.Context(now, zone)
     first = read_flag("from", kinds.TIME, start, context)
     last = None if end is None else _read_end("to", end, first, context)

@@ -7,12 +7,10 @@ import typer
 from cronwise.cli.output import terminal
 from cronwise.cli.output.tables import Cell, print_table
 from cronwise.cli.parameters import Json, workspace
-from cronwise.core.model.limits import DEFAULT_GROUP
 from cronwise.core.model.tokens import ROLES
 from cronwise.core.options import kinds
 from cronwise.core.options.flow_kinds import GROUP
 from cronwise.core.options.option import read_flag
-from cronwise.core.text import quoted
 from cronwise.core.time.display import short_time
 from cronwise.operations.access import tokens
 from cronwise.operations.access.tokens import token_to_json
@@ -43,15 +41,13 @@ def create(
     )
     with workspace() as space:
         token, secret = tokens.create_token(space, name, role, group)
-        is_empty = group not in (None, DEFAULT_GROUP) and not space.store.listing.counts(group).jobs
+        warnings = list(tokens.token_warnings(space, token))
     if as_json:
         terminal.say_json(token_to_json(token) | {"token": secret})
     else:
         terminal.say(secret)
-    if is_empty:
-        terminal.warn(f"no job is in the group {quoted(group)} yet.")
-    if group and role == "admin":
-        terminal.warn("with --group, an admin can cancel jobs, but not add or edit them.")
+    for warning in warnings:
+        terminal.warn(warning)
 
 
 def list_tokens(as_json: Json = False) -> None:
@@ -60,7 +56,7 @@ def list_tokens(as_json: Json = False) -> None:
     $ cronwise token list
     """
     with workspace() as space:
-        found, zone, now = space.store.tokens.all(), space.system_zone(), space.clock()
+        found, zone, now = tokens.list_tokens(space), space.system_zone(), space.clock()
     if as_json:
         terminal.say_json(list(map(token_to_json, found)))
     elif found:

@@ -32,7 +32,7 @@ def top(as_json: Json = False) -> None:
     """
     with workspace() as space:
         if as_json:
-            found = activity.look(space, _ROWS_IN_A_PIPE)
+            found = activity.current_activity(space, _ROWS_IN_A_PIPE)
             runs = [reports.run_to_json(run) for run in found.unfinished]
             listed = {
                 key.value: [run for run in runs if run["status"] == key] for key in UNFINISHED
@@ -73,7 +73,11 @@ def _whole_terminal() -> Iterator[None]:
 
 def _screen(space: Workspace, height: int) -> list[str]:
     room = max(3, height - 3)
-    found, overview, now = activity.look(space, room), reports.overview(space), space.clock()
+    found, overview, now = (
+        activity.current_activity(space, room),
+        reports.overview(space),
+        space.clock(),
+    )
     unfinished = found.unfinished[: room - min(room // 2, len(found.coming) + len(found.latest))]
     room -= len(unfinished)
     coming = found.coming[: room - min(room // 2, len(found.latest))]
@@ -90,7 +94,7 @@ def _screen(space: Workspace, height: int) -> list[str]:
     pool = f" on {counted(daemon['workers'], 'worker')}" if daemon and daemon["pid"] else ""
     heading = (
         f"{render(state)}, {overview['running']:,} running{pool}, {overview['queued']:,} queued, "
-        f"{space.store.statistics.dead_letters():,} dead"
+        f"{found.dead_letters:,} dead"
     )
     return [
         heading,

@@ -18,7 +18,7 @@ from cronwise.operations.files.importing import ImportOptions
 from cronwise.operations.files.reconcile import Action, Change, Report
 from cronwise.operations.insight import phrases
 from cronwise.operations.insight.reports import JobReport, report_job
-from cronwise.operations.jobs.warnings import daemon_warning
+from cronwise.operations.workspaces import daemon_warning
 
 _spelled = json.JSONEncoder(ensure_ascii=False).encode
 _COLOURS = {Action.ADDED: "green", Action.CHANGED: "yellow", Action.UNCHANGED: "dim"}

@@ -2,11 +2,12 @@
 
 import json
 import secrets
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from hashlib import sha256
 from typing import Any
 
 from cronwise.core.errors import BadInput, NameTaken, NotFound
+from cronwise.core.model.limits import DEFAULT_GROUP
 from cronwise.core.model.tokens import Token
 from cronwise.core.names import check_name, normal_name
 from cronwise.core.text import did_you_mean, quoted
@@ -47,6 +48,23 @@ def revoke_token(space: Workspace, name: str) -> Token:
         space.store.tokens.delete(token.id)
         space.store.events.add(now, "token.revoked", name=token.name, by=space.actor)
     return token
+
+
+def list_tokens(space: Workspace) -> list[Token]:
+    return space.store.tokens.all()
+
+
+def token_warnings(space: Workspace, token: Token) -> Iterator[str]:
+    group = token.group
+    if group not in (None, DEFAULT_GROUP) and not space.store.listing.counts(group).jobs:
+        yield f"no job is in the group {quoted(group)} yet."
+    if group and token.role == "admin":
+        yield "with --group, an admin can cancel jobs, but not add or edit them."
+
+
+def installation_id(space: Workspace) -> str:
+    """A short id that differs between databases, and is safe to show to anyone."""
+    return digest(space.store.instance)[:8]
 
 
 def token_to_json(token: Token) -> dict[str, Any]:

@@ -7,6 +7,8 @@ from cronwise.core.errors import BadInput, CronwiseError
 from cronwise.core.text import listed, printable
 from cronwise.engine.workspace import Workspace
 from cronwise.host.daemon_lock import DaemonLock
+from cronwise.host.home import Home
+from cronwise.operations.workspaces import collect_results
 from cronwise.runner.logs import chunks_from
 
 
@@ -16,7 +18,14 @@ class Transferred(NamedTuple):
     database: str
 
 
-def transfer(source: Workspace, url: str) -> Transferred:
+def transfer_to_cluster(home: Home, url: str) -> Transferred:
+    source = Workspace.open(home)
+    with closing(source.store):
+        collect_results(source)
+        return _copy(source, url)
+
+
+def _copy(source: Workspace, url: str) -> Transferred:
     """All of it or none. The source is only read, and its lock keeps a daemon from starting."""
     if daemon := source.daemon():
         raise CronwiseError(f"a daemon is running (pid {daemon['pid']}).", "Stop it first.")

@@ -35,6 +35,11 @@ def installed_text(space: Workspace, owner: str) -> bytes:
     return text
 
 
+def text_to_edit(space: Workspace, owner: str) -> bytes:
+    """The installed text, or an empty one if the account has no crontab."""
+    return space.store.crontabs.get(owner) or b""
+
+
 def check_crontab(space: Workspace, owner: str, file: Input) -> Parsed:
     user = {} if owner == own_name() else {"user": owner}
     return read_lines(space, file, "user", {"base_env": "cron"} | user)
@@ -44,7 +49,7 @@ def install_crontab(
     space: Workspace, owner: str, file: Input, edited_from: bytes | None = None
 ) -> Report:
     def keep_text() -> None:
-        if edited_from not in (None, space.store.crontabs.get(owner) or b""):
+        if edited_from not in (None, text_to_edit(space, owner)):
             raise CronwiseError("the crontab was changed by someone else while you edited it.")
         space.store.crontabs.put(owner, file.data)
 

@@ -3,12 +3,13 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from cronwise.background.settle import settle_without_daemon
 from cronwise.core.jobs.job import Job
 from cronwise.core.model.events import Event
 from cronwise.core.model.run import Run
 from cronwise.engine.workspace import Workspace
 from cronwise.host.pause import pause
+from cronwise.operations.insight.reports import JobReport
+from cronwise.operations.workspaces import collect_results
 
 _POLL = 0.1
 _BATCH = 1000
@@ -18,13 +19,17 @@ class Activity(NamedTuple):
     unfinished: list[Run]  # Those that are running come first.
     coming: list[Job]
     latest: list[Run]
+    dead_letters: int
 
 
-def look(space: Workspace, most: int) -> Activity:
-    settle_without_daemon(space)
+def current_activity(space: Workspace, most: int) -> Activity:
+    collect_results(space)
     store = space.store
     return Activity(
-        store.history.unfinished(most), store.listing.soonest(None, most), store.history.ended(most)
+        store.history.unfinished(most),
+        store.listing.soonest(None, most),
+        store.history.ended(most),
+        store.statistics.dead_letters(),
     )
 
 
@@ -40,5 +45,10 @@ def list_events(space: Workspace, job: str | None, limit: int, follow: bool) -> 
             return
         if len(found) < _BATCH:
             pause(_POLL)
-            settle_without_daemon(space)
+            collect_results(space)
         found = events.after(seen, _BATCH, job_id)
+
+
+def recent_runs(space: Workspace, report: JobReport, limit: int) -> list[Run]:
+    """The full records of a job's recent runs, which the report has only summaries of."""
+    return [run for each in report.recent[:limit] if (run := space.store.history.get(each.id))]

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from itertools import accumulate
 
 from cronwise.background.counters import BUCKETS
+from cronwise.background.observers import observe_if_possible
 from cronwise.core.model.run import UNFINISHED, Status
 from cronwise.core.time.durations import to_seconds
 from cronwise.engine.workspace import Workspace
@@ -18,6 +19,7 @@ Family = tuple[str, str, str, Iterable[Sample]]  # With its name, type and help 
 
 
 def prometheus_text(space: Workspace) -> str:
+    observe_if_possible(space)  # This brings the counters up to date.
     return "".join(
         f"# HELP cronwise_{name} {help}\n# TYPE cronwise_{name} {kind}\n"
         + "".join(f"cronwise_{name}{rest} {value}\n" for rest, value in samples)

@@ -19,9 +19,16 @@ _KILL_REMOVED_WITHIN = 2000
 _WAIT_FOR_REMOVED = 10.0
 
 
+def removable_jobs(space: Workspace, references: list[str]) -> list[Job]:
+    """Find the jobs, and raise an error if another job depends on one of them."""
+    jobs = space.jobs(references)
+    refuse_if_depended_on(space.store, jobs)
+    return jobs
+
+
 def remove_jobs(space: Workspace, references: list[str]) -> list[Job]:
     """Their runs are stopped first, so that no process or log outlives its record."""
-    refuse_if_depended_on(space.store, space.jobs(references))
+    removable_jobs(space, references)
     jobs = cancel_jobs(space, references, kill=True)
     ids = {job.id for job in jobs}
     deadline = time.monotonic() + _WAIT_FOR_REMOVED

@@ -9,7 +9,6 @@ from contextlib import suppress
 from itertools import islice
 from typing import NamedTuple
 
-from cronwise.alerts.outbox import targets
 from cronwise.core.jobs.job import Job
 from cronwise.core.jobs.occurrences import stray_exceptions
 from cronwise.core.jobs.spec import OPTIONS, JobSpec
@@ -24,7 +23,7 @@ from cronwise.core.urls import masked_url
 from cronwise.engine.workspace import Workspace
 from cronwise.host.accounts import find_sendmail, own_name
 from cronwise.host.config import Config
-from cronwise.operations.jobs.link_checks import warnings_around
+from cronwise.operations.jobs.link_checks import depend_on, live_dependents, warnings_around
 
 _NEEDS = {
     "max_queued": ("overlap", "queue"),
@@ -50,12 +49,6 @@ class Obstacle(NamedTuple):
     mend: str  # `{edit}` stands for the start of the command that edits the job.
 
 
-def daemon_warning(space: Workspace) -> str | None:
-    if space.daemon() is not None:
-        return None
-    return "no daemon is running. Start one with `cronwise service install`."
-
-
 def definition_warnings(space: Workspace, job: Job) -> list[str]:
     """For a job that has just been added or edited."""
     now = space.clock()
@@ -64,6 +57,14 @@ def definition_warnings(space: Workspace, job: Job) -> list[str]:
         *filter(None, [queue_warning(space, job.spec)]),
         *calendar_warnings(space.config, job, now),
         *warnings_around(space.store, job, now),
+    ]
+
+
+def cancel_warnings(space: Workspace, references: list[str]) -> list[str]:
+    """A warning for each of these cancelled jobs that an active or paused job depends on."""
+    return [
+        f"{depend_on(job, others)}, and will not run without it."
+        for job, others in live_dependents(space.store, space.jobs(references))
     ]
 
 
@@ -76,8 +77,11 @@ def queue_warning(space: Workspace, spec: JobSpec) -> str | None:
 
 def calendar_warnings(config: Config, job: Job, now: int) -> Iterator[str]:
     spec = job.spec
-    if spec.remind and not any(targets(config, job, each) for each in ("notify", "on_remind")):
-        yield "its reminders go nowhere. Give --notify or --on-remind."
+    if spec.remind:
+        from cronwise.alerts.outbox import targets
+
+        if not any(targets(config, job, each) for each in ("notify", "on_remind")):
+            yield "its reminders have no target. Give --notify or --on-remind."
     if spec.workdays and spec.roll != "skip":
         schedule = bare_schedule(spec, job.zone, job.anchor, job.seed)
         first = schedule.after(now) or now

@@ -61,6 +61,12 @@ def _consequences(
     return Booked(booking, held_up, holders, capacity - booking.units)
 
 
+def list_bookings(space: Workspace, resource: str | None) -> list[Booking]:
+    """The bookings that have not ended, earliest first."""
+    name = resource and check_name(resource, "resource")
+    return space.store.bookings.during(space.clock(), END_OF_TIME, name)
+
+
 def unbook(space: Workspace, reference: str) -> Booking:
     with space.change() as now:
         is_id = reference.isdecimal() and len(reference) < 18

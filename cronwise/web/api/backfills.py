@@ -8,6 +8,7 @@ from cronwise.core.jobs.backfill import MOST_PARALLEL, Backfill
 from cronwise.core.options import kinds
 from cronwise.core.options.option import read_flag
 from cronwise.engine.workspace import Workspace
+from cronwise.operations.insight import browse
 from cronwise.operations.runs import backfills
 from cronwise.web.api import schemas
 from cronwise.web.api.common import IdempotencyKey, JobFilter, answers_with, created
@@ -26,8 +27,8 @@ def _shown(space: Workspace, backfill: Backfill) -> dict[str, Any]:
 @routes.get("", **answers_with(list[schemas.Backfill]))
 def list_backfills(space: Reader, job: JobFilter = None) -> Json:
     """Newest first."""
-    found = space.store.backfills.newest(None if job is None else space.job(job).id)
-    return Json([_shown(space, each) for each in found if space.sees(each.job_id)])
+    found = browse.backfills(space, None if job is None else space.job(job))
+    return Json([_shown(space, each) for each in found])
 
 
 @routes.post("", **answers_with(schemas.Backfill, 201))

@@ -55,11 +55,12 @@ def answers_with_text(media_type: str) -> dict[str, Any]:
     return {"response_class": Response, "responses": {200: {"content": content}}}
 
 
-def page(request: Request, items: list[Any], limit: int, **next_from: object) -> Json:
-    """`items` has one more than `limit` if there is a next page."""
-    query = urlencode(dict(request.query_params) | next_from)
-    link = {"Link": f'<{request.scope["path"]}?{query}>; rel="next"'}
-    return Json(items[:limit], headers=link if len(items) > limit else None)
+def page(request: Request, items: list[Any], parameter: str, next_key: str | int | None) -> Json:
+    """If there is a next page, a `Link` header asks for it by setting `parameter`."""
+    if next_key is None:
+        return Json(items)
+    query = urlencode({**request.query_params, parameter: next_key})
+    return Json(items, headers={"Link": f'<{request.scope["path"]}?{query}>; rel="next"'})
 
 
 def created(

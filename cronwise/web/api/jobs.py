@@ -12,10 +12,10 @@ from cronwise.core.options import kinds
 from cronwise.core.options.option import read_flag
 from cronwise.core.time.instants import format_instant
 from cronwise.engine.workspace import Workspace
-from cronwise.operations.access.redaction import Redaction
-from cronwise.operations.insight.reports import coming_runs, report_job
+from cronwise.operations.insight import browse
+from cronwise.operations.insight.reports import coming_runs
 from cronwise.operations.insight.why.slots import explain_as_asked
-from cronwise.operations.jobs import lifecycle
+from cronwise.operations.jobs import lifecycle, requests
 from cronwise.operations.jobs.remove import remove_jobs
 from cronwise.operations.jobs.warnings import definition_warnings
 from cronwise.web.api import schemas
@@ -28,7 +28,6 @@ from cronwise.web.api.common import (
     created,
     page,
 )
-from cronwise.web.common import changes
 from cronwise.web.common.access import Canceller, Definer, Operator, Reader, Visitor
 from cronwise.web.common.errors import Json
 
@@ -39,8 +38,8 @@ NewJob = Annotated[dict[str, Any], WithJsonSchema(schemas.NewJob.model_json_sche
 Changes = Annotated[dict[str, Any], WithJsonSchema(schemas.JobChanges.model_json_schema()), Body()]
 
 
-def _shown(space: Workspace, job: Job, redaction: Redaction | None = None) -> dict[str, Any]:
-    return report_job(space, (redaction or Redaction(space)).job(job)).to_json()
+def _shown(space: Workspace, job: Job) -> dict[str, Any]:
+    return browse.job_reports(space, [job])[0].to_json()
 
 
 def _defined(space: Workspace, job: Job) -> dict[str, Any]:
@@ -68,12 +67,9 @@ def list_jobs(
     limit: Annotated[int | None, Query(ge=1, le=LARGEST_PAGE, description="Default: all.")] = None,
 ) -> Json:
     """By name. With `limit`, a `Link` header leads to the next page."""
-    jobs = space.store.listing.jobs(
-        space.group, ended_too, search, after, limit + 1 if limit else -1
-    )
-    redaction, size = Redaction(space), limit or len(jobs)
-    last = jobs[:size][-1].name if jobs else ""
-    return page(request, [_shown(space, job, redaction) for job in jobs], size, after=last)
+    jobs, next_key = browse.jobs(space, search, after, limit, ended_too)
+    reports = browse.job_reports(space, jobs)
+    return page(request, [report.to_json() for report in reports], "after", next_key)
 
 
 @routes.post("", **answers_with(schemas.DefinedJob, 201))
@@ -88,7 +84,7 @@ def create_job(
     name, options = _split(body, State.ACTIVE)
 
     def act() -> dict[str, Any]:
-        return _defined(space, changes.create(space, name or "", options, replace))
+        return _defined(space, requests.create_job(space, name or "", options, replace))
 
     return created(request, space, idempotency_key, body, act)
 
@@ -106,7 +102,7 @@ def edit_job(space: Definer, job: JobName, body: Changes) -> Json:
     # What is sent back as it was must count as untouched: a skip then follows a new zone.
     shown = {k: value for k, value in _shown(space, found).items() if k not in CAN_BE_IMPLIED}
     differing = {k: value for k, value in options.items() if k not in shown or value != shown[k]}
-    return Json(_defined(space, changes.change(space, found, name, differing)))
+    return Json(_defined(space, requests.update_job(space, found, name, differing)))
 
 
 @routes.delete("/{job}", **answers_with(schemas.Job))
@@ -125,7 +121,7 @@ def pause_job(space: Operator, job: JobName, body: schemas.Pausing | None = None
 @routes.post("/{job}/resume", **answers_with(schemas.Job))
 def resume_job(space: Operator, visit: Visitor, job: JobName) -> Json:
     """Only an admin can bring back one that was cancelled."""
-    return Json(_shown(space, changes.resume(space, visit.token, job)))
+    return Json(_shown(space, requests.resume_job(space, visit.token, job)))
 
 
 @routes.post("/{job}/cancel", **answers_with(schemas.Job))

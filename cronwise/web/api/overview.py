@@ -6,7 +6,7 @@ from fastapi import APIRouter, Query, Request
 
 from cronwise.core.options import kinds
 from cronwise.core.options.option import read_flag
-from cronwise.operations.access.redaction import Redaction
+from cronwise.operations.insight import browse
 from cronwise.operations.planning import limits
 from cronwise.operations.planning.agenda import MOST_DAYS, agenda, days_ahead
 from cronwise.web.api import schemas
@@ -20,8 +20,7 @@ routes = APIRouter(tags=["installation"])
 @routes.get("/status", **answers_with(schemas.Overview))
 def status(space: Reader) -> Json:
     """`daemon` is null unless one is scheduling. The others are counts."""
-    counts = space.store.listing.counts(space.group)
-    return Json({"daemon": space.daemon(), **counts._asdict()})
+    return Json({"daemon": space.daemon(), **browse.counts(space)._asdict()})
 
 
 @routes.get("/resources", **answers_with(list[schemas.Resource]))
@@ -60,7 +59,6 @@ def list_events(
     limit: Limit = 100,
 ) -> Json:
     """The audit trail, newest first. A `Link` header leads to the next page."""
-    job_id, redaction = None if job is None else space.job(job).id, Redaction(space)
-    found = space.store.listing.events(space.group, job_id, before, limit + 1)
-    events = [{"id": event_id, **redaction.event(event).to_json()} for event_id, event in found]
-    return page(request, events, limit, before=found and found[:limit][-1][0])
+    found, next_key = browse.events(space, None if job is None else space.job(job), before, limit)
+    events = [{"id": event_id, **event.to_json()} for event_id, event in found]
+    return page(request, events, "before", next_key)

@@ -7,9 +7,9 @@ from fastapi import APIRouter, Query, Request
 from cronwise.core.model.run import Run, Status
 from cronwise.engine.workspace import Workspace
 from cronwise.operations.access.redaction import Redaction
+from cronwise.operations.insight import browse
 from cronwise.operations.insight.reports import run_to_json
 from cronwise.operations.runs import dead_letters, manual_runs
-from cronwise.store.history import DEAD
 from cronwise.web.api import schemas
 from cronwise.web.api.common import (
     Before,
@@ -32,8 +32,8 @@ def _shown(space: Workspace, *runs: Run) -> list[dict[str, Any]]:
     return list(map(run_to_json, map(Redaction(space).run, runs)))
 
 
-def _page(request: Request, space: Workspace, runs: list[Run], limit: int) -> Json:
-    return page(request, _shown(space, *runs), limit, before=runs and runs[:limit][-1].id)
+def _page(request: Request, runs: browse.Page[Run]) -> Json:
+    return page(request, list(map(run_to_json, runs.items)), "before", runs.next_key)
 
 
 @routes.get("/runs", **answers_with(list[schemas.Run]))
@@ -46,9 +46,8 @@ def list_runs(
     limit: Limit = 100,
 ) -> Json:
     """Newest first. A `Link` header leads to the next page."""
-    job_id = None if job is None else space.job(job).id
-    runs = space.store.listing.runs(space.group, job_id, status, before, limit + 1)
-    return _page(request, space, runs, limit)
+    owner = None if job is None else space.job(job)
+    return _page(request, browse.runs(space, owner, status, before, limit))
 
 
 @routes.get("/dead", **answers_with(list[schemas.Run]))
@@ -56,8 +55,7 @@ def list_dead_letters(
     request: Request, space: Reader, before: Before = None, limit: Limit = 100
 ) -> Json:
     """The runs whose last attempt failed, paged as runs are."""
-    runs = space.store.listing.runs(space.group, None, DEAD, before, limit + 1)
-    return _page(request, space, runs, limit)
+    return _page(request, browse.dead_letters(space, before, limit))
 
 
 @routes.post("/jobs/{job}/run", **answers_with(schemas.Run, 201))

@@ -8,7 +8,7 @@ from fastapi import Depends, Request
 from cronwise.core.errors import Forbidden
 from cronwise.core.model.tokens import Right, Token
 from cronwise.engine.workspace import Workspace
-from cronwise.operations.access.tokens import digest, find_login, find_token
+from cronwise.operations.access.tokens import digest, find_login, find_token, installation_id
 
 LOGIN, FEED = "/login", "/calendar.ics"
 SAFE_METHODS = ("GET", "HEAD", "OPTIONS")
@@ -25,7 +25,7 @@ class Visit(NamedTuple):
 
 def cookie_name(space: Workspace) -> str:
     """Cookies ignore ports, so two installations on one host would log each other out."""
-    return f"cronwise-{digest(space.store.instance)[:8]}"
+    return f"cronwise-{installation_id(space)}"
 
 
 def identify(request: Request, space: Workspace) -> Visit | None:

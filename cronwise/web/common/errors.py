@@ -11,7 +11,7 @@ from starlette.responses import JSONResponse, Response
 from cronwise.core.errors import BadInput, Forbidden, NameTaken, NotFound
 from cronwise.core.options.option import BadOption
 from cronwise.core.text import printable, quoted
-from cronwise.store.db.database import StoreRefused, StoreUnavailable
+from cronwise.operations.workspaces import is_database_error
 from cronwise.web.common.access import FEED
 from cronwise.web.common.rendering import render
 
@@ -20,7 +20,6 @@ _STATUSES = (
     (Forbidden, 403),
     (NameTaken, 409),
     (BadInput, 422),
-    (StoreUnavailable | StoreRefused, 503),
 )
 _IN_OUR_WORDS = {
     "Not Found": "there is nothing at this address.",
@@ -53,6 +52,8 @@ def explain(error: Exception) -> tuple[int, str]:
         return error.status_code, _IN_OUR_WORDS.get(error.detail, error.detail)
     if isinstance(error, RequestValidationError):
         return 422, _of_validation(error.errors()[0])
+    if is_database_error(error):
+        return 503, str(error)
     status = next((status for kind, status in _STATUSES if isinstance(error, kind)), 409)
     if isinstance(error, NameTaken):
         return status, f"{str(error).partition('. ')[0]}."  # Its mend is for the terminal.

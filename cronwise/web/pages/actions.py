@@ -5,10 +5,9 @@ from typing import Annotated
 from fastapi import APIRouter, Form, Response
 
 from cronwise.core.errors import BadInput
-from cronwise.operations.jobs import lifecycle
+from cronwise.operations.jobs import lifecycle, requests
 from cronwise.operations.jobs.remove import remove_jobs
 from cronwise.operations.runs import dead_letters, manual_runs
-from cronwise.web.common import changes
 from cronwise.web.common.access import Canceller, Definer, Operator, Visitor
 from cronwise.web.pages.login import go_to
 
@@ -35,7 +34,7 @@ def pause(space: Operator, job: str) -> Response:
 
 @routes.post("/jobs/{job}/resume")
 def resume(space: Operator, visit: Visitor, job: str) -> Response:
-    return go_to(f"/jobs/{changes.resume(space, visit.token, job).name}")
+    return go_to(f"/jobs/{requests.resume_job(space, visit.token, job).name}")
 
 
 @routes.post("/jobs/{job}/cancel")

@@ -7,15 +7,12 @@ from fastapi import APIRouter, Request, Response
 
 from cronwise.core.jobs.job import Job
 from cronwise.core.jobs.spec import OPTIONS, SCHEDULE
-from cronwise.core.model.graph import EDGES, TO_JOBS
 from cronwise.core.model.run import Run
-from cronwise.engine.log_source import end_of_log
-from cronwise.engine.runs import breaker
 from cronwise.engine.workspace import Workspace
 from cronwise.operations.access.redaction import Redaction
-from cronwise.operations.insight.reports import coming_runs, report_job
+from cronwise.operations.insight.reports import coming_runs
+from cronwise.operations.insight.summaries import job_summary, log_tail
 from cronwise.operations.insight.why.slots import explain, explain_run
-from cronwise.operations.jobs.link_checks import named_jobs
 from cronwise.operations.jobs.warnings import job_warnings
 from cronwise.operations.runs.dead_letters import can_resume_flow
 from cronwise.web.common.access import Reader
@@ -37,8 +34,7 @@ class Log(NamedTuple):
 
 
 def _log(space: Workspace, run: Run) -> Log:
-    text = end_of_log(space, run, _LINES, _SIZE)
-    is_whole = run.output_size <= _SIZE and text.count("\n") + 1 < _LINES
+    text, is_whole = log_tail(space, run, _LINES, _SIZE)
     return Log(run, re.sub(r"\x1b\[[0-9;?]*[A-Za-z]", "", text), is_whole)
 
 
@@ -54,10 +50,10 @@ def _settings(job: Job) -> list[tuple[str, str]]:
 
 @routes.get("/jobs/{reference}")
 def job_page(request: Request, space: Reader, reference: str) -> Response:
-    store, redaction, stored = space.store, Redaction(space), space.job(reference)
-    job, story = redaction.job(stored), explain(space, stored, None)
-    report, latest = report_job(space, job), store.history.latest_started(job.id)
-    runs = list(map(redaction.run, store.history.newest(job.id, limit=5 * _CHARTED)))
+    stored = space.job(reference)
+    summary, story = job_summary(space, stored, 5 * _CHARTED), explain(space, stored, None)
+    report, runs, latest = summary.report, summary.runs, summary.latest_started
+    job = report.job
     is_readable = report.problem is None
     dead = next((run for run in story.runs if run.unresolved == "dead"), None)
     return render(
@@ -76,11 +72,9 @@ def job_page(request: Request, space: Reader, reference: str) -> Response:
         chart=duration_chart([run for run in runs if run.duration is not None][:_CHARTED][::-1]),
         log=latest and _log(space, latest),
         is_running=any(run.status == "running" for run in runs),
-        is_tripped=breaker.open_until(store, job) is not None,
-        has_followers=bool(store.links.to(job.name, EDGES)),
-        is_in_a_flow=bool(
-            store.links.to(job.name, TO_JOBS) or (is_readable and named_jobs(job.spec))
-        ),
+        is_breaker_open=summary.is_breaker_open,
+        has_downstream=summary.has_downstream,
+        is_in_a_flow=summary.is_in_a_flow,
     )
 
 

@@ -7,8 +7,9 @@ from fastapi import APIRouter, Query, Request, Response
 from cronwise.core.time.instants import in_zone
 from cronwise.core.time.names import short_day
 from cronwise.core.time.zones import load_zone
-from cronwise.operations.access.redaction import Redaction
+from cronwise.operations.insight import browse
 from cronwise.operations.insight.graphs import picture
+from cronwise.operations.insight.summaries import runs_during
 from cronwise.operations.planning.agenda import agenda, days_ahead
 from cronwise.web.common.access import Reader
 from cronwise.web.common.rendering import render
@@ -37,19 +38,17 @@ def week(
     after: str = "",
 ) -> Response:
     """Seven days from today's midnight, or so many weeks from it."""
-    store, now, zone = space.store, space.clock(), space.system_zone()
+    now, zone = space.clock(), space.system_zone()
     midnights = [days_ahead(now, 7 * weeks + day, zone, from_midnight=True) for day in range(8)]
     start, end = midnights[0], midnights[-1]
-    found = store.listing.jobs(space.group, False, search.strip(), after, PAGE + 1)
-    jobs, timeline = found[:PAGE], Timeline(start, end, now, zone)
-    for job in jobs if start < now else []:
-        timeline.add_runs(
-            job, map(Redaction(space).run, store.history.touching(job.id, start, end))
-        )
+    jobs, next_key = browse.jobs(space, search.strip(), after, PAGE)
+    timeline = Timeline(start, end, now, zone)
+    if start < now:
+        timeline.add_runs(runs_during(space, jobs, start, end))
     if now < end:
         timeline.add_expected(agenda(space, max(start, now), end, jobs)[0])
     days = [short_day(in_zone(midnight, load_zone(zone))) for midnight in midnights[:-1]]
-    more = next_page(request, found, "after", lambda job: job.name)
+    more = next_page(request, "after", next_key)
     values = {"weeks": weeks, "search": search, "more": more, "is_paged": bool(more or after)}
     edges = [timeline.place(midnight) for midnight in midnights[1:-1]]
     return render(

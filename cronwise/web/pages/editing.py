@@ -10,7 +10,7 @@ from cronwise.core.jobs.spec import CALENDAR, INPUTS, SCHEDULE, JobSpec
 from cronwise.engine.workspace import Workspace
 from cronwise.operations.insight.phrases import schedule_in_words
 from cronwise.operations.insight.reports import coming_runs
-from cronwise.web.common import changes
+from cronwise.operations.jobs import requests
 from cronwise.web.common.access import Definer
 from cronwise.web.common.errors import explain
 from cronwise.web.common.rendering import render
@@ -49,7 +49,7 @@ def _preview(space: Workspace, job: Job | None, fields: dict[str, str]) -> Previ
     try:
         values = changes_to(_spec(space, job), fields)
         timing = {k: v for k, v in values.items() if INPUTS[k].section in (SCHEDULE, CALENDAR)}
-        tried = changes.try_out(space, job, fields.get("name", ""), timing)
+        tried = requests.preview_job(space, job, fields.get("name", ""), timing)
         times = coming_runs(tried, space.clock(), _PREVIEWED)
     except CronwiseError as error:
         return Preview(explain(error)[1], [], is_error=True)
@@ -90,12 +90,14 @@ def _save(space: Workspace, job: Job | None, fields: dict[str, str]) -> Job:
     name, values = fields.get("name", "").strip(), changes_to(_spec(space, job), fields)
     if job is None or job.problem():
         values |= changes_to(JobSpec(), fields) if job else {}
-        changes.require_essentials({"cron": None, "command": None} | values)
-        return changes.create(space, job.name if job else name, values, replacing=job is not None)
+        requests.require_essentials({"cron": None, "command": None} | values)
+        return requests.create_job(
+            space, job.name if job else name, values, replacing=job is not None
+        )
     if fields.get("seen") != _version(job):
         fields["seen"] = _version(job)
         raise ChangedMeanwhile
-    return changes.change(space, job, name, values)
+    return requests.update_job(space, job, name, values)
 
 
 def _submit(

@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from cronwise.core.jobs.job import Job
 from cronwise.core.model.limits import Booking
 from cronwise.core.model.run import FAILURES, Run
 from cronwise.core.text import counted
@@ -33,14 +32,14 @@ class Timeline:
     def place(self, instant: int) -> float:
         return round(100 * min(1, max(0, (instant - self._start) / (self._end - self._start))), 2)
 
-    def add_runs(self, job: Job, runs: Iterable[Run]) -> None:
+    def add_runs(self, runs: Iterable[Run]) -> None:
         for run in sorted(runs, key=lambda run: run.status in FAILURES):  # The last one shows.
             start = run.slot if run.started_at is None else run.started_at
             end = run.last_slot if run.started_at is None else run.finished_at or self._now
             if end >= self._start and start < self._end:
                 words = run.status.replace("_", " ")
                 words += f", {counted(run.slots, 'slot')}" if run.slots > 1 else ""
-                self._add(self.marks[job.id], start, end, run.status, words, run.id)
+                self._add(self.marks[run.job_id], start, end, run.status, words, run.id)
 
     def add_expected(self, items: list[Item]) -> None:
         for item in sorted(items, key=lambda item: bool(item.clashes)):

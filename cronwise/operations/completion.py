@@ -1,4 +1,4 @@
-"""The words that completion scripts cannot know in advance, one on each line."""
+"""The names that tab completion offers. This runs on every Tab, so it must import very little."""
 
 import os
 from contextlib import closing, suppress
@@ -9,10 +9,10 @@ from cronwise.host.home import DATABASE_VARIABLE, Home
 from cronwise.store import completion
 
 
-def print_words(kind: str = "", prefix: str = "") -> int:
+def completion_words(kind: str = "", prefix: str = "") -> list[str]:
     found = []
     if kind != "zones" and os.environ.get(DATABASE_VARIABLE):
-        found = _of_cluster(kind, prefix)
+        found = _from_cluster(kind, prefix)
     elif kind == "jobs":
         found = completion.job_names(Home.locate().database, prefix)
     elif kind == "tags":
@@ -23,13 +23,10 @@ def print_words(kind: str = "", prefix: str = "") -> int:
         from cronwise.core.time.zones import LOCAL, zone_names
 
         found = [name for name in (LOCAL, *zone_names()) if name.lower().startswith(prefix.lower())]
-    for word in found:
-        if word == printable(word):
-            print(word)
-    return 0
+    return [word for word in found if word == printable(word)]
 
 
-def _of_cluster(kind: str, prefix: str) -> list[str]:
+def _from_cluster(kind: str, prefix: str) -> list[str]:
     from cronwise.store.store import open_store
 
     with suppress(CronwiseError), closing(open_store(Home.locate(), 0.2)) as store:

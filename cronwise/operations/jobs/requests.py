@@ -37,7 +37,7 @@ def _by_option(values: Mapping[str, object]) -> dict[str, object]:
     return {find_option(key, INPUTS).name: value for key, value in values.items()}
 
 
-def create(space: Workspace, name: str, values: Mapping[str, object], replacing: bool) -> Job:
+def create_job(space: Workspace, name: str, values: Mapping[str, object], replacing: bool) -> Job:
     given = {key: value for key, value in _by_option(values).items() if not _is_empty(value)}
     return add_job(space, name, given, _caller(), replacing)
 
@@ -48,7 +48,7 @@ def require_essentials(values: Mapping[str, object]) -> None:
             raise BadInput(f"a job needs {needed}.")
 
 
-def change(space: Workspace, job: Job, name: str | None, values: Mapping[str, object]) -> Job:
+def update_job(space: Workspace, job: Job, name: str | None, values: Mapping[str, object]) -> Job:
     """Each value replaces the old one whole, and an empty one puts back the default."""
     values = _by_option(values)
     given = {k: v for k, v in values.items() if not (_is_empty(v) or INPUTS[k].is_none(v))}
@@ -60,15 +60,15 @@ def change(space: Workspace, job: Job, name: str | None, values: Mapping[str, ob
     return edit_job(space, str(job.id), given, unset, name, _caller(), job.revision)
 
 
-def try_out(space: Workspace, job: Job | None, name: str, values: Mapping[str, object]) -> Job:
+def preview_job(space: Workspace, job: Job | None, name: str, values: Mapping[str, object]) -> Job:
     """The job as it would be. The real thing is done and rolled back, so it cannot differ."""
     values = {key: value for key, value in values.items() if key != "avoid"}  # Slow to read.
     with suppress(_TakenBack), space.change():
         if job and not job.problem():
-            tried = change(space, job, None, values)
+            tried = update_job(space, job, None, values)
         else:
             name = name.strip() if _is_free(space, name.strip()) else _NO_NAME_YET
-            tried = create(space, name, {"command": ":", **values}, replacing=True)
+            tried = create_job(space, name, {"command": ":", **values}, replacing=True)
         raise _TakenBack
     return tried
 
@@ -80,7 +80,7 @@ def _is_free(space: Workspace, name: str) -> bool:
         return False
 
 
-def resume(space: Workspace, token: Token, reference: str) -> Job:
+def resume_job(space: Workspace, token: Token, reference: str) -> Job:
     with space.change():
         if space.job(reference).state == State.CANCELLED:
             token.require(Right.CANCEL)

@@ -1,0 +1,81 @@
+"""`logs`."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from cronwise.cli.output import terminal
+from cronwise.cli.output.runs import run_summary
+from cronwise.cli.parameters import Json, OptionalJob, RunOption, workspace
+from cronwise.core.errors import BadInput
+from cronwise.core.model.run import UNFINISHED, Run, Wait
+from cronwise.core.options import kinds
+from cronwise.core.options.option import read_flag
+from cronwise.core.time.display import short_time
+from cronwise.engine.workspace import Workspace
+from cronwise.host.pause import pause
+from cronwise.operations.insight.reports import run_to_json
+from cronwise.operations.runs import output
+
+
+def logs(
+    job: OptionalJob = None,
+    run: RunOption = None,
+    follow: Annotated[
+        bool, typer.Option("--follow", "-f", help="Go on, into later runs unless --run is given.")
+    ] = False,
+    tail: Annotated[
+        str | None, typer.Option("--tail", "-n", metavar="N", help="Only the last N lines.")
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Of the latest run that started, unless you name another. In a pipe it is byte for byte. On
+    a terminal, colours are dropped and escape codes are spelled out.
+
+    $ cronwise logs backup --tail 20
+    $ cronwise logs probe -f
+    """
+    lines = None if tail is None else read_flag("tail", kinds.number(0, 10**9), tail)
+    if follow and as_json:
+        raise BadInput("--json prints one finished document, so it cannot --follow.")
+    copier = terminal.OutputCopier(sys.stdout)
+    with workspace() as space:
+        found = None if job is None else space.job(job)
+        chosen = output.choose_run(space, found, run)
+        if as_json:
+            text = b"".join(output.read_output(space, chosen, lines) if chosen else [])
+            document = chosen and run_to_json(chosen) | {"output": text.decode(errors="replace")}
+            terminal.say_json(document)
+        elif follow:
+            job_id = chosen.job_id if chosen else found.id if found else 0
+            for item in output.follow_output(space, job_id, chosen, lines, onwards=run is None):
+                if item is None:
+                    pause(output.POLL)
+                elif isinstance(item, bytes):
+                    copier.write(item)
+                elif sys.stdout.isatty():
+                    copier.end_line()
+                    due = short_time(item.slot, space.system_zone(), space.clock())
+                    terminal.note(f"-- run {item.id}, due {due}")
+        elif chosen is None:
+            terminal.note("It has not run yet.")
+        else:
+            _print_log(space, chosen, lines, copier)
+
+
+def _print_log(
+    space: Workspace, run: Run, lines: int | None, copier: terminal.OutputCopier
+) -> None:
+    if run.output_size and not run.log_size:
+        terminal.note(
+            f"The output of run {run.id} was not kept: a limit, a full disk or a restore."
+        )
+        return
+    for chunk in output.read_output(space, run, lines):
+        copier.write(chunk)
+    copier.end_line()
+    if sys.stdout.isatty() and not run.output_size and run.status not in UNFINISHED:
+        terminal.note(f"No output: {run_summary(run)}")
+    if run.waits_for == Wait.FLOW:
+        terminal.note(f"It is a flow, whose jobs have the logs. See `cronwise graph {run.job}`.")

@@ -1,0 +1,42 @@
+"""`runs`."""
+
+from typing import Annotated
+
+import typer
+
+from cronwise.cli.output import terminal
+from cronwise.cli.output.runs import print_runs
+from cronwise.cli.parameters import Json, OptionalJob, workspace
+from cronwise.core.model.run import Status
+from cronwise.core.options import kinds
+from cronwise.core.options.option import read_flag
+from cronwise.operations.insight import reports
+
+_STATUS = kinds.choice(*(status.value for status in Status))
+
+
+def runs(
+    job: OptionalJob = None,
+    status: Annotated[
+        str | None, typer.Option(metavar=_STATUS.metavar, help="Only runs with this status.")
+    ] = None,
+    limit: Annotated[
+        str, typer.Option("-n", "--limit", metavar="N", help="How many, or 0 for all. Default: 20.")
+    ] = "20",
+    as_json: Json = False,
+) -> None:
+    """Newest first. One row can stand for a stretch of slots that were missed or skipped.
+
+    $ cronwise runs backup -n 5
+    $ cronwise runs --status failed --json
+    """
+    wanted = None if status is None else read_flag("status", _STATUS, status)
+    count = read_flag("limit", kinds.number(0, 10**9), limit)
+    with workspace() as space:
+        found = reports.list_runs(space, job, wanted, count)
+        if as_json:
+            terminal.say_json([reports.run_to_json(run) for run in found])
+        elif found:
+            print_runs(found, space.system_zone(), space.clock(), with_job=job is None)
+        else:
+            terminal.note("No run matches." if wanted else "No runs yet.")

@@ -1,0 +1,80 @@
+"""Summaries of the whole installation, of one job and of one week, redacted for the caller."""
+
+from typing import NamedTuple
+
+from cronwise.core.jobs.job import Job
+from cronwise.core.model.graph import EDGES, TO_JOBS
+from cronwise.core.model.run import Run, Status
+from cronwise.engine.log_source import end_of_log
+from cronwise.engine.runs import breaker
+from cronwise.engine.workspace import Workspace
+from cronwise.operations.access.redaction import Redaction
+from cronwise.operations.insight import browse
+from cronwise.operations.insight.reports import JobReport
+from cronwise.operations.jobs.link_checks import named_jobs
+from cronwise.store.listing import Counts
+
+
+class InstallationSummary(NamedTuple):
+    counts: Counts
+    failing: list[JobReport]
+    latest: dict[int, Run]  # The last run of each failing job, by the job's id.
+    unfinished: list[Run]  # Running runs come before queued ones.
+    coming: list[JobReport]
+
+
+class JobSummary(NamedTuple):
+    report: JobReport
+    runs: list[Run]  # Newest first.
+    latest_started: Run | None
+    is_breaker_open: bool
+    has_downstream: bool
+    is_in_a_flow: bool
+
+
+class LogTail(NamedTuple):
+    text: str
+    is_whole: bool
+
+
+def installation_summary(space: Workspace, limit: int) -> InstallationSummary:
+    """`limit` applies to each kind of item: failing, running, queued and coming."""
+    failing = browse.job_reports(space, browse.failing_jobs(space, "", "", limit).items)
+    latest = space.store.history.these(each.last_run.id for each in failing if each.last_run)
+    coming = browse.job_reports(space, space.store.listing.soonest(space.group, limit))
+    return InstallationSummary(
+        counts=browse.counts(space),
+        failing=failing,
+        latest={run.job_id: run for run in map(Redaction(space).run, latest)},
+        unfinished=[
+            run
+            for status in (Status.RUNNING, Status.QUEUED)
+            for run in browse.runs(space, None, status, None, limit).items
+        ],
+        coming=sorted(
+            (each for each in coming if each.next_run_at), key=lambda each: each.next_run_at or 0
+        ),
+    )
+
+
+def job_summary(space: Workspace, job: Job, most_runs: int) -> JobSummary:
+    store, (report,) = space.store, browse.job_reports(space, [job])
+    names_others = report.problem is None and named_jobs(job.spec)
+    return JobSummary(
+        report=report,
+        runs=list(map(Redaction(space).run, store.history.newest(job.id, limit=most_runs))),
+        latest_started=store.history.latest_started(job.id),
+        is_breaker_open=breaker.open_until(store, job) is not None,
+        has_downstream=bool(store.links.to(job.name, EDGES)),
+        is_in_a_flow=bool(names_others or store.links.to(job.name, TO_JOBS)),
+    )
+
+
+def runs_during(space: Workspace, jobs: list[Job], start: int, end: int) -> list[Run]:
+    history, redaction = space.store.history, Redaction(space)
+    return [redaction.run(run) for job in jobs for run in history.touching(job.id, start, end)]
+
+
+def log_tail(space: Workspace, run: Run, most_lines: int, most_bytes: int) -> LogTail:
+    text = end_of_log(space, run, most_lines, most_bytes)
+    return LogTail(text, run.output_size <= most_bytes and text.count("\n") + 1 < most_lines)
