@@ -1,19 +1,16 @@
-"""Reading files as people really save them."""
+"""Reading text and TOML files, whichever Unicode encoding and line endings they were saved with."""
 
-import codecs
+import json
 import re
 import tomllib
+from bisect import bisect_left
 from typing import Any, BinaryIO
 
 from cronwise.core.errors import BadInput
-from cronwise.core.text import from_bytes, printable
+from cronwise.core.text import printable
 
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
+# The last one is how a Latin-1 no-break space looks after decoding.
+_NO_BREAK_SPACE = re.compile("[\xa0\u2007\u202f\udca0]")
 
 
 def read_limited(stream: BinaryIO, label: str, limit: int) -> bytes:
@@ -24,28 +21,45 @@ def read_limited(stream: BinaryIO, label: str, limit: int) -> bytes:
 
 
 def decode_text(data: bytes, label: str) -> str:
-    """Text with plain newlines. Bytes that are not UTF-8 are kept, as surrogates."""
-    encoding = next((name for mark, name in _MARKS if data.startswith(mark)), None)
-    if encoding is None and re.match(rb"([^\0]\0){4}|(\0[^\0]){4}", data):
-        encoding = "utf-16-le" if data[0] else "utf-16-be"
+    """The text, with LF line endings. Invalid bytes in a UTF-8 file are kept as surrogates."""
+    encoding = json.detect_encoding(data)
     try:
-        text = data.decode(encoding) if encoding else from_bytes(data)
+        text = data.decode(encoding, "surrogateescape" if "utf-8" in encoding else "strict")
     except UnicodeDecodeError as error:
         raise BadInput(f"{printable(label)} is not valid {encoding}: {error.reason}.") from error
-    return re.sub(r"\r+\n", "\n", text.lstrip("\ufeff")) if "\n" in text else _one_ending(text)
-
-
-def _one_ending(text: str) -> str:
-    """Without any LF, a CR can only be the line ending."""
-    return text.lstrip("\ufeff").replace("\r", "\n")
+    # Universal newlines would split a command at a CR that cron treats as part of it.
+    return re.sub(r"\r+\n" if "\n" in text else "\r", "\n", text)
 
 
 def parse_toml(data: bytes, label: str) -> dict[str, Any]:
     text = decode_text(data, label)
-    # Web pages indent and pad with no-break spaces. Before a line's first quote they are layout.
-    if "\xa0" in text and '"""' not in text and "'''" not in text:
-        text = re.sub(r"(?m)^[^\"'\n]+", lambda start: start[0].replace("\xa0", " "), text)
     try:
         return tomllib.loads(text)
     except (ValueError, RecursionError) as error:
-        raise BadInput(f"{printable(label)} is not valid TOML: {printable(str(error))}.") from error
+        invalid = f"{printable(label)} is not valid TOML"
+        if line := _line_of_bad_no_break_space(text, str(error)):
+            raise BadInput(
+                f"{invalid}: line {line} has a no-break space.",
+                "Replace it with an ordinary space. Text copied from a web page often has them.",
+            ) from error
+        raise BadInput(f"{invalid}: {printable(str(error))}.") from error
+
+
+def _line_of_bad_no_break_space(text: str, error: str) -> int | None:
+    """The line of the no-break space that causes this error, or None if it has another cause.
+
+    One in a string or a comment is valid. The bad one is the first that gives the same error when
+    all later ones are replaced.
+    """
+
+    def fails_alike(kept_up_to: int) -> bool:
+        try:
+            tomllib.loads(text[:kept_up_to] + _NO_BREAK_SPACE.sub(" ", text[kept_up_to:]))
+        except (ValueError, RecursionError) as other:
+            return str(other) == error
+        return False
+
+    ends = [match.end() for match in _NO_BREAK_SPACE.finditer(text)]
+    if not ends or fails_alike(0):
+        return None
+    return text.count("\n", 0, ends[bisect_left(ends[:-1], True, key=fails_alike)]) + 1

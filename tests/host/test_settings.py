@@ -21,7 +21,8 @@ def load(tmp_path, data):
         TEXT.encode("latin-1"),
         TEXT.replace("\n", "\r\n").encode(),
         TEXT.replace("\n", "\r").encode(),
-        TEXT.replace(" = ", "\xa0=\xa0").encode(),
+        TEXT.encode("utf-32"),
+        TEXT.replace("Caf", "\xa0Caf").encode(),
         TEXT.replace("max_log_size", "Max-Log-Size").replace("4", '"4"').strip().encode(),
     ],
 )

@@ -78,7 +78,6 @@ def test_an_unchanged_job_keeps_its_cursor(rig):
         TEXT.replace("\n", "\r\n").encode("utf-8-sig"),
         TEXT.encode("utf-16"),
         TEXT.replace(" = ", "\t=\t").strip().encode(),
-        TEXT.replace("\ncron = ", "\n\xa0\xa0cron\xa0=\xa0").encode(),
         TEXT.replace("timeout", "Timeout").replace("[defaults]", "[DEFAULTS]").encode(),
         TEXT.replace("Europe/Berlin", "europe/berlin").replace('"1h"', '"60 Minutes"').encode(),
     ],
