@@ -14,7 +14,7 @@ import cronwise
 from cronwise.cli.output import terminal
 from cronwise.cli.reference import COMMANDS, GROUPS, children, describe
 from cronwise.core.errors import BadInput, CronwiseError
-from cronwise.core.text import did_you_mean, from_bytes, printable, quoted
+from cronwise.core.text import from_bytes, printable, quoted, suggestion
 
 AFTER_DASHES = "words after --"
 
@@ -55,8 +55,8 @@ class Group(TyperGroup):
     def get_command(self, ctx: Any, cmd_name: str) -> Any:
         known = children(_path(ctx))
         if cmd_name not in known:
-            hint = did_you_mean(cmd_name, known) or f" See `{ctx.command_path} --help`."
-            raise BadInput(f"no command {quoted(cmd_name)}.{hint}")
+            hint = suggestion(cmd_name, known) or f"See `{ctx.command_path} --help`."
+            raise BadInput(f"no command {quoted(cmd_name)}.", hint)
         return load(f"{_path(ctx)} {cmd_name}".strip())
 
     def get_help(self, ctx: Any) -> str:

@@ -96,7 +96,7 @@ def workspace(urgent: bool = False) -> Iterator[Workspace]:
     except BadInput as error:
         if not urgent:
             raise
-        terminal.warn(str(error))
+        terminal.warn(error)
         config = Config()
     with command_workspace(home, config) as space:
         yield space

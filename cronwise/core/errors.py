@@ -1,17 +1,24 @@
 """Errors meant for the user. Each names its cause and, where there is one, the fix."""
 
 
-class CronwiseError(Exception):
+class Problem:
+    """A message for the user and its fix. A warning is a plain Problem, and an error is raised."""
+
+    def __init__(self, message: str, fix: str | None = None) -> None:
+        self.message, self.fix = message, fix or None
+
+    def __str__(self) -> str:
+        return f"{self.message} {self.fix}" if self.fix else self.message
+
+
+class CronwiseError(Problem, Exception):
     """The request made sense, but could not be carried out."""
 
     exit_code = 1
 
     def __init__(self, message: str, fix: str | None = None) -> None:
-        super().__init__(message, fix)
-        self.message, self.fix = message, fix or None
-
-    def __str__(self) -> str:
-        return f"{self.message} {self.fix}" if self.fix else self.message
+        Exception.__init__(self, message, fix)
+        Problem.__init__(self, message, fix)
 
 
 class BadInput(CronwiseError):
@@ -30,7 +37,9 @@ class NameTaken(BadInput):
 
 class ChangedMeanwhile(CronwiseError):
     def __init__(self) -> None:
-        super().__init__("someone has changed this job meanwhile.", "Saving again overrules them.")
+        super().__init__(
+            "someone has changed this job meanwhile.", "Save again to overwrite their change."
+        )
 
 
 class Forbidden(CronwiseError):
@@ -44,7 +53,8 @@ class NeverFires(BadInput):
 class MissingExtra(BadInput):
     def __init__(self, feature: str) -> None:
         super().__init__(
-            f"{feature} needs the extra `calendar`, as in: pipx inject cronwise holidays icalendar"
+            f"{feature} needs the extra `calendar`.",
+            "Install it with: pipx inject cronwise holidays icalendar",
         )
 
 

@@ -40,13 +40,18 @@ def quoted(value: object) -> str:
     return f"'{printable(text)}'"
 
 
-def did_you_mean(word: str, choices: Iterable[str]) -> str:
-    """A sentence to append to an error, or nothing if no choice is close."""
+def suggestion(word: str, choices: Iterable[str]) -> str | None:
+    """A fix that names the closest choice, or None if no choice is close."""
     from difflib import get_close_matches
 
     by_folded = {choice.casefold(): choice for choice in choices}
     close = get_close_matches(word.casefold()[:_LONGEST_QUOTE], by_folded, n=1)
-    return f" Did you mean {quoted(by_folded[close[0]])}?" if close else ""
+    return f"Did you mean {quoted(by_folded[close[0]])}?" if close else None
+
+
+def did_you_mean(word: str, choices: Iterable[str]) -> str:
+    """The same suggestion, as text to append to a message."""
+    return f" {fix}" if (fix := suggestion(word, choices)) else ""
 
 
 def listed(items: Sequence[str], last: str = "and") -> str:

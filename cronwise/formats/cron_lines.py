@@ -71,7 +71,7 @@ def unquote(name: str, written: str) -> str:
     if value.find(value[0], 1) != len(value) - 1:
         raise BadInput(
             f"the value of {quoted(name)} must end with its closing quote.",
-            "Cron allows nothing after that, not even a comment.",
+            "Remove what follows it, as cron does not even allow a comment there.",
         )
     return value[1:-1]
 

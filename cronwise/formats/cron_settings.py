@@ -70,7 +70,7 @@ class Assignments:
                         "jitter": kinds.number(0, 1440).read(word or 0, context) * MINUTE or None
                     }
         except BadInput as error:
-            raise BadInput(f"{name}: {error}") from error
+            raise BadInput(f"{name}: {error.message}", error.fix) from error
         return {}
 
     def _warn(self, line: int, name: str, value: str) -> None:

@@ -61,7 +61,7 @@ def _read_job(
     count = 1 if text.startswith("@") else 5
     fields = split_fields(text, count + with_users)
     if len(fields) <= count + with_users or fields[0].isalpha():
-        raise BadInput(_why_no_job(text, fields, count, with_users))
+        raise _not_a_job(text, fields, count, with_users)
     user = OPTIONS["user"].read(fields[count], kinds.NO_CONTEXT) if with_users else None
     written = _mend_pasted_spaces(text, fields[-1])
     if written.startswith("*"):
@@ -86,12 +86,16 @@ def _read_job(
     parsed.add(Entry(line.number, spec))
 
 
-def _why_no_job(text: str, fields: list[str], count: int, with_users: bool) -> str:
+def _not_a_job(text: str, fields: list[str], count: int, with_users: bool) -> BadInput:
     if re.match(r"export\s+\w+=", text):
-        return "cron has no `export`. Write just NAME=VALUE."
+        return BadInput("cron has no `export`.", "Write just NAME=VALUE.")
     if len(fields) < count or not re.match(r"[\d*@~?]", text):
-        return f"{quoted(text)} is neither NAME=VALUE, nor five time fields and a command."
-    return f"the schedule needs {'an account and ' if with_users else ''}a command after it."
+        return BadInput(
+            f"{quoted(text)} is neither NAME=VALUE, nor five time fields and a command."
+        )
+    return BadInput(
+        f"the schedule needs {'an account and ' if with_users else ''}a command after it."
+    )
 
 
 def _mend_pasted_spaces(text: str, command: str) -> str:
@@ -183,7 +187,7 @@ def _supercronic_fields(text: str) -> list[str]:
     count = 1 if text.startswith("@") else 5
     fields = split_fields(text, count)
     if len(fields) <= count:
-        raise BadInput(_why_no_job(text, fields, count, with_users=False))
+        raise _not_a_job(text, fields, count, with_users=False)
     if fields[-1].startswith("*"):
         parse_cron(" ".join(split_fields(text, 7)[:7]))  # To name the field that is wrong.
         raise BadInput("the schedule needs a command after it.")

@@ -24,7 +24,7 @@ from cronwise.core.options import kinds
 from cronwise.core.options.flow_kinds import GROUP_OPTIONS, RESOURCE_OPTIONS, read_limit
 from cronwise.core.options.option import Option, find_option
 from cronwise.core.shell import shell_line
-from cronwise.core.text import did_you_mean, from_bytes, listed, quoted, to_bytes
+from cronwise.core.text import from_bytes, listed, quoted, suggestion, to_bytes
 from cronwise.core.time.instants import parse_instant
 from cronwise.core.time.zones import wall_to_instant
 from cronwise.formats.cron_lines import HOLDS_ODD_SPACE, ODD_SPACE
@@ -48,8 +48,8 @@ def read_job_file(document: dict[str, Any], context: kinds.Context, progress: Pr
     try:
         for key in document:
             if key.lower() not in _SECTIONS:
-                hint = did_you_mean(key, _SECTIONS) or " Put each job in [jobs.NAME]."
-                raise BadInput(f"unknown key {quoted(key)} at the top of the file.{hint}")
+                hint = suggestion(key, _SECTIONS) or "Put each job in [jobs.NAME]."
+                raise BadInput(f"unknown key {quoted(key)} at the top of the file.", hint)
         if len(sections) < len(document):
             raise BadInput("a section, such as [jobs], is spelled in two letter cases.", "Use one.")
         tables = sections.get("jobs", {})

@@ -7,6 +7,7 @@ from typing import NamedTuple, Protocol, TypeVar
 from cronwise.core.errors import BadInput
 from cronwise.core.jobs.spec import JobSpec
 from cronwise.core.model.limits import Group, Resource
+from cronwise.core.options.option import as_in_file
 
 LARGEST_FILE = 64 * 2**20
 MOST_JOBS = 250_000
@@ -67,9 +68,12 @@ class Parsed:
         """Note a bad line and go on, so that the user hears of them all at once."""
         if isinstance(error, TooMuch):
             raise error
-        self.errors.append(Note(line, subject + getattr(error, "in_file", str(error))))
+        self.errors.append(Note(line, f"{subject}{as_in_file(error)}"))
         if len(self.errors) > MOST_JOBS:
-            raise TooMuch(f"the file has more than {MOST_JOBS:,} bad lines. Is it the right one?")
+            raise TooMuch(
+                f"the file has more than {MOST_JOBS:,} bad lines.",
+                "Check that it is the right file.",
+            )
 
 
 class Written(NamedTuple):

@@ -4,6 +4,7 @@ import os
 import pwd
 from functools import cache
 
+from cronwise.core.errors import Problem
 from cronwise.core.text import printable
 
 CRON_PATH = "/usr/bin:/bin"
@@ -30,14 +31,20 @@ def own_home() -> str:
     return home if os.path.isabs(home) else "/"
 
 
-def why_not_as(user: str) -> str | None:
+def account_problem(user: str) -> Problem | None:
     """Why this process could not run a job as `user`, if it could not."""
     account = find_account(user)
     if account is None:
-        return f"there is no account '{printable(user)}' on this machine."
+        return Problem(f"there is no account '{printable(user)}' on this machine.")
     if os.geteuid() not in (0, account.pw_uid):
-        return f"only root can run a job as '{printable(user)}'. Use root's cronwise and daemon."
+        return Problem(
+            f"only root can run a job as '{printable(user)}'.", "Use root's cronwise and daemon."
+        )
     return None
+
+
+def why_not_as(user: str) -> str | None:
+    return str(problem) if (problem := account_problem(user)) else None
 
 
 def find_sendmail() -> str | None:

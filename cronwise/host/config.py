@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from cronwise.core.errors import BadInput
 from cronwise.core.jobs.spec import MOST_WORKERS
 from cronwise.core.options import failure_kinds, kinds
-from cronwise.core.options.option import BadOption, find_option, option, options_of
+from cronwise.core.options.option import as_in_file, find_option, option, options_of
 from cronwise.core.text import printable
 from cronwise.core.time.durations import HOUR, MINUTE, SECOND
 
@@ -81,6 +81,6 @@ def load_config(path: str) -> Config:
             setting = find_option(key, SETTINGS)
             values[setting.name] = setting.read(value, kinds.Context())
         except BadInput as error:
-            problem = error.in_file if isinstance(error, BadOption) else error
-            raise BadInput(f"{printable(path)}: {problem}") from error
+            problem = as_in_file(error)
+            raise BadInput(f"{printable(path)}: {problem.message}", problem.fix) from error
     return Config(**values)

@@ -5,7 +5,7 @@ import re
 import socket
 from typing import NamedTuple
 
-from cronwise.core.errors import BadInput, CronwiseError
+from cronwise.core.errors import BadInput, CronwiseError, Problem
 from cronwise.core.text import quoted
 
 
@@ -30,12 +30,13 @@ class Address(NamedTuple):
         own = [] if self.is_loopback else [name := socket.gethostname().lower(), f"{name}.local"]
         return frozenset([self.host, *self.names, *own])
 
-    def warning(self) -> str | None:
+    def warning(self) -> Problem | None:
         if self.is_loopback:
             return None
-        return (
+        return Problem(
             f"it listens on {self.host}, not only on this machine, and tokens cross the network "
-            "unencrypted. Put it behind a reverse proxy with TLS."
+            "unencrypted.",
+            "Put it behind a reverse proxy with TLS.",
         )
 
 
@@ -55,7 +56,8 @@ def listen(address: Address) -> socket.socket:
     try:
         listener = socket.create_server((address.host, address.port), family=family, backlog=512)
     except (OSError, UnicodeError, TypeError) as error:
-        cause = str(getattr(error, "strerror", error)).partition(" (while")[0]
+        # create_server wraps the system's error in one that repeats the address.
+        cause = getattr(error.__context__ or error, "strerror", None) or error
         raise CronwiseError(
             f"cannot listen on {address.host}, port {address.port}: {cause}.",
             "Give another --port or --host.",

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 
+from cronwise.core.errors import Problem
 from cronwise.engine.workspace import Workspace
 from cronwise.host.config import Config
 from cronwise.host.home import Home
@@ -44,7 +45,7 @@ def is_database_error(error: Exception) -> bool:
     return isinstance(error, StoreUnavailable | StoreRefused)
 
 
-def daemon_warning(space: Workspace) -> str | None:
+def daemon_warning(space: Workspace) -> Problem | None:
     if space.daemon() is not None:
         return None
-    return "no daemon is running. Start one with `cronwise service install`."
+    return Problem("no daemon is running.", "Start one with `cronwise service install`.")

@@ -53,7 +53,7 @@ def add(
     elif "flow" not in given:
         raise BadInput("COMMAND is missing.", "See `cronwise add --help`.")
     with workspace() as space:
-        _report(space, add_job(space, name, given, caller(), replace), "Added", as_json)
+        _report(space, add_job(space, name, given, caller(), replace), as_json, is_new=True)
 
 
 @takes(_FLAGS, defaults=False)
@@ -89,7 +89,7 @@ def edit(
     if command:
         given["command"] = _shell_line(context, command, given)
     with workspace() as space:
-        _report(space, edit_job(space, job, given, unset, name, caller()), "Changed", as_json)
+        _report(space, edit_job(space, job, given, unset, name, caller()), as_json, is_new=False)
 
 
 def _shell_line(context: typer.Context, words: list[str], given: dict[str, object]) -> str:
@@ -108,7 +108,7 @@ def _shell_line(context: typer.Context, words: list[str], given: dict[str, objec
     return shell_line(words)
 
 
-def _report(space: Workspace, job: Job, verb: str, as_json: bool) -> None:
+def _report(space: Workspace, job: Job, as_json: bool, is_new: bool) -> None:
     warnings = refresh_calendars(space, [job])
     job, now = space.job(str(job.id)), space.clock()
     warnings += definition_warnings(space, job)
@@ -116,10 +116,10 @@ def _report(space: Workspace, job: Job, verb: str, as_json: bool) -> None:
         terminal.say_json(report_job(space, job).to_json())
     else:
         state = "" if job.state == State.ACTIVE else f" It is {job.state}."
-        name = terminal.paint(job.name, "bold")
+        verb, name = "Added" if is_new else "Changed", terminal.paint(job.name, "bold")
         terminal.say(f"{verb} {name}: {phrases.schedule_in_words(job)}.{state}")
         if job.next_run_at() is not None:
-            times = coming_runs(job, min(now, job.anchor) if verb == "Added" else now, 3)
+            times = coming_runs(job, min(now, job.anchor) if is_new else now, 3)
             for line in styles.time_list(times, job.zone, now):
                 terminal.say(f"  {line}")
     for warning in warnings:

@@ -28,14 +28,14 @@ def doctor(as_json: Json = False) -> int:
     """
     findings = list(examine(Home.locate()))
     if as_json:
-        terminal.say_json([finding._asdict() for finding in findings])
+        terminal.say_json([finding.to_json() for finding in findings])
     for each in [] if as_json else findings:
         subject = f"job {each.job}" if each.job else each.check
         text = f"{each.status:{_COLUMN}}{printable(f'{subject}: {each.message}'.rstrip('.'))}"
         rest = terminal.wrapped(text, _COLUMN).removeprefix(each.status)
         terminal.say(terminal.paint(each.status, _COLOURS[each.status]) + rest)
-        if each.mend:
-            terminal.say(terminal.wrapped(" " * _COLUMN + printable(each.mend), _COLUMN))
+        if each.fix:
+            terminal.say(terminal.wrapped(" " * _COLUMN + printable(each.fix), _COLUMN))
     return int(any(finding.status == PROBLEM for finding in findings))
 
 

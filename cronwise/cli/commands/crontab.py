@@ -42,7 +42,9 @@ def crontab(
     if show + edit + remove + (test or file is not None) > 1:
         raise CronwiseError("give just one of FILE, -l, -e, -r and -T FILE.")
     if not (show or edit or remove) and file is None and os.isatty(0):
-        raise CronwiseError("give a FILE, or - to read standard input. -l lists and -e edits.")
+        raise CronwiseError(
+            "no FILE was given.", "Give one, or - for standard input. -l lists and -e edits."
+        )
     owner = crontabs.owner_of(user)
     given = None if show or edit or remove else read_input(file or STDIN)
     with workspace() as space:
@@ -94,7 +96,7 @@ def _edit(space: Workspace, owner: str) -> None:
             if edited.data == original:
                 os.unlink(path)
                 if status:
-                    raise CronwiseError(f"the editor exited with {status}.", "Nothing changed.")
+                    raise CronwiseError(f"the editor exited with {status}, and nothing changed.")
                 return terminal.note("no changes made to crontab")
             if status:
                 raise CronwiseError(f"the editor exited with {status}.")

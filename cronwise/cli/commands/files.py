@@ -113,7 +113,7 @@ def import_file(
         file_reports.show_import(space, report, manner, as_json, from_cron=not is_calendar)
     if report.errors and not skip_bad:
         count = counted(len(report.errors), "bad event" if is_calendar else "bad line")
-        raise BadInput(f"{count}, so nothing was imported. --skip-bad imports the others.")
+        raise BadInput(f"{count}, so nothing was imported.", "--skip-bad imports the others.")
 
 
 def apply(file: File, dry_run: DryRun = False, prune: Prune = False, as_json: Json = False) -> None:

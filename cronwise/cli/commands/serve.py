@@ -33,7 +33,10 @@ def read_address(host: str | None, port: str | None, names: list[str] | None) ->
     """It also refuses if the server could not start for want of its libraries."""
     if not all(map(find_spec, _LIBRARIES)):
         libraries = " ".join(_LIBRARIES).replace("_", "-")
-        raise BadInput(f"the server needs the extra `web`, as in: pipx inject cronwise {libraries}")
+        raise BadInput(
+            "the server needs the extra `web`.",
+            f"Install it with: pipx inject cronwise {libraries}",
+        )
     default = Address()
     return Address(
         default.host if host is None else host_name("--host", host),

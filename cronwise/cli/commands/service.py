@@ -106,13 +106,13 @@ def status(web: Web = False, as_json: Json = False) -> int:
 
 
 def _fields(name: str, found: Service) -> list[tuple[str, str]]:
-    mend = f"try `{service.install_command(name)}`"
+    fix = f"try `{service.install_command(name)}`"
     if found.state == "active":
         state = f"{render(Cell('active', 'green'))}, pid {found.pid}"
     elif not found.installed:
-        return [("service", f"{render(Cell('not installed', 'red'))}: {mend}")]
+        return [("service", f"{render(Cell('not installed', 'red'))}: {fix}")]
     elif found.state in (None, "inactive"):
-        state = render(Cell("not running", "red")) + (f": {mend}" if found.systemd else "")
+        state = render(Cell("not running", "red")) + (f": {fix}" if found.systemd else "")
     else:
         state = f"{render(Cell(found.state or '', 'red'))}: see `{service.journal(name)}`"
     fields = [("service", state)]

@@ -4,7 +4,6 @@ from cronwise.cli.output import styles, terminal
 from cronwise.cli.output.runs import print_runs
 from cronwise.cli.output.tables import print_fields
 from cronwise.cli.parameters import JobArgument, Json, workspace
-from cronwise.core.errors import BrokenJob
 from cronwise.core.jobs.job import Job
 from cronwise.core.jobs.occurrences import in_words
 from cronwise.core.jobs.spec import OPTIONS, SCHEDULE
@@ -30,8 +29,8 @@ def show(job: JobArgument, as_json: Json = False) -> None:
     if as_json:
         terminal.say_json(report.to_json())
         return
-    if report.problem:
-        raise BrokenJob(report.problem)
+    if error := report.job.error():
+        raise error
     print_fields(_job_fields(report, now))
     if recent:
         terminal.say()

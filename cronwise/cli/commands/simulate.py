@@ -11,7 +11,7 @@ from cronwise.cli.output.tables import Cell, print_table
 from cronwise.cli.parameters import Json, workspace
 from cronwise.core.errors import BadInput
 from cronwise.core.jobs.job import LIVE
-from cronwise.core.model.run import Trigger
+from cronwise.core.model.run import Status, Trigger
 from cronwise.core.options import kinds
 from cronwise.core.options.option import read_flag
 from cronwise.core.text import quoted
@@ -104,19 +104,29 @@ def _print(forecasts: list[Forecast], zone: str, now: int) -> None:
     def time(instant: int) -> str:
         return short_time(instant, zone, now, seconds=instant % 60_000 != 0)
 
-    def fate(each: Forecast) -> tuple[str, Cell]:
+    def outcome(each: Forecast) -> tuple[str, str, Cell]:
         if each.trigger == Trigger.CATCH_UP:
-            return each.job.name, Cell(f"caught up {time(each.starts_at or 0)}", "cyan")
+            return (
+                each.job.name,
+                each.trigger,
+                Cell(f"caught up {time(each.starts_at or 0)}", "cyan"),
+            )
         is_run = each.status == WOULD_RUN
-        return each.job.name, Cell("runs", "green") if is_run else Cell(each.status, "yellow")
+        cell = Cell("runs", "green") if is_run else Cell(each.status, "yellow")
+        return each.job.name, each.status, cell
 
     rows, totals = [], Counter[str]()
-    for (name, what), group in groupby(forecasts, fate):
+    for (name, kind, what), group in groupby(forecasts, outcome):
         stretches = [each.slots for each in group]
         count = sum(each.slots for each in stretches)
         due = time(stretches[0].first) + (f" to {time(stretches[-1].last)}" if count > 1 else "")
         rows.append([Cell(name, "bold"), Cell(f"{count:,}"), Cell(due), what])
-        totals[what.text.split()[0]] += count
+        totals[kind] += count
     print_table(["JOB", "SLOTS", f"DUE ({zone.rpartition('/')[2]})", ""], rows, shrink=["JOB"])
-    words = {"runs": "on time", "caught": "caught up", "missed": "missed", "skipped": "skipped"}
+    words = {
+        WOULD_RUN: "on time",
+        Trigger.CATCH_UP: "caught up",
+        Status.MISSED: "missed",
+        Status.SKIPPED: "skipped",
+    }
     terminal.say(", ".join(f"{totals[key]:,} {words[key]}" for key in words if totals[key]) + ".")

@@ -10,6 +10,7 @@ import sys
 from functools import cache
 from typing import TextIO
 
+from cronwise.core.errors import Problem
 from cronwise.core.text import printable, without_colours
 
 _STYLES = {"bold": 1, "dim": 2, "red": 31, "green": 32, "yellow": 33, "cyan": 36}
@@ -67,8 +68,8 @@ def note(line: str) -> None:
     _aside(paint(printable(line), "dim", sys.stderr))
 
 
-def warn(line: str) -> None:
-    _aside(f"{paint('warning:', 'yellow', sys.stderr)} {printable(line)}")
+def warn(warning: str | Problem) -> None:
+    _aside(f"{paint('warning:', 'yellow', sys.stderr)} {printable(str(warning))}")
 
 
 def complain(line: str) -> None:

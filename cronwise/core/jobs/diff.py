@@ -59,7 +59,7 @@ def with_credentials(spec: JobSpec, known: JobSpec | None) -> JobSpec:
                 originals.remove(original)
                 return original
         raise Masked(
-            f"{masked_url(url)} is masked. Write it whole, as `export --credentials` does."
+            f"{masked_url(url)} is masked.", "Write it in full, as `export --credentials` does."
         )
 
     singles = {

@@ -5,7 +5,7 @@ from enum import StrEnum
 from functools import cached_property
 from typing import Any
 
-from cronwise.core.errors import BadInput, BrokenJob, MissingExtra
+from cronwise.core.errors import BadInput, BrokenJob, CronwiseError, MissingExtra
 from cronwise.core.jobs.spec import JobSpec, decode_spec
 from cronwise.core.jobs.timetables import timetable_of
 from cronwise.core.schedule.timetable import Timetable
@@ -67,21 +67,22 @@ class Job:
         except (BadInput, KeyError, ValueError, TypeError, OSError) as error:
             raise self._broken(error) from error
 
-    def problem(self) -> str | None:
-        """Why the job cannot be read, if it cannot."""
+    def error(self) -> BrokenJob | None:
+        """The error that prevents the job from being read, if there is one."""
         try:
             self.timetable()
         except BrokenJob as error:
-            return str(error)
+            return error
         return None
 
+    def problem(self) -> str | None:
+        """The text of that error, with its fix."""
+        return str(error) if (error := self.error()) else None
+
     def lacks_only_an_extra(self) -> bool:
-        """Then it cannot run here, but its definition is sound."""
-        try:
-            self.timetable()
-        except BrokenJob as error:
-            return isinstance(error.__cause__, MissingExtra)
-        return False
+        """Whether the definition is valid, but needs an optional package that is not installed."""
+        error = self.error()
+        return error is not None and isinstance(error.__cause__, MissingExtra)
 
     def spec_if_readable(self) -> JobSpec | None:
         return None if self.problem() else self.spec
@@ -114,8 +115,9 @@ class Job:
 
     def _broken(self, error: Exception) -> BrokenJob:
         if isinstance(error, MissingExtra):
-            return BrokenJob(f"job {quoted(self.name)} cannot run: {error}")
+            return BrokenJob(f"job {quoted(self.name)} cannot run: {error.message}", error.fix)
+        cause = error.message if isinstance(error, CronwiseError) else str(error)
         return BrokenJob(
-            f"job {quoted(self.name)} cannot be read ({str(error).rstrip('.')}).",
+            f"job {quoted(self.name)} cannot be read ({cause.rstrip('.')}).",
             "Define it again with `cronwise add --replace`.",
         )

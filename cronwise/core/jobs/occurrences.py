@@ -38,9 +38,7 @@ def not_an_occurrence(job: Job, timetable: Timetable, asked: Window, now: int) -
     when = in_words(job, asked.start)
     when = f"at {when}" if asked.end - asked.start == 1 else f"on {when.rpartition(' ')[0]}"
     hint = f"The nearest {'are' if times[1:] else 'is'} {listed(times)}." if times else ""
-    return BadInput(
-        f"job {quoted(job.name)} has no run {when}.", f"{hint or 'It has none to come.'}"
-    )
+    return BadInput(f"job {quoted(job.name)} has no run {when}.", hint or "It has no future runs.")
 
 
 def in_words(job: Job, instant: int) -> str:

@@ -73,11 +73,11 @@ def _read_secrets(value: object, context: Context) -> dict[str, str]:
     try:
         secrets: dict[str, str] = ENVIRONMENT.read(value, context)
     except BadInput:
-        raise BadInput("it is not a reference to a secret.", f"{advice}") from None
+        raise BadInput("it is not a reference to a secret.", advice) from None
     for name, reference in secrets.items():
         source, _, place = reference.partition(":")
         if source.lower() not in ("file", "cmd") or not place.strip():
-            raise BadInput(f"{quoted(name)} does not say where to read it.", f"{advice}")
+            raise BadInput(f"{quoted(name)} does not say where to read it.", advice)
         is_file = source.lower() == "file"
         secrets[name] = f"file:{FOLDER.read(place, context)}" if is_file else f"cmd:{place}"
     return secrets

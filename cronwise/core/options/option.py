@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from dataclasses import field, fields
 from typing import Any, NamedTuple
 
-from cronwise.core.errors import BadInput
+from cronwise.core.errors import BadInput, Problem
 from cronwise.core.options.kinds import Context, Kind
-from cronwise.core.text import did_you_mean, quoted
+from cronwise.core.text import quoted, suggestion
 
 
 class Option(NamedTuple):
@@ -32,16 +32,21 @@ class Option(NamedTuple):
         try:
             return self.kind.read(value, context)
         except BadInput as error:
-            raise BadOption(self.name, str(error)) from error
+            raise BadOption(self.name, error.message, error.fix) from error
 
 
 class BadOption(BadInput):
     """A bad value, which a flag and a file each blame under their own spelling of its name."""
 
-    def __init__(self, name: str, problem: str) -> None:
+    def __init__(self, name: str, message: str, fix: str | None = None) -> None:
         label = name if name == "command" else "--" + name.replace("_", "-")
-        super().__init__(f"{label}: {problem}")
-        self.in_file = f"{name}: {problem}"
+        super().__init__(f"{label}: {message}", fix)
+        self.in_file = Problem(f"{name}: {message}", fix)
+
+
+def as_in_file(error: Problem) -> Problem:
+    """The error as a file or the API reports it, which names an option by its key."""
+    return error.in_file if isinstance(error, BadOption) else error
 
 
 def option(kind: Kind, default: Any, help: str, section: str = "") -> Any:
@@ -59,7 +64,7 @@ def find_option(key: str, options: Mapping[str, Option]) -> Option:
     """Keys are forgiving about letter case, and about `-` for `_`."""
     found = options.get(key) or options.get(key.lower().lstrip("-").replace("-", "_"))
     if found is None:
-        raise BadInput(f"unknown key {quoted(key)}.{did_you_mean(key, options)}")
+        raise BadInput(f"unknown key {quoted(key)}.", suggestion(key, options))
     return found
 
 

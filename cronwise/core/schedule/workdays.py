@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import Any
 
 from cronwise.core.errors import BadInput, MissingExtra
-from cronwise.core.text import did_you_mean, listed, quoted
+from cronwise.core.text import listed, quoted, suggestion
 from cronwise.core.time.instants import EPOCH_DAY
 
 WEEKDAYS_ONLY = "weekdays"
@@ -30,9 +30,9 @@ def calendar_name(text: str) -> str:
     codes = {code.upper(): code for code in holidays.subdivisions}
     codes |= {name.upper(): code for name, code in holidays.subdivisions_aliases.items()}
     if region.upper() not in codes:
-        known_regions = f" It has {listed(holidays.subdivisions)}." if codes else " It has none."
-        hint = did_you_mean(region, holidays.subdivisions_aliases) or known_regions
-        raise BadInput(f"{holidays.country} has no region {quoted(region)}.{hint}")
+        known_regions = f"Use {listed(holidays.subdivisions, 'or')}." if codes else "It has none."
+        hint = suggestion(region, holidays.subdivisions_aliases) or known_regions
+        raise BadInput(f"{holidays.country} has no region {quoted(region)}.", hint)
     return f"{holidays.country}-{codes[region.upper()]}"
 
 

@@ -167,7 +167,7 @@ def _dates(words: str, today: date) -> list[date]:
         if one != other and max(one, other) <= 12:
             readings = (date(year, other, one), date(year, one, other))
             both = " or ".join(f"{day} ({day.day} {MONTHS[day.month - 1]})" for day in readings)
-            raise BadInput(f"{quoted(words)} is ambiguous: write {both}.")
+            raise BadInput(f"{quoted(words)} is ambiguous.", f"Write {both}.")
         return [date(year, min(one, other), max(one, other))]
     return _named_month_dates(words, today)
 

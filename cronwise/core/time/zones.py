@@ -10,7 +10,7 @@ from typing import NamedTuple
 from zoneinfo import ZoneInfo, available_timezones
 
 from cronwise.core.errors import BadInput
-from cronwise.core.text import did_you_mean, listed, quoted
+from cronwise.core.text import listed, quoted, suggestion
 from cronwise.core.time.durations import DAY
 from cronwise.core.time.instants import LAST_YEAR, MILLISECOND, from_wall, in_zone, to_wall
 
@@ -35,15 +35,15 @@ def zone_name(text: str) -> str:
     if re.fullmatch(r"UTC|[A-Z][\w+-]*(/[A-Z][\w+-]*)+", name) and is_zone(name):
         return name  # The usual case, without reading the whole database.
     if readings := _AMBIGUOUS.get(name.upper()):
-        raise BadInput(f"{quoted(name)} is ambiguous: write {listed(readings, 'or')}.")
+        raise BadInput(f"{quoted(name)} is ambiguous.", f"Write {listed(readings, 'or')}.")
     known = {zone.lower(): zone for zone in zone_names()}
     wanted = name.lower().replace(" ", "_")
     if wanted in known:
         return known[wanted]
     in_full = next((zone for key, zone in known.items() if key.endswith(f"/{wanted}")), name)
     # Etc/GMT+3 is three hours *behind* UTC, so it is no answer to someone who typed GMT+3.
-    hint = "" if re.search(r"\d", name) else did_you_mean(in_full, known.values())
-    raise BadInput(f"unknown time zone {quoted(name)}.{hint or ' Use a name like Europe/Berlin.'}")
+    hint = None if re.search(r"\d", name) else suggestion(in_full, known.values())
+    raise BadInput(f"unknown time zone {quoted(name)}.", hint or "Use a name like Europe/Berlin.")
 
 
 @lru_cache(maxsize=1)

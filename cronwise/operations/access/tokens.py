@@ -10,7 +10,7 @@ from cronwise.core.errors import BadInput, NameTaken, NotFound
 from cronwise.core.model.limits import DEFAULT_GROUP
 from cronwise.core.model.tokens import Token
 from cronwise.core.names import check_name, normal_name
-from cronwise.core.text import did_you_mean, quoted
+from cronwise.core.text import quoted, suggestion
 from cronwise.core.time.durations import DAY
 from cronwise.core.time.instants import format_instant
 from cronwise.engine.workspace import Workspace
@@ -43,8 +43,8 @@ def revoke_token(space: Workspace, name: str) -> Token:
     with space.change() as now:
         known = {token.name: token for token in space.store.tokens.all()}
         if (token := known.get(normal_name(name))) is None:
-            hint = did_you_mean(name, known) or " See `cronwise token list`."
-            raise NotFound(f"no token {quoted(name)}.{hint}")
+            hint = suggestion(name, known) or "See `cronwise token list`."
+            raise NotFound(f"no token {quoted(name)}.", hint)
         space.store.tokens.delete(token.id)
         space.store.events.add(now, "token.revoked", name=token.name, by=space.actor)
     return token

@@ -4,7 +4,7 @@ import os
 from contextlib import closing
 from typing import NamedTuple
 
-from cronwise.core.errors import CronwiseError
+from cronwise.core.errors import CronwiseError, Problem
 from cronwise.core.text import printable
 from cronwise.engine.workspace import Workspace
 from cronwise.host import systemd
@@ -55,7 +55,7 @@ def inspect_service(name: str) -> Service:
     )
 
 
-def install_service(home: Home, name: str, unit: str) -> tuple[Service, list[str]]:
+def install_service(home: Home, name: str, unit: str) -> tuple[Service, list[Problem]]:
     """Returns the service as it now is, and warnings. Doing it again restarts it."""
     before = _own_service(name)
     # A bad config.toml or database is better reported here than in the journal.
@@ -73,12 +73,14 @@ def install_service(home: Home, name: str, unit: str) -> tuple[Service, list[str
             systemd.systemctl("restart", *waiting, f"{name}.service")
         except systemd.Refused as error:
             raise CronwiseError(
-                f"the service is installed, but {error} `{journal(name)}` shows why."
+                f"the service is installed, but {error.message}", f"`{journal(name)}` shows why."
             ) from error
     after = inspect_service(name)
     warnings = service_warnings(home, name, after)
     if before.database not in (None, after.database):
-        warnings.append(f"the service no longer {_VERBS[name]} the jobs in {before.database}.")
+        warnings.append(
+            Problem(f"the service no longer {_VERBS[name]} the jobs in {before.database}.")
+        )
     return after, warnings
 
 
@@ -100,7 +102,7 @@ def uninstall_service(name: str) -> Service:
     return before
 
 
-def service_warnings(home: Home, name: str, service: Service) -> list[str]:
+def service_warnings(home: Home, name: str, service: Service) -> list[Problem]:
     """Whatever keeps the service from running this home's jobs at all times."""
     if not service.systemd:
         return [_no_manager(name)]
@@ -109,30 +111,36 @@ def service_warnings(home: Home, name: str, service: Service) -> list[str]:
     warnings = []
     if service.database not in (None, printable(home.database)):
         warnings.append(
-            f"the service {_VERBS[name]} the jobs in {service.database}, not this shell's. "
-            f"`{install_command(name)}` switches it."
+            Problem(
+                f"the service {_VERBS[name]} the jobs in {service.database}, not this shell's.",
+                f"`{install_command(name)}` switches it.",
+            )
         )
     elif name == DAEMON and (other := _other_daemon(home, service)):
-        warnings.append(f"{other} is running. Stop it, and a started service takes over.")
+        warnings.append(
+            Problem(f"{other} is running.", "Stop it, and a started service takes over.")
+        )
     if not service.lingering:
         warnings.append(
-            "lingering is off, so it runs only while you are logged in. "
-            f"To mend that: loginctl enable-linger {own_name()}"
+            Problem(
+                "lingering is off, so the service runs only while you are logged in.",
+                f"Run `loginctl enable-linger {own_name()}`.",
+            )
         )
     return warnings
 
 
-def _no_manager(name: str) -> str:
+def _no_manager(name: str) -> Problem:
     if systemd.is_booted():
-        return (
-            "your systemd user manager does not answer, as happens under su and sudo. Run "
-            f"`sudo loginctl enable-linger {own_name()}` and "
-            f"`export XDG_RUNTIME_DIR=/run/user/{os.geteuid()}`, then try again."
+        return Problem(
+            "your systemd user manager does not answer, as happens under su and sudo.",
+            f"Run `sudo loginctl enable-linger {own_name()}` and "
+            f"`export XDG_RUNTIME_DIR=/run/user/{os.geteuid()}`, then try again.",
         )
-    return (
-        "systemd is not running here, so nothing starts the service. "
+    return Problem(
+        "systemd is not running here, so nothing starts the service.",
         f"Run `cronwise {'serve' if name == WEB else 'daemon'}` under your own supervisor, "
-        "or as the container's command."
+        "or as the container's command.",
     )
 
 

@@ -19,7 +19,7 @@ from cronwise.formats.ics_events import LARGEST_CALENDAR, is_calendar
 from cronwise.formats.ics_jobs import read_as_jobs
 from cronwise.formats.job_file import read_job_file
 from cronwise.formats.parsed import LARGEST_FILE, Note, Parsed, Progress, silently
-from cronwise.host.accounts import own_name, why_not_as
+from cronwise.host.accounts import account_problem, own_name
 from cronwise.host.caller import Caller
 from cronwise.host.home import current_folder
 from cronwise.host.text_files import decode_text, parse_toml, read_limited
@@ -127,16 +127,14 @@ def import_calendar(
     try:
         parsed = read_as_jobs(decode_text(file.data, file.label), base, now)
     except BadInput as error:
-        raise BadInput(f"{printable(file.label)}: {error}") from error
+        raise BadInput(f"{printable(file.label)}: {error.message}", error.fix) from error
     identity = "calendar on stdin" if file.identity == _PIPED else file.identity
     manner = manner._replace(unsaid=[key for key in ("catch_up", "overlap") if key not in given])
     return store_parsed(space, IMPORTED + printable(source or identity), parsed, manner)
 
 
 def holds_a_calendar(file: Input) -> bool:
-    return file.label.lower().endswith(".ics") or is_calendar(
-        decode_text(file.data[:400], file.label)
-    )
+    return file.label.lower().endswith(".ics") or is_calendar(decode_text(file.data, file.label))
 
 
 def apply_job_file(
@@ -158,7 +156,7 @@ def _as_toml(file: Input) -> dict[str, Any]:
         return parse_toml(file.data, file.label)
     except BadInput as error:
         if re.search(rb"(?m)^(@\w+|([\d*/,-]+[ \t]+){2}\S+)[ \t]", file.data[:4096]):
-            raise BadInput(f"{error} For a crontab, use `cronwise import`.") from error
+            raise BadInput(error.message, "For a crontab, use `cronwise import`.") from error
         raise
 
 
@@ -225,14 +223,14 @@ def store_parsed(
 
 def _check_accounts(parsed: Parsed, dry_run: bool) -> None:
     """A dry run only warns, so that a file can be checked away from the machine that it is for."""
-    obstacle, usable = cache(why_not_as), []
+    obstacle, usable = cache(account_problem), []
     for entry in parsed.entries:
         problem = entry.spec.user and obstacle(entry.spec.user)
         subject = "" if entry.line else f"job '{entry.name}': "
         if problem and dry_run:
             parsed.warnings.append(Note(entry.line, f"{subject}it would be refused: {problem}"))
         elif problem:
-            parsed.errors.append(Note(entry.line, subject + problem))
+            parsed.errors.append(Note(entry.line, f"{subject}{problem}"))
             continue
         usable.append(entry)
     parsed.entries = usable

@@ -11,9 +11,8 @@ from typing import NamedTuple
 
 from cronwise.alerts.outbox import describe_target, targets
 from cronwise.alerts.senders import why_unusable
-from cronwise.background.settle import settle_without_daemon
 from cronwise.calendars.polling import describe_trouble
-from cronwise.core.errors import CronwiseError
+from cronwise.core.errors import CronwiseError, Problem
 from cronwise.core.jobs.job import Job
 from cronwise.core.jobs.spec import JobSpec
 from cronwise.core.text import counted, printable, to_bytes
@@ -22,13 +21,14 @@ from cronwise.core.urls import masked_url
 from cronwise.engine.flows.graph import Graph
 from cronwise.engine.runs import breaker
 from cronwise.engine.workspace import Workspace
-from cronwise.host.accounts import own_name, why_not_as
+from cronwise.host.accounts import account_problem, own_name
 from cronwise.host.config import Config, load_config
 from cronwise.host.daemon_lock import daemon_info
 from cronwise.host.home import Home
 from cronwise.operations.admin.service import DAEMON, inspect_service, journal, service_warnings
 from cronwise.operations.jobs.link_checks import flow_warnings
-from cronwise.operations.jobs.warnings import obstacles, queue_warning
+from cronwise.operations.jobs.warnings import obstacles, queue_problem
+from cronwise.operations.workspaces import collect_results
 from cronwise.runner.secrets import Unreadable, read_env_file, read_secret
 
 OK, WARNING, PROBLEM = "ok", "warning", "problem"
@@ -41,8 +41,16 @@ class Finding(NamedTuple):
     check: str
     status: str
     message: str
-    mend: str | None = None
+    fix: str | None = None
     job: str | None = None
+
+    @classmethod
+    def of(cls, check: str, problem: Problem, default_fix: str | None = None) -> "Finding":
+        return cls(check, PROBLEM, problem.message, problem.fix or default_fix)
+
+    def to_json(self) -> dict[str, str | None]:
+        """The fix was released under the key `mend`."""
+        return {"mend" if key == "fix" else key: value for key, value in self._asdict().items()}
 
 
 def examine(home: Home) -> Iterator[Finding]:
@@ -51,12 +59,12 @@ def examine(home: Home) -> Iterator[Finding]:
     try:
         config = load_config(home.config)
     except CronwiseError as error:
-        yield Finding("settings", PROBLEM, str(error), "Mend the file, or move it away.")
+        yield Finding.of("settings", error, "Correct the file, or move it away.")
     try:
         space = Workspace.open(home, config=config)
         with closing(space.store):
             space.store.check_integrity(sys.maxsize)
-            settle_without_daemon(space)
+            collect_results(space)
             verdict = "answers" if home.url else "passes its check"
             yield Finding("database", OK, f"{printable(home.database)} {verdict}")
             yield from _nodes(space)
@@ -64,11 +72,8 @@ def examine(home: Home) -> Iterator[Finding]:
             yield from _alerts(space)
             yield from _calendars(space)
     except CronwiseError as error:
-        cause, _, mend = str(error).partition(". ")
-        usual = (
-            "Mend that, and try again." if home.url else "`cronwise restore` puts back a backup."
-        )
-        yield Finding("database", PROBLEM, cause, mend or usual)
+        fix = "Fix that, and try again." if home.url else "`cronwise restore` puts back a backup."
+        yield Finding.of("database", error, fix)
     yield from _disk(home)
 
 
@@ -78,8 +83,8 @@ def _daemon_and_service(home: Home) -> Iterator[Finding]:
     if daemon:
         yield Finding("daemon", OK, f"running, pid {daemon['pid']}")
     else:
-        mend = install if service.systemd else "Run `cronwise daemon` under your supervisor."
-        yield Finding("daemon", PROBLEM, "none is running, so no job starts", mend)
+        fix = install if service.systemd else "Run `cronwise daemon` under your supervisor."
+        yield Finding("daemon", PROBLEM, "none is running, so no job starts", fix)
     if not service.systemd:
         yield Finding("service", OK, "systemd is not in use here, so lingering does not matter")
     elif not service.installed:
@@ -89,7 +94,7 @@ def _daemon_and_service(home: Home) -> Iterator[Finding]:
             state = f"{service.state}, and {'enabled' if service.enabled else 'not enabled'}"
             yield Finding("service", PROBLEM, state, f"{install} `{journal(DAEMON)}` has its log.")
         elif warnings := service_warnings(home, DAEMON, service._replace(lingering=True)):
-            yield Finding("service", PROBLEM, *warnings[0].split(". ", 1))
+            yield Finding.of("service", warnings[0])
         else:
             yield Finding("service", OK, "active, and enabled")
         if service.lingering:
@@ -119,8 +124,8 @@ def _nodes(space: Workspace) -> Iterator[Finding]:
             yield Finding("nodes", WARNING, f"{node.name} is silent", "See `cronwise nodes`.")
     specs = filter(None, map(Job.spec_if_readable, space.store.jobs.all(ended_too=False)))
     for spec in {spec.queue: spec for spec in specs if not spec.flow}.values():
-        if warning := queue_warning(space, spec):
-            yield Finding("queue", PROBLEM, *warning.split(". ", 1))
+        if problem := queue_problem(space, spec):
+            yield Finding.of("queue", problem)
 
 
 def _disk(home: Home) -> Iterator[Finding]:
@@ -128,8 +133,8 @@ def _disk(home: Home) -> Iterator[Finding]:
     for folder in folders.values():
         free = shutil.disk_usage(folder).free
         message = f"{free // 1000**2:,} MB free for {printable(folder)}"
-        mend = "Free some space, or lower max_total_log_size." if free < _LEAST_ROOM else None
-        yield Finding("disk", PROBLEM if mend else OK, message, mend)
+        fix = "Free some space, or lower max_total_log_size." if free < _LEAST_ROOM else None
+        yield Finding("disk", PROBLEM if fix else OK, message, fix)
 
 
 def _jobs(space: Workspace) -> Iterator[Finding]:
@@ -157,27 +162,27 @@ def _jobs(space: Workspace) -> Iterator[Finding]:
 
 
 def _job(space: Workspace, graph: Graph, job: Job) -> Iterator[Finding]:
-    if problem := job.problem():
-        yield Finding("job", PROBLEM, *problem.split(". ", 1))
+    if error := job.error():
+        yield Finding.of("job", error)
         return
-    spec, edit = job.spec, f"`cronwise edit {job.name}"
-    yield from [] if space.store.cluster else _on_this_machine(spec, edit)
+    yield from [] if space.store.cluster else _on_this_machine(job.spec, job.name)
     for warning in flow_warnings(graph, job, space.clock()):
-        cause, _, mend = warning.partition(". ")
-        yield Finding("job", PROBLEM, cause, mend or f"Resume that, or: {edit}`.")
+        yield Finding.of("job", warning)
     if breaker.open_until(space.store, job) is not None:
-        mend = f"See `cronwise why {job.name}`."
-        yield Finding("job", WARNING, "its circuit breaker is open", mend)
+        fix = f"See `cronwise why {job.name}`."
+        yield Finding("job", WARNING, "its circuit breaker is open", fix)
     yield from _unusable_targets(targets(Config(), job, "notify"))
 
 
-def _on_this_machine(spec: JobSpec, edit: str) -> Iterator[Finding]:
-    for obstacle in obstacles(spec):
-        yield Finding("job", PROBLEM, obstacle.problem, obstacle.mend.format(edit=edit))
-    if spec.user and (problem := why_not_as(spec.user)):
-        yield Finding("job", PROBLEM, problem, f"Or: {edit} --unset user`.")
-    if problem := _unreadable_secret(spec):
-        yield Finding("job", PROBLEM, problem, f"Mend that, or name another with {edit}`.")
+def _on_this_machine(spec: JobSpec, job_name: str) -> Iterator[Finding]:
+    for obstacle in obstacles(spec, job_name):
+        yield Finding.of("job", obstacle)
+    if spec.user and (problem := account_problem(spec.user)):
+        fix = f"Create the account, or run `cronwise edit {job_name} --unset user`."
+        yield Finding.of("job", problem, fix)
+    if message := _unreadable_secret(spec):
+        fix = f"Make it readable, or name another source with `cronwise edit {job_name}`."
+        yield Finding("job", PROBLEM, message, fix)
 
 
 def _unreadable_secret(spec: JobSpec) -> str | None:
@@ -202,19 +207,19 @@ _why_unusable = cache(why_unusable)
 def _unusable_targets(urls: list[str]) -> Iterator[Finding]:
     for url in urls:
         if problem := _why_unusable(url):
-            mend = "Then try it with `cronwise notify test`."
-            yield Finding("alerts", PROBLEM, f"{masked_url(url)}: {problem}", mend)
+            fix = "Fix the target, and then test it with `cronwise notify test`."
+            yield Finding("alerts", PROBLEM, f"{masked_url(url)}: {problem}", fix)
 
 
 def _calendars(space: Workspace) -> Iterator[Finding]:
     for calendar in space.store.calendars.in_use():
         if calendar.error:
-            mend = "Mend that. A running daemon tries again each minute."
+            fix = "Fix the calendar or its address. A running daemon tries again each minute."
             yield Finding(
                 "calendar",
                 WARNING if calendar.read_at else PROBLEM,
                 describe_trouble(calendar),
-                mend,
+                fix,
             )
 
 
@@ -224,5 +229,5 @@ def _alerts(space: Workspace) -> Iterator[Finding]:
     for letter in delayed.values():
         if job := space.store.jobs.get(letter.target.job_id):
             message = f"an alert to {describe_target(space, job, letter)} fails: {letter.error}"
-            mend = "Mend the target. What waits for it is then sent."
-            yield Finding("alerts", PROBLEM, message, mend, job.name)
+            fix = "Fix the target. The alerts that are waiting are then sent."
+            yield Finding("alerts", PROBLEM, message, fix, job.name)

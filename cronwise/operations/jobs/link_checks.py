@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from itertools import combinations, islice
 
-from cronwise.core.errors import BadInput
+from cronwise.core.errors import BadInput, Problem
 from cronwise.core.jobs.job import LIVE, Job, State
 from cronwise.core.jobs.spec import JobSpec
 from cronwise.core.model.graph import TO_JOBS, find_cycle, split_edge
@@ -70,10 +70,13 @@ def refuse_if_depended_on(store: Store, jobs: list[Job]) -> None:
         raise BadInput(f"{depend_on(job, others)}.", "Edit that out, or remove them together.")
 
 
-def flow_warnings(graph: Graph, job: Job, now: int) -> Iterator[str]:
+def flow_warnings(graph: Graph, job: Job, now: int) -> Iterator[Problem]:
     for other in filter(None, map(graph.job, named_jobs(job.spec))):
         if other.state == State.CANCELLED:
-            yield f"{quoted(other.name)}, which it depends on, is cancelled."
+            yield Problem(
+                f"{quoted(other.name)}, which it depends on, is cancelled.",
+                f"Resume {other.name}, or remove the dependency with `cronwise edit {job.name}`.",
+            )
     if len(job.spec.after) < 2:
         return
     # A wide join mostly has one root, or many with one schedule.
@@ -82,9 +85,10 @@ def flow_warnings(graph: Graph, job: Job, now: int) -> Iterator[str]:
     for one, other in combinations(islice(distinct.values(), _ROOTS_COMPARED), 2):
         both_at_boot = one.spec.at_boot and other.spec.at_boot
         if not both_at_boot and not _share_a_slot(one.timetable(), other.timetable(), now):
-            yield (
+            yield Problem(
                 f"its roots {quoted(one.name)} and {quoted(other.name)} never share a slot, so it "
-                "will always be skipped. Give them one schedule, or use --needs."
+                "will always be skipped.",
+                "Give them one schedule, or use --needs.",
             )
             return
 
@@ -92,7 +96,7 @@ def flow_warnings(graph: Graph, job: Job, now: int) -> Iterator[str]:
 def warnings_around(store: Store, job: Job, now: int) -> Iterator[str]:
     """Its own, and those of the nearest joins after it, which a change to it can spoil."""
     graph = Graph(store)
-    yield from flow_warnings(graph, job, now)
+    yield from map(str, flow_warnings(graph, job, now))
     joins = (each for each in graph.members(job.name)[1:] if len(graph.upstream(each.name)) > 1)
     for join in islice(joins, _NAMED):
         yield from (f"job {quoted(join.name)}: {each}" for each in flow_warnings(graph, join, now))

@@ -78,11 +78,12 @@ def undo_exception(space: Workspace, reference: str, text: str | None) -> Amendm
             listed = ", ".join(in_words(job, each.times[0].start) for each in coming[:3])
             raise BadInput(
                 f"job {quoted(job.name)} has nothing skipped or moved "
-                + (f"then. It has for {listed}." if listed else "that is still to come.")
+                + ("at that time." if listed else "that is still to come."),
+                listed and f"You can undo {listed}.",
             )
         if any(at.end <= now + 1 for each in chosen for at in each.times):
             raise BadInput(
-                "one of its two times has passed, so it cannot be undone.", "Move it anew."
+                "one of its two times has passed, so it cannot be undone.", "Move it again instead."
             )
         undone = {each.item for each in chosen}
         moves = dict(split_move(item) for item in job.spec.move if item not in undone)

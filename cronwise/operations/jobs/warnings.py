@@ -7,13 +7,12 @@ import shutil
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
-from typing import NamedTuple
 
+from cronwise.core.errors import Problem
 from cronwise.core.jobs.job import Job
 from cronwise.core.jobs.occurrences import stray_exceptions
 from cronwise.core.jobs.spec import OPTIONS, JobSpec
 from cronwise.core.jobs.timetables import bare_schedule
-from cronwise.core.model.nodes import unserved
 from cronwise.core.options.failure_kinds import NOBODY
 from cronwise.core.schedule.rolling import MOST_ROLLED
 from cronwise.core.shell import is_posix_shell, is_shell_word
@@ -44,11 +43,6 @@ _NOTHING_WITH = {
 }
 
 
-class Obstacle(NamedTuple):
-    problem: str
-    mend: str  # `{edit}` stands for the start of the command that edits the job.
-
-
 def definition_warnings(space: Workspace, job: Job) -> list[str]:
     """For a job that has just been added or edited."""
     now = space.clock()
@@ -68,11 +62,16 @@ def cancel_warnings(space: Workspace, references: list[str]) -> list[str]:
     ]
 
 
-def queue_warning(space: Workspace, spec: JobSpec) -> str | None:
+def queue_problem(space: Workspace, spec: JobSpec) -> Problem | None:
     cluster = space.store.cluster
-    if cluster and not spec.flow and not cluster.seats(space.clock()).is_served(spec.queue):
-        return unserved(spec.queue)
-    return None
+    if not cluster or spec.flow or cluster.seats(space.clock()).is_served(spec.queue):
+        return None
+    fix = f"Start one with `cronwise worker --queue {spec.queue}`."
+    return Problem(f"no worker serves the queue {spec.queue}.", fix)
+
+
+def queue_warning(space: Workspace, spec: JobSpec) -> str | None:
+    return str(problem) if (problem := queue_problem(space, spec)) else None
 
 
 def calendar_warnings(config: Config, job: Job, now: int) -> Iterator[str]:
@@ -133,32 +132,34 @@ def job_warnings(space: Workspace, spec: JobSpec) -> list[str]:
         for file in files
         if file and not os.path.exists(file)
     ]
-    return warnings + [obstacle.problem for obstacle in obstacles(spec)]
+    return warnings + [obstacle.message for obstacle in obstacles(spec)]
 
 
-def obstacles(spec: JobSpec) -> Iterator[Obstacle]:
+def obstacles(spec: JobSpec, job_name: str = "JOB") -> Iterator[Problem]:
+    """What the job needs on this machine but does not have."""
     if spec.flow:
         return
-    folder = spec.cwd or "/"
+    folder, edit = spec.cwd or "/", f"cronwise edit {job_name}"
     path = spec.env.get("PATH", os.environ.get("PATH", os.defpath))
     if not os.path.isdir(folder):
         problem = f"the folder {quoted(folder)} does not exist, so runs will fail."
-        yield Obstacle(problem, "Create it, or: {edit} --cwd DIR`.")
+        yield Problem(problem, f"Create it, or run `{edit} --cwd DIR`.")
     if spec.mail_to not in (None, spec.user or own_name()) and not find_sendmail():
         problem = "there is no sendmail, so its output cannot be mailed."
-        yield Obstacle(problem, "Install one, or: {edit} --unset mail-to`.")
+        yield Problem(problem, f"Install one, or run `{edit} --unset mail-to`.")
     for program in (spec.shell, _first_program(spec)):
         if program and "/" in program:
             file = os.path.join(folder, os.path.expanduser(program))
             if not os.path.exists(file):
                 problem = f"the program {quoted(program)} was not found."
-                yield Obstacle(problem, "Put it back, or: {edit} -- COMMAND`.")
+                yield Problem(problem, f"Put it back, or run `{edit} -- COMMAND`.")
             elif not shutil.which(file):
-                problem = f"the program {quoted(program)} is not executable. Try chmod +x."
-                yield Obstacle(problem, "Or name its interpreter: {edit} -- COMMAND`.")
+                problem = f"the program {quoted(program)} is not executable (it lacks chmod +x)."
+                fix = f"Make it executable, or name its interpreter with `{edit} -- COMMAND`."
+                yield Problem(problem, fix)
         elif program and not spec.env_file and not shutil.which(program, path=path):
             problem = f"the program {quoted(program)} was not found on the job's PATH."
-            yield Obstacle(problem, 'Install it, or: {edit} --env "PATH=$PATH"`.')
+            yield Problem(problem, f'Install it, or run `{edit} --env "PATH=$PATH"`.')
 
 
 def _first_program(spec: JobSpec) -> str | None:

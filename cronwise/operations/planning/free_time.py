@@ -64,9 +64,9 @@ def _search(series: list[Expected], taken: tuple[Window, ...], wanted: Window) -
             in_the_way[obstacle.label] += 1
             if wanted.start > horizon or in_the_way.total() > _MOST_STEPS:
                 raise CronwiseError(
-                    f"there is no such stretch up to {format_instant(wanted.start)[:10]}.",
-                    f"Most in the way: {in_the_way.most_common(1)[0][0]}. "
-                    "Ask for less, or name a --resource.",
+                    f"there is no such free time up to {format_instant(wanted.start)[:10]}, "
+                    f"mostly because of {in_the_way.most_common(1)[0][0]}.",
+                    "Ask for less time, or name a --resource.",
                 )
     return wanted
 

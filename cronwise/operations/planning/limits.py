@@ -4,13 +4,13 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from cronwise.core.errors import BadInput
+from cronwise.core.errors import BadInput, Problem
 from cronwise.core.model.graph import LinkKind
 from cronwise.core.model.limits import DEFAULT_GROUP, Group, Resource, overbooked
 from cronwise.core.names import check_name
 from cronwise.core.options.flow_kinds import GROUP_OPTIONS, RESOURCE_OPTIONS, read_limit
 from cronwise.core.policy.capacity import Capacity
-from cronwise.core.text import did_you_mean, quoted
+from cronwise.core.text import quoted, suggestion
 from cronwise.core.time.instants import END_OF_TIME
 from cronwise.engine.workspace import Workspace
 from cronwise.operations.access.redaction import Redaction
@@ -85,8 +85,8 @@ def remove_limit(space: Workspace, kind: str, name: str) -> Usage:
         known = list_resources(space) if kind == LinkKind.RESOURCE else list_groups(space)
         usage = next((each for each in known if each.limit.name == name), None)
         if usage is None:
-            hint = did_you_mean(name, (each.limit.name for each in known))
-            raise BadInput(f"no {kind} {quoted(name)}.{hint or f' See `cronwise {kind} list`.'}")
+            hint = suggestion(name, (each.limit.name for each in known))
+            raise BadInput(f"no {kind} {quoted(name)}.", hint or f"See `cronwise {kind} list`.")
         if usage.jobs:
             raise BadInput(
                 f"the {kind} {quoted(name)} is used by {usage.jobs[0]}.",
@@ -124,11 +124,14 @@ def list_resources(space: Workspace) -> list[Usage]:
     return [Usage(room.resource(n), running[n], queued[n], jobs[n]) for n in names]
 
 
-def unused_resources(space: Workspace, names: list[str]) -> list[str]:
+def unused_resources(space: Workspace, names: list[str]) -> list[Problem]:
     """A warning for each, since a mistyped one would seem free of all runs."""
     used = _users(space, LinkKind.RESOURCE)
     unused = sorted({*names} - {*used})
-    return [f"no job uses a resource {quoted(name)}.{did_you_mean(name, used)}" for name in unused]
+    return [
+        Problem(f"no job uses a resource {quoted(name)}.", suggestion(name, used))
+        for name in unused
+    ]
 
 
 def list_groups(space: Workspace) -> list[Usage]:

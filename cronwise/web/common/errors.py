@@ -8,8 +8,8 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 
-from cronwise.core.errors import BadInput, Forbidden, NameTaken, NotFound
-from cronwise.core.options.option import BadOption
+from cronwise.core.errors import BadInput, Forbidden, NameTaken, NotFound, Problem
+from cronwise.core.options.option import as_in_file
 from cronwise.core.text import printable, quoted
 from cronwise.operations.workspaces import is_database_error
 from cronwise.web.common.access import FEED
@@ -21,9 +21,9 @@ _STATUSES = (
     (NameTaken, 409),
     (BadInput, 422),
 )
-_IN_OUR_WORDS = {
-    "Not Found": "there is nothing at this address.",
-    "Method Not Allowed": "this address does not take that method.",
+_ROUTING_ERRORS = {
+    404: "there is nothing at this address.",
+    405: "this address does not take that method.",
 }
 
 
@@ -49,15 +49,15 @@ def error_response(request: Request, error: Exception) -> Response:
 
 def explain(error: Exception) -> tuple[int, str]:
     if isinstance(error, HTTPException):
-        return error.status_code, _IN_OUR_WORDS.get(error.detail, error.detail)
+        return error.status_code, _ROUTING_ERRORS.get(error.status_code, error.detail)
     if isinstance(error, RequestValidationError):
         return 422, _of_validation(error.errors()[0])
     if is_database_error(error):
         return 503, str(error)
     status = next((status for kind, status in _STATUSES if isinstance(error, kind)), 409)
     if isinstance(error, NameTaken):
-        return status, f"{str(error).partition('. ')[0]}."  # Its mend is for the terminal.
-    return status, error.in_file if isinstance(error, BadOption) else str(error)
+        return status, error.message  # Its fix names flags of the command line.
+    return status, str(as_in_file(error) if isinstance(error, Problem) else error)
 
 
 def _of_validation(problem: dict[str, Any]) -> str:

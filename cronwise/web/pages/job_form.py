@@ -87,5 +87,5 @@ def _refuse_spelled_out(option: Option, old: str, new: str, show: Callable[[str]
     """Stored as it was shown, the character would become a backslash and letters."""
     for character in set(old):
         if character != (shown := show(character)) and shown in new:
-            problem = f"a form can show `{shown}` but not keep it. Use `cronwise edit` for this."
-            raise BadOption(option.name, problem)
+            problem = f"a form can show `{shown}`, but cannot save it."
+            raise BadOption(option.name, problem, "Use `cronwise edit` for this change.")

@@ -12,7 +12,7 @@ def problems(cronwise, status=1):
     return [each["job"] or each["check"] for each in found if each["status"] == "problem"]
 
 
-def test_doctor_names_each_problem_with_its_mend(cronwise):
+def test_doctor_names_each_problem_with_its_fix(cronwise):
     cronwise("add", "fine", "--manual", "true")
     assert problems(cronwise) == ["daemon"]
     cronwise.daemon()
@@ -105,3 +105,20 @@ def test_damage_to_a_large_database_does_not_reach_its_backup(cronwise):
         database.write(b"\xff" * 200)
     cronwise("backup", "copy.db", status=1)
     assert (cronwise.folder / "copy.db").read_bytes() == good
+
+
+def test_doctor_keeps_a_path_with_a_full_stop_in_one_piece(cronwise):
+    home = cronwise.scratch / "St. John"
+    home.mkdir()
+    (home / "cronwise.db").write_bytes(b"rubbish" * 1000)
+    found = cronwise.json("doctor", status=1, env={"CRONWISE_HOME": str(home)})
+    (finding,) = [each for each in found if each["check"] == "database"]
+    assert list(finding) == ["check", "status", "message", "mend", "job"]
+    assert str(home / "cronwise.db") in finding["message"]
+    assert "cronwise restore" in finding["mend"] and "John" not in finding["mend"]
+
+
+def test_doctor_gives_a_suggestion_as_the_fix(cronwise):
+    cronwise.configure("wokers = 4")
+    (finding,) = [each for each in cronwise.json("doctor", status=1) if each["check"] == "settings"]
+    assert "'wokers'" in finding["message"] and finding["mend"] == "Did you mean 'workers'?"

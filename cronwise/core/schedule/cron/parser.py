@@ -6,7 +6,7 @@ from typing import NamedTuple
 from zlib import crc32
 
 from cronwise.core.errors import BadInput, NeverFires
-from cronwise.core.text import did_you_mean, quoted
+from cronwise.core.text import quoted, suggestion
 from cronwise.core.time.names import MONTHS, WEEKDAYS, name_index
 
 REBOOT = "@reboot"
@@ -95,8 +95,8 @@ def _seven_fields(expression: str) -> list[str]:
         if text.lower().startswith("@every"):
             raise BadInput("cron has no @every.", "For an interval, use `cronwise add --every`.")
         if text.lower() not in NICKNAMES:
-            hint = did_you_mean(text, [*NICKNAMES, REBOOT]) or " Try @hourly, @daily or @weekly."
-            raise BadInput(f"unknown cron word {quoted(text)}.{hint}")
+            hint = suggestion(text, [*NICKNAMES, REBOOT]) or "Try @hourly, @daily or @weekly."
+            raise BadInput(f"unknown cron word {quoted(text)}.", hint)
         text = NICKNAMES[text.lower()]
     fields = ["*" if field == "?" else field for field in text.split()]
     if len(fields) == 6:

@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from cronwise.core.errors import BadInput
-from cronwise.core.text import did_you_mean, listed, quoted
+from cronwise.core.text import listed, quoted, suggestion
 from cronwise.core.time.durations import DAY, HOUR, MINUTE, SECOND
 from cronwise.core.time.instants import to_wall
 
@@ -92,8 +92,8 @@ def _parts(text: str) -> dict[str, str]:
     for part in filter(None, text.split(";")):
         name, equals, value = part.partition("=")
         if not equals or name not in _PARTS:
-            hint = did_you_mean(name, _PARTS) or " Write it like FREQ=WEEKLY;BYDAY=TU."
-            raise BadInput(f"{quoted(part)} is no part of a rule.{hint}")
+            hint = suggestion(name, _PARTS) or "Write it like FREQ=WEEKLY;BYDAY=TU."
+            raise BadInput(f"{quoted(part)} is no part of a rule.", hint)
         if parts.setdefault(name, value) != value:
             raise BadInput(f"{name} is given twice.")
     if "FREQ" not in parts:
