@@ -1,4 +1,4 @@
-"""One handle on what only a cluster stores."""
+"""The parts of the store that exist only in a cluster."""
 
 from cronwise.core.model.nodes import WORKER, Seats
 from cronwise.store.postgres.connection import Postgres
@@ -14,4 +14,4 @@ class Cluster:
 
     def seats(self, now: int) -> Seats:
         workers = [n for n in self.nodes.all() if n.role == WORKER and n.state(now) == "up"]
-        return Seats(workers, self.engine.enqueued())
+        return Seats(workers, self.engine.enqueued_runs())
