@@ -1,1 +1,1 @@
-"""The daemon and the worker of a cluster. Only they load this. It needs the extra `cluster`."""
+"""A cluster's daemon and worker. No other process imports this, as it needs an optional extra."""

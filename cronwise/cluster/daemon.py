@@ -1,73 +1,66 @@
-"""A daemon of a cluster. It schedules as the local one does, and hands its runs to workers."""
+"""A cluster's daemon. It schedules as the local one does, but workers run its jobs.
+
+Its own runner only delivers alerts and polls calendars.
+"""
 
 from contextlib import suppress
 from dataclasses import replace
 
-from cronwise.cluster.membership import Membership
+from cronwise.cluster.registration import Registration
 from cronwise.cluster.rescuer import Rescuer
-from cronwise.core.model.nodes import DAEMON
-from cronwise.daemon.drain import Drain
-from cronwise.daemon.event_log import EventLog
-from cronwise.daemon.loop import Daemon
-from cronwise.daemon.settings import Settings
-from cronwise.engine.workspace import Workspace
-from cronwise.host.daemon_lock import DaemonLock
+from cronwise.daemon.loop import EventLoop
+from cronwise.daemon.maintenance import Maintenance
+from cronwise.daemon.process import Process
+from cronwise.daemon.scheduling import Scheduling
 from cronwise.store.db.database import StoreUnavailable
 from cronwise.store.postgres.connection import CHANGES
 
 
-class ClusterDaemon(Daemon):
-    """Its own runner is only for alerts and calendars."""
+def daemon_loop(process: Process, signals: int) -> EventLoop:
+    registration = Registration(process)
+    maintenance = Maintenance(process.space, registration.cluster.nodes.maintenance_lock)
+    work, membership = Scheduling(process, maintenance), DaemonMembership(process, registration)
+    return EventLoop(process, signals, work, membership)
 
-    def __init__(
-        self, space: Workspace, settings: Settings, lock: DaemonLock, signals: int, log: EventLog
-    ) -> None:
-        super().__init__(space, settings, lock, signals, log)
-        self._member = Membership(space, DAEMON, [], self._scheduler.collector, self._runner)
-        self._rescuer = Rescuer(space)
 
-    def _get_ready(self) -> None:
-        self._member.cluster.connection.listen([CHANGES])
-        self._scheduler.collector.discover()  # The runners of an earlier start.
-        super()._get_ready()
+class DaemonMembership:
+    """With each heartbeat, a daemon also checks on the other nodes."""
 
-    def _make_a_pass(self) -> None:
-        member = self._member
-        member.cluster.connection.forget_news()
-        has_beaten = member.beat_if_due()
-        if member.has_reconnected():
-            self._rescuer.start_afresh()
-        if has_beaten:
-            nodes = member.cluster.nodes.all()
-            self._rescuer.sweep(nodes)
-            pool = sum(node.workers for node in nodes)
-            self._space.config = replace(self._space.config, workers=max(1, pool))
-            self._scheduler.look_at_queue()  # A worker that was silent may be back.
-        super()._make_a_pass()
+    def __init__(self, process: Process, registration: Registration) -> None:
+        self._process, self._space, self._registration = process, process.space, registration
+        self._cluster, self._rescuer = registration.cluster, Rescuer(process.space)
 
-    def _do_chores(self) -> None:
-        nodes = self._member.cluster.nodes
-        if not self._maintenance.are_due(self._quiet()):
-            return
-        if not nodes.take_chores():
-            self._maintenance.put_off()
-            return
-        try:
-            super()._do_chores()
-        finally:
-            nodes.give_back_chores()
+    def connect(self) -> None:
+        self._cluster.connection.listen([CHANGES])
+        self._process.collector.discover()  # Finds the runners of an earlier start.
 
-    def _say_hello(self) -> None:
-        """Joining has said so."""
+    def renew(self) -> bool:
+        self._cluster.connection.clear_notifications()
+        sent_heartbeat = self._registration.renew_if_due()
+        if self._registration.recover_if_reconnected():
+            self._rescuer.reset()
+        if sent_heartbeat:
+            nodes = self._cluster.nodes.all()
+            self._rescuer.rescue(nodes)
+            capacity = sum(node.workers for node in nodes)
+            self._space.config = replace(self._space.config, workers=max(1, capacity))
+        return sent_heartbeat  # A worker that was silent may be back, and nothing announces that.
 
-    def _say_goodbye(self, drain: Drain) -> None:
+    def announce(self) -> None:
+        """Registering has already stored the event."""
+        self._process.publish_info()
+
+    def descriptors(self) -> list[int]:
+        return self._registration.descriptors()
+
+    def time_to_wait(self) -> float:
+        return self._registration.time_to_wait()
+
+    def announce_drain(self, notice: str | None) -> None:
+        if notice:
+            self._process.store_event("daemon.stopping", notice)
+
+    def leave(self) -> None:
         with suppress(StoreUnavailable):
-            self._member.leave()
-            self._log.show_new_events(self._space.store)
-
-    def _news(self) -> list[int]:
-        return self._member.descriptors()
-
-    def _time_to_wait(self) -> float:
-        usual = super()._time_to_wait()
-        return usual if self._log.in_trouble else min(usual, self._member.time_to_wait())
+            self._registration.leave()
+            self._process.log.show_new_events(self._space.store)

@@ -1,4 +1,4 @@
-"""Taking back what a silent node held, and what no worker has taken."""
+"""Recovering the runs and tasks of nodes that have gone silent, and those no worker fetched."""
 
 import time
 from collections.abc import Hashable, Iterable
@@ -14,15 +14,15 @@ from cronwise.engine.workspace import Workspace
 from cronwise.store.tasks import Task
 
 _FETCHED_WITHIN = 3.0  # Seconds.
-_ASK_AGAIN = 5 * SECOND
+_RETRY_CONDITION_AFTER = 5 * SECOND
 
-Thing = TypeVar("Thing", bound=Hashable)
+Key = TypeVar("Key", bound=Hashable)
 
 
 class Rescuer:
-    """It goes by what it has itself seen stay the same, and for how long.
+    """It measures on its own clock how long it has seen a heartbeat stay unchanged.
 
-    So neither a step of the database's clock nor its own absence makes anyone seem dead.
+    So a node is never declared lost because the database's clock jumped or this daemon was away.
     """
 
     def __init__(self, space: Workspace) -> None:
@@ -31,27 +31,27 @@ class Rescuer:
         self._heartbeats: dict[tuple[str, int], float] = {}
         self._unfetched: dict[int, float] = {}
 
-    def start_afresh(self) -> None:
+    def reset(self) -> None:
         self._heartbeats, self._unfetched = {}, {}
 
-    def sweep(self, nodes: list[Node]) -> None:
+    def rescue(self, nodes: list[Node]) -> None:
         jobs = self._cluster.engine.unfetched()
-        self._heartbeats = _since(self._heartbeats, ((n.key, n.heartbeat_at) for n in nodes))
-        self._unfetched = _since(self._unfetched, jobs)
+        self._heartbeats = _first_seen(self._heartbeats, ((n.key, n.heartbeat_at) for n in nodes))
+        self._unfetched = _first_seen(self._unfetched, jobs)
         clock = time.monotonic()
         for node in nodes:
-            if clock - self._heartbeats[node.key, node.heartbeat_at] > node.patience / 1000:
-                self._give_up(node)
+            if clock - self._heartbeats[node.key, node.heartbeat_at] > node.lost_after / 1000:
+                self._declare_lost(node)
         if stale := [job for job in jobs if clock - self._unfetched[job] > _FETCHED_WITHIN]:
-            self._take_back(stale)
-        if self._of_strangers():
+            self._requeue(stale)
+        if self._orphaned_tasks():
             with self._space.change() as now:
-                for task in self._of_strangers():
+                for task in self._orphaned_tasks():
                     end_task(self._space, task, "its node has gone", now)
 
-    def _give_up(self, node: Node) -> None:
+    def _declare_lost(self, node: Node) -> None:
         space, store = self._space, self._space.store
-        reason = f"{node.name} was not heard from for {format_duration(node.patience)}"
+        reason = f"{node.name} was not heard from for {format_duration(node.lost_after)}"
         with space.change() as now:
             if not self._cluster.nodes.has_stayed_silent(node):
                 return
@@ -64,8 +64,8 @@ class Rescuer:
                 end_task(space, task, reason, now)
             self._cluster.nodes.remove(node.key)
 
-    def _take_back(self, stale: list[int]) -> None:
-        """Left in the engine, a run would hold its resources, and none could overtake it."""
+    def _requeue(self, stale: list[int]) -> None:
+        """A run that stayed enqueued would keep its resources and block runs of higher priority."""
         space, store, reason = self._space, self._space.store, "no worker of its queue took it"
         with space.change() as now:
             jobs = {
@@ -81,18 +81,18 @@ class Rescuer:
             for task in store.tasks.all(ENQUEUED):
                 if task.id in jobs.values() and task.run_id is not None:
                     # Its condition was never tried, so it has not failed either.
-                    store.waiting.look_at(task.run_id, now + _ASK_AGAIN)
+                    store.waiting.look_at(task.run_id, now + _RETRY_CONDITION_AFTER)
                     store.tasks.delete(task)
                 elif task.id in jobs.values():
                     end_task(space, task, reason, now)
 
-    def _of_strangers(self) -> list[Task]:
-        """A daemon that had been given up may have taken some before it noticed."""
+    def _orphaned_tasks(self) -> list[Task]:
+        """A daemon that was declared lost may have claimed tasks before it noticed."""
         tasks = self._space.store.tasks.all()
         known = (ENQUEUED, *(node.key for node in self._cluster.nodes.all())) if tasks else ()
         return [task for task in tasks if not task.runner.startswith(known)]
 
 
-def _since(known: dict[Thing, float], present: Iterable[Thing]) -> dict[Thing, float]:
-    """When each was first seen."""
+def _first_seen(known: dict[Key, float], present: Iterable[Key]) -> dict[Key, float]:
+    """When each key that is still present was first seen."""
     return {each: known.get(each, time.monotonic()) for each in present}

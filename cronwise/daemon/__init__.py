@@ -1,1 +1,1 @@
-"""The long-lived process that admits slots and hands runs to a runner."""
+"""The event loop, and the daemon that uses it to admit slots and give runs to a runner."""

@@ -1,4 +1,4 @@
-"""The daemon's way out: waiting for running jobs, or on a second signal killing them."""
+"""Stopping gracefully: waiting for running jobs, or killing them after a second signal."""
 
 import os
 import signal
@@ -7,59 +7,46 @@ from contextlib import suppress
 
 from cronwise.core.text import counted
 from cronwise.core.time.durations import SECOND, format_duration
-from cronwise.daemon.event_log import EventLog
-from cronwise.engine.collector import Collector
-from cronwise.engine.workspace import Workspace
+from cronwise.daemon.process import Process
 from cronwise.runner.link import tell_runner
 from cronwise.runner.orders import Stop
 from cronwise.store.db.database import StoreUnavailable
 
 STOP_SIGNALS = frozenset({signal.SIGTERM, signal.SIGINT})
 
-_USUAL_LENGTH = 30 * SECOND
 _KILL_WITHIN = 2 * SECOND
 _WAIT_FOR_KILLED = 8 * SECOND
 
 
 class Drain:
-    """When process 1 exits, the kernel kills the jobs. So it waits on, or stops them properly."""
+    """When process 1 of a container exits, the kernel kills the jobs and nothing is recorded.
 
-    def __init__(
-        self,
-        space: Workspace,
-        collector: Collector,
-        log: EventLog,
-        length: int | None,
-        who: str = "daemon",
-    ) -> None:
-        self._space, self._collector, self._log = space, collector, log
-        self._killing, self._who = False, who
-        if length is None and os.getpid() != 1 and who == "daemon":
-            length = _USUAL_LENGTH
-        self.leave_at = float("inf") if length is None else time.monotonic() + length / SECOND
-        if collector.claims and length != 0:
-            reason = (
-                f"waiting {f'up to {format_duration(length)} ' if length else ''}for "
-                f"{counted(len(collector.claims), 'running job')}. A second signal kills them."
-            )
-            if who != "daemon" or not self._store_event("daemon.stopping", reason):
-                log.say(space.clock(), f"{who}.stopping", reason)
-                log.flush()
+    So process 1 waits without a limit by default, and stops the jobs itself if it was given one.
+    """
 
-    def _store_event(self, kind: str, reason: str) -> bool:
-        with suppress(StoreUnavailable):
-            with self._space.store.transaction():
-                self._space.store.events.add(self._space.clock(), kind, reason=reason)
-            return True
-        return False
+    def __init__(self, process: Process) -> None:
+        self._space, self._collector = process.space, process.collector
+        self._role, length = process.settings.role, process.settings.drain
+        if length is None and os.getpid() != 1:
+            length = self._role.default_drain
+        self._length, self._killing = length, False
+        self.deadline = float("inf") if length is None else time.monotonic() + length / SECOND
+
+    def notice(self) -> str | None:
+        """What to tell the user, or None if there is nothing to wait for."""
+        if not self._collector.claims or self._length == 0:
+            return None
+        limit = f"up to {format_duration(self._length)} " if self._length else ""
+        jobs = counted(len(self._collector.claims), "running job")
+        return f"waiting {limit}for {jobs}. A second signal kills them."
 
     def is_over(self) -> bool:
-        if time.monotonic() >= self.leave_at and os.getpid() == 1 and not self._killing:
+        if time.monotonic() >= self.deadline and os.getpid() == 1 and not self._killing:
             self.kill_runs("the container was stopping")
-        return not self._collector.claims or time.monotonic() >= self.leave_at
+        return not self._collector.claims or time.monotonic() >= self.deadline
 
     def kill_runs(self, reason: str | None = None) -> None:
-        reason = reason or f"the {self._who} was told to stop twice"
+        reason = reason or f"the {self._role.name} was told to stop twice"
         space, claims = self._space, self._collector.claims
         with suppress(StoreUnavailable), space.store.transaction():
             for claim in claims:
@@ -67,15 +54,4 @@ class Drain:
         within = 0 if self._killing else _KILL_WITHIN
         for claim in claims:
             tell_runner(space.home, claim.runner, Stop(claim.id, within))
-        self._killing, self.leave_at = True, time.monotonic() + _WAIT_FOR_KILLED / SECOND
-
-    def say_goodbye(self) -> None:
-        store, now, left = self._space.store, self._space.clock(), len(self._collector.claims)
-        reason = f"{counted(left, 'job')} still running, left to the runner" if left else None
-        try:
-            with store.transaction():
-                store.events.add(now, "daemon.stopped", reason=reason)
-            while self._log.show_new_events(store) and self._log.behind:
-                pass
-        except StoreUnavailable as error:
-            self._log.say(now, "daemon.stopped", reason or str(error))
+        self._killing, self.deadline = True, time.monotonic() + _WAIT_FOR_KILLED / SECOND

@@ -19,7 +19,7 @@ class _Followed:
 
 
 class Echo:
-    """It reads a little of each log in a pass, so a flood of output holds up no job."""
+    """Each pass reads only a little of each log, so heavy output does not delay any job."""
 
     def __init__(self, space: Workspace, log: EventLog) -> None:
         self._space, self._log = space, log

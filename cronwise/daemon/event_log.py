@@ -1,4 +1,4 @@
-"""The daemon's own output: one line for each event, whoever wrote the event."""
+"""The output of a daemon or worker, which is one line for each event."""
 
 import json
 import os
@@ -8,34 +8,35 @@ import time
 from cronwise.core.model.events import Event
 from cronwise.core.model.run import Claim
 from cronwise.core.text import printable, without_colours
+from cronwise.daemon.role import Role
 from cronwise.store.store import Store
 
 STDOUT = 1
 _BATCH = 500
-_MOST_UNWRITTEN = 4 * 2**20
+_BUFFER_LIMIT = 4 * 2**20
 
 
 class EventLog:
     """It never blocks: a reader that has stopped reading must not stop the jobs."""
 
-    def __init__(self, as_json: bool, who: str = "daemon") -> None:
-        self._as_json, self._who = as_json, who
+    def __init__(self, role: Role, as_json: bool) -> None:
+        self._role, self._as_json = role, as_json
         self._shown = 0
-        self.trouble: str | None = None
-        self.trouble_since = 0
+        self.outage: str | None = None  # The error that stops the process from working.
+        self.outage_since = 0
         self._dropped = 0
         self.unwritten = bytearray()
-        self.behind = False
+        self.behind = False  # More stored events are waiting to be shown.
 
     @property
-    def in_trouble(self) -> bool:
-        return self.trouble is not None
+    def in_outage(self) -> bool:
+        return self.outage is not None
 
     def skip_old_events(self, store: Store) -> None:
         self._shown = store.events.latest_id()
 
     def show_new_events(self, store: Store) -> bool:
-        """Says whether there were any."""
+        """Returns whether there were any."""
         events = store.events.after(self._shown, _BATCH)
         for event_id, event in events:
             self._shown = event_id
@@ -44,27 +45,27 @@ class EventLog:
         return bool(events)
 
     def say(self, now: int, kind: str, reason: str) -> None:
-        """For what cannot be stored, such as that nothing can be stored."""
+        """Print an event that is not stored, such as one about the database being unavailable."""
         self.show(Event(now, kind, None, None, None, {"reason": reason}))
 
-    def report_trouble(self, now: int, error: Exception | None) -> None:
-        """Says when trouble begins, changes and ends, however often it is met meanwhile."""
-        trouble = None if error is None else printable(str(error)).rstrip(".")
-        if trouble != self.trouble:
-            self.trouble_since = self.trouble_since if self.trouble else now
-            self.trouble = trouble
-            if trouble is None:
-                self.say(now, f"{self._who}.recovered", "it can store and start runs again")
+    def report_outage(self, now: int, error: Exception | None) -> None:
+        """Print one line when an outage begins, changes or ends. Pass None after a success."""
+        outage = None if error is None else printable(str(error)).rstrip(".")
+        if outage != self.outage:
+            self.outage_since = self.outage_since if self.outage else now
+            self.outage = outage
+            if outage is None:
+                self.say(now, f"{self._role.name}.recovered", "it can store and start runs again")
             else:
-                meanwhile = "Nothing is lost meanwhile."
-                meanwhile = meanwhile if self._who == "daemon" else "Runs go on within their lease."
-                self.say(now, f"{self._who}.waiting", f"{trouble}. {meanwhile}")
+                self.say(now, f"{self._role.name}.waiting", f"{outage}. {self._role.outage_note}")
 
     def show(self, event: Event) -> None:
         if self._dropped and not self.unwritten:
             dropped, self._dropped = self._dropped, 0
             self.say(
-                event.at, f"{self._who}.log_dropped", f"{dropped:,} lines that no one was reading"
+                event.at,
+                f"{self._role.name}.log_dropped",
+                f"{dropped:,} lines that no one was reading",
             )
         if self._as_json:
             line = json.dumps(event.to_json())
@@ -82,14 +83,14 @@ class EventLog:
                 self._add(f"[{run.job}] {printable(without_colours(text).expandtabs())}")
 
     def _add(self, line: str) -> None:
-        if self._dropped or len(self.unwritten) > _MOST_UNWRITTEN:
+        if self._dropped or len(self.unwritten) > _BUFFER_LIMIT:
             self._dropped += 1
         else:
             self.unwritten += line.encode() + b"\n"
 
-    def flush(self, patience: float = 0) -> None:
+    def flush(self, timeout: float = 0) -> None:
         try:
-            while self.unwritten and select.select([], [STDOUT], [], patience)[1]:
+            while self.unwritten and select.select([], [STDOUT], [], timeout)[1]:
                 del self.unwritten[: os.write(STDOUT, self.unwritten[: select.PIPE_BUF])]
         except BlockingIOError:
             pass

@@ -11,7 +11,7 @@ from cronwise.host.daemon_lock import DaemonLock
 from cronwise.host.home import Home
 from cronwise.host.open_files import is_still_at
 
-_BETWEEN_CHECKS = 1.0
+_CHECK_INTERVAL = 1.0
 
 
 class FileGuard:
@@ -22,16 +22,16 @@ class FileGuard:
         self.wake = fifo.listen(home.wake)
 
     def check(self) -> None:
-        """Raises if going on would mean two daemons, or a database that no command can see."""
+        """Raises if a second daemon could now start, or if commands would use another database."""
         if time.monotonic() < self._check_at:
             return
-        self._check_at = time.monotonic() + _BETWEEN_CHECKS
+        self._check_at = time.monotonic() + _CHECK_INTERVAL
         if not self._lock.still_held():
             raise _gone(self._home.lock)
         if self._database and not is_still_at(self._database, self._home.database):
             raise _gone(self._home.database)
         if not is_still_at(os.fstat(self.wake), self._home.wake):
-            with suppress(OSError):  # Without it the daemon still works, only later.
+            with suppress(OSError):  # Without the pipe, the daemon only reacts more slowly.
                 old, self.wake = self.wake, fifo.listen(self._home.wake)
                 os.close(old)
 

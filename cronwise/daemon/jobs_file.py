@@ -12,7 +12,7 @@ from cronwise.operations.files.reconcile import Action, Report
 
 
 def load_jobs(space: Workspace, settings: Settings, log: EventLog, starting: bool) -> None:
-    """A bad file stops a daemon that is starting. One that is running keeps the jobs it has."""
+    """A bad file stops a daemon that is starting. A running daemon keeps its jobs."""
     path = settings.load or ""
     try:
         report = load_file(space, path, settings.format, settings.folder)
@@ -27,16 +27,16 @@ def load_jobs(space: Workspace, settings: Settings, log: EventLog, starting: boo
         log.say(space.clock(), "daemon.kept_its_jobs", str(error))
         return
     if starting:
-        _owe_this_boot(space, report)
+        _make_reboot_jobs_due(space, report)
     counts = Counter(change.action for change in report.changes)
-    tally = [f"{counts[action]} {action}" for action in Action] + [
+    summary = [f"{counts[action]} {action}" for action in Action] + [
         f"{len(report.missing)} cancelled"
     ]
-    log.say(space.clock(), "file.loaded", f"{printable(path)}, {', '.join(tally)}")
+    log.say(space.clock(), "file.loaded", f"{printable(path)}, {', '.join(summary)}")
 
 
-def _owe_this_boot(space: Workspace, report: Report) -> None:
-    """A container with a fresh home has no later boot: its `@reboot` lines mean this start."""
+def _make_reboot_jobs_due(space: Workspace, report: Report) -> None:
+    """Run new `@reboot` jobs now, because a container with a fresh home never boots again."""
     with space.store.transaction():
         for change in report.changes:
             if change.action != Action.UNCHANGED and change.job.spec.at_boot:

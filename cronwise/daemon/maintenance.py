@@ -1,7 +1,8 @@
-"""Work that can wait for a quiet moment, so that it delays no job."""
+"""Pruning history and recording gaps in the daemon's service, without delaying any job."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, nullcontext
 
 from cronwise.background.retention import prune
 from cronwise.core.time.durations import rough_duration
@@ -11,66 +12,69 @@ from cronwise.engine.workspace import Workspace
 from cronwise.host.spare_room import hold_spare_room
 
 # Seconds.
-_BETWEEN_SWEEPS = 1.0
-_BETWEEN_AGE_SWEEPS = 3600.0
+_PRUNE_INTERVAL = 1.0
+_PRUNE_BY_AGE_INTERVAL = 3600.0
 _LONGEST_DELAY = 5.0
 _NOTICEABLE_GAP = 2.0
 
+# Keeps the daemons of a cluster from pruning at once. It yields whether it was acquired.
+TryLock = Callable[[], AbstractContextManager[bool]]
+
 
 class Maintenance:
-    def __init__(self, space: Workspace) -> None:
-        self._space = space
-        self._age_sweep_at = 0.0
-        self._sweep: Iterator[None] | None = None
-        self._grew = False  # Since the sweep began.
+    def __init__(self, space: Workspace, try_lock: TryLock = lambda: nullcontext(True)) -> None:
+        self._space, self._try_lock = space, try_lock
+        self._prune_by_age_at = 0.0
+        self._pruning: Iterator[None] | None = None
+        self._grew = False  # Whether history has grown since this round of pruning began.
         self._readings = _read_clocks()
-        self._gaps: list[tuple[int, str, str, int]] = []  # Each with when it began.
+        self._gaps: list[tuple[int, str, str, int]] = []  # End, event kind, reason and start.
         self.due_at = time.monotonic()
 
     def history_grew(self) -> None:
         self._grew = True
-        self.due_at = min(self.due_at, time.monotonic() + _BETWEEN_SWEEPS)
+        self.due_at = min(self.due_at, time.monotonic() + _PRUNE_INTERVAL)
 
-    def note_recovery(self, trouble: str | None, since: int) -> None:
-        """Trouble cannot be stored while it lasts, but it may explain late runs afterwards."""
+    def note_recovery(self, outage: str | None, since: int) -> None:
+        """An outage cannot be stored while it lasts, but it may explain late runs afterwards."""
         now = self._space.clock()
-        if trouble and now - since > _NOTICEABLE_GAP * 1000:
-            self._gaps.append((now, "daemon.was_held_up", trouble, since))
-
-    def are_due(self, quiet: bool) -> bool:
-        """On a daemon that is never quiet, they are done anyway, in the end."""
-        return time.monotonic() >= self.due_at + (0 if quiet else _LONGEST_DELAY)
-
-    def put_off(self) -> None:
-        self.due_at = time.monotonic() + _BETWEEN_SWEEPS
+        if outage and now - since > _NOTICEABLE_GAP * 1000:
+            self._gaps.append((now, "daemon.was_held_up", outage, since))
 
     def run(self, quiet: bool) -> None:
-        """Take one small step."""
+        """Take one small step. A daemon that is never quiet takes it after a delay."""
         self._record_gaps()
-        started = time.monotonic()
-        if not self.are_due(quiet):
+        if time.monotonic() < self.due_at + (0 if quiet else _LONGEST_DELAY):
             return
+        with self._try_lock() as acquired:
+            if acquired:
+                self._prune_one_batch(quiet)
+            else:
+                self.due_at = time.monotonic() + _PRUNE_INTERVAL
+
+    def _prune_one_batch(self, quiet: bool) -> None:
+        started = time.monotonic()
         if quiet:
-            self.due_at = started  # As long as quiet moments come, it needs no others.
-        # Not kept while it works, so that after an error the next call starts afresh.
-        sweep, self._sweep = self._sweep or self._start_sweep(started), None
-        for _ in sweep:
-            self._sweep = sweep
+            self.due_at = started  # Restarts the delay, so the next step also waits for quiet.
+        # The iterator is put back only after a success, so an error starts a new round.
+        pruning, self._pruning = self._pruning or self._start_pruning(started), None
+        for _ in pruning:
+            self._pruning = pruning
             break
 
-    def _start_sweep(self, started: float) -> Iterator[None]:
-        by_age, self._grew = started >= self._age_sweep_at, False
+    def _start_pruning(self, started: float) -> Iterator[None]:
+        by_age, self._grew = started >= self._prune_by_age_at, False
         yield from prune(self._space, by_age)
         if by_age:
-            self._age_sweep_at = started + _BETWEEN_AGE_SWEEPS
-            forget_zone_rules()  # A daemon outlasts updates of tzdata.
+            self._prune_by_age_at = started + _PRUNE_BY_AGE_INTERVAL
+            forget_zone_rules()  # tzdata may have been updated since they were read.
         hold_spare_room(self._space.home)
-        self.due_at = self._age_sweep_at
+        self.due_at = self._prune_by_age_at
         if self._grew:
             self.history_grew()
 
     def _record_gaps(self) -> None:
-        """Scheduling needs no warning of these. They are kept to explain late and missed runs."""
+        """Store suspends, clock steps and outages. They only explain late and missed runs."""
         before, self._readings = self._readings, _read_clocks()
         wall, with_sleep, awake = (
             new - old for old, new in zip(before, self._readings, strict=True)

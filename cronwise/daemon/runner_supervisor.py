@@ -1,4 +1,4 @@
-"""Keeping one runner at the daemon's service."""
+"""Starting a runner, and replacing it when it has died or done many runs."""
 
 import os
 import time
@@ -11,12 +11,12 @@ from cronwise.runner.link import RunnerLink
 from cronwise.store.db.database import StoreUnavailable
 
 # A fresh runner starts a fresh journal, which is what bounds the journal's size.
-RUNS_A_RUNNER = 5000
-_BYTES_A_RUN = 1000  # Runs that pass on many values count for more.
+RUNS_PER_RUNNER = 5000
+_JOURNAL_BYTES_PER_RUN = 1000  # A run that outputs many values counts as several.
 _RELAUNCH_PAUSE = 0.5
 # After a failure, a runner gets no runs until it has lasted this long, or they would be claimed
 # and queued again without end.
-_TRIAL = 1.0
+_PROBATION = 1.0
 
 
 class RunnerSupervisor:
@@ -28,11 +28,11 @@ class RunnerSupervisor:
 
     @property
     def name(self) -> str | None:
-        """Of the runner that runs may be claimed for, if there is one."""
+        """The name of the runner that can take runs now, if there is one."""
         return self.link.name if self.link and not self._failure else None
 
     def reap(self) -> None:
-        """Old runners too, and as process 1 every orphan. Jobs are never our children."""
+        """Reap runners and, as process 1, every orphan. Running jobs are never our children."""
         with suppress(ChildProcessError):
             while (waited := os.waitpid(-1, os.WNOHANG))[0]:
                 if self.link and self.link.pid == waited[0]:
@@ -41,15 +41,17 @@ class RunnerSupervisor:
                         self._failure = f"its runner fails (exit {code}). Reinstall cronwise."
 
     def maintain(self, quiet: bool) -> bool:
-        """Replace a runner that has died, or is old. Says whether a new one can take runs."""
+        """Replace a runner that has died or is old. Returns whether a new one can take runs."""
         age = time.monotonic() - self._launched_at
         if self.link is not None:
-            if self._failure and age > _TRIAL:
+            if self._failure and age > _PROBATION:
                 self._failure = None
                 return True
             journal = self._collector.journals.get(self.link.name)
-            runs = max(self.link.runs_sent, journal.size // _BYTES_A_RUN if journal else 0)
-            if self.link.unsent or runs < RUNS_A_RUNNER * (1 if quiet else 4):
+            runs = max(
+                self.link.runs_sent, journal.size // _JOURNAL_BYTES_PER_RUN if journal else 0
+            )
+            if self.link.unsent or runs < RUNS_PER_RUNNER * (1 if quiet else 4):
                 return False
         if age < _RELAUNCH_PAUSE:
             return False
@@ -72,11 +74,12 @@ class RunnerSupervisor:
         if self._failure:
             raise StoreUnavailable(self._failure)
 
-    def dismiss(self) -> None:
+    def shut_down(self) -> None:
         """Wait a moment for an idle runner to exit, so that a clean stop leaves nothing behind."""
         link = self.link
         self.close()
-        deadline = time.monotonic() + (10.0 if os.getpid() == 1 else 1.0)  # For its last mail.
+        # The exit of process 1 would kill a runner that is still sending mail.
+        deadline = time.monotonic() + (10.0 if os.getpid() == 1 else 1.0)
         with suppress(ChildProcessError):
             while link and not os.waitpid(link.pid, os.WNOHANG)[0] and time.monotonic() < deadline:
                 pause(0.005)

@@ -22,19 +22,17 @@ from cronwise.store.db.database import DiskFull, StoreLocked, StoreUnavailable
 
 # Short, because the loop can do nothing else while it waits for the database.
 _BUSY_TIMEOUT = 1.0
-_BETWEEN_TRIES = 0.25
+_RETRY_INTERVAL = 0.25
 
 
-Serve = Callable[[Settings, int, EventLog], None]  # Also given the pipe of signals.
+Serve = Callable[[Settings, int, EventLog], None]  # The int is the pipe that signals arrive on.
 
 
 def main(serve: Serve) -> int:
     _fill_standard_descriptors()
     signals = signal_pipe([*STOP_SIGNALS, signal.SIGHUP, signal.SIGCHLD])
     settings = Settings(**json.loads(sys.argv[1]))
-    log = EventLog(
-        as_json=settings.log_format == "json", who="worker" if settings.queues else "daemon"
-    )
+    log = EventLog(settings.role, as_json=settings.log_format == "json")
     try:
         if folder := os.environ.get(HOME_VARIABLE):
             os.environ[HOME_VARIABLE] = Home.under(folder).data  # It may be relative.
@@ -42,7 +40,7 @@ def main(serve: Serve) -> int:
         try:
             serve(settings, signals, log)
         finally:
-            log.flush(patience=1.0)
+            log.flush(timeout=1.0)
     except (CronwiseError, OSError) as error:
         print(f"cronwise: {printable(str(error))}", file=sys.stderr)
         return error.exit_code if isinstance(error, CronwiseError) else 1
@@ -50,7 +48,7 @@ def main(serve: Serve) -> int:
 
 
 def open_when_possible(home: Home, signals: int, log: EventLog) -> Workspace | None:
-    """None if it is told to stop first. Exiting instead would need someone to start it again."""
+    """Wait for the database, since nobody may be there to restart us. A signal returns None."""
     while True:
         try:
             return Workspace.open(home, _BUSY_TIMEOUT)
@@ -59,15 +57,15 @@ def open_when_possible(home: Home, signals: int, log: EventLog) -> Workspace | N
                 raise
             if isinstance(error, DiskFull):
                 release_spare_room(home)
-            log.report_trouble(wall_clock(), error)
+            log.report_outage(wall_clock(), error)
             log.flush()
-        select.select([signals], [], [], _BETWEEN_TRIES)
+        select.select([signals], [], [], _RETRY_INTERVAL)
         if not STOP_SIGNALS.isdisjoint(fifo.read_available(signals)):
             return None
 
 
 def _fill_standard_descriptors() -> None:
-    """After `>&-`, the next file to be opened would get the log's lines."""
+    """If stdout was closed, the log would be written to the next file that is opened."""
     while (descriptor := os.open(os.devnull, os.O_RDWR)) <= 2:
         pass
     os.close(descriptor)

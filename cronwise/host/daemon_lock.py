@@ -1,4 +1,4 @@
-"""Whether a daemon is alive. Locks tell, since the kernel drops them however a process ends."""
+"""Locks that show whether a daemon is running. The kernel releases them however it exits."""
 
 import fcntl
 import json
@@ -33,7 +33,7 @@ class DaemonLock:
         self._info = os.open(home.daemon_info, os.O_RDWR | os.O_CREAT, 0o600)
 
     def announce(self, info: dict[str, Any]) -> None:
-        with suppress(OSError):  # Written in place, so that even a full disk usually takes it.
+        with suppress(OSError):  # Overwriting in place usually works even on a full disk.
             os.pwrite(self._info, json.dumps(info).encode().ljust(_INFO_SIZE), 0)
         fcntl.flock(self._info, fcntl.LOCK_EX)
 
@@ -47,7 +47,7 @@ class DaemonLock:
 
 
 def daemon_info(home: Home) -> dict[str, Any] | None:
-    """What the daemon says of itself, or None if none is scheduling."""
+    """The information that the daemon has published, or None if no daemon is scheduling."""
     try:
         with open(home.daemon_info, "rb") as file:
             if not is_locked(file.fileno()):

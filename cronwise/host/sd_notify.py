@@ -12,7 +12,7 @@ class SdNotifier:
         for_us = os.environ.get("WATCHDOG_PID", str(os.getpid())) == str(os.getpid())
         watched = self._address and timeout.isdecimal() and int(timeout) > 0 and for_us
         self._interval = int(timeout) / 1e6 / 3 if watched else float("inf")
-        self.feed_at = time.monotonic() + self._interval
+        self.ping_at = time.monotonic() + self._interval
 
     def tell(self, message: str) -> None:
         if not self._address:
@@ -23,7 +23,7 @@ class SdNotifier:
         with suppress(OSError), socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as channel:
             channel.sendto(message.encode(), socket.MSG_DONTWAIT, address)
 
-    def feed_watchdog(self) -> None:
-        if time.monotonic() >= self.feed_at:
-            self.feed_at = time.monotonic() + self._interval
+    def ping_watchdog(self) -> None:
+        if time.monotonic() >= self.ping_at:
+            self.ping_at = time.monotonic() + self._interval
             self.tell("WATCHDOG=1")

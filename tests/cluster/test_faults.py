@@ -127,7 +127,7 @@ def test_a_run_that_no_worker_fetches_goes_back_to_our_own_queue(cluster):
 @contextmanager
 def lock_held(cluster):
     with closing(Postgres(cluster.env["CRONWISE_DATABASE"], 20)) as other:
-        other.let_go_after(0)
+        other.limit_idle_transactions(0)
         with other.transaction():
             yield other
 

@@ -203,7 +203,7 @@ def test_results_survive_the_change_to_a_fresh_runner(cronwise):
     script = """if True:
         import sys
         from cronwise.daemon import __main__, runner_supervisor
-        runner_supervisor.RUNS_A_RUNNER = 2
+        runner_supervisor.RUNS_PER_RUNNER = 2
         sys.argv[1:] = ['{"workers": null, "drain": 30000, "log_format": "text"}']
         sys.exit(__main__.main(__main__.serve))
     """

@@ -40,7 +40,7 @@ def test_commands_and_results_wake_the_daemon(cronwise):
     script = """if True:
         import sys
         from cronwise.daemon import __main__, loop, maintenance
-        loop._LONGEST_WAIT = maintenance._BETWEEN_SWEEPS = 3600
+        loop._LONGEST_WAIT = maintenance._PRUNE_INTERVAL = 3600
         sys.argv[1:] = ['{"workers": null, "drain": 0, "log_format": "text"}']
         sys.exit(__main__.main(__main__.serve))
     """

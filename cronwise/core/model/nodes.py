@@ -6,10 +6,10 @@ from cronwise.core.time.durations import SECOND
 
 DAEMON, WORKER = "daemon", "worker"
 DEFAULT_QUEUE = "default"
-ENQUEUED = "+"  # In place of a runner's name, until a worker has taken the run or task.
+ENQUEUED = "+"  # Stored as the runner's name until a worker has fetched the run or task.
 
 
-def between_heartbeats(lease: int) -> int:
+def heartbeat_interval(lease: int) -> int:
     return min(2 * SECOND, lease // 4)
 
 
@@ -36,21 +36,21 @@ class Node(NamedTuple):
         return f"{self.role} {self.host}:{self.pid}"
 
     @property
-    def patience(self) -> int:
-        """After so long a silence, its runs have certainly been stopped."""
+    def lost_after(self) -> int:
+        """After this long without a heartbeat, its runs have certainly been stopped."""
         return self.lease + max(self.lease // 3, 2 * SECOND)
 
     def state(self, now: int) -> str:
-        if now - self.heartbeat_at > 3 * between_heartbeats(self.lease):
+        if now - self.heartbeat_at > 3 * heartbeat_interval(self.lease):
             return "silent"
         return "draining" if self.is_draining else "up"
 
 
 class Seats:
-    """Which queues a run could start in now. A worker's free places serve all of its queues."""
+    """The workers' spare capacity, by queue. A worker's capacity is shared by all its queues."""
 
     def __init__(self, workers: list[Node], enqueued: dict[str, int]) -> None:
-        # Those with one queue are filled first, to keep the others free for what only they serve.
+        # Workers with fewer queues are filled first, to keep the others free for their own queues.
         self._workers = sorted(workers, key=lambda node: len(node.queues))
         self._free = {node.key: max(0, node.workers - node.running) for node in workers}
         for queue, runs in enqueued.items():

@@ -29,24 +29,24 @@ from cronwise.store.postgres.migrating import LOCKS, STEPS, WRITING, migrate
 
 CHANGES = "cronwise"  # The channel on which each commit that wrote is announced.
 
-# So that a network which drops packets ends in an error. The URL may say otherwise.
-_PATIENCE = {"connect_timeout": 5, "keepalives_idle": 5, "tcp_user_timeout": 15_000}
+# These turn a network that drops packets into an error. The URL can override them.
+_NETWORK_TIMEOUTS = {"connect_timeout": 5, "keepalives_idle": 5, "tcp_user_timeout": 15_000}
 _SETTINGS = (
     "SET search_path = cronwise; SET jit = off;"
     "SET default_transaction_isolation = 'read committed';"
     # Every query was written for an index, and tables grow faster than their statistics.
     "SET enable_seqscan = off; SET enable_bitmapscan = off"
 )
-_BETWEEN_TRIES = 0.5
-# libpq gives no code for these, which waiting would not mend.
+_RETRY_INTERVAL = 0.5
+# Retrying cannot fix these errors. They are matched by text because libpq gives them no code.
 _WRONG_LOGIN = re.compile("authentication failed|no password|does not exist|pg_hba")
-_LET_GO = "SET idle_in_transaction_session_timeout = '{}s'"
+_IDLE_TIMEOUT = "SET idle_in_transaction_session_timeout = '{}s'"
 _STATE = "SELECT version, commits, floor(extract(epoch FROM clock_timestamp()) * 1000)::bigint"
 _STATE += " FROM control"
 
 
 def _read_url(url: str) -> dict[str, Any]:
-    """libpq's messages quote what it reads, so it must find the password where we do."""
+    """Refuse a URL if libpq finds its password elsewhere than we do, as errors would show it."""
     with suppress(psycopg.Error, UnicodeError):
         whole, shown = map(psycopg.conninfo.conninfo_to_dict, (url, without_password(url)))
         if {key: value for key, value in whole.items() if "password" not in key} == shown:
@@ -60,14 +60,14 @@ def _read_url(url: str) -> dict[str, Any]:
 class Postgres(Database):
     def __init__(self, url: str, busy_timeout: float) -> None:
         self._url, self._busy_timeout, self.shown = url, busy_timeout, without_password(url)
-        self._session = [_LET_GO.format(10)]  # What each new connection is told.
-        self._is_in_transaction = self._has_news = False
+        self._session = [_IDLE_TIMEOUT.format(10)]  # Run on each new connection.
+        self._is_in_transaction = self._was_notified = False
         self._commits = self._own_commits = self._writes = self._rollbacks = 0
         self._appended: dict[tuple[str, str], list[tuple[object, ...]]] = {}
         self._planned_for = 0
         self.patience = 0.0  # Seconds that it keeps trying to reconnect, between transactions.
-        self.connections = 0  # How many it has made.
-        self._options = _PATIENCE | _read_url(url)
+        self.connections = 0  # The number of connections made so far.
+        self._options = _NETWORK_TIMEOUTS | _read_url(url)
         self._connect()
 
     def _connect(self) -> None:
@@ -85,14 +85,14 @@ class Postgres(Database):
         # Of one type whatever their size, so that a statement is prepared only once.
         connection.adapters.register_dumper(int, Int8Dumper)
         connection.adapters.register_dumper(str, StrDumper)
-        connection.add_notify_handler(self._heard)
+        connection.add_notify_handler(self._on_notification)
         self._connection, self._cursor = connection, connection.cursor()
         try:
             self._prepare()
         except BaseException as error:
             connection.close()
             raise self._explain(error) if isinstance(error, psycopg.Error) else error from None
-        self.connections, self._has_news = self.connections + 1, True
+        self.connections, self._was_notified = self.connections + 1, True
 
     def _prepare(self) -> None:
         cursor = self._cursor
@@ -110,7 +110,7 @@ class Postgres(Database):
         while result.nextset():
             pass
         version, self._commits, now = result.fetchall()[0]
-        # It read its clock between our two readings. The skew stays, unless that rules it out.
+        # The server read its clock between our two readings. Keep the skew if it fits those bounds.
         self.skew = min(max(self.skew, now - wall_clock()), now - asked_at)
         if version > len(STEPS):
             raise StoreRefused(
@@ -120,16 +120,16 @@ class Postgres(Database):
             )
 
     def send(self, sql: str, values: list[object] | None = None) -> psycopg.Cursor[Any]:
-        """In PostgreSQL's own SQL. Read its result before sending the next."""
+        """Run SQL without translating it. Read the result before sending another statement."""
         give_up_at = time.monotonic() + self.patience
         while True:
             try:
                 return self._send_once(sql, values)
             except StoreUnavailable:
-                may_pass = self._connection.closed and not self._is_in_transaction
-                if not may_pass or time.monotonic() >= give_up_at:
+                can_retry = self._connection.closed and not self._is_in_transaction
+                if not can_retry or time.monotonic() >= give_up_at:
                     raise
-            pause(_BETWEEN_TRIES)
+            pause(_RETRY_INTERVAL)
 
     def _send_once(self, sql: str, values: list[object] | None) -> psycopg.Cursor[Any]:
         if self._connection.closed and not self._is_in_transaction:
@@ -142,7 +142,7 @@ class Postgres(Database):
             raise self._explain(error) from None
 
     def append(self, table: str, columns: str, *values: object) -> None:
-        """Each round trip with the lock in hand holds up every node."""
+        """Rows are sent in batches, because each round trip under the lock delays every node."""
         self._appended.setdefault((table, columns), []).append(values)
         self._writes += 1
         if not self._is_in_transaction:
@@ -156,7 +156,7 @@ class Postgres(Database):
             self.send(f"INSERT INTO {table} ({columns}) SELECT {columns} FROM {source}", [records])
 
     def count_as_written(self) -> None:
-        """For a change that `send` has made, so that its commit is announced."""
+        """Call after changing data with `send`, so that the commit notifies the other nodes."""
         self._writes += 1
 
     @contextmanager
@@ -211,9 +211,9 @@ class Postgres(Database):
     def stream(self, sql: str, parameters: Parameters = ()) -> Iterator[Any]:
         return iter(self.rows(sql, parameters))
 
-    def let_go_after(self, seconds: int) -> None:
-        """A node that freezes, or is cut off, with the lock in hand must not stop the others."""
-        self._keep_telling(_LET_GO.format(seconds))
+    def limit_idle_transactions(self, seconds: int) -> None:
+        """A node that freezes or is cut off while it holds the lock must not stop the others."""
+        self._add_to_session(_IDLE_TIMEOUT.format(seconds))
 
     def replan_if_grown(self) -> None:
         """A plan that was made for small tables can be a thousand times too slow for large ones."""
@@ -224,33 +224,33 @@ class Postgres(Database):
 
     def listen(self, channels: list[str]) -> None:
         for channel in channels:
-            self._keep_telling(f'LISTEN "{channel}"')
+            self._add_to_session(f'LISTEN "{channel}"')
 
-    def _keep_telling(self, statement: str) -> None:
+    def _add_to_session(self, statement: str) -> None:
         self.send(statement)
         self._session += [statement] * (statement not in self._session)
 
-    def _heard(self, notice: psycopg.Notify) -> None:
-        self._has_news |= notice.pid != self._connection.pgconn.backend_pid
+    def _on_notification(self, notice: psycopg.Notify) -> None:
+        self._was_notified |= notice.pid != self._connection.pgconn.backend_pid
 
     def fileno(self) -> int | None:
-        """It gets readable when there may be news."""
+        """The descriptor becomes readable when a notification may have arrived."""
         return None if self._connection.closed else self._connection.fileno()
 
-    def has_news(self) -> bool:
-        """Whether another connection has notified a channel since `forget_news`. It never waits."""
+    def has_notifications(self) -> bool:
+        """Whether another connection has sent one since they were cleared. It never waits."""
         link = self._connection.pgconn
         try:
             link.consume_input()
             while notice := link.notifies():
-                self._has_news |= notice.be_pid != link.backend_pid
+                self._was_notified |= notice.be_pid != link.backend_pid
         except psycopg.Error:
             self._connection.close()
             return True
-        return self._has_news
+        return self._was_notified
 
-    def forget_news(self) -> None:
-        self._has_news = False
+    def clear_notifications(self) -> None:
+        self._was_notified = False
 
     def last_ids(self) -> dict[str, int]:
         return dict(
@@ -275,7 +275,7 @@ class Postgres(Database):
 
     def copy_to(self, path: str) -> None:
         with closing(Sqlite(path, 0)) as copy, closing(Postgres(self._url, 0)) as source:
-            source.let_go_after(0)
+            source.limit_idle_transactions(0)
             source.send("BEGIN ISOLATION LEVEL REPEATABLE READ")
             source._is_in_transaction = True
             with copy.transaction():
@@ -292,7 +292,7 @@ class Postgres(Database):
             yield from rows
 
     def check_integrity(self, largest: int) -> None:
-        """That is the server's business."""
+        """The server checks its own files."""
 
     def close(self) -> None:
         with suppress(psycopg.Error):

@@ -1,20 +1,20 @@
-"""Runs' output, in chunks, where every host can read it."""
+"""The output of runs, stored in chunks in the database so that every host can read it."""
 
 from collections.abc import Iterator
 
 from cronwise.store.postgres.connection import Postgres
 
-_AT_ONCE = 8
+_CHUNKS_PER_QUERY = 8
 
 
 class Logs:
-    """Writing them needs no transaction, so a flood holds up no other node."""
+    """Writing a log does not take the write lock, so heavy output delays no other node."""
 
     def __init__(self, db: Postgres) -> None:
         self._db = db
 
     def add(self, run_id: int, runner: str | None, start: int, data: bytes) -> None:
-        """With `runner`, only while the run is still that runner's."""
+        """If `runner` is given, the chunk is stored only while that runner has the run."""
         self._db.send(
             "INSERT INTO logs SELECT id, $2, $3 FROM runs WHERE id = $1"
             " AND ($4 = '' OR (runner = $4 AND status = 'running')) ON CONFLICT DO NOTHING",
@@ -28,7 +28,7 @@ class Logs:
         )
 
     def extent(self, run_id: int) -> tuple[int, int]:
-        """Where it ends in the output, and how much of that is kept."""
+        """The size of the run's whole output, and the size of the part that is stored."""
         ((end, size),) = self._db.rows(
             "SELECT max(start + length(data)), sum(length(data)) FROM logs WHERE run_id = ?",
             [run_id],
@@ -36,13 +36,13 @@ class Logs:
         return end or 0, size or 0
 
     def chunks_from(self, run_id: int, position: int) -> Iterator[tuple[int, bytes]]:
-        """`position` is where a chunk ended."""
+        """`position` must be 0 or the end of a chunk."""
         query = (
             "SELECT start, data FROM logs WHERE run_id = ? AND start >= ? ORDER BY start LIMIT ?"
         )
         while True:
-            yield from (rows := self._db.rows(query, [run_id, position, _AT_ONCE]))
-            if len(rows) < _AT_ONCE:
+            yield from (rows := self._db.rows(query, [run_id, position, _CHUNKS_PER_QUERY]))
+            if len(rows) < _CHUNKS_PER_QUERY:
                 return
             position = rows[-1][0] + 1
 

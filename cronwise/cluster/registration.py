@@ -1,0 +1,121 @@
+"""A node's row in the cluster: registering, sending heartbeats, and renewing its runs' lease."""
+
+import os
+import time
+
+import cronwise
+from cronwise.core.model.nodes import DAEMON, WORKER, Node, heartbeat_interval
+from cronwise.core.text import counted, listed
+from cronwise.daemon.process import Process
+from cronwise.runner.link import tell_runner
+from cronwise.runner.orders import Renew, since_boot
+
+
+def describe_capacity(node: Node) -> str:
+    return f"up to {counted(node.workers, 'run')} at once for {listed(node.queues)}"
+
+
+class Registration:
+    def __init__(self, process: Process) -> None:
+        space, role = process.space, process.settings.role.name
+        assert space.store.cluster
+        self._space, self._collector, self._runner = space, process.collector, process.runner
+        self.cluster = space.store.cluster
+        self.node = Node(
+            key=space.home.node,
+            role=role,
+            host=os.uname().nodename,
+            pid=os.getpid(),
+            version=cronwise.__version__,
+            started_at=space.clock(),
+            lease=space.config.lease,
+            queues=process.settings.queues or [],
+            workers=space.config.workers if role == WORKER else 0,
+            is_draining=False,
+        )
+        self.engine_id = 0  # Its id as one of Procrastinate's workers.
+        self.lease_ends_at = 0.0  # By `since_boot`.
+        self._heartbeat_due_at = 0.0
+        self._stored: Node | None = None
+        self._connections = self.cluster.connection.connections
+
+    def renew_if_due(self) -> bool:
+        """Store any change to `node`. Returns whether it also sent a heartbeat."""
+        is_due = time.monotonic() >= self._heartbeat_due_at
+        if is_due:
+            self._send_heartbeat()
+        if self._stored != self.node:  # This waits for the write lock, so the heartbeat goes first.
+            self._register()
+        return is_due
+
+    def _send_heartbeat(self) -> None:
+        # Counted from before the heartbeat, so it expires before a daemon can declare us lost.
+        lease_ends_at = since_boot() + self.node.lease / 1000
+        self.cluster.connection.look_for_commits()  # This raises if the schema has become newer.
+        self.cluster.connection.replan_if_grown()
+        if not self.cluster.nodes.send_heartbeat(self.engine_id):
+            self._register()
+        self.lease_ends_at = lease_ends_at
+        self._heartbeat_due_at = time.monotonic() + heartbeat_interval(self.node.lease) / 1000
+        for runner in self._collector.journals:
+            tell_runner(self._space.home, runner, Renew(lease_ends_at))
+
+    def _register(self) -> None:
+        node = self.node
+        with self._space.store.transaction():
+            kind = "daemon.started" if self._is_only_daemon() else "node.joined"
+            engine_id = self.cluster.nodes.register(node)
+            if engine_id != self.engine_id:
+                self._add_event(kind, f", {describe_capacity(node)}" if node.queues else "")
+        self.engine_id, self._stored = engine_id, node
+
+    def is_registered(self) -> bool:
+        """Call in the transaction that takes work.
+
+        Runs claimed by an unregistered worker would never be rescued.
+        """
+        if not (is_registered := self.cluster.nodes.is_registered(self.engine_id)):
+            self._heartbeat_due_at = 0
+        return is_registered
+
+    def leave(self) -> None:
+        """A node with unfinished runs stays registered, so its next start or a daemon ends them."""
+        with self._space.store.transaction():
+            self._collector.discover()
+            if not (self._collector.claims or self._collector.tasks):
+                self.cluster.nodes.remove(self.node.key)
+            self._add_event("daemon.stopped" if self._is_only_daemon() else "node.left")
+
+    def _is_only_daemon(self) -> bool:
+        """`why` assumes that nothing was scheduled from `daemon.stopped` to `daemon.started`."""
+        if self.node.role != DAEMON:
+            return False
+        nodes, now = self.cluster.nodes, self._space.clock()
+        others = [node for node in nodes.all() if node.role == DAEMON and node.key != self.node.key]
+        # Just after a restart of the database, live daemons have not yet sent a heartbeat.
+        just_restarted = nodes.server_uptime() < self.node.lease
+        return not any(just_restarted or node.state(now) == "up" for node in others)
+
+    def _add_event(self, kind: str, detail: str = "") -> None:
+        self._space.store.events.add(self._space.clock(), kind, reason=self.node.name + detail)
+
+    def recover_if_reconnected(self) -> bool:
+        """Retire the runner if the connection was replaced since the last call, and say if it was.
+
+        A commit may have succeeded without our knowing, so its orders were never sent. Once the
+        runner accepts no more orders, its journal proves that those runs never started.
+        """
+        known, self._connections = self._connections, self.cluster.connection.connections
+        if known != self._connections:
+            self._runner.close()
+            self._collector.discover()
+        return known != self._connections
+
+    def descriptors(self) -> list[int]:
+        descriptor = self.cluster.connection.fileno()
+        return [] if descriptor is None else [descriptor]
+
+    def time_to_wait(self) -> float:
+        if self.cluster.connection.has_notifications():
+            return 0
+        return self._heartbeat_due_at - time.monotonic()

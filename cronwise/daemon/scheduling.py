@@ -1,0 +1,147 @@
+"""A daemon's work in the event loop: step the scheduler, then do the work that no job waits for."""
+
+import os
+import time
+
+from cronwise.core.errors import BadInput
+from cronwise.core.text import printable
+from cronwise.daemon.echo import Echo
+from cronwise.daemon.event_log import STDOUT
+from cronwise.daemon.maintenance import Maintenance
+from cronwise.daemon.process import Process
+from cronwise.daemon.task_sender import TaskSender
+from cronwise.engine.scheduler import Scheduler
+from cronwise.host.config import load_config
+
+# Seconds.
+_POLL_INTERVAL = 0.1
+_OTHER_RUNNERS_POLL_INTERVAL = 1.0
+_QUIET_PERIOD = 0.03  # The daemon is quiet when no job starts within this time, before or after.
+
+
+class Scheduling:
+    def __init__(self, process: Process, maintenance: Maintenance) -> None:
+        self._process, self._maintenance = process, maintenance
+        self._space, self._log, self._runner = process.space, process.log, process.runner
+        self._scheduler = Scheduler(process.space, process.collector)
+        self._task_sender = TaskSender(process.space, process.runner, process.collector)
+        self._echo = Echo(process.space, process.log) if process.settings.echo else None
+        self._had_terminal = os.isatty(STDOUT)
+        self._must_load = process.settings.load is not None
+        self._background_is_pending, self._background_at = False, 0.0
+        self._quiet_at = 0.0
+
+    def start(self) -> None:
+        if self._must_load:
+            self._load_jobs(starting=True)
+        self._scheduler.load()
+
+    def run_pass(self, check_queue: bool) -> None:
+        scheduler, runner = self._scheduler, self._runner
+        if check_queue:
+            scheduler.look_at_queue()
+        if self._must_load:
+            self._load_jobs(starting=False)
+        runner.reap()
+        if runner.link is None:
+            self._maintain_runner()
+        orders = scheduler.step(runner.name)
+        if runner.link is not None:
+            runner.link.send(orders)
+        if scheduler.has_started_any:
+            self._quiet_at = time.monotonic() + _QUIET_PERIOD
+        scheduler.after_step()
+        if self._echo:
+            self._echo.copy(scheduler.collector.claims)
+        if scheduler.has_started_any and not self._background_is_pending:
+            self._background_at = time.monotonic() + _QUIET_PERIOD  # New jobs get the CPU first.
+        self._background_is_pending = True
+        if self._echo or self._has_spare_time() or time.monotonic() >= self._background_at:
+            self._do_background_work()
+        runner.check()
+        self._maintenance.note_recovery(self._log.outage, self._log.outage_since)
+
+    def _do_background_work(self) -> None:
+        """A busy daemon lets this work accumulate, because one batch costs far less."""
+        self._maintain_runner()
+        self._task_sender.send_due(has_spare_time=self._has_spare_time())
+        if self._log.show_new_events(self._space.store):
+            self._maintenance.history_grew()
+        self._maintenance.run(self._is_quiet())
+        self._background_is_pending = self._log.behind
+        self._background_at = time.monotonic() + (0 if self._log.behind else _QUIET_PERIOD)
+
+    def _load_jobs(self, starting: bool) -> None:
+        # Imported here, so that a daemon without `--load` does not load the parsers.
+        from cronwise.daemon.jobs_file import load_jobs
+
+        load_jobs(self._space, self._process.settings, self._log, starting)
+        self._must_load = False
+        self._scheduler.forget_due_times()
+
+    def _maintain_runner(self) -> None:
+        if not self._scheduler.draining and self._runner.maintain(self._is_quiet()):
+            self._scheduler.look_at_queue()
+
+    def _has_spare_time(self) -> bool:
+        return self._scheduler.draining or self._is_quiet()
+
+    def _is_quiet(self) -> bool:
+        return time.monotonic() > self._quiet_at and self._until_due() > _QUIET_PERIOD
+
+    def _until_due(self) -> float:
+        due = self._scheduler.next_due
+        return float("inf") if due is None else (due - self._space.store.skew) / 1000 - time.time()
+
+    def time_to_wait(self) -> float:
+        if self._scheduler.has_more:
+            return 0
+        clock, limits = time.monotonic(), list[float]()
+        link, journals = self._runner.link, self._scheduler.collector.journals
+        if link is None or not all(journal.alive for journal in journals.values()):
+            limits.append(_POLL_INTERVAL)
+        elif journals.keys() - {link.name}:
+            limits.append(_OTHER_RUNNERS_POLL_INTERVAL)  # No signal arrives when those die.
+        if self._echo and self._echo.following:
+            limits.append(0 if self._echo.behind else _POLL_INTERVAL)
+        if self._background_is_pending:
+            limits.append(self._background_at - clock)
+        limits.append(
+            max(self._maintenance.due_at - clock, 0 if self._is_quiet() else _QUIET_PERIOD)
+        )
+        limits.append(max(self._task_sender.time_to_wait(), self._background_at - clock))
+        # The kernel may oversleep by a share of the wait, so approach the due time in steps.
+        until_due = self._until_due()
+        limits.append(until_due * 0.98 if until_due > 0.02 else until_due)
+        return min(limits)
+
+    def handle_hup(self) -> bool:
+        """The daemon stops if its terminal was closed. Otherwise it reloads its files."""
+        if self._had_terminal and not os.isatty(STDOUT):
+            return True
+        self._reload()
+        return False
+
+    def _reload(self) -> None:
+        now, self._must_load = self._space.clock(), self._process.settings.load is not None
+        try:
+            self._space.config = load_config(self._space.home.config)
+        except BadInput as error:
+            self._log.say(now, "daemon.kept_its_settings", str(error))
+            return
+        self._process.apply_flags()
+        self._process.publish_info()
+        self._scheduler.look_at_queue()
+        self._maintenance.history_grew()
+        self._log.say(now, "daemon.reloaded", printable(self._space.home.config))
+
+    def begin_drain(self) -> None:
+        self._scheduler.draining = True
+
+    def finish_output(self) -> None:
+        while self._echo and self._echo.behind and not self._scheduler.collector.claims:
+            self._echo.copy([])
+            self._log.flush(timeout=1.0)
+
+    def clean_up(self) -> None:
+        pass
