@@ -3,9 +3,7 @@
 Call these in a transaction.
 """
 
-import json
 import os
-import sys
 from zlib import crc32
 
 from cronwise.core.jobs.job import Job, State
@@ -20,12 +18,13 @@ from cronwise.core.model.alerts import (
     Target,
     send_at,
 )
+from cronwise.core.model.task import OrderId, TaskFailure, TaskKind
 from cronwise.core.options.failure_kinds import NOBODY
 from cronwise.core.text import to_bytes
 from cronwise.core.time.durations import MINUTE, SECOND
 from cronwise.core.time.instants import parse_instant
 from cronwise.core.urls import masked_url
-from cronwise.engine.orders import task_order
+from cronwise.engine.orders import module_task_order, shell_task_order
 from cronwise.engine.workspace import Workspace
 from cronwise.host.accounts import own_home
 from cronwise.host.config import Config
@@ -33,10 +32,11 @@ from cronwise.runner.orders import RUN_KEY_VARIABLE, Start
 from cronwise.store.outbox import Delivery
 
 _AT_ONCE = 8
-_PATIENCE = MINUTE
+_TIMEOUT = MINUTE
 _LONGEST_PAUSE = 5 * MINUTE
 # A day for a URL, and an hour for a hook, which may do harm each time. Routine news is soon stale.
 _TRIES = {"notify": 300, "on_failure": 20, "on_success": 6, "on_remind": 6, "ping": 6}
+_URL_CHANNELS = ("notify", "ping")
 _ROUTINE_CHANNELS = ("ping", "on_success")
 
 
@@ -78,8 +78,8 @@ def _fingerprint(address: str) -> int:
 def _fold_in(space: Workspace, target: Target, alert: Alert, is_change: bool, now: int) -> None:
     outbox, window = space.store.outbox, space.config.fold_alerts
     window = 0 if target.channel in _ROUTINE_CHANNELS else window
-    letters = outbox.to(target)
-    like = [each for each in letters if _family(each.alert.kind) == _family(alert.kind)]
+    deliveries = outbox.to(target)
+    like = [each for each in deliveries if _family(each.alert.kind) == _family(alert.kind)]
     unsent = [each for each in like if each.state == "pending"]
     sent = [each.due_at for each in like if each.state != "pending"]
     due_at = send_at(sent, is_change, window, now)
@@ -88,7 +88,7 @@ def _fold_in(space: Workspace, target: Target, alert: Alert, is_change: bool, no
     tries = min(max([0, *(each.tries for each in unsent)]), _TRIES[target.channel] // 2)
     if unsent:
         due_at = unsent[0].due_at if tries else min(due_at, unsent[0].due_at)
-    stale = [each for each in letters if _is_stale(each, alert, window, now)]
+    stale = [each for each in deliveries if _is_stale(each, alert, window, now)]
     outbox.delete(unsent + stale)
     repeats = alert.repeats + sum(each.alert.repeats for each in unsent)
     outbox.add(target, alert._replace(repeats=repeats), due_at, held, tries)
@@ -98,13 +98,13 @@ def _family(kind: str) -> str:
     return Kind.FAILED if kind in RUN_FAILURES else kind
 
 
-def _is_stale(letter: Delivery, news: Alert, window: int, now: int) -> bool:
+def _is_stale(delivery: Delivery, news: Alert, window: int, now: int) -> bool:
     """No longer true, unless a failure that is still owed. Or sent too long ago to matter."""
-    if letter.state != "pending":
-        return letter.state == "sent" and letter.due_at <= now - window
-    if letter.alert.kind == Kind.RECOVERED:
-        return news.kind in TROUBLES and bool(letter.tries or letter.held)
-    return news.kind == Kind.RECOVERED and letter.alert.kind in TROUBLES and letter.held
+    if delivery.state != "pending":
+        return delivery.state == "sent" and delivery.due_at <= now - window
+    if delivery.alert.kind == Kind.RECOVERED:
+        return news.kind in TROUBLES and bool(delivery.tries or delivery.held)
+    return news.kind == Kind.RECOVERED and delivery.alert.kind in TROUBLES and delivery.held
 
 
 def withdraw_repeats(space: Workspace, job: Job, news: Alert, now: int) -> None:
@@ -114,22 +114,22 @@ def withdraw_repeats(space: Workspace, job: Job, news: Alert, now: int) -> None:
     outbox.delete([each for each in held if _is_stale(each, news, 0, now)])
 
 
-def has_room(space: Workspace) -> int:
-    return _AT_ONCE - sum(task.alert_id is not None for task in space.store.tasks.all())
+def free_senders(space: Workspace) -> int:
+    return _AT_ONCE - space.store.tasks.count(TaskKind.DELIVERY)
 
 
 def send_due(space: Workspace, runner: str, now: int, job_id: int | None = None) -> list[Start]:
-    store, room = space.store, has_room(space)
+    store, free = space.store, free_senders(space)
     orders: list[Start] = []
-    while len(orders) < room and (letter := store.outbox.take_next(now, job_id)):
-        job = store.jobs.get(letter.target.job_id)
-        if letter.alert.kind == Kind.REMINDER and not _still_comes(job, letter.alert, now):
-            store.outbox.delete([letter])
-        elif address := _address(space, job, letter):
-            number = store.tasks.add(runner, alert_id=letter.id)
-            orders.append(_order(space, number, job, letter, address))
+    while len(orders) < free and (delivery := store.outbox.take_next(now, job_id)):
+        job = store.jobs.get(delivery.target.job_id)
+        if delivery.alert.kind == Kind.REMINDER and not _still_comes(job, delivery.alert, now):
+            store.outbox.delete([delivery])
+        elif address := _address(space, job, delivery):
+            task_id = store.tasks.add(runner, TaskKind.DELIVERY, delivery.id)
+            orders.append(_order(space, task_id, job, delivery, address))
         else:
-            _drop(space, job, letter, "its target was removed", now)
+            _drop(space, job, delivery, "its target was removed", now)
     return orders
 
 
@@ -143,65 +143,68 @@ def _still_comes(job: Job | None, reminder: Alert, now: int) -> bool:
     return job.state != State.CANCELLED and not is_paused and job.timetable().unavoided().has(slot)
 
 
-def _address(space: Workspace, job: Job | None, letter: Delivery) -> str | None:
-    """If it has gone, the job's last one: so mending a wrong URL lets what waits through."""
-    found = targets(space.config, job, letter.target.channel)
-    same = [each for each in found if _fingerprint(each) == letter.target.fingerprint]
+def _address(space: Workspace, job: Job | None, delivery: Delivery) -> str | None:
+    """If the address has gone, the job's last one is used, so fixing a URL releases what waits."""
+    found = targets(space.config, job, delivery.target.channel)
+    same = [each for each in found if _fingerprint(each) == delivery.target.fingerprint]
     return next(reversed(same or found), None)
 
 
-def _order(space: Workspace, number: int, job: Job | None, letter: Delivery, address: str) -> Start:
-    channel, alert = letter.target.channel, letter.alert
-    facts = {RUN_KEY_VARIABLE: f"{space.store.instance}-alert-{letter.id}"}
-    if channel in ("notify", "ping"):
-        order = task_order(space, number, JobSpec(), "", facts, _PATIENCE)
-        # As input, since arguments would show the URL to everyone in `ps`.
-        message = json.dumps([channel, address, alert])
-        return order._replace(argv=[sys.executable, "-m", "cronwise.alerts"], stdin=message)
+def _order(
+    space: Workspace, task_id: OrderId, job: Job | None, delivery: Delivery, address: str
+) -> Start:
+    channel, alert, key = delivery.target.channel, delivery.alert, f"alert-{delivery.id}"
+    if channel in _URL_CHANNELS:
+        message = [channel, address, alert]
+        return module_task_order(space, task_id, "cronwise.alerts", message, key, _TIMEOUT)
     spec = job.spec if job and _own(job, channel) else JobSpec(cwd=own_home())
+    facts = {RUN_KEY_VARIABLE: f"{space.store.instance}-{key}"}
     facts |= alert.variables(os.uname().nodename)
-    return task_order(space, number, spec, address, facts, _PATIENCE)
+    return shell_task_order(space, task_id, spec, address, facts, _TIMEOUT)
 
 
-def delivery_tried(space: Workspace, letter_id: int, trouble: str | None, now: int) -> None:
+def delivery_tried(
+    space: Workspace, delivery_id: int, failure: TaskFailure | None, now: int
+) -> None:
     store = space.store
-    letter = store.outbox.get(letter_id)
-    job = store.jobs.get(letter.target.job_id) if letter else None
-    if letter is None or job is None:
+    delivery = store.outbox.get(delivery_id)
+    job = store.jobs.get(delivery.target.job_id) if delivery else None
+    if delivery is None or job is None:
         return
-    channel = letter.target.channel
-    if trouble is None:
-        store.outbox.mark_sent(letter, now)
+    channel = delivery.target.channel
+    if failure is None:
+        store.outbox.mark_sent(delivery, now)
         if channel not in _ROUTINE_CHANNELS:
-            _announce(space, job, letter, "alert.sent", None, now)
+            _announce(space, job, delivery, "alert.sent", None, now)
         return
-    trouble = trouble if channel.startswith("on_") else trouble.removeprefix("exit 1, ")
-    if letter.tries + 1 >= _TRIES[channel]:
-        _drop(space, job, letter, trouble, now)
+    # Our own sender's last line says it all. A hook's exit status matters too.
+    trouble = (channel in _URL_CHANNELS and failure.last_line) or str(failure)
+    if delivery.tries + 1 >= _TRIES[channel]:
+        _drop(space, job, delivery, trouble, now)
         return
-    pause = min(SECOND * 2 ** min(letter.tries, 10), _LONGEST_PAUSE)
-    store.outbox.try_again(letter, now + pause, trouble)
-    if not letter.tries:
-        _announce(space, job, letter, "alert.delayed", trouble, now)
+    pause = min(SECOND * 2 ** min(delivery.tries, 10), _LONGEST_PAUSE)
+    store.outbox.try_again(delivery, now + pause, trouble)
+    if not delivery.tries:
+        _announce(space, job, delivery, "alert.delayed", trouble, now)
 
 
-def _drop(space: Workspace, job: Job | None, letter: Delivery, reason: str, now: int) -> None:
-    space.store.outbox.delete([letter])
+def _drop(space: Workspace, job: Job | None, delivery: Delivery, reason: str, now: int) -> None:
+    space.store.outbox.delete([delivery])
     if job:
-        _announce(space, job, letter, "alert.dropped", reason, now)
+        _announce(space, job, delivery, "alert.dropped", reason, now)
 
 
 def _announce(
-    space: Workspace, job: Job, letter: Delivery, kind: str, reason: str | None, now: int
+    space: Workspace, job: Job, delivery: Delivery, kind: str, reason: str | None, now: int
 ) -> None:
-    to, alert = describe_target(space, job, letter), letter.alert
+    to, alert = describe_target(space, job, delivery), delivery.alert
     space.store.events.add(
         now, kind, job.id, job.name, alert=alert.kind, to=to, of_run=alert.run, reason=reason
     )
 
 
-def describe_target(space: Workspace, job: Job, letter: Delivery) -> str:
-    channel = letter.target.channel
-    if channel in ("notify", "ping") and (url := _address(space, job, letter)):
+def describe_target(space: Workspace, job: Job, delivery: Delivery) -> str:
+    channel = delivery.target.channel
+    if channel in _URL_CHANNELS and (url := _address(space, job, delivery)):
         return masked_url(url)
     return f"--{channel.replace('_', '-')}"

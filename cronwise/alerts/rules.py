@@ -19,7 +19,7 @@ _RESTART_THE_WAIT = ("job.added", "job.resumed", "job.rearmed")
 
 def react(space: Workspace, event: Event, job: Job, now: int) -> None:
     kind, detail = event.kind, event.detail
-    alert = Alert("", job.name, event.at, detail.get("reason", ""), event.run_id)
+    alert = Alert("", job.name, event.at, event.reason or "", event.run_id)
     if kind == "run.succeeded":
         _on_success(space, job, alert, now)
     elif kind == "run.started" and detail.get("attempt") == 1:

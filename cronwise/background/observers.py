@@ -4,7 +4,7 @@ from collections import Counter
 from contextlib import suppress
 
 from cronwise.alerts import rules
-from cronwise.alerts.outbox import has_room, send_due
+from cronwise.alerts.outbox import free_senders, send_due
 from cronwise.alerts.reminders import remind_due
 from cronwise.background.counters import tally
 from cronwise.calendars.polling import next_poll, poll_due
@@ -55,8 +55,11 @@ def observers_due_at(space: Workspace, can_send: bool) -> int | None:
     store = space.store
     if store.events.has_unobserved():
         return 0
-    letter = store.outbox.next_due() if can_send else None
-    times = [store.alert_states.next_deadline(), letter if letter and has_room(space) > 0 else None]
+    delivery = store.outbox.next_due() if can_send else None
+    times = [
+        store.alert_states.next_deadline(),
+        delivery if delivery and free_senders(space) > 0 else None,
+    ]
     times += [store.reminders.next_due(), next_poll(space) if can_send else None]
     return min((at for at in times if at is not None), default=None)
 

@@ -5,6 +5,7 @@ from collections.abc import Generator, Iterator
 
 from cronwise.background.observers import observe_all
 from cronwise.calendars.polling import forget_unused
+from cronwise.core.model.run_state import Transition
 from cronwise.core.time.durations import DAY
 from cronwise.engine.workspace import Workspace
 from cronwise.host.home import Home
@@ -46,7 +47,8 @@ def _trim_some_jobs(space: Workspace, jobs: list[int | None], scale: int) -> Non
     """Takes those that are done with off the list."""
     pruning, batch = space.store.pruning, _BATCH * scale
     for _ in range(min(len(jobs), _JOBS_A_STEP * scale)):
-        pruning.cap_dead_letters(jobs[-1], space.config.keep_dead)
+        dead = pruning.surplus_dead_letters(jobs[-1], space.config.keep_dead)
+        space.store.states.apply(Transition.RESOLVE, *dead)  # They become ordinary history.
         surplus = pruning.beyond_count(jobs[-1], space.config.keep_runs, batch)
         _delete_runs(space, surplus)
         batch -= len(surplus)

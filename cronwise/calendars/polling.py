@@ -2,22 +2,22 @@
 
 import json
 import os
-import sys
 from contextlib import suppress
 
 from cronwise.core.errors import BadInput
-from cronwise.core.jobs.spec import JobSpec
+from cronwise.core.model.task import TaskKind
 from cronwise.core.options.calendar_kinds import shown_source
 from cronwise.core.text import printable
 from cronwise.core.time.durations import MINUTE
 from cronwise.core.time.instants import format_instant
-from cronwise.engine.orders import task_order
+from cronwise.engine.orders import module_task_order
 from cronwise.engine.workspace import Workspace
-from cronwise.runner.orders import RUN_KEY_VARIABLE, Start
+from cronwise.runner.orders import Start
 from cronwise.store.calendars import Calendar
 
 _AT_ONCE = 2
-_PATIENCE = MINUTE
+_FETCHER = "cronwise.calendars.fetch"
+_TIMEOUT = MINUTE
 _AFTER_A_FAILURE = MINUTE
 
 
@@ -53,13 +53,10 @@ def poll_due(space: Workspace, runner: str, now: int) -> list[Start]:
     due = [each for each in calendars if (at := _due_at(space, each)) is not None and at <= now]
     for calendar in due[: max(0, _AT_ONCE - sum(each.due_at is None for each in calendars))]:
         store.calendars.save(calendar._replace(due_at=None, file_stamp=_stamp(calendar.source)))
-        number = store.tasks.add(runner, calendar_id=calendar.id)
-        facts = {RUN_KEY_VARIABLE: f"{store.instance}-calendar-{calendar.id}"}
-        order = task_order(space, number, JobSpec(), "", facts, _PATIENCE)
-        # As input, since arguments would show the URL to everyone in `ps`.
-        message = json.dumps([calendar.source, calendar.zone, *_paths(space, calendar.id)])
-        argv = [sys.executable, "-m", "cronwise.calendars.fetch"]
-        orders.append(order._replace(argv=argv, stdin=message))
+        task_id = store.tasks.add(runner, TaskKind.POLL, calendar.id)
+        message = [calendar.source, calendar.zone, *_paths(space, calendar.id)]
+        key = f"calendar-{calendar.id}"
+        orders.append(module_task_order(space, task_id, _FETCHER, message, key, _TIMEOUT))
     return orders
 
 

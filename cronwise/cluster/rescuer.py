@@ -5,13 +5,15 @@ from collections.abc import Hashable, Iterable
 from typing import TypeVar
 
 from cronwise.background.tasks import end_task
+from cronwise.core.model.cause import Cause, CauseKind
 from cronwise.core.model.nodes import ENQUEUED, Node
 from cronwise.core.model.run import Outcome, Status
-from cronwise.core.time.durations import SECOND, format_duration
+from cronwise.core.model.task import Task, TaskFailure, TaskKind
+from cronwise.core.time.durations import SECOND
 from cronwise.engine.collector import never_started
-from cronwise.engine.runs.transitions import finish_claim
+from cronwise.engine.runs.transitions import finish
+from cronwise.engine.waits import condition_not_checked
 from cronwise.engine.workspace import Workspace
-from cronwise.store.tasks import Task
 
 _FETCHED_WITHIN = 3.0  # Seconds.
 _RETRY_CONDITION_AFTER = 5 * SECOND
@@ -47,21 +49,21 @@ class Rescuer:
         if self._orphaned_tasks():
             with self._space.change() as now:
                 for task in self._orphaned_tasks():
-                    end_task(self._space, task, "its node has gone", now)
+                    end_task(self._space, task, TaskFailure("its node has gone"), now)
 
     def _declare_lost(self, node: Node) -> None:
         space, store = self._space, self._space.store
-        reason = f"{node.name} was not heard from for {format_duration(node.lost_after)}"
+        cause = Cause(CauseKind.NODE_SILENT, node.name, node.lost_after)
         with space.change() as now:
             if not self._cluster.nodes.has_stayed_silent(node):
                 return
-            store.events.add(now, "node.lost", reason=reason)
+            store.events.add(now, "node.lost", cause=cause)
             for claim in store.queue.claims(node.key):
                 end, size = self._cluster.logs.extent(claim.id)
-                lost = Outcome(Status.LOST, now, reason, claim.started_at)
-                finish_claim(store, claim, lost._replace(output_size=end, log_size=size), now)
+                lost = Outcome(Status.LOST, now, cause, claim.started_at)
+                finish(store, claim, lost._replace(output_size=end, log_size=size), now)
             for task in store.tasks.all(node.key):
-                end_task(space, task, reason, now)
+                end_task(space, task, TaskFailure(cause.sentence()), now)
             self._cluster.nodes.remove(node.key)
 
     def _requeue(self, stale: list[int]) -> None:
@@ -77,14 +79,13 @@ class Rescuer:
                 if claim.id in jobs.values() and (
                     ended := never_started(store, claim, reason, now)
                 ):
-                    finish_claim(store, claim, ended, now)
+                    finish(store, claim, ended, now)
             for task in store.tasks.all(ENQUEUED):
-                if task.id in jobs.values() and task.run_id is not None:
-                    # Its condition was never tried, so it has not failed either.
-                    store.waiting.look_at(task.run_id, now + _RETRY_CONDITION_AFTER)
+                if task.id in jobs.values() and task.kind == TaskKind.CONDITION:
+                    condition_not_checked(store, task.subject_id, now + _RETRY_CONDITION_AFTER)
                     store.tasks.delete(task)
                 elif task.id in jobs.values():
-                    end_task(space, task, reason, now)
+                    end_task(space, task, TaskFailure(reason), now)
 
     def _orphaned_tasks(self) -> list[Task]:
         """A daemon that was declared lost may have claimed tasks before it noticed."""

@@ -7,10 +7,10 @@ from cronwise.cluster.log_shipping import LogShipper
 from cronwise.cluster.registration import Registration, describe_capacity
 from cronwise.core.model.events import Event
 from cronwise.core.model.nodes import Node
+from cronwise.core.model.task import OrderId
 from cronwise.core.text import counted
 from cronwise.daemon.loop import EventLoop
 from cronwise.daemon.process import Process
-from cronwise.engine.flows.propagation import carry_on
 from cronwise.engine.orders import for_this_worker
 from cronwise.engine.workspace import Workspace
 from cronwise.runner.orders import Start
@@ -40,7 +40,7 @@ def fetch_orders(
         engine_id, runner, node.queues, capacity
     ):
         orders.append(order := for_this_worker(space, runner, job_id, encoded))
-        if order.run > 0:
+        if not OrderId(order.run).is_task:
             job = order.env["CRONWISE_JOB"]
             space.store.events.add(now, "run.taken", job_id, job, order.run, node=node.name)
     return orders
@@ -89,7 +89,6 @@ class Worker:
             self._collector.read()  # More runs may have ended during the wait for the lock.
             self._shipper.ship(ended_only=True)
             self._collector.record(now)
-            carry_on(space.store, space.config, now)
             running = self._engine.finish_what_has_ended(engine_id, node.key)
             if runner is None or self._is_draining or not registration.is_registered():
                 return []
@@ -105,7 +104,7 @@ class Worker:
                 reason = {"reason": _STOPPED[end.stopped]} if end.stopped else {}
                 self._log.show(Event(now, "run.ended", None, claim.job, claim.id, facts | reason))
         for order in started:
-            if order.run > 0:
+            if not OrderId(order.run).is_task:
                 self._log.show(
                     Event(now, "run.started", None, order.env["CRONWISE_JOB"], order.run, {})
                 )

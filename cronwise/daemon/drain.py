@@ -5,6 +5,7 @@ import signal
 import time
 from contextlib import suppress
 
+from cronwise.core.model.cause import Cause, CauseKind
 from cronwise.core.text import counted
 from cronwise.core.time.durations import SECOND, format_duration
 from cronwise.daemon.process import Process
@@ -42,15 +43,15 @@ class Drain:
 
     def is_over(self) -> bool:
         if time.monotonic() >= self.deadline and os.getpid() == 1 and not self._killing:
-            self.kill_runs("the container was stopping")
+            self.kill_runs(Cause(CauseKind.CONTAINER_STOPPING))
         return not self._collector.claims or time.monotonic() >= self.deadline
 
-    def kill_runs(self, reason: str | None = None) -> None:
-        reason = reason or f"the {self._role.name} was told to stop twice"
+    def kill_runs(self, cause: Cause | None = None) -> None:
+        cause = cause or Cause(CauseKind.STOPPED_TWICE, self._role.name)
         space, claims = self._space, self._collector.claims
         with suppress(StoreUnavailable), space.store.transaction():
             for claim in claims:
-                space.store.queue.ask_to_stop(claim.id, reason)
+                space.store.states.ask_to_stop(claim.id, cause)
         within = 0 if self._killing else _KILL_WITHIN
         for claim in claims:
             tell_runner(space.home, claim.runner, Stop(claim.id, within))

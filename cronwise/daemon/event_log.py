@@ -5,6 +5,7 @@ import os
 import select
 import time
 
+from cronwise.core.errors import CronwiseError
 from cronwise.core.model.events import Event
 from cronwise.core.model.run import Claim
 from cronwise.core.text import printable, without_colours
@@ -50,14 +51,16 @@ class EventLog:
 
     def report_outage(self, now: int, error: Exception | None) -> None:
         """Print one line when an outage begins, changes or ends. Pass None after a success."""
-        outage = None if error is None else printable(str(error)).rstrip(".")
+        cause = error.message if isinstance(error, CronwiseError) else error
+        outage = None if error is None else printable(str(cause)).rstrip(".")
         if outage != self.outage:
             self.outage_since = self.outage_since if self.outage else now
             self.outage = outage
             if outage is None:
                 self.say(now, f"{self._role.name}.recovered", "it can store and start runs again")
             else:
-                self.say(now, f"{self._role.name}.waiting", f"{outage}. {self._role.outage_note}")
+                with_fix = printable(str(error)).rstrip(".")
+                self.say(now, f"{self._role.name}.waiting", f"{with_fix}. {self._role.outage_note}")
 
     def show(self, event: Event) -> None:
         if self._dropped and not self.unwritten:

@@ -23,7 +23,7 @@ class RunnerSupervisor:
     def __init__(self, home: Home, collector: Collector) -> None:
         self._home, self._collector = home, collector
         self._launched_at = float("-inf")
-        self._failure: str | None = None
+        self._failure: tuple[str, str | None] | None = None  # A message and its fix.
         self.link: RunnerLink | None = None
 
     @property
@@ -38,7 +38,7 @@ class RunnerSupervisor:
                 if self.link and self.link.pid == waited[0]:
                     self.close()
                     if (code := os.waitstatus_to_exitcode(waited[1])) > 0:
-                        self._failure = f"its runner fails (exit {code}). Reinstall cronwise."
+                        self._failure = f"its runner fails (exit {code}).", "Reinstall cronwise."
 
     def maintain(self, quiet: bool) -> bool:
         """Replace a runner that has died or is old. Returns whether a new one can take runs."""
@@ -59,7 +59,9 @@ class RunnerSupervisor:
         try:
             fresh = RunnerLink(self._home)
         except OSError as error:
-            self._failure = None if self.link else f"cannot start a runner: {error.strerror}."
+            self._failure = (
+                None if self.link else (f"cannot start a runner: {error.strerror}.", None)
+            )
             return False
         self.close()
         self.link = fresh
@@ -72,7 +74,7 @@ class RunnerSupervisor:
         if journal and journal.stalled:
             raise StoreUnavailable("the disk is full, so runs wait.", "Free some space.")
         if self._failure:
-            raise StoreUnavailable(self._failure)
+            raise StoreUnavailable(*self._failure)
 
     def shut_down(self) -> None:
         """Wait a moment for an idle runner to exit, so that a clean stop leaves nothing behind."""

@@ -1,13 +1,13 @@
-"""Putting cursors right when the clock turns out to have been wrong."""
+"""Correcting cursors when the clock turns out to have been wrong."""
 
 from cronwise.core.errors import BrokenJob
 from cronwise.core.jobs.job import Job, State
+from cronwise.core.model.origin import Origin
 from cronwise.core.policy.catch_up import stretch
 from cronwise.core.time.clock_jumps import ClockHistory, Correction, Shift
 from cronwise.core.time.instants import format_instant
 from cronwise.engine.flows.graph import Graph
-from cronwise.engine.runs.transitions import move_on
-from cronwise.store.flows import NotRun
+from cronwise.store.changes import NotRun
 from cronwise.store.store import Store
 
 
@@ -17,7 +17,7 @@ def observe_clock(store: Store, clock: ClockHistory, reading: int) -> tuple[Cloc
     if correction is not None:
         for job in store.jobs.upset_by_clock(correction.anchor):
             try:
-                _repair(store, job, correction, clock.origin, reading)
+                _repair(store, job, correction, Origin.schedule(clock.corrections), reading)
             except BrokenJob:
                 job.cursor = min(job.cursor, correction.anchor)
                 job.due_at = job.due_at and job.cursor
@@ -35,11 +35,13 @@ def repair_ahead_of_daemon(store: Store, job: Job, now: int) -> None:
     clock = store.clock(now)
     _, correction = clock.observe(now)
     if correction and correction.shift == Shift.CAME_BACK and job.cursor > correction.anchor:
-        _take_back_the_future(store, job, correction.anchor, clock.origin, now)
+        _take_back_the_future(
+            store, job, correction.anchor, Origin.schedule(clock.corrections), now
+        )
         job.cursor = correction.anchor
 
 
-def _repair(store: Store, job: Job, correction: Correction, origin: str, now: int) -> None:
+def _repair(store: Store, job: Job, correction: Correction, origin: Origin, now: int) -> None:
     remembered = job.cursor_before_jump
     if correction.shift == Shift.RECOVERED:
         if remembered is not None and remembered <= correction.anchor:
@@ -54,7 +56,6 @@ def _repair(store: Store, job: Job, correction: Correction, origin: str, now: in
         job.cursor = correction.anchor
     job.plan()
     store.jobs.save(job)
-    move_on(store, job.id, job.name, now)
 
 
 def _ran_its_only_slot(store: Store, job: Job) -> bool:
@@ -65,8 +66,8 @@ def _ran_its_only_slot(store: Store, job: Job) -> bool:
     return any(run.slot == job.spec.at and run.started_at is not None for run in runs)
 
 
-def _take_back_the_future(store: Store, job: Job, anchor: int, origin: str, now: int) -> None:
-    """Slots that were written off or queued under the wrong clock have yet to come."""
+def _take_back_the_future(store: Store, job: Job, anchor: int, origin: Origin, now: int) -> None:
+    """Slots that were missed or queued under the wrong clock have yet to come."""
     timetable = job.timetable()
     for member in Graph(store).members(job.name):
         for run in store.history.reaching_past(member.id, origin, anchor):
@@ -77,12 +78,10 @@ def _take_back_the_future(store: Store, job: Job, anchor: int, origin: str, now:
                 whole = stretch(timetable, run.slot - 1, run.last_slot)
                 if whole != (run.slot, run.last_slot, run.slots):
                     continue  # Its slots are those of a join's other root, which cuts it back.
-            store.history.restretch(run.id, kept, now)
-            if kept and member.id == job.id:
-                # In a join, the other root's row may have stood for some of these.
-                store.flows.note(run.id, NotRun(kept, timetable))
-        if member.id != job.id:
-            store.queue.release_held(member.id, now)
+            if kept:
+                store.history.shorten(run, NotRun(kept, timetable), now)
+            else:
+                store.history.take_back(run)
 
 
 def _rearm(store: Store, job: Job, anchor: int, now: int) -> None:

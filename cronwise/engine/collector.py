@@ -1,13 +1,16 @@
-"""Bringing the database in line with the runners' journals, whoever started those runners."""
+"""Copying results from the runners' journals to the database, whoever started those runners."""
 
 import os
 from collections.abc import Callable
 from contextlib import suppress
 
 from cronwise.core.jobs.job import State
+from cronwise.core.model.cause import Cause, CauseKind
 from cronwise.core.model.run import Claim, Outcome, Status
+from cronwise.core.model.run_state import Transition
+from cronwise.core.model.task import Task
 from cronwise.core.time.durations import SECOND
-from cronwise.engine.runs.transitions import CANCELLED, PAST_TIMEOUT, finish_claim, note_unmailed
+from cronwise.engine.runs.transitions import finish, note_unmailed
 from cronwise.engine.workspace import Workspace
 from cronwise.host import processes
 from cronwise.runner.journal import JOURNAL_SUFFIX, Ended, JournalReader
@@ -16,7 +19,6 @@ from cronwise.runner.logs import stored_size
 from cronwise.runner.orders import RUN_KEY_VARIABLE, Stop
 from cronwise.store.flows import encode_values
 from cronwise.store.store import Store
-from cronwise.store.tasks import Task
 
 _GIVE_UP_AFTER_KILL = 5 * SECOND
 
@@ -81,7 +83,7 @@ class Collector:
             self._look()
         for claim in filter(self._needs_verdict, self.claims):
             if outcome := self._verdict(claim, now):
-                finish_claim(store, claim, outcome, now)
+                finish(store, claim, outcome, now)
         for task in filter(self._needs_verdict, self.tasks):
             self._settle_task(self._space, task, self.journal(task.runner), now)
         self._noted = [(each, run) for each in self.journals.values() for run in each.unmailed]
@@ -91,7 +93,7 @@ class Collector:
     def committed(self) -> None:
         """Pass on requests to stop, and let go of what the database now holds."""
         self._look()
-        to_stop = {claim.id: claim.runner for claim in self.claims if claim.stop_reason}
+        to_stop = {claim.id: claim.runner for claim in self.claims if claim.stop_cause}
         self._told_to_stop = {
             run
             for run, runner in to_stop.items()
@@ -123,18 +125,18 @@ class Collector:
     def _verdict(self, claim: Claim, now: int) -> Outcome | None:
         journal = self.journal(claim.runner)
         if journal is None:
-            return self._lost(claim, "its runner's journal is gone or unreadable", now)
+            return self._lost(claim, CauseKind.JOURNAL_GONE, now)
         if ended := journal.ended.get(claim.id):
             spawned, skew = journal.spawned.get(claim.id), self._space.store.skew
             ended = ended._replace(at=ended.at + skew) if skew else ended
             return _outcome(claim, ended, spawned.at + skew if spawned else None)
         if not journal.this_boot:
-            return self._lost(claim, "the machine or container stopped while it ran", now)
+            return self._lost(claim, CauseKind.MACHINE_STOPPED, now)
         if claim.id not in journal.intents:
             return never_started(self._space.store, claim, "its runner never started it", now)
         if self._still_dying(claim, journal, now):
             return None
-        return self._lost(claim, "its runner died while it ran", now)
+        return self._lost(claim, CauseKind.RUNNER_DIED, now)
 
     def _still_dying(self, claim: Claim, journal: JournalReader, now: int) -> bool:
         """End a lost run's processes. It counts as running until they go, so nothing overlaps."""
@@ -147,7 +149,7 @@ class Collector:
         if not members:
             return False
         if claim.abandoned_at is None:
-            self._space.store.queue.abandon(claim.id, now)
+            self._space.store.states.apply(Transition.ORPHAN, claim.id, abandoned_at=now)
             processes.terminate(members)
             return True
         # A clock that was stepped back must not stretch the wait.
@@ -157,33 +159,35 @@ class Collector:
         processes.kill(members)
         return overdue < _GIVE_UP_AFTER_KILL
 
-    def _lost(self, claim: Claim, reason: str, now: int) -> Outcome:
+    def _lost(self, claim: Claim, kind: CauseKind, now: int) -> Outcome:
         size = stored_size(self._space.home.job_logs(claim.job_id), claim.id)
-        return Outcome(Status.LOST, now, reason, claim.started_at, output_size=size, log_size=size)
+        return Outcome(
+            Status.LOST, now, Cause(kind), claim.started_at, output_size=size, log_size=size
+        )
 
 
 def never_started(store: Store, claim: Claim, reason: str, now: int) -> Outcome | None:
     """It is queued again, as the same attempt, unless it is no longer wanted."""
     job = store.jobs.get(claim.job_id)
-    if claim.stop_reason or job is None or job.state == State.CANCELLED:
-        return Outcome(Status.CANCELLED, now, claim.stop_reason or CANCELLED)
+    if claim.stop_cause or job is None or job.state == State.CANCELLED:
+        return Outcome(Status.CANCELLED, now, claim.stop_cause or Cause(CauseKind.CANCELLED))
     store.queue.unclaim(claim.id)
     store.events.add(now, "run.requeued", claim.job_id, claim.job, claim.id, reason=reason)
     return None
 
 
 def _outcome(claim: Claim, ended: Ended, started_at: int | None) -> Outcome:
-    reason = ended.error
+    cause = Cause(CauseKind.ERROR, ended.error) if ended.error else None
     if ended.stopped == "timeout":
-        status, reason = Status.TIMED_OUT, PAST_TIMEOUT
+        status, cause = Status.TIMED_OUT, Cause(CauseKind.TIMEOUT)
     elif ended.stopped == "lease":
-        status, reason = Status.LOST, "its worker lost touch with the database, so it was stopped"
+        status, cause = Status.LOST, Cause(CauseKind.LEASE_EXPIRED)
     elif ended.stopped:
-        status, reason = Status.CANCELLED, claim.stop_reason
+        status, cause = Status.CANCELLED, claim.stop_cause
     else:
         status = Status.SUCCEEDED if ended.exit_code == 0 and not ended.error else Status.FAILED
     exits, sizes = (ended.exit_code, ended.signal), (ended.output_size, ended.log_size)
     usage = (ended.duration, ended.cpu_time, ended.peak_memory)
     return Outcome(
-        status, ended.at, reason, started_at, *exits, *sizes, *usage, encode_values(ended.values)
+        status, ended.at, cause, started_at, *exits, *sizes, *usage, encode_values(ended.values)
     )

@@ -5,21 +5,23 @@ from collections.abc import Callable, Iterable
 from functools import partial
 
 from cronwise.core.jobs.spec import decode_spec
+from cronwise.core.model.cause import Cause, CauseKind
+from cronwise.core.model.lanes import Lane
 from cronwise.core.model.limits import Bucket, Group
 from cronwise.core.model.outputs import LARGEST_INPUT
 from cronwise.core.model.run import Outcome, Status
 from cronwise.core.policy.capacity import Capacity, Shortage
 from cronwise.core.policy.fair_share import FairShare
-from cronwise.core.policy.lanes import Candidate, Lane
+from cronwise.core.policy.lanes import Candidate
 from cronwise.core.time.durations import SECOND, to_seconds
 from cronwise.engine.orders import run_order
-from cronwise.engine.runs.transitions import finish, move_on
+from cronwise.engine.runs.transitions import finish
 from cronwise.engine.workspace import Workspace
 from cronwise.runner.orders import Start
 from cronwise.store.flows import decode_values
 from cronwise.store.queue import Ready
 
-Front = Callable[[Lane, int], list[Candidate]]  # The first so many of a lane.
+Front = Callable[[Lane, int], list[Candidate]]  # Gives the first runs of a lane.
 
 _ALL = 10**9
 
@@ -39,12 +41,12 @@ class Dispatcher:
     def start(self, runner: str, now: int, among: list[int] | None = None) -> list[Start]:
         """Call in a transaction, and send the orders only once it has committed."""
         store = self._space.store
-        chosen, room = self.choose(now, among)
+        chosen, capacity = self.choose(now, among)
         if not chosen:
             return []
         for name in {name for each in chosen for name in each.lane.resources}:
-            if room.resource(name).rate:
-                store.limits.save_resource(room.resource(name))
+            if capacity.resource(name).rate:
+                store.limits.save_resource(capacity.resource(name))
         orders, ids = [], [each.id for each in chosen]
         store.queue.claim(ids, runner, now)
         for candidate, run in zip(chosen, store.queue.ready(ids), strict=True):
@@ -60,16 +62,16 @@ class Dispatcher:
         store = self._space.store
         if self._groups is None:
             self._groups = store.limits.groups()
-        room = Capacity(now, self._space.config.workers, self._groups)
-        room.count(store.lanes.running())
+        capacity = Capacity(now, self._space.config.workers, self._groups)
+        capacity.count(store.lanes.running())
         if store.cluster:
-            room.seat(store.cluster.seats(now))
+            capacity.seat(store.cluster.seats(now))
         front: Front = store.lanes.front
         if among is None:
-            heads = store.lanes.heads(for_workers_too=room.free_workers > 0)
-            heads = [head for head in heads if room.is_served(head.lane)]
+            heads = store.lanes.heads(for_workers_too=capacity.free_workers > 0)
+            heads = [head for head in heads if capacity.is_served(head.lane)]
         else:
-            room.workers += room.busy.total() - store.queue.busy_workers(among)
+            capacity.workers += capacity.busy.total() - store.queue.busy_workers(among)
             own = store.lanes.among(among)
             heads = list({each.lane: each for each in reversed(own)}.values())
             front = partial(_front_of, own)
@@ -77,51 +79,53 @@ class Dispatcher:
         most = starts.tokens(now) if starts else _ALL
         self.wake_at = starts.next_token_at(now) if starts and heads and not most else None
         if not heads or not most:
-            return [], room
+            return [], capacity
         lane = heads[0].lane
         needs_only_workers = lane.takes_worker and not (
-            lane.resources or room.group(lane.group).workers
+            lane.resources or capacity.group(lane.group).workers
         )
         if len(heads) > 1 or not needs_only_workers:
-            return self._in_turns({head.lane: head for head in heads}, front, room, most), room
+            return self._choose_fairly(
+                {head.lane: head for head in heads}, front, capacity, most
+            ), capacity
         self._fair_share.note_unopposed(lane)
-        free = room.seats.free_in(lane.queue) if room.seats else room.free_workers
-        return front(lane, max(0, min(free, most))), room
+        free = capacity.seats.free_in(lane.queue) if capacity.seats else capacity.free_workers
+        return front(lane, max(0, min(free, most))), capacity
 
-    def _in_turns(
-        self, heads: dict[Lane, Candidate], front: Front, room: Capacity, most: int
+    def _choose_fairly(
+        self, heads: dict[Lane, Candidate], front: Front, capacity: Capacity, most: int
     ) -> list[Candidate]:
         if names := {name for lane in heads for name in lane.resources}:
-            room.resources = self._space.store.limits.resources(names)
-            room.bookings = self._space.store.bookings.during(room.now, room.now + 1)
+            capacity.resources = self._space.store.limits.resources(names)
+            capacity.bookings = self._space.store.bookings.during(capacity.now, capacity.now + 1)
         behind: dict[Lane, deque[Candidate]] = {}
         chosen: list[Candidate] = []
-        patience = room.now - self._space.config.ageing
+        patience = capacity.now - self._space.config.ageing
         while len(chosen) < most and (
-            head := self._fair_share.choose(heads.values(), room, patience)
+            head := self._fair_share.choose(heads.values(), capacity, patience)
         ):
             lane = head.lane
             if lane not in behind:
-                limit = room.free_workers + 1 if lane.takes_worker else _ALL
+                limit = capacity.free_workers + 1 if lane.takes_worker else _ALL
                 behind[lane] = deque(front(lane, limit)[1:])
             chosen.append(heads.pop(lane))
-            room.take(lane)
+            capacity.take(lane)
             self._fair_share.note_start(lane)
             if behind[lane]:
                 heads[lane] = behind[lane].popleft()
-        self._note_shortages(heads, chosen, room)
-        self.wake_at = room.next_change() if heads else None
+        self._note_shortages(heads, chosen, capacity)
+        self.wake_at = capacity.next_change() if heads else None
         return chosen
 
     def _note_shortages(
-        self, left: Iterable[Lane], chosen: list[Candidate], room: Capacity
+        self, left: Iterable[Lane], chosen: list[Candidate], capacity: Capacity
     ) -> None:
         """So that when a run starts, its event can say what it had been waiting for."""
         lanes = {*left, *(each.lane for each in chosen)}
         self._shortages = {lane: seen for lane, seen in self._shortages.items() if lane in lanes}
         for lane in left:
-            if shortage := room.shortage(lane):
-                self._shortages[lane] = (shortage, room.now)
+            if shortage := capacity.shortage(lane):
+                self._shortages[lane] = (shortage, capacity.now)
 
     def _starts(self) -> Bucket | None:
         """Evenly spaced, but for a burst that makes up for a late pass."""
@@ -137,24 +141,22 @@ class Dispatcher:
         try:
             spec = decode_spec(run.definition)
         except ValueError:
-            return self._fail(run, "the job's definition cannot be read", now)
+            return self._fail(run, Cause(CauseKind.UNREADABLE), now)
         if inputs and sum(map(len, [*inputs, *inputs.values()])) > LARGEST_INPUT:
-            limit = f"{LARGEST_INPUT // 1024} KiB"
-            return self._fail(run, f"the values passed to it are over the limit of {limit}", now)
+            cause = Cause(CauseKind.INPUTS_TOO_LARGE, number=LARGEST_INPUT // 1024)
+            return self._fail(run, cause, now)
         lateness = None if run.due_at is None else to_seconds(max(0, now - run.due_at))
         detail = {"attempt": run.attempt, "lateness": lateness, "waited_for": waited_for}
         store.events.add(now, "run.started", run.job_id, run.job, run.id, **detail)
         if spec.flow:
-            store.flows.open_subflow(run.id, now, spec.timeout and now + spec.timeout)
-            store.flows.note(run.id)
+            store.flows.open_subflow(run.id, spec.timeout and now + spec.timeout)
             return []
         return [run_order(self._space, run, spec, inputs, runner)]
 
-    def _fail(self, run: Ready, reason: str, now: int) -> list[Start]:
+    def _fail(self, run: Ready, cause: Cause, now: int) -> list[Start]:
         store = self._space.store
-        finish(store, self._space.run(str(run.id)), Outcome(Status.FAILED, now, reason), now)
-        move_on(store, run.job_id, run.job, now)
-        self.wake_at = now  # It has left room.
+        finish(store, self._space.run(str(run.id)), Outcome(Status.FAILED, now, cause), now)
+        self.wake_at = now  # Its worker is free again.
         return []
 
 

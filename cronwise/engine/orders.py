@@ -1,10 +1,13 @@
-"""What a runner is told about a run, or a task."""
+"""What a runner is told about a run or a task."""
 
+import json
 import os
+import sys
 
 from cronwise.core.jobs.spec import JobSpec
 from cronwise.core.model.outputs import INPUT_PREFIX, OUTPUT_VARIABLE, Values
 from cronwise.core.model.run import traceparent
+from cronwise.core.model.task import OrderId
 from cronwise.core.shell import is_posix_shell
 from cronwise.core.time.durations import SECOND
 from cronwise.core.time.instants import format_instant
@@ -38,7 +41,7 @@ def for_this_worker(space: Workspace, runner: str, job_id: int, parcel: str) -> 
     """With its own paths, in place of those of the daemon that made it."""
     order = decode_order(parcel.encode())
     assert isinstance(order, Start)
-    if order.run < 0:
+    if OrderId(order.run).is_task:
         return order._replace(log_folder=space.home.task_logs)
     env = order.env | {OUTPUT_VARIABLE: _values_file(space, runner, order.run)}
     return order._replace(env=env, log_folder=space.home.job_logs(job_id))
@@ -56,20 +59,34 @@ def run_facts(space: Workspace, run: Ready, inputs: Values) -> dict[str, str]:
     }
 
 
-def task_order(
-    space: Workspace, number: int, spec: JobSpec, line: str, facts: dict[str, str], timeout: int
+def shell_task_order(
+    space: Workspace,
+    task_id: OrderId,
+    spec: JobSpec,
+    line: str,
+    facts: dict[str, str],
+    timeout: int,
 ) -> Start:
-    """A shell line in the job's setting: its folder, account and variables.
+    """A shell line that runs with the job's folder, account, variables and queue.
 
-    It starts without those that are missing, since they should fail the job, and be heard of.
+    It starts without any of those that are missing, since that should fail the job itself.
     """
-    queue = spec.queue if spec.command else None  # Without a job's files, any node will do.
+    is_a_job = spec.command or spec.flow
     shell = spec.shell if is_posix_shell(spec.shell) else JobSpec.shell
     spec = spec.but(command=line, flow=None, shell=shell, stdin=None, mail_to=None)
     spec = spec.but(timeout=timeout, kill_after=SECOND)
-    return _order(number, spec, facts, space.home.task_logs, _TASK_LOG_CAP)._replace(
-        lenient=True, queue=queue
-    )
+    order = _order(task_id, spec, facts, space.home.task_logs, _TASK_LOG_CAP)
+    # What belongs to no job needs no worker's files, so the daemon's own runner takes it.
+    return order._replace(lenient=True, queue=spec.queue if is_a_job else None)
+
+
+def module_task_order(
+    space: Workspace, task_id: OrderId, module: str, message: object, key: str, timeout: int
+) -> Start:
+    """Runs one of our own modules. The message is its input, since `ps` would show arguments."""
+    facts = {RUN_KEY_VARIABLE: f"{space.store.instance}-{key}"}
+    order = shell_task_order(space, task_id, JobSpec(), "", facts, timeout)
+    return order._replace(argv=[sys.executable, "-m", module], stdin=json.dumps(message))
 
 
 def _order(number: int, spec: JobSpec, facts: dict[str, str], log_folder: str, cap: int) -> Start:

@@ -5,12 +5,13 @@ It never sleeps and reads no clock but the workspace's, so tests step it by hand
 
 from cronwise.core.errors import BrokenJob
 from cronwise.core.jobs.job import Job
+from cronwise.core.model.origin import Origin
 from cronwise.core.time.durations import HOUR, SECOND
 from cronwise.engine.clock_repair import observe_clock
 from cronwise.engine.collector import Collector
 from cronwise.engine.dispatch import Dispatcher
 from cronwise.engine.due_heap import DueHeap
-from cronwise.engine.flows.propagation import carry_on
+from cronwise.engine.flows.follow_ups import follow_up
 from cronwise.engine.orders import hand_over
 from cronwise.engine.runs.admission import Moment, admit
 from cronwise.engine.waits import look_at_waiting
@@ -79,7 +80,6 @@ class Scheduler:
                     due_jobs = self._heap.pop_due(now, self._batch_size())
                     jobs = store.jobs.these(due_jobs)
                     planned = [(self._admit(jobs[n], moment), n) for n in due_jobs if n in jobs]
-                carry_on(store, self._space.config, now)
                 self._look_at_queue, self._next_look = False, None
                 orders = self._dispatch(runner, now) if runner and not self.draining else []
         except BaseException:
@@ -151,10 +151,10 @@ class Scheduler:
         for reading in readings:
             clock, corrected = observe_clock(store, clock, reading)
             if corrected:
-                store.jobs.changed = True  # Roots will have another origin, which joins must learn.
+                store.changes.any_job = True  # Roots get another origin, which joins must learn.
                 self.load()
                 self._heap_is_stale = True  # Again after the commit, in case there is none.
-        return Moment(now, clock.origin, config, self._zone, self._boot)
+        return Moment(now, Origin.schedule(clock.corrections), config, self._zone, self._boot)
 
     def _admit(self, job: Job, moment: Moment) -> int | None:
         """Returns when the job is next due."""
@@ -171,17 +171,19 @@ class Scheduler:
         return job.due_at
 
     def _dispatch(self, runner: str, now: int) -> list[Start]:
+        """Each step follows up the one before it, so that it sees the runs that became ready."""
         store, config = self._space.store, self._space.config
+        follow_up(store, config, now)
         if abs(now - self._aged_at) >= min(_BETWEEN_AGEINGS, config.ageing // 10):
             store.lanes.age(now, config.ageing)
             self._aged_at = now
         tasks, next_look = [], store.waiting.next_look()
         if next_look is not None and next_look <= now:
             tasks = look_at_waiting(self._space, runner, now)
-            carry_on(store, config, now)
+            follow_up(store, config, now)
             next_look = store.waiting.next_look()
         orders = self._dispatcher.start(runner, now)
-        self._look_at_queue = carry_on(store, config, now)
+        self._look_at_queue = follow_up(store, config, now)
         times = (next_look, self._dispatcher.wake_at)
         self._next_look = min((at for at in times if at is not None), default=None)
         self.has_started_any = bool(orders or tasks)

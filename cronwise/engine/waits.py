@@ -1,16 +1,21 @@
-"""Runs that wait without a worker: for a retry's delay or for `--needs`, and then for `--when`.
+"""Looking at the runs whose state is `waiting`, to see whether their wait is over.
 
-Call these in a transaction.
+Call these in a transaction. `core/model/waits.py` lists the kinds of wait.
 """
 
+from collections.abc import Callable
 from contextlib import suppress
 
 from cronwise.core.jobs.spec import JobSpec, decode_spec
-from cronwise.core.model.run import Outcome, Status, Wait
+from cronwise.core.model.cause import Cause, CauseKind
+from cronwise.core.model.run import Outcome, Run, Status
+from cronwise.core.model.run_state import RunState, Transition
+from cronwise.core.model.task import TaskFailure, TaskKind
+from cronwise.core.model.waits import Wait, known_wait, next_wait
 from cronwise.core.text import listed
 from cronwise.core.time.durations import MINUTE, SECOND, format_duration
-from cronwise.engine.orders import run_facts, task_order
-from cronwise.engine.runs.transitions import PAST_TIMEOUT, finish, move_on, stop_run
+from cronwise.engine.orders import run_facts, shell_task_order
+from cronwise.engine.runs.transitions import finish
 from cronwise.engine.workspace import Workspace
 from cronwise.runner.orders import RUN_KEY_VARIABLE, Start
 from cronwise.store.flows import decode_values
@@ -18,38 +23,78 @@ from cronwise.store.queue import Ready
 from cronwise.store.store import Store
 
 _RUNS_A_PASS = 200
-_TRIES_AT_ONCE = 16
-_SHORTEST_TRY, _LONGEST_TRY = 2 * SECOND, 2 * MINUTE
+_CHECKS_AT_ONCE = 16
+_SHORTEST_CHECK, _LONGEST_CHECK = 2 * SECOND, 2 * MINUTE
 _SHORTEST_PAUSE, _LONGEST_PAUSE = SECOND, 30 * SECOND
 
 
 def look_at_waiting(
     space: Workspace, runner: str, now: int, among: list[int] | None = None
 ) -> list[Start]:
-    """Let go of those whose wait is over. Returns the orders that try the others' conditions."""
-    store = space.store
-    orders: list[Start] = []
-    room = _TRIES_AT_ONCE - sum(task.run_id is not None for task in store.tasks.all())
+    """Ends the waits that are over. Returns the orders that check other runs' `--when`."""
+    store, look = space.store, _Look(space, runner, now)
     for run in store.waiting.due(now, _RUNS_A_PASS, among):
-        spec = _readable(run.definition)
-        if run.waits_for == Wait.FLOW:
-            store.waiting.look_at(run.id, None)
-            stop_run(store, run.id, PAST_TIMEOUT, now)
-        elif run.waits_for == Wait.NEEDS and _still_needs(store, run, spec, now):
+        if run.state == RunState.SUBFLOW:
+            store.waiting.clear_timeout(run.id)
+            store.states.ask_to_stop(run.id, Cause(CauseKind.TIMEOUT))
             continue
-        elif not spec.when:
-            store.waiting.release(run.id, now)
-        elif len(orders) >= room:
-            store.waiting.look_at(run.id, now + _SHORTEST_PAUSE // 4)
-        else:
-            left = store.waiting.since(run.id, now) + spec.when_timeout - now
-            store.waiting.look_at(run.id, None)
-            facts = run_facts(space, run, decode_values(run.inputs))
-            facts[RUN_KEY_VARIABLE] += "-when"
-            number = store.tasks.add(runner, run_id=run.id)
-            timeout = min(max(left, _SHORTEST_TRY), _LONGEST_TRY)
-            orders.append(task_order(space, number, spec, spec.when, facts, timeout))
-    return orders
+        spec, wait = _readable(run.definition), known_wait(run.waits_for)
+        while wait in _IS_OVER and _IS_OVER[wait](look, run, spec):
+            wait = next_wait(spec, after=wait)
+        if wait not in _IS_OVER:
+            _end_wait(store, run.id, now)
+    return look.orders
+
+
+class _Look:
+    """Each method says whether a wait is over. If it is not, it arranges the next look."""
+
+    def __init__(self, space: Workspace, runner: str, now: int) -> None:
+        self._space, self._runner, self._now = space, runner, now
+        self._free_checks = _CHECKS_AT_ONCE - space.store.tasks.count(TaskKind.CONDITION)
+        self.orders: list[Start] = []
+
+    def delay_has_passed(self, run: Ready, spec: JobSpec) -> bool:
+        return True  # It is not looked at any earlier.
+
+    def needs_are_met(self, run: Ready, spec: JobSpec) -> bool:
+        store, now = self._space.store, self._now
+        unmet = unmet_needs(store, spec, now)
+        was_waiting = _has_event(store, run, "run.needs")
+        if unmet:
+            # A success wakes it. It looks again only so that new runs inherit its priority.
+            _keep_waiting(store, run.id, Wait.NEEDS, now + _LONGEST_PAUSE)
+        if unmet and not was_waiting:
+            within = format_duration(spec.needs_within)
+            reason = f"a success of {listed(list(unmet))} within {within}"
+            store.events.add(now, "run.needs", run.job_id, run.job, run.id, reason=reason)
+        elif was_waiting and not unmet:
+            store.events.add(now, "run.needs_met", run.job_id, run.job, run.id)
+        return not unmet
+
+    def has_no_condition(self, run: Ready, spec: JobSpec) -> bool:
+        """If it has one, a task checks that, and `condition_checked` gets the answer."""
+        space, store, now = self._space, self._space.store, self._now
+        if not spec.when:
+            return True
+        if len(self.orders) >= self._free_checks:
+            _keep_waiting(store, run.id, Wait.CONDITION, now + _SHORTEST_PAUSE // 4)
+            return False
+        since = min(now, run.waiting_since or now)
+        store.states.apply(Transition.CHECK, run.id, waits_for=Wait.CONDITION, waiting_since=since)
+        facts = run_facts(space, run, decode_values(run.inputs))
+        facts[RUN_KEY_VARIABLE] += "-when"
+        task_id = store.tasks.add(self._runner, TaskKind.CONDITION, run.id)
+        timeout = min(max(since + spec.when_timeout - now, _SHORTEST_CHECK), _LONGEST_CHECK)
+        self.orders.append(shell_task_order(space, task_id, spec, spec.when, facts, timeout))
+        return False
+
+
+_IS_OVER: dict[Wait | None, Callable[[_Look, Ready, JobSpec], bool]] = {
+    Wait.NEEDS: _Look.needs_are_met,
+    Wait.RETRY: _Look.delay_has_passed,
+    Wait.CONDITION: _Look.has_no_condition,
+}
 
 
 def unmet_needs(store: Store, spec: JobSpec, now: int) -> dict[str, int | None]:
@@ -62,54 +107,54 @@ def _last_success(store: Store, name: str) -> int | None:
     if (job := store.jobs.named(name)) is None:
         return None
     run = store.history.latest_among(job.id, [Status.SUCCEEDED])
-    # The history may have been pruned, and alerting's note of it lags a little.
-    return (
-        max((run and run.finished_at) or 0, store.alert_states.get(job.id).succeeded_at or 0)
-        or None
-    )
+    # The history may have been pruned, and the alerts' record of it lags a little.
+    recorded = store.alert_states.get(job.id).succeeded_at
+    return max((run and run.finished_at) or 0, recorded or 0) or None
 
 
-def _still_needs(store: Store, run: Ready, spec: JobSpec, now: int) -> bool:
-    unmet = unmet_needs(store, spec, now)
-    was_waiting = any(each.kind == "run.needs" for each in store.events.about(run.job_id, run.id))
-    if unmet:
-        # A success wakes it. It looks again only to lend its priority to new runs.
-        store.waiting.look_at(run.id, now + _LONGEST_PAUSE)
-        store.flows.note(run.id)
-    if unmet and not was_waiting:
-        reason = f"a success of {listed(list(unmet))} within {format_duration(spec.needs_within)}"
-        store.events.add(now, "run.needs", run.job_id, run.job, run.id, reason=reason)
-    elif was_waiting and not unmet:
-        store.events.add(now, "run.needs_met", run.job_id, run.job, run.id)
-    return bool(unmet)
-
-
-def condition_tried(store: Store, run_id: int, trouble: str | None, now: int) -> None:
+def condition_checked(store: Store, run_id: int, failure: TaskFailure | None, now: int) -> None:
     run = store.history.get(run_id)
     job = store.jobs.get(run.job_id) if run else None
-    if run is None or job is None or run.status != Status.QUEUED:
+    if run is None or job is None or run.state != RunState.CHECKING:
         return
-    spec, waited = _readable(job.definition), now - store.waiting.since(run.id, now)
-    was_waiting = any(each.kind == "run.waiting" for each in store.events.about(job.id, run.id))
-    if trouble is None or not spec.when:
-        store.waiting.release(run.id, now)
+    spec, waited = _readable(job.definition), max(0, now - (run.waiting_since or now))
+    was_waiting = _has_event(store, run, "run.waiting")
+    if failure is None or not spec.when:
+        _end_wait(store, run.id, now)
         if was_waiting:
             store.events.add(now, "run.condition_met", job.id, job.name, run.id)
     elif waited >= spec.when_timeout:
-        # Only after a try, so that a machine which slept through the time still gets one.
-        reason = f"--when did not succeed within {format_duration(spec.when_timeout)}: {trouble}"
-        finish(store, run, Outcome(Status.SKIPPED, now, reason), now)
-        move_on(store, job.id, job.name, now)
+        # Only after a check, so that a machine which slept through the time still gets one.
+        cause = Cause(CauseKind.CONDITION_NOT_MET, str(failure), spec.when_timeout)
+        finish(store, run, Outcome(Status.SKIPPED, now, cause), now)
     else:
         pause = min(max(waited // 4, _SHORTEST_PAUSE), _LONGEST_PAUSE, spec.when_timeout - waited)
-        store.waiting.look_at(run.id, now + pause)
+        _keep_waiting(store, run.id, Wait.CONDITION, now + pause)
         if not was_waiting:
-            reason = f"--when has yet to succeed: {trouble}"
+            reason = f"--when has yet to succeed: {failure}"
             store.events.add(now, "run.waiting", job.id, job.name, run.id, reason=reason)
 
 
+def condition_not_checked(store: Store, run_id: int, again_at: int) -> None:
+    """For a check that no worker took, and that has therefore not failed either."""
+    if (run := store.history.get(run_id)) and run.state == RunState.CHECKING:
+        _keep_waiting(store, run.id, Wait.CONDITION, again_at)
+
+
+def _keep_waiting(store: Store, run_id: int, wait: Wait, look_at: int) -> None:
+    store.states.apply(Transition.KEEP_WAITING, run_id, waits_for=wait, look_at=look_at)
+
+
+def _end_wait(store: Store, run_id: int, now: int) -> None:
+    store.states.apply(Transition.END_WAIT, run_id, waits_for=None, ready_at=now)
+
+
+def _has_event(store: Store, run: Ready | Run, kind: str) -> bool:
+    return any(event.kind == kind for event in store.events.about(run.job_id, run.id))
+
+
 def _readable(definition: str) -> JobSpec:
-    """A damaged one waits for nothing, and fails where it is claimed."""
+    """A damaged definition waits for nothing, and its run fails when it is claimed."""
     with suppress(ValueError):
         return decode_spec(definition)
     return JobSpec()

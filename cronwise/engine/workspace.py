@@ -1,7 +1,7 @@
 """Everything that an operation needs: one installation's files, settings, store and clock."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -12,7 +12,7 @@ from cronwise.core.model.run import Run
 from cronwise.core.names import normal_name
 from cronwise.core.text import did_you_mean, printable, quoted
 from cronwise.core.time.instants import format_instant
-from cronwise.engine.flows.propagation import carry_on
+from cronwise.engine.flows.follow_ups import follow_up
 from cronwise.host import fifo
 from cronwise.host.accounts import own_name
 from cronwise.host.config import Config, load_config
@@ -33,7 +33,9 @@ class Workspace:
     system_zone: Callable[[], str] = system_zone
     actor: str = field(default_factory=own_name)  # Whom events name for a change.
     group: str | None = None  # The only one whose jobs it finds. See `redaction.py`.
-    _is_changing: bool = False
+
+    def __post_init__(self) -> None:
+        self.store.follow_up = lambda: follow_up(self.store, self.config, self.clock())
 
     @classmethod
     def open(
@@ -74,15 +76,9 @@ class Workspace:
         It yields the time as read once the lock is held, however long that took. One within
         another is part of that.
         """
-        is_outermost, self._is_changing = not self._is_changing, True
-        try:
-            with self.store.transaction() if is_outermost else nullcontext():
-                now = self.clock()
-                yield now
-                carry_on(self.store, self.config, now)
-        finally:
-            self._is_changing = not is_outermost
-        if is_outermost:
+        with self.store.transaction():
+            yield self.clock()
+        if not self.store.is_in_transaction:
             fifo.send(self.home.wake)
 
     def sees(self, job_id: int) -> bool:
@@ -98,7 +94,9 @@ class Workspace:
         if job is None or not self.sees(job.id):
             may_hint = self.group is None and not name.isdecimal()
             hint = did_you_mean(name, self.store.jobs.names_like(name)) if may_hint else ""
-            raise NotFound(f"no job {quoted(reference)}.{hint or ' See `cronwise list --all`.'}")
+            raise NotFound(
+                f"no job {quoted(reference)}.", hint.strip() or "See `cronwise list --all`."
+            )
         return job
 
     def zone_of(self, job: Job) -> str:

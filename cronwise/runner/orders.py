@@ -8,7 +8,7 @@ RUN_KEY_VARIABLE = "CRONWISE_RUN_KEY"
 
 
 class Start(NamedTuple):
-    run: int  # Below zero for a task, which to a runner is a run like any other.
+    run: int  # An `OrderId`. To a runner, a task is a run like any other.
     argv: list[str]
     cwd: str
     env: dict[str, str]  # Laid over the base.

@@ -3,6 +3,7 @@
 import json
 from typing import Any
 
+from cronwise.core.model.cause import Cause
 from cronwise.core.model.events import Event
 from cronwise.store.db.database import Database
 
@@ -27,6 +28,8 @@ class Events:
         **detail: object,
     ) -> None:
         known = {key: value for key, value in detail.items() if value is not None}
+        if isinstance(cause := known.get("cause"), Cause):
+            known["cause"] = cause.to_stored()
         text = _encode(known) if known else "{}"
         self._db.append("events", _COLUMNS, at, kind, job_id, job, run_id, text)
 
@@ -68,11 +71,13 @@ class Events:
             f" LEFT JOIN runs ON runs.id = run_id WHERE {condition}",
             parameters,
         )
-        return [(id, Event._make([*row, _detail(text), trace])) for id, *row, text, trace in rows]
+        return [(event_id, _event(row, text, trace)) for event_id, *row, text, trace in rows]
 
 
-def _detail(text: str) -> Any:
+def _event(row: list[Any], text: str, trace: str | None) -> Event:
     try:
-        return {} if text == "{}" else dict(json.loads(text))
+        detail = {} if text == "{}" else dict(json.loads(text))
+        cause = Cause.from_stored(detail.pop("cause")) if "cause" in detail else None
     except (ValueError, TypeError):
-        return {}  # A damaged event must not stop whoever reads them in order.
+        detail, cause = {}, None  # A damaged event must not stop whoever reads them in order.
+    return Event._make([*row, detail, trace, cause])

@@ -1,77 +1,52 @@
 """Runs as parts of flows: those that wait for upstreams, and those that are a flow themselves."""
 
 import json
-from collections import OrderedDict
-from typing import NamedTuple
+from collections.abc import Iterable
 
+from cronwise.core.model.origin import Origin
 from cronwise.core.model.outputs import Values
-from cronwise.core.model.run import Run, SlotRange
-from cronwise.core.schedule.timetable import Timetable, Untimed
+from cronwise.core.model.run import Run
+from cronwise.core.model.run_state import RunState, Transition
+from cronwise.core.model.waits import Wait
+from cronwise.store.changes import Changes
 from cronwise.store.db.database import Database, as_list, each
 from cronwise.store.history import History
-from cronwise.store.queue import Line
+from cronwise.store.queue import IN_JOB_QUEUE
+from cronwise.store.states import States, is_in
 
 # Spelled as the partial indexes are.
 IN_FLOWS = "trigger != 'schedule' AND trigger != 'catch_up' AND finished_at IS NULL"
-_JOINING = "waits_for = 'upstream' AND finished_at IS NULL"
+_JOINING = is_in([RunState.JOINING])
 _OPEN = f"{IN_FLOWS} AND origin = ? AND slot = ?"
 
 
-class NotRun(NamedTuple):
-    """Slots at which a root never ran, and the timetable that they are from."""
-
-    slots: SlotRange
-    timetable: Timetable
-
-    @classmethod
-    def single(cls, slot: int) -> "NotRun":
-        """Nothing is known of the slots around it, so it is never joined to another row."""
-        return cls(SlotRange(slot, slot, 1), Timetable(Untimed()))
-
-
 class Flows:
-    def __init__(self, db: Database, history: History) -> None:
-        self._db, self._history = db, history
-        self._news: OrderedDict[int, NotRun | None] = OrderedDict()
-        self._news_of = 0  # A transaction.
+    def __init__(self, db: Database, history: History, states: States, changes: Changes) -> None:
+        self._db, self._history, self._states, self._changes = db, history, states, changes
 
-    @property
-    def news(self) -> OrderedDict[int, NotRun | None]:
-        """The runs that this transaction has changed, and whose flows have yet to hear of it."""
-        if self._news_of != self._db.transactions:
-            self._news_of = self._db.transactions
-            self._news.clear()
-        return self._news
-
-    def note(self, run_id: int, not_run: NotRun | None = None) -> None:
-        self.news[run_id] = not_run
-
-    def drop_lone_news(self) -> None:
-        """Most runs are in no flow, which one query finds out for all."""
+    def concerning_others(self, run_ids: Iterable[int]) -> set[int]:
+        """Those of these runs whose change can matter to any other run."""
         rows = self._db.rows(
             "SELECT runs.id FROM runs NOT INDEXED CROSS JOIN jobs ON jobs.id = job_id"
             f" WHERE runs.id IN {each()} AND (finished_at IS NULL OR guest OR trigger = 'upstream'"
             " OR EXISTS (SELECT 1 FROM links WHERE target = name))",
-            [as_list(self.news)],
+            [as_list(run_ids)],
         )
-        for run_id in self.news.keys() - {run_id for (run_id,) in rows}:
-            del self._news[run_id]
+        return {run_id for (run_id,) in rows}
 
     def joins(self) -> list[Run]:
         return self._history.where("runs_joining", _JOINING)
 
     def joins_above(self, run: Run) -> list[Run]:
-        """Those of its flow that have a higher priority."""
+        """The joins of its flow that have a higher priority than it has."""
         condition = f"{_JOINING} AND origin = ? AND slot = ? AND aged_priority > ?"
         return self._history.where(
             "runs_joining", condition, run.origin, run.slot, run.aged_priority
         )
 
-    def in_front(self, job_id: int) -> list[Run]:
-        """Of the runs in a job's line that are held."""
-        condition = (
-            "job_id = ? AND finished_at IS NULL AND NOT held AND waits_for IS NOT 'upstream'"
-        )
+    def ahead_of_held(self, job_id: int) -> list[Run]:
+        """The runs that a job's held runs wait behind."""
+        condition = f"{IN_JOB_QUEUE} AND run_state != 'held'"
         return self._history.where("runs_unfinished", condition, job_id)
 
     def awaited(self, run_id: int) -> int | None:
@@ -84,36 +59,40 @@ class Flows:
     def inputs(self, run_id: int) -> Values:
         return decode_values(self._db.value("SELECT inputs FROM runs WHERE id = ?", [run_id]))
 
-    def hand_on(self, run_id: int, inputs: Values) -> None:
+    def set_inputs(self, run_id: int, inputs: Values) -> None:
         self._db.execute("UPDATE runs SET inputs = ? WHERE id = ?", [encode_values(inputs), run_id])
 
-    def enter_line(self, run_id: int, line: Line, inputs: Values, now: int) -> None:
-        self._db.execute(
-            "UPDATE runs SET at_once = ?, held = ?, waits_for = ?, look_at = 0, due_at = ?,"
-            " inputs = ? WHERE id = ?",
-            [*line, now, encode_values(inputs), run_id],
+    def enqueue(self, run: Run, at_once: int, wait: Wait | None, inputs: Values, now: int) -> None:
+        """Puts a join at the end of its job's queue."""
+        self._states.apply(
+            Transition.ENQUEUE,
+            run.id,
+            at_once=at_once,
+            waits_for=wait,
+            look_at=0,
+            due_at=now,
+            inputs=encode_values(inputs),
+        )
+        self._changes.job_ids.add(run.job_id)
+
+    def open_subflow(self, run_id: int, deadline: int | None) -> None:
+        self._states.apply(
+            Transition.OPEN_SUBFLOW, run_id, waits_for=Wait.FLOW, look_at=deadline, runner=None
         )
 
-    def open_subflow(self, run_id: int, now: int, deadline: int | None) -> None:
-        self._db.execute(
-            "UPDATE runs SET status = 'running', waits_for = 'flow', started_at = ?, look_at = ?,"
-            " runner = NULL WHERE id = ?",
-            [now, deadline, run_id],
-        )
-
-    def unfinished(self, origin: str, slot: int) -> list[Run]:
-        """But for a root that its schedule started."""
+    def unfinished(self, origin: Origin, slot: int) -> list[Run]:
+        """The unfinished runs of a flow, except a root that its schedule started."""
         return self._history.where("runs_in_flows", _OPEN, origin, slot)
 
-    def unfinished_in(self, origin: str) -> list[Run]:
+    def unfinished_in(self, origin: Origin) -> list[Run]:
         condition = f"{IN_FLOWS} AND origin = ?"
         return self._history.where("runs_in_flows", condition, origin)
 
-    def is_over(self, origin: str, slot: int) -> bool:
+    def is_over(self, origin: Origin, slot: int) -> bool:
         query = f"SELECT 1 FROM runs INDEXED BY runs_in_flows WHERE {_OPEN} LIMIT 1"
         return not self._db.value(query, [origin, slot])
 
-    def under(self, origin: str, slot: int | None, from_id: int, before_id: int) -> list[Run]:
+    def under(self, origin: Origin, slot: int | None, from_id: int, before_id: int) -> list[Run]:
         """The rows of an origin and of the flows nested in it, oldest first."""
         return self._history.where(
             "",

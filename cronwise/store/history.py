@@ -1,22 +1,36 @@
 """Reading runs, and recording the slots that did not run."""
 
 from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
 
 from cronwise.core.jobs.job import Job
+from cronwise.core.model.cause import Cause
+from cronwise.core.model.lanes import decode_lane
+from cronwise.core.model.origin import Origin
 from cronwise.core.model.run import UNFINISHED, Run, RunSummary, SlotRange, Status, Trigger
+from cronwise.store.causes import decode_cause, encode_cause
+from cronwise.store.changes import Changes, NotRun
 from cronwise.store.db.database import Database, as_list, each
 
 DEAD = "dead"  # Can be asked for like a status.
 
-_COLUMNS = ", ".join(
-    "CAST(name AS TEXT)" if name == "job" else f"runs.{name}" for name in Run._fields
-)
-_GLANCE = "SELECT id, status, finished_at FROM runs INDEXED BY runs_by_job WHERE job_id = ?1"
+_SPELLINGS = {"job": "CAST(name AS TEXT)", "state": "run_state"}
+_COLUMNS = ", ".join(_SPELLINGS.get(name, f"runs.{name}") for name in Run._fields)
+_SUMMARY = "SELECT id, status, finished_at FROM runs INDEXED BY runs_by_job WHERE job_id = ?1"
+
+
+class UnrunRow(NamedTuple):
+    """What a row says about slots that did not run."""
+
+    origin: Origin
+    trigger: Trigger
+    status: Status
+    cause: Cause
 
 
 class History:
-    def __init__(self, db: Database) -> None:
-        self._db = db
+    def __init__(self, db: Database, changes: Changes) -> None:
+        self._db, self._changes = db, changes
 
     def get(self, run_id: int) -> Run | None:
         return next(iter(self._select("runs.id = ?", run_id)), None)
@@ -34,7 +48,7 @@ class History:
             values, index = (*values, job_id), "runs_by_job"
         if status is not None:
             conditions.append(
-                "unresolved = 'dead'" if status == DEAD else f"status = '{Status(status)}'"
+                "run_state = 'dead'" if status == DEAD else f"status = '{Status(status)}'"
             )
         # Spelled as the partial indexes are, so that a rare status costs no scan.
         if status == DEAD:
@@ -53,15 +67,15 @@ class History:
         rows = self._db.rows(
             "SELECT * FROM (SELECT id, status, finished_at FROM runs INDEXED BY runs_unfinished"
             " WHERE job_id = ?1 AND finished_at IS NULL AND status = 'queued' LIMIT 1) AS q"
-            f" UNION ALL SELECT * FROM ({_GLANCE} AND status != 'queued' ORDER BY id DESC LIMIT ?2)"
-            " AS others LIMIT ?2",
+            f" UNION ALL SELECT * FROM ({_SUMMARY} AND status != 'queued' ORDER BY id DESC"
+            " LIMIT ?2) AS others LIMIT ?2",
             [job_id, limit],
         )
         return list(map(RunSummary._make, rows))
 
     def latest_among(self, job_id: int, statuses: Sequence[Status]) -> RunSummary | None:
         marks = ", ".join("?" * len(statuses))
-        query = f"{_GLANCE} AND status IN ({marks}) ORDER BY id DESC LIMIT 1"
+        query = f"{_SUMMARY} AND status IN ({marks}) ORDER BY id DESC LIMIT 1"
         return next(map(RunSummary._make, self._db.rows(query, [job_id, *statuses])), None)
 
     def latest_started(self, job_id: int) -> Run | None:
@@ -77,13 +91,13 @@ class History:
         condition = "job_id = ? AND origin = ? AND slot = ? ORDER BY attempt"
         return self._select(condition, run.job_id, run.origin, run.slot, index="runs_once")
 
-    def last_attempts(self, job_id: int, origin: str, slot: int) -> list[Run]:
-        """The last two at a slot, newest first. It may lie within a row's stretch."""
+    def last_attempts(self, job_id: int, origin: Origin, slot: int) -> list[Run]:
+        """The last two at a slot, newest first. The slot may be one of many in a row."""
         condition = "job_id = ? AND origin = ? AND slot <= ? ORDER BY slot DESC, attempt DESC"
         rows = self._select(f"{condition} LIMIT 2", job_id, origin, slot, index="runs_once")
         return [row for row in rows if row.slot == rows[0].slot and row.last_slot >= slot]
 
-    def starting_within(self, job_id: int, origin: str, first: int, last: int) -> list[Run]:
+    def starting_within(self, job_id: int, origin: Origin, first: int, last: int) -> list[Run]:
         condition = "job_id = ? AND origin = ? AND slot BETWEEN ? AND ? ORDER BY slot, attempt"
         return self._select(condition, job_id, origin, first, last, index="runs_once")
 
@@ -114,54 +128,72 @@ class History:
         return self.newest(job_id, DEAD)
 
     def touching(self, job_id: int, first: int, last: int) -> list[Run]:
-        """The rows whose slots may lie in this stretch, oldest first."""
+        """The rows whose slots may lie in this range, oldest first."""
         condition = "job_id = ? AND last_slot >= ? AND slot <= ? ORDER BY runs.id"
         return self._select(condition, job_id, first, last, index="runs_by_job")
 
-    def reaching_past(self, job_id: int, origin: str, instant: int) -> list[Run]:
+    def reaching_past(self, job_id: int, origin: Origin, instant: int) -> list[Run]:
         return self._select("job_id = ? AND origin = ? AND last_slot > ?", job_id, origin, instant)
 
     def _select(self, condition: str, *parameters: object, index: str = "") -> list[Run]:
         source = f"runs {index and f'INDEXED BY {index}'} CROSS JOIN jobs ON jobs.id = job_id"
         rows = self._db.rows(f"SELECT {_COLUMNS} FROM {source} WHERE {condition}", parameters)
-        return [Run(*row) for row in rows]
+        return self._with_current_names(list(map(_run, rows)))
 
-    def add_not_run(
-        self,
-        job: Job,
-        origin: str,
-        trigger: Trigger,
-        slots: SlotRange,
-        status: Status,
-        reason: str,
-        now: int,
-    ) -> int | None:
+    def _with_current_names(self, runs: list[Run]) -> list[Run]:
+        """A job that a cause refers to may have been renamed since."""
+        job_ids = {run.cause.job_id for run in runs if run.cause and run.cause.job_id}
+        if not job_ids:
+            return runs
+        query = f"SELECT id, CAST(name AS TEXT) FROM jobs WHERE id IN {each()}"
+        names = dict(self._db.rows(query, [as_list(job_ids)]))
+        return [
+            run._replace(cause=run.cause._replace(job=name))
+            if run.cause and (name := names.get(run.cause.job_id)) and name != run.cause.job
+            else run
+            for run in runs
+        ]
+
+    def add_not_run(self, job: Job, row: UnrunRow, not_run: NotRun, now: int) -> int | None:
         """The new row's id, or None if its first slot already has one."""
         inserted = self._db.insert(
-            "INSERT INTO runs (job_id, revision, origin, trigger, slot, last_slot, slots, status,"
-            " reason, created_at, finished_at) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
+            "INSERT INTO runs (job_id, revision, origin, trigger, status, cause, slot, last_slot,"
+            " slots, created_at, finished_at) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
             " ON CONFLICT DO NOTHING",
-            [job.id, job.revision, origin, trigger, *slots, status, reason, now, now],
+            [job.id, job.revision, *row[:3], encode_cause(row.cause), *not_run.slots, now, now],
         )
+        if inserted:
+            self._changes.runs[inserted] = not_run
         return inserted or None
 
-    def set_reason(self, run_id: int, reason: str) -> None:
-        self._db.execute("UPDATE runs SET reason = ? WHERE id = ?", [reason, run_id])
+    def set_mail_error(self, run_id: int, error: str) -> None:
+        self._db.execute("UPDATE runs SET mail_error = ? WHERE id = ?", [error, run_id])
 
-    def set_unresolved(self, run_id: int, how: str | None) -> None:
-        self._db.execute("UPDATE runs SET unresolved = ? WHERE id = ?", [how, run_id])
+    def lengthen(self, row: Run, more: NotRun, now: int) -> None:
+        """Makes a row of slots that did not run stand for the next ones too."""
+        whole = SlotRange(row.slot, more.slots.last, row.slots + more.slots.slots)
+        is_pending = row.id in self._changes.runs
+        self._set_slots(row, whole, now)
+        self._changes.runs[row.id] = more._replace(slots=whole) if is_pending else more
 
-    def restretch(self, run_id: int, slots: SlotRange | None, now: int) -> None:
-        """Change which slots a row stands for. With none, the row goes."""
-        if slots is None:
-            self._db.execute(
-                "DELETE FROM events WHERE run_id = ?1"
-                " AND job_id = (SELECT job_id FROM runs WHERE id = ?1)",
-                [run_id],
-            )
-            self._db.execute("DELETE FROM runs WHERE id = ?", [run_id])
-        else:
-            self._db.execute(
-                "UPDATE runs SET last_slot = ?, slots = ?, finished_at = ? WHERE id = ?",
-                [slots.last, slots.slots, now, run_id],
-            )
+    def shorten(self, row: Run, kept: NotRun, now: int) -> None:
+        self._set_slots(row, kept.slots, now)
+        self._changes.runs[row.id] = kept
+
+    def _set_slots(self, row: Run, slots: SlotRange, now: int) -> None:
+        self._db.execute(
+            "UPDATE runs SET last_slot = ?, slots = ?, finished_at = ? WHERE id = ?",
+            [slots.last, slots.slots, now, row.id],
+        )
+
+    def take_back(self, row: Run) -> None:
+        """Deletes a row that never started, so that its slots can come again."""
+        self._db.execute("DELETE FROM events WHERE job_id = ? AND run_id = ?", [row.job_id, row.id])
+        self._db.execute("DELETE FROM runs WHERE id = ?", [row.id])
+        self._changes.job_ids.add(row.job_id)
+
+
+def _run(row: Sequence[Any]) -> Run:
+    origin, lane, cause, stop_cause = row[-4:]
+    causes = cause and decode_cause(cause), stop_cause and decode_cause(stop_cause)
+    return Run._make((*row[:-4], Origin(origin), decode_lane(lane), *causes))

@@ -6,6 +6,7 @@ from operator import attrgetter
 
 from cronwise.core.jobs.job import Job
 from cronwise.core.time.instants import END_OF_TIME
+from cronwise.store.changes import Changes
 from cronwise.store.db.database import Database, as_list, each
 
 _NAMES = [field.name for field in fields(Job) if field.name != "avoided"]
@@ -28,9 +29,8 @@ _TABLES_OF_A_JOB = (
 
 
 class Jobs:
-    def __init__(self, db: Database) -> None:
-        self._db = db
-        self.changed = False  # Set by any change, for whoever must react to clear.
+    def __init__(self, db: Database, changes: Changes) -> None:
+        self._db, self._changes = db, changes
         self._numbered = (0, 0)  # A transaction, and the number of its changes.
 
     def get(self, job_id: int) -> Job | None:
@@ -105,11 +105,13 @@ class Jobs:
 
         With `revised_at`, its definition becomes a new revision.
         """
-        values, self.changed = [*_saved_values(job), self._this_change()], True
+        values = [*_saved_values(job), self._this_change()]
         if job.id:
             self._db.execute(_UPDATE, [*values, job.id])
         else:
             job.id = self._db.insert(_INSERT, values)
+        self._changes.any_job = True
+        self._note_if_exhausted(job)
         if revised_at is not None:
             job.revision = self._db.insert(
                 "INSERT INTO revisions (job_id, created_at, definition) VALUES (?, ?, ?)",
@@ -135,18 +137,21 @@ class Jobs:
                 *(job.calendar_id, job.id, old_cursor, job.revision),
             ],
         )
+        self._note_if_exhausted(job)
         return moved == 1
 
-    def end_if_exhausted(self, job_id: int) -> bool:
-        ended = self._db.execute(
-            "UPDATE jobs SET state = 'done', due_at = NULL, paused_until = NULL"
-            f" WHERE id = ? AND exhausted AND {IS_LIVE}",
+    def _note_if_exhausted(self, job: Job) -> None:
+        if job.exhausted:
+            self._changes.job_ids.add(job.id)
+
+    def mark_done(self, job_id: int) -> None:
+        self._db.execute(
+            "UPDATE jobs SET state = 'done', due_at = NULL, paused_until = NULL WHERE id = ?",
             [job_id],
         )
-        return ended == 1
 
     def delete(self, job_id: int) -> None:
-        self.changed = True
+        self._changes.any_job = True
         for table in _TABLES_OF_A_JOB:
             self._db.execute(f"DELETE FROM {table} WHERE job_id = ?", [job_id])
         self._db.execute("DELETE FROM jobs WHERE id = ?", [job_id])

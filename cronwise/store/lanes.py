@@ -1,18 +1,22 @@
 """The runs that could start, lane by lane. Dispatch reads no more of a lane than it starts."""
 
 from cronwise.core.jobs.spec import PRIORITIES
-from cronwise.core.policy.lanes import NO_WORKER, Candidate, Lane, decode_lane, encode_lane
+from cronwise.core.model.lanes import Lane, decode_lane, encode_lane
+from cronwise.core.model.origin import BACKFILL_PREFIX
+from cronwise.core.model.run_state import RunState
+from cronwise.core.policy.lanes import Candidate
 from cronwise.store.db.database import Database, as_list, each
+from cronwise.store.states import is_in
 
 _HIGHEST_BY_WAITING = PRIORITIES.index("high")
-_READY = "status = 'queued' AND NOT held AND waits_for IS NULL"
+_READY = is_in([RunState.READY])
 _FROM_READY = f"FROM runs INDEXED BY runs_ready WHERE {_READY}"
 _SINCE = "max(created_at, coalesce(due_at, 0))"  # A retry's delay does not count.
 _NUMBERS = ", ".join(f"CAST(coalesce({x}, 0) AS BIGINT)" for x in ("aged_priority", "turn", _SINCE))
 _CANDIDATE = f"SELECT runs.id, runs.lane, {_NUMBERS}"  # A damaged row must still be in order.
 _IN_ORDER = "ORDER BY aged_priority DESC, turn, id"
 _FIRST = f"SELECT id {_FROM_READY} {{}} ORDER BY lane, aged_priority DESC, turn, id LIMIT 1"
-_WANTED = f"(?1 OR instr(runs.lane, '{NO_WORKER}') = 1)"
+_WANTED = "(?1 OR NOT runs.takes_worker)"  # Lanes that take no worker sort first.
 _HEADS = (
     f"WITH RECURSIVE heads (id, name, priority, place, since) AS ({_CANDIDATE} FROM runs"
     f" WHERE id = ({_FIRST.format('AND lane IS NOT NULL')}) AND {_WANTED}"
@@ -30,7 +34,7 @@ class Lanes:
         return [(decode_lane(lane), count) for lane, count in rows]
 
     def lengths(self) -> list[tuple[Lane, int]]:
-        """For reports alone, as this one does read them all."""
+        """Only for reports, since it reads every ready run."""
         rows = self._db.rows(f"SELECT lane, count(*) {_FROM_READY} GROUP BY lane")
         return [(decode_lane(lane), count) for lane, count in rows]
 
@@ -56,11 +60,11 @@ class Lanes:
         return min(limit, sum(len(self.front(lane, limit)) for lane in plain))
 
     def age(self, now: int, ageing: int) -> None:
-        """Not a backfill's runs, of which there could be enough to hold up all that is on time."""
+        """A backfill's runs do not age: there could be enough to hold up all that is on time."""
         aged = f"min({_HIGHEST_BY_WAITING}, priority + (:now - {_SINCE}) / :ageing)"
         self._db.execute(
             f"UPDATE runs INDEXED BY runs_ready SET aged_priority = {aged}"
             f" WHERE {_READY} AND aged_priority < {_HIGHEST_BY_WAITING} AND aged_priority < {aged}"
-            " AND instr(origin, 'backfill.') != 1",
+            f" AND instr(origin, '{BACKFILL_PREFIX}') != 1",
             {"now": now, "ageing": ageing},
         )

@@ -39,9 +39,9 @@ class Listing:
     def group_of(self, job_id: int) -> str:
         return str(self._db.value(f"SELECT {_GROUP.format('?')}", [job_id]))
 
-    def names(self, group: str) -> set[str]:
-        query = f"SELECT CAST(name AS TEXT) FROM jobs WHERE {_JOB_IS_SEEN}"
-        return {name for (name,) in self._db.rows(query, [group])}
+    def ids_by_name(self, group: str) -> dict[str, int]:
+        query = f"SELECT CAST(name AS TEXT), id FROM jobs WHERE {_JOB_IS_SEEN}"
+        return dict(self._db.rows(query, [group]))
 
     def jobs(
         self, group: str | None, ended_too: bool, part: str, after: str, limit: int
@@ -102,7 +102,7 @@ class Listing:
         sources = (
             *(f"jobs WHERE {IS_LIVE}", f"jobs WHERE {_IS_FAILING}"),
             *(f"{unfinished} 'running'", f"{unfinished} 'queued'"),
-            f"{runs.format('runs_dead')} unresolved = 'dead'",
+            f"{runs.format('runs_dead')} run_state = 'dead'",
         )
         queries = (f"(SELECT count(*) FROM {source} AND {_JOB_IS_SEEN})" for source in sources)
         return Counts(*self._db.rows(f"SELECT {', '.join(queries)}", [group])[0])

@@ -39,8 +39,8 @@ class Outbox:
             [*target, alert.kind, json.dumps(alert._asdict()), due_at, held, tries],
         )
 
-    def get(self, letter_id: int) -> Delivery | None:
-        return next(iter(self._select("id = ?", letter_id)), None)
+    def get(self, delivery_id: int) -> Delivery | None:
+        return next(iter(self._select("id = ?", delivery_id)), None)
 
     def to(self, target: Target) -> list[Delivery]:
         return self._select(f"{_SAME_TARGET} ORDER BY id", *target)
@@ -59,26 +59,26 @@ class Outbox:
 
     def take_next(self, now: int, job_id: int | None) -> Delivery | None:
         condition = f"{_FREE_TO_GO} AND due_at <= ? AND job_id = coalesce(?, job_id)"
-        for letter in self._select(f"{condition} ORDER BY id LIMIT 1", now, job_id):
-            self._db.execute("UPDATE outbox SET state = 'sending' WHERE id = ?", [letter.id])
-            return letter
+        for delivery in self._select(f"{condition} ORDER BY id LIMIT 1", now, job_id):
+            self._db.execute("UPDATE outbox SET state = 'sending' WHERE id = ?", [delivery.id])
+            return delivery
         return None
 
-    def mark_sent(self, letter: Delivery, now: int) -> None:
+    def mark_sent(self, delivery: Delivery, now: int) -> None:
         self._db.execute(
             "UPDATE outbox SET state = 'sent', due_at = ?, error = NULL WHERE id = ?",
-            [now, letter.id],
+            [now, delivery.id],
         )
 
-    def try_again(self, letter: Delivery, due_at: int, error: str) -> None:
+    def try_again(self, delivery: Delivery, due_at: int, error: str) -> None:
         self._db.execute(
             "UPDATE outbox SET state = 'pending', due_at = ?, tries = tries + 1, error = ?"
             " WHERE id = ?",
-            [due_at, error, letter.id],
+            [due_at, error, delivery.id],
         )
 
-    def delete(self, letters: list[Delivery]) -> None:
-        self._db.execute_many("DELETE FROM outbox WHERE id = ?", [[each.id] for each in letters])
+    def delete(self, deliveries: list[Delivery]) -> None:
+        self._db.execute_many("DELETE FROM outbox WHERE id = ?", [[each.id] for each in deliveries])
 
     def forget_the_future(self, now: int, horizon: int) -> None:
         self._db.execute("UPDATE outbox SET due_at = ? WHERE due_at > ?", [now, horizon])

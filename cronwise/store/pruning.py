@@ -3,9 +3,11 @@
 import json
 from typing import NamedTuple
 
+from cronwise.core.model.run_state import UNRESOLVED_STATES
 from cronwise.store.db.database import Database
 from cronwise.store.flows import IN_FLOWS
 from cronwise.store.links import IS_EDGE
+from cronwise.store.states import is_in
 
 # Events of no run: a job's edits, or (for no job) the daemon's starts and stops.
 _OTHER_EVENTS_KEPT = 1000
@@ -21,7 +23,8 @@ _IS_IN_A_FLOW = (
 _FLOW_NEEDS_IT = (
     f"({_IS_IN_A_FLOW}) AND (EXISTS (SELECT 1 FROM runs other INDEXED BY runs_in_flows"
     f" WHERE {IN_FLOWS} AND other.origin = runs.origin AND other.slot = runs.slot)"
-    " OR EXISTS (SELECT 1 FROM runs other INDEXED BY runs_unresolved WHERE unresolved IS NOT NULL"
+    " OR EXISTS (SELECT 1 FROM runs other INDEXED BY runs_unresolved"
+    f" WHERE {is_in(UNRESOLVED_STATES)}"
     " AND other.slot = runs.slot AND instr(runs.origin || '/', other.origin || '/') = 1))"
 )
 # Were it gone when a job before it ends, it would get a second row. IN_FLOWS leaves out the roots
@@ -34,7 +37,7 @@ _UPSTREAM_IS_UNFINISHED = (
     f" WHERE {IS_EDGE} AND target = (SELECT name FROM jobs WHERE id = other.job_id)))"
 )
 _MAY_GO = (
-    f"unresolved IS NULL AND {_HAS_SUCCESSOR} AND NOT ({_FLOW_NEEDS_IT})"
+    f"run_state = 'finished' AND {_HAS_SUCCESSOR} AND NOT ({_FLOW_NEEDS_IT})"
     f" AND NOT ({_UPSTREAM_IS_UNFINISHED})"
 )
 
@@ -88,14 +91,13 @@ class Pruning:
             [job_id, keep, limit],
         )
 
-    def cap_dead_letters(self, job_id: int | None, keep: int) -> None:
-        """The oldest become plain history, which the other limits then deal with."""
-        self._db.execute(
-            "UPDATE runs SET unresolved = NULL WHERE id IN (SELECT id FROM runs INDEXED BY"
-            " runs_dead WHERE job_id = ? AND unresolved = 'dead' ORDER BY id DESC"
-            " LIMIT -1 OFFSET ?)",
+    def surplus_dead_letters(self, job_id: int | None, keep: int) -> list[int]:
+        rows = self._db.rows(
+            "SELECT id FROM runs INDEXED BY runs_dead WHERE job_id = ? AND run_state = 'dead'"
+            " ORDER BY id DESC LIMIT -1 OFFSET ?",
             [job_id, keep],
         )
+        return [run_id for (run_id,) in rows]
 
     def finished_between(self, start: int, end: int, limit: int) -> list[Prunable]:
         return self._select(

@@ -1,31 +1,40 @@
-"""Runs on their way: queued, claimed, and finished."""
+"""Unfinished runs: adding them to their jobs' queues, and claiming them for a runner."""
 
 import os
+from collections import defaultdict
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from cronwise.core.jobs.job import Job
-from cronwise.core.model.origins import backfill_of, is_backfill_or_nested
-from cronwise.core.model.run import Claim, Outcome, Run, Trigger
-from cronwise.core.policy.lanes import encode_lane, lane_of
+from cronwise.core.model.lanes import encode_lane
+from cronwise.core.model.origin import Origin
+from cronwise.core.model.run import Claim, Run, Status, Trigger
+from cronwise.core.model.run_state import RunState, Transition
+from cronwise.core.model.waits import Wait
+from cronwise.core.policy.lanes import lane_of
 from cronwise.core.policy.overlap import Load
 from cronwise.core.policy.priority import priority_of
+from cronwise.store.causes import decode_cause
+from cronwise.store.changes import Changes
 from cronwise.store.db.database import Database, as_list, each
+from cronwise.store.jobs import IS_LIVE
+from cronwise.store.states import States
 
-_IN_LINE = "job_id = ? AND finished_at IS NULL AND waits_for IS NOT 'upstream'"
+IN_JOB_QUEUE = "job_id = ? AND finished_at IS NULL AND run_state != 'joining'"
 
 
-class Line(NamedTuple):
-    """A new run's standing among the unfinished runs of its job."""
+class Placement(NamedTuple):
+    """Where a new run stands among the unfinished runs of its job."""
 
-    at_once: int
-    held: bool
-    waits_for: str | None
+    state: RunState
+    at_once: int = 1  # It is held until fewer than this many earlier runs are unfinished.
+    waits_for: Wait | None = None
 
 
 class Request(NamedTuple):
     """What a new run is for."""
 
-    origin: str
+    origin: Origin
     slot: int
     trigger: Trigger
     root: int | None  # Without one, it starts no other job.
@@ -46,7 +55,9 @@ class Ready(NamedTuple):
     due_at: int | None  # Unless it is being caught up.
     trace: str
     definition: str
+    state: str
     waits_for: str | None
+    waiting_since: int | None
     inputs: str | None
 
 
@@ -56,39 +67,32 @@ def select_ready(how: str, condition: str) -> str:
         " CASE WHEN trigger != 'catch_up' THEN runs.due_at END,"
         f" coalesce(trace, substr('{'0' * 32}' || runs.id, length('' || runs.id) + 1)),"
         " CAST(coalesce(definition, '') AS TEXT),"
-        f" waits_for, inputs FROM runs {how} CROSS JOIN jobs ON jobs.id = runs.job_id"
+        " run_state, waits_for, waiting_since, inputs"
+        f" FROM runs {how} CROSS JOIN jobs ON jobs.id = runs.job_id"
         f" LEFT JOIN revisions ON revisions.id = runs.revision WHERE {condition}"
     )
 
 
 _SELECT_CHOSEN = select_ready("NOT INDEXED", f"runs.id IN {each()}")
-# Each term rules out one thing that `finish` or `move_on` would do after a success.
-_IS_PLAIN = (
-    "attempt = 1 AND NOT exhausted AND NOT guest AND trigger != 'upstream'"
-    " AND NOT EXISTS (SELECT 1 FROM streaks WHERE job_id = jobs.id)"
-    " AND NOT EXISTS (SELECT 1 FROM links WHERE target = name)"
-    " AND NOT EXISTS (SELECT 1 FROM runs other INDEXED BY runs_unfinished"
-    " WHERE other.job_id = jobs.id AND other.finished_at IS NULL AND other.id != runs.id)"
-)
 _SELECT_CLAIMS = (
-    "SELECT runs.id, job_id, CAST(name AS TEXT), attempt, runner, started_at, stop_reason,"
-    f" abandoned_at, {_IS_PLAIN} FROM runs INDEXED BY runs_running"
-    " CROSS JOIN jobs ON jobs.id = runs.job_id WHERE status = 'running' AND waits_for IS NULL"
+    "SELECT runs.id, job_id, CAST(name AS TEXT), attempt, runner, started_at, abandoned_at,"
+    " stop_cause FROM runs INDEXED BY runs_running CROSS JOIN jobs ON jobs.id = runs.job_id"
+    " WHERE status = 'running' AND run_state IN ('running', 'orphaned')"
 )
-_FINISH = f"UPDATE runs SET {' = ?, '.join(Outcome._fields)} = ? WHERE id = ?"
 
 
 class Queue:
-    def __init__(self, db: Database) -> None:
-        self._db = db
+    def __init__(self, db: Database, states: States, changes: Changes) -> None:
+        self._db, self._states, self._changes = db, states, changes
 
     def load(self, job_id: int) -> Load:
         (counts,) = self._db.rows(
             "SELECT count(*) FILTER (WHERE status = 'running' AND NOT guest),"
             " count(*) FILTER (WHERE status = 'queued' AND NOT guest),"
             " count(*) FILTER (WHERE trigger = 'catch_up'), count(*) FILTER"
-            " (WHERE status = 'queued' AND NOT held AND NOT guest AND waits_for IS NOT NULL),"
-            f" count(*) FILTER (WHERE guest) FROM runs INDEXED BY runs_unfinished WHERE {_IN_LINE}",
+            " (WHERE run_state IN ('waiting', 'checking') AND NOT guest),"
+            " count(*) FILTER (WHERE guest)"
+            f" FROM runs INDEXED BY runs_unfinished WHERE {IN_JOB_QUEUE}",
             [job_id],
         )
         return Load(*map(int, counts))
@@ -106,46 +110,49 @@ class Queue:
             return int(self._db.value(query))
         return int(self._db.value(f"{query} AND id IN {each()}", [as_list(among)]))
 
-    def add(self, job: Job, request: Request, line: Line, due_at: int, now: int) -> int | None:
+    def add(
+        self, job: Job, request: Request, placement: Placement, due_at: int, now: int
+    ) -> int | None:
         """The new run's id, or None if this attempt at this slot already has a row."""
         origin, slot, trigger, root, root_priority, trace, attempt = request
         lane, priority = lane_of(job.spec), priority_of(job.spec, origin, root_priority)
         inserted = self._db.insert(
             "INSERT INTO runs (job_id, revision, origin, slot, last_slot, attempt, trigger, status,"
             " created_at, due_at, priority, aged_priority, turn, lane, takes_worker, guest,"
-            " at_once, held, waits_for, look_at, root, root_priority, trace)"
+            " run_state, at_once, waits_for, look_at, root, root_priority, trace)"
             " VALUES (?1, ?2, ?3, ?4, ?4, ?5, ?6, 'queued', ?7, ?8, ?9, ?9, ?10, ?11, ?12, ?13,"
-            " ?14, ?15, ?16, CASE WHEN ?16 != 'upstream' THEN 0 END, ?17, coalesce(?18, ?9),"
+            " ?14, ?15, ?16, 0, ?17, coalesce(?18, ?9),"
             " ?19) ON CONFLICT DO NOTHING",
             [
                 *(job.id, job.revision, origin, slot, attempt, trigger, now, due_at, priority),
                 # By its slot, a backfill would go before every run that is on time.
-                slot if backfill_of(origin) is None else now,
-                *(encode_lane(lane), lane.takes_worker, is_backfill_or_nested(origin), *line),
+                slot if origin.backfill_id is None else now,
+                *(encode_lane(lane), lane.takes_worker, origin.is_backfill_or_nested, *placement),
                 *(root, root_priority, trace or os.urandom(16).hex()),
             ],
         )
+        if inserted and placement.state != RunState.READY:
+            self._changes.runs[inserted] = None
         return inserted or None
 
     def add_attempt(self, job: Job, after: Run, due_at: int, now: int, by_hand: bool) -> int:
-        """A retry keeps its run's place in the job's line. One asked for by hand goes last."""
+        """A retry keeps its run's place in the job's queue. One asked for by hand goes last."""
         lane = lane_of(job.spec)
+        if by_hand:
+            self._changes.job_ids.add(job.id)
         return self._db.insert(
             "INSERT INTO runs (job_id, revision, origin, slot, last_slot, attempt, trigger, status,"
             " created_at, due_at, look_at, priority, aged_priority, turn, lane, takes_worker,"
-            " guest, at_once, held, waits_for, by_hand, root, root_priority, trace, inputs)"
+            " guest, at_once, run_state, waits_for, by_hand, root, root_priority, trace, inputs)"
             " SELECT job_id, :revision, origin, slot, slot, attempt + 1, trigger, 'queued', :now,"
             " :due, :due, :priority, :priority, coalesce(turn, slot), :lane, :takes_worker, :guest,"
-            " max(1, coalesce(at_once, 1)), :by_hand, 'retry', :by_hand, :root,"
+            " max(1, coalesce(at_once, 1)), :state, 'retry', :by_hand, :root,"
             " coalesce(root_priority, :priority), trace, inputs FROM runs WHERE id = :id",
             {"id": after.id, "revision": job.revision, "now": now, "due": due_at}
             | {"priority": priority_of(job.spec, after.origin, after.root_priority)}
             | {"lane": encode_lane(lane), "takes_worker": lane.takes_worker}
-            | {
-                "guest": is_backfill_or_nested(after.origin),
-                "by_hand": by_hand,
-                "root": after.root,
-            },
+            | {"guest": after.origin.is_backfill_or_nested, "root": after.root}
+            | {"by_hand": by_hand, "state": RunState.HELD if by_hand else RunState.WAITING},
         )
 
     def follow_revision(self, job: Job, queued: list[Run]) -> None:
@@ -165,24 +172,36 @@ class Queue:
         )
 
     def release_held(self, job_id: int, now: int) -> bool:
-        """Let a job's runs go, in order, as room allows. Says whether its line has any."""
-        in_line = self._db.stream(
-            "SELECT id, held, at_once FROM runs INDEXED BY runs_unfinished"
-            f" WHERE {_IN_LINE} ORDER BY held, id",
+        """Releases held runs in order, as far as their limits allow. Says whether it did."""
+        queue = self._db.stream(
+            "SELECT id, run_state = 'held', at_once, waits_for FROM runs INDEXED BY runs_unfinished"
+            f" WHERE {IN_JOB_QUEUE} ORDER BY 2, id",
             [job_id],
         )
-        released, ahead = [], 0
-        for run_id, held, at_once in in_line:
-            if held and ahead >= at_once:
+        released: dict[Transition, list[int]] = defaultdict(list)
+        for ahead, (run_id, is_held, at_once, waits_for) in enumerate(queue):
+            if is_held and ahead >= at_once:
                 break
-            ahead += 1
-            if held:
-                released.append([now, run_id])
-        if released:
-            self._db.execute_many(
-                "UPDATE runs SET held = FALSE, ready_at = ? WHERE id = ?", released
-            )
-        return ahead > 0
+            if is_held:
+                transition = Transition.RELEASE_TO_WAIT if waits_for else Transition.RELEASE
+                released[transition].append(run_id)
+        for transition, run_ids in released.items():
+            self._states.apply(transition, *run_ids, ready_at=now)
+        return bool(released)
+
+    def jobs_to_advance(self, job_ids: Iterable[int]) -> list[tuple[int, str, bool]]:
+        """The id and name of each that has held runs, or has no slots and no runs left.
+
+        The third item says which: it is true for held runs.
+        """
+        runs = "SELECT 1 FROM runs INDEXED BY runs_unfinished WHERE job_id = jobs.id"
+        runs += " AND finished_at IS NULL AND run_state"
+        has_held = f"EXISTS ({runs} = 'held')"
+        return self._db.rows(
+            f"SELECT id, CAST(name AS TEXT), {has_held} FROM jobs NOT INDEXED WHERE id IN {each()}"
+            f" AND ({has_held} OR (exhausted AND {IS_LIVE} AND NOT EXISTS ({runs} != 'joining')))",
+            [as_list(job_ids)],
+        )
 
     def raise_priority(self, run_id: int, priority: int) -> None:
         self._db.execute("UPDATE runs SET aged_priority = ? WHERE id = ?", [priority, run_id])
@@ -193,32 +212,17 @@ class Queue:
         return [Ready(*rows[run_id]) for run_id in run_ids]
 
     def claim(self, run_ids: list[int], runner: str, now: int) -> None:
-        self._db.execute(
-            f"UPDATE runs SET status = 'running', runner = ?, started_at = ? WHERE id IN {each()}",
-            [runner, now, as_list(run_ids)],
+        self._states.apply(
+            Transition.CLAIM, *run_ids, status=Status.RUNNING, runner=runner, started_at=now
         )
 
     def unclaim(self, run_id: int) -> None:
-        self._db.execute(
-            "UPDATE runs SET status = 'queued', runner = NULL, started_at = NULL WHERE id = ?",
-            [run_id],
+        self._states.apply(
+            Transition.REQUEUE, run_id, status=Status.QUEUED, runner=None, started_at=None
         )
 
     def claims(self, node: str = "") -> list[Claim]:
-        """Of a cluster's, only those whose runner is that node's."""
+        """With `node`, only those of that cluster node's runners."""
         query = f"{_SELECT_CLAIMS} AND instr(runner, ?) = 1" if node else _SELECT_CLAIMS
-        return list(map(Claim._make, self._db.rows(query, [node] if node else [])))
-
-    def ask_to_stop(self, run_id: int, reason: str) -> None:
-        self._db.execute(
-            "UPDATE runs SET stop_reason = coalesce(stop_reason, ?) WHERE id = ?", [reason, run_id]
-        )
-
-    def forget_stop(self, run_id: int) -> None:
-        self._db.execute("UPDATE runs SET stop_reason = NULL WHERE id = ?", [run_id])
-
-    def abandon(self, run_id: int, now: int) -> None:
-        self._db.execute("UPDATE runs SET abandoned_at = ? WHERE id = ?", [now, run_id])
-
-    def finish(self, run_id: int, outcome: Outcome) -> None:
-        self._db.execute(_FINISH, [*outcome, run_id])
+        rows = self._db.rows(query, [node] if node else [])
+        return [Claim._make([*row, stop and decode_cause(stop)]) for *row, stop in rows]

@@ -32,7 +32,7 @@ class Statistics:
         )
 
     def dead_letters(self) -> int:
-        return int(self._db.value("SELECT count(*) FROM runs WHERE unresolved = 'dead'"))
+        return int(self._db.value("SELECT count(*) FROM runs WHERE run_state = 'dead'"))
 
     def unsent_alerts(self, least_tries: int) -> int:
         query = "SELECT count(*) FROM outbox WHERE state IN ('pending', 'sending') AND tries >= ?"

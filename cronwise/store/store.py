@@ -1,12 +1,14 @@
 """One handle on everything that is stored."""
 
 import json
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
 from functools import cached_property
 from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
 from cronwise.core.errors import BadInput
+from cronwise.core.model.origin import Origin
 from cronwise.core.time.clock_jumps import ClockHistory, Jump
 from cronwise.host.home import Home
 from cronwise.store.alert_state import AlertStates
@@ -15,6 +17,7 @@ from cronwise.store.backup import Backup
 from cronwise.store.bookings import Bookings
 from cronwise.store.breakers import Breakers
 from cronwise.store.calendars import Calendars
+from cronwise.store.changes import Changes
 from cronwise.store.crontabs import Crontabs
 from cronwise.store.db.database import Database
 from cronwise.store.db.sqlite import Sqlite
@@ -30,6 +33,7 @@ from cronwise.store.outbox import Outbox
 from cronwise.store.pruning import Pruning
 from cronwise.store.queue import Queue
 from cronwise.store.reminders import Reminders
+from cronwise.store.states import States
 from cronwise.store.statistics import Statistics
 from cronwise.store.tasks import Tasks
 from cronwise.store.tokens import Tokens
@@ -62,11 +66,15 @@ class Store:
     def __init__(self, db: Database, cluster: "Cluster | None" = None) -> None:
         self._db, self.cluster = db, cluster
         self._data_version: int | None = None
-        self.jobs = Jobs(self._db)
-        self.queue = Queue(self._db)
-        self.history = History(self._db)
+        self.is_in_transaction = False
+        self.changes = Changes()
+        self.follow_up: Callable[[], object] = self.changes.clear  # A workspace sets the real one.
+        self.states = States(self._db, self.changes)
+        self.jobs = Jobs(self._db, self.changes)
+        self.queue = Queue(self._db, self.states, self.changes)
+        self.history = History(self._db, self.changes)
         self.lanes = Lanes(self._db)
-        self.flows = Flows(self._db, self.history)
+        self.flows = Flows(self._db, self.history, self.states, self.changes)
         self.links = Links(self._db)
         self.limits = Limits(self._db)
         self.backfills = Backfills(self._db)
@@ -86,8 +94,19 @@ class Store:
         self.tokens = Tokens(self._db)
         self.listing = Listing(self._db, self.jobs, self.history, self.events)
 
-    def transaction(self) -> AbstractContextManager[None]:
-        return self._db.transaction()
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        """What it changed is followed up before it ends. One within another is part of that."""
+        is_outermost, self.is_in_transaction = not self.is_in_transaction, True
+        try:
+            with self._db.transaction() if is_outermost else nullcontext():
+                yield
+                if self.changes:
+                    self.follow_up()
+        finally:
+            if is_outermost:
+                self.is_in_transaction = False
+                self.changes.clear()
 
     @cached_property
     def instance(self) -> str:
@@ -115,6 +134,9 @@ class Store:
             return ClockHistory(first if isinstance(first, int) else now)
         seen, jumps, corrections = json.loads(stored)
         return ClockHistory(seen, tuple(Jump(*each) for each in jumps), corrections)
+
+    def schedule_origin(self, now: int) -> Origin:
+        return Origin.schedule(self.clock(now).corrections)
 
     def save_clock(self, clock: ClockHistory) -> None:
         self._db.put("meta", "key, value", "clock", json.dumps(clock))

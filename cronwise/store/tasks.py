@@ -1,46 +1,34 @@
-"""Processes that are no runs, but that a runner sees through: conditions, deliveries, polls.
+"""The tasks that have been handed to a runner, and whose end is not yet recorded.
 
 Their table keeps the name that it was released with, `errands`.
 """
 
-from typing import NamedTuple
-
+from cronwise.core.model.task import OrderId, Task, TaskKind
 from cronwise.store.db.database import Database
 
-
-class Task(NamedTuple):
-    id: int  # What its runner knows it by: below zero, where no run's id is.
-    runner: str
-    run_id: int | None
-    alert_id: int | None
-    calendar_id: int | None
+_SELECT = f"SELECT id, runner, {', '.join(TaskKind)} FROM errands"
 
 
 class Tasks:
     def __init__(self, db: Database) -> None:
         self._db = db
 
-    def add(
-        self,
-        runner: str,
-        run_id: int | None = None,
-        alert_id: int | None = None,
-        calendar_id: int | None = None,
-    ) -> int:
-        return -self._db.insert(
-            "INSERT INTO errands (runner, run_id, alert_id, calendar_id) VALUES (?, ?, ?, ?)",
-            [runner, run_id, alert_id, calendar_id],
-        )
+    def add(self, runner: str, kind: TaskKind, subject_id: int) -> OrderId:
+        insert = f"INSERT INTO errands (runner, {kind}) VALUES (?, ?)"
+        return OrderId.of_task(self._db.insert(insert, [runner, subject_id]))
+
+    def count(self, kind: TaskKind) -> int:
+        return int(self._db.value(f"SELECT count({kind}) FROM errands"))
 
     def all(self, node: str = "") -> list[Task]:
-        """Of a cluster's, only those whose runner is that node's."""
-        query = "SELECT -id, runner, run_id, alert_id, calendar_id FROM errands"
-        rows = (
-            self._db.rows(f"{query} WHERE instr(runner, ?) = 1", [node])
-            if node
-            else self._db.rows(query)
-        )
-        return [Task(*row) for row in rows]
+        """With `node`, only those of that cluster node's runners."""
+        query = f"{_SELECT} WHERE instr(runner, ?) = 1" if node else _SELECT
+        return [
+            Task(OrderId.of_task(task_id), runner, kind, subject_id)
+            for task_id, runner, *subjects in self._db.rows(query, [node] if node else [])
+            for kind, subject_id in zip(TaskKind, subjects, strict=True)
+            if subject_id is not None
+        ]
 
     def delete(self, task: Task) -> None:
-        self._db.execute("DELETE FROM errands WHERE id = ?", [-task.id])
+        self._db.execute("DELETE FROM errands WHERE id = ?", [task.id.row_id])

@@ -2,11 +2,13 @@
 
 from collections.abc import Iterable
 
+from cronwise.core.model.run_state import RunState
 from cronwise.core.time.clock_jumps import BIG_JUMP
 from cronwise.store.db.database import Database, as_list, each
 from cronwise.store.queue import Ready, select_ready
+from cronwise.store.states import is_in
 
-_WAITING = "waits_for IS NOT NULL AND finished_at IS NULL AND NOT held"
+_WAITING = is_in([RunState.WAITING, RunState.SUBFLOW])  # A subflow is looked at when it times out.
 
 
 class Waiting:
@@ -25,21 +27,15 @@ class Waiting:
         chosen = None if among is None else as_list(among)
         return [Ready(*row) for row in self._db.rows(query, [now, chosen, limit])]
 
-    def wake_needy(self, job_id: int, now: int) -> None:
+    def wake_for_needs(self, job_id: int, now: int) -> None:
         self._db.execute(
             "UPDATE runs INDEXED BY runs_unfinished SET look_at = ?"
             " WHERE job_id = ? AND finished_at IS NULL AND waits_for = 'needs'",
             [now, job_id],
         )
 
-    def release(self, run_id: int, now: int) -> None:
-        self._db.execute(
-            "UPDATE runs SET waits_for = NULL, ready_at = ? WHERE id = ?", [now, run_id]
-        )
-
-    def look_at(self, run_id: int, instant: int | None) -> None:
-        """None while its condition is being tried."""
-        self._db.execute("UPDATE runs SET look_at = ? WHERE id = ?", [instant, run_id])
+    def clear_timeout(self, subflow_id: int) -> None:
+        self._db.execute("UPDATE runs SET look_at = NULL WHERE id = ?", [subflow_id])
 
     def hurry(self, run_id: int, now: int) -> None:
         self._db.execute(
@@ -47,17 +43,8 @@ class Waiting:
             [now, run_id],
         )
 
-    def since(self, run_id: int, now: int) -> int:
-        """When it began to wait for its condition, which is now if it has yet to."""
-        self._db.execute(
-            "UPDATE runs SET waits_for = 'when',"
-            " waiting_since = min(?1, coalesce(waiting_since, ?1)) WHERE id = ?2",
-            [now, run_id],
-        )
-        return int(self._db.value("SELECT waiting_since FROM runs WHERE id = ?", [run_id]))
-
     def forget_the_future(self, now: int) -> None:
-        """After a wrong clock, whose deadlines would never come."""
+        """Brings back the deadlines that a wrong clock set, which would never come."""
         self._db.execute(
             "UPDATE runs INDEXED BY runs_unfinished SET look_at = min(look_at,"
             " ?1 + CASE WHEN waits_for = 'flow' THEN look_at - started_at ELSE 0 END),"

@@ -134,7 +134,7 @@ def _wait_for(space: Workspace, backfill: Backfill) -> Backfill:
 def _hold_up(tracker: RunTracker, now: int) -> str:
     runs = tracker.unfinished
     if runs and all(run.started_at is None and now - run.created_at > SECOND for run in runs):
-        return f"; {runs[0].job} {phrases.remarks(runs[0]._replace(origin=''))}"
+        return f"; {runs[0].job} {phrases.remarks(runs[0], with_trigger=False)}"
     return ""
 
 

@@ -9,7 +9,7 @@ from cronwise.cli.output import terminal
 from cronwise.cli.output.runs import run_summary
 from cronwise.cli.parameters import Json, OptionalJob, RunOption, workspace
 from cronwise.core.errors import BadInput
-from cronwise.core.model.run import UNFINISHED, Run, Wait
+from cronwise.core.model.run import UNFINISHED, Run
 from cronwise.core.options import kinds
 from cronwise.core.options.option import read_flag
 from cronwise.core.time.display import short_time
@@ -77,5 +77,5 @@ def _print_log(
     copier.end_line()
     if sys.stdout.isatty() and not run.output_size and run.status not in UNFINISHED:
         terminal.note(f"No output: {run_summary(run)}")
-    if run.waits_for == Wait.FLOW:
+    if run.is_subflow:
         terminal.note(f"It is a flow, whose jobs have the logs. See `cronwise graph {run.job}`.")

@@ -10,9 +10,9 @@ from cronwise.cli.output import terminal
 from cronwise.cli.output.runs import run_summary
 from cronwise.cli.parameters import JobArgument, Json, OptionalJob, RunOption, workspace
 from cronwise.core.errors import BadInput
-from cronwise.core.model.run import UNFINISHED, Run, Status, Wait
-from cronwise.core.policy.lanes import decode_lane
-from cronwise.core.policy.overlap import OVERLAP_REFUSALS
+from cronwise.core.model.run import UNFINISHED, Run, Status
+from cronwise.core.model.run_state import RunState
+from cronwise.core.model.waits import Wait
 from cronwise.core.text import printable
 from cronwise.engine.workspace import Workspace
 from cronwise.operations.insight.reports import run_to_json
@@ -65,7 +65,7 @@ def report_started(space: Workspace, run: Run, wait: bool, as_json: bool) -> int
         terminal.say(f"Queued run {run.id}. To watch: cronwise logs --run {run.id} -f")
     if decisive.status not in (*UNFINISHED, Status.SUCCEEDED):
         terminal.complain(printable(run_summary(decisive)))
-    if run.status == Status.SKIPPED and (run.reason or "").startswith(OVERLAP_REFUSALS):
+    if run.cause_word == "overlap":
         terminal.note(f"`cronwise runs {run.job}` shows it, and `kill --run RUN` ends it.")
     return _exit_status(decisive) if wait else int(run.status == Status.SKIPPED)
 
@@ -85,9 +85,7 @@ def _wait_for(
             signal.signal(number, interrupt)
     if run.waits_for in (Wait.CONDITION, Wait.NEEDS) and sys.stderr.isatty():
         terminal.note(f"It starts once its --{run.waits_for} is met.")
-    elif sys.stderr.isatty() and (
-        shortage := capacity_now(space).shortage(decode_lane(run.lane or ""))
-    ):
+    elif sys.stderr.isatty() and (shortage := capacity_now(space).shortage(run.lane)):
         terminal.note(f"It waits for {shortage.name}. See `cronwise why {run.job}`.")
     ended: dict[tuple[int, str], Run] = {}
     for item in follow_runs(space, run, lambda: bool(interrupts)):
@@ -101,7 +99,7 @@ def _wait_for(
                 terminal.note(f"-- {item.job}, run {item.id}")
             continue
         ended[key] = ended.get(key, item) if item.started_at is None else item
-        if item.unresolved == "retrying":
+        if item.state == RunState.RETRYING:
             terminal.note(f"{run_summary(item)} It will be tried again.")
         elif is_other and item.status != Status.SUCCEEDED:
             terminal.note(run_summary(item))

@@ -13,7 +13,8 @@ from contextlib import contextmanager
 from cronwise.cli.output import styles, terminal
 from cronwise.cli.output.tables import Cell, render, table_lines
 from cronwise.cli.parameters import Json, workspace
-from cronwise.core.model.run import UNFINISHED, Run, Status, Wait
+from cronwise.core.model.run import UNFINISHED, Run
+from cronwise.core.model.waits import Wait
 from cronwise.core.text import counted
 from cronwise.core.time.display import relative
 from cronwise.core.time.durations import rough_duration
@@ -106,7 +107,7 @@ def _screen(space: Workspace, height: int) -> list[str]:
 def _unfinished_row(run: Run, now: int) -> list[Cell]:
     length = rough_duration(max(0, now - (run.started_at or run.created_at)) // 1000 * 1000 or 1000)
     note = phrases.remarks(run)
-    if run.status == Status.QUEUED and run.waits_for == Wait.RETRY and not run.held:
+    if run.wait == Wait.RETRY:
         return _row(run, relative(run.due_at or now, now), note)
     return _row(run, f"for {length}", note)
 

@@ -27,5 +27,5 @@ def print_runs(found: Sequence[Run], zone: str, now: int, with_job: bool) -> Non
 
 
 def run_summary(run: Run) -> str:
-    remarks = phrases.remarks(run._replace(trigger="schedule", origin=""))
+    remarks = phrases.remarks(run, with_trigger=False)
     return f"run {run.id} of {run.job} {styles.status_cell(run).text}{remarks and f': {remarks}'}."

@@ -3,6 +3,7 @@
 import signal
 from typing import Any, NamedTuple
 
+from cronwise.core.model.cause import Cause
 from cronwise.core.model.run import traceparent
 from cronwise.core.text import counted, quoted
 from cronwise.core.time.durations import rough_duration
@@ -17,12 +18,22 @@ class Event(NamedTuple):
     run_id: int | None
     detail: dict[str, Any]  # As in JSON output: instants in ISO 8601, durations in seconds.
     trace: str | None = None  # Its run's.
+    cause: Cause | None = None
+
+    @property
+    def reason(self) -> str | None:
+        """For showing. Many kinds of event have only this text, and no cause."""
+        if self.cause is None:
+            return self.detail.get("reason")
+        lead = "its retry was skipped: " if self.kind == "run.given_up" else ""
+        return lead + self.cause.sentence()
 
     def to_json(self) -> dict[str, Any]:
         known = {"time": format_instant(self.at), "event": self.kind}
         if self.trace and self.run_id:
             known["traceparent"] = traceparent(self.trace, self.run_id)
-        return known | {"job": self.job, "run": self.run_id} | self.detail
+        reason = {"reason": self.reason} if self.cause else {}
+        return known | {"job": self.job, "run": self.run_id} | self.detail | reason
 
     def sentence(self) -> str:
         subject, _, verb = self.kind.partition(".")
@@ -51,8 +62,8 @@ class Event(NamedTuple):
             words += f" ({detail['alert']}) to {detail['to']}"
         if who := detail.get("by") or detail.get("node"):
             words += f" by {who}"
-        if "reason" in detail:
-            words += f": {detail['reason']}"
+        if reason := self.reason:
+            words += f": {reason}"
         if changes := detail.get("changes"):
             words += ": " + ", ".join(_change(name, *both) for name, both in changes.items())
         return f"{self.job}: {words}" if self.job else words

@@ -3,6 +3,12 @@
 from enum import StrEnum
 from typing import NamedTuple
 
+from cronwise.core.model.cause import Cause, CauseKind
+from cronwise.core.model.lanes import Lane
+from cronwise.core.model.origin import Origin
+from cronwise.core.model.run_state import RunState
+from cronwise.core.model.waits import Wait, known_wait
+
 
 class Status(StrEnum):
     QUEUED = "queued"
@@ -28,16 +34,6 @@ class Trigger(StrEnum):
     BACKFILL = "backfill"
 
 
-class Wait(StrEnum):
-    """What a run waits for, holding no worker."""
-
-    RETRY = "retry"
-    CONDITION = "when"
-    UPSTREAM = "upstream"  # It is not in its job's line yet.
-    NEEDS = "needs"
-    FLOW = "flow"  # It is running, and has no process.
-
-
 class SlotRange(NamedTuple):
     """Consecutive slots of one job."""
 
@@ -51,11 +47,11 @@ class Outcome(NamedTuple):
 
     status: Status
     finished_at: int
-    reason: str | None = None
+    cause: Cause | None = None
     started_at: int | None = None
     exit_code: int | None = None
     signal: int | None = None
-    output_size: int = 0  # What the job wrote.
+    output_size: int = 0  # How much the job wrote.
     log_size: int = 0  # How much of that was kept.
     duration: int | None = None  # By a clock that is never stepped, and stands still in sleep.
     cpu_time: int | None = None
@@ -68,12 +64,11 @@ class Run(NamedTuple):
     job_id: int
     job: str
     revision: int
-    origin: str
     slot: int
     attempt: int
     trigger: str
     status: str
-    reason: str | None
+    state: str  # A `RunState`.
     last_slot: int
     slots: int
     started_at: int | None
@@ -85,24 +80,72 @@ class Run(NamedTuple):
     created_at: int
     due_at: int | None  # The slot plus its jitter, or the end of a retry's delay.
     ready_at: int | None  # From when it needed only a worker.
-    held: bool | None  # It waits for earlier runs of its job.
-    waits_for: str | None
-    unresolved: str | None  # Of a failure: `retrying`, or `dead` for a dead letter.
+    waits_for: str | None  # The `Wait` that it is in, or will begin once it is no longer held.
+    waiting_since: int | None  # For its `--when`.
     by_hand: bool | None  # An attempt that `cronwise retry` asked for.
     duration: int | None
     cpu_time: int | None
     peak_memory: int | None
-    trace: str | None
-    stop_reason: str | None
+    trace: str | None  # A row that was never queued has none.
     root: int | None  # The job that its flow began with. Without one, it starts no other job.
     root_priority: int | None
     aged_priority: int | None
-    lane: str | None
     outputs: str | None
+    mail_error: str | None
+    origin: Origin
+    lane: Lane
+    cause: Cause | None
+    stop_cause: Cause | None  # Set once someone has asked for it to be stopped.
+
+    @property
+    def reason(self) -> str | None:
+        """For showing. Nothing may be decided by it."""
+        unmailed = self.mail_error and f"its output was not mailed: {self.mail_error}"
+        return "; ".join(filter(None, [self.cause and self.cause.sentence(), unmailed])) or None
+
+    @property
+    def cause_word(self) -> str | None:
+        """The stable word for its reason, which scripts may rely on."""
+        if self.cause is None and not self.mail_error:
+            return None
+        return (self.cause and self.cause.word) or self.status
+
+    def has_cause(self, *kinds: CauseKind) -> bool:
+        return self.cause is not None and self.cause.kind in kinds
+
+    def was_stopped_for(self, kind: CauseKind) -> bool:
+        return self.stop_cause is not None and self.stop_cause.kind == kind
+
+    def as_cause(self, kind: CauseKind) -> Cause:
+        """A cause for another run, which refers to this one."""
+        return Cause(kind, job_id=self.job_id, job=self.job, run_id=self.id, status=self.status)
+
+    @property
+    def wait(self) -> Wait | None:
+        """What it waits for, while it is queued."""
+        match self.state:
+            case RunState.JOINING:
+                return Wait.UPSTREAM
+            case RunState.HELD:
+                return Wait.EARLIER_RUN
+            case RunState.WAITING | RunState.CHECKING:
+                return known_wait(self.waits_for)
+            case RunState.READY:
+                return Wait.RESOURCE if self.lane.resources else Wait.WORKER
+        return None
+
+    @property
+    def is_subflow(self) -> bool:
+        """Whether it started as a `--flow` run, and so has no process or log."""
+        return self.waits_for == Wait.FLOW
+
+    @property
+    def is_dead_letter(self) -> bool:
+        return self.state == RunState.DEAD
 
 
 class RunSummary(NamedTuple):
-    """As much of a run as a list of thousands of jobs has time for."""
+    """The few columns of a run that a list of thousands of jobs has time to read."""
 
     id: int
     status: str
@@ -118,11 +161,10 @@ class Claim(NamedTuple):
     attempt: int
     runner: str
     started_at: int
-    stop_reason: str | None  # Set once someone has asked for it to be stopped.
     abandoned_at: int | None  # When its processes were sent TERM because its runner died.
-    is_plain: bool  # If it succeeds, nothing else changes: no line, streak, flow or job's state.
+    stop_cause: Cause | None  # Set once someone has asked for it to be stopped.
 
 
 def traceparent(trace: str, run_id: int) -> str:
-    """W3C's. The runs of a flow share a trace, in which each attempt is a span."""
+    """A W3C trace context. The runs of a flow share a trace, in which each attempt is a span."""
     return f"00-{trace}-{run_id:016x}-01"

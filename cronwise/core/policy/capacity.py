@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import NamedTuple
 
+from cronwise.core.model.lanes import Lane
 from cronwise.core.model.limits import Booking, Group, Resource
 from cronwise.core.model.nodes import Seats
-from cronwise.core.policy.lanes import Lane
 
 
 class ShortageKind(StrEnum):

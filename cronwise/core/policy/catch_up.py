@@ -7,24 +7,22 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from cronwise.core.jobs.spec import JobSpec
+from cronwise.core.model.cause import Cause, CauseKind
 from cronwise.core.model.run import SlotRange, Trigger
 from cronwise.core.schedule.cron.matching import CronWalls
 from cronwise.core.schedule.cron.parser import parse_cron
 from cronwise.core.schedule.dst import WallSchedule
 from cronwise.core.schedule.timetable import Timetable
-from cronwise.core.text import quoted
-from cronwise.core.time.durations import MINUTE, format_duration
+from cronwise.core.time.durations import MINUTE
 from cronwise.core.time.instants import in_zone
 from cronwise.core.time.windows import window_at
 from cronwise.core.time.zones import load_zone
-
-AVOIDED = "its --avoid calendar has"
 
 
 class Decision(NamedTuple):
     to_run: list[tuple[int, Trigger]]  # Oldest first.
     missed: SlotRange | None
-    reason: str  # Why they were missed.
+    cause: Cause | None  # Why they were missed.
     cursor: int
     avoided: tuple[SlotRange, ...] = ()  # Skipped for an event of the --avoid calendar.
 
@@ -32,12 +30,12 @@ class Decision(NamedTuple):
 def decide(timetable: Timetable, spec: JobSpec, cursor: int, now: int, grace: int) -> Decision:
     due = due_slots(timetable, cursor, now)
     if due is None:
-        return Decision([], None, "", cursor)
+        return Decision([], None, None, cursor)
 
     on_time = now - timetable.due(due.last) <= grace and not window_at(timetable.avoided, due.last)
     to_run = [(due.last, Trigger.SCHEDULE)] if on_time else []
     if on_time and due.slots == 1:
-        return Decision(to_run, None, "", due.last)
+        return Decision(to_run, None, None, due.last)
 
     wanted_slots = timetable.unavoided()
     limit = {"skip": 0, "latest": 1 - len(to_run), "all": spec.catch_up_limit}[spec.catch_up]
@@ -51,16 +49,14 @@ def decide(timetable: Timetable, spec: JobSpec, cursor: int, now: int, grace: in
         missed_up_to = max([cursor, *wanted_slots.newest(1, cursor, missed_up_to)])
         edges = [missed_up_to, *(slot for slot, _ in to_run), due.last + 1]
         avoided = [stretch(timetable, after, before - 1) for after, before in pairwise(edges)]
-    missed, reason = (
-        stretch(timetable, cursor, missed_up_to),
-        _reason(spec, len(wanted) < len(late)),
-    )
-    return Decision(to_run, missed, reason, due.last, tuple(filter(None, avoided)))
+    missed = stretch(timetable, cursor, missed_up_to)
+    cause = _why_missed(spec, outside_window=len(wanted) < len(late))
+    return Decision(to_run, missed, cause, due.last, tuple(filter(None, avoided)))
 
 
-def why_avoided(timetable: Timetable, slot: int) -> str:
+def why_avoided(timetable: Timetable, slot: int) -> Cause:
     window = window_at(timetable.avoided, slot)
-    return f"{AVOIDED} {quoted(window.label) if window and window.label else 'an event'}"
+    return Cause(CauseKind.AVOIDED, (window and window.label) or None)
 
 
 def due_slots(timetable: Timetable, cursor: int, now: int) -> SlotRange | None:
@@ -98,13 +94,11 @@ def put_off_until(
     return WallSchedule(CronWalls(parse_cron(f"0 {first} * * *")), zone).after(now)
 
 
-def _reason(spec: JobSpec, outside_window: bool) -> str:
+def _why_missed(spec: JobSpec, outside_window: bool) -> Cause:
     if outside_window:
-        return (
-            f"late by more than the catch-up window of {format_duration(spec.catch_up_window or 0)}"
-        )
+        return Cause(CauseKind.CATCH_UP_WINDOW, number=spec.catch_up_window)
     if spec.catch_up == "all":
-        return f"late, and past the catch-up limit of {spec.catch_up_limit}"
+        return Cause(CauseKind.CATCH_UP_LIMIT, number=spec.catch_up_limit)
     if spec.catch_up == "latest":
-        return "late, and only the latest slot is caught up"
-    return "late, and the catch-up policy is skip"
+        return Cause(CauseKind.CATCH_UP_LATEST_ONLY)
+    return Cause(CauseKind.CATCH_UP_SKIPS)

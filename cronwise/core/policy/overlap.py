@@ -3,22 +3,21 @@
 from typing import NamedTuple
 
 from cronwise.core.jobs.spec import JobSpec
+from cronwise.core.model.cause import Cause, CauseKind
 from cronwise.core.model.run import Trigger
 
 # How many runs may queue behind a catch-up, on top of the catch-up itself.
 MOST_BEHIND_CATCH_UP = 1000
-# How each of `judge`'s reasons begins.
-OVERLAP_REFUSALS = ("too many runs", "the job was at", "the job's queue", "the previous run")
 
 
 class Load(NamedTuple):
-    """The runs in a job's line. All counts but the last leave out guests."""
+    """The runs in a job's queue. All counts but the last leave out backfill and nested runs."""
 
     running: int = 0
     queued: int = 0
     catching_up: int = 0  # How many of those are late slots.
     waiting: int = 0  # How many of those queued wait only for a retry or a condition.
-    guests: int = 0  # Of a backfill or a nested flow.
+    backfill_or_nested: int = 0
 
     @property
     def total(self) -> int:
@@ -26,7 +25,7 @@ class Load(NamedTuple):
 
 
 class Verdict(NamedTuple):
-    refusal: str | None = None  # Why the run is skipped, if it is.
+    refusal: Cause | None = None  # Why the run is skipped, if it is.
     replaces: bool = False  # The earlier runs are stopped.
     at_once: int = 1  # It starts when fewer than this many earlier runs are unfinished.
 
@@ -39,12 +38,12 @@ def judge(spec: JobSpec, trigger: Trigger, load: Load, workers: int) -> Verdict:
     is_behind = trigger == Trigger.CATCH_UP or load.catching_up or load.waiting
     if spec.catch_up == "all" and is_behind:
         if load.queued >= spec.catch_up_limit + MOST_BEHIND_CATCH_UP:
-            return Verdict("too many runs were already waiting to catch up")
+            return Verdict(Cause(CauseKind.CATCH_UP_BACKLOG))
         return Verdict()
     if spec.overlap == "allow":
         most = most_at_once(spec, workers)
         if load.total >= most:
-            return Verdict(f"the job was at its limit of {most} at once (max-running)")
+            return Verdict(Cause(CauseKind.MAX_RUNNING, number=most))
         return Verdict(at_once=most)
     if not load.total:
         return Verdict()
@@ -52,6 +51,6 @@ def judge(spec: JobSpec, trigger: Trigger, load: Load, workers: int) -> Verdict:
         return Verdict(replaces=True)
     if spec.overlap == "queue":
         if load.queued >= spec.max_queued:
-            return Verdict(f"the job's queue was full at {spec.max_queued} (max-queued)")
+            return Verdict(Cause(CauseKind.MAX_QUEUED, number=spec.max_queued))
         return Verdict()
-    return Verdict(f"the previous run was still {'running' if load.running else 'queued'}")
+    return Verdict(Cause(CauseKind.PREVIOUS_RUNNING if load.running else CauseKind.PREVIOUS_QUEUED))

@@ -1,13 +1,13 @@
 """The priority that a run starts out with, as an index into PRIORITIES."""
 
 from cronwise.core.jobs.spec import INHERIT, PRIORITIES, JobSpec
-from cronwise.core.model.origins import backfill_of
+from cronwise.core.model.origin import Origin
 
 _USUAL = PRIORITIES.index(JobSpec.priority)
 
 
-def priority_of(spec: JobSpec, origin: str, inherited: int | None = None) -> int:
-    if backfill_of(origin) is not None:
+def priority_of(spec: JobSpec, origin: Origin, inherited: int | None = None) -> int:
+    if origin.backfill_id is not None:
         return 0
     if spec.priority == INHERIT:
         return _USUAL if inherited is None else inherited

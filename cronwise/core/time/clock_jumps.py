@@ -42,11 +42,6 @@ class ClockHistory(NamedTuple):
     jumps: tuple[Jump, ...] = ()  # Oldest first.
     corrections: int = 0
 
-    @property
-    def origin(self) -> str:
-        """The origin of scheduled runs. After a correction, slots may rightly come again."""
-        return f"schedule.{self.corrections}" if self.corrections else "schedule"
-
     def observe(self, now: int) -> tuple["ClockHistory", Correction | None]:
         if abs(now - self.seen) <= BIG_JUMP:
             return self._replace(seen=max(now, self.seen)), None

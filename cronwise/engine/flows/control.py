@@ -1,17 +1,12 @@
-"""A flow as a whole: beginning, stopping and resuming it, and how it ended."""
+"""A flow as a whole: stopping and resuming it, and how it ended."""
 
 from cronwise.core.jobs.job import Job
+from cronwise.core.model.cause import Cause, CauseKind
 from cronwise.core.model.graph import LinkKind, reachable, split_edge
 from cronwise.core.model.run import FAILURES, Outcome, Run, Status, Trigger
-from cronwise.engine.flows.enqueue import add_outside_line
-from cronwise.engine.flows.graph import (
-    FAIL_FAST,
-    Flow,
-    FlowContext,
-    Graph,
-    ending_in_words,
-    is_skipped_by_edge,
-)
+from cronwise.core.model.run_state import Transition
+from cronwise.engine.flows.enqueue import add_join
+from cronwise.engine.flows.graph import Flow, FlowContext, Graph, is_skipped_by_edge
 from cronwise.engine.flows.joins import is_join, leave_out, review
 from cronwise.engine.runs.transitions import stop_run
 from cronwise.store.queue import Request
@@ -30,11 +25,11 @@ def results(graph: Graph, members: list[Job], flow: Flow) -> list[Run]:
 
 def verdict(runs: list[Run], now: int) -> Outcome:
     """A job that was skipped only as its edge was not met does not count against the flow."""
-    setbacks = list(filter(is_unsuccessful, runs))
-    for status, causes in _WORST_FIRST:
-        for run in (each for each in setbacks if each.status in causes):
-            reason = f"in its flow, run {run.id} of {ending_in_words(run)}"
-            return Outcome(status, now, reason, exit_code=run.exit_code or None)
+    unsuccessful = list(filter(is_unsuccessful, runs))
+    for status, statuses in _WORST_FIRST:
+        for run in (each for each in unsuccessful if each.status in statuses):
+            cause = run.as_cause(CauseKind.INNER_RUN_ENDED)
+            return Outcome(status, now, cause, exit_code=run.exit_code or None)
     return Outcome(Status.SUCCEEDED, now, exit_code=0)
 
 
@@ -43,14 +38,14 @@ def is_unsuccessful(run: Run) -> bool:
     return run.finished_at is not None and run.status != Status.SUCCEEDED and not is_by_edge
 
 
-def halt(context: FlowContext, members: list[Job], flow: Flow, reason: str, kill: bool) -> None:
-    """Every job then has a row, so whatever ends later starts nothing."""
+def halt(context: FlowContext, members: list[Job], flow: Flow, cause: Cause, kill: bool) -> None:
+    """Stops a flow. Every job then has a row, so whatever ends later starts nothing."""
     for job in members:
         if not context.store.history.last_attempts(job.id, *flow):
-            leave_out(context, job, flow, Status.SKIPPED, reason)
+            leave_out(context, job, flow, Status.SKIPPED, cause)
     for run in context.store.flows.unfinished(*flow):
         if kill or run.status == Status.QUEUED:
-            stop_run(context.store, run.id, reason, context.now)
+            stop_run(context.store, run.id, cause, context.now)
 
 
 def fail_fast(context: FlowContext, failed: Run) -> None:
@@ -60,7 +55,7 @@ def fail_fast(context: FlowContext, failed: Run) -> None:
         edges = job.spec.after if job and context.is_readable(run.job) else []
         is_spared = is_join(run) or any(split_edge(edge)[1] != LinkKind.SUCCESS for edge in edges)
         if run.root == failed.root and not is_spared:
-            stop_run(context.store, run.id, FAIL_FAST + ending_in_words(failed), context.now)
+            stop_run(context.store, run.id, failed.as_cause(CauseKind.FAIL_FAST), context.now)
 
 
 def resume(context: FlowContext, like: Run, again: list[Run], under_way: list[str]) -> list[Run]:
@@ -82,15 +77,15 @@ def resume(context: FlowContext, like: Run, again: list[Run], under_way: list[st
     attempts = []
     for row in reopened.values():
         if (stored := store.history.get(row.id)) and stored.status == Status.SUCCEEDED:
-            store.queue.forget_stop(row.id)  # It only counted as cancelled.
+            store.states.forget_stop(row.id)  # It only counted as cancelled.
         elif (job := context.job(row.job)) and context.is_readable(row.job):
             if row.status in FAILURES:
-                store.history.set_unresolved(row.id, "retrying")
+                store.states.apply(Transition.RETRY, row.id)
             trigger = Trigger(row.trigger)
             number = store.history.last_attempts(job.id, *flow)[0].attempt + 1
             root, trace = row.root or like.root, row.trace or like.trace
             request = Request(*flow, trigger, root, like.root_priority, trace, number)
-            attempts.append(add_outside_line(context, job, request))
+            attempts.append(add_join(context, job, request))
     for attempt in attempts:  # Only now, so that each finds the others unfinished.
         review(context, attempt)
     return attempts

@@ -1,21 +1,19 @@
-"""The graph of jobs, and what each has come to at a slot, as one transaction sees them."""
+"""The graph of jobs, and the result of each at a slot, as one transaction sees them."""
 
 from functools import cache
 from typing import NamedTuple
 
 from cronwise.core.jobs.job import LIVE, Job
+from cronwise.core.model.cause import UPSTREAM_KINDS, CauseKind
 from cronwise.core.model.graph import EDGES, reachable, split_edge
+from cronwise.core.model.origin import Origin
 from cronwise.core.model.run import FAILURES, Run, Status
 from cronwise.host.config import Config
 from cronwise.store.store import Store
 
-# A reason may name a job only after one of these or `run N of`, where redaction.py can hide it.
-UPSTREAM = "upstream "  # Begins the reason of a run that was skipped because of one.
-FAIL_FAST = "its flow fails fast, and "
-
 
 class Flow(NamedTuple):
-    origin: str
+    origin: Origin
     slot: int
 
     @classmethod
@@ -42,7 +40,7 @@ class Graph:
         return [split_edge(edge)[0] for edge in edges]
 
     def members(self, *roots: str) -> list[Job]:
-        """They and all that follows them."""
+        """These jobs and all that follow them."""
         names = reachable(roots, lambda name: (job.name for job, _ in self.downstream(name)))
         return list(filter(None, map(self.job, names)))
 
@@ -60,8 +58,8 @@ class Graph:
         is_dropped = last.finished_at is not None and never_ran(last)
         if is_dropped and earlier.status in FAILURES and not is_skipped_by_edge(last):
             return earlier  # Its retry was dropped.
-        if last.status == Status.SUCCEEDED and (last.stop_reason or "").startswith(FAIL_FAST):
-            return last._replace(status=Status.CANCELLED)  # The stop came too late for it alone.
+        if last.status == Status.SUCCEEDED and last.was_stopped_for(CauseKind.FAIL_FAST):
+            return last._replace(status=Status.CANCELLED)  # It ended before the stop reached it.
         return last
 
 
@@ -73,19 +71,14 @@ class FlowContext(Graph):
 
 
 def never_ran(run: Run) -> bool:
-    """Of a finished row. One that failed to start was at least tried."""
+    """For a finished row. A run that failed to start does count as having run."""
     return run.started_at is None and run.status not in FAILURES
 
 
 def is_skipped_by_edge(run: Run) -> bool:
-    return run.status == Status.SKIPPED and (run.reason or "").startswith(UPSTREAM)
+    return run.status == Status.SKIPPED and run.has_cause(*UPSTREAM_KINDS)
 
 
 def flow_never_began(run: Run) -> bool:
-    """Then nothing follows it, not even `always`. A row that was never queued has no trace."""
+    """If so, nothing follows it, not even `always`. A row that was never queued has no trace."""
     return never_ran(run) and (run.root == run.job_id or run.trace is None)
-
-
-def ending_in_words(run: Run) -> str:
-    words = {Status.SUCCEEDED: "succeeded", Status.FAILED: "failed", Status.TIMED_OUT: "timed out"}
-    return f"{run.job} {words.get(Status(run.status), f'was {run.status}')}"

@@ -1,24 +1,23 @@
-"""From the end of a run to the jobs after it.
+"""What the end of a run means for the jobs after it.
 
-A job gets its row when its first upstream ends. The row waits outside the job's line until the
-others have, and is skipped as soon as one of them ends otherwise, or turns out to have no run.
+A job gets its row when its first upstream ends. That row is a join: it stays out of the job's
+queue until the other upstreams have ended too. It is skipped as soon as one of them ends in a way
+that it does not wait for, or turns out to have no run.
 """
 
 from cronwise.core.jobs.job import LIVE, Job
+from cronwise.core.model.cause import Cause, CauseKind
 from cronwise.core.model.graph import is_met, split_edge
 from cronwise.core.model.outputs import LARGEST_INPUT, Values
-from cronwise.core.model.run import Run, Status, Trigger, Wait
+from cronwise.core.model.run import Run, Status, Trigger
+from cronwise.core.model.run_state import RunState
 from cronwise.core.time.instants import format_instant
-from cronwise.engine.flows.enqueue import add_outside_line, enter_line, skip
-from cronwise.engine.flows.graph import (
-    UPSTREAM,
-    Flow,
-    FlowContext,
-    ending_in_words,
-    flow_never_began,
-)
-from cronwise.engine.runs.unrun_slots import UnrunRow, record_left_out
-from cronwise.store.flows import NotRun, decode_values
+from cronwise.engine.flows.enqueue import add_join, enqueue_join, skip
+from cronwise.engine.flows.graph import Flow, FlowContext, flow_never_began
+from cronwise.engine.runs.unrun_slots import record_left_out
+from cronwise.store.changes import NotRun
+from cronwise.store.flows import decode_values
+from cronwise.store.history import UnrunRow
 from cronwise.store.queue import Request
 
 
@@ -28,39 +27,42 @@ def pass_on(context: FlowContext, ended: Run) -> None:
     for job, edge in downstream:
         rows = context.store.history.last_attempts(job.id, *flow)
         if rows and is_join(rows[0]):
-            _hear(context, job, rows[0], _refusal(ended.job, edge, ended))
+            _update_join(context, job, rows[0], _refusal(edge, ended))
         elif rows or ended.root is None:
             continue
         elif context.is_readable(job.name):
             request = Request(*flow, Trigger.UPSTREAM, ended.root, ended.root_priority, ended.trace)
-            run = add_outside_line(context, job, request)
-            review(context, _with_loan(context, run, ended) if len(downstream) == 1 else run)
+            run = add_join(context, job, request)
+            review(
+                context,
+                _with_inherited_priority(context, run, ended) if len(downstream) == 1 else run,
+            )
         else:
-            leave_out(context, job, flow, Status.MISSED, "the job's definition cannot be read")
+            leave_out(context, job, flow, Status.MISSED, Cause(CauseKind.UNREADABLE))
 
 
-def _with_loan(context: FlowContext, run: Run, before: Run) -> Run:
-    """The only way on to a join keeps what that has lent, so that it need not lend at each step."""
-    lent = max(
+def _with_inherited_priority(context: FlowContext, run: Run, before: Run) -> Run:
+    """A chain that leads to a join keeps the join's priority, so it need not be inherited anew."""
+    wanted = max(
         (join.aged_priority or 0 for join in context.store.flows.joins_above(run)), default=0
     )
-    if (priority := min(lent, before.aged_priority or 0)) <= (run.aged_priority or 0):
+    if (priority := min(wanted, before.aged_priority or 0)) <= (run.aged_priority or 0):
         return run
     context.store.queue.raise_priority(run.id, priority)
     return run._replace(aged_priority=priority)
 
 
 def is_join(run: Run) -> bool:
-    return run.waits_for == Wait.UPSTREAM and run.finished_at is None
+    return run.state == RunState.JOINING
 
 
-def leave_out(context: FlowContext, job: Job, flow: Flow, status: Status, reason: str) -> None:
+def leave_out(context: FlowContext, job: Job, flow: Flow, status: Status, cause: Cause) -> None:
     """Give a job that has no row in this flow one that says why it did not run."""
-    row = UnrunRow(flow.origin, Trigger.UPSTREAM, status, reason)
+    row = UnrunRow(flow.origin, Trigger.UPSTREAM, status, cause)
     record_left_out(context.store, job, NotRun.single(flow.slot), row, context.now)
 
 
-def _hear(context: FlowContext, job: Job, join: Run, refusal: str | None) -> None:
+def _update_join(context: FlowContext, job: Job, join: Run, refusal: Cause | None) -> None:
     """Only the first upstream that has yet to end is watched, so a wide join takes linear time."""
     edges = job.spec.after if not refusal and context.is_readable(job.name) else []
     for position in range(context.store.flows.awaited(join.id) or 0, len(edges)):
@@ -76,20 +78,23 @@ def review(context: FlowContext, join: Run) -> None:
     store, job, flow = context.store, context.job(join.job), Flow.of(join)
     is_root = join.root == join.job_id or join.trigger != Trigger.UPSTREAM
     if not (job and context.is_readable(job.name) and (job.spec.after or is_root)):
-        skip(context, join, "the job no longer follows another, or cannot be read")
+        skip(context, join, Cause(CauseKind.NO_LONGER_FOLLOWS))
         return
     results, awaited, refusal = [], [], None
     for position, (name, edge) in enumerate(map(split_edge, [] if is_root else job.spec.after)):
         result = _result(context, name, flow)
         if result and result.finished_at is not None:
             results.append(result)
-            refusal = refusal or _refusal(name, edge, result)
+            refusal = refusal or _refusal(edge, result)
         elif result or refusal or _will_end(context, name, flow):
             awaited.append(position)
         else:
-            refusal = f"{UPSTREAM}{name} has no run for this slot"
+            upstream = context.job(name)
+            upstream_id = upstream.id if upstream else None
+            refusal = Cause(CauseKind.UPSTREAM_HAS_NO_RUN, job_id=upstream_id, job=name)
     if refusal:
-        store.flows.hand_on(join.id, passed_on(context, results))  # To those that always run.
+        # For the jobs after it that always run.
+        store.flows.set_inputs(join.id, passed_on(context, results))
         skip(context, join, refusal)
         return
     if store.flows.awaited(join.id) is None:
@@ -97,9 +102,8 @@ def review(context: FlowContext, join: Run) -> None:
         store.events.add(context.now, "run.queued", job.id, job.name, join.id, **detail)
     if awaited:
         store.flows.await_upstream(join.id, awaited[0])
-        store.flows.note(join.id)
     else:
-        enter_line(context, job, join, passed_on(context, results))
+        enqueue_join(context, job, join, passed_on(context, results))
 
 
 def _result(context: FlowContext, name: str, flow: Flow) -> Run | None:
@@ -107,10 +111,17 @@ def _result(context: FlowContext, name: str, flow: Flow) -> Run | None:
     return context.result(job, flow) if job else None
 
 
-def _refusal(name: str, edge: str, result: Run) -> str | None:
+def _refusal(edge: str, result: Run) -> Cause | None:
     if flow_never_began(result):
-        return f"{UPSTREAM}{name} did not run"
-    return None if is_met(edge, result.status) else f"{UPSTREAM}{ending_in_words(result)}"
+        return did_not_run(result)
+    if is_met(edge, result.status):
+        return None
+    return result.as_cause(CauseKind.UPSTREAM_ENDED)
+
+
+def did_not_run(upstream: Run) -> Cause:
+    """It names no run, so that the rows of consecutive slots can be merged."""
+    return Cause(CauseKind.UPSTREAM_DID_NOT_RUN, job_id=upstream.job_id, job=upstream.job)
 
 
 def _will_end(context: FlowContext, name: str, flow: Flow) -> bool:
@@ -121,11 +132,11 @@ def _will_end(context: FlowContext, name: str, flow: Flow) -> bool:
         if job is None:
             continue
         if rows := store.history.last_attempts(job.id, *flow):
-            # Rows come only of an end that has yet to be heard of: that of a run which has a root,
-            # or of slots at which a root did not run.
-            last, news = rows[0], store.flows.news
-            is_unheard = last.finished_at is None or any(row.id in news for row in rows)
-            is_sure = is_unheard and bool(last.root or news.get(last.id))
+            # New rows come only from an end that has yet to be followed up: that of a run which
+            # has a root, or of slots at which a root did not run.
+            last, changed = rows[0], store.changes.runs
+            is_pending = last.finished_at is None or any(row.id in changed for row in rows)
+            is_sure = is_pending and bool(last.root or changed.get(last.id))
         elif job.state not in LIVE or not context.is_readable(job.name):
             continue
         else:
@@ -139,15 +150,15 @@ def _will_end(context: FlowContext, name: str, flow: Flow) -> bool:
 
 
 def _is_coming(context: FlowContext, job: Job, flow: Flow) -> bool:
-    """Jitter, for one, can make a root later than another with the same slot."""
+    """Jitter, for example, can make a root later than another with the same slot."""
     if not job.spec.timed or job.cursor >= flow.slot:
         return False
-    is_current = flow.origin == context.store.clock(context.now).origin
+    is_current = flow.origin == context.store.schedule_origin(context.now)
     return is_current and job.timetable().after(flow.slot - 1) == flow.slot
 
 
 def passed_on(context: FlowContext, runs: list[Run]) -> Values:
-    """What they were given, then what they wrote. It stops once that is too much to be of use."""
+    """The values that these runs were given, then those they wrote. It stops past the limit."""
     values: Values = {}
     size = 0
     given = (context.store.flows.inputs(run.id) for run in runs)

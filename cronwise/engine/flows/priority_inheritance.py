@@ -1,9 +1,11 @@
-"""A run that waits lends its priority to the runs that it waits for."""
+"""A run inherits the priority of the runs that wait for it."""
 
 from collections.abc import Iterator
 
 from cronwise.core.model.graph import reachable
-from cronwise.core.model.run import Run, Wait
+from cronwise.core.model.run import Run
+from cronwise.core.model.run_state import RunState
+from cronwise.core.model.waits import Wait
 from cronwise.engine.flows.graph import Flow, FlowContext
 from cronwise.engine.flows.subflows import inner_flow
 
@@ -11,10 +13,10 @@ from cronwise.engine.flows.subflows import inner_flow
 class PriorityInheritance:
     def __init__(self, context: FlowContext) -> None:
         self._context = context
-        self._passed: set[tuple[str, Flow | None, int]] = set()  # So that no way is gone twice.
+        self._passed: set[tuple[str, Flow | None, int]] = set()  # So that no job is visited twice.
 
-    def lend(self, lender: Run) -> None:
-        priority, waiting = lender.aged_priority or 0, [lender]
+    def pass_up_from(self, waiter: Run) -> None:
+        priority, waiting = waiter.aged_priority or 0, [waiter]
         while waiting:
             for run in self._awaited_by(waiting.pop(), priority):
                 if (run.aged_priority or 0) < priority:
@@ -23,13 +25,13 @@ class PriorityInheritance:
 
     def _awaited_by(self, run: Run, priority: int) -> list[Run]:
         context, job = self._context, self._context.job(run.job)
-        if run.held:
-            return context.store.flows.in_front(run.job_id)
-        if run.waits_for == Wait.FLOW:
+        if run.state == RunState.HELD:
+            return context.store.flows.ahead_of_held(run.job_id)
+        if run.state == RunState.SUBFLOW:
             return context.store.flows.unfinished(*inner_flow(run))
-        if run.waits_for == Wait.UPSTREAM:
+        if run.state == RunState.JOINING:
             return self._nearest(context.upstream(run.job), Flow.of(run), priority)
-        if run.waits_for == Wait.NEEDS and job:
+        if run.wait == Wait.NEEDS and job:
             return self._nearest(job.option_if_set("needs") or [], None, priority)
         return []
 

@@ -1,4 +1,4 @@
-"""Slots at which a flow never began. The jobs after its root account for them, a stretch a row."""
+"""Slots at which a flow never began. Each job after the root gets one row for a range of them."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -7,35 +7,36 @@ from cronwise.core.jobs.job import Job
 from cronwise.core.model.run import Run, SlotRange, Status, Trigger
 from cronwise.core.policy.catch_up import stretch
 from cronwise.engine.flows.enqueue import skip
-from cronwise.engine.flows.graph import UPSTREAM, FlowContext
-from cronwise.engine.flows.joins import is_join
-from cronwise.engine.runs.unrun_slots import UnrunRow, record_left_out
-from cronwise.store.flows import NotRun
+from cronwise.engine.flows.graph import FlowContext
+from cronwise.engine.flows.joins import did_not_run, is_join
+from cronwise.engine.runs.unrun_slots import record_left_out
+from cronwise.store.changes import NotRun
+from cronwise.store.history import UnrunRow
 
 
 def pass_on_not_run(context: FlowContext, row: Run, not_run: NotRun) -> None:
     history, (first, last, _) = context.store.history, not_run.slots
-    reason = f"{UPSTREAM}{row.job} did not run"
+    cause = did_not_run(row)
     for job, _ in context.downstream(row.job):
         # Another upstream may have dealt with some of these slots already.
         within = history.starting_within(job.id, row.origin, first, last)
         for join in filter(is_join, within):
-            skip(context, join, reason)
+            skip(context, join, cause)
         rows = history.last_attempts(job.id, row.origin, first) + within
         if not any(_gaps(not_run, rows)):
             continue
         rows += _other_flows(context, job, row, not_run, first)
-        absence = UnrunRow(row.origin, Trigger.UPSTREAM, Status.SKIPPED, reason)
+        unrun = UnrunRow(row.origin, Trigger.UPSTREAM, Status.SKIPPED, cause)
         for gap in _gaps(not_run, sorted(rows, key=lambda run: run.slot)):
             part = not_run._replace(slots=gap)
             adjoins = partial(_adjoins, context, job, row, part)
-            record_left_out(context.store, job, part, absence, context.now, adjoins)
+            record_left_out(context.store, job, part, unrun, context.now, adjoins)
 
 
 def _other_flows(
     context: FlowContext, job: Job, row: Run, not_run: NotRun, first: int
 ) -> list[Run]:
-    """Runs of a join's other roots that lie between these slots. No stretch may swallow them."""
+    """Runs of a join's other roots that lie between these slots. No range may cover them."""
     last = not_run.slots.last
     if first == last or len(context.upstream(job.name)) < 2:
         return []

@@ -7,23 +7,25 @@ from typing import NamedTuple
 
 from cronwise.core.jobs.job import LIVE, Job, State
 from cronwise.core.jobs.spec import JobSpec
-from cronwise.core.model.origins import is_backfill_or_nested
-from cronwise.core.model.run import Run, SlotRange, Status, Trigger, Wait
+from cronwise.core.model.cause import Cause, CauseKind
+from cronwise.core.model.origin import Origin
+from cronwise.core.model.run import Run, SlotRange, Status, Trigger
+from cronwise.core.model.run_state import RunState
+from cronwise.core.model.waits import next_wait
 from cronwise.core.policy.catch_up import decide, put_off_until, why_avoided
 from cronwise.core.policy.overlap import Load, Verdict, judge
 from cronwise.core.schedule.timetable import Timetable
 from cronwise.core.time.instants import format_instant
 from cronwise.engine.runs import breaker
-from cronwise.engine.runs.transitions import drop_queued, move_on, stop_running
-from cronwise.engine.runs.unrun_slots import PAUSED, account_as_not_run, record_not_run
+from cronwise.engine.runs.transitions import drop_queued, stop_running
+from cronwise.engine.runs.unrun_slots import account_as_not_run, record_not_run
 from cronwise.host.config import Config
 from cronwise.store.db.database import StoreUnavailable
-from cronwise.store.queue import Line, Request
+from cronwise.store.history import UnrunRow
+from cronwise.store.queue import Placement, Request
 from cronwise.store.store import Store
 
-SUPERSEDED = "it was superseded by a newer run"
-QUEUE_FULL = "the queue was full (max_queue_length)"
-
+_PAUSED = Cause(CauseKind.PAUSED)
 _UNTIL_FIRST_POLL = 500
 
 
@@ -31,7 +33,7 @@ class Moment(NamedTuple):
     """The circumstances that are the same for every job of one transaction."""
 
     now: int
-    origin: str
+    origin: Origin
     config: Config
     zone: str | None = None  # None in a cluster, whose machines may differ.
     boot: str | None = None
@@ -45,9 +47,7 @@ def admit(store: Store, job: Job, timetable: Timetable, moment: Moment) -> None:
     resuming = job.paused_until is not None and job.paused_until <= now
     if job.state == State.PAUSED:
         paused_to = min(now, job.paused_until or now)
-        account_as_not_run(
-            store, job, timetable, paused_to, Status.SKIPPED, PAUSED, moment.origin, now
-        )
+        account_as_not_run(store, job, paused_to, Status.SKIPPED, _PAUSED, moment.origin, now)
     if resuming:
         job.state, job.paused_until = State.ACTIVE, None
         store.events.add(now, "job.resumed", job.id, job.name, reason="its pause ran out")
@@ -56,8 +56,8 @@ def admit(store: Store, job: Job, timetable: Timetable, moment: Moment) -> None:
         _admit_boot(store, job, moment)
     if is_in_new_zone := moment.zone and job.system_zone not in (None, moment.zone):
         # Like a new schedule: what the new zone would have run earlier today is not owed.
-        reason = "the system's zone changed"
-        account_as_not_run(store, job, timetable, now, Status.MISSED, reason, moment.origin, now)
+        cause = Cause(CauseKind.ZONE_CHANGED)
+        account_as_not_run(store, job, now, Status.MISSED, cause, moment.origin, now)
         job.cursor, job.system_zone = max(job.cursor, now), moment.zone
         timetable = job.timetable()
     if job.spec.avoid and (is_in_new_zone or job.avoided is None):  # Its row may have been lost.
@@ -70,8 +70,6 @@ def admit(store: Store, job: Job, timetable: Timetable, moment: Moment) -> None:
         raise StoreUnavailable(f"job {job.id} changed while its slots were being admitted.")
     if resuming:
         store.jobs.save(job)
-    if job.exhausted:
-        move_on(store, job.id, job.name, now)
 
 
 def _admit_slots(store: Store, job: Job, timetable: Timetable, moment: Moment) -> int | None:
@@ -81,12 +79,11 @@ def _admit_slots(store: Store, job: Job, timetable: Timetable, moment: Moment) -
     decision = decide(timetable, job.spec, job.cursor, moment.now, moment.config.grace)
     if later := put_off_until(decision, timetable, job.spec.catch_up_hours, job.zone, moment.now):
         return later
-    if decision.missed:
-        missed, reason = decision.missed, decision.reason
-        record_not_run(store, job, missed, Status.MISSED, reason, moment.origin, moment.now)
+    if decision.missed and decision.cause:
+        row = UnrunRow(moment.origin, Trigger.SCHEDULE, Status.MISSED, decision.cause)
+        record_not_run(store, job, decision.missed, row, moment.now)
     for slots in decision.avoided:
-        reason = why_avoided(timetable, slots.first)
-        record_not_run(store, job, slots, Status.SKIPPED, reason, moment.origin, moment.now)
+        _skip(store, job, slots, Trigger.SCHEDULE, why_avoided(timetable, slots.first), moment)
     enqueue(store, job, decision.to_run, moment)
     job.cursor = decision.cursor
     return None
@@ -95,54 +92,52 @@ def _admit_slots(store: Store, job: Job, timetable: Timetable, moment: Moment) -
 def _admit_boot(store: Store, job: Job, moment: Moment) -> None:
     job.boot, now, spec = moment.boot, moment.now, job.spec
     if job.state == State.PAUSED:
-        record_not_run(
-            store, job, SlotRange(now, now, 1), Status.SKIPPED, PAUSED, moment.origin, now
-        )
+        _skip(store, job, SlotRange(now, now, 1), Trigger.SCHEDULE, _PAUSED, moment)
     elif (spec.start or 0) <= now <= (spec.until or now):
         enqueue(store, job, [(now, Trigger.SCHEDULE)], moment)
+
+
+def _skip(
+    store: Store, job: Job, slots: SlotRange, trigger: Trigger, cause: Cause, moment: Moment
+) -> int | None:
+    row = UnrunRow(moment.origin, trigger, Status.SKIPPED, cause)
+    return record_not_run(store, job, slots, row, moment.now)
 
 
 def enqueue(
     store: Store, job: Job, slots: list[tuple[int, Trigger]], moment: Moment, alone: bool = False
 ) -> int | None:
-    """Queue these slots as far as the policies let. Returns the id of the last row.
+    """Queues these slots as far as the policies allow. Returns the id of the last row.
 
-    Runs that go `alone` start no other job.
+    With `alone`, the runs start no other job.
     """
     now, origin, spec, run_id = moment.now, moment.origin, job.spec, None
     load = store.queue.load(job.id) if slots else Load()
     for slot, trigger in slots:
         is_manual = trigger == Trigger.MANUAL
-        verdict = Verdict(QUEUE_FULL)
-        if not _queue_is_full(store, spec, moment.config):
-            is_guarded, workers = bool(spec.break_after) and not is_manual, moment.config.workers
+        if _queue_is_full(store, spec, moment.config):
+            verdict = Verdict(Cause(CauseKind.QUEUE_FULL))
+        else:
+            has_breaker, workers = bool(spec.break_after) and not is_manual, moment.config.workers
             verdict, load = apply_overlap_policy(
-                store, job, spec, trigger, is_guarded, load, workers, now
+                store, job, spec, trigger, has_breaker, load, workers, now
             )
         if verdict.refusal:
-            one = SlotRange(slot, slot, 1)
-            run_id = record_not_run(
-                store, job, one, Status.SKIPPED, verdict.refusal, origin, now, trigger
-            )
+            run_id = _skip(store, job, SlotRange(slot, slot, 1), trigger, verdict.refusal, moment)
             continue
-        line = Line(verdict.at_once, load.total + load.guests >= verdict.at_once, first_wait(spec))
+        is_held, wait = load.total + load.backfill_or_nested >= verdict.at_once, next_wait(spec)
+        state = RunState.HELD if is_held else RunState.WAITING if wait else RunState.READY
         due_at = job.timetable().due(slot) if spec.jitter and not is_manual else slot
         request = Request(origin, slot, trigger, root=None if alone else job.id)
-        run_id = store.queue.add(job, request, line, due_at, now)
+        run_id = store.queue.add(job, request, Placement(state, verdict.at_once, wait), due_at, now)
         if run_id is not None:
             late = trigger == Trigger.CATCH_UP
             load = load._replace(queued=load.queued + 1, catching_up=load.catching_up + late)
             detail = {"scheduled_at": format_instant(slot), "trigger": trigger}
             store.events.add(
-                now, "run.queued", job.id, job.name, run_id, **detail, behind=line.held or None
+                now, "run.queued", job.id, job.name, run_id, **detail, behind=is_held or None
             )
-            if load.guests:
-                store.flows.note(run_id)  # It lends them its priority.
     return run_id
-
-
-def first_wait(spec: JobSpec) -> Wait | None:
-    return Wait.NEEDS if spec.needs else Wait.CONDITION if spec.when else None
 
 
 def apply_overlap_policy(
@@ -150,35 +145,33 @@ def apply_overlap_policy(
     job: Job,
     spec: JobSpec,
     trigger: Trigger,
-    is_guarded: bool,
+    has_breaker: bool,
     load: Load,
     workers: int,
     now: int,
 ) -> tuple[Verdict, Load]:
-    """Judge a new run by the overlap policy and the breaker, and drop what it replaces."""
-    is_open = is_guarded and breaker.open_until(store, job) is not None
+    """Judges a new run by the overlap policy and the breaker, and drops what it replaces."""
+    is_open = has_breaker and breaker.open_until(store, job) is not None
     if load.waiting and spec.catch_up != "all" and not is_open:
-        drop_queued(store, job, Status.SKIPPED, SUPERSEDED, now, _is_superseded)
-        store.queue.release_held(job.id, now)
+        drop_queued(store, job, Status.SKIPPED, Cause(CauseKind.SUPERSEDED), now, _is_superseded)
         load = store.queue.load(job.id)
     verdict = judge(spec, trigger, load, workers)
-    if is_guarded and not breaker.lets_through(store, job, load.total > 0, now):
-        verdict = Verdict(breaker.OPEN)
+    if has_breaker and not breaker.lets_through(store, job, load.total > 0, now):
+        verdict = Verdict(Cause(CauseKind.BREAKER_OPEN))
     if verdict.replaces:
-        reason = "replaced by a newer run"
-        drop_queued(store, job, Status.CANCELLED, reason, now, _counts_for_overlap)
-        stop_running(store, job, reason, now, _counts_for_overlap)
-        store.queue.release_held(job.id, now)
+        cause = Cause(CauseKind.REPLACED)
+        drop_queued(store, job, Status.CANCELLED, cause, now, _counts_for_overlap)
+        stop_running(store, job, cause, _counts_for_overlap)
         load = store.queue.load(job.id)
     return verdict, load
 
 
 def _counts_for_overlap(run: Run) -> bool:
-    return run.waits_for != Wait.UPSTREAM and not is_backfill_or_nested(run.origin)
+    return run.state != RunState.JOINING and not run.origin.is_backfill_or_nested
 
 
 def _is_superseded(run: Run) -> bool:
-    return _counts_for_overlap(run) and run.waits_for is not None and not run.held
+    return _counts_for_overlap(run) and run.state in (RunState.WAITING, RunState.CHECKING)
 
 
 def _queue_is_full(store: Store, spec: JobSpec, config: Config) -> bool:

@@ -6,8 +6,6 @@ from cronwise.core.time.instants import format_instant
 from cronwise.store.breakers import BreakerState
 from cronwise.store.store import Store
 
-OPEN = "its circuit breaker was open"
-
 
 def open_until(store: Store, job: Job) -> int | None:
     """It stays open past this time, until a trial succeeds. None if it is closed."""
@@ -17,7 +15,7 @@ def open_until(store: Store, job: Job) -> int | None:
 
 
 def lets_through(store: Store, job: Job, is_busy: bool, now: int) -> bool:
-    """Of a scheduled run. If it is the trial, the next one must wait its turn again."""
+    """Whether a scheduled run may start. If it is the trial, the breaker's wait begins again."""
     until = open_until(store, job)
     if until is None:
         return True
@@ -31,7 +29,7 @@ def lets_through(store: Store, job: Job, is_busy: bool, now: int) -> bool:
 
 
 def count_failure(store: Store, job: Job, now: int) -> bool:
-    """Of a run, not of an attempt. Says whether the breaker is now open."""
+    """Counts a run whose last attempt failed. Says whether the breaker is now open."""
     failures, until = store.breakers.get(job.id).failures + 1, None
     if (limit := job.option_if_set("break_after")) and failures >= limit:
         until = now + job.spec.break_for
@@ -47,8 +45,8 @@ def count_failure(store: Store, job: Job, now: int) -> bool:
 def close(
     store: Store, job_id: int, name: str, reason: str, now: int, by: str | None = None
 ) -> None:
-    streak = store.breakers.get(job_id)
-    if streak.failures:
+    state = store.breakers.get(job_id)
+    if state.failures:
         store.breakers.save(job_id, BreakerState())
-    if streak.open_until is not None:
+    if state.open_until is not None:
         store.events.add(now, "job.breaker_closed", job_id, name, reason=reason, by=by)

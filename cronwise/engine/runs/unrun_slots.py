@@ -1,59 +1,33 @@
 """Rows for slots that did not run. Call these in a transaction."""
 
-from typing import NamedTuple
-
 from cronwise.core.jobs.job import Job
+from cronwise.core.model.cause import Cause, CauseKind
+from cronwise.core.model.origin import Origin
 from cronwise.core.model.run import Run, SlotRange, Status, Trigger
 from cronwise.core.policy.catch_up import stretch
-from cronwise.core.schedule.timetable import Timetable
 from cronwise.core.time.instants import format_instant
-from cronwise.engine.runs.transitions import Which
-from cronwise.store.flows import NotRun
+from cronwise.engine.runs.transitions import RunFilter
+from cronwise.store.changes import NotRun
+from cronwise.store.history import UnrunRow
 from cronwise.store.store import Store
-
-PAUSED = "the job was paused"
-
-
-class UnrunRow(NamedTuple):
-    origin: str
-    trigger: Trigger
-    status: Status
-    reason: str
 
 
 def account_as_not_run(
-    store: Store,
-    job: Job,
-    timetable: Timetable,
-    up_to: int,
-    status: Status,
-    reason: str,
-    origin: str,
-    now: int,
+    store: Store, job: Job, up_to: int, status: Status, cause: Cause, origin: Origin, now: int
 ) -> None:
-    """Move the cursor past every slot up to `up_to`, leaving a row for them."""
-    if slots := stretch(timetable, job.cursor, up_to):
-        record_not_run(store, job, slots, status, reason, origin, now)
+    """Moves the cursor past every slot up to `up_to`, and leaves a row for them."""
+    if slots := stretch(job.timetable(), job.cursor, up_to):
+        record_not_run(store, job, slots, UnrunRow(origin, Trigger.SCHEDULE, status, cause), now)
         job.cursor = slots.last
 
 
-def record_not_run(
-    store: Store,
-    job: Job,
-    slots: SlotRange,
-    status: Status,
-    reason: str,
-    origin: str,
-    now: int,
-    trigger: Trigger = Trigger.SCHEDULE,
-) -> int | None:
+def record_not_run(store: Store, job: Job, slots: SlotRange, row: UnrunRow, now: int) -> int | None:
     """For a job's own slots, which come in order."""
-    row = UnrunRow(origin, trigger, status, reason)
     return _record(store, job, NotRun(slots, job.timetable()), row, now, lambda _: job.spec.timed)
 
 
 def record_left_out(
-    store: Store, job: Job, not_run: NotRun, row: UnrunRow, now: int, adjoins: Which = bool
+    store: Store, job: Job, not_run: NotRun, row: UnrunRow, now: int, adjoins: RunFilter = bool
 ) -> None:
     """For a job that follows others, whose slots need not come in order."""
 
@@ -65,27 +39,20 @@ def record_left_out(
 
 
 def _record(
-    store: Store, job: Job, not_run: NotRun, row: UnrunRow, now: int, may_lengthen: Which
+    store: Store, job: Job, not_run: NotRun, row: UnrunRow, now: int, may_lengthen: RunFilter
 ) -> int | None:
-    """Lengthens the job's last row where that tells the same story, so history is not flooded."""
-    run_id: int | None
-    (origin, trigger, status, reason), slots = row, not_run.slots
+    """If the job's last row says the same, that is lengthened, so that history is not flooded."""
     last = next(iter(store.history.newest(job.id, limit=1)), None)
-    story = (status, reason, origin, job.revision, 1)
-    is_same = last and (last.status, last.reason, last.origin, last.revision, last.attempt) == story
+    same = (row.status, row.cause, row.origin, job.revision, 1)
+    is_same = last and (last.status, last.cause, last.origin, last.revision, last.attempt) == same
     if last and is_same and may_lengthen(last):
-        run_id, whole = last.id, SlotRange(last.slot, slots.last, last.slots + slots.slots)
-        not_run = not_run._replace(slots=whole) if run_id in store.flows.news else not_run
-        store.history.restretch(run_id, whole, now)
-        store.pruning.thin_events(job.id, run_id)
-    else:
-        run_id = store.history.add_not_run(job, origin, trigger, slots, status, reason, now)
-    if run_id is None:
+        run_id: int | None = last.id
+        store.history.lengthen(last, not_run, now)
+        store.pruning.thin_events(job.id, last.id)
+        if row.cause.kind == CauseKind.PAUSED:
+            return run_id  # A pause is expected, so it is not worth an event each time.
+    elif (run_id := store.history.add_not_run(job, row, not_run, now)) is None:
         return None
-    if trigger != Trigger.MANUAL:
-        store.flows.note(run_id, not_run)
-    # A pause is expected, so not worth an event each time.
-    if reason != PAUSED or last is None or last.id != run_id:
-        detail = {"scheduled_at": format_instant(slots.first), "count": slots.slots}
-        store.events.add(now, f"run.{status}", job.id, job.name, run_id, **detail, reason=reason)
+    detail = {"scheduled_at": format_instant(not_run.slots.first), "count": not_run.slots.slots}
+    store.events.add(now, f"run.{row.status}", job.id, job.name, run_id, cause=row.cause, **detail)
     return run_id

@@ -1,49 +1,55 @@
-"""What a workspace that is kept to one group may be shown.
+"""What a token that is limited to one group may be shown.
 
 Flows and resources can tie its jobs to those of other groups, which then appear without a name.
 """
 
-import re
 from copy import copy
 from functools import cached_property
 
 from cronwise.core.errors import Forbidden
 from cronwise.core.jobs.job import Job
+from cronwise.core.model.cause import Cause
 from cronwise.core.model.events import Event
 from cronwise.core.model.run import Run
-from cronwise.engine.flows.graph import FAIL_FAST, UPSTREAM, Graph
+from cronwise.engine.flows.graph import Graph
 from cronwise.engine.workspace import Workspace
 from cronwise.operations.jobs.link_checks import named_jobs, with_names
 
 HIDDEN = "(another group's job)"
 
-# The ways in which a stored reason names a job.
-_NAMING = re.compile(rf"({UPSTREAM}|{FAIL_FAST}|run \d+ of )([^\s,:;()]+)")
 _OPTIONS_THAT_NAME = ("after", "needs", "flow")
 
 
 class Redaction:
-    """It goes by the group's names as they are now, so a job's former name is hidden too."""
+    """Only references to jobs are replaced. No text is searched, so none can be spoiled."""
 
     def __init__(self, space: Workspace) -> None:
         self._space = space
 
     @cached_property
-    def _names(self) -> set[str]:
-        return self._space.store.listing.names(self._space.group or "")
+    def _jobs(self) -> dict[str, int]:
+        return self._space.store.listing.ids_by_name(self._space.group or "")
+
+    @cached_property
+    def _ids(self) -> set[int]:
+        return set(self._jobs.values())
 
     def has(self, name: str) -> bool:
-        return self._space.group is None or name in self._names
+        return self._space.group is None or name in self._jobs
 
     def name(self, name: str) -> str:
         return name if self.has(name) else HIDDEN
 
-    def text(self, text: str) -> str:
-        return _NAMING.sub(self._named, text)
+    def run_name(self, run: Run) -> str:
+        return f"run {run.id} of {run.job}" if self.has(run.job) else HIDDEN
 
-    def _named(self, found: re.Match[str]) -> str:
-        lead = "" if found[1].startswith("run") else found[1]
-        return found[0] if self.has(found[2]) else lead + HIDDEN
+    def cause(self, cause: Cause | None) -> Cause | None:
+        if cause is None or cause.job is None or self._sees(cause.job_id):
+            return cause
+        return cause._replace(job=HIDDEN, job_id=None, run_id=None)
+
+    def _sees(self, job_id: int | None) -> bool:
+        return self._space.group is None or job_id in self._ids
 
     def job(self, job: Job) -> Job:
         if self._space.group is None or job.problem():
@@ -53,17 +59,17 @@ class Redaction:
         return shown
 
     def run(self, run: Run) -> Run:
-        return run._replace(reason=run.reason and self.text(run.reason))
+        return run._replace(cause=self.cause(run.cause)) if run.cause else run
 
     def event(self, event: Event) -> Event:
         if self._space.group is None:
             return event
         detail = dict(event.detail)
-        if reason := detail.pop("reason", None):
-            detail |= {} if event.kind == "run.needs" else {"reason": self.text(reason)}
+        if event.kind == "run.needs":  # Its text lists jobs.
+            detail.pop("reason", None)
         if changes := detail.get("changes"):
             detail["changes"] = {k: v for k, v in changes.items() if k not in _OPTIONS_THAT_NAME}
-        return event._replace(detail=detail)
+        return event._replace(detail=detail, cause=self.cause(event.cause))
 
 
 def refuse_to_start_others(space: Workspace, *root_ids: int) -> None:

@@ -12,13 +12,13 @@ from cronwise.alerts.rules import expect_afresh
 from cronwise.core.errors import BadInput, BrokenJob, CronwiseError
 from cronwise.core.jobs.backfill import Progress
 from cronwise.core.jobs.job import LIVE
+from cronwise.core.model.cause import Cause, CauseKind
 from cronwise.core.model.run import Outcome, Status
+from cronwise.core.model.run_state import UNRESOLVED_STATES, Transition
 from cronwise.core.text import printable
 from cronwise.core.time.clock_jumps import BIG_JUMP
 from cronwise.engine.flows.graph import Flow, FlowContext
 from cronwise.engine.flows.joins import leave_out
-from cronwise.engine.flows.propagation import carry_on
-from cronwise.engine.runs.transitions import move_on
 from cronwise.engine.runs.unrun_slots import account_as_not_run
 from cronwise.engine.workspace import Workspace
 from cronwise.host.config import Config
@@ -32,7 +32,7 @@ from cronwise.store.db.sqlite import Sqlite, instance_of_backup, is_our_database
 from cronwise.store.pruning import Prunable
 from cronwise.store.store import Store
 
-RESTORED = "the database was restored from a backup, which cannot tell whether it ran"
+_RESTORED = Cause(CauseKind.RESTORED)
 
 _SIDE_FILES = ("", "-wal", "-shm")
 
@@ -63,7 +63,7 @@ def back_up(space: Workspace, path: str) -> None:
     except OSError as error:
         folder = printable(os.path.dirname(path))
         raise BadInput(
-            f"cannot write in {folder}: {error.strerror}.", "Create or mend it."
+            f"cannot write in {folder}: {error.strerror}.", "Create or fix it."
         ) from error
     try:
         space.store.backup.write(draft)
@@ -107,8 +107,9 @@ def restore(home: Home, config: Config, path: str) -> Restored:
                 logs = _make_current(Workspace(home, config, store), replaced, path)
                 jobs = store.jobs.count_live()
         except CronwiseError as error:
-            cause = str(error).replace(printable(draft), printable(path)).partition(", and was")[0]
-            raise BadInput(f"{cause.rstrip('.')}.", "Nothing was changed.") from error
+            raise BadInput(
+                error.message.replace(printable(draft), printable(path)), "Nothing was changed."
+            ) from error
         return Restored(jobs, _swap(home, draft, logs))
 
 
@@ -147,7 +148,7 @@ def _make_current(space: Workspace, replaced: _Replaced | None, path: str) -> li
     is_same = replaced is None or replaced.instance == store.instance
     with store.transaction():
         now, cursors = space.clock(), replaced.cursors if replaced and is_same else {}
-        origin = store.clock(now).origin
+        origin = store.schedule_origin(now)
         store.backup.use_ids_after(replaced.last_ids if replaced else {})
         store.backup.drop_work_in_hand()
         store.tokens.keep_only(replaced.tokens if replaced else [])  # Others may have been revoked.
@@ -155,29 +156,27 @@ def _make_current(space: Workspace, replaced: _Replaced | None, path: str) -> li
         for run in store.history.unfinished(-1):
             for job in context.members(run.job) if run.root else []:
                 if not store.history.last_attempts(job.id, run.origin, run.slot):
-                    leave_out(context, job, Flow.of(run), Status.SKIPPED, RESTORED)
+                    leave_out(context, job, Flow.of(run), Status.SKIPPED, _RESTORED)
             # Not through `finish`, which would retry it.
             status = Status.LOST if run.status == Status.RUNNING else Status.SKIPPED
-            store.queue.finish(run.id, Outcome(status, now, RESTORED, run.started_at))
+            store.states.finish(run, Outcome(status, now, _RESTORED, run.started_at))
             for attempt in store.history.attempts(run):
-                store.history.set_unresolved(attempt.id, None)
+                if attempt.state in UNRESOLVED_STATES:
+                    store.states.apply(Transition.RESOLVE, attempt.id)
         for job in store.jobs.all(ended_too=True):
             with suppress(BrokenJob):
                 up_to = max(now, min(cursors.get(job.id, 0), now + BIG_JUMP))
                 if job.state in LIVE:
-                    account_as_not_run(
-                        store, job, job.timetable(), up_to, Status.SKIPPED, RESTORED, origin, now
-                    )
+                    account_as_not_run(store, job, up_to, Status.SKIPPED, _RESTORED, origin, now)
                     job.boot = job.boot and boot_identity()
                     job.plan()
                     store.jobs.save(job)
-                    move_on(store, job.id, job.name, now)
         for backfill in store.backfills.newest(None):
             if backfill.finished_at is None:
                 backfill.state, backfill.finished_at = Progress.CANCELLED, now
                 backfill.open_slots = []
                 store.backfills.save(backfill)
-        carry_on(store, space.config, now)
+        store.follow_up()  # Now, so that its events raise no alerts either.
         store.events.add(now, "database.restored", by=space.actor, reason=printable(path))
         store.events.mark_observed(store.events.latest_id())
         for job in filter(None, map(store.jobs.get, store.alert_states.expecting_after(0))):

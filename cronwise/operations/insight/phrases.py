@@ -4,9 +4,7 @@ from cronwise.core.jobs.job import Job
 from cronwise.core.jobs.timetables import rule_walls
 from cronwise.core.model.events import ending
 from cronwise.core.model.graph import split_edge
-from cronwise.core.model.origins import backfill_of
 from cronwise.core.model.run import Run
-from cronwise.core.policy.wait_state import waits_for
 from cronwise.core.schedule.cron.describe import describe_cron
 from cronwise.core.schedule.cron.parser import parse_cron
 from cronwise.core.schedule.rrule.describe import describe_rule
@@ -19,15 +17,6 @@ from cronwise.core.time.zones import LOCAL
 _ENDINGS = {"success": "succeeds", "failure": "fails", "always": "ends"}
 _TRIGGERS = {"catch_up": "catch-up", "manual": "manual"}
 _UPSTREAMS_TOLD = 10
-_WAITS = {
-    "earlier_run": "behind an earlier run",
-    "retry": "waits out its delay",
-    "when": "waits for --when",
-    "worker": "waits for a worker",
-    "upstream": "waits for an upstream",
-    "needs": "waits for --needs",
-    "resource": "waits for a resource or worker",
-}
 
 
 def schedule_in_brief(job: Job, zone: str, now: int) -> str:
@@ -83,13 +72,14 @@ def took(run: Run, now: int) -> str:
     return rough_duration(run.duration or max(0, (run.finished_at or now) - run.started_at))
 
 
-def remarks(run: Run) -> str:
+def remarks(run: Run, with_trigger: bool = True) -> str:
+    trigger = "backfill" if run.origin.backfill_id else _TRIGGERS.get(run.trigger, "")
     parts = [
         f"{run.slots:,} slots" if run.slots > 1 else "",
         f"attempt {run.attempt}" if run.attempt > 1 else "",
-        _WAITS.get(waits_for(run) or "", ""),
+        run.wait.phrase if run.wait else "",
         ending(run.exit_code or None, run.signal),
-        "backfill" if backfill_of(run.origin) else _TRIGGERS.get(run.trigger, ""),
+        trigger if with_trigger else "",
         run.reason or "",
     ]
     return ", ".join(part for part in parts if part)

@@ -7,9 +7,7 @@ from typing import Any, NamedTuple
 from cronwise.core.jobs.job import LIVE, Job
 from cronwise.core.jobs.spec import OPTIONS
 from cronwise.core.model.limits import DEFAULT_GROUP
-from cronwise.core.model.origins import backfill_of
 from cronwise.core.model.run import FAILURES, Run, RunSummary, Status, traceparent
-from cronwise.core.policy.wait_state import waits_for
 from cronwise.core.schedule.timetable import Timetable
 from cronwise.core.time.durations import to_seconds
 from cronwise.core.time.instants import format_instant, format_optional
@@ -58,15 +56,16 @@ def run_to_json(run: Run) -> dict[str, Any]:
         "exit_code": run.exit_code,
         "signal": run.signal,
         "reason": run.reason,
+        "cause": run.cause_word,
         "count": run.slots,
         "due_at": format_optional(run.due_at),
-        "waits_for": waits_for(run),
-        "dead": run.unresolved == "dead",
+        "waits_for": run.wait,
+        "dead": run.is_dead_letter,
         "duration": None if run.duration is None else to_seconds(run.duration),
         "cpu_time": None if run.cpu_time is None else to_seconds(run.cpu_time),
         "peak_memory": run.peak_memory,
         "traceparent": run.trace and traceparent(run.trace, run.id),
-        "backfill": backfill_of(run.origin),
+        "backfill": run.origin.backfill_id,
         "outputs": decode_values(run.outputs),
     }
 

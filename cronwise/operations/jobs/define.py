@@ -17,6 +17,7 @@ from cronwise.core.jobs.timetables import (
     rule_walls,
     timetable_of,
 )
+from cronwise.core.model.cause import CauseKind
 from cronwise.core.model.graph import split_edge
 from cronwise.core.model.run import Status
 from cronwise.core.names import check_name
@@ -29,7 +30,6 @@ from cronwise.core.time.durations import to_seconds
 from cronwise.core.time.instants import format_instant
 from cronwise.core.time.zones import LOCAL, wall_to_instant
 from cronwise.engine.runs import breaker
-from cronwise.engine.runs.transitions import move_on
 from cronwise.engine.workspace import Workspace
 from cronwise.host.accounts import why_not_as
 from cronwise.host.caller import Caller
@@ -182,7 +182,6 @@ def define_job(space: Workspace, job: Job, spec: JobSpec, now: int, revive: bool
         store.queue.follow_revision(job, store.history.newest(job.id, Status.QUEUED))
         changes = differences(old, spec) if old else None
         store.events.add(now, "job.changed", job.id, job.name, **detail, changes=changes)
-        move_on(store, job.id, job.name, now)
         if reviving:
             breaker.close(store, job.id, job.name, "the job was added anew", now)
     return job
@@ -196,7 +195,7 @@ def _start_from_now(
     if old is None:  # New, or damaged.
         job.seed, job.anchor, job.cursor, job.paused_until = seed_for(job.name), now, now, None
         return
-    restart_cursor(space, job, now, "the schedule was changed before it could run")
+    restart_cursor(space, job, now, CauseKind.RESCHEDULED_FIRST)
     if spec.at is not None:
         job.cursor = now
     grid, old_grid = ((each.every, each.rrule, each.start) for each in (spec, old))

@@ -6,22 +6,19 @@ from cronwise.background.settle import new_collector
 from cronwise.core.errors import BadInput, BrokenJob, NeverFires
 from cronwise.core.jobs.job import LIVE, Job, State
 from cronwise.core.jobs.spec import JobSpec
+from cronwise.core.model.cause import Cause, CauseKind
 from cronwise.core.model.run import Status, Trigger
 from cronwise.core.text import quoted
 from cronwise.core.time.clock_jumps import cursor_from_now
 from cronwise.core.time.instants import format_optional
 from cronwise.engine.clock_repair import repair_ahead_of_daemon
 from cronwise.engine.runs import breaker
-from cronwise.engine.runs.transitions import (
-    CANCELLED,
-    drop_queued,
-    move_on,
-    note_stop,
-    stop_running,
-)
-from cronwise.engine.runs.unrun_slots import PAUSED, account_as_not_run
+from cronwise.engine.runs.transitions import drop_queued, note_stop, stop_running
+from cronwise.engine.runs.unrun_slots import account_as_not_run
 from cronwise.engine.workspace import Workspace
 from cronwise.host.processes import boot_identity
+
+_PAUSED, _CANCELLED = Cause(CauseKind.PAUSED), Cause(CauseKind.CANCELLED)
 
 
 def pause_jobs(space: Workspace, references: list[str], length: int | None) -> list[Job]:
@@ -35,10 +32,10 @@ def pause_jobs(space: Workspace, references: list[str], length: int | None) -> l
 
 
 def pause_job(space: Workspace, job: Job, until: int | None, now: int) -> None:
-    _catch_cursor_up(space, job, now, "the job was paused before it could run")
+    _catch_cursor_up(space, job, now, CauseKind.PAUSED_FIRST)
     # A backfill goes on, as people pause a job's schedule in order to backfill it.
     drop_queued(
-        space.store, job, Status.SKIPPED, PAUSED, now, lambda run: run.trigger != Trigger.BACKFILL
+        space.store, job, Status.SKIPPED, _PAUSED, now, lambda run: run.trigger != Trigger.BACKFILL
     )
     job.paused_until = until
     _enter(space, job, State.PAUSED, "job.paused", now)
@@ -65,7 +62,7 @@ def refuse_boot_in_cluster(space: Workspace, spec: JobSpec) -> None:
 
 def resume_job(space: Workspace, job: Job, now: int) -> None:
     refuse_boot_in_cluster(space, job.spec)
-    restart_cursor(space, job, now, "the job was resumed before it could run")
+    restart_cursor(space, job, now, CauseKind.RESUMED_FIRST)
     job.paused_until = job.pruned_from = None
     job.boot = job.boot and boot_identity()
     _enter(space, job, State.ACTIVE, "job.resumed", now)
@@ -78,7 +75,7 @@ def cancel_jobs(space: Workspace, references: list[str], kill: bool) -> list[Job
         jobs = space.jobs(references)
         for job in jobs:
             if kill:
-                stopped = stop_running(space.store, job, CANCELLED, now)
+                stopped = stop_running(space.store, job, _CANCELLED)
                 note_stop(space.store, stopped, space.actor, now)
             if job.state != State.CANCELLED:
                 cancel_job(space, job, now)
@@ -89,9 +86,9 @@ def cancel_jobs(space: Workspace, references: list[str], kill: bool) -> list[Job
 
 
 def cancel_job(space: Workspace, job: Job, now: int) -> None:
-    drop_queued(space.store, job, Status.CANCELLED, CANCELLED, now)
+    drop_queued(space.store, job, Status.CANCELLED, _CANCELLED, now)
     with suppress(BrokenJob):
-        _catch_cursor_up(space, job, now, "the job was cancelled before it could run")
+        _catch_cursor_up(space, job, now, CauseKind.CANCELLED_FIRST)
     job.paused_until = None
     _enter(space, job, State.CANCELLED, "job.cancelled", now)
 
@@ -101,22 +98,21 @@ def refuse_if_cancelled(job: Job) -> None:
         raise BadInput(f"job {quoted(job.name)} is cancelled.", "`cronwise resume` brings it back.")
 
 
-def restart_cursor(space: Workspace, job: Job, now: int, why_missed: str) -> None:
+def restart_cursor(space: Workspace, job: Job, now: int, why_missed: CauseKind) -> None:
     """Start the job's schedule at now, leaving no slot without a row, or with two."""
     repair_ahead_of_daemon(space.store, job, now)
     _catch_cursor_up(space, job, now, why_missed)
     job.cursor = cursor_from_now(job.cursor, now)
 
 
-def _catch_cursor_up(space: Workspace, job: Job, now: int, why_missed: str) -> None:
+def _catch_cursor_up(space: Workspace, job: Job, now: int, why_missed: CauseKind) -> None:
     """Account for the slots that no daemon has dealt with, before a command moves past them."""
-    store, timetable = space.store, job.timetable()
-    origin = store.clock(now).origin
+    store, origin = space.store, space.store.schedule_origin(now)
     if job.state in (State.PAUSED, State.CANCELLED):
-        reason = PAUSED if job.state == State.PAUSED else CANCELLED
+        cause = _PAUSED if job.state == State.PAUSED else _CANCELLED
         up_to = min(now, job.paused_until or now)
-        account_as_not_run(store, job, timetable, up_to, Status.SKIPPED, reason, origin, now)
-    account_as_not_run(store, job, timetable, now, Status.MISSED, why_missed, origin, now)
+        account_as_not_run(store, job, up_to, Status.SKIPPED, cause, origin, now)
+    account_as_not_run(store, job, now, Status.MISSED, Cause(why_missed), origin, now)
 
 
 def _enter(space: Workspace, job: Job, state: State, event: str, now: int) -> None:
@@ -125,4 +121,3 @@ def _enter(space: Workspace, job: Job, state: State, event: str, now: int) -> No
     space.store.jobs.save(job)
     until = format_optional(job.paused_until)
     space.store.events.add(now, event, job.id, job.name, by=space.actor, until=until)
-    move_on(space.store, job.id, job.name, now)

@@ -6,7 +6,6 @@ from cronwise.core.errors import BadInput, CronwiseError
 from cronwise.core.model.limits import Booking, Resource, overbooked
 from cronwise.core.model.run import Run, Status
 from cronwise.core.names import check_name
-from cronwise.core.policy.lanes import decode_lane
 from cronwise.core.text import listed, quoted
 from cronwise.core.time.display import long_time
 from cronwise.core.time.instants import END_OF_TIME, format_instant
@@ -56,7 +55,7 @@ def _consequences(
         start, end = max(start, booking.start, now), min(end, booking.end)
         held_up += expected_runs(expected, start, end) if start < end else []
     running = space.store.history.newest(None, Status.RUNNING) if booking.start <= now else []
-    holders = [run for run in running if name in decode_lane(run.lane or "").resources]
+    holders = [run for run in running if name in run.lane.resources]
     held_up.sort(key=lambda item: item.start)
     return Booked(booking, held_up, holders, capacity - booking.units)
 

@@ -5,11 +5,11 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from cronwise.core.jobs.job import Job, State
+from cronwise.core.model.cause import Cause, CauseKind
 from cronwise.core.model.run import SlotRange, Status, Trigger
 from cronwise.core.policy.catch_up import decide, due_slots, put_off_until, stretch, why_avoided
 from cronwise.core.time.instants import format_instant, format_optional
 from cronwise.core.time.windows import touching, window_at
-from cronwise.engine.runs.unrun_slots import PAUSED
 
 WOULD_RUN = "would_run"
 Span = tuple[int, int]
@@ -21,7 +21,11 @@ class Forecast(NamedTuple):
     slots: SlotRange
     trigger: Trigger = Trigger.SCHEDULE
     starts_at: int | None = None  # Of its first run.
-    reason: str | None = None
+    cause: Cause | None = None
+
+    @property
+    def reason(self) -> str | None:
+        return self.cause and self.cause.sentence()
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -52,7 +56,7 @@ def simulate(job: Job, start: int, end: int, downs: list[Span], grace: int) -> I
         cursor = max(cursor, job.anchor)
     if job.state == State.PAUSED:
         if paused := stretch(timetable, cursor, min(end, job.paused_until or end)):
-            yield Forecast(job, Status.SKIPPED, paused, reason=PAUSED)
+            yield Forecast(job, Status.SKIPPED, paused, cause=Cause(CauseKind.PAUSED))
         cursor = max(cursor, job.paused_until or end)
     put_off_to = 0
     while (due := timetable.due_after(cursor)) is not None and due <= end:
@@ -75,9 +79,9 @@ def simulate(job: Job, start: int, end: int, downs: list[Span], grace: int) -> I
             stop = min([end, event.end - 1, *(first - 1 for first, _ in downs if first > now)])
             decision = decide(timetable, job.spec, cursor, max(now, stop), grace)
         for slots in decision.avoided:
-            yield Forecast(job, Status.SKIPPED, slots, reason=why_avoided(timetable, slots.first))
+            yield Forecast(job, Status.SKIPPED, slots, cause=why_avoided(timetable, slots.first))
         if decision.missed:
-            yield Forecast(job, Status.MISSED, decision.missed, reason=decision.reason)
+            yield Forecast(job, Status.MISSED, decision.missed, cause=decision.cause)
         for slot, trigger in decision.to_run:
             yield Forecast(job, WOULD_RUN, SlotRange(slot, slot, 1), trigger, now)
         cursor = decision.cursor

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from cronwise.core.errors import BadInput, CronwiseError, Forbidden, NotFound
 from cronwise.core.jobs.backfill import Backfill, Progress, freeze_schedule, freeze_slots
 from cronwise.core.jobs.job import Job
+from cronwise.core.model.cause import Cause, CauseKind
 from cronwise.core.model.run import SlotRange
 from cronwise.core.options.kinds import PAST_TIME, TIME, Context
 from cronwise.core.options.option import read_flag
@@ -16,7 +17,7 @@ from cronwise.core.time.durations import DAY, HOUR
 from cronwise.core.time.instants import format_instant, format_optional, in_zone
 from cronwise.core.time.parsing import names_a_whole_day
 from cronwise.core.time.zones import load_zone
-from cronwise.engine.flows import backfilling
+from cronwise.engine.flows import backfills
 from cronwise.engine.flows.graph import FlowContext, Graph
 from cronwise.engine.workspace import Workspace
 from cronwise.operations.access.redaction import refuse_to_start_others
@@ -73,8 +74,8 @@ def plan_backfill(space: Workspace, job: Job, request: BackfillRequest, now: int
     )
     if slots is None:
         start = root.spec.start
-        hint = f" It starts at {format_instant(start)}." if start and start > request.first else ""
-        raise BadInput(f"job {quoted(job.name)} has no slot from --from to --to.{hint}")
+        hint = f"It starts at {format_instant(start)}." if start and start > request.first else ""
+        raise BadInput(f"job {quoted(job.name)} has no slot from --from to --to.", hint)
     _check_roots(
         space,
         job,
@@ -129,7 +130,7 @@ def start_backfill(space: Workspace, reference: str, request: BackfillRequest) -
         store.backfills.save(backfill)
         reason = f"{counted(backfill.total, 'slot')} from {format_instant(backfill.first)}"
         _note(space, "backfill.started", job, backfill, now, reason)
-        backfilling.advance(FlowContext(store, space.config, now), backfill, [])
+        backfills.advance(FlowContext(store, space.config, now), backfill, [])
     return find_backfill(space, str(backfill.id))
 
 
@@ -146,8 +147,8 @@ def cancel_backfill(space: Workspace, reference: str, job_id: int | None = None)
         if not all(map(space.sees, backfill.others)):
             raise Forbidden("the backfill is also of another group's job.")
         _note(space, "backfill.cancelled", job, backfill, now)
-        reason = f"backfill {backfill.id} was cancelled by {space.actor}"
-        backfilling.cancel(FlowContext(store, space.config, now), job, backfill, reason)
+        cause = Cause(CauseKind.BACKFILL_CANCELLED, space.actor, backfill.id)
+        backfills.cancel(FlowContext(store, space.config, now), job, backfill, cause)
     return find_backfill(space, reference)
 
 

@@ -1,12 +1,15 @@
 """Runs whose last attempt failed, which stay on a list until they are retried or dismissed."""
 
 from cronwise.core.errors import BadInput
+from cronwise.core.model.cause import CauseKind
 from cronwise.core.model.graph import EDGES
-from cronwise.core.model.run import FAILURES, UNFINISHED, Run, Status, Wait
+from cronwise.core.model.run import FAILURES, UNFINISHED, Run, Status
+from cronwise.core.model.run_state import RunState, Transition
+from cronwise.core.model.waits import Wait
 from cronwise.engine.flows.control import is_unsuccessful, results, resume
 from cronwise.engine.flows.enqueue import outer_run
-from cronwise.engine.flows.graph import FAIL_FAST, Flow, FlowContext
-from cronwise.engine.runs.transitions import move_on, queue_attempt
+from cronwise.engine.flows.graph import Flow, FlowContext
+from cronwise.engine.runs.transitions import queue_attempt
 from cronwise.engine.workspace import Workspace
 from cronwise.operations.access.redaction import refuse_to_start_others
 from cronwise.operations.jobs.lifecycle import refuse_if_cancelled
@@ -46,16 +49,15 @@ def retry_run(space: Workspace, reference: str, downstream: bool = False) -> Run
         last, resumed = last._replace(root=root if downstream else None), []
         if failure and last.status not in (*UNFINISHED, Status.SUCCEEDED):
             refuse_if_cancelled(job)
-            store.history.set_unresolved(failure.id, "retrying")
+            store.states.apply(Transition.RETRY, failure.id)
             resumed.append(queue_attempt(store, job, last, now, now, by=space.actor))
-            move_on(store, job.id, job.name, now)
         if downstream and last.status not in UNFINISHED:
             refuse_if_cancelled(job)
             resumed += _resume_flow(space, context, last, is_under_way=bool(resumed))
         if not resumed:
             raise BadInput(
-                f"there is no failure to retry: the status of run {last.id} is {last.status}. "
-                + _advice(space, context, last._replace(root=root))
+                f"there is no failure to retry: the status of run {last.id} is {last.status}.",
+                _advice(space, context, last._replace(root=root)),
             )
     return space.run(str(resumed[0]))
 
@@ -81,11 +83,12 @@ def _resume_flow(
         run
         for run in _whole_flow(context, last)
         if run.status == Status.CANCELLED
-        and (run.stop_reason or run.reason or "").startswith(FAIL_FAST)
+        and (cause := run.stop_cause or run.cause)
+        and cause.kind == CauseKind.FAIL_FAST
     ]
     # After a success, only a retry by hand can have left something undone.
-    is_mended = last.status == Status.SUCCEEDED and last.by_hand
-    attempts = resume(context, last, again, [last.job] if is_under_way or is_mended else [])
+    was_retried_alone = last.status == Status.SUCCEEDED and last.by_hand
+    attempts = resume(context, last, again, [last.job] if is_under_way or was_retried_alone else [])
     for run in attempts[:1]:
         space.store.events.add(
             context.now, "run.resumed", run.job_id, run.job, run.id, by=space.actor
@@ -99,16 +102,16 @@ def dismiss_runs(space: Workspace, references: list[str], job: str | None = None
         named = dict.fromkeys(_dead_attempt(space, reference) for reference in references)
         runs = list(named) or list_dead(space, job)
         for run in runs:
-            space.store.history.set_unresolved(run.id, None)
+            space.store.states.apply(Transition.RESOLVE, run.id)
             space.store.events.add(
                 now, "run.dismissed", run.job_id, run.job, run.id, by=space.actor
             )
-    return [run._replace(unresolved=None) for run in runs]
+    return [run._replace(state=RunState.FINISHED) for run in runs]
 
 
 def _dead_attempt(space: Workspace, reference: str) -> Run:
     run = space.run(reference)
     for attempt in space.store.history.attempts(run):
-        if attempt.unresolved == "dead":
+        if attempt.is_dead_letter:
             return attempt
     raise BadInput(f"run {run.id} is not a dead letter.", "`cronwise dead` lists them.")

@@ -5,6 +5,7 @@ from cronwise.background.observers import observe_all
 from cronwise.background.settle import new_collector
 from cronwise.core.errors import CronwiseError
 from cronwise.core.model.run import Run
+from cronwise.core.model.run_state import RunState
 from cronwise.engine.dispatch import Dispatcher
 from cronwise.engine.waits import look_at_waiting
 from cronwise.engine.workspace import Workspace
@@ -31,8 +32,9 @@ class InlineScheduler:
         if not self._take_over():
             return
         # Also those that they are queued behind, which no one else would start.
-        lines = map(space.store.history.unfinished_of, {run.job_id for run in runs if run.held})
-        ids = [run.id for line in (runs, *lines) for run in line]
+        held = [run for run in runs if run.state == RunState.HELD]
+        queues = map(space.store.history.unfinished_of, {run.job_id for run in held})
+        ids = [run.id for queue in (runs, *queues) for run in queue]
         self._dispatcher.forget_settings()
         now = space.clock()
         if space.store.waiting.due(now, 1, ids) or self._dispatcher.choose(now, ids)[0]:

@@ -7,12 +7,13 @@ from dataclasses import replace
 from cronwise.background.retention import prune
 from cronwise.background.settle import new_collector
 from cronwise.core.errors import CronwiseError
-from cronwise.core.model.origins import new_manual_origin
+from cronwise.core.model.cause import Cause, CauseKind
+from cronwise.core.model.origin import Origin
 from cronwise.core.model.run import UNFINISHED, Run, Status, Trigger
-from cronwise.core.policy.wait_state import waits_for
+from cronwise.core.model.waits import Wait
 from cronwise.core.text import quoted
 from cronwise.engine.runs.admission import Moment, enqueue
-from cronwise.engine.runs.transitions import drop_queued, move_on, note_stop, stop_run, stop_running
+from cronwise.engine.runs.transitions import drop_queued, note_stop, stop_run, stop_running
 from cronwise.engine.workspace import Workspace
 from cronwise.host.pause import pause
 from cronwise.operations.access.redaction import refuse_to_start_others
@@ -29,7 +30,7 @@ def request_run(space: Workspace, reference: str, downstream: bool = False) -> R
         refuse_if_cancelled(job)
         if downstream:
             refuse_to_start_others(space, job.id)
-        moment = Moment(now, new_manual_origin(), replace(space.config, workers=workers or 1))
+        moment = Moment(now, Origin.manual(), replace(space.config, workers=workers or 1))
         run_id = enqueue(space.store, job, [(now, Trigger.MANUAL)], moment, alone=not downstream)
         space.store.events.add(now, "run.requested", job.id, job.name, run_id, by=space.actor)
         return space.run(str(run_id))
@@ -45,25 +46,19 @@ def tidy_without_daemon(space: Workspace) -> None:
 
 def kill_job(space: Workspace, reference: str) -> list[Run]:
     with space.change() as now:
-        job, reason = space.job(reference), f"killed by {space.actor}"
-        running = stop_running(space.store, job, reason, now)
+        job, cause = space.job(reference), Cause(CauseKind.KILLED, space.actor)
+        running = stop_running(space.store, job, cause)
         running += drop_queued(
-            space.store,
-            job,
-            Status.CANCELLED,
-            reason,
-            now,
-            _waits_for_more_than_a_worker,
+            space.store, job, Status.CANCELLED, cause, now, _waits_for_more_than_a_worker
         )
         note_stop(space.store, running, space.actor, now)
-        move_on(space.store, job.id, job.name, now)
     if not running:
         raise CronwiseError(f"job {quoted(job.name)} is not running.")
     return _pass_on(space, running)
 
 
 def _waits_for_more_than_a_worker(run: Run) -> bool:
-    return waits_for(run) not in ("worker", "earlier_run")
+    return run.wait not in (Wait.WORKER, Wait.EARLIER_RUN)
 
 
 def kill_run(space: Workspace, reference: str) -> list[Run]:
@@ -72,7 +67,7 @@ def kill_run(space: Workspace, reference: str) -> list[Run]:
         if run.status not in UNFINISHED:
             raise CronwiseError(f"run {run.id} is not running: its status is {run.status}.")
         note_stop(space.store, [run], space.actor, now)
-        stop_run(space.store, run.id, f"killed by {space.actor}", now)
+        stop_run(space.store, run.id, Cause(CauseKind.KILLED, space.actor), now)
     return _pass_on(space, [run])
 
 

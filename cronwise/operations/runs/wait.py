@@ -3,8 +3,9 @@
 from collections.abc import Callable, Iterator
 from contextlib import closing, suppress
 
-from cronwise.core.model.origins import backfill_origin, inner_origin, outer_of
-from cronwise.core.model.run import Run, Status, Wait
+from cronwise.core.model.cause import Cause, CauseKind
+from cronwise.core.model.origin import Origin
+from cronwise.core.model.run import Run, Status
 from cronwise.engine.flows.graph import Graph
 from cronwise.engine.log_source import log_reader
 from cronwise.engine.runs.transitions import stop_run
@@ -23,7 +24,7 @@ class RunTracker:
     def __init__(self, store: Store, first: list[Run], slot: int | None, job_ids: set[int]) -> None:
         """With no `job_ids`, every run of the origin counts."""
         self._store, self._slot, self._job_ids = store, slot, job_ids
-        self._origin = first[0].origin if first else ""
+        self._origin = first[0].origin if first else Origin("")
         self._from_id = min((run.id for run in first), default=store.history.next_id())
         self.runs: dict[int, Run] = {}  # Until whoever follows them takes them out.
 
@@ -38,7 +39,7 @@ class RunTracker:
     @classmethod
     def of_backfill(cls, space: Workspace, backfill_id: int) -> "RunTracker":
         return cls(
-            space.store, space.store.flows.unfinished_in(backfill_origin(backfill_id)), None, set()
+            space.store, space.store.flows.unfinished_in(Origin.backfill(backfill_id)), None, set()
         )
 
     def refresh(self) -> None:
@@ -54,7 +55,7 @@ class RunTracker:
     def _is_ours(self, run: Run) -> bool:
         """The schedule is the origin of other flows too."""
         origin, job_id = run.origin, run.job_id
-        while origin != self._origin and (outer := outer_of(origin)):
+        while origin != self._origin and (outer := origin.outer):
             origin, job_id = outer
         return not self._job_ids or job_id in self._job_ids
 
@@ -72,7 +73,7 @@ def work_until_over(
         while tracker.unfinished:
             with suppress(StoreUnavailable):  # The journal keeps the results meanwhile.
                 if interrupted():
-                    _stop(space, [run for run in tracker.unfinished if not run.stop_reason])
+                    _stop(space, [run for run in tracker.unfinished if not run.stop_cause])
                 inline.work_for(tracker.unfinished)
             yield
             pause(POLL)
@@ -87,7 +88,7 @@ def _stop(space: Workspace, runs: list[Run]) -> None:
     if runs:
         with space.change() as now:
             for run in runs:
-                stop_run(space.store, run.id, f"killed by {space.actor}", now)
+                stop_run(space.store, run.id, Cause(CauseKind.KILLED, space.actor), now)
 
 
 def follow_runs(
@@ -102,7 +103,7 @@ def follow_runs(
         while run := tracker.runs.get(shown or 0) or _next_to_show(tracker):
             if log is None or shown != run.id:
                 shown, log = run.id, log_reader(space, run)
-                if run.started_at is not None and run.waits_for != Wait.FLOW:
+                if run.started_at is not None and not run.is_subflow:
                     yield run._replace(status=Status.RUNNING)
             yield from log.read(run.output_size)
             if run.finished_at is None:
@@ -113,10 +114,10 @@ def follow_runs(
 def _next_to_show(tracker: RunTracker) -> Run | None:
     """A nested flow comes after what is in it."""
     begun = [run for run in tracker.runs.values() if run.status != Status.QUEUED]
-    nests = [run for run in begun if run.waits_for == Wait.FLOW and run.started_at is not None]
-    ended = [run for run in nests if run.finished_at is not None]
-    for nest in reversed(ended):
-        inner = f"{inner_origin(nest.origin, nest.job_id)}/"
-        if not any(f"{run.origin}/".startswith(inner) for run in begun):
-            return nest
-    return next((run for run in begun if run not in nests), None)
+    subflows = [run for run in begun if run.is_subflow]
+    ended = [run for run in subflows if run.finished_at is not None]
+    for subflow in reversed(ended):
+        inner = subflow.origin.nested(subflow.job_id)
+        if not any(run.origin.is_within(inner) for run in begun):
+            return subflow
+    return next((run for run in begun if run not in subflows), None)

@@ -292,7 +292,35 @@ MIGRATIONS = [
     );
     CREATE INDEX answers_by_age ON answers (created_at);
     """,
+    """
+    -- The columns `held` and `unresolved` are no longer used. SQLite before 3.35 cannot drop them.
+    ALTER TABLE runs ADD COLUMN run_state TEXT NOT NULL DEFAULT 'finished';
+    ALTER TABLE runs ADD COLUMN mail_error TEXT;
+    ALTER TABLE runs RENAME COLUMN reason TO cause;
+    ALTER TABLE runs RENAME COLUMN stop_reason TO stop_cause;
+    UPDATE runs SET run_state = unresolved WHERE unresolved IN ('retrying', 'dead');
+    UPDATE runs SET run_state = CASE
+        WHEN status = 'running' AND waits_for = 'flow' THEN 'subflow'
+        WHEN status = 'running' AND abandoned_at IS NOT NULL THEN 'orphaned'
+        WHEN status = 'running' THEN 'running'
+        WHEN waits_for = 'upstream' THEN 'joining'
+        WHEN held THEN 'held'
+        WHEN waits_for IS NULL THEN 'ready'
+        WHEN look_at IS NULL THEN 'checking'
+        ELSE 'waiting' END WHERE finished_at IS NULL;
+    DROP INDEX runs_ready;
+    CREATE INDEX runs_ready ON runs (lane, aged_priority DESC, turn) WHERE run_state = 'ready';
+    DROP INDEX runs_waiting;
+    CREATE INDEX runs_waiting ON runs (look_at) WHERE run_state IN ('waiting', 'subflow');
+    DROP INDEX runs_joining;
+    CREATE INDEX runs_joining ON runs (origin, slot, aged_priority) WHERE run_state = 'joining';
+    DROP INDEX runs_dead;
+    CREATE INDEX runs_dead ON runs (job_id) WHERE run_state = 'dead';
+    DROP INDEX runs_unresolved;
+    CREATE INDEX runs_unresolved ON runs (slot) WHERE run_state IN ('retrying', 'dead');
+    """,
 ]
+CAUSES_STEP = 7  # After this step's SQL, `reasons_to_causes.py` converts the rows.
 
 
 def statements(script: str) -> Iterator[str]:

@@ -18,7 +18,7 @@ from cronwise.store.db.database import (
     StoreRefused,
     StoreUnavailable,
 )
-from cronwise.store.db.migrations import APPLICATION_ID, MIGRATIONS, statements
+from cronwise.store.db.migrations import APPLICATION_ID, CAUSES_STEP, MIGRATIONS, statements
 
 # Checking a database this small takes a few milliseconds, so every command does it.
 _ALWAYS_CHECKED_SIZE = 2**20
@@ -60,9 +60,14 @@ class Sqlite(Database):
 
     def _migrate(self) -> None:
         with self.transaction():
-            for script in MIGRATIONS[self._version() :]:
+            done = self._version()
+            for step, script in enumerate(MIGRATIONS[done:], start=done + 1):
                 for statement in statements(script):
                     self.execute(statement)
+                if step == CAUSES_STEP and done:
+                    from cronwise.store.db.reasons_to_causes import convert_reasons
+
+                    convert_reasons(self.rows, self.execute_many)
             self.execute(f"PRAGMA application_id = {APPLICATION_ID}")
             self.execute(f"PRAGMA user_version = {len(MIGRATIONS)}")
 
@@ -73,8 +78,8 @@ class Sqlite(Database):
         )
         if (tables or version or owner) and (owner != APPLICATION_ID or version < 1):
             raise self._refusal(
-                f"{printable(self._path)} is not a cronwise database, and was left as it is.",
-                "Move it away, or set CRONWISE_HOME to another folder.",
+                f"{printable(self._path)} is not a cronwise database.",
+                "It was left as it is. Move it away, or set CRONWISE_HOME to another folder.",
             )
         self._refuse_newer(version)
         return int(version)
@@ -221,7 +226,8 @@ class Sqlite(Database):
 
     def _corrupt(self, cause: str) -> StoreRefused:
         return self._refusal(
-            f"the database {printable(self._path)} is corrupt ({cause}), and was left as it is.",
+            f"the database {printable(self._path)} is corrupt ({cause}).",
+            "It was left as it is. "
             "Put back a copy with `cronwise restore`, or move it away to start afresh.",
         )
 

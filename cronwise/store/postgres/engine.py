@@ -9,6 +9,7 @@ from collections import Counter
 from typing import NamedTuple
 
 from cronwise.core.model.nodes import ENQUEUED
+from cronwise.core.model.task import OrderId
 from cronwise.store.postgres.connection import Postgres
 
 STOPS = "cronwise_stop"  # The channel on which a request to stop a run is announced.
@@ -52,7 +53,10 @@ class Engine:
     def enqueue(self, orders: list[QueuedOrder]) -> None:
         """All get the same priority, because the dispatcher has already put them in order."""
         jobs = [
-            [Queue(queue, for_tasks=number < 0).encode(), {"number": number, "order": order}]
+            [
+                Queue(queue, for_tasks=OrderId(number).is_task).encode(),
+                {"number": number, "order": order},
+            ]
             for number, queue, order in orders
         ]
         self._db.send(
@@ -101,9 +105,15 @@ class Engine:
         Returns the job's id for each run that was changed, and 0 for each task.
         """
         assigned: dict[int, int] = {}
+        order_ids = list(map(OrderId, numbers))
         for table, ids, state, result in (
-            ("runs", [n for n in numbers if n > 0], "status = 'running'", "id, job_id"),
-            ("errands", [-n for n in numbers if n < 0], "TRUE", "-id, 0"),
+            (
+                "runs",
+                [each for each in order_ids if not each.is_task],
+                "status = 'running'",
+                "id, job_id",
+            ),
+            ("errands", [each.row_id for each in order_ids if each.is_task], "TRUE", "-id, 0"),
         ):
             if ids:
                 assigned |= self._db.rows(

@@ -1,10 +1,14 @@
 """Bringing the schema up to date: Procrastinate's, and then ours."""
 
+from collections.abc import Iterable
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
 import psycopg
+
+from cronwise.store.db.database import Parameters
+from cronwise.store.postgres.dialect import translate
 
 LOCKS = 0x63726F6E  # "cron". With it, the numbers below name our advisory locks.
 WRITING, MIGRATING, CHORES = 1, 2, 3
@@ -13,6 +17,7 @@ WRITING, MIGRATING, CHORES = 1, 2, 3
 _ENGINE = "03.04.00"
 
 STEPS = sorted(Path(__file__).with_name("migrations").glob("*.sql"))
+_CAUSES_STEP = "002.sql"
 
 
 def _engine_steps() -> list[Path]:
@@ -38,7 +43,20 @@ def migrate(connection: psycopg.Connection[Any]) -> None:
             with connection.transaction():
                 connection.execute(f"SELECT pg_advisory_xact_lock({LOCKS}, {WRITING})")
                 connection.execute(path.read_bytes())
+                if path.name == _CAUSES_STEP:
+                    _convert_reasons(connection)
                 connection.execute("INSERT INTO migrations VALUES ($1)", [path.name])
                 if path in STEPS:
                     connection.execute("UPDATE control SET version = $1", [STEPS.index(path) + 1])
     connection.execute(f"SELECT pg_advisory_unlock({LOCKS}, {MIGRATING})")
+
+
+def _convert_reasons(connection: psycopg.Connection[Any]) -> None:
+    from cronwise.store.db.reasons_to_causes import convert_reasons
+
+    def execute_many(sql: str, rows: Iterable[Parameters]) -> None:
+        with connection.pipeline():
+            for row in rows:
+                connection.execute(*translate(sql, row))
+
+    convert_reasons(lambda *query: connection.execute(*translate(*query)).fetchall(), execute_many)

@@ -63,6 +63,7 @@ class Run(BaseModel):
     exit_code: int | None
     signal: int | None
     reason: str | None
+    cause: str | None
     count: int
     due_at: datetime | None
     waits_for: str | None

@@ -55,7 +55,7 @@ def job_page(request: Request, space: Reader, reference: str) -> Response:
     report, runs, latest = summary.report, summary.runs, summary.latest_started
     job = report.job
     is_readable = report.problem is None
-    dead = next((run for run in story.runs if run.unresolved == "dead"), None)
+    dead = next((run for run in story.runs if run.is_dead_letter), None)
     return render(
         request,
         "job.html",

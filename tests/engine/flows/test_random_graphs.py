@@ -103,8 +103,8 @@ class World:
 
         return "\n".join(
             f"{row.id} job-{self.number(row)} {row.origin} {tick(row.slot)}..{tick(row.last_slot)}"
-            f" x{row.slots} #{row.attempt} {row.status} {row.waits_for or ''}"
-            f" {row.unresolved or ''} {row.reason or ''}"
+            f" x{row.slots} #{row.attempt} {row.status} {row.wait or ''}"
+            f" {row.state} {row.reason or ''}"
             for row in self.rows.values()
         )
 
@@ -125,7 +125,7 @@ class World:
             assert idle < LONGEST_WAIT, "runs are left, and nothing starts"
             self.end(order[turn % len(order)], True) if self.rig.running else self.wait(1000, True)
         assert not self.unfinished() and not self.rig.running
-        assert not [row for row in self.stored() if row.unresolved == "retrying"]
+        assert not [row for row in self.stored() if row.state == "retrying"]
         for backfill in map(self.rig.space.store.backfills.get, self.backfills):
             assert backfill.finished_at is not None
             assert backfill.state == "cancelled" or backfill.ended == backfill.total
@@ -211,7 +211,7 @@ class World:
     def retry(self, choice, downstream, dead_only):
         # Of a flow that was rightly pruned, nothing can know what has succeeded.
         rows = [row for row in self.stored() if row.slot not in self.pruned_slots]
-        if rows := [row for row in rows if row.unresolved == "dead" or not dead_only]:
+        if rows := [row for row in rows if row.is_dead_letter or not dead_only]:
             self.command(retry_run, str(rows[-1 - choice % len(rows)].id), downstream)
 
     def backfill(self, number, ticks, *how):
@@ -228,7 +228,7 @@ class World:
         before = self.stored()
         self.rig.prune()
         kept = self.stored()
-        open_rows = [row for row in kept if row.finished_at is None or row.unresolved == "dead"]
+        open_rows = [row for row in kept if row.finished_at is None or row.is_dead_letter]
         # An edit of edges can take a job out of the flows that it was in.
         needed = {(row.origin, row.trace) for row in open_rows if not self.edges_changed}
         kept_ids = {row.id for row in kept}
@@ -255,7 +255,7 @@ class World:
         for line in {(row.job_id, row.origin) for row in changed}:
             self._check_line(lines[line])
         for row in changed:
-            is_in_line = row.status == "queued" and row.waits_for != "upstream"
+            is_in_line = row.status == "queued" and row.state != "joining"
             if (is_in_line or row.started_at is not None) and row.id not in self.released:
                 self.released.add(row.id)
                 self._check_edges(row, lines, ended_before)

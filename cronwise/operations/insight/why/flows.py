@@ -1,17 +1,16 @@
 """What a run waits for that is not its own: upstreams, resources, rates, quotas and inner runs."""
 
 from cronwise.core.jobs.job import State
+from cronwise.core.model.cause import UPSTREAM_KINDS, ending_in_words
 from cronwise.core.model.graph import reachable
 from cronwise.core.model.nodes import unserved
-from cronwise.core.model.origins import backfill_of
 from cronwise.core.model.run import Run, Status, Trigger
 from cronwise.core.options.flow_kinds import RATE
 from cronwise.core.policy.capacity import ShortageKind
-from cronwise.core.policy.lanes import decode_lane
 from cronwise.core.text import counted, listed
 from cronwise.core.time.durations import format_duration
 from cronwise.engine.flows.enqueue import outer_run
-from cronwise.engine.flows.graph import UPSTREAM, Flow, Graph, ending_in_words
+from cronwise.engine.flows.graph import Flow, Graph
 from cronwise.engine.flows.subflows import inner_flow
 from cronwise.engine.waits import unmet_needs
 from cronwise.operations.access.redaction import HIDDEN
@@ -30,8 +29,8 @@ def tell_of_flow(story: Story, run: Run) -> None:
     """The opening for a run that its own schedule did not start."""
     graph, slot = Graph(story.space.store), story.time(story.slot or run.slot)
     if outer := outer_run(graph, Flow.of(run)):
-        story.say(f"for the slot {slot}, within run {outer.id} of {outer.job}")
-    elif backfill := backfill_of(run.origin):
+        story.say(f"for the slot {slot}, within {story.redaction.run_name(outer)}")
+    elif backfill := run.origin.backfill_id:
         story.say(f"for the slot {slot}, in backfill {backfill}", "backfill")
     else:
         upstreams = list(map(story.redaction.name, graph.upstream(run.job)))
@@ -39,10 +38,10 @@ def tell_of_flow(story: Story, run: Run) -> None:
 
 
 def tell_first_cause(story: Story, run: Run) -> None:
-    """Of a run that was skipped for an upstream, which may have been skipped for its own."""
+    """For a run that was skipped for an upstream, which may have been skipped for its own."""
     graph, flow, seen = Graph(story.space.store), Flow(run.origin, story.slot or run.slot), {run.id}
-    while (run.reason or "").startswith(UPSTREAM):
-        job = graph.job((run.reason or "").removeprefix(UPSTREAM).split()[0])
+    while run.cause and run.cause.kind in UPSTREAM_KINDS:
+        job = graph.store.jobs.get(run.cause.job_id or 0)
         result = job and graph.result(job, flow)
         if not result or result.id in seen or result.finished_at is None:
             return
@@ -50,12 +49,13 @@ def tell_first_cause(story: Story, run: Run) -> None:
             return
         seen.add(result.id)
         run = result
-    reason = f": {run.reason}" if run.reason else ""
+    reason = f": {story.reason(run)}" if run.reason else ""
     if run.status == Status.SUCCEEDED and run.by_hand and run.root is None:
         words = f"since then, {run.job} has been retried alone"
         story.say(f"{words}: `cronwise retry {run.id} --downstream` runs what follows it")
     else:
-        story.say(f"the cause is that run {run.id} of {ending_in_words(run)}{reason}")
+        ended = ending_in_words(run.status)
+        story.say(f"the cause is that run {run.id} of {run.job} {ended}{reason}")
 
 
 def tell_upstreams(story: Story, who: str, flow: Flow) -> None:
@@ -77,7 +77,7 @@ def tell_of_coming_flow(story: Story) -> None:
                 tell_upstreams(story, f"for the slot {story.time(run.slot)}, it", Flow.of(run))
                 return
         if job.state != State.ACTIVE:
-            story.say(f"upstream {job.name} is {job.state}", "upstream")
+            story.say(f"upstream {story.redaction.name(job.name)} is {job.state}", "upstream")
     roots = [job for job in graph.roots(name) if story.redaction.has(job.name)]
     times = [(at, job.name) for job in roots if (at := job.next_run_at())]
     if times and min(times)[0] > story.now:
@@ -102,50 +102,52 @@ def tell_inner_runs(story: Story, outer: Run) -> None:
 
 def tell_what_it_lacks(story: Story, who: str, run: Run) -> None:
     """For a run that is ready to start."""
-    space, lane, room = story.space, decode_lane(run.lane or ""), capacity_now(story.space)
-    room.workers = (
-        room.workers if room.seats else (space.daemon() or {}).get("workers", room.workers)
+    space, lane, capacity = story.space, run.lane, capacity_now(story.space)
+    capacity.workers = (
+        capacity.workers
+        if capacity.seats
+        else (space.daemon() or {}).get("workers", capacity.workers)
     )
-    lack, name = room.shortage(lane) or (None, "")
-    resource, rate = room.resource(name), space.config.max_starts_per_second
+    lack, name = capacity.shortage(lane) or (None, "")
+    resource, rate = capacity.resource(name), space.config.max_starts_per_second
     running = space.store.history.newest(None, Status.RUNNING)[::-1]
-    if not room.is_served(lane):
+    if not capacity.is_served(lane):
         story.say(f"{who} is waiting, as {unserved(lane.queue)}", ShortageKind.QUEUE)
     elif lack == ShortageKind.QUEUE:
         story.say(f"{who} is waiting for a free worker of the queue {name}", ShortageKind.QUEUE)
     elif lack == ShortageKind.RESOURCE:
-        holders = [run for run in running if name in decode_lane(run.lane or "").resources]
-        held_by = some([f"run {run.id} of {run.job}" for run in holders])
+        holders = [run for run in running if name in run.lane.resources]
+        held_by = some([story.redaction.run_name(run) for run in holders])
         story.say(f"{who} is waiting for the resource {name}, held by {held_by}", lack)
     elif lack == ShortageKind.BOOKING:
         booking = min(
-            (each for each in room.bookings if each.resource == name), key=lambda b: b.end
+            (each for each in capacity.bookings if each.resource == name), key=lambda b: b.end
         )
         words = f"booked by {booking.by} until {story.time(booking.end)} (booking {booking.id}"
         words += f": {booking.note})" if booking.note else ")"
         words = f"booked until {story.time(booking.end)}" if space.group else words
         story.say(f"{who} is waiting for the resource {name}, which is {words}", lack)
     elif lack == ShortageKind.RATE and (bucket := resource.bucket):
-        limit, at = RATE.to_text(resource.rate), story.time(bucket.next_token_at(room.now))
+        limit, at = RATE.to_text(resource.rate), story.time(bucket.next_token_at(capacity.now))
         story.say(
             f"{who} is waiting for the rate of {name}, {limit}: the next start is at {at}", lack
         )
     elif lack == ShortageKind.QUOTA:
-        quota = counted(room.group(name).workers or 0, "worker")
+        quota = counted(capacity.group(name).workers or 0, "worker")
         story.say(f"{who} is waiting, as the group {name} is at its quota of {quota}", lack)
-    elif room.free_workers > 0 and lane.resources and (first := _ahead(story, run)):
-        names = listed(sorted({*lane.resources} & {*decode_lane(first.lane or "").resources}))
-        words = f"the resource {names}, which is set aside for run {first.id} of {first.job}"
+    elif capacity.free_workers > 0 and lane.resources and (first := _ahead(story, run)):
+        names = listed(sorted({*lane.resources} & {*first.lane.resources}))
+        words = f"the resource {names}, which is set aside for {story.redaction.run_name(first)}"
         story.say(f"{who} is waiting for {words}", ShortageKind.RESOURCE)
-    elif room.free_workers > 0 and rate:
+    elif capacity.free_workers > 0 and rate:
         story.say(f"{who} is waiting, as max_starts_per_second is {rate}", ShortageKind.RATE)
     else:
-        busy = "other runs" if space.group else counted(room.busy.total(), "run")
+        busy = "other runs" if space.group else counted(capacity.busy.total(), "run")
         story.say(f"{who} is waiting for a free worker: the pool is busy with {busy}", "no_worker")
 
 
 def _ahead(story: Story, run: Run) -> Run | None:
-    lanes, wanted = story.space.store.lanes, {*decode_lane(run.lane or "").resources}
+    lanes, wanted = story.space.store.lanes, {*run.lane.resources}
     heads = [h for h in lanes.heads() if h.id != run.id and wanted.intersection(h.lane.resources)]
     first = min(heads, key=lambda head: head.order, default=None)
     return first and story.space.store.history.get(first.id)

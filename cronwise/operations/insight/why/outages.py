@@ -69,7 +69,7 @@ def _outages(story: Story) -> Iterator[Outage]:
 
 
 def _gap(story: Story, event: Event, since: int) -> Iterator[Outage]:
-    reason, span = event.detail.get("reason", "").partition(". ")[0], story.span(since, event.at)
+    reason, span = event.reason, story.span(since, event.at)
     if event.kind == "machine.woke":
         yield Outage(since, event.at, f"the machine was asleep {span}", "asleep")
     elif event.kind == "clock.stepped" and since < event.at:

@@ -1,18 +1,14 @@
 """The story of a slot that has a row: why it was late, what it waited for, and how it went."""
 
 from cronwise.alerts.outbox import describe_target
+from cronwise.core.model.cause import CATCH_UP_KINDS, CauseKind
 from cronwise.core.model.events import Event, ending
-from cronwise.core.model.run import Run, Status, Trigger, Wait
-from cronwise.core.policy.catch_up import AVOIDED
-from cronwise.core.policy.overlap import OVERLAP_REFUSALS
+from cronwise.core.model.run import Run, Status, Trigger
+from cronwise.core.model.run_state import RunState
+from cronwise.core.model.waits import Wait
 from cronwise.core.text import counted
 from cronwise.core.time.durations import rough_duration
-from cronwise.engine.flows.graph import FAIL_FAST, UPSTREAM, Flow, never_ran
-from cronwise.engine.runs import breaker
-from cronwise.engine.runs.admission import QUEUE_FULL, SUPERSEDED
-from cronwise.engine.runs.transitions import CANCELLED
-from cronwise.engine.runs.unrun_slots import PAUSED
-from cronwise.operations.admin.backups import RESTORED
+from cronwise.engine.flows.graph import Flow, never_ran
 from cronwise.operations.insight.why import flows
 from cronwise.operations.insight.why.calendar import tell_where_it_came_from
 from cronwise.operations.insight.why.outages import (
@@ -23,6 +19,7 @@ from cronwise.operations.insight.why.outages import (
 from cronwise.operations.insight.why.story import NOTICEABLE, Story
 from cronwise.operations.runs.dead_letters import can_resume_flow
 
+_JOB_STOPPED = (CauseKind.PAUSED, CauseKind.CANCELLED)
 _ATTEMPTS_TOLD = 6
 _ROWS_SEARCHED = 1000
 _LACKED = {
@@ -45,7 +42,7 @@ def tell_of_row(story: Story, row: Run, slot: int) -> None:
     events = {run.id: store.events.about(run.job_id, run.id) for run in story.runs}
     _opening(story, first, slot, events[first.id])
     if first is not story.runs[0]:
-        story.say(f"it was {story.runs[0].status} at first, as {story.runs[0].reason}")
+        story.say(f"it was {story.runs[0].status} at first, as {story.reason(story.runs[0])}")
         story.say(f"its flow was resumed at {story.time(first.created_at)}")
     if len(runs) == 1 and first.started_at is None and first.finished_at is not None:
         _never_ran(story, first, slot)
@@ -61,12 +58,14 @@ def tell_of_row(story: Story, row: Run, slot: int) -> None:
         story.say("; ".join(told), started[-1].status)
     if last.status == Status.QUEUED:
         _still_waiting(story, last, events[last.id])
-    elif last.status == Status.RUNNING and last.waits_for == Wait.FLOW:
+    elif last.state == RunState.SUBFLOW:
         flows.tell_inner_runs(story, last)
     elif last.started_at is None:
-        story.say(f"attempt {last.attempt} was {last.status}: {last.reason}", _cause(last))
-        if last.reason in (PAUSED, CANCELLED):
-            story.who_stopped_it(_cause(last), last.finished_at or story.now)
+        story.say(
+            f"attempt {last.attempt} was {last.status}: {story.reason(last)}", _cause_word(last)
+        )
+        if last.has_cause(*_JOB_STOPPED):
+            story.who_stopped_it(_cause_word(last), last.finished_at or story.now)
     for run in started[-1:]:
         _aftermath(story, run, events[run.id])
 
@@ -81,7 +80,7 @@ def _opening(story: Story, run: Run, slot: int, events: list[Event]) -> None:
         return
     story.say(f"due {story.time(slot)}")
     tell_where_it_came_from(story, slot)
-    if run.attempt > 1 or run.reason in (PAUSED, CANCELLED, RESTORED):
+    if run.attempt > 1 or run.has_cause(*_JOB_STOPPED, CauseKind.RESTORED):
         return
     due = run.due_at or story.job.timetable().due(slot)
     if due - slot > NOTICEABLE:
@@ -90,9 +89,9 @@ def _opening(story: Story, run: Run, slot: int, events: list[Event]) -> None:
     seen = min((each.at for each in events if each.at >= slot), default=run.created_at)
     is_late = seen - due > NOTICEABLE or run.trigger == Trigger.CATCH_UP
     if (is_late or run.status == Status.MISSED) and tell_outages(story, slot, seen) is None:
-        # A command can write a slot off while the outage still lasts.
-        was_written_off = run.status == Status.MISSED and not (run.reason or "").startswith("late")
-        if not (was_written_off and tell_outage_at(story, slot)) and is_late:
+        # A command can record a slot as missed while the outage still lasts.
+        by_command = run.status == Status.MISSED and not run.has_cause(*CATCH_UP_KINDS)
+        if not (by_command and tell_outage_at(story, slot)) and is_late:
             story.say(f"the daemon was held up, and only saw it at {story.time(seen)}", "held_up")
 
 
@@ -143,30 +142,32 @@ def _outcome(story: Story, run: Run, with_length: bool = False) -> str:
         return f"succeeded{took or ''}"
     if run.status == Status.TIMED_OUT:
         return f"timed out{took or ''}"
-    if run.status == Status.FAILED and run.reason and run.duration is not None:
-        return f"failed{took or ''} ({run.reason})"
+    if run.status == Status.FAILED and run.cause_word and run.duration is not None:
+        return f"failed{took or ''} ({story.reason(run)})"
     if run.status == Status.FAILED and run.exit_code is not None:
         return f"exited {run.exit_code}{took or ''}"
     if run.status == Status.FAILED and run.signal is not None:
         return f"was ended by {ending(None, run.signal)}{took or ''}"
     verb = {Status.FAILED: "could not start", Status.LOST: "was lost"}.get(Status(run.status))
-    return f"{verb or 'was stopped'} ({run.reason})"
+    return f"{verb or 'was stopped'} ({story.reason(run)})"
 
 
 def _still_waiting(story: Story, run: Run, events: list[Event]) -> None:
     who = "it" if run.attempt == 1 else f"attempt {run.attempt}"
-    if run.held:
+    if run.wait == Wait.EARLIER_RUN:
         story.say(f"{who} is waiting for an earlier run of the job", "behind")
         _the_run_before(story, run, story.now)
-    elif run.waits_for == Wait.RETRY:
+    elif run.wait == Wait.RETRY:
         story.say(f"{who} is due at {story.time(run.due_at or story.now)}", "retry")
-    elif run.waits_for == Wait.CONDITION:
+    elif run.wait == Wait.CONDITION:
         reasons = [each.detail.get("reason") for each in events if each.kind == "run.waiting"]
         story.say(f"{who} is waiting: {next(iter(reasons), '--when is being tried')}", "condition")
-    elif run.waits_for == Wait.UPSTREAM:
+    elif run.wait == Wait.UPSTREAM:
         flows.tell_upstreams(story, who, Flow.of(run))
-    elif run.waits_for == Wait.NEEDS:
+    elif run.wait == Wait.NEEDS:
         flows.tell_needs(story, who)
+    elif run.wait and run.state != RunState.READY:
+        story.say(f"{who} {run.wait.phrase}", run.wait)
     elif not tell_present_outage(story):
         flows.tell_what_it_lacks(story, who, run)
     tell_present_outage(story)
@@ -183,30 +184,30 @@ def _aftermath(story: Story, run: Run, events: list[Event]) -> None:
     for event in story.job_events:
         if event.kind == "alert.sent" and event.detail.get("of_run") == run.id:
             story.say(f"an alert went to {event.detail.get('to')} at {story.time(event.at)}")
-    for letter in story.space.store.outbox.of_job(run.job_id):
-        if letter.state != "sent" and letter.alert.run == run.id:
-            target = describe_target(story.space, story.job, letter)
-            if letter.tries:
-                story.say(f"the alert to {target} has not got through: {letter.error}")
-            elif letter.due_at > story.now:
+    for delivery in story.space.store.outbox.of_job(run.job_id):
+        if delivery.state != "sent" and delivery.alert.run == run.id:
+            target = describe_target(story.space, story.job, delivery)
+            if delivery.tries:
+                story.say(f"the alert to {target} has not got through: {delivery.error}")
+            elif delivery.due_at > story.now:
                 story.say(
-                    f"as a repeat, the alert to {target} waits until {story.time(letter.due_at)}"
+                    f"as a repeat, the alert to {target} waits until {story.time(delivery.due_at)}"
                 )
-    if run.unresolved == "dead":
+    if run.is_dead_letter:
         has_more = can_resume_flow(story.space, run)
-        look = f"graph {run.job}" if run.waits_for == Wait.FLOW else f"logs --run {run.id}"
+        look = f"graph {run.job}" if run.is_subflow else f"logs --run {run.id}"
         retry = f"retry {run.id}{' --downstream' if has_more else ''}"
         story.say(f"see `cronwise {look}`, then `{retry}` or `dismiss {run.id}`")
 
 
 def _never_ran(story: Story, run: Run, slot: int) -> None:
-    cause, ended = _cause(run), run.finished_at or story.now
+    cause, ended = _cause_word(run), run.finished_at or story.now
     among = f", with {counted(run.slots - 1, 'other slot')}" if run.slots > 1 else ""
-    if run.reason in (PAUSED, CANCELLED):
+    if run.has_cause(*_JOB_STOPPED):
         story.who_stopped_it(cause, slot if run.due_at is None else ended)
         story.say(f"so it was {run.status}{among}")
         return
-    story.say(f"it was {run.status}{among}: {run.reason}", cause)
+    story.say(f"it was {run.status}{among}: {story.reason(run)}", cause)
     if cause == "upstream":
         flows.tell_first_cause(story, run)
     elif cause == "overlap":
@@ -215,21 +216,8 @@ def _never_ran(story: Story, run: Run, slot: int) -> None:
         story.say(f"that opened at {story.time(opened.at)}, as {opened.detail.get('reason')}")
 
 
-def _cause(run: Run) -> str:
-    reason = run.reason or ""
-    known = {PAUSED: "paused", CANCELLED: "cancelled", breaker.OPEN: "breaker_open"}
-    if cause := (known | {SUPERSEDED: "superseded", QUEUE_FULL: "queue_full"}).get(reason):
-        return cause
-    for start, cause in {
-        "--when": "condition",
-        AVOIDED: "avoided",
-        UPSTREAM: "upstream",
-        FAIL_FAST: "fail_fast",
-    }.items():
-        if reason.startswith(start):
-            return cause
-    is_overlap = run.status == Status.SKIPPED and reason.startswith(OVERLAP_REFUSALS)
-    return "overlap" if is_overlap else run.status
+def _cause_word(run: Run) -> str:
+    return run.cause_word or run.status
 
 
 def _the_run_before(story: Story, run: Run, instant: int) -> None:

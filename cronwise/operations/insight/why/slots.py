@@ -93,7 +93,8 @@ def _slot_at(story: Story, at: int) -> None:
         story.say(f"due {story.time(slot)}, which is still to come", "not_due")
         tell_where_it_came_from(story, slot)
         if window_at(job.timetable().avoided, slot):
-            story.say(f"it will be skipped: {why_avoided(job.timetable(), slot)} then", "avoided")
+            reason = why_avoided(job.timetable(), slot).sentence()
+            story.say(f"it will be skipped: {reason} then", "avoided")
     elif slot > job.cursor:
         _unseen(story, slot)
     else:

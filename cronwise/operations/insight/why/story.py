@@ -28,11 +28,13 @@ class Story:
         self.causes: list[str] = []  # A word for each, for scripts.
 
     def say(self, sentence: str, *causes: str) -> None:
-        sentence = self.redaction.text(sentence)
         sentence = f"{sentence[0].upper()}{sentence[1:].rstrip('.')}."
         if sentence not in self.sentences:
             self.sentences.append(sentence)
         self.causes += [cause for cause in causes if cause not in self.causes]
+
+    def reason(self, run: Run) -> str | None:
+        return self.redaction.run(run).reason
 
     def to_json(self) -> dict[str, Any]:
         return {

@@ -1,14 +1,16 @@
-"""Moving a backfill on. As each of its slots ends the next is admitted, so nothing polls."""
+"""Advancing a backfill. As each of its slots ends, the next is admitted, so nothing polls."""
 
 from itertools import islice
 
 from cronwise.core.errors import BadInput
 from cronwise.core.jobs.backfill import Backfill, Progress
 from cronwise.core.jobs.job import Job, State
-from cronwise.core.model.origins import backfill_origin
-from cronwise.core.model.run import Run, Status, Trigger, Wait
+from cronwise.core.model.cause import Cause
+from cronwise.core.model.origin import Origin
+from cronwise.core.model.run import Run, Status, Trigger
+from cronwise.core.model.run_state import Transition
 from cronwise.engine.flows.control import halt, results, verdict
-from cronwise.engine.flows.enqueue import add_outside_line
+from cronwise.engine.flows.enqueue import add_join
 from cronwise.engine.flows.graph import Flow, FlowContext
 from cronwise.engine.flows.joins import review
 from cronwise.engine.flows.subflows import inner_flow, inner_members
@@ -16,7 +18,7 @@ from cronwise.store.queue import Request
 
 
 def advance(context: FlowContext, backfill: Backfill, ended_slots: list[int]) -> None:
-    store, origin = context.store, backfill_origin(backfill.id)
+    store, origin = context.store, Origin.backfill(backfill.id)
     job = store.jobs.get(backfill.job_id)
     if job is None or backfill.finished_at is not None:
         return
@@ -40,7 +42,7 @@ def advance(context: FlowContext, backfill: Backfill, ended_slots: list[int]) ->
             request = Request(
                 origin, slot, Trigger.BACKFILL, root.id if backfill.downstream else None
             )
-            review(context, add_outside_line(context, root, request))
+            review(context, add_join(context, root, request))
 
 
 def _next_slots(backfill: Backfill) -> list[int]:
@@ -51,25 +53,25 @@ def _next_slots(backfill: Backfill) -> list[int]:
         return []
 
 
-def cancel(context: FlowContext, job: Job, backfill: Backfill, reason: str) -> None:
+def cancel(context: FlowContext, job: Job, backfill: Backfill, cause: Cause) -> None:
     """What is running finishes, and starts nothing more."""
     backfill.state = Progress.CANCELLED
     context.store.backfills.save(backfill)
-    origin, members = backfill_origin(backfill.id), _members(context, backfill, job)
+    origin, members = Origin.backfill(backfill.id), _members(context, backfill, job)
     flows = [(Flow(origin, slot), members) for slot in backfill.open_slots]
     while flows:
         flow, members = flows.pop()
-        halt(context, members, flow, reason, kill=False)
-        nests = (run for run in context.store.flows.unfinished(*flow) if run.waits_for == Wait.FLOW)
-        flows += [(inner_flow(run), inner_members(context, run)) for run in nests]
+        halt(context, members, flow, cause, kill=False)
+        subflows = (run for run in context.store.flows.unfinished(*flow) if run.is_subflow)
+        flows += [(inner_flow(run), inner_members(context, run)) for run in subflows]
 
 
 def clear_dead_letters(context: FlowContext, success: Run) -> None:
-    """The slot has been made good, and a retry would do its work a second time."""
-    store, reason = context.store, f"run {success.id} made its slot good"
+    """A backfill has run the slot successfully, so a retry would do its work a second time."""
+    store, reason = context.store, f"run {success.id} succeeded for the same slot"
     for run in store.history.dead(success.job_id):
         if run.slot == success.slot:
-            store.history.set_unresolved(run.id, None)
+            store.states.apply(Transition.RESOLVE, run.id)
             store.events.add(
                 context.now,
                 "run.dismissed",

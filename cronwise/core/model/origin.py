@@ -1,0 +1,58 @@
+"""What asked for a run: the schedule, one manual request, a backfill, or a `--flow` run."""
+
+import os
+
+BACKFILL_PREFIX = "backfill."
+_SCHEDULE = "schedule"
+
+
+class Origin(str):
+    """The runs of one origin and slot are one flow. Its text is how it is stored.
+
+    A nested flow's origin is a path: that of the outer run, a slash, and the outer job's id.
+    """
+
+    __slots__ = ()
+
+    @classmethod
+    def schedule(cls, clock_corrections: int) -> "Origin":
+        """Each correction of the clock gives a new one, since slots may then rightly come again."""
+        return cls(f"{_SCHEDULE}.{clock_corrections}" if clock_corrections else _SCHEDULE)
+
+    @classmethod
+    def manual(cls) -> "Origin":
+        return cls(f"manual.{os.urandom(4).hex()}")
+
+    @classmethod
+    def backfill(cls, backfill_id: int) -> "Origin":
+        return cls(f"{BACKFILL_PREFIX}{backfill_id}")
+
+    def nested(self, outer_job_id: int) -> "Origin":
+        return Origin(f"{self}/{outer_job_id}")
+
+    @property
+    def outer(self) -> "tuple[Origin, int] | None":
+        """The origin and job id of the run that it is nested in."""
+        outer, slash, job_id = self.rpartition("/")
+        return (Origin(outer), int(job_id)) if slash and job_id.isdecimal() else None
+
+    def is_within(self, other: "Origin") -> bool:
+        """Whether it is that origin, or nested in it at any depth."""
+        return f"{self}/".startswith(f"{other}/")
+
+    @property
+    def backfill_id(self) -> int | None:
+        """Of the backfill that it is part of, however deeply it is nested."""
+        if not self.startswith(BACKFILL_PREFIX):
+            return None
+        number = self.removeprefix(BACKFILL_PREFIX).partition("/")[0]
+        return int(number) if number.isdecimal() else None
+
+    @property
+    def is_scheduled(self) -> bool:
+        return self.startswith(_SCHEDULE)
+
+    @property
+    def is_backfill_or_nested(self) -> bool:
+        """Such runs queue with their job's own, but no overlap policy counts or drops them."""
+        return "/" in self or self.startswith(BACKFILL_PREFIX)

@@ -1,0 +1,25 @@
+-- Step 7 of ../../db/migrations.py.
+ALTER TABLE runs ADD COLUMN run_state text NOT NULL DEFAULT 'finished';
+ALTER TABLE runs ADD COLUMN mail_error text;
+ALTER TABLE runs RENAME COLUMN reason TO cause;
+ALTER TABLE runs RENAME COLUMN stop_reason TO stop_cause;
+UPDATE runs SET run_state = unresolved WHERE unresolved IN ('retrying', 'dead');
+UPDATE runs SET run_state = CASE
+    WHEN status = 'running' AND waits_for = 'flow' THEN 'subflow'
+    WHEN status = 'running' AND abandoned_at IS NOT NULL THEN 'orphaned'
+    WHEN status = 'running' THEN 'running'
+    WHEN waits_for = 'upstream' THEN 'joining'
+    WHEN held THEN 'held'
+    WHEN waits_for IS NULL THEN 'ready'
+    WHEN look_at IS NULL THEN 'checking'
+    ELSE 'waiting' END WHERE finished_at IS NULL;
+DROP INDEX runs_ready;
+CREATE INDEX runs_ready ON runs (lane, aged_priority DESC, turn, id) WHERE run_state = 'ready';
+DROP INDEX runs_waiting;
+CREATE INDEX runs_waiting ON runs (look_at) WHERE run_state IN ('waiting', 'subflow');
+DROP INDEX runs_joining;
+CREATE INDEX runs_joining ON runs (origin, slot, aged_priority) WHERE run_state = 'joining';
+DROP INDEX runs_dead;
+CREATE INDEX runs_dead ON runs (job_id, id) WHERE run_state = 'dead';
+DROP INDEX runs_unresolved;
+CREATE INDEX runs_unresolved ON runs (slot) WHERE run_state IN ('retrying', 'dead');
