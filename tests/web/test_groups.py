@@ -4,6 +4,9 @@ import re
 
 import pytest
 
+from cronwise.core.model.cause import Cause, CauseKind
+from cronwise.core.model.run import Outcome, Status
+from cronwise.engine.runs.transitions import finish
 from cronwise.engine.workspace import Workspace
 from cronwise.operations.jobs.remove import remove_jobs
 from cronwise.operations.planning.bookings import book
@@ -102,3 +105,20 @@ def test_it_cannot_start_the_others_through_a_flow(rig):
     ):
         assert client.post(f"/api/v1/{path}", json=body | onwards).status_code == 403
         assert client.post(f"/api/v1/{path}", json=body).status_code == 201
+
+
+def test_a_job_s_own_output_is_not_taken_for_the_name_of_another_job(rig):
+    message = "upstream connect error in run 1 of 3"
+    rig.add("probe", manual=True, when="false", when_timeout="1s", **OURS)
+    run = request_run(rig.space, "probe")
+    with rig.space.change() as now:
+        cause = Cause(CauseKind.CONDITION_NOT_MET, message, 1000)
+        finish(rig.space.store, run, Outcome(Status.SKIPPED, now, cause), now)
+    client = rig.client(rig.token("viewer", "ours"))
+    for url in (
+        f"/runs/{run.id}",
+        f"/api/v1/runs/{run.id}",
+        "/api/v1/jobs/probe/why",
+        "/api/v1/events",
+    ):
+        assert message in client.get(url).text, url

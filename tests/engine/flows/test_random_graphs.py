@@ -19,6 +19,7 @@ from hypothesis import Phase, given, note, settings
 from hypothesis import strategies as st
 
 from cronwise.core.errors import BadInput
+from cronwise.core.model.cause import WORDING
 from cronwise.core.time.instants import format_instant
 from cronwise.operations.jobs.define import edit_job
 from cronwise.operations.jobs.lifecycle import cancel_jobs, pause_jobs, resume_jobs
@@ -26,6 +27,7 @@ from cronwise.operations.planning.limits import set_group, set_resource
 from cronwise.operations.runs import manual_runs
 from cronwise.operations.runs.backfills import BackfillRequest, cancel_backfill, start_backfill
 from cronwise.operations.runs.dead_letters import retry_run
+from cronwise.store.flows import Flows
 from support.rig import Rig
 
 pytestmark = pytest.mark.own_rig
@@ -416,6 +418,9 @@ def run_with_a_user(plan, policies, moves, order, keep):
 
     with world_of(World, plan, options, keep_runs=keep, keep_dead=keep) as world:
         world.play([FIRST_SLOT, *moves], order)
+        # Traces and manual origins are random, so they would differ between two runs of a case.
+        rows = [row._replace(trace=None, origin=None) for row in world.rows.values()]
+        return rows, [(event.at, event.kind, event.run_id) for event in world.rig.events()]
 
 
 def random_case(seed):
@@ -451,3 +456,25 @@ def test_each_job_has_the_models_result_at_each_slot(case):
 @given(seeds.map(random_case_with_a_user))
 def test_flows_stay_sound_whatever_a_user_does(case):
     run_with_a_user(**case)
+
+
+comparing = settings(searching, max_examples=SEARCH or 4)
+
+
+@comparing
+@given(seeds.map(random_case_with_a_user))
+def test_the_fast_path_of_follow_ups_gives_what_the_slow_one_does(case):
+    fast = run_with_a_user(**case)
+    with patch.object(Flows, "concerning_others", lambda self, run_ids: set(run_ids)):
+        assert run_with_a_user(**case) == fast
+
+
+@comparing
+@given(seeds.map(random_case_with_a_user))
+def test_rewording_every_reason_changes_nothing_that_happens(case):
+    usual = run_with_a_user(**case)
+    # Each kind gets the sentence of another, so whatever went by wording would be misled.
+    words, sentences = zip(*WORDING.values(), strict=True)
+    swapped = zip(words, sentences[::-1], strict=True)
+    with patch.dict(WORDING, zip(list(WORDING), swapped, strict=True)):
+        assert run_with_a_user(**case) == usual

@@ -1,11 +1,15 @@
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 
+from cronwise.core.model.cause import Cause, CauseKind
 from cronwise.core.time.instants import format_instant
 from cronwise.core.time.parsing import parse_time
 from cronwise.host.daemon_lock import DaemonLock
+from cronwise.operations.insight.reports import run_to_json
 from cronwise.operations.insight.why.slots import explain
+from cronwise.operations.jobs.define import edit_job
 from cronwise.operations.jobs.lifecycle import cancel_jobs, pause_jobs, resume_jobs
 from cronwise.operations.runs.dead_letters import retry_run
 from support.rig import instant
@@ -164,3 +168,47 @@ def test_a_real_daemon_that_was_killed(cronwise):
     cronwise.daemon()
     cronwise.wait_for_run("job", "missed")
     assert cronwise.json("why", "job")["causes"] == ["daemon_down", "missed"]
+
+
+@pytest.mark.parametrize("renamed", ["a", "b"])
+def test_the_first_cause_in_a_flow_is_found_after_a_job_is_renamed(rig, renamed):
+    rig.add("a", every="1h")
+    rig.add("b", after="a")
+    rig.add("c", after="b")
+    rig.live("1h", finishing=False)
+    rig.finish(exit_code=1)
+    edit_job(rig.space, renamed, {}, [], "new", rig.caller)
+    rig.add(renamed, manual=True)  # The old name must not lead to another job.
+    a, b = ("new" if name == renamed else name for name in "ab")
+    causes, story = why(rig, job="c")
+    assert "upstream" in causes
+    assert f"upstream {b} was skipped" in story and f"cause is that run 1 of {a} failed" in story
+
+
+def test_a_run_has_a_cause_in_json_exactly_if_it_has_a_reason(rig):
+    rig.add("job", every="1m", catch_up="skip")
+    rig.add("then", after="job")
+    rig.live("2m", finishing=False)
+    rig.finish(signal=15, stopped="timeout")
+    rig.jump("10m30s")
+    rig.live("30s")
+    pause_jobs(rig.space, ["job"], None)
+    rig.live("1m")
+    runs = list(map(run_to_json, rig.runs("job")))
+    assert [(run["status"], run["cause"]) for run in runs] == [
+        ("timed_out", "timed_out"),
+        ("skipped", "overlap"),
+        ("missed", "missed"),
+        *[("succeeded", None)] * 2,
+        ("skipped", "paused"),
+    ]
+    assert all((run["cause"] is None) == (run["reason"] is None) for run in runs)
+    assert {run_to_json(run)["cause"] for run in rig.runs("then")} == {"upstream", None}
+
+
+def test_every_cause_has_a_sentence_and_a_word_that_the_manual_lists():
+    manual = (Path(__file__).parents[3] / "docs/scripting.md").read_text()
+    for kind in CauseKind:
+        cause = Cause(kind, "text", 1000, 1, "job", 2, "failed")
+        assert cause.sentence() and "None" not in cause.sentence()
+        assert cause.word is None or f"`{cause.word}`" in manual
