@@ -9,7 +9,6 @@ from cronwise.core.text import counted, printable, without_colours
 from cronwise.core.time.clock_jumps import BIG_JUMP
 from cronwise.core.time.durations import rough_duration
 from cronwise.core.time.instants import format_instant, parse_instant
-from cronwise.engine.log_source import end_of_log
 from cronwise.engine.workspace import Workspace
 
 _TAIL_LINES, _TAIL_SIZE = 20, 2000
@@ -86,7 +85,7 @@ def _about_run(space: Workspace, alert: Alert) -> Alert:
     if run is None:
         return alert._replace(kind=Kind.FAILED)
     causes = [run.reason or ending(run.exit_code, run.signal), alert.reason]
-    tail = without_colours(end_of_log(space, run, _TAIL_LINES, _TAIL_SIZE))
+    tail = without_colours(space.deployment.end_of_log(run, _TAIL_LINES, _TAIL_SIZE))
     return alert._replace(
         kind=run.status if run.status in RUN_FAILURES else Kind.FAILED,
         reason="; ".join(dict.fromkeys(filter(None, causes))),

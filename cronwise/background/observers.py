@@ -9,7 +9,6 @@ from cronwise.alerts.reminders import remind_due
 from cronwise.background.counters import tally
 from cronwise.calendars.polling import next_poll, poll_due
 from cronwise.core.time.clock_jumps import BIG_JUMP
-from cronwise.engine.orders import hand_over
 from cronwise.engine.workspace import Workspace
 from cronwise.runner.orders import Start
 from cronwise.store.db.database import StoreUnavailable
@@ -75,4 +74,4 @@ def run_observers(space: Workspace, runner: str | None) -> list[Start]:
             remind_due(space.store, now)
             observe(space, now)
         orders = send_due(space, runner, now) + poll_due(space, runner, now) if runner else []
-        return hand_over(space, orders)
+        return space.deployment.hand_over(orders)

@@ -34,7 +34,7 @@ def _due_at(space: Workspace, calendar: Calendar) -> int | None:
     """A file that has changed is read at once, but a cluster's daemons would each see their own."""
     has_changed = (
         calendar.due_at
-        and not space.store.cluster
+        and space.deployment.is_local
         and _stamp(calendar.source) != calendar.file_stamp
     )
     return 0 if has_changed else calendar.due_at

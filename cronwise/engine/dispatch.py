@@ -64,8 +64,7 @@ class Dispatcher:
             self._groups = store.limits.groups()
         capacity = Capacity(now, self._space.config.workers, self._groups)
         capacity.count(store.lanes.running())
-        if store.cluster:
-            capacity.seat(store.cluster.seats(now))
+        capacity.limit_to(self._space.deployment.seats(now))
         front: Front = store.lanes.front
         if among is None:
             heads = store.lanes.heads(for_workers_too=capacity.free_workers > 0)

@@ -12,7 +12,7 @@ from cronwise.core.shell import is_posix_shell
 from cronwise.core.time.durations import SECOND
 from cronwise.core.time.instants import format_instant
 from cronwise.engine.workspace import Workspace
-from cronwise.runner.orders import RUN_KEY_VARIABLE, Start, decode_order, encode_order
+from cronwise.runner.orders import RUN_KEY_VARIABLE, Start, decode_order
 from cronwise.store.queue import Ready
 
 _TASK_LOG_CAP = 8000
@@ -26,15 +26,6 @@ def run_order(space: Workspace, run: Ready, spec: JobSpec, inputs: Values, runne
 
 def _values_file(space: Workspace, runner: str, run_id: int) -> str:
     return f"{space.home.runners}{os.sep}{runner}.{run_id}"
-
-
-def hand_over(space: Workspace, orders: list[Start]) -> list[Start]:
-    """In the transaction that made them, enqueue those for workers. Returns the others."""
-    if not (orders and space.store.cluster):
-        return orders
-    if parcels := [(o.run, o.queue, encode_order(o).decode()) for o in orders if o.queue]:
-        space.store.cluster.engine.enqueue(parcels)
-    return [order for order in orders if not order.queue]
 
 
 def for_this_worker(space: Workspace, runner: str, job_id: int, parcel: str) -> Start:

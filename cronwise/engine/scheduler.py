@@ -12,7 +12,6 @@ from cronwise.engine.collector import Collector
 from cronwise.engine.dispatch import Dispatcher
 from cronwise.engine.due_heap import DueHeap
 from cronwise.engine.flows.follow_ups import follow_up
-from cronwise.engine.orders import hand_over
 from cronwise.engine.runs.admission import Moment, admit
 from cronwise.engine.waits import look_at_waiting
 from cronwise.engine.workspace import Workspace
@@ -27,7 +26,7 @@ _BETWEEN_AGEINGS = 5 * SECOND  # Each reads the whole queue.
 class Scheduler:
     def __init__(self, space: Workspace, collector: Collector, boot: str | None = None) -> None:
         self._space = space
-        self._boot = None if space.store.cluster else boot or boot_identity()
+        self._boot = (boot or boot_identity()) if space.deployment.is_local else None
         self._zone: str | None = None
         self._heap = DueHeap()
         self._heap_is_stale = True
@@ -61,7 +60,7 @@ class Scheduler:
             self._look_at_queue = True
             self._dispatcher.forget_settings()
             self._load_changes()
-            if not store.cluster:  # There, no other process makes claims for our runners.
+            if self._space.deployment.is_local:  # A command may have started runs by itself.
                 self.collector.discover()
         if self._heap_is_stale or self._zone != self._own_zone():
             self.load()
@@ -107,7 +106,7 @@ class Scheduler:
         self._look_at_queue = True
 
     def _own_zone(self) -> str | None:
-        return None if self._space.store.cluster else self._space.system_zone()
+        return self._space.system_zone() if self._space.deployment.is_local else None
 
     def _batch_size(self) -> int:
         """Large, so that priority has a choice. But workers that come free wait for it to end."""
@@ -187,4 +186,4 @@ class Scheduler:
         times = (next_look, self._dispatcher.wake_at)
         self._next_look = min((at for at in times if at is not None), default=None)
         self.has_started_any = bool(orders or tasks)
-        return hand_over(self._space, orders + tasks)
+        return self._space.deployment.hand_over(orders + tasks)

@@ -7,16 +7,14 @@ from typing import Any
 
 from cronwise.core.errors import NotFound
 from cronwise.core.jobs.job import Job
-from cronwise.core.model.nodes import DAEMON
 from cronwise.core.model.run import Run
 from cronwise.core.names import normal_name
 from cronwise.core.text import did_you_mean, printable, quoted
-from cronwise.core.time.instants import format_instant
+from cronwise.engine.deployment import Deployment, ManyMachines, OneMachine
 from cronwise.engine.flows.follow_ups import follow_up
 from cronwise.host import fifo
 from cronwise.host.accounts import own_name
 from cronwise.host.config import Config, load_config
-from cronwise.host.daemon_lock import daemon_info
 from cronwise.host.home import Home
 from cronwise.host.system_clock import system_zone, wall_clock
 from cronwise.store.store import Store, open_store
@@ -34,7 +32,11 @@ class Workspace:
     actor: str = field(default_factory=own_name)  # Whom events name for a change.
     group: str | None = None  # The only one whose jobs it finds. See `redaction.py`.
 
+    deployment: Deployment = field(init=False)
+
     def __post_init__(self) -> None:
+        cluster = self.store.cluster
+        self.deployment = ManyMachines(cluster) if cluster else OneMachine(self.home)
         self.store.follow_up = lambda: follow_up(self.store, self.config, self.clock())
 
     @classmethod
@@ -44,30 +46,14 @@ class Workspace:
         config = config or load_config(home.config)
         home.create()
         store = open_store(home, busy_timeout)
-        if store.cluster:
-            return cls(home, config, store, lambda: wall_clock() + store.skew)
-        return cls(home, config, store)
+        return cls(home, config, store, lambda: wall_clock() + store.skew)
 
     def daemon(self) -> dict[str, Any] | None:
-        """What the daemon says of itself, or None if none is scheduling.
-
-        Of a cluster's, it is the oldest, with the places of all the workers.
-        """
-        if self.store.cluster is None:
-            return daemon_info(self.home)
-        nodes = [
-            node for node in self.store.cluster.nodes.all() if node.state(self.clock()) == "up"
-        ]
-        daemons = [node for node in nodes if node.role == DAEMON]
-        if (oldest := min(daemons, key=lambda node: node.started_at, default=None)) is None:
-            return None
-        facts = {"pid": oldest.pid, "version": oldest.version, "host": oldest.host}
-        workers = sum(node.workers for node in nodes)
-        return facts | {"started_at": format_instant(oldest.started_at), "workers": workers}
+        return self.deployment.daemon(self.clock())
 
     def needs_inline_scheduler(self) -> bool:
         """Whether a command has to do a daemon's work itself. In a cluster it never does."""
-        return self.store.cluster is None and self.daemon() is None
+        return self.deployment.is_local and self.daemon() is None
 
     @contextmanager
     def change(self) -> Iterator[int]:

@@ -37,9 +37,10 @@ class Capacity:
     bookings: list[Booking] = field(default_factory=list)  # Of this moment.
     seats: Seats | None = None  # In a cluster.
 
-    def seat(self, seats: Seats) -> None:
-        """The pool is then what is busy, and what the workers that are up have free."""
-        self.seats, self.workers = seats, self.busy.total() + seats.free
+    def limit_to(self, seats: Seats | None) -> None:
+        """In a cluster, the pool is what is busy plus what the workers that are up have free."""
+        if seats:
+            self.seats, self.workers = seats, self.busy.total() + seats.free
 
     def is_served(self, lane: Lane) -> bool:
         return not (self.seats and lane.takes_worker) or self.seats.is_served(lane.queue)

@@ -5,7 +5,6 @@ from typing import NamedTuple
 from cronwise.core.jobs.job import Job
 from cronwise.core.model.graph import EDGES, TO_JOBS
 from cronwise.core.model.run import Run, Status
-from cronwise.engine.log_source import end_of_log
 from cronwise.engine.runs import breaker
 from cronwise.engine.workspace import Workspace
 from cronwise.operations.access.redaction import Redaction
@@ -76,5 +75,5 @@ def runs_during(space: Workspace, jobs: list[Job], start: int, end: int) -> list
 
 
 def log_tail(space: Workspace, run: Run, most_lines: int, most_bytes: int) -> LogTail:
-    text = end_of_log(space, run, most_lines, most_bytes)
+    text = space.deployment.end_of_log(run, most_lines, most_bytes)
     return LogTail(text, run.output_size <= most_bytes and text.count("\n") + 1 < most_lines)

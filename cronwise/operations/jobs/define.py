@@ -104,7 +104,7 @@ def _zone_of(spec: JobSpec, system_zone: str) -> str:
 
 
 def _define_by_hand(space: Workspace, job: Job, spec: JobSpec, now: int, revive: bool) -> Job:
-    if spec.user and not space.store.cluster and (problem := why_not_as(spec.user)):
+    if spec.user and space.deployment.is_local and (problem := why_not_as(spec.user)):
         raise BadInput(f"--user: {problem}")
     spec = with_credentials(spec, job.spec_if_readable() if job.id else None)
     ids = {each: space.job(each).name for each in named_jobs(spec) if each.isdecimal()}

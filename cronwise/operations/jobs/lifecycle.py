@@ -56,7 +56,7 @@ def resume_jobs(space: Workspace, references: list[str]) -> list[Job]:
 
 
 def refuse_boot_in_cluster(space: Workspace, spec: JobSpec) -> None:
-    if spec.at_boot and space.store.cluster:
+    if spec.at_boot and not space.deployment.is_local:
         raise NeverFires("@reboot means nothing in a cluster, which has no one machine's boot.")
 
 

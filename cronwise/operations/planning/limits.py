@@ -105,8 +105,7 @@ def capacity_now(space: Workspace) -> Capacity:
     limits = space.store.limits
     room = Capacity(space.clock(), space.config.workers, limits.groups(), limits.resources())
     room.count(space.store.lanes.running())
-    if space.store.cluster:
-        room.seat(space.store.cluster.seats(room.now))
+    room.limit_to(space.deployment.seats(room.now))
     room.bookings = space.store.bookings.during(room.now, room.now + 1)
     return room
 

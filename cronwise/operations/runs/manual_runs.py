@@ -72,14 +72,11 @@ def kill_run(space: Workspace, reference: str) -> list[Run]:
 
 
 def out_of_reach(space: Workspace, runs: list[Run]) -> list[str]:
-    """A warning for each silent worker that has one of them."""
-    nodes, ids = (
-        space.store.cluster.nodes.all() if space.store.cluster else [],
-        {r.id for r in runs},
-    )
+    """A warning for each silent worker that has one of these runs."""
+    ids = {run.id for run in runs}
     return [
         f"{node.name} is silent, so its runs stop only when their lease ends."
-        for node in nodes
+        for node in space.deployment.nodes()
         if node.state(space.clock()) == "silent"
         and any(claim.id in ids for claim in space.store.queue.claims(node.key))
     ]

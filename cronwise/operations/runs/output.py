@@ -8,7 +8,6 @@ from cronwise.core.errors import BadInput
 from cronwise.core.jobs.job import Job
 from cronwise.core.model.run import UNFINISHED, Run, Status
 from cronwise.core.text import quoted
-from cronwise.engine.log_source import log_reader
 from cronwise.engine.workspace import Workspace
 from cronwise.runner.logs import LogReader
 from cronwise.store.db.database import StoreUnavailable
@@ -29,7 +28,7 @@ def choose_run(space: Workspace, job: Job | None, run_reference: str | None) -> 
 
 
 def read_output(space: Workspace, run: Run, tail: int | None) -> Generator[bytes, None, None]:
-    return _first_read(log_reader(space, run), run, tail)
+    return _first_read(space.deployment.log_reader(run), run, tail)
 
 
 def follow_output(
@@ -43,7 +42,7 @@ def follow_output(
     readers: dict[int, LogReader] = {}
     seen = 0
     if first is not None:
-        seen, readers[first.id] = first.id, log_reader(space, first)
+        seen, readers[first.id] = first.id, space.deployment.log_reader(first)
         yield from _first_read(readers[first.id], first, tail)
     with closing(new_collector(space)) as collector:
         while (readers or onwards) and space.store.jobs.get(job_id):
@@ -62,7 +61,7 @@ def follow_output(
                     break
                 seen = run.id
                 if run.started_at is not None:
-                    readers[run.id] = log_reader(space, run)
+                    readers[run.id] = space.deployment.log_reader(run)
                     yield run
                     yield from readers[run.id].read(run.output_size)
             yield None

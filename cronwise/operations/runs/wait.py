@@ -7,7 +7,6 @@ from cronwise.core.model.cause import Cause, CauseKind
 from cronwise.core.model.origin import Origin
 from cronwise.core.model.run import Run, Status
 from cronwise.engine.flows.graph import Graph
-from cronwise.engine.log_source import log_reader
 from cronwise.engine.runs.transitions import stop_run
 from cronwise.engine.workspace import Workspace
 from cronwise.host.pause import pause
@@ -102,7 +101,7 @@ def follow_runs(
     for _ in work_until_over(space, tracker, interrupted):
         while run := tracker.runs.get(shown or 0) or _next_to_show(tracker):
             if log is None or shown != run.id:
-                shown, log = run.id, log_reader(space, run)
+                shown, log = run.id, space.deployment.log_reader(run)
                 if run.started_at is not None and not run.is_subflow:
                     yield run._replace(status=Status.RUNNING)
             yield from log.read(run.output_size)
