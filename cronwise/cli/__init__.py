@@ -1,1 +1,1 @@
-"""The command line: parse, call one operation, render."""
+"""The command line. Each command parses its arguments, calls operations and prints the result."""

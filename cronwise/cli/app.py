@@ -1,4 +1,4 @@
-"""The tree of commands, each loaded only when it is used, and the one place errors are shown."""
+"""The tree of commands, which are loaded on first use, and the one place that prints errors."""
 
 import gc
 import os
@@ -32,7 +32,10 @@ class Command(TyperCommand):
 
 
 def _leave_as_text(parameters: list[Any]) -> list[Any]:
-    """We read values ourselves, and typer's own check would load pydantic on every call."""
+    """Turn off typer's validation, which loads pydantic on every call.
+
+    We validate values ourselves.
+    """
 
     def process_value(parameter: Any, ctx: object, value: object) -> object:
         if parameter.required and not value and value != "":
@@ -87,7 +90,7 @@ def load(path: str) -> Any:
 
 def run(arguments: list[str]) -> int:
     terminal.prepare()
-    gc.set_threshold(100_000)  # Looking for cycles among 100,000 fresh jobs takes seconds.
+    gc.set_threshold(100_000)  # Garbage collection among 100,000 new jobs takes seconds.
     # Whatever the locale, a command's bytes are stored as they were given.
     arguments = [from_bytes(os.fsencode(argument)) for argument in arguments]
     if arguments[:1] in (["--version"], ["-V"]):
@@ -95,7 +98,7 @@ def run(arguments: list[str]) -> int:
         return 0
     if arguments[:1] == ["help"] or " ".join(arguments) in GROUPS:
         arguments = [*(word for word in arguments if word != "help"), "--help"]
-    bad_input = 1 if arguments[:1] == ["crontab"] else BadInput.exit_code  # As crontab(1) has it.
+    bad_input = 1 if arguments[:1] == ["crontab"] else BadInput.exit_code  # To match crontab(1).
     try:
         status = load("").main(
             arguments, "cronwise", standalone_mode=False, help_option_names=["-h", "--help"]

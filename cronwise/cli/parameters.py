@@ -75,7 +75,7 @@ def _flag(option: Option, with_default: bool) -> inspect.Parameter:
 
 
 def given_options(options: dict[str, Any]) -> dict[str, object]:
-    """Of the flags that `takes` added, those that the user gave."""
+    """The flags that `takes` added and that the user gave."""
     return {
         name.removeprefix("job_"): value
         for name, value in options.items()
@@ -89,7 +89,7 @@ def caller() -> Caller:
 
 @contextmanager
 def workspace(urgent: bool = False) -> Iterator[Workspace]:
-    """If it is `urgent`, as stopping a job is, a mistake in the settings only gets a warning."""
+    """For an `urgent` command, such as stopping a job, invalid settings are only a warning."""
     home = Home.locate()
     try:
         config = load_config(home.config)

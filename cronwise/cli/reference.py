@@ -19,13 +19,13 @@ COMMANDS = {
     "list": Entry("list:list_jobs", JOBS, "List jobs with their next time and last results"),
     "show": Entry("show:show", JOBS, "Show one job in full"),
     "edit": Entry("add_edit:edit", JOBS, "Change a job"),
-    "next": Entry("next:next_times", JOBS, "Show the coming times of a job or schedule"),
+    "next": Entry("next:next_times", JOBS, "Show the next times of a job or schedule"),
     "pause": Entry("lifecycle:pause", JOBS, "Skip a job's slots until it is resumed"),
     "resume": Entry("lifecycle:resume", JOBS, "Undo pause or cancel"),
     "cancel": Entry("lifecycle:cancel", JOBS, "Never run a job again, but keep its history"),
     "remove": Entry("lifecycle:remove", JOBS, "Delete a job, its history and its logs"),
     "run": Entry("run:run", RUNS, "Run a job now"),
-    "kill": Entry("run:kill", RUNS, "Stop what is running"),
+    "kill": Entry("run:kill", RUNS, "Stop a job's running runs"),
     "runs": Entry("runs:runs", RUNS, "Show the history of runs"),
     "logs": Entry("logs:logs", RUNS, "Show a run's output"),
     "dead": Entry("failures:dead", FAILURES, "List the runs whose last attempt failed"),
@@ -37,46 +37,46 @@ COMMANDS = {
     "backfills": Entry("backfill:backfills", FLOWS, "Show, wait for or cancel backfills"),
     "resource set": Entry("limits:set_resource", FLOWS, "Set a resource's capacity or rate"),
     "resource list": Entry("limits:list_resources", FLOWS, "List resources and their use"),
-    "resource remove": Entry("limits:remove_resource", FLOWS, "Forget a resource"),
-    "resource book": Entry("bookings:book", FLOWS, "Take a resource from the jobs for a time"),
-    "resource unbook": Entry("bookings:unbook", FLOWS, "Give up a booking"),
+    "resource remove": Entry("limits:remove_resource", FLOWS, "Remove a resource"),
+    "resource book": Entry("bookings:book", FLOWS, "Reserve a resource for a period"),
+    "resource unbook": Entry("bookings:unbook", FLOWS, "Cancel a booking"),
     "resource bookings": Entry("bookings:list_bookings", FLOWS, "List bookings"),
     "group set": Entry("limits:set_group", FLOWS, "Set a group's quota or weight"),
     "group list": Entry("limits:list_groups", FLOWS, "List groups and their use"),
-    "group remove": Entry("limits:remove_group", FLOWS, "Forget a group"),
+    "group remove": Entry("limits:remove_group", FLOWS, "Remove a group"),
     "agenda": Entry("agenda:agenda", CALENDAR, "Show the coming days' runs, and their clashes"),
-    "free": Entry("agenda:free", CALENDAR, "Find a stretch of time with no run or booking"),
+    "free": Entry("agenda:free", CALENDAR, "Find a period with no run or booking"),
     "skip": Entry("skip_move:skip", CALENDAR, "Leave out one occurrence of a job"),
     "move": Entry("skip_move:move", CALENDAR, "Run one occurrence of a job at another time"),
-    "why": Entry("insight:why", INSIGHT, "Tell what became of a job's slot, and why"),
-    "doctor": Entry("admin:doctor", INSIGHT, "Look for problems, and say how to mend them"),
+    "why": Entry("insight:why", INSIGHT, "Explain what happened to a job's slot"),
+    "doctor": Entry("admin:doctor", INSIGHT, "Look for problems, and say how to fix them"),
     "top": Entry("top:top", INSIGHT, "Watch running, queued and coming runs"),
     "stats": Entry("stats:stats", INSIGHT, "Show success rates, durations and use of resources"),
     "events": Entry("insight:events", INSIGHT, "Show what happened, and who changed what"),
     "simulate": Entry("simulate:simulate", INSIGHT, "Show what would run and what would not"),
     "metrics": Entry("insight:metrics", INSIGHT, "Print metrics for Prometheus"),
-    "import": Entry("files:import_file", FILES, "Take over a crontab, or a calendar's events"),
-    "crontab": Entry("crontab:crontab", FILES, "Stand in for crontab(1)"),
+    "import": Entry("files:import_file", FILES, "Import a crontab, or a calendar's events"),
+    "crontab": Entry("crontab:crontab", FILES, "Manage a crontab as crontab(1) does"),
     "apply": Entry("files:apply", FILES, "Make the jobs match a TOML file"),
     "export": Entry("files:export", FILES, "Print the jobs as TOML, a crontab or a calendar"),
     "backup": Entry("admin:backup", FILES, "Copy the database to a file"),
     "restore": Entry("admin:restore", FILES, "Replace the database with a backup"),
-    "status": Entry("status:status", SCHEDULER, "Say whether a daemon is scheduling"),
+    "status": Entry("status:status", SCHEDULER, "Show whether a daemon is running"),
     "daemon": Entry("daemon:daemon", SCHEDULER, "Run the scheduler in the foreground"),
     "service install": Entry("service:install", SCHEDULER, "Install and start the service"),
     "service uninstall": Entry("service:uninstall", SCHEDULER, "Stop and remove the service"),
-    "service status": Entry("service:status", SCHEDULER, "Say how the service is doing"),
+    "service status": Entry("service:status", SCHEDULER, "Show the state of the service"),
     "serve": Entry("serve:serve", WEB, "Serve the dashboard and the HTTP API"),
-    "token create": Entry("tokens:create", WEB, "Make a token for the dashboard or the API"),
+    "token create": Entry("tokens:create", WEB, "Create a token for the dashboard or the API"),
     "token list": Entry("tokens:list_tokens", WEB, "List tokens"),
-    "token revoke": Entry("tokens:revoke", WEB, "Take a token back"),
+    "token revoke": Entry("tokens:revoke", WEB, "Revoke a token"),
     "worker": Entry("cluster:worker", CLUSTER, "Run a cluster's jobs on this machine"),
     "nodes": Entry("cluster:nodes", CLUSTER, "List a cluster's daemons and workers"),
     "transfer": Entry("cluster:transfer", CLUSTER, "Copy this machine's jobs into a cluster"),
     "completion": Entry("completion:completion", SHELL, "Print a shell's completion script"),
 }
 
-# Summary and examples of each command that only holds others.
+# The summary and examples of each command that only has subcommands.
 GROUPS = {
     "": (
         "A cron replacement that accounts for every run",
@@ -86,7 +86,7 @@ GROUPS = {
             "cronwise list",
         ],
     ),
-    "notify": ("Try the targets of alerts", ["cronwise notify test ntfy://my-topic"]),
+    "notify": ("Test the targets of alerts", ["cronwise notify test ntfy://my-topic"]),
     "resource": (
         "Limit or book something that jobs use",
         ["cronwise resource set db --capacity 4", "cronwise resource list"],
@@ -168,7 +168,7 @@ def describe(path: str, command: Any) -> Page:
 
 
 def all_pages(load: Callable[[str], Any], path: str = "") -> list[Page]:
-    """Every command and group, each group before what it holds."""
+    """Every command and group, with each group before its subcommands."""
     pages = [describe(path, load(path))]
     for name in children(path) if path in GROUPS else []:
         pages += all_pages(load, f"{path} {name}".strip())

@@ -28,7 +28,7 @@ class BadInput(CronwiseError):
 
 
 class NotFound(BadInput):
-    """No such job, run or the like, or none that the caller may see."""
+    """The job, run or other item does not exist, or the caller may not see it."""
 
 
 class NameTaken(BadInput):
@@ -43,7 +43,7 @@ class ChangedMeanwhile(CronwiseError):
 
 
 class Forbidden(CronwiseError):
-    """It is more than the caller's token allows."""
+    """The caller's token does not allow the request."""
 
 
 class NeverFires(BadInput):

@@ -10,7 +10,7 @@ LONGEST_NAME = 100
 
 
 def normal_name(name: str) -> str:
-    """One spelling for accents, however the keyboard composed them."""
+    """Normalise accents, which keyboards can compose in different ways."""
     return unicodedata.normalize("NFC", name)
 
 

@@ -1,4 +1,4 @@
-"""What we need to know of the shell that runs a job."""
+"""Facts about the shell that runs a job."""
 
 import os.path
 import re
@@ -19,7 +19,7 @@ def is_posix_shell(program: str) -> bool:
 
 
 def shell_line(words: Sequence[str]) -> str:
-    """A line that hands a program exactly these words."""
+    """A command line that passes exactly these words to a program."""
     line = shlex.join(words)
     # The shell's own `echo` may rewrite backslashes, and print its options.
     altered = any(re.search(r"\\|^-[neE]+$", word) for word in words[1:])
@@ -27,5 +27,5 @@ def shell_line(words: Sequence[str]) -> str:
 
 
 def is_shell_word(word: str) -> bool:
-    """Whether the shell knows it without looking on the PATH."""
+    """Whether the word is a builtin or keyword, which the shell does not look up on the PATH."""
     return bool(_SHELL_WORDS.fullmatch(word))

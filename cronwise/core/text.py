@@ -1,4 +1,4 @@
-"""Putting a user's text into messages without letting it act on the terminal."""
+"""Putting a user's text into messages, without letting it control the terminal."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -9,7 +9,7 @@ _LONGEST_QUOTE = 80
 
 
 def printable(text: str) -> str:
-    """Spell out whatever a terminal would obey instead of show."""
+    """Escape the characters that a terminal would interpret instead of showing."""
     return text if text.isprintable() else _UNPRINTABLE.sub(_escape, text)
 
 

@@ -7,10 +7,10 @@ MASK = "****"
 # In any other scheme, even what looks like a host or a path is a token: `slack://A/B/C`.
 _NAMES_A_HOST = re.compile(r"(http|json|form|xml|mailto)s?", re.IGNORECASE)
 _PLAIN_KEYS = ("to", "cc", "bcc", "from", "name", "smtp", "format", "method", "mode", "verify")
-# People leave `/`, `?` and `@` unescaped in passwords. So a login is `NAME:` and anything but a
-# port, and then all up to the last `@` that is not in the query.
+# People leave `/`, `?` and `@` unescaped in passwords. A login is therefore `NAME:` followed by
+# anything but a port, up to the last `@` that is not in the query.
 _LOGIN = re.compile(r"((?:[^/?@:\[]*:(?!\d+(?:[/?]|$))[^@]*)?(?:(?!\?[\w+:-]+=).)*)@")
-_TOKEN = re.compile(r".{16,}|(?=.*[\dA-Z]).{8,}")  # Unlike a word of a path.
+_TOKEN = re.compile(r".{16,}|(?=.*[\dA-Z]).{8,}")  # Looks like a token, not like a word in a path.
 
 
 def masked_url(url: str) -> str:
@@ -34,7 +34,7 @@ def _masked_field(field: str) -> str:
 
 
 def without_credentials(text: str, url: str) -> str:
-    """For a library's message about this URL, which may quote any part of it."""
+    """Mask the URL's credentials in a library's message, which may quote any part of the URL."""
     shown = masked_url(url)
     hidden = set(re.split(r"[:/@?&=]+", url)) - set(re.split(r"[:/@?&=]+", shown))
     for part in sorted(hidden, key=len, reverse=True):
@@ -43,7 +43,7 @@ def without_credentials(text: str, url: str) -> str:
 
 
 def without_password(url: str) -> str:
-    """Of a database's URL. What is left still works where the server asks for none."""
+    """A database URL without its password. It still works if the server needs no password."""
     scheme, _, rest = url.partition("://")
     login = _LOGIN.match(rest)
     user = f"{login[1].partition(':')[0]}@" if login else ""

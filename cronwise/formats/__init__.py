@@ -1,1 +1,1 @@
-"""Files that hold jobs: crontabs in their dialects, and TOML."""
+"""Reading and writing the files that hold jobs: crontabs, TOML and ICS."""

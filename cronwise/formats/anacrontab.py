@@ -22,7 +22,7 @@ _DAY_FIELDS = {
     "@monthly": "1 * *",
     **dict.fromkeys(["@yearly", "@annually"], "1 1 *"),
 }
-# Any fixed day serves as the start of a period, so that importing twice gives the same job.
+# Periods start on an arbitrary fixed day, so that importing twice gives the same job.
 _GRID_START, _HALF_A_YEAR = to_wall(datetime(2024, 1, 1)), 182 * DAY
 
 
@@ -81,6 +81,6 @@ def _read_job(line: Line, assignments: Assignments, zone: str) -> Entry:
 
 
 def _first_slot(minutes: int, zone: str) -> int:
-    """In winter time, so that summer time moves the run later into its hours, not before them."""
+    """Use standard time, so that summer time makes the run later and keeps it within its hours."""
     winter = min(offset_at(_GRID_START + half, load_zone(zone)) for half in (0, _HALF_A_YEAR))
     return _GRID_START + minutes * MINUTE - winter

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from cronwise.core.errors import BadInput
 from cronwise.core.text import quoted
 
-# Pasted text brings no-break and other odd spaces. The last is Latin-1's no-break space.
+# Pasted text often has no-break and other unusual spaces. The last is Latin-1's no-break space.
 _ODD_SPACES = "\xa0\u2002\u2003\u2007\u2009\u200b\u202f\u3000\ufeff\udca0"
 BLANKS = " \t\f\v" + _ODD_SPACES
 BLANK = f"[{BLANKS}]"
@@ -31,7 +31,7 @@ _NO_DESCRIPTION = re.compile(
 class Line(NamedTuple):
     number: int
     text: str  # Without its indent.
-    comment: str | None  # The one just above.
+    comment: str | None  # The comment directly above the line.
 
 
 def meaningful_lines(numbered: Iterator[tuple[int, str]]) -> Iterator[Line]:
@@ -64,7 +64,10 @@ def split_assignment(text: str) -> tuple[str, str] | None:
 
 
 def unquote(name: str, written: str) -> str:
-    """Quotes keep blanks at the ends. Nothing is expanded, and `#` starts no comment."""
+    """Quotes preserve leading and trailing blanks.
+
+    Nothing is expanded, and `#` is not a comment.
+    """
     value = written.rstrip(BLANKS)
     if not value.startswith(("'", '"')):
         return value

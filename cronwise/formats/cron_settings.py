@@ -26,7 +26,7 @@ class Assignments:
         return self._values.get(name)
 
     def assign(self, line: int, name: str, value: str) -> None:
-        """A bad value is blamed on its own line, and leaves the old one standing."""
+        """An invalid value is reported for its own line, and the previous value stays in effect."""
         old = self._values.get(name)
         growth = len(to_bytes(kinds.read_text(name + value)))
         growth -= 0 if old is None else len(to_bytes(name + old))

@@ -22,7 +22,7 @@ from cronwise.formats.cron_lines import (
     unquote,
 )
 from cronwise.formats.cron_settings import Assignments
-from cronwise.formats.cron_traps import traps
+from cronwise.formats.cron_warnings import line_warnings
 from cronwise.formats.parsed import Entry, Parsed, Progress
 
 
@@ -38,12 +38,12 @@ def read_crontab(
             else:
                 _read_job(parsed, line, assignments, with_users, now)
         except BadInput as error:
-            _pass_over(parsed, line, error)
+            _report_bad_line(parsed, line, error)
     return parsed
 
 
-def _pass_over(parsed: Parsed, line: Line, error: BadInput) -> None:
-    """Cron accepts a line that never fires, so that one is no reason to refuse the file."""
+def _report_bad_line(parsed: Parsed, line: Line, error: BadInput) -> None:
+    """Cron accepts a line that never fires, so that is a warning. Any other problem is an error."""
     if isinstance(error, NeverFires):
         parsed.warn(line.number, f"left out: {error}")
     else:
@@ -63,7 +63,7 @@ def _read_job(
     if len(fields) <= count + with_users or fields[0].isalpha():
         raise _not_a_job(text, fields, count, with_users)
     user = OPTIONS["user"].read(fields[count], kinds.NO_CONTEXT) if with_users else None
-    written = _mend_pasted_spaces(text, fields[-1])
+    written = _fix_pasted_spaces(text, fields[-1])
     if written.startswith("*"):
         parsed.has_extra_fields = True
         raise BadInput(
@@ -81,8 +81,8 @@ def _read_job(
         mail_on="failure" if on_failure else "output",
         description=line.comment,
     )
-    for trap in traps(spec, written, expects_no_user=not with_users):
-        parsed.warn(line.number, trap)
+    for warning in line_warnings(spec, written, expects_no_user=not with_users):
+        parsed.warn(line.number, warning)
     parsed.add(Entry(line.number, spec))
 
 
@@ -98,8 +98,8 @@ def _not_a_job(text: str, fields: list[str], count: int, with_users: bool) -> Ba
     )
 
 
-def _mend_pasted_spaces(text: str, command: str) -> str:
-    """Where a web page made every space of the line a no-break one, the command's are too."""
+def _fix_pasted_spaces(text: str, command: str) -> str:
+    """If a web page made every space of the line a no-break space, undo that in the command."""
     every_space = ODD_SPACE.search(text.removesuffix(command)) and " " not in text
     return ODD_SPACE.sub(" ", command) if every_space else command
 
@@ -110,10 +110,10 @@ def _schedule(parsed: Parsed, line: int, fields: list[str], now: int) -> str:
         expression: str = kinds.CRON.read(" ".join(fields), kinds.NO_CONTEXT)
     except NeverFires as error:
         expression = _without_backwards_ranges(fields, error)
-        parsed.warn(line, f"{error} The rest of the line stands.")
-    # With five fields only the date can be impossible, and few lines differ in that.
-    question = f"0 0 {expression.split(maxsplit=2)[2]}" if len(fields) == 5 else expression
-    if expression != REBOOT and not _fires(question, now):
+        parsed.warn(line, f"{error} The rest of the line still applies.")
+    # With five fields only the date can be impossible, so checking just that caches well.
+    date_only = f"0 0 {expression.split(maxsplit=2)[2]}" if len(fields) == 5 else expression
+    if expression != REBOOT and not _fires(date_only, now):
         raise NeverFires(f"{quoted(expression)} never fires: no coming date matches it.")
     return expression
 
@@ -124,7 +124,7 @@ def _fires(expression: str, now: int) -> bool:
 
 
 def _without_backwards_ranges(fields: list[str], error: NeverFires) -> str:
-    """To cron such a range is merely empty, so other terms of the line can still match."""
+    """Cron treats such a range as empty, so the other terms of the line can still match."""
     kept = []
     for position, field in enumerate(fields):
         terms = []
@@ -164,19 +164,19 @@ def read_supercronic(text: str, base: JobSpec, now: int, progress: Progress) -> 
             *fields, written = _supercronic_fields(line.text)
             spec = assignments.template(None).but(
                 command=OPTIONS["command"].read(
-                    _mend_pasted_spaces(line.text, written), kinds.NO_CONTEXT
+                    _fix_pasted_spaces(line.text, written), kinds.NO_CONTEXT
                 ),
                 cron=_schedule(parsed, line.number, fields, now),
                 description=line.comment,
             )
             parsed.add(Entry(line.number, spec))
         except BadInput as error:
-            _pass_over(parsed, line, error)
+            _report_bad_line(parsed, line, error)
     return parsed
 
 
 def _supercronic_fields(text: str) -> list[str]:
-    """The longest reading of the schedule that is valid, then the command."""
+    """The fields of the longest valid schedule, followed by the command."""
     for count in (7, 6):
         fields = ["0"] * (7 - count) + split_fields(text, count)  # A sixth field is a year.
         if len(fields) == 8 and re.match(r"[\d*?]", fields[6]):
@@ -189,6 +189,7 @@ def _supercronic_fields(text: str) -> list[str]:
     if len(fields) <= count:
         raise _not_a_job(text, fields, count, with_users=False)
     if fields[-1].startswith("*"):
-        parse_cron(" ".join(split_fields(text, 7)[:7]))  # To name the field that is wrong.
+        # This raises an error that names the field.
+        parse_cron(" ".join(split_fields(text, 7)[:7]))
         raise BadInput("the schedule needs a command after it.")
     return fields

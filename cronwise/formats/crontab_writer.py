@@ -21,11 +21,11 @@ from cronwise.formats.cron_lines import (
     split_percent,
 )
 from cronwise.formats.cron_settings import home_of
-from cronwise.formats.dialects import HABITS
+from cronwise.formats.dialects import DIALECT_DEFAULTS
 from cronwise.formats.parsed import Written
 from cronwise.host.accounts import CRON_PATH, own_name
 
-# Every other option is reported when it is not as cron would have it, later options included.
+# Any other option, including one added later, is reported if it differs from cron's behaviour.
 _EXPRESSED = frozenset(
     ["command", "cron", "every", "tz", "cwd", "env", "shell", "stdin", "description"]
 ) | frozenset(["user", "base_env", "mail_to", "mail_on", "jitter"])
@@ -42,7 +42,7 @@ def write_crontab(jobs: list[Job], system_zone: str) -> Written:
     lines = [f"{OUR_COMMENT} it has a user column, for /etc/cron.d"] if with_users else []
     notes = []
     in_force: dict[str, str] = {}
-    # Cron cannot take an assignment back, so the jobs with the fewest go first.
+    # Cron cannot unset a variable, so the jobs with the fewest variables go first.
     for job in sorted(jobs, key=lambda job: (len(_variables(job.spec, system_zone)), job.id)):
         remarks: list[str] = []
         try:
@@ -61,7 +61,7 @@ def _block(
     schedule = _schedule(job, remarks)
     wanted = _variables(spec, zone)
     stale = [name for name in in_force if name not in wanted]
-    undone = {name: value for name in stale if (value := _without(name, spec)) is not None}
+    undone = {name: value for name in stale if (value := _cron_default(name, spec)) is not None}
     to_unset = [name for name in stale if name not in undone and name.isidentifier()]
     changed = {
         name: value for name, value in (wanted | undone).items() if in_force.get(name) != value
@@ -108,7 +108,10 @@ def _schedule(job: Job, remarks: list[str]) -> str:
 
 
 def _portable(field: str, values: tuple[int, ...]) -> str:
-    """Spelled so that every cron reads it alike, keeping a leading `*`, which has a meaning."""
+    """Write the field so that every cron reads it alike.
+
+    A leading `*` has a meaning, so it stays.
+    """
     field = _LONG_NAME.sub(lambda name: name[0][:3], field.replace("?", "*"))
     unusual = r"~|(^|,)\w+/|[a-z]{4}|\w-(sun|0+)\b"
     if not re.search(unusual, field, re.IGNORECASE):
@@ -136,7 +139,7 @@ def _interval(job: Job, every: int, remarks: list[str]) -> str:
 
 
 def _variables(spec: JobSpec, system_zone: str) -> dict[str, str]:
-    """Its own, and those through which cron learns of its other options."""
+    """The job's own variables, and those that express its other options to cron."""
     wanted = dict(spec.env)
     implied = {
         "SHELL": spec.shell,
@@ -147,14 +150,14 @@ def _variables(spec: JobSpec, system_zone: str) -> dict[str, str]:
         "RANDOM_DELAY": str(min(1440, (spec.jitter or 0) // MINUTE)),
     }
     if spec.mail_to is None and spec.base_env != "cron":
-        del implied["MAILTO"]  # Its log goes with cronwise, so cron's mail is all that is left.
+        del implied["MAILTO"]  # Without cronwise's log, cron's mail is the only output.
     for name, value in implied.items():
-        if wanted.get(name, _without(name, spec)) != value:
+        if wanted.get(name, _cron_default(name, spec)) != value:
             wanted[name] = value
     return wanted
 
 
-def _without(name: str, spec: JobSpec) -> str | None:
+def _cron_default(name: str, spec: JobSpec) -> str | None:
     """The value that cron acts on when a variable of its own is not assigned."""
     return {
         "SHELL": OPTIONS["shell"].default,
@@ -203,7 +206,7 @@ def _differences(spec: JobSpec, variables: dict[str, str]) -> Iterator[str]:
     lost = [
         f"{OPTIONS[name].flag} {value}" if OPTIONS[name].kind.words else OPTIONS[name].flag
         for name, value in vars(spec).items()
-        if name not in _EXPRESSED and value != getattr(HABITS["user"], name)
+        if name not in _EXPRESSED and value != getattr(DIALECT_DEFAULTS["user"], name)
     ]
     if spec.jitter and (spec.jitter % MINUTE or spec.jitter > DAY):
         lost.append(f"--jitter {format_duration(spec.jitter)}")

@@ -7,9 +7,9 @@ from typing import NamedTuple
 from cronwise.core.jobs.spec import JobSpec
 from cronwise.formats.anacrontab import read_anacrontab
 from cronwise.formats.crontab import read_crontab, read_supercronic
-from cronwise.formats.parsed import Parsed, Progress, silently
+from cronwise.formats.parsed import Parsed, Progress, no_progress
 
-HABITS = {
+DIALECT_DEFAULTS = {
     "user": JobSpec(catch_up="skip", overlap="allow"),
     "system": JobSpec(catch_up="skip", overlap="allow"),
     "anacron": JobSpec(catch_up="latest", overlap="skip"),
@@ -21,13 +21,13 @@ class Reading(NamedTuple):
     dialect: str
     now: int
     zone: str
-    overrides: dict[str, str]  # Options for every job, over the dialect's habits.
-    progress: Progress = silently
+    overrides: dict[str, str]  # Options for every job, overriding the dialect's.
+    progress: Progress = no_progress
 
 
 def read_dialect(text: str, reading: Reading) -> Parsed:
     dialect, now, zone, overrides, progress = reading
-    base = HABITS[dialect].but(**overrides)
+    base = DIALECT_DEFAULTS[dialect].but(**overrides)
     if dialect == "anacron":
         return read_anacrontab(text, base, zone, progress)
     if dialect == "supercronic":
@@ -36,7 +36,7 @@ def read_dialect(text: str, reading: Reading) -> Parsed:
 
 
 def dialect_of(path: str) -> str:
-    """Only by where a file lies: its text cannot tell an account from a command."""
+    """Decide by the file's path, since its text cannot show whether a word is an account."""
     folder, name = os.path.split(os.path.abspath(path))
     if "anacrontab" in name:
         return "anacron"

@@ -22,7 +22,7 @@ from cronwise.formats.parsed import Note
 LARGEST_CALENDAR = 5 * 2**20
 
 _TEXTS = ("UID", "SUMMARY", "DESCRIPTION", "LOCATION")
-_EARLIEST = 2 * DAY  # What can be stored, in any zone.
+_EARLIEST = 2 * DAY  # The earliest wall time that can be stored in every zone.
 
 
 class Moment(NamedTuple):
@@ -41,7 +41,7 @@ class CalendarEvent(NamedTuple):
     schedule: JobSpec
     length: int
     is_all_day: bool  # Then its length is in days of the wall clock.
-    lengths: dict[int, int]  # Of the occurrences that have their own.
+    lengths: dict[int, int]  # The lengths of the occurrences that have their own.
 
 
 def library() -> Any:
@@ -57,11 +57,11 @@ def is_calendar(text: str) -> bool:
 
 
 def read_events(text: str, zone: str, now: int) -> tuple[list[CalendarEvent], list[Note]]:
-    """Also a note on each that cannot be read. Times with no zone are in `zone`."""
+    """The events, and a note for each one that cannot be read. Times with no zone are in `zone`."""
     if not is_calendar(text) or not text.rstrip().upper().endswith("END:VCALENDAR"):
         raise BadInput("it is not a whole ICS calendar, from BEGIN:VCALENDAR to END:VCALENDAR.")
     parse = library().Calendar.from_ical
-    text = re.sub(r"(?<![ \t])[ \t]+(?=\r?\n\S)", "", text)  # Only before a fold do they count.
+    text = re.sub(r"(?<![ \t])[ \t]+(?=\r?\n\S)", "", text)  # Blanks matter only before a fold.
     try:
         with warnings.catch_warnings(action="ignore"):
             calendars = parse(to_bytes(text.strip()), multiple=True)
@@ -86,7 +86,7 @@ def read_events(text: str, zone: str, now: int) -> tuple[list[CalendarEvent], li
 def _series(
     components: list[Any], lines: Iterator[int]
 ) -> Iterator[tuple[int | None, Any, list[Any]]]:
-    """Each event with its changed occurrences. One whose series is missing stands alone."""
+    """Each event with its changed occurrences. A change with no series counts as an event."""
     by_uid = defaultdict(list)
     for number, component in enumerate(components):
         by_uid[str(component.get("UID", "")) or number].append((next(lines, None), component))
@@ -123,19 +123,19 @@ class _Reader:
             if name in ("DTSTART", "DTEND", "RRULE", "EXDATE", "RDATE"):
                 raise BadInput(f"its {name} cannot be read: {problem}")
         if "EXRULE" in master or len(_all(master, "RRULE")) > 1:
-            raise BadInput("it has an EXRULE or several RRULEs, which RFC 5545 has given up.")
+            raise BadInput("it has an EXRULE or several RRULEs, which RFC 5545 deprecates.")
         start = self._time(master, "DTSTART", self._zone)
         spec, also = _schedule(start, master.get("RRULE"))
         skip, moves, lengths = [], {}, dict[int, int]()
         for each, _ in self._listed(master, "EXDATE", start.zone):
             skip.append(_day(each) if each.is_day else format_instant(each.instant))
         for each, length in self._listed(master, "RDATE", start.zone):
-            also.append(_like(start, each).instant)
+            also.append(_with_time_of(start, each).instant)
             lengths |= {also[-1]: length} if length else {}
         for change in sorted(changes, key=_sequence):
             if "RANGE" in change["RECURRENCE-ID"].params:
                 raise BadInput("it is changed from one occurrence onwards, which is not supported.")
-            origin = _like(start, self._time(change, "RECURRENCE-ID", start.zone)).instant
+            origin = _with_time_of(start, self._time(change, "RECURRENCE-ID", start.zone)).instant
             if _is_cancelled(change):
                 skip.append(format_instant(origin))
             elif "DTSTART" in change:
@@ -172,7 +172,7 @@ class _Reader:
         return Moment(to_wall(value.replace(tzinfo=None)), zone, is_day=False)
 
     def _listed(self, component: Any, name: str, zone: str) -> Iterator[tuple[Moment, int]]:
-        """Each with its length, if it is a period."""
+        """Each time that the property lists, with its length if it is a period."""
         for group in _all(component, name):
             for item in group.dts:
                 start, end = item.dt if isinstance(item.dt, tuple) else (item.dt, timedelta())
@@ -188,8 +188,8 @@ class _Reader:
         return max(length, DAY if start.is_day else 1)
 
 
-def _like(start: Moment, other: Moment) -> Moment:
-    """A day alone, in a series of times, means that day's time."""
+def _with_time_of(start: Moment, other: Moment) -> Moment:
+    """In a series that has a time of day, a plain date means that time on that date."""
     return other._replace(wall=other.wall + start.wall % DAY) if other.is_day else other
 
 
@@ -198,22 +198,25 @@ def _day(moment: Moment) -> str:
 
 
 def _schedule(start: Moment, rule: Any) -> tuple[JobSpec, list[int]]:
-    """And the times that it lacks: in ICS, DTSTART is an occurrence even if it does not match."""
+    """The schedule and any extra times.
+
+    In ICS, DTSTART is an occurrence even if it does not match.
+    """
     if rule is None:
         return JobSpec(at=start.instant, tz=start.zone), []
     text = tidy_rule(rule.to_ical().decode())
     walls = RuleWalls(parse_rule(text), start.wall)
-    if start.wall < _EARLIEST:  # A birthday, say. A later occurrence begins the same series.
+    if start.wall < _EARLIEST:  # Before 1970, so start the series at a later occurrence.
         until = f"UNTIL={from_wall(walls.last()):%Y%m%dT%H%M%S}" if walls.rule.most else ""
         text = re.sub(r"COUNT=\d+", until, text)
         start = start._replace(wall=walls.first(_EARLIEST) or _EARLIEST)
     if walls.first(walls.start) == walls.start or start.wall != walls.start:
-        lacking = []
+        extra_times = []
     elif walls.rule.most == 1:
         return _schedule(start, None)
     else:
-        lacking = [start.instant]
+        extra_times = [start.instant]
         text = re.sub(r"COUNT=\d+", f"COUNT={(walls.rule.most or 0) - 1}", text)
     if _EARLIEST <= start.wall < END_OF_TIME - _EARLIEST:
         text, _ = starting_at(text, start.wall, start.zone)
-    return JobSpec(rrule=text, start=start.instant, tz=start.zone), lacking
+    return JobSpec(rrule=text, start=start.instant, tz=start.zone), extra_times

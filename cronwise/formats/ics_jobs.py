@@ -1,4 +1,4 @@
-"""What events are read for: to become jobs, or times to avoid."""
+"""Turning calendar events into jobs, or into times to avoid."""
 
 from collections.abc import Iterator
 
@@ -17,7 +17,7 @@ from cronwise.formats.parsed import Entry, Note, Parsed
 UID_VARIABLE = "CRONWISE_EVENT_UID"
 MOST_WINDOWS = 50_000
 
-_LOOK_BACK, _LOOK_AHEAD = 400 * DAY, 3 * 366 * DAY  # For backfills, and for while it is down.
+_LOOK_BACK, _LOOK_AHEAD = 400 * DAY, 3 * 366 * DAY  # For backfills, and for calendar outages.
 _LONGEST_TEXT, _LONGEST_LABEL = 12_000, 80
 _TIMING = [key for key, option in OPTIONS.items() if option.section in (SCHEDULE, CALENDAR)]
 
@@ -50,7 +50,7 @@ def _cut(text: str, size: int) -> str:
 
 
 def read_as_windows(text: str, zone: str, now: int) -> tuple[tuple[Window, ...], list[Note]]:
-    """Also the events that cannot be read."""
+    """The times to avoid, and a note for each event that cannot be read."""
     events, problems = read_events(text, zone, now)
     windows: list[Window] = []
     for event in events:

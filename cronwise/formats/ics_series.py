@@ -1,6 +1,6 @@
-"""A job's slots as ICS can say them: a plain rule, and each time at which the job departs from it.
+"""A job's slots in the terms of ICS: a plain rule, and the times at which the job differs from it.
 
-ICS knows nothing of working days, outside calendars, or what cron does when the clocks change.
+ICS cannot express working days, other calendars, or what cron does when the clocks change.
 """
 
 import re
@@ -35,15 +35,17 @@ class Series:
 
 
 def series_of(job: Job, now: int) -> Series:
-    """With its past, unless that would take the room of what is to come."""
+    """The series includes past slots, unless they would use up the limit on exceptions."""
     spec = job.spec
-    departs_often = bool(spec.workdays or job.avoided or (spec.cron and not _plain_rule(job)[0]))
-    if not departs_often and not (series := _series_since(0, job, now, False)).is_cut_short:
+    has_many_exceptions = bool(
+        spec.workdays or job.avoided or (spec.cron and not _plain_rule(job)[0])
+    )
+    if not has_many_exceptions and not (series := _series_since(0, job, now, False)).is_cut_short:
         return series
-    return _series_since(now, job, now, departs_often)
+    return _series_since(now, job, now, has_many_exceptions)
 
 
-def _series_since(since: int, job: Job, now: int, departs_often: bool) -> Series:
+def _series_since(since: int, job: Job, now: int, has_many_exceptions: bool) -> Series:
     spec, (rule, zone, origin) = job.spec, _plain_rule(job)
     begin = max(spec.start or job.anchor + 1, since)
     series, end = Series(zone, until=spec.until), max(now, begin, spec.at or 0) + _HORIZON
@@ -52,26 +54,26 @@ def _series_since(since: int, job: Job, now: int, departs_often: bool) -> Series
         series.rule = re.sub(r";?(COUNT|UNTIL)=[^;]*", "", rule).strip(";")
         series.start = walls.first(instant_to_wall(begin + -begin % SECOND, zone))
         series.until = min(filter(None, (spec.until, _last_instant(walls, zone))), default=None)
-    windows = [Window(min(begin, now), end)] if departs_often or not rule else []
+    windows = [Window(min(begin, now), end)] if has_many_exceptions or not rule else []
     windows += [each for each in _exceptions(job) if each.end > since]
     windows += _clock_changes(zone, max(begin, now - 366 * DAY), end)
     budget = MOST_DEPARTURES
-    for window in _by_day(merged(windows), job):
+    for window in _in_pieces(merged(windows), job):
         plain = dict(_plain_times(series, walls, window, budget))
         real = _real_times(job, window, budget)
         if (budget := budget - max(len(plain), len(real))) < 0:
-            end, departs_often = window.start, True
+            end, has_many_exceptions = window.start, True
             break
         series.without += [wall for wall, instant in plain.items() if instant not in real]
         series.extra += sorted(real - {*plain.values()})
-    if departs_often and job.timetable().after(end - 1) is not None:
+    if has_many_exceptions and job.timetable().after(end - 1) is not None:
         series.until, series.is_cut_short = min(end - 1, series.until or end), True
     _pair_moves(series, job)
     return series
 
 
 def _plain_rule(job: Job) -> tuple[str | None, str, int]:
-    """With the zone that it is in, and the wall time that it counts from."""
+    """The rule, its zone, and the wall time that it counts from."""
     spec = job.spec
     if spec.rrule:
         return spec.rrule, job.zone, rule_walls(spec, job.zone, job.anchor).start
@@ -100,7 +102,7 @@ def _from_cron(pattern: CronPattern) -> str | None:
 
 
 def as_read(wall: int, zone: str) -> int:
-    """As RFC 5545 reads it: with the offset from before a clock change."""
+    """The instant of a wall time in RFC 5545, which uses the offset before a clock change."""
     offset = from_wall(wall).replace(tzinfo=load_zone(zone)).utcoffset()
     return wall - (offset // MILLISECOND if offset else 0)
 
@@ -130,8 +132,8 @@ def _clock_changes(zone: str, start: int, end: int) -> Iterator[Window]:
             yield Window(max(start, span.start - 2 * HOUR), span.start + 2 * HOUR)
 
 
-def _by_day(windows: tuple[Window, ...], job: Job) -> Iterator[Window]:
-    """In pieces, so that a frequent job's series can end between two."""
+def _in_pieces(windows: tuple[Window, ...], job: Job) -> Iterator[Window]:
+    """Split the windows, so that a frequent job's series can end between two pieces."""
     timetable = job.timetable()
     for start, end, _ in windows:
         start -= start % SECOND
@@ -156,7 +158,10 @@ def _plain_times(
 
 
 def _offsets(instant: int, zone: str) -> list[int]:
-    """Those that a reader may use: just after a clock change, the earlier one too."""
+    """The offsets that a reader may use.
+
+    Just after a clock change, that includes the earlier one.
+    """
     return [instant_to_wall(at, zone) - at for at in (instant - 3 * HOUR, instant)]
 
 
@@ -166,7 +171,7 @@ def _real_times(job: Job, window: Window, most: int) -> set[int]:
 
 
 def _pair_moves(series: Series, job: Job) -> None:
-    """So that a calendar shows them as the same occurrence."""
+    """Record moves as such, so that a calendar shows each as the same occurrence at a new time."""
     gone = {as_read(wall, series.zone): wall for wall in series.without}
     for move in job.spec.move:
         origin, target = (at - at % SECOND for at in split_move(move))

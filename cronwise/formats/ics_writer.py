@@ -25,7 +25,7 @@ def write_calendar(
     instance: str,
     now: int,
 ) -> Written:
-    """`instance` keeps UIDs apart from those of other installations."""
+    """`instance` makes the UIDs differ from those of other installations."""
     calendar, notes, first = library().Calendar(), [], now
     calendar.add("prodid", f"-//cronwise//cronwise {cronwise.__version__}//EN")
     calendar.add("version", "2.0")
@@ -69,7 +69,7 @@ def _events(job: Job, series: Series, uid: str, now: int) -> list[Any]:
     def starting(start: datetime) -> Any:
         event = _event(uid, job.name, job.spec.description, start, now)
         event.add("sequence", job.revision)
-        event.add("transp", "TRANSPARENT")  # Its owner is not busy.
+        event.add("transp", "TRANSPARENT")  # A job does not make the calendar's owner busy.
         if job.spec.tag:
             event.add("categories", list(map(printable, job.spec.tag)))
         if job.spec.remind:
@@ -112,6 +112,6 @@ def _event(uid: str, summary: str, description: str | None, start: datetime, now
 
 
 def _time(instant: int, zone: str) -> datetime:
-    """In UTC where its wall time would be read as the first pass of a repeated hour."""
+    """Use UTC in the second half of a repeated hour, since a local time would mean the first."""
     local = in_zone(instant - instant % SECOND, load_zone(zone))
     return local.astimezone(UTC) if zone == "UTC" or local.fold else local

@@ -42,7 +42,7 @@ _NOT_UNICODE = re.compile("[\udc80-\udcff]")
 
 
 def read_job_file(document: dict[str, Any], context: kinds.Context, progress: Progress) -> Parsed:
-    """`context.folder` is the file's. Nothing else of the caller's reaches the jobs."""
+    """`context.folder` is the file's folder. The jobs get nothing from the caller's environment."""
     parsed = Parsed()
     sections = {key.lower(): value for key, value in document.items()}
     try:
@@ -105,7 +105,7 @@ def _entry(name: str, layers: list[dict[str, Any]], context: kinds.Context) -> E
         raise BadInput("it has no command.")
     if merged.keys().isdisjoint(SCHEDULE_KEYS):
         raise BadInput(f"a schedule is needed: give {listed(SCHEDULE_KEYS, 'or')}.")
-    if "after" in merged:  # What [defaults] says outright goes before what `after` implies.
+    if "after" in merged:  # An explicit value in [defaults] overrides what `after` implies.
         layers = [layers[0], {k: merged[k] for k in IMPLIED_BY_AFTER if k in merged} | layers[1]]
     paused = PAUSED.read(merged["paused"], context) if "paused" in merged else None
     as_of = partial(_spec, layers, context)
@@ -160,7 +160,7 @@ def write_job_file(
     tables = {}
     for job in jobs:
         whole = {key: getattr(job.spec, key) for key in HOLD_CREDENTIALS if with_credentials}
-        table = table_of(job.spec.but(start=_start_for_elsewhere(job)))
+        table = table_of(job.spec.but(start=_start_for_export(job)))
         tables[job.name] = table | {key: urls for key, urls in whole.items() if urls} | _state(job)
     document: dict[str, dict[str, Any]] = {}
     for limit in limits:
@@ -173,8 +173,10 @@ def write_job_file(
     return tomli_w.dumps(document)
 
 
-def _start_for_elsewhere(job: Job) -> int | None:
-    """Without one, a series would begin afresh there, and its exceptions would match nothing."""
+def _start_for_export(job: Job) -> int | None:
+    """Without a start, a series would restart on another machine and its exceptions would not
+    match.
+    """
     spec = job.spec
     if spec.start is None and spec.rrule:
         return wall_to_instant(rule_walls(spec, job.zone, job.anchor).start, job.zone)
@@ -189,7 +191,7 @@ def _start_for_elsewhere(job: Job) -> int | None:
 
 
 def table_of(spec: JobSpec) -> dict[str, Any]:
-    """The keys that give this spec back, but for the credentials in its URLs."""
+    """The TOML table that reproduces this spec, except for the credentials in its URLs."""
     values = spec.stored() | ({"base_env": spec.base_env} if spec.user else {})
     values |= {key: getattr(spec, key) for key in IMPLIED_BY_AFTER if spec.after}
     values = {k: v for k, v in values.items() if not spec.after or v != IMPLIED_BY_AFTER.get(k)}

@@ -59,7 +59,7 @@ def _allowed(character: str) -> bool:
 
 
 class Namer:
-    """Hands out `name`, `name-2` and so on, without counting from the start each time."""
+    """Generates `name`, `name-2` and so on, without counting from the start each time."""
 
     def __init__(self, is_taken: Callable[[str], bool]) -> None:
         self._is_taken = is_taken

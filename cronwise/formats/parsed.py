@@ -22,7 +22,7 @@ class Progress(Protocol):
         """Yield the items, perhaps showing how far it has got."""
 
 
-def silently(items: Sequence[Item], label: str) -> Iterable[Item]:
+def no_progress(items: Sequence[Item], label: str) -> Iterable[Item]:
     return items
 
 
@@ -57,20 +57,20 @@ class Parsed:
         env = entry.spec.env
         self._variable_bytes += sum(map(len, env)) + sum(map(len, env.values())) + 8 * len(env)
         if len(self.entries) > MOST_JOBS:
-            raise TooMuch(f"the file holds more than the limit of {MOST_JOBS:,} jobs.")
+            raise FileLimitExceeded(f"the file holds more than the limit of {MOST_JOBS:,} jobs.")
         if self._variable_bytes > _MOST_VARIABLE_BYTES:
-            raise TooMuch("the jobs' variables add up to more than the limit of 256 MiB.")
+            raise FileLimitExceeded("the jobs' variables add up to more than the limit of 256 MiB.")
 
     def warn(self, line: int | None, message: str) -> None:
         self.warnings.append(Note(line, message))
 
     def refuse(self, line: int | None, error: BadInput, subject: str = "") -> None:
-        """Note a bad line and go on, so that the user hears of them all at once."""
-        if isinstance(error, TooMuch):
+        """Record an error and continue, so that the user sees all errors at once."""
+        if isinstance(error, FileLimitExceeded):
             raise error
         self.errors.append(Note(line, f"{subject}{as_in_file(error)}"))
         if len(self.errors) > MOST_JOBS:
-            raise TooMuch(
+            raise FileLimitExceeded(
                 f"the file has more than {MOST_JOBS:,} bad lines.",
                 "Check that it is the right file.",
             )
@@ -81,5 +81,5 @@ class Written(NamedTuple):
     notes: list[str]
 
 
-class TooMuch(BadInput):
-    """Past a limit of the whole file."""
+class FileLimitExceeded(BadInput):
+    """The file as a whole exceeds a limit."""

@@ -1,1 +1,1 @@
-"""What cronwise asks of the machine: folders, settings, locks, processes and its zone."""
+"""Access to the machine: folders, settings, locks, processes and the time zone."""

@@ -1,4 +1,4 @@
-"""The machine's accounts, and the mail system through which cron reaches them."""
+"""The machine's accounts, and the sendmail program that delivers their mail."""
 
 import os
 import pwd

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 
 class Caller(NamedTuple):
-    """Where a job is added from. It will run as it would have there."""
+    """The folder and PATH that a job is added from, and that it will run with."""
 
     folder: str
     path: str | None

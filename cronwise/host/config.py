@@ -16,7 +16,7 @@ _LARGEST_FILE = 2**20
 class Config:
     workers: int = option(kinds.number(1, MOST_WORKERS), 16, "How many jobs run at once.")
     grace: int = option(
-        kinds.duration(least=100), MINUTE, "How late a slot may be seen and still be on time."
+        kinds.duration(least=100), MINUTE, "How late a slot may be and still count as on time."
     )
     ageing: int = option(
         kinds.duration(least=1),
@@ -24,7 +24,7 @@ class Config:
         "Waiting this long raises a run by one priority, up to high.",
     )
     max_starts_per_second: int | None = option(
-        kinds.number(1, 10**6), None, "Runs start no faster than this. The others wait."
+        kinds.number(1, 10**6), None, "The most runs that start in a second. Others wait."
     )
     max_queue_length: int | None = option(
         kinds.number(1, 10**9), None, "While this many runs wait, new ones are recorded as skipped."
@@ -34,27 +34,35 @@ class Config:
         kinds.number(1, 36_500), 90, "Older runs are deleted, but a job's last run always stays."
     )
     keep_dead: int = option(
-        kinds.number(1, 10**9), 100, "How many dead letters of each job are kept on top of those."
+        kinds.number(1, 10**9),
+        100,
+        "How many dead letters of each job are kept in addition to those runs.",
     )
     max_log_size: int = option(
-        kinds.SIZE, 10 * 1000**2, "Past this, a run's log keeps its beginning and its end."
+        kinds.SIZE, 10 * 1000**2, "A larger log keeps only its beginning and its end."
     )
     max_total_log_size: int = option(
-        kinds.SIZE, 1000**3, "Past this, the logs of the oldest runs are deleted."
+        kinds.SIZE, 1000**3, "Above this total, the logs of the oldest runs are deleted."
     )
     notify: list[str] = option(
-        failure_kinds.TARGETS, [], "Apprise URLs for the alerts of jobs that name none."
+        failure_kinds.TARGETS, [], "Apprise URLs for the alerts of jobs without --notify."
     )
-    on_failure: str | None = option(kinds.text("LINE"), None, "For jobs without --on-failure.")
-    on_success: str | None = option(kinds.text("LINE"), None, "For jobs without --on-success.")
-    on_remind: str | None = option(kinds.text("LINE"), None, "For jobs without --on-remind.")
+    on_failure: str | None = option(
+        kinds.text("LINE"), None, "The hook for jobs without --on-failure."
+    )
+    on_success: str | None = option(
+        kinds.text("LINE"), None, "The hook for jobs without --on-success."
+    )
+    on_remind: str | None = option(
+        kinds.text("LINE"), None, "The hook for jobs without --on-remind."
+    )
     poll_calendars: int = option(
         kinds.duration(least=1000), 15 * MINUTE, "How often the calendars of --avoid are fetched."
     )
     lease: int = option(
         kinds.duration(least=1000),
         30 * SECOND,
-        "A cluster's worker stops its runs once it has been cut off for so long.",
+        "A cluster's worker stops its runs after losing the database for this long.",
     )
     fold_alerts: int = option(
         kinds.duration(), HOUR, "Repeats of an alert within this time are sent as one."

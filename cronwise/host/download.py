@@ -1,4 +1,4 @@
-"""Fetching a URL within a size and a time, and only if it has changed."""
+"""Fetching a URL with limits on size and time, and only if it has changed."""
 
 import time
 from base64 import b64encode
@@ -22,7 +22,7 @@ class Download(NamedTuple):
 
 
 def request_for(url: str, body: bytes | None = None, suffix: str = "") -> Request:
-    """A login in the URL becomes a header, which does not follow a redirect."""
+    """Credentials in the URL become a header, which is not sent on after a redirect."""
     parts = urlsplit(url)
     login, _, host = parts.netloc.rpartition("@")
     path = parts.path.rstrip("/") + suffix if suffix else parts.path
@@ -50,7 +50,10 @@ def download(url: str, conditions: dict[str, str], largest: int, timeout: float)
                     raise TimeoutError("timed out")
             if response.length:
                 raise ValueError("it was cut short")
-            found = {ask: response.headers[told] for told, ask in _CONDITIONS.items()}
+            found = {
+                request_header: response.headers[response_header]
+                for response_header, request_header in _CONDITIONS.items()
+            }
         return Download(bytes(data), {name: value for name, value in found.items() if value})
     except (OSError, HTTPException, ValueError) as error:
         if isinstance(error, HTTPError) and error.code == 304 and conditions:

@@ -11,12 +11,12 @@ def listen(path: str) -> int:
     with suppress(FileNotFoundError):
         os.unlink(path)
     os.mkfifo(path, 0o600)
-    # Being a writer too keeps the pipe from reading as closed each time a sender leaves.
+    # Opening it for writing too prevents an end-of-file each time a sender closes it.
     return os.open(path, os.O_RDWR | os.O_NONBLOCK)
 
 
 def send(path: str, message: bytes = b".") -> bool:
-    """Never blocks. Says whether a listener got the message."""
+    """Send without blocking, and return whether a listener got the message."""
     try:
         descriptor = os.open(path, os.O_WRONLY | os.O_NONBLOCK)
         try:

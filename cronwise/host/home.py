@@ -9,17 +9,17 @@ HOME_VARIABLE, DATABASE_VARIABLE = "CRONWISE_HOME", "CRONWISE_DATABASE"
 
 
 class Home:
-    """Paths are plain strings, because shell completion loads this and `pathlib` is slow to."""
+    """Paths are strings, because tab completion imports this and `pathlib` is slow to load."""
 
     url: str | None = None  # A cluster's database, with its password.
-    node = ""  # In a cluster, what the names of this node's runners begin with.
+    node = ""  # In a cluster, the prefix of the names of this node's runners.
 
     def __init__(self, data: str, state: str, logs: str, config: str) -> None:
         self.data, self.state, self.logs = data, state, logs
         self.database = os.path.join(data, "cronwise.db")
         self.spare_room = os.path.join(data, "spare-room")
         self.config = os.path.join(config, "config.toml")
-        self.task_logs = os.path.join(logs, "errands")  # As runners of earlier releases name it.
+        self.task_logs = os.path.join(logs, "errands")  # Earlier releases use this name.
         self.lock = os.path.join(state, "daemon.lock")
         self.daemon_info = os.path.join(state, "daemon.json")
         self.calendars = os.path.join(state, "calendars")
@@ -37,7 +37,7 @@ class Home:
         return cls.of_this_machine().in_cluster(url) if url else cls.of_this_machine()
 
     def in_cluster(self, url: str) -> "Home":
-        """Its files are apart from those of the machine's own jobs, whose ids mean other runs."""
+        """A cluster's files are kept apart from the local ones, as run ids would collide."""
         if not url.startswith(("postgresql://", "postgres://")):
             raise BadInput(
                 f"a cluster's database, as in {DATABASE_VARIABLE}, is a URL like "
@@ -62,7 +62,7 @@ class Home:
             return cls.under(folder)
         from platformdirs import PlatformDirs
 
-        # Not its runtime folder, which differs between a shell and a service.
+        # Avoid the runtime folder, which differs between a shell and a service.
         dirs = PlatformDirs("cronwise")
         return cls(dirs.user_data_dir, dirs.user_state_dir, dirs.user_log_dir, dirs.user_config_dir)
 
@@ -74,7 +74,7 @@ class Home:
             try:
                 os.makedirs(folder, 0o700, exist_ok=True)
                 status = os.stat(folder)
-                # A folder that holds other things is not ours to close to others.
+                # Do not restrict a folder that also holds other files.
                 mine = status.st_uid == os.geteuid()
                 if status.st_mode & 0o077 and mine and set(os.listdir(folder)) <= {"config.toml"}:
                     os.chmod(folder, 0o700)
@@ -82,7 +82,7 @@ class Home:
                 cause = "it is a file" if isinstance(error, FileExistsError) else error.strerror
                 raise CronwiseError(
                     f"cannot use the folder {printable(folder)}: {cause}.",
-                    f"Mend that, or set {HOME_VARIABLE} to another.",
+                    f"Fix that, or set {HOME_VARIABLE} to another folder.",
                 ) from error
 
 

@@ -12,7 +12,7 @@ from cronwise.core.text import quoted
 class Address(NamedTuple):
     host: str = "127.0.0.1"
     port: int = 8642
-    names: tuple[str, ...] = ()  # Others that it is reached by, as through a proxy.
+    names: tuple[str, ...] = ()  # Other host names of the server, such as a proxy's.
 
     @property
     def is_loopback(self) -> bool:
@@ -41,7 +41,7 @@ class Address(NamedTuple):
 
 
 def host_name(flag: str, text: str) -> str:
-    """A URL or `NAME:PORT` gives its name, as people paste those."""
+    """The host name in `text`, which may be a pasted URL or `NAME:PORT`."""
     name = re.sub(r"^https?://|/$", "", text.strip().lower())
     if flag != "--host":
         name = re.sub(r"^([^:]+):\d+$", r"\1", name)
@@ -62,6 +62,6 @@ def listen(address: Address) -> socket.socket:
             f"cannot listen on {address.host}, port {address.port}: {cause}.",
             "Give another --port or --host.",
         ) from error
-    # asyncio sets this only on sockets of its own making. Without it, an answer waits 40 ms.
+    # asyncio sets this only on sockets that it creates. Without it, each response waits 40 ms.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listener

@@ -4,5 +4,5 @@ import select
 
 
 def pause(seconds: float) -> None:
-    """Not `time.sleep`, which fails with EINVAL under libfaketime, the way to try out a date."""
+    """Use `select`, because `time.sleep` fails with EINVAL under libfaketime."""
     select.select([], [], [], seconds)

@@ -11,7 +11,10 @@ _STATE, _PARENT, _START_TIME = 0, 1, 19
 
 @cache
 def boot_identity() -> str:
-    """Changes with each boot and each container start. A stored pid holds only within one."""
+    """An id that changes with each boot and container start.
+
+    A stored pid is valid only within one.
+    """
     boot = _read("/proc/sys/kernel/random/boot_id").decode().strip()
     namespace = ""
     with suppress(OSError):
@@ -20,7 +23,7 @@ def boot_identity() -> str:
 
 
 def given_environment() -> dict[bytes, bytes]:
-    """Ours, without the LC_CTYPE that Python sets for itself under the C locale."""
+    """Our environment, without the LC_CTYPE that Python sets for itself under the C locale."""
     environment = dict(os.environb)
     if given := _read("/proc/self/environ"):
         environment.pop(b"LC_CTYPE", None)
@@ -37,14 +40,15 @@ def start_time(pid: int) -> int | None:
 
 def session_members(leader: int, started: int | None) -> list[int]:
     """The living processes of a job's session, whether or not its leader is among them."""
-    # The kernel reuses no pid while a session bears it, so a newcomer means an empty session.
+    # The kernel does not reuse a pid while a session has it, so a new process means an empty
+    # session.
     if started is not None and start_time(leader) not in (None, started):
         return []
     return [pid for pid in _all_pids() if _session_of(pid) == leader and not _is_zombie(pid)]
 
 
 def session_with_variable(name: str, value: str) -> int | None:
-    """For a job whose runner died in the moment between starting it and noting its pid."""
+    """Find the session of a job whose runner died before it could record the job's pid."""
     entry = f"{name}={value}".encode()
     for pid in _all_pids() if _proc_is_ours() else ():
         if entry in _read(f"/proc/{pid}/environ").split(b"\0"):
@@ -62,12 +66,12 @@ def kill(pids: Iterable[int]) -> None:
 
 
 def _send(pids: Iterable[int], *numbers: int) -> None:
-    """To their groups, which reaches a child forked since the look. No group spans sessions."""
+    """Signal their process groups, to reach children forked since. A group never spans sessions."""
     groups = set()
     for pid in pids:
         with suppress(ProcessLookupError, PermissionError):
             groups.add(os.getpgid(pid))
-    for group in sorted(groups - {0, 1}):  # To `killpg` these mean our own group, and everyone.
+    for group in sorted(groups - {0, 1}):  # For `killpg`, 0 is our group and 1 is everyone.
         with suppress(ProcessLookupError, PermissionError):
             for number in numbers:
                 os.killpg(group, number)
@@ -75,7 +79,7 @@ def _send(pids: Iterable[int], *numbers: int) -> None:
 
 @cache
 def _proc_is_ours() -> bool:
-    """Not so in a new pid namespace that kept its parent's /proc."""
+    """This is false in a new pid namespace that kept its parent's /proc."""
     try:
         return os.readlink("/proc/self") == str(os.getpid())
     except OSError:

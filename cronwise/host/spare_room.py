@@ -1,4 +1,7 @@
-"""A file that is given up when the disk is full, since even deleting rows needs room."""
+"""A file that reserves disk space.
+
+It is deleted when the disk is full, since pruning needs space.
+"""
 
 import os
 from contextlib import suppress

@@ -28,7 +28,7 @@ def system_zone() -> str:
 def _resolve(variable: str | None, version: tuple[int, int]) -> str:
     time.tzset()
     forget_zone_rules()
-    # A name counts only if the C library agrees: containers mount other zones over the link.
+    # Trust a name only if the C library agrees, since containers mount other zones over the link.
     name = (variable or "").lstrip(":")
     if variable is None:
         name = os.path.realpath("/etc/localtime").partition("/zoneinfo/")[2]

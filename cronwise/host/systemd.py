@@ -1,4 +1,4 @@
-"""Asking this user's systemd, through its own commands."""
+"""Querying and controlling this user's systemd, through its commands."""
 
 import os
 import subprocess
@@ -6,11 +6,11 @@ import subprocess
 from cronwise.core.errors import CronwiseError
 from cronwise.core.text import printable
 
-# Seconds. Longer than the unit gives the daemon to stop and start again.
-_PATIENCE = 420
+# In seconds. This is longer than the unit allows the daemon to stop and start again.
+_TIMEOUT = 420
 
 
-class Refused(CronwiseError):
+class SystemdError(CronwiseError):
     """A command of systemd's is missing, or it failed."""
 
 
@@ -26,14 +26,14 @@ def unit_folder() -> str:
 
 
 def systemctl(*arguments: str) -> str:
-    return _ask("systemctl", "--user", *arguments)
+    return _run("systemctl", "--user", *arguments)
 
 
 def properties(unit: str, *names: str) -> dict[str, str] | None:
-    """None if no manager answers. A unit that it does not know is merely inactive."""
+    """The unit's properties, or None if no manager answers. An unknown unit shows as inactive."""
     try:
         lines = systemctl("show", f"--property={','.join(names)}", unit).splitlines()
-    except Refused:
+    except SystemdError:
         return None
     found = {name: value for name, _, value in (line.partition("=") for line in lines)}
     # In a chroot, systemctl ignores the request and still exits with 0.
@@ -43,12 +43,12 @@ def properties(unit: str, *names: str) -> dict[str, str] | None:
 def lingers() -> bool:
     """Whether the user's services run while they are logged out."""
     try:
-        return _ask("loginctl", "show-user", str(os.geteuid()), "--property=Linger") == "Linger=yes"
-    except Refused:
+        return _run("loginctl", "show-user", str(os.geteuid()), "--property=Linger") == "Linger=yes"
+    except SystemdError:
         return False  # It does not know a user who is neither logged in nor lingering.
 
 
-def _ask(*command: str) -> str:
+def _run(*command: str) -> str:
     label = f"`{printable(' '.join(command))}`"
     try:
         done = subprocess.run(
@@ -57,13 +57,13 @@ def _ask(*command: str) -> str:
             capture_output=True,
             text=True,
             errors="replace",
-            timeout=_PATIENCE,
+            timeout=_TIMEOUT,
         )
     except OSError as error:
-        raise Refused(f"{label} cannot be run: {error.strerror}.") from error
+        raise SystemdError(f"{label} cannot be run: {error.strerror}.") from error
     except subprocess.TimeoutExpired as error:
-        raise Refused(f"{label} did not answer.") from error
+        raise SystemdError(f"{label} did not answer.") from error
     if done.returncode:
         cause = done.stderr.strip().partition("\n")[0] or f"exit status {done.returncode}"
-        raise Refused(f"{label} failed: {printable(cause.rstrip('.'))}.")
+        raise SystemdError(f"{label} failed: {printable(cause.rstrip('.'))}.")
     return done.stdout.strip()

@@ -1,4 +1,4 @@
-"""The application: every route, behind one gate."""
+"""The application: all routes, behind one middleware that authenticates requests."""
 
 from fastapi import FastAPI
 from fastapi.exceptions import RequestValidationError
@@ -11,7 +11,7 @@ from cronwise.web.api import backfills, jobs, logs, overview, runs
 from cronwise.web.api.common import API_DEFAULTS
 from cronwise.web.common.errors import Json, error_response
 from cronwise.web.common.site import Site
-from cronwise.web.gate import Gate
+from cronwise.web.middleware import AuthMiddleware
 from cronwise.web.pages import actions, details, diagrams, editing, lists, login
 
 
@@ -34,5 +34,5 @@ def create_app(site: Site) -> FastAPI:
         app.include_router(part.routes, include_in_schema=False)
     for kind in (CronwiseError, HTTPException, RequestValidationError):
         app.add_exception_handler(kind, error_response)
-    app.add_middleware(Gate, site=site)
+    app.add_middleware(AuthMiddleware, site=site)
     return app

@@ -1,4 +1,4 @@
-"""What other kinds of program poll: health, metrics and the calendar."""
+"""The routes that other programs poll: health, metrics and the calendar."""
 
 from typing import Annotated
 
@@ -26,7 +26,7 @@ def health() -> Json:
 
 @routes.get("/metrics", **answers_with_text("text/plain"))
 def metrics(space: Reader) -> Response:
-    """For Prometheus. A token of one group gets only the gauges of that group."""
+    """Metrics for Prometheus. A group token gets only the gauges of its group."""
     text = prometheus_text(space).encode(errors="replace")
     return Response(text, media_type="text/plain; version=0.0.4")
 
@@ -34,7 +34,9 @@ def metrics(space: Reader) -> Response:
 @routes.get(FEED, **answers_with_text("text/calendar"))
 def calendar(
     space: Reader,
-    token: Annotated[str | None, Query(description="A viewer's, in place of the header.")] = None,
+    token: Annotated[
+        str | None, Query(description="A viewer's token, instead of the header.")
+    ] = None,
 ) -> Response:
     """As `cronwise export --format ics` prints it, for up to 1,000 jobs."""
     if browse.counts(space).jobs > _MOST_IN_A_CALENDAR:

@@ -9,11 +9,11 @@ import uvicorn
 from cronwise.web.app import create_app
 from cronwise.web.common.site import Site
 
-_LAST_REQUESTS = 5  # Seconds that they get to end.
+_SHUTDOWN_TIMEOUT = 5  # The seconds that requests get to finish at shutdown.
 
 
 def serve(site: Site, listener: socket.socket, on_ready: Callable[[], None]) -> None:
-    """Until TERM or INT."""
+    """Serve until TERM or INT arrives."""
     config = uvicorn.Config(
         create_app(site),
         ws="none",
@@ -21,7 +21,7 @@ def serve(site: Site, listener: socket.socket, on_ready: Callable[[], None]) -> 
         log_level="warning",
         access_log=False,  # A feed's URL holds a token, and changes are in the audit trail.
         server_header=False,
-        timeout_graceful_shutdown=_LAST_REQUESTS,
+        timeout_graceful_shutdown=_SHUTDOWN_TIMEOUT,
     )
     server = uvicorn.Server(config)
     site.is_stopping = lambda: server.should_exit

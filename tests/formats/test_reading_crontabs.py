@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cronwise.core.errors import BadInput
-from cronwise.formats.dialects import HABITS, Reading, dialect_of, read_dialect
+from cronwise.formats.dialects import DIALECT_DEFAULTS, Reading, dialect_of, read_dialect
 from cronwise.formats.naming import suggest_name
 from cronwise.host.accounts import own_name
 from cronwise.host.text_files import decode_text
@@ -228,7 +228,7 @@ PIECES = [
 
 @given(
     st.lists(st.one_of(st.sampled_from(PIECES), st.binary(max_size=3)), max_size=25),
-    st.sampled_from(sorted(HABITS)),
+    st.sampled_from(sorted(DIALECT_DEFAULTS)),
 )
 def test_arbitrary_bytes_are_read_or_refused(pieces, dialect):
     try:

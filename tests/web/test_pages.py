@@ -6,7 +6,7 @@ from itertools import combinations
 
 import pytest
 
-from cronwise.operations.insight.graphs import picture
+from cronwise.operations.insight.graphs import job_graph
 from cronwise.web.pages.job_form import fields_of
 from cronwise.web.shapes.graph import HEIGHT, WIDTH, lay_out
 
@@ -53,7 +53,8 @@ def test_a_form_changes_only_what_was_edited(rig, client):
     assert rig.space.job("job").due_at == before.due_at
     for key in ("command", "env"):
         edit = {key: form_of(rig, "job")[key].replace("\\", "z\\")}
-        assert "not keep it" in client.post("/jobs/job/edit", data=form_of(rig, "job", **edit)).text
+        refusal = client.post("/jobs/job/edit", data=form_of(rig, "job", **edit))
+        assert "cannot save it" in refusal.text
 
 
 def test_a_refused_form_keeps_what_was_typed(rig, client):
@@ -105,13 +106,13 @@ def test_the_week_has_what_ran_and_what_will(rig, client):
 def test_a_drawing_goes_left_to_right_with_no_box_on_another(rig):
     jobs = {f"j{n}": {"after": [f"j{n // 2}", f"j{n // 3}"]} for n in range(1, 30)}
     rig.apply(jobs | {"j0": {"manual": True}, "x": {"manual": True}, "y": {"after": "x"}})
-    found = picture(rig.space, None)
+    found = job_graph(rig.space, None)
     large, small = lay_out(found)
     boxes = {box.node.job.name: box for box in large.boxes + small.boxes}
     assert (len(large.boxes), len(small.boxes)) == (30, 2)
     assert all(boxes[link.target].x + WIDTH < boxes[link.job].x for link in found.links)
     assert all(a.x != b.x or abs(a.y - b.y) > HEIGHT for a, b in combinations(large.boxes, 2))
-    near = picture(rig.space, "j29", most=3)
+    near = job_graph(rig.space, "j29", most=3)
     assert near.is_partial and near.nodes.keys() == {"j29", "j14", "j9"}
 
 

@@ -22,7 +22,7 @@ from cronwise.operations.jobs.warnings import definition_warnings
 from cronwise.operations.workspaces import daemon_warning
 
 _FLAGS = [option for option in INPUTS.values() if option.name != "command"]
-_COMMAND_HELP = "One word is a shell line. Several words need the --, and are kept as given."
+_COMMAND_HELP = "One argument is a shell line. Several need -- first, and are passed as given."
 Command = Annotated[list[str] | None, typer.Argument(metavar="COMMAND", help=_COMMAND_HELP)]
 
 
@@ -38,9 +38,9 @@ def add(
     as_json: Json = False,
     **options: Any,
 ) -> None:
-    """Give one of --cron, --rrule, --every, --at, --in, --manual and --after, and a command or
-    --flow. The job runs in the folder and with the PATH that you add it from. Unlike in a crontab,
-    % means nothing special.
+    """Give one of --cron, --rrule, --every, --at, --in, --manual and --after, and either a command
+    or --flow. The job runs in the current folder and with the current PATH. Unlike in a crontab, %
+    has no special meaning.
 
     $ cronwise add backup --cron '0 2 * * *' --timeout 2h -- restic backup ~/docs
     $ cronwise add probe --every 10s 'curl -fsS localhost:8080/up || echo down'
@@ -67,16 +67,16 @@ def edit(
         list[str] | None,
         typer.Option(
             metavar="OPTION",
-            help="Put an option back to its default, or drop one item, as in tag.NAME. Repeatable.",
+            help="Reset an option to its default, or remove one item, as in tag.NAME. Repeatable.",
         ),
     ] = None,
     as_json: Json = False,
     **options: Any,
 ) -> None:
-    """Only what you name changes: --env, --secret, --tag, --needs and --resource add to what is
-    there, but --after and --notify replace it. A new schedule starts from now, and
-    fires nothing for the past. A run that has started is not affected. For a time,
-    duration or number, `none` is the same as --unset.
+    """Only the options that you give are changed. --env, --secret, --tag, --needs and --resource
+    add to the existing values, while --after and --notify replace them. A new schedule starts from
+    now, and does not run past slots. A run that has already started is not affected. For a time,
+    duration or number, the value `none` is the same as --unset.
 
     $ cronwise edit backup --cron '30 3 * * *' --priority high
     $ cronwise edit backup --unset timeout -- restic backup ~/docs ~/photos
@@ -124,5 +124,5 @@ def _report(space: Workspace, job: Job, as_json: bool, is_new: bool) -> None:
                 terminal.say(f"  {line}")
     for warning in warnings:
         terminal.warn(warning)
-    if not (job.spec.manual or job.spec.after) and (warning_of_daemon := daemon_warning(space)):
-        terminal.warn(warning_of_daemon)
+    if not (job.spec.manual or job.spec.after) and (no_daemon := daemon_warning(space)):
+        terminal.warn(no_daemon)

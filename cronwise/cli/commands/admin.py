@@ -20,9 +20,9 @@ _COLUMN = len(PROBLEM) + 2
 
 
 def doctor(as_json: Json = False) -> int:
-    """It looks at the daemon, the service, lingering, the database, the disk, the targets of
-    alerts, and each job's program, folder and secrets. It runs the commands that give secrets. It
-    exits with 1 on a problem, but not on a warning.
+    """It checks the daemon, the service, systemd's lingering, the database, the disk, the targets
+    of alerts, and each job's program, folder and secrets. To check a `cmd:` secret, it runs that
+    command. It exits with 1 if it finds a problem, and with 0 if it finds only warnings.
 
     $ cronwise doctor
     """
@@ -40,10 +40,13 @@ def doctor(as_json: Json = False) -> int:
 
 
 def backup(
-    file: Annotated[str, typer.Argument(metavar="FILE", help="A new file, or an earlier backup.")],
+    file: Annotated[
+        str, typer.Argument(metavar="FILE", help="A new file, or a backup to replace.")
+    ],
     as_json: Json = False,
 ) -> None:
-    """Jobs, history and events, while the daemon goes on. Logs and config.toml are not in it.
+    """The backup holds the jobs, their history and the events, but not the logs or config.toml. The
+    daemon can keep running while it is made.
 
     $ cronwise backup ~/backups/cronwise.db
     """
@@ -59,11 +62,12 @@ def backup(
 
 
 def restore(
-    file: Annotated[str, typer.Argument(metavar="FILE", help="From `cronwise backup`.")],
+    file: Annotated[str, typer.Argument(metavar="FILE", help="A file from `cronwise backup`.")],
     as_json: Json = False,
 ) -> None:
-    """Stop the daemon first, and let running jobs end. What it replaces is kept. The slots since
-    the backup may have run already, so they are recorded as skipped, and not caught up.
+    """Stop the daemon first, and let running jobs end. The data that is replaced is kept in a
+    separate folder. Slots since the backup may have run already, so they are recorded as skipped
+    and are not caught up.
 
     $ cronwise restore ~/backups/cronwise.db
     """
@@ -73,4 +77,4 @@ def restore(
         return
     terminal.say(f"Restored {counted(restored.jobs, 'job')}. Start the daemon again.")
     if restored.kept:
-        terminal.say(f"What was replaced is in {printable(restored.kept)}")
+        terminal.say(f"The replaced data is in {printable(restored.kept)}")

@@ -30,7 +30,7 @@ from cronwise.operations.planning.limits import unused_resources
 Since = Annotated[str, typer.Option("--from", metavar="TIME", help="Default: now.")]
 
 _WEEK = 7
-_IN_A_CELL = 3
+_MOST_JOBS_PER_CELL = 3
 
 
 def agenda(
@@ -38,14 +38,14 @@ def agenda(
         list[str] | None, typer.Argument(metavar="JOB", help="Only these jobs.")
     ] = None,
     start: Since = "now",
-    days: Annotated[str, typer.Option(metavar="N", help="How many. Default: 7.")] = "7",
-    week: Annotated[bool, typer.Option("--week", help="As a grid of days and hours.")] = False,
+    days: Annotated[str, typer.Option(metavar="N", help="How many days. Default: 7.")] = "7",
+    week: Annotated[bool, typer.Option("--week", help="Show a grid of days and hours.")] = False,
     tz: Zone = None,
     as_json: Json = False,
 ) -> None:
-    """Each run has its expected length: its --duration, or else the median of its last successes.
-    Runs clash where they would need more of a resource, or more workers, than there is. A job with
-    more than 24 runs a day is one line.
+    """Each run is shown with its expected duration, which is the job's --duration or else the
+    median of its recent successful runs. Runs clash when they would need more of a resource, or
+    more workers, than are available. A job with more than 24 runs a day is shown as one line.
 
     $ cronwise agenda
     $ cronwise agenda --week --from mon
@@ -65,7 +65,7 @@ def agenda(
         lines = (
             _grids(single, _local(first, zone).date(), count, zone) if week else _list(single, zone)
         )
-        lines += _folded([item for item in items if item.count > 1], zone, context.now)
+        lines += _frequent_jobs([item for item in items if item.count > 1], zone, context.now)
         terminal.say("\n".join(lines).strip("\n"))
     else:
         terminal.note(f"Nothing is due in {counted(count, 'day')}.")
@@ -83,7 +83,7 @@ def _name(item: Item) -> str:
     )
 
 
-def _takes(item: Item) -> str:
+def _duration(item: Item) -> str:
     length = item.end - item.start if isinstance(item.what, Booking) else item.what.length
     return rough_duration(length) if length else "?"
 
@@ -104,13 +104,15 @@ def _list(items: list[Item], zone: str) -> list[str]:
         local = _local(item.start, zone)
         day, shown = "" if local.date() == shown else short_day(local.date()), local.date()
         time = Cell(local.time().isoformat(precision))
-        rows.append([Cell(day, "bold"), time, Cell(_name(item)), Cell(_takes(item)), _note(item)])
+        rows.append(
+            [Cell(day, "bold"), time, Cell(_name(item)), Cell(_duration(item)), _note(item)]
+        )
     headings = ["DAY", zone.rpartition("/")[2].upper(), "JOB", "TAKES", "NOTE"]
     return table_lines(headings, rows, shrink=["JOB", "NOTE"]) if rows else []
 
 
 def _grids(items: list[Item], first: date, count: int, zone: str) -> list[str]:
-    """A week each, with a row for each hour that has anything."""
+    """One grid for each week, with a row for each hour in which something starts."""
     cells: dict[tuple[date, int], list[Item]] = defaultdict(list)
     for item in items:
         local = _local(item.start, zone)
@@ -130,7 +132,9 @@ def _grids(items: list[Item], first: date, count: int, zone: str) -> list[str]:
     if any(item.clashes for item in items):
         lines += [
             "",
-            terminal.paint("! clashes on a resource or the pool: the list says which.", "dim"),
+            terminal.paint(
+                "! marks a clash on a resource or the pool. Omit --week for details.", "dim"
+            ),
         ]
     return lines
 
@@ -140,18 +144,18 @@ def _cell(items: list[Item]) -> list[Cell]:
         return Cell(f"!{text}", "red") if any(each.clashes for each in some) else Cell(text)
 
     by_name = [(name, list(each)) for name, each in groupby(sorted(items, key=_name), _name)]
-    if len(by_name) > _IN_A_CELL:
+    if len(by_name) > _MOST_JOBS_PER_CELL:
         return [cell(counted(len(items), "run"), items)]
     by_name.sort(key=lambda pair: pair[1][0].start)
     return [cell(f"{len(each)}x {name}" if each[1:] else name, each) for name, each in by_name]
 
 
-def _folded(items: list[Item], zone: str, now: int) -> list[str]:
+def _frequent_jobs(items: list[Item], zone: str, now: int) -> list[str]:
     rows = [
         [
             Cell(_name(item)),
             Cell(f"{item.count:,}"),
-            Cell(_takes(item)),
+            Cell(_duration(item)),
             Cell(phrases.schedule_in_brief(item.what.job, zone, now), "dim"),
         ]
         for item in items
@@ -162,17 +166,22 @@ def _folded(items: list[Item], zone: str, now: int) -> list[str]:
 
 
 def free(
-    length: Annotated[str, typer.Option("--for", metavar="DURATION", help="How long it must be.")],
+    length: Annotated[
+        str, typer.Option("--for", metavar="DURATION", help="The length of time that you need.")
+    ],
     resource: Annotated[
         list[str] | None,
-        typer.Option(metavar="RESOURCE", help="Repeatable. Default: the whole machine."),
+        typer.Option(
+            metavar="RESOURCE", help="A resource that must be free. Repeatable. Default: all."
+        ),
     ] = None,
     start: Since = "now",
     tz: Zone = None,
     as_json: Json = False,
 ) -> None:
-    """The first stretch within a year that has no expected run and no booking, on any of these
-    resources. A run of unknown length counts as a minute. It exits with 1 if there is none.
+    """It finds the first period within a year that has no expected run and no booking on any of the
+    given resources, or on the whole machine if you give none. A run of unknown duration counts as
+    one minute. It exits with 1 if there is no such period.
 
     $ cronwise free --for 2h --resource db
     $ cronwise free --for 30m --from 'sat 00:00'
@@ -183,7 +192,7 @@ def free(
         context = time_context(space, tz)
         first = read_flag("from", kinds.TIME, start, context)
         if first + span > END_OF_TIME - 800 * DAY:
-            raise BadInput("that is too near the year 9998, where times end.")
+            raise BadInput("that is too near the year 9998, which is the last one supported.")
         for warning in unused_resources(space, names):
             terminal.warn(warning)
         found, problems = first_free(space, span, names, first)

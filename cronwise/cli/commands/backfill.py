@@ -35,15 +35,17 @@ Wait = Annotated[bool, typer.Option("--wait", "-w", help="Show progress until th
 
 def backfill(
     jobs: JobArguments,
-    start: Annotated[str, typer.Option("--from", metavar="TIME", help="In the job's zone.")],
+    start: Annotated[
+        str, typer.Option("--from", metavar="TIME", help="The start, in the job's zone.")
+    ],
     end: Annotated[
-        str, typer.Option("--to", metavar="TIME", help="A day alone means all of that day.")
+        str, typer.Option("--to", metavar="TIME", help="The end. A date includes that whole day.")
     ],
     downstream: Annotated[
-        bool, typer.Option("--downstream", help="Also run the jobs that follow it.")
+        bool, typer.Option("--downstream", help="Also run its downstream jobs.")
     ] = False,
     parallel: Annotated[
-        str, typer.Option(metavar="N", help="How many slots at once. Default: 1.")
+        str, typer.Option(metavar="N", help="How many slots run at once. Default: 1.")
     ] = "1",
     only_failed: Annotated[
         bool, typer.Option("--only-failed", help="Only slots whose latest run failed.")
@@ -52,20 +54,23 @@ def backfill(
     wait: Wait = False,
     as_json: Json = False,
 ) -> int:
-    """Both ends are included, and the oldest slot goes first. Its runs have the lowest priority,
-    and the schedule is untouched. It is stored, so it outlasts a restart, and Ctrl-C only ends the
-    waiting. With --wait it also works with no daemon, and exits with 1 unless every slot succeeded.
-    Name several roots to run their joins too, at the slots of the first.
+    """The range includes both ends, and the oldest slot runs first. The runs have the lowest
+    priority, and the job's schedule is not affected. A backfill is stored, so it continues after a
+    restart, and Ctrl-C only stops the waiting. With --wait it also works without a daemon, and
+    exits with 1 unless every slot succeeded.
+
+    To include a job that has several upstream jobs, name the root of each. The slots of the first
+    job are used for all of them.
 
     $ cronwise backfill extract --from '30d ago' --to now --downstream --wait
     $ cronwise backfill extract --from 2026-03-01 --to 2026-03-31 --only-failed
     """
-    at_once = read_flag("parallel", kinds.number(1, MOST_PARALLEL), parallel)
+    parallel_slots = read_flag("parallel", kinds.number(1, MOST_PARALLEL), parallel)
     with workspace() as space:
         (found, *others), now = space.jobs(jobs), space.clock()
         zone = operations.scheduled_job(space, found).zone
         first, last = operations.read_range(space, found, start, end)
-        request = BackfillRequest(first, last, downstream, at_once, only_failed, others)
+        request = BackfillRequest(first, last, downstream, parallel_slots, only_failed, others)
         for warning in islice(operations.joins_left_out(space, found, request), _WARNINGS):
             terminal.warn(warning)
         if dry_run:
@@ -80,7 +85,7 @@ def backfill(
             started = _wait_for(space, started)
         elif started.finished_at is None:
             if not as_json:
-                terminal.note("`cronwise backfills` shows how far it is, and can cancel it.")
+                terminal.note("`cronwise backfills` shows its progress, and can cancel it.")
             if no_daemon := daemon_warning(space):
                 terminal.warn(no_daemon)
         if as_json:
@@ -114,7 +119,7 @@ def _wait_for(space: Workspace, backfill: Backfill) -> Backfill:
             tracker.runs = {run.id: run for run in tracker.unfinished}
             with suppress(NotFound):  # Its job may have been removed meanwhile.
                 backfill = operations.find_backfill(space, str(backfill.id))
-            line = f"{_bar(backfill)} {_counts(backfill)}{_hold_up(tracker, space.clock())}"
+            line = f"{_bar(backfill)} {_counts(backfill)}{_wait_reason(tracker, space.clock())}"
             if is_terminal and shown != (shown := line):
                 print(
                     f"\r{shown[: (terminal.width() or 80) - 1]}\x1b[K",
@@ -123,7 +128,7 @@ def _wait_for(space: Workspace, backfill: Backfill) -> Backfill:
                     flush=True,
                 )
     except KeyboardInterrupt:
-        terminal.note(f" Left. To cancel it: cronwise backfills --cancel {backfill.id}")
+        terminal.note(f" It continues. To cancel it: cronwise backfills --cancel {backfill.id}")
         raise typer.Exit(_INTERRUPTED) from None
     print("\r\x1b[K" * is_terminal, end="", file=sys.stderr)
     terminal.note(f"Backfill {backfill.id} is {backfill.state}: {_counts(backfill)}.")
@@ -131,7 +136,7 @@ def _wait_for(space: Workspace, backfill: Backfill) -> Backfill:
     return backfill
 
 
-def _hold_up(tracker: RunTracker, now: int) -> str:
+def _wait_reason(tracker: RunTracker, now: int) -> str:
     runs = tracker.unfinished
     if runs and all(run.started_at is None and now - run.created_at > SECOND for run in runs):
         return f"; {runs[0].job} {phrases.remarks(runs[0], with_trigger=False)}"
@@ -156,12 +161,13 @@ def _exit_status(ended: list[Backfill]) -> int:
 def backfills(
     job: OptionalJob = None,
     cancel: Annotated[
-        list[str] | None, typer.Option(metavar="ID", help="Start nothing more of it. Repeatable.")
+        list[str] | None, typer.Option(metavar="ID", help="Cancel this backfill. Repeatable.")
     ] = None,
     wait: Wait = False,
     as_json: Json = False,
 ) -> int:
-    """Newest first. When one is cancelled, the runs that have started finish.
+    """The newest backfill is listed first. Cancelling one starts no more of its runs, and lets
+    those that have started finish.
 
     $ cronwise backfills extract --wait
     $ cronwise backfills --cancel 3
@@ -171,8 +177,10 @@ def backfills(
         found, job_id = browse.backfills(space, owner), owner.id if owner else None
         if cancel:
             found = [operations.cancel_backfill(space, each, job_id) for each in cancel]
-        going = [each for each in reversed(found) if wait and each.finished_at is None]
-        ended = {each.id: _wait_for(space, each) for each in going}
+        unfinished_backfills = [
+            each for each in reversed(found) if wait and each.finished_at is None
+        ]
+        ended = {each.id: _wait_for(space, each) for each in unfinished_backfills}
         found = [ended.get(each.id, each) for each in found]
         names = {each.job_id: space.job(str(each.job_id)).name for each in found}
         zone, now = space.system_zone(), space.clock()

@@ -24,17 +24,20 @@ _LISTED = 20
 
 def book(
     name: ResourceName,
-    length: Annotated[str, typer.Option("--for", metavar="DURATION", help="How long.")],
+    length: Annotated[str, typer.Option("--for", metavar="DURATION", help="How long to book it.")],
     start: Since = "now",
     whole: Annotated[
-        bool, typer.Option("--all", help="Take its whole capacity, not one of it.")
+        bool, typer.Option("--all", help="Book its whole capacity, not just one unit.")
     ] = False,
-    note: Annotated[str | None, typer.Option(metavar="TEXT", help="What it is for.")] = None,
+    note: Annotated[
+        str | None, typer.Option(metavar="TEXT", help="What the booking is for.")
+    ] = None,
     tz: Zone = None,
     as_json: Json = False,
 ) -> None:
-    """Runs that need it wait meanwhile, and are listed. One that has started is not stopped. If
-    other bookings leave no room, it names them and exits with 1.
+    """Runs that need the resource wait until the booking ends, and the command lists them. A run
+    that has already started is not stopped. If other bookings leave no capacity, the command names
+    them and exits with 1.
 
     $ cronwise resource book db --from 'sat 22:00' --for 2h --all --note upgrade
     """
@@ -53,7 +56,7 @@ def book(
     else:
         _report(booked, context.zone, context.now)
     for run in booked.running:
-        terminal.warn(f"run {run.id} of {run.job} holds it now, and goes on.")
+        terminal.warn(f"run {run.id} of {run.job} holds it now, and keeps running.")
 
 
 def _report(booked: Booked, zone: str, now: int) -> None:
@@ -77,10 +80,10 @@ def _report(booked: Booked, zone: str, now: int) -> None:
 
 
 def unbook(
-    booking: Annotated[str, typer.Argument(metavar="ID", help="The booking's.")],
+    booking: Annotated[str, typer.Argument(metavar="ID", help="The id of the booking.")],
     as_json: Json = False,
 ) -> None:
-    """If it has begun, the runs that wait for it can start at once.
+    """If the booking has begun, the runs that are waiting for the resource can start at once.
 
     $ cronwise resource unbook 3
     """
@@ -93,10 +96,12 @@ def unbook(
 
 
 def list_bookings(
-    name: Annotated[str | None, typer.Argument(metavar="RESOURCE", help="Only of this.")] = None,
+    name: Annotated[
+        str | None, typer.Argument(metavar="RESOURCE", help="Only this resource.")
+    ] = None,
     as_json: Json = False,
 ) -> None:
-    """Those that are not over, the earliest first.
+    """It lists the bookings that have not ended, earliest first.
 
     $ cronwise resource bookings db
     """

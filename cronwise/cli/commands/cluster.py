@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 import typer
 
-from cronwise.cli.commands.daemon import LOG_FORMAT, LogFormat, become, read_workers
+from cronwise.cli.commands.daemon import LOG_FORMAT, LogFormat, exec_daemon, read_workers
 from cronwise.cli.output import terminal
 from cronwise.cli.output.tables import Cell, print_table
 from cronwise.cli.parameters import Json, workspace
@@ -27,7 +27,8 @@ _COLOURS = {"up": "green", "draining": "yellow", "silent": "red"}
 def _require_a_cluster() -> None:
     if Home.locate().url is None:
         raise BadInput(
-            "that is for a cluster.", f"Set {DATABASE_VARIABLE}=postgresql://USER@HOST/NAME."
+            "this command is for a cluster.",
+            f"Set {DATABASE_VARIABLE}=postgresql://USER@HOST/NAME.",
         )
 
 
@@ -35,28 +36,29 @@ def worker(
     queues: Annotated[
         list[str] | None,
         typer.Option(
-            "--queue", metavar="QUEUE", help="Whose jobs it runs. Repeatable. Default: default."
+            "--queue", metavar="QUEUE", help="Serve this queue. Repeatable. Default: default."
         ),
     ] = None,
     workers: Annotated[
         str | None,
-        typer.Option(metavar="N", help="How many it runs at once. Default: 16, or config.toml's."),
+        typer.Option(metavar="N", help="How many jobs run at once. Default: the setting, or 16."),
     ] = None,
     drain: Annotated[
         str | None,
-        typer.Option(metavar="DURATION", help="When stopping, wait only so long for jobs."),
+        typer.Option(metavar="DURATION", help="When stopping, wait at most this long for jobs."),
     ] = None,
     log_format: LogFormat = "text",
 ) -> None:
-    """On TERM or INT it takes nothing more, and waits for its jobs. A second signal kills them.
-    Those that outlast --drain go on only if it is started again within its lease.
+    """On TERM or INT, the worker takes no more runs and waits for its jobs. A second signal kills
+    them. Jobs that are still running after --drain continue only if the worker is started again
+    before its lease expires.
 
     $ cronwise worker
     $ cronwise worker --queue gpu --queue default --workers 2
     """
     _require_a_cluster()
     names = [name for each in queues or [DEFAULT_QUEUE] for name in each.split(",")]
-    become(
+    exec_daemon(
         Settings(
             workers=read_workers(workers),
             drain=None if drain is None else read_flag("drain", kinds.duration(), drain),
@@ -67,8 +69,8 @@ def worker(
 
 
 def nodes(as_json: Json = False) -> None:
-    """A node is silent once it has missed three heartbeats, and leaves the list when a daemon gives
-    it up. LOAD is its runs, of the most that it takes.
+    """A node is shown as silent once it has missed three heartbeats, and leaves the list when a
+    daemon declares it dead. LOAD shows how many runs a worker has, out of its maximum.
 
     $ cronwise nodes
     """
@@ -81,7 +83,7 @@ def nodes(as_json: Json = False) -> None:
         headings = ["ROLE", "HOST", "PID", "STATE", "HEARTBEAT", "LOAD", "QUEUES"]
         print_table(headings, [_row(node, now) for node in found], shrink=["HOST", "QUEUES"])
     else:
-        terminal.note("There are none. Start `cronwise daemon` and `cronwise worker`.")
+        terminal.note("No nodes are running. Start `cronwise daemon` and `cronwise worker`.")
 
 
 def _to_json(node: Node, now: int) -> dict[str, Any]:
@@ -103,8 +105,9 @@ def transfer(
     url: Annotated[str, typer.Argument(metavar="URL", help="Like postgresql://USER@HOST/NAME.")],
     as_json: Json = False,
 ) -> None:
-    """Jobs, history, logs and tokens, into a database that has none. Stop the daemon first. What is
-    here stays as it is, so do not start that daemon again, or each job would run in both places.
+    """It copies the jobs, history, logs and tokens into an empty PostgreSQL database. Stop the
+    daemon first. The local data is left unchanged, so do not start the local daemon again, or each
+    job will run in both places.
 
     $ cronwise transfer postgresql://cronwise@db.example.com/cronwise
     """
@@ -116,4 +119,4 @@ def transfer(
         f"Copied {counted(done.jobs, 'job')}, their history and {counted(done.logs, 'log')}."
     )
     terminal.say(f"Set {DATABASE_VARIABLE}={printable(done.database)}")
-    terminal.say("Then start `cronwise daemon` and `cronwise worker`, but no daemon without it.")
+    terminal.say("Then start `cronwise daemon` and `cronwise worker`, always with that variable.")

@@ -20,9 +20,9 @@ _SHELL = kinds.choice(*_TABLES)
 def completion(
     shell: Annotated[str, typer.Argument(metavar=_SHELL.metavar, help="Your shell.")],
 ) -> None:
-    """It completes commands, options and their words, time zones, tags and the names of your jobs.
-    Save it where your shell looks, and again after an upgrade. For zsh, that is a folder on
-    `$fpath`.
+    """The script completes commands, options and their values, time zones, tags and the names of
+    your jobs. Save it where your shell looks for completions, and save it again after an upgrade.
+    For zsh, use a folder on `$fpath`.
 
     $ cronwise completion bash > ~/.local/share/bash-completion/completions/cronwise
     $ cronwise completion zsh > ~/.zfunc/_cronwise

@@ -1,4 +1,4 @@
-"""`crontab`, which stands in for crontab(1): its flags, its exit codes, and its silence."""
+"""`crontab`, which has the same flags, exit codes and quiet output as crontab(1)."""
 
 import os
 import signal
@@ -24,7 +24,8 @@ def crontab(
         str | None, typer.Argument(metavar="FILE", help="Install this, or - for standard input.")
     ] = None,
     user: Annotated[
-        str | None, typer.Option("-u", metavar="USER", help="Another account's, for root.")
+        str | None,
+        typer.Option("-u", metavar="USER", help="Use this account's crontab (root only)."),
     ] = None,
     show: Annotated[bool, typer.Option("-l", help="Print the installed text.")] = False,
     edit: Annotated[bool, typer.Option("-e", help="Edit it with VISUAL or EDITOR.")] = False,
@@ -32,9 +33,10 @@ def crontab(
     ask: Annotated[bool, typer.Option("-i", help="With -r, ask first.")] = False,
     test: Annotated[bool, typer.Option("-T", help="Only check FILE.")] = False,
 ) -> int:
-    """It takes the flags of crontab(1), also through a link named crontab, and exits with 1 on any
-    error. It keeps its own text, apart from the system's cron, and touches only the jobs that it
-    installed. Lines that stay the same keep their history.
+    """It takes the flags of crontab(1), and exits with 1 on any error. It also runs when cronwise
+    is called through a link named crontab. The text is stored separately from the system's
+    crontabs, and only the jobs that this command installed are changed. Unchanged lines keep their
+    history.
 
     $ cronwise crontab -e
     $ cronwise crontab my.crontab
@@ -58,7 +60,7 @@ def crontab(
                 _edit(space, owner)
             else:
                 crontabs.installed_text(space, owner)
-                if not ask or _agrees(f"really delete {owner}'s crontab?"):
+                if not ask or _confirm(f"really delete {owner}'s crontab?"):
                     crontabs.remove_crontab(space, owner)
         except crontabs.NoCrontab as error:
             print(error, file=sys.stderr)
@@ -85,7 +87,7 @@ def _install(space: Workspace, owner: str, given: Input, edited_from: bytes | No
 
 def _edit(space: Workspace, owner: str) -> None:
     original = crontabs.text_to_edit(space, owner)
-    # Not in /tmp, where a reboot would lose a rejected edit. Editors know the name's form.
+    # A reboot would lose a rejected edit in /tmp. Editors recognise a crontab by this prefix.
     descriptor, path = tempfile.mkstemp(prefix="crontab.", dir=space.home.state)
     with open(descriptor, "wb") as draft:
         draft.write(original)
@@ -108,13 +110,13 @@ def _edit(space: Workspace, owner: str) -> None:
                 raise
             terminal.complain(str(error))
             terminal.note(f"Your edit is kept in {path}")
-            if not os.isatty(0) or not _agrees("edit it again?"):
-                raise CronwiseError("the crontab is as it was.") from error
+            if not os.isatty(0) or not _confirm("edit it again?"):
+                raise CronwiseError("the crontab was not changed.") from error
 
 
 def _run_editor(path: str) -> int:
     editor = os.environ.get("VISUAL") or os.environ.get("EDITOR") or "vi"
-    # Ctrl-C belongs to the editor. A handler, unlike ignoring it, is not inherited.
+    # Only the editor should react to Ctrl-C. It would inherit SIG_IGN, but not a handler.
     previous = signal.signal(signal.SIGINT, lambda *_: None)
     try:
         return subprocess.call(["/bin/sh", "-c", f'{editor} "$1"', "sh", path])
@@ -122,6 +124,6 @@ def _run_editor(path: str) -> int:
         signal.signal(signal.SIGINT, previous)
 
 
-def _agrees(question: str) -> bool:
+def _confirm(question: str) -> bool:
     print(f"crontab: {question} (y/n) ", end="", file=sys.stderr, flush=True)
     return sys.stdin.readline().strip().lower() in ("y", "yes")

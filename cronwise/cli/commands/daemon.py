@@ -26,12 +26,12 @@ LogFormat = Annotated[
 def daemon(
     workers: Annotated[
         str | None,
-        typer.Option(metavar="N", help="How many jobs run at once. Default: 16, or config.toml's."),
+        typer.Option(metavar="N", help="How many jobs run at once. Default: the setting, or 16."),
     ] = None,
     drain: Annotated[
         str | None,
         typer.Option(
-            metavar="DURATION", help="When stopping, wait so long for jobs. Default: 30s."
+            metavar="DURATION", help="When stopping, wait this long for jobs. Default: 30s."
         ),
     ] = None,
     log_format: LogFormat = "text",
@@ -46,12 +46,12 @@ def daemon(
         bool, typer.Option("--echo", help="Also print each job's output, after its name.")
     ] = False,
 ) -> None:
-    """It prints a line for each event. On TERM or INT it starts nothing more and waits for running
-    jobs. Those that outlast --drain go on without it, and their results are still recorded. A
-    second signal kills them. HUP reads config.toml again.
+    """The daemon prints a line for each event. On TERM or INT it starts no more runs and waits for
+    the running jobs. Jobs that are still running after --drain continue without the daemon, and
+    their results are still recorded. A second signal kills them. HUP reloads config.toml.
 
-    As process 1 of a container it reaps orphans, and on TERM waits for its jobs without limit,
-    unless you give --drain.
+    As process 1 of a container, the daemon reaps orphaned processes, and on TERM it waits for its
+    jobs without a time limit unless you give --drain.
 
     $ cronwise daemon
     $ cronwise daemon --load /etc/jobs.toml --echo
@@ -70,14 +70,14 @@ def daemon(
         format=None if format is None else read_flag("format", DIALECT, format),
         folder=caller().folder,
     )
-    become(settings)
+    exec_daemon(settings)
 
 
 def read_workers(text: str | None) -> int | None:
     return None if text is None else int(read_flag("workers", SETTINGS["workers"].kind, text))
 
 
-def become(settings: Settings) -> None:
+def exec_daemon(settings: Settings) -> None:
     module = daemon_module(Home.locate())
     # -P keeps a stray `json.py` in the current folder from being imported.
     arguments = ["-P", "-m", module, json.dumps(settings._asdict())]

@@ -15,7 +15,8 @@ from cronwise.operations.runs import dead_letters
 
 
 def dead(job: OptionalJob = None, as_json: Json = False) -> None:
-    """Newest first. Each stays, with its log, until you retry or dismiss it.
+    """These runs are called dead letters, and the newest is listed first. Each is kept, with its
+    log, until you retry or dismiss it.
 
     $ cronwise dead
     """
@@ -32,14 +33,15 @@ def dead(job: OptionalJob = None, as_json: Json = False) -> None:
 def retry(
     run: Annotated[str, typer.Argument(metavar="RUN", help="The id of a run that failed.")],
     downstream: Annotated[
-        bool, typer.Option("--downstream", help="Then run what was skipped because of it.")
+        bool, typer.Option("--downstream", help="Then run the jobs that its failure skipped.")
     ] = False,
     wait: WaitFlag = False,
     as_json: Json = False,
 ) -> int:
-    """It keeps its slot and its run key, and uses the job as it is defined now. If a retry is
-    already waiting, that starts at once. It waits and exits as `run` does. With --downstream it
-    resumes the run's flow, and runs nothing again that has succeeded.
+    """The new attempt has the same slot and run key, and uses the job's current definition. If a
+    retry is already waiting, that retry starts at once. The command waits and exits in the same way
+    as `run`. With --downstream it resumes the run's flow, without repeating the runs that
+    succeeded.
 
     $ cronwise retry 42 --wait
     $ cronwise retry 42 --downstream
@@ -50,9 +52,9 @@ def retry(
 
 def dismiss(
     runs: Annotated[list[str] | None, typer.Argument(metavar="RUN", help="Ids of runs.")] = None,
-    everything: Annotated[bool, typer.Option("--all", help="Every dead letter.")] = False,
+    everything: Annotated[bool, typer.Option("--all", help="Dismiss every dead letter.")] = False,
     job: Annotated[
-        str | None, typer.Option("--job", metavar="JOB", help="Every dead letter of this job.")
+        str | None, typer.Option("--job", metavar="JOB", help="Dismiss this job's dead letters.")
     ] = None,
     as_json: Json = False,
 ) -> None:
@@ -74,12 +76,12 @@ def dismiss(
 def notify_test(
     target: Annotated[
         str | None,
-        typer.Argument(metavar="JOB", help="A job, for its targets, or else an Apprise URL."),
+        typer.Argument(metavar="JOB", help="A job whose targets to test, or an Apprise URL."),
     ] = None,
     as_json: Json = False,
 ) -> int:
-    """With no argument, it tries those in config.toml. It sends at once, from this shell, and
-    exits with 1 if any target fails.
+    """Without an argument, it tests the targets in config.toml. The alert is sent immediately from
+    this process, and the command exits with 1 if any target fails.
 
     $ cronwise notify test ntfy://my-topic
     $ cronwise notify test backup

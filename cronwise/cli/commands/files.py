@@ -27,12 +27,12 @@ from cronwise.operations.jobs.calendars import refresh_calendars
 
 _IMPORT_FORMAT = kinds.choice(*DIALECT.words, "ics")
 _EXPORT_FORMAT = kinds.choice("toml", "crontab", "ics")
-_WORTH_A_BAR = 2000
+_FEWEST_FOR_PROGRESS_BAR = 2000
 
 File = Annotated[str, typer.Argument(metavar="FILE", help="A path, or - for standard input.")]
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Only show what would change.")]
 Prune = Annotated[
-    bool, typer.Option("--prune", help="Cancel the jobs from this file that it no longer holds.")
+    bool, typer.Option("--prune", help="Cancel the jobs that were removed from this file.")
 ]
 
 
@@ -42,7 +42,7 @@ def import_file(
         str | None,
         typer.Option(
             metavar=_IMPORT_FORMAT.metavar,
-            help="Default: user, but for /etc/crontab, cron.d, an anacrontab or a calendar.",
+            help="Default: user. /etc/crontab, cron.d, anacrontabs and calendars are recognised.",
         ),
     ] = None,
     command: Annotated[
@@ -57,7 +57,7 @@ def import_file(
     ] = False,
     source: Annotated[
         str | None,
-        typer.Option(metavar="NAME", help="What to know this file by. Default: its path."),
+        typer.Option(metavar="NAME", help="A name that identifies this file. Default: its path."),
     ] = None,
     prune: Prune = False,
     user: Annotated[
@@ -69,23 +69,25 @@ def import_file(
     catch_up: Annotated[
         str | None,
         typer.Option(
-            metavar=OPTIONS["catch_up"].kind.metavar, help="For every job. Default: as it did."
+            metavar=OPTIONS["catch_up"].kind.metavar,
+            help="Set this for every job. Default: the old scheduler's behaviour.",
         ),
     ] = None,
     overlap: Annotated[
         str | None,
         typer.Option(
-            metavar=OPTIONS["overlap"].kind.metavar, help="For every job. Default: as it did."
+            metavar=OPTIONS["overlap"].kind.metavar,
+            help="Set this for every job. Default: the old scheduler's behaviour.",
         ),
     ] = None,
     as_json: Json = False,
 ) -> None:
-    """Each job behaves as it did: in the home folder, with cron's environment and mail. Importing
-    a file again adds its new lines and updates those that changed. Your crontab is never edited,
-    so cron goes on running these jobs until you remove them there.
+    """Each job behaves as it did under cron: it runs in the home folder, with cron's environment
+    and mail. Importing a file again adds its new lines and updates the changed ones. Your crontab
+    is never edited, so cron keeps running these jobs until you remove them there.
 
-    Each event of an ICS calendar becomes a job that runs --command, which finds the event in
-    CRONWISE_EVENT_SUMMARY, _DESCRIPTION, _LOCATION and _UID.
+    Each event of an ICS calendar becomes a job that runs --command. The command gets the event's
+    details in CRONWISE_EVENT_SUMMARY, _DESCRIPTION, _LOCATION and _UID.
 
     $ crontab -l | cronwise import -
     $ cronwise import team.ics --command 'notify-send "$CRONWISE_EVENT_SUMMARY"'
@@ -98,7 +100,7 @@ def import_file(
         for name, word in flags.items()
         if word is not None
     }
-    given, manner = read_input(file), ImportOptions(dry_run, prune, skip_bad, _progress)
+    given, mode = read_input(file), ImportOptions(dry_run, prune, skip_bad, _progress)
     is_calendar = dialect == "ics" or (dialect is None and holds_a_calendar(given))
     if is_calendar and command is None:
         raise BadInput("for a calendar, say what each event runs: --command LINE.")
@@ -107,10 +109,10 @@ def import_file(
     with workspace() as space:
         if is_calendar:
             options = overrides | {"command": command} | ({"tz": tz} if tz else {})
-            report = import_calendar(space, given, options, caller(), source, manner)
+            report = import_calendar(space, given, options, caller(), source, mode)
         else:
-            report = import_crontab(space, given, dialect, overrides, source, manner)
-        file_reports.show_import(space, report, manner, as_json, from_cron=not is_calendar)
+            report = import_crontab(space, given, dialect, overrides, source, mode)
+        file_reports.show_import(space, report, mode, as_json, from_cron=not is_calendar)
     if report.errors and not skip_bad:
         count = counted(len(report.errors), "bad event" if is_calendar else "bad line")
         raise BadInput(f"{count}, so nothing was imported.", "--skip-bad imports the others.")
@@ -124,12 +126,12 @@ def apply(file: File, dry_run: DryRun = False, prune: Prune = False, as_json: Js
     $ cronwise apply jobs.toml --dry-run
     $ cronwise apply jobs.toml --prune
     """
-    given, manner = read_input(file), ImportOptions(dry_run, prune, progress=_progress)
+    given, mode = read_input(file), ImportOptions(dry_run, prune, progress=_progress)
     with workspace() as space:
-        report = apply_job_file(space, given, manner)
+        report = apply_job_file(space, given, mode)
         stored = [] if dry_run else [change.job for change in report.changes]
         report.warnings += [Note(None, warning) for warning in refresh_calendars(space, stored)]
-        file_reports.show_apply(space, report, manner, as_json)
+        file_reports.show_apply(space, report, mode, as_json)
     if report.errors:
         raise BadInput(
             f"{given.label} has {counted(len(report.errors), 'error')}, so nothing changed."
@@ -141,12 +143,12 @@ def export(
         str, typer.Option(metavar=_EXPORT_FORMAT.metavar, help="Default: toml.")
     ] = "toml",
     credentials: Annotated[
-        bool, typer.Option("--credentials", help="Do not mask those in the jobs' URLs.")
+        bool, typer.Option("--credentials", help="Do not mask the credentials in URLs.")
     ] = False,
 ) -> None:
-    """It prints the active and paused jobs. TOML holds every option, for `apply`. A crontab holds
-    what cron can express, and the rest is said in comments and on standard error. ICS is for
-    calendar programs, and has the bookings too.
+    """It prints the active and paused jobs. TOML includes every option, and `apply` reads it back.
+    A crontab includes what cron can express, and the rest is reported in comments and on standard
+    error. ICS is for calendar programs, and also includes the bookings.
 
     $ cronwise export > jobs.toml
     $ cronwise export --format crontab > going-back.crontab
@@ -161,7 +163,7 @@ def export(
 
 
 def _progress(items: Sequence[Item], label: str) -> Iterable[Item]:
-    if len(items) < _WORTH_A_BAR or not sys.stderr.isatty():
+    if len(items) < _FEWEST_FOR_PROGRESS_BAR or not sys.stderr.isatty():
         return items
     from rich.console import Console
     from rich.progress import track

@@ -18,7 +18,7 @@ from cronwise.core.options.option import read_flag
 from cronwise.core.text import printable
 from cronwise.core.time.display import short_time
 from cronwise.operations.insight import phrases
-from cronwise.operations.insight.graphs import Node, Picture, picture
+from cronwise.operations.insight.graphs import JobGraph, Node, job_graph
 
 _FORMAT = kinds.choice("tree", "dot", "mermaid")
 _LABELS = {
@@ -28,7 +28,7 @@ _LABELS = {
     LinkKind.FLOW: "flow",
 }
 _FILLS = {"green": "#c8e6c9", "red": "#ffcdd2", "yellow": "#fff9c4", "cyan": "#b3e5fc"}
-_DEEPEST = 8  # Past this, a branch goes on from the left margin.
+_DEEPEST = 8  # A deeper branch continues from the left margin.
 
 
 def graph(
@@ -38,15 +38,16 @@ def graph(
     ] = "tree",
     as_json: Json = False,
 ) -> None:
-    """All that is tied to JOB, or else every flow, with each job's latest run. In a tree, a job
-    with several upstreams is drawn in full under the last of them.
+    """It draws the jobs that are linked to JOB, or every flow if you name no job, and shows each
+    job's latest run. In the tree, a job with several upstream jobs is drawn in full under the last
+    of them.
 
     $ cronwise graph
     $ cronwise graph extract --format dot > flow.dot
     """
     format = read_flag("format", _FORMAT, format)
     with workspace() as space:
-        found, zone, now = picture(space, job), space.system_zone(), space.clock()
+        found, zone, now = job_graph(space, job), space.system_zone(), space.clock()
     if as_json:
         terminal.say_json(found.to_json())
     elif format != "tree":
@@ -59,32 +60,32 @@ def graph(
         terminal.note("No job depends on another. See --after in `cronwise add --help`.")
 
 
-def _tree(found: Picture) -> Iterator[tuple[str, Node | None]]:
-    """Each line's text, with its node unless it only points to where that is drawn."""
+def _tree(found: JobGraph) -> Iterator[tuple[str, Node | None]]:
+    """Each line's text and node. The node is None if the line only refers to a later one."""
     fork, corner, bar = ("├─", "└─", "│ ") if terminal.has_unicode() else ("|-", "`-", "| ")
-    onward: dict[str, list[Link]] = defaultdict(list)
+    downstream: dict[str, list[Link]] = defaultdict(list)
     for each in found.links:
-        onward[each.in_order[0]].append(each)
+        downstream[each.in_order[0]].append(each)
     unvisited = Counter(link.in_order[1] for link in found.links)
-    # The lead of its own line and of those below, its name, and the link that led to it.
-    ahead: list[tuple[str, str, str, Link | None]]
-    ahead = [("", "", name, None) for name in reversed(found.nodes) if not unvisited[name]]
-    while ahead:
-        lead, indent, name, link = ahead.pop()
+    # Each entry has the prefix of its line, the prefix of the lines below, a name and a link.
+    stack: list[tuple[str, str, str, Link | None]]
+    stack = [("", "", name, None) for name in reversed(found.nodes) if not unvisited[name]]
+    while stack:
+        lead, indent, name, link = stack.pop()
         label = _LABELS.get(LinkKind(link.tie)) if link else None
         text = lead + name + (f" ({label})" if label else "")
         unvisited[name] -= link is not None
         if unvisited[name]:
             yield text, None
             continue
-        if len(indent) > 3 * _DEEPEST and onward[name]:
+        if len(indent) > 3 * _DEEPEST and downstream[name]:
             yield text, None
-            ahead.insert(0, ("... ", "    ", name, None))
+            stack.insert(0, ("... ", "    ", name, None))
             continue
         yield text, found.nodes[name]
-        for index, each in enumerate(reversed(onward[name])):
+        for index, each in enumerate(reversed(downstream[name])):
             branch, below = (fork, bar) if index else (corner, "  ")
-            ahead.append((f"{indent}{branch} ", f"{indent}{below} ", each.in_order[1], each))
+            stack.append((f"{indent}{branch} ", f"{indent}{below} ", each.in_order[1], each))
 
 
 def _row(text: str, node: Node | None, zone: str, now: int) -> list[Cell]:
@@ -110,12 +111,12 @@ def _row(text: str, node: Node | None, zone: str, now: int) -> list[Cell]:
 
 
 def _caption(node: Node) -> tuple[str, str]:
-    """Its status, and a colour for that."""
+    """The status of the job's latest run, and the colour for that status."""
     status = styles.status_cell(node.latest) if node.latest else Cell("no runs")
     return status.text, _FILLS.get(str(status.style), "#eeeeee")
 
 
-def _dot(found: Picture) -> Iterator[str]:
+def _dot(found: JobGraph) -> Iterator[str]:
     def text(words: str) -> str:
         return json.dumps(words, ensure_ascii=False)
 
@@ -131,8 +132,8 @@ def _dot(found: Picture) -> Iterator[str]:
     yield "}"
 
 
-def _mermaid(found: Picture) -> Iterator[str]:
-    """Nodes go by number, since a job may be named `end`."""
+def _mermaid(found: JobGraph) -> Iterator[str]:
+    """Nodes are identified by job id, because a name such as `end` is a keyword in Mermaid."""
     ids = {name: f"j{node.job.id}" for name, node in found.nodes.items()}
     yield "flowchart LR"
     for name, node in found.nodes.items():

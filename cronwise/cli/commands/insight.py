@@ -21,37 +21,39 @@ def why(
     job: JobArgument,
     at: Annotated[
         str | None,
-        typer.Option(metavar="TIME", help="The slot at this time. `02:00` is the last such time."),
+        typer.Option(metavar="TIME", help="The slot at this time. `02:00` means the latest one."),
     ] = None,
     as_json: Json = False,
 ) -> None:
-    """Of its last slot, unless you name another: why it was late, what it waited for, how each
-    attempt went, or why it did not run. Times are in the job's zone.
+    """It explains the job's last slot, or the one that you give with --at: why it was late, what it
+    waited for, how each attempt ended, or why it did not run. Times are in the job's zone.
 
     $ cronwise why backup
     $ cronwise why backup --at 'mon 02:00'
     """
     with workspace() as space:
         story = explain_as_asked(space, job, at)
-        zone, is_elsewhere = story.zone, story.zone != space.system_zone()
+        zone, is_other_zone = story.zone, story.zone != space.system_zone()
     if as_json:
         terminal.say_json(story.to_json())
         return
-    for sentence in story.sentences + [f"Times are in {zone}."] * is_elsewhere:
+    for sentence in story.sentences + [f"Times are in {zone}."] * is_other_zone:
         terminal.say(terminal.wrapped(printable(sentence), indent=2))
 
 
 def events(
     job: OptionalJob = None,
-    follow: Annotated[bool, typer.Option("--follow", "-f", help="Go on as they come.")] = False,
+    follow: Annotated[
+        bool, typer.Option("--follow", "-f", help="Keep printing new events.")
+    ] = False,
     limit: Annotated[
         str,
         typer.Option("-n", "--limit", metavar="N", help="How many, or 0 for all. Default: 50."),
     ] = "50",
     as_json: Json = False,
 ) -> None:
-    """The newest, oldest first. A change shows who made it, and each value before and after. With
-    --follow, --json prints an object on each line.
+    """It prints the most recent events in the order they happened. A change shows who made it, and
+    each value before and after. With --follow, --json prints one object per line.
 
     $ cronwise events backup
     $ cronwise events -f --json
@@ -72,7 +74,7 @@ def events(
 
 
 def metrics() -> None:
-    """Counters never fall when history is pruned.
+    """Counters do not decrease when history is pruned.
 
     $ cronwise metrics > cronwise.prom.new && mv cronwise.prom.new cronwise.prom
     """

@@ -28,8 +28,8 @@ def pause(
     ] = None,
     as_json: Json = False,
 ) -> None:
-    """Slots that pass meanwhile are recorded as skipped, and are not caught up. A run that has
-    started goes on.
+    """Slots that pass while the job is paused are recorded as skipped, and are not caught up. A run
+    that has already started continues.
 
     $ cronwise pause backup --for 2d
     """
@@ -39,7 +39,7 @@ def pause(
 
 
 def resume(jobs: JobArguments, as_json: Json = False) -> None:
-    """The schedule goes on from now, and fires nothing for the past. It also closes the job's
+    """The schedule continues from now, and does not run past slots. This also closes the job's
     circuit breaker.
 
     $ cronwise resume backup
@@ -50,7 +50,7 @@ def resume(jobs: JobArguments, as_json: Json = False) -> None:
 
 def cancel(
     jobs: JobArguments,
-    kill: Annotated[bool, typer.Option("--kill", help="Also stop what is running.")] = False,
+    kill: Annotated[bool, typer.Option("--kill", help="Also stop its running runs.")] = False,
     as_json: Json = False,
 ) -> None:
     """Queued runs are dropped. A run that has started finishes, unless you pass --kill.
@@ -68,7 +68,7 @@ def remove(
     yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")] = False,
     as_json: Json = False,
 ) -> None:
-    """Whatever of it is running is stopped first. This cannot be undone.
+    """Any running runs of the job are stopped first. This cannot be undone.
 
     $ cronwise remove probe --yes
     """
@@ -97,10 +97,10 @@ def _report(
         return
     for report in reports:
         name = terminal.paint(report.job.name, "bold")
-        terminal.say(f"{verb} {name}.{_outlook(report, space.clock(), killed)}")
+        terminal.say(f"{verb} {name}.{_what_happens_next(report, space.clock(), killed)}")
 
 
-def _outlook(report: JobReport, now: int, killed: bool) -> str:
+def _what_happens_next(report: JobReport, now: int, killed: bool) -> str:
     job = report.job
     if job.paused_until is not None:
         return f" It resumes {relative(job.paused_until, now)}."

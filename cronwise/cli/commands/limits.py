@@ -20,8 +20,9 @@ _JOBS_SHOWN = 20
 
 @takes(RESOURCE_OPTIONS.values())
 def set_resource(name: ResourceName, *, as_json: Json = False, **options: Any) -> None:
-    """Only what you name changes. A rate is a token bucket: with 10/m, ten runs may start together,
-    and then one every six seconds. The capacity holds too, so raise that for runs side by side.
+    """Only the settings that you give are changed. A rate is a token bucket: with 10/m, ten runs
+    may start together, and then one every six seconds. The capacity still applies, so raise it if
+    runs should overlap.
 
     $ cronwise resource set db --capacity 4
     $ cronwise resource set api --capacity 10 --rate 10/m
@@ -31,8 +32,8 @@ def set_resource(name: ResourceName, *, as_json: Json = False, **options: Any) -
 
 
 def list_resources(as_json: Json = False) -> None:
-    """Those that were set, and those that a job names. QUEUED counts the runs that could start but
-    for a resource or a worker.
+    """It lists the resources that were set and those that a job uses. QUEUED counts the runs that
+    wait only for a resource or a worker.
 
     $ cronwise resource list
     """
@@ -41,7 +42,7 @@ def list_resources(as_json: Json = False) -> None:
 
 
 def remove_resource(name: ResourceName, as_json: Json = False) -> None:
-    """It is refused while a job names it.
+    """A resource cannot be removed while a job uses it.
 
     $ cronwise resource remove api
     """
@@ -50,8 +51,8 @@ def remove_resource(name: ResourceName, as_json: Json = False) -> None:
 
 @takes(GROUP_OPTIONS.values())
 def set_group(name: GroupName, *, as_json: Json = False, **options: Any) -> None:
-    """Only what you name changes. Groups that have runs waiting share the workers by weight. Jobs
-    without --group are in the group `default`.
+    """Only the settings that you give are changed. Groups that have runs waiting share the workers
+    in proportion to their weights. Jobs without --group are in the group `default`.
 
     $ cronwise group set batch --workers 4
     $ cronwise group set default --weight 3
@@ -61,7 +62,8 @@ def set_group(name: GroupName, *, as_json: Json = False, **options: Any) -> None
 
 
 def list_groups(as_json: Json = False) -> None:
-    """Those that were set, and those that a job names. `cronwise list --group` has their jobs.
+    """It lists the groups that were set and those that a job is in. `cronwise list --group` shows a
+    group's jobs.
 
     $ cronwise group list
     """
@@ -70,7 +72,7 @@ def list_groups(as_json: Json = False) -> None:
 
 
 def remove_group(name: GroupName, as_json: Json = False) -> None:
-    """It is refused while a job names it.
+    """A group cannot be removed while a job is in it.
 
     $ cronwise group remove batch
     """

@@ -30,9 +30,9 @@ def list_jobs(
     ] = None,
     as_json: Json = False,
 ) -> None:
-    """RECENT has a mark for each of the last ten runs, the newest on the right: a tick or +
-    succeeded, a cross or x failed, T timed out, ? lost, c cancelled, - skipped, ! missed,
-    > running, and . queued.
+    """The RECENT column has a mark for each of the last ten runs, with the newest on the right. The
+    marks are: a tick or + for succeeded, a cross or x for failed, T for timed out, ? for lost, c
+    for cancelled, - for skipped, ! for missed, > for running, and a dot for queued.
 
     $ cronwise list
     $ cronwise list --failed --json

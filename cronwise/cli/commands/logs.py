@@ -23,15 +23,18 @@ def logs(
     job: OptionalJob = None,
     run: RunOption = None,
     follow: Annotated[
-        bool, typer.Option("--follow", "-f", help="Go on, into later runs unless --run is given.")
+        bool,
+        typer.Option(
+            "--follow", "-f", help="Keep printing, also later runs unless --run is given."
+        ),
     ] = False,
     tail: Annotated[
         str | None, typer.Option("--tail", "-n", metavar="N", help="Only the last N lines.")
     ] = None,
     as_json: Json = False,
 ) -> None:
-    """Of the latest run that started, unless you name another. In a pipe it is byte for byte. On
-    a terminal, colours are dropped and escape codes are spelled out.
+    """It shows the latest run that started, unless you give --run. In a pipe, the output is copied
+    byte for byte. On a terminal, colours are removed and other escape codes are shown as text.
 
     $ cronwise logs backup --tail 20
     $ cronwise logs probe -f
@@ -69,7 +72,8 @@ def _print_log(
 ) -> None:
     if run.output_size and not run.log_size:
         terminal.note(
-            f"The output of run {run.id} was not kept: a limit, a full disk or a restore."
+            f"The output of run {run.id} was not kept, "
+            "because of a size limit, a full disk or a restore."
         )
         return
     for chunk in output.read_output(space, run, lines):

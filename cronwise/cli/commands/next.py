@@ -39,7 +39,8 @@ def next_times(
     as_json: Json = False,
     **options: Any,
 ) -> None:
-    """It changes nothing, so it is the way to try out a schedule. A job's times include its jitter.
+    """It changes nothing, so you can use it to try out a schedule. The times of a job include its
+    jitter.
 
     $ cronwise next backup
     $ cronwise next --cron '30 2 * * *' --tz Europe/Berlin --from 2027-03-27 -n 3
@@ -49,7 +50,7 @@ def next_times(
     zone = INPUTS["tz"].read(given["tz"], Context()) if "tz" in given else None
     zone = system_zone() if zone == LOCAL else zone
     if job is not None and (" " in job or "=" in job or job.startswith("@")):
-        given, job = {"rrule" if "=" in job else "cron": job} | given, None  # No name is like that.
+        given, job = {"rrule" if "=" in job else "cron": job} | given, None  # It is not a name.
 
     def start_in(zone: str) -> int | None:
         return None if after is None else read_flag("from", kinds.TIME, after, Context(now, zone))
@@ -75,4 +76,4 @@ def next_times(
     elif job is not None and found.spec.after:
         terminal.note(f"It has no times of its own: it runs {phrases.schedule_in_words(found)}.")
     else:
-        terminal.note("It has no coming times.")
+        terminal.note("It has no future times.")

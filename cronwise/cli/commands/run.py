@@ -24,26 +24,26 @@ from cronwise.operations.runs.wait import follow_runs
 TIMED_OUT, NOT_RUN, SIGNALLED = 124, 125, 128
 
 WaitFlag = Annotated[
-    bool, typer.Option("--wait", "-w", help="Show the output, and exit as the job does.")
+    bool, typer.Option("--wait", "-w", help="Show the output, and exit with the job's status.")
 ]
 
 
 def run(
     job: JobArgument,
     downstream: Annotated[
-        bool, typer.Option("--downstream", help="Also run the jobs that follow it.")
+        bool, typer.Option("--downstream", help="Also run its downstream jobs.")
     ] = False,
     wait: WaitFlag = False,
     as_json: Json = False,
 ) -> int:
-    """It runs exactly as when scheduled, with its overlap policy, retries and alerts, and the
-    schedule is untouched. Only an open circuit breaker does not stop it. With no daemon it runs in
-    place, as if with --wait, and is recorded all the same.
+    """The job runs as it would on schedule, with its overlap policy, retries and alerts, except
+    that an open circuit breaker does not stop it. The schedule is not affected. If no daemon is
+    running, this command runs the job itself, as if with --wait, and the run is still recorded.
 
-    When waiting, the exit status is the job's own, or 124 if it timed out, 125 if it did not
-    run or was lost, and 128+N if signal N ended it. Ctrl-C stops the run. The output comes from
-    the log, so part of a flood past max_log_size may be dropped. With --downstream it waits for
-    the whole flow, and exits as the first run that failed.
+    When it waits, the exit status is the job's own, or 124 if the job timed out, 125 if it did not
+    run or was lost, and 128+N if signal N ended it. Ctrl-C stops the run. The output is read from
+    the log, so output beyond max_log_size may be dropped. With --downstream it waits for the whole
+    flow, and exits with the status of the first run that failed.
 
     $ cronwise run backup --wait
     $ cronwise run extract --downstream --wait
@@ -73,12 +73,12 @@ def report_started(space: Workspace, run: Run, wait: bool, as_json: bool) -> int
 def _wait_for(
     space: Workspace, run: Run, copier: terminal.OutputCopier
 ) -> dict[tuple[int, str], Run]:
-    """By job id and origin: the last attempt that ran, or the first if none did."""
+    """Returns the last attempt that ran, or the first if none did, by job id and origin."""
     interrupts: list[int] = []
 
     def interrupt(number: int, _: object) -> None:
         interrupts.append(number)
-        signal.signal(number, signal.SIG_DFL)  # A second one leaves without waiting.
+        signal.signal(number, signal.SIG_DFL)  # A second signal exits without waiting.
 
     for number in (signal.SIGINT, signal.SIGTERM):
         if signal.getsignal(number) != signal.SIG_IGN:
@@ -103,12 +103,12 @@ def _wait_for(
             terminal.note(f"{run_summary(item)} It will be tried again.")
         elif is_other and item.status != Status.SUCCEEDED:
             terminal.note(run_summary(item))
-    # What happened inside a nested flow counts only through the run that holds it.
+    # The runs of a nested flow count only through the result of the run that contains them.
     return {key: each for key, each in ended.items() if each.origin == run.origin}
 
 
 def _copy(copier: terminal.OutputCopier, output: bytes) -> None:
-    """When the reader goes, as `head` does, the runs must still be seen through."""
+    """If the reader closes the pipe, as `head` does, we must still wait for the runs to end."""
     try:
         copier.write(output)
     except BrokenPipeError:
@@ -121,16 +121,16 @@ def _exit_status(run: Run) -> int:
     if run.signal is not None:
         return SIGNALLED + run.signal
     if run.status == Status.CANCELLED and run.exit_code == 0:
-        return SIGNALLED + signal.SIGTERM  # It left politely, but its work is not done.
+        return SIGNALLED + signal.SIGTERM  # It exited cleanly, but did not finish its work.
     if run.status == Status.FAILED and run.duration is not None:
-        return run.exit_code or 1  # Its values were bad, or a run in its flow had no exit code.
+        return run.exit_code or 1  # Its outputs were invalid, or its flow gave no exit code.
     return NOT_RUN if run.exit_code is None else run.exit_code
 
 
 def kill(job: OptionalJob = None, run: RunOption = None, as_json: Json = False) -> None:
-    """Every process of the run gets TERM, and KILL if it is still there after the job's
-    --kill-after. A run that waits for a retry, an upstream, a resource, --needs or --when is
-    dropped. Killing a --flow stops all that is in it. The job itself stays.
+    """Every process of the run gets TERM, and then KILL if it is still running after the job's
+    --kill-after. A run that is waiting for a retry, an upstream job, a resource, --needs or --when
+    is cancelled. Killing a --flow job stops every run in its flow. The job itself is not changed.
 
     $ cronwise kill backup
     $ cronwise kill --run 42

@@ -25,7 +25,8 @@ def runs(
     ] = "20",
     as_json: Json = False,
 ) -> None:
-    """Newest first. One row can stand for a stretch of slots that were missed or skipped.
+    """The newest run is listed first. One row can cover several consecutive slots that were missed
+    or skipped.
 
     $ cronwise runs backup -n 5
     $ cronwise runs --status failed --json

@@ -20,17 +20,17 @@ from cronwise.operations.workspaces import daemon_warning
 Host = Annotated[
     str | None, typer.Option(metavar="HOST", help="The address to listen on. Default: 127.0.0.1.")
 ]
-Port = Annotated[str | None, typer.Option(metavar="N", help="Default: 8642.")]
+Port = Annotated[str | None, typer.Option(metavar="N", help="The port. Default: 8642.")]
 Names = Annotated[
     list[str] | None,
-    typer.Option("--allow-host", metavar="NAME", help="Answer to this name too. Repeatable."),
+    typer.Option("--allow-host", metavar="NAME", help="Also accept this host name. Repeatable."),
 ]
 
 _LIBRARIES = ("fastapi", "uvicorn", "jinja2", "python_multipart")
 
 
 def read_address(host: str | None, port: str | None, names: list[str] | None) -> Address:
-    """It also refuses if the server could not start for want of its libraries."""
+    """Read the address, and raise an error if the server's libraries are not installed."""
     if not all(map(find_spec, _LIBRARIES)):
         libraries = " ".join(_LIBRARIES).replace("_", "-")
         raise BadInput(
@@ -52,8 +52,9 @@ def tell_how_to_log_in(has_tokens: bool) -> None:
 
 
 def serve(host: Host = None, port: Port = None, names: Names = None) -> None:
-    """It needs the extra `web`, and runs no jobs itself: the daemon does. Every page and route but
-    /healthz and the login needs a token, from `cronwise token create`.
+    """The server needs the extra `web`. It does not run jobs, so a daemon must be running too.
+    Every page and route except /healthz and the login page needs a token from `cronwise token
+    create`.
 
     $ cronwise serve
     $ cronwise serve --port 9000 --allow-host cron.example.com
@@ -71,5 +72,5 @@ def serve(host: Host = None, port: Port = None, names: Names = None) -> None:
         for warning in filter(None, (address.warning(), no_daemon)):
             terminal.warn(warning)
         sys.stdout.flush()
-        gc.set_threshold(700)  # Unlike other commands, this one lives long enough to need it.
+        gc.set_threshold(700)  # This command runs long enough to need garbage collection.
         server.serve(site, listener, lambda: SdNotifier().tell("READY=1"))

@@ -19,7 +19,7 @@ from cronwise.operations.workspaces import daemon_warning
 
 NOT_ACTIVE = 3
 
-Web = Annotated[bool, typer.Option("--web", help="The web server's service, not the daemon's.")]
+Web = Annotated[bool, typer.Option("--web", help="Act on the web server's service.")]
 
 
 def install(
@@ -32,9 +32,10 @@ def install(
     names: Names = None,
     as_json: Json = False,
 ) -> None:
-    """The service runs this installation of cronwise, on the folders that this shell uses. Run it
-    again after an upgrade: that restarts the daemon, and running jobs go on. The web server has
-    a service of its own, for which --web takes the options of `cronwise serve`.
+    """The service runs this installation of cronwise, with the same folders as the current shell.
+    Run the command again after an upgrade: it restarts the daemon, and running jobs continue. With
+    --web it installs a separate service for the web server, and takes the options of `cronwise
+    serve`.
 
     $ cronwise service install
     $ cronwise service install --web --port 9000
@@ -47,7 +48,7 @@ def install(
         raise BadInput("--host, --port and --allow-host are for the web server.", "Add --web.")
     address = read_address(host, port, names) if web else None
     if address and not address.port:
-        raise BadInput("--port: a service needs one that stays the same, so not 0.")
+        raise BadInput("--port: a service needs a fixed port, so it cannot be 0.")
     name, unit = _name(web), render_web_unit(home, address) if address else render_unit(home)
     if only_print:
         terminal.say(unit.rstrip("\n"))
@@ -73,7 +74,7 @@ def _name(web: bool) -> str:
 
 
 def uninstall(web: Web = False, as_json: Json = False) -> None:
-    """Jobs, history and logs stay, and a run that has started goes on to its end.
+    """Jobs, history and logs are kept, and a run that has already started continues to its end.
 
     $ cronwise service uninstall
     """

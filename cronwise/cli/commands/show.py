@@ -19,7 +19,7 @@ _ALWAYS_SHOWN = ("priority", "catch_up", "overlap")
 
 
 def show(job: JobArgument, as_json: Json = False) -> None:
-    """Its schedule in words, its options, its next times and its last runs.
+    """It shows the job's schedule in words, its options, its next run times and its latest runs.
 
     $ cronwise show backup
     """

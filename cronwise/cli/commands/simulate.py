@@ -39,9 +39,9 @@ def simulate(
     ] = None,
     as_json: Json = False,
 ) -> None:
-    """It asks the function that the daemon asks, and changes nothing. Runs are taken to succeed at
-    once, so overlap, retries and the pool play no part. Jobs with --after have no slots of their
-    own, and are left out.
+    """It uses the same catch-up rules as the daemon, and changes nothing. Every run is assumed to
+    succeed instantly, so overlap, retries and the number of workers are ignored. Jobs with --after
+    have no slots of their own, and are left out.
 
     $ cronwise simulate --down 'fri 18:00..mon 08:00'
     $ cronwise simulate backup --from 2027-03-27 --to 2027-03-29 --json
@@ -77,7 +77,7 @@ def simulate(
 
 
 def _read_span(text: str, first: int, last: int | None, context: kinds.Context) -> Span:
-    """Of the weekends that `fri..mon` could mean, the first that lies in the time asked about."""
+    """`fri..mon` could mean any weekend, so take the first one within the simulated period."""
     start, dots, end = text.partition("..")
     if not dots:
         raise BadInput(f"--down: {quoted(text)} is not two times, like 'fri 18:00..mon 08:00'.")
@@ -93,7 +93,7 @@ def _read_span(text: str, first: int, last: int | None, context: kinds.Context) 
 def _read_end(flag: str, text: str, start: int, context: kinds.Context) -> int:
     """`mon` after `fri` is the Monday after that Friday."""
     end: int = read_flag(flag, kinds.TIME, text, context)
-    if end != read_flag(flag, kinds.PAST_TIME, text, context):  # Unlike `tomorrow`, it recurs.
+    if end != read_flag(flag, kinds.PAST_TIME, text, context):  # It is a time that recurs.
         end = read_flag(flag, kinds.TIME, text, context._replace(now=start))
     if end < start:
         raise BadInput(f"--{flag}: {quoted(text)} comes before the start.")

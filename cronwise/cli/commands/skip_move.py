@@ -14,21 +14,19 @@ from cronwise.operations.insight.reports import report_job
 from cronwise.operations.jobs import skip_and_move
 from cronwise.operations.jobs.skip_and_move import Amendment
 
-Undo = Annotated[bool, typer.Option("--undo", help="Put the occurrence back where it was.")]
+Undo = Annotated[bool, typer.Option("--undo", help="Undo an earlier skip or move.")]
 
 
 def skip(
     job: JobArgument,
     time: Annotated[
         str | None,
-        typer.Argument(
-            metavar="TIME", help="In the job's zone, or a whole day. Default: the next."
-        ),
+        typer.Argument(metavar="TIME", help="A time or a whole day. Default: the next run."),
     ] = None,
     undo: Undo = False,
     as_json: Json = False,
 ) -> None:
-    """The rest of the series stays as it is.
+    """The job's other occurrences are not changed. TIME is in the job's zone.
 
     $ cronwise skip backup
     $ cronwise skip standup 2027-01-05
@@ -43,16 +41,19 @@ def move(
     job: JobArgument,
     time: Annotated[
         str,
-        typer.Argument(metavar="TIME", help="In the job's zone. A day will do if it has one run."),
+        typer.Argument(metavar="TIME", help="The time to move, or a day that has only one run."),
     ],
     to: Annotated[
         str | None,
-        typer.Option(metavar="TIME", help="A day alone keeps the time, and a time alone the day."),
+        typer.Option(
+            metavar="TIME", help="The new time. Give only a day or a time to keep the other."
+        ),
     ] = None,
     undo: Undo = False,
     as_json: Json = False,
 ) -> None:
-    """The rest of the series stays as it is. The new time is the run's slot.
+    """The job's other occurrences are not changed, and the new time becomes the run's slot. Times
+    are in the job's zone.
 
     $ cronwise move standup 'tue 09:00' --to 14:00
     $ cronwise move standup 'tue 09:00' --undo

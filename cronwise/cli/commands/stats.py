@@ -10,9 +10,9 @@ from cronwise.operations.insight.statistics import statistics
 
 
 def stats(job: OptionalJob = None, as_json: Json = False) -> None:
-    """From the history that is kept, up to its newest 100,000 rows. Each attempt counts. Lateness
-    leaves out runs that were caught up. Memory is that of a run's largest process, and never
-    shows as less than the runner's own, about 12 MB.
+    """The figures come from the newest 100,000 rows of the history, and every attempt counts.
+    Lateness leaves out runs that were caught up. Memory is that of a run's largest process, and is
+    never shown as less than the runner's own, which is about 12 MB.
 
     $ cronwise stats
     $ cronwise stats backup --json
@@ -33,10 +33,10 @@ def stats(job: OptionalJob = None, as_json: Json = False) -> None:
         "runs": ", ".join(counts),
         "success": _rate(found),
         "retries": found["retries"] and f"{found['retries']:,}",
-        "duration": _spread(found["duration"]),
+        "duration": _percentiles(found["duration"]),
         "recent": terminal.paint(_sparkline(found["recent_durations"]), "cyan"),
-        "lateness": _spread(found["lateness"]),
-        "cpu time": _spread(found["cpu_time"]),
+        "lateness": _percentiles(found["lateness"]),
+        "cpu time": _percentiles(found["cpu_time"]),
         "memory": memory and f"{memory / 1000**2:,.0f} MB at its peak",
     }
     print_fields([(label, text) for label, text in fields.items() if text])
@@ -69,8 +69,8 @@ def _length(seconds: float) -> str:
     return rough_duration(round(seconds * 1000))
 
 
-def _spread(spread: dict[str, float] | None) -> str:
-    return ", ".join(f"{name} {_length(seconds)}" for name, seconds in (spread or {}).items())
+def _percentiles(percentiles: dict[str, float] | None) -> str:
+    return ", ".join(f"{name} {_length(seconds)}" for name, seconds in (percentiles or {}).items())
 
 
 def _sparkline(values: list[float]) -> str:

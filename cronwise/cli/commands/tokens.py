@@ -15,22 +15,22 @@ from cronwise.core.time.display import short_time
 from cronwise.operations.access import tokens
 from cronwise.operations.access.tokens import token_to_json
 
-Name = Annotated[str, typer.Argument(metavar="NAME", help="Whom the audit trail names.")]
+Name = Annotated[str, typer.Argument(metavar="NAME", help="The name to show in events.")]
 
 _ROLE = kinds.choice(*ROLES)
 
 
 def create(
     name: Name,
-    role: Annotated[str, typer.Option(metavar=_ROLE.metavar, help="What it may do.")],
+    role: Annotated[str, typer.Option(metavar=_ROLE.metavar, help="What the token may do.")],
     group: Annotated[
         str | None, typer.Option(metavar="GROUP", help="Let it see only this group's jobs.")
     ] = None,
     as_json: Json = False,
 ) -> None:
-    """It prints the token alone, and cannot show it again. A viewer reads. An operator also runs,
-    pauses, kills, retries and backfills. An admin also cancels jobs, and if it has no group,
-    defines them, which lets it run any command as you.
+    """It prints only the token, which cannot be shown again. A viewer can read. An operator can
+    also run, pause, kill, retry and backfill. An admin can also cancel jobs. An admin without a
+    group can define jobs too, and can therefore run any command as you.
 
     $ cronwise token create me --role admin
     $ cronwise token create reports-team --role operator --group reports
@@ -73,7 +73,7 @@ def list_tokens(as_json: Json = False) -> None:
 
 
 def revoke(name: Name, as_json: Json = False) -> None:
-    """It stops working at once, as do the browser logins that were made with it.
+    """The token stops working immediately, and so do the browser logins that were made with it.
 
     $ cronwise token revoke reports-team
     """

@@ -47,7 +47,7 @@ def top(as_json: Json = False) -> None:
 
 
 def _watch(space: Workspace) -> None:
-    with _whole_terminal():
+    with _full_screen():
         while True:
             lines = _screen(space, shutil.get_terminal_size().lines)
             print("\x1b[H", "\x1b[K\n".join(lines), "\x1b[J", sep="", end="", flush=True)
@@ -58,11 +58,11 @@ def _watch(space: Workspace) -> None:
 
 
 @contextmanager
-def _whole_terminal() -> Iterator[None]:
-    """The other screen, with no cursor and no wrapping. However it ends, the first comes back."""
+def _full_screen() -> Iterator[None]:
+    """Use the alternate screen with no cursor or wrapping, and always restore the terminal."""
     settings = termios.tcgetattr(_STDIN)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    signal.signal(signal.SIGTSTP, signal.SIG_IGN)  # It would leave the shell on this screen.
+    signal.signal(signal.SIGTSTP, signal.SIG_IGN)  # Ctrl-Z would leave the shell on this screen.
     try:
         tty.setcbreak(_STDIN)
         print("\x1b[?1049h\x1b[?25l\x1b[?7l", end="")
@@ -73,21 +73,23 @@ def _whole_terminal() -> Iterator[None]:
 
 
 def _screen(space: Workspace, height: int) -> list[str]:
-    room = max(3, height - 3)
+    free_rows = max(3, height - 3)
     found, overview, now = (
-        activity.current_activity(space, room),
+        activity.current_activity(space, free_rows),
         reports.overview(space),
         space.clock(),
     )
-    unfinished = found.unfinished[: room - min(room // 2, len(found.coming) + len(found.latest))]
-    room -= len(unfinished)
-    coming = found.coming[: room - min(room // 2, len(found.latest))]
+    unfinished = found.unfinished[
+        : free_rows - min(free_rows // 2, len(found.coming) + len(found.latest))
+    ]
+    free_rows -= len(unfinished)
+    coming = found.coming[: free_rows - min(free_rows // 2, len(found.latest))]
     rows = [_unfinished_row(run, now) for run in unfinished]
     for job in coming:
         schedule = "" if job.problem() else phrases.schedule_in_brief(job, space.system_zone(), now)
         when = Cell(relative(job.due_at or now, now))
         rows.append([Cell(""), Cell(job.name, "bold"), Cell("coming", "dim"), when, Cell(schedule)])
-    for run in found.latest[: room - len(coming)]:
+    for run in found.latest[: free_rows - len(coming)]:
         rows.append(_row(run, relative(run.finished_at or now, now), phrases.remarks(run)))
 
     daemon = overview["daemon"]

@@ -1,1 +1,1 @@
-"""Completion scripts: for each shell, a fixed part and tables made from the reference."""
+"""Completion scripts. Each is a fixed template plus tables generated from the reference."""

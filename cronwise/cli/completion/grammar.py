@@ -1,4 +1,4 @@
-"""What may be typed where, in terms that every shell's script can follow."""
+"""The commands, options and values that can be completed, in a form that suits every shell."""
 
 import re
 from typing import NamedTuple
@@ -7,7 +7,7 @@ from cronwise.cli.reference import GROUPS, Page, Parameter, children, summary
 from cronwise.core.jobs.spec import OPTIONS
 from cronwise.core.schedule.cron.parser import NICKNAMES, REBOOT
 
-# By metavar. Each template knows every one of these sources.
+# The source of values for each metavar. Every template handles all of these sources.
 _SOURCES = {
     "JOB": "jobs",
     "TAG": "tags",
@@ -47,7 +47,7 @@ class Place(NamedTuple):
 
 class Node(NamedTuple):
     name: str  # Such as `cronwise service install`.
-    commands: dict[str, str]  # Of a group, with their summaries.
+    commands: dict[str, str]  # A group's subcommands, with their summaries.
     options: list[Place]
     arguments: list[Place]
 

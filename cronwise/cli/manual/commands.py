@@ -7,9 +7,10 @@ from cronwise.cli.manual.document import Block, Example, Heading, Terms
 from cronwise.cli.reference import GROUPS, Page, section
 
 _DESCRIPTION: list[Block] = [
-    """cronwise runs commands on cron schedules, at intervals or once. Each due time of a job, a
-    slot, either runs or gets a row in the history that says why it did not. A running job outlives
-    a restart or crash of the daemon, and its output and exit code are still recorded.""",
+    """cronwise runs commands on cron schedules, at intervals or once. Each time at which a job
+    is due is called a slot. Every slot either runs or gets a row in the history that says why it
+    did not. A running job survives a restart or crash of the daemon, and its output and exit code
+    are still recorded.""",
     """JOB is a job's name or id, and RUN is a run's id. Every command takes `--help`, and
     `cronwise --version` prints the version. With `--json`, a command prints only JSON on standard
     output: instants are ISO 8601 in UTC, and durations are seconds. cronwise(5) describes
@@ -17,22 +18,25 @@ _DESCRIPTION: list[Block] = [
 ]
 
 _EXIT_STATUS = [
-    ("0", "Done."),
-    ("1", "It failed."),
+    ("0", "The command succeeded."),
+    ("1", "The command failed."),
     ("2", "Bad input. Nothing was changed."),
     ("3", "From `status`, no daemon is running. From `service status`, the service is not active."),
 ]
 
 _ENVIRONMENT = [
     ("CRONWISE_HOME", "One folder for the database, the logs, the lock and `config.toml`."),
-    ("CRONWISE_DATABASE", "A `postgresql://` URL, which moves every command to that cluster."),
-    ("XDG_CONFIG_HOME, XDG_DATA_HOME, XDG_STATE_HOME", "Otherwise, these move the files below."),
+    ("CRONWISE_DATABASE", "A `postgresql://` URL, which makes every command use that cluster."),
+    (
+        "XDG_CONFIG_HOME, XDG_DATA_HOME, XDG_STATE_HOME",
+        "These move the files below, unless `CRONWISE_HOME` is set.",
+    ),
     ("NO_COLOR", "If set, nothing is coloured."),
     ("CRONWISE_DEBUG", "If set, an unexpected error shows its traceback."),
 ]
 
 _FILES = [
-    ("~/.config/cronwise/config.toml", "Settings. It need not exist."),
+    ("~/.config/cronwise/config.toml", "The settings. This file is optional."),
     ("~/.local/share/cronwise/cronwise.db", "Jobs and their history, in SQLite."),
     ("~/.local/state/cronwise/", "The output of runs, the daemon's lock and the journals."),
     ("~/.config/systemd/user/cronwise.service", "The unit that `service install` writes."),
@@ -50,7 +54,7 @@ def command_manual(pages: list[Page]) -> list[Block]:
         *_commands([page for page in pages if page.path not in GROUPS]),
         Heading("Exit status"),
         Terms(_EXIT_STATUS),
-        "`run --wait` and `retry --wait` exit as their job does.",
+        "`run --wait` and `retry --wait` exit with the status of their job.",
         Heading("Environment"),
         Terms(_ENVIRONMENT),
         Heading("Files"),

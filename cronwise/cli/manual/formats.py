@@ -36,10 +36,10 @@ _CLOCK_CHANGES: list[Block] = [
     Heading("Clock changes"),
     """A cron expression is read in the job's zone. If its minute or hour field starts with `*`, the
     job follows the clock: it skips the times that do not exist when the clocks go forward, and
-    runs in both passes when they go back.""",
-    """Any other job has fixed times. It runs a repeated time only in the first pass, and a skipped
-    time once at the end of the gap, unless the gap is three hours or longer. `--every` counts
-    elapsed time, so clock changes do not affect it.""",
+    runs at both occurrences of a repeated time when they go back.""",
+    """Any other job has fixed times. If its time occurs twice, it runs only the first time. If its
+    time is skipped, it runs once at the end of the gap, unless the gap is three hours or longer.
+    `--every` counts elapsed time, so clock changes do not affect it.""",
 ]
 
 _VALUES: list[Block] = [
@@ -59,8 +59,8 @@ _VALUES: list[Block] = [
             ("@1798761600", "Seconds since 1970."),
         ]
     ),
-    """Input with two readings, such as `03/04/2027` or `CST`, is refused. A repeated time means its
-    first pass, and a skipped time the end of the gap.""",
+    """Ambiguous input, such as `03/04/2027` or `CST`, is refused. When the clocks change, a time
+    that occurs twice means the first one, and a skipped time means the end of the gap.""",
 ]
 
 _POLICIES: list[Block] = [
@@ -81,13 +81,13 @@ _POLICIES: list[Block] = [
     ),
     Heading("Overlap"),
     """`--overlap` decides what a new run does while the job is still running or queued. A run that
-    it turns away is recorded as skipped.""",
+    the policy rejects is recorded as skipped.""",
     Terms(
         [
-            ("skip", "The new run is turned away."),
-            ("queue", "It waits, unless `--max-queued` runs already do."),
-            ("replace", "The earlier runs are stopped, and then it starts."),
-            ("allow", "It runs beside them, up to `--max-running` at once."),
+            ("skip", "The new run is skipped."),
+            ("queue", "The new run waits, unless `--max-queued` runs are already waiting."),
+            ("replace", "The earlier runs are stopped, and then the new run starts."),
+            ("allow", "The runs overlap, up to `--max-running` at once."),
         ]
     ),
     Heading("The environment of a job"),
@@ -127,13 +127,13 @@ def format_manual() -> list[Block]:
 def _cron() -> Iterator[Block]:
     yield Heading("Cron expressions")
     yield """An expression has five fields, from minute to day of week, or all seven of these. Six
-        are ambiguous, and are refused, as is a date that never comes."""
+        fields are ambiguous and are refused, and so is a date that never occurs."""
     yield Terms([(field.name, _values_of(field)) for field in _FIELDS])
     yield "Sunday is both 0 and 7. A field is a list, with commas, of values and these terms:"
     yield Terms(_CRON_TERMS)
     yield """If neither day field starts with `*`, a day needs to match only one of them. Otherwise
         it must match both. A word can stand for the whole expression:"""
-    boot = "Once at each later boot or container start. It takes no worker."
+    boot = "Once at each later boot or container start. It does not use a worker."
     yield Terms([*((word, f"`{fields}`") for word, fields in NICKNAMES.items()), (REBOOT, boot)])
 
 

@@ -1,4 +1,4 @@
-"""The files that the repository keeps but the code makes. `make generated` runs this."""
+"""The generated files that are kept in the repository. `make generated` runs this module."""
 
 from pathlib import Path
 
@@ -15,7 +15,7 @@ from cronwise.cli.reference import all_pages
 
 
 def generated_files() -> dict[str, str]:
-    """By their paths in the repository."""
+    """The text of each file, by its path in the repository."""
     pages = all_pages(load)
     nodes, commands, summary = grammar(pages), command_manual(pages), pages[0].summary
     see_also = Heading("See also")

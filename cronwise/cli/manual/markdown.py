@@ -23,7 +23,7 @@ def _block(block: Block) -> str:
             return "\n".join([f"```{language}", *lines, "```"])
         case str():
             text = fill(_text(block), 100, break_long_words=False, break_on_hyphens=False)
-            return re.sub(r"(?m)^(?=[-+#] )", r"\\", text)  # Or it would start a list.
+            return re.sub(r"(?m)^(?=[-+#] )", r"\\", text)  # Otherwise it would start a list.
 
 
 def _text(text: str) -> str:

@@ -6,7 +6,7 @@ from textwrap import wrap
 
 from cronwise.cli.manual.document import Block, Example, Heading, Terms
 
-# Fixed, so that making the pages again changes nothing. Move it on with each release.
+# The date is fixed so that generating the pages again changes nothing. Update it for each release.
 _DATE = "2026-12-25"
 _ESCAPES = {"\\": r"\e", "-": r"\-", "'": r"\(aq", "`": r"\(ga", "~": r"\(ti", "^": r"\(ha"}
 
@@ -54,7 +54,7 @@ def _text(text: str) -> list[str]:
 
 
 def _as_text(line: str) -> str:
-    """Or a leading dot would make it a request."""
+    """Escape a leading dot, which roff would read as a request."""
     return rf"\&{line}" if line.startswith(".") else line
 
 

@@ -20,45 +20,45 @@ from cronwise.operations.insight import phrases
 from cronwise.operations.insight.reports import JobReport, report_job
 from cronwise.operations.workspaces import daemon_warning
 
-_spelled = json.JSONEncoder(ensure_ascii=False).encode
+_as_json = json.JSONEncoder(ensure_ascii=False).encode
 _COLOURS = {Action.ADDED: "green", Action.CHANGED: "yellow", Action.UNCHANGED: "dim"}
 _SIGN_COLOURS = {"+": "green", "-": "red", "~": "yellow", "?": "yellow"}
 
 
 def show_import(
-    space: Workspace, report: Report, manner: ImportOptions, as_json: bool, from_cron: bool
+    space: Workspace, report: Report, mode: ImportOptions, as_json: bool, from_cron: bool
 ) -> None:
     if as_json:
-        terminal.say_json(_to_json(space, report, manner))
+        terminal.say_json(_to_json(space, report, mode))
     elif report.changes:
         zone, now = space.system_zone(), space.clock()
         rows = [_row(change, zone, now) for change in report.changes]
         print_table(["LINE", "NAME", "SCHEDULE", "NEXT", ""], rows, shrink=["NAME", "SCHEDULE"])
     show_notes(report.warnings if not as_json else [], report.errors)
-    if report.errors and not manner.skip_bad:
+    if report.errors and not mode.skip_bad:
         return
     if not as_json:
         changed = (each for each in report.changes if each.action == Action.CHANGED)
         for line in [*(line for each in changed for line in _diff(each)), *_missing(report)]:
             terminal.say(_painted(line))
-        terminal.say(_summary(report, manner))
-    if report.changes and not manner.dry_run:
+        terminal.say(_summary(report, mode))
+    if report.changes and not mode.dry_run:
         if from_cron:
             terminal.warn("cron still runs these jobs too, until you remove them there.")
-        _warn_of_daemon(space)
+        _warn_if_no_daemon(space)
 
 
-def show_apply(space: Workspace, report: Report, manner: ImportOptions, as_json: bool) -> None:
+def show_apply(space: Workspace, report: Report, mode: ImportOptions, as_json: bool) -> None:
     if as_json:
-        terminal.say_json(_to_json(space, report, manner))
+        terminal.say_json(_to_json(space, report, mode))
     elif not report.errors:
         lines = [*_limits(report), *(line for change in report.changes for line in _diff(change))]
         terminal.say(
-            "\n".join([*map(_painted, [*lines, *_missing(report)]), _summary(report, manner)])
+            "\n".join([*map(_painted, [*lines, *_missing(report)]), _summary(report, mode)])
         )
     show_notes(report.warnings if not as_json else [], report.errors)
-    if report.changes and not manner.dry_run:
-        _warn_of_daemon(space)
+    if report.changes and not mode.dry_run:
+        _warn_if_no_daemon(space)
 
 
 def show_notes(warnings: list[Note], errors: list[Note]) -> None:
@@ -68,7 +68,7 @@ def show_notes(warnings: list[Note], errors: list[Note]) -> None:
         terminal.complain(printable(str(note)))
 
 
-def _warn_of_daemon(space: Workspace) -> None:
+def _warn_if_no_daemon(space: Workspace) -> None:
     if warning := daemon_warning(space):
         terminal.warn(warning)
 
@@ -87,7 +87,7 @@ def _row(change: Change, zone: str, now: int) -> list[Cell]:
     ]
 
 
-@cache  # However many the jobs, they share few times.
+@cache  # Even a large number of jobs share only a few due times.
 def _when(due: int, zone: str, now: int) -> str:
     return f"{short_time(due, zone, now, seconds=False)} ({relative(due, now)})"
 
@@ -103,7 +103,7 @@ def _diff(change: Change) -> Iterator[str]:
     for key in after | before:
         for sign, side, other in (("-", before, after), ("+", after, before)):
             if key in side and side[key] != other.get(key) and (sign == "+" or change.before):
-                yield f"    {sign} {key} = {_spelled(side[key])}"
+                yield f"    {sign} {key} = {_as_json(side[key])}"
 
 
 def _limits(report: Report) -> Iterator[str]:
@@ -111,7 +111,7 @@ def _limits(report: Report) -> Iterator[str]:
         yield f"~ {name}"
         for key, both in changes.items():
             sides = zip("-+", both, strict=True)
-            yield from (f"    {sign} {key} = {_spelled(value)}" for sign, value in sides if value)
+            yield from (f"    {sign} {key} = {_as_json(value)}" for sign, value in sides if value)
 
 
 def _flat(table: dict[str, Any]) -> dict[str, Any]:
@@ -131,16 +131,16 @@ def _painted(line: str) -> str:
     return terminal.paint(printable(line), _SIGN_COLOURS[line.lstrip()[0]])
 
 
-def _summary(report: Report, manner: ImportOptions) -> str:
+def _summary(report: Report, mode: ImportOptions) -> str:
     counts = Counter(change.action for change in report.changes)
     parts = [f"{counts[action]:,} {action}" for action in Action if counts[action]]
     parts += [f"{len(report.missing):,} cancelled"] if report.pruned and report.missing else []
     parts += [f"{counted(len(report.errors), 'bad line')} skipped"] if report.errors else []
     outcome = ", ".join(parts) or "The file holds no jobs"
-    return f"Dry run, nothing was stored: {outcome}." if manner.dry_run else f"{outcome}."
+    return f"Dry run, nothing was stored: {outcome}." if mode.dry_run else f"{outcome}."
 
 
-def _to_json(space: Workspace, report: Report, manner: ImportOptions) -> dict[str, Any]:
+def _to_json(space: Workspace, report: Report, mode: ImportOptions) -> dict[str, Any]:
     jobs = []
     for action, job, line, *_ in report.changes:
         is_new = action == Action.ADDED
@@ -148,7 +148,7 @@ def _to_json(space: Workspace, report: Report, manner: ImportOptions) -> dict[st
         described |= {
             "line": line,
             "action": action,
-            "id": None if is_new and manner.dry_run else job.id,
+            "id": None if is_new and mode.dry_run else job.id,
         }
         jobs.append(described)
     return {

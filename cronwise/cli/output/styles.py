@@ -1,4 +1,4 @@
-"""Times and results in a terminal's marks and colours."""
+"""Showing times and run statuses with marks and colours."""
 
 from collections.abc import Sequence
 
@@ -8,8 +8,8 @@ from cronwise.core.model.run import Run, RunSummary, Status
 from cronwise.core.time.display import long_time, relative
 from cronwise.core.time.durations import SECOND
 
-# A mark, the same in ASCII, and a colour.
-_LOOKS: dict[str, tuple[str, str, str]] = {
+# Each status has a Unicode mark, an ASCII mark and a colour.
+_STATUS_STYLES: dict[str, tuple[str, str, str]] = {
     Status.QUEUED: (".", ".", "dim"),
     Status.RUNNING: (">", ">", "cyan"),
     Status.SUCCEEDED: ("✓", "+", "green"),
@@ -23,7 +23,7 @@ _LOOKS: dict[str, tuple[str, str, str]] = {
 
 
 def time_list(instants: list[int], zone: str, now: int) -> list[str]:
-    # Fractions are noise, unless they are all that tells two times apart.
+    # Show fractions of a second only if two times would otherwise look the same.
     distinct = len({instant // SECOND for instant in instants}) == len(instants)
     times = [long_time(each - each % SECOND * distinct, zone) for each in instants]
     width = max(map(len, times), default=0)
@@ -35,10 +35,10 @@ def time_list(instants: list[int], zone: str, now: int) -> list[str]:
 
 def strip(newest_first: Sequence[RunSummary]) -> Cell:
     """A mark for each run, the oldest on the left."""
-    looks = [_LOOKS[run.status] for run in reversed(newest_first)]
+    marks = [_STATUS_STYLES[run.status] for run in reversed(newest_first)]
     which = 0 if terminal.has_unicode() else 1
-    return Cell("".join(look[which] for look in looks), [look[2] for look in looks])
+    return Cell("".join(mark[which] for mark in marks), [mark[2] for mark in marks])
 
 
 def status_cell(run: Run) -> Cell:
-    return Cell(run.status.replace("_", " "), _LOOKS[run.status][2])
+    return Cell(run.status.replace("_", " "), _STATUS_STYLES[run.status][2])

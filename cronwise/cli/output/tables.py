@@ -14,7 +14,7 @@ _NARROWEST = 8
 
 class Cell(NamedTuple):
     text: str
-    style: str | Sequence[str] = ""  # For the whole, or one for each character.
+    style: str | Sequence[str] = ""  # One style for the cell, or one for each character.
 
 
 def print_table(
@@ -26,13 +26,13 @@ def print_table(
 def table_lines(
     headings: Sequence[str], rows: Sequence[Sequence[Cell]], shrink: Sequence[str]
 ) -> list[str]:
-    """On a terminal that is too narrow, the columns named in `shrink` give way."""
+    """If the terminal is too narrow, the columns named in `shrink` are truncated."""
     table = [[Cell(heading, "dim") for heading in headings]]
     table += [[Cell(printable(text), style) for text, style in row] for row in rows]
     widths = [max(_length(row[index].text) for row in table) for index in range(len(headings))]
-    room = terminal.width()
+    columns = terminal.width()
     flexible = [headings.index(name) for name in shrink if name in headings]
-    excess = sum(widths) + len(_GAP) * (len(widths) - 1) - room if room else 0
+    excess = sum(widths) + len(_GAP) * (len(widths) - 1) - columns if columns else 0
     for _ in range(excess):
         widest = max(flexible, key=lambda index: widths[index])
         widths[widest] -= widths[widest] > _NARROWEST

@@ -1,4 +1,4 @@
-"""Writing to a terminal or a pipe. Nothing here reads markup, so a user's text stays text."""
+"""Writing to a terminal or a pipe. A user's text is never interpreted as markup."""
 
 import codecs
 import io
@@ -23,7 +23,7 @@ def prepare() -> None:
 
 
 def width() -> int | None:
-    """None in a pipe, where lines stay whole."""
+    """The terminal's width, or None in a pipe, where lines are not wrapped."""
     return shutil.get_terminal_size().columns if sys.stdout.isatty() else None
 
 
@@ -45,7 +45,7 @@ def paint(text: str, style: str, stream: TextIO | None = None) -> str:
 
 
 def wrapped(line: str, indent: int) -> str:
-    """Broken between words to fit a terminal, and whole in a pipe."""
+    """Wrap the line to fit the terminal. In a pipe it is left unchanged."""
     from textwrap import fill
 
     columns = width()
@@ -65,24 +65,24 @@ def say_json(data: object) -> None:
 
 
 def note(line: str) -> None:
-    _aside(paint(printable(line), "dim", sys.stderr))
+    _print_to_stderr(paint(printable(line), "dim", sys.stderr))
 
 
 def warn(warning: str | Problem) -> None:
-    _aside(f"{paint('warning:', 'yellow', sys.stderr)} {printable(str(warning))}")
+    _print_to_stderr(f"{paint('warning:', 'yellow', sys.stderr)} {printable(str(warning))}")
 
 
 def complain(line: str) -> None:
     print(f"{paint('cronwise:', 'red', sys.stderr)} {line}", file=sys.stderr)
 
 
-def _aside(line: str) -> None:
+def _print_to_stderr(line: str) -> None:
     sys.stdout.flush()
     print(line, file=sys.stderr)
 
 
 class OutputCopier:
-    """Passes on a job's output: byte for byte in a pipe, and made harmless for a terminal."""
+    """Copies a job's output, unchanged to a pipe and with control codes escaped to a terminal."""
 
     def __init__(self, stream: TextIO) -> None:
         self._stream = stream

@@ -32,7 +32,7 @@ class Backfill:
     downstream: bool
     state: str
     cursor: int  # The last slot that was admitted.
-    open_slots: list[int] = field(default_factory=list)  # Admitted, and not over.
+    open_slots: list[int] = field(default_factory=list)  # Admitted slots that have not ended.
     others: list[int] = field(default_factory=list)  # The ids of further roots.
     succeeded: int = 0
     failed: int = 0
@@ -44,7 +44,7 @@ class Backfill:
         return self.succeeded + self.failed + self.skipped
 
     def remaining(self) -> Iterator[int]:
-        """Oldest first, and worked out only as they are asked for."""
+        """The slots that have not been admitted, oldest first. They are computed lazily."""
         schedule = json.loads(self.schedule)
         if isinstance(schedule, list):
             yield from schedule[bisect_right(schedule, self.cursor) :]
@@ -57,7 +57,7 @@ class Backfill:
 
 
 def freeze_schedule(job: Job) -> str:
-    """So that a later edit of the job does not change which slots were asked for."""
+    """Copy the schedule, so that a later edit of the job does not change the backfill's slots."""
     timing = [key for key, option in OPTIONS.items() if option.section in (SCHEDULE, CALENDAR)]
     spec = JobSpec(command=":", **{key: getattr(job.spec, key) for key in timing})
     facts = {"zone": job.zone, "anchor": job.anchor, "seed": job.seed, "avoided": job.avoided}

@@ -1,4 +1,4 @@
-"""A job's definition as it may be shown: what changed, and URLs without their credentials."""
+"""Comparing two definitions of a job, and masking and restoring the credentials in its URLs."""
 
 from typing import Any
 
@@ -15,14 +15,14 @@ class Masked(BadInput):
 
 
 def differences(old: JobSpec, new: JobSpec) -> dict[str, list[Any]]:
-    """Each option or variable that differs, with its value before and after, as it is typed."""
+    """Each option or variable that differs, with its old and new value as a user types them."""
     changes: dict[str, list[Any]] = {}
     for name, option in OPTIONS.items():
         before, after = getattr(old, name), getattr(new, name)
         if before != after and isinstance(before, dict):
             changed = dict.fromkeys(key for key, _ in sorted(before.items() ^ after.items()))
             changes |= {f"{name}.{key}": [before.get(key), after.get(key)] for key in changed}
-        elif before != after and name in old.exceptions:  # Too many to repeat each time.
+        elif before != after and name in old.exceptions:  # Record only the items that changed.
             changes[name] = [
                 sorted({*a} - {*b}) or None for a, b in ((before, after), (after, before))
             ]
@@ -46,7 +46,7 @@ def has_credentials(spec: JobSpec) -> bool:
 
 
 def with_credentials(spec: JobSpec, known: JobSpec | None) -> JobSpec:
-    """Puts back what `export` masked, from the job as it is stored."""
+    """Restore the URLs that `export` masked, using the job's stored definition."""
     if not any(MASK in url for url in _urls(spec)):
         return spec
     originals = [url for url in (_urls(known) if known else []) if url not in _urls(spec)]

@@ -1,4 +1,4 @@
-"""A job: its name, its current revision, and how far its schedule has been dealt with."""
+"""A job: its name, its current revision, and how far its schedule has been processed."""
 
 from dataclasses import dataclass
 from enum import StrEnum
@@ -32,20 +32,21 @@ class Job:
     definition: str  # The revision's spec, as stored.
     created_at: int
     seed: int  # For jitter and `~`.
-    anchor: int  # When the schedule was set: an interval's grid passes through it.
+    anchor: int  # When the schedule was set. Intervals are counted from this time.
     cursor: int  # Every slot up to here is accounted for.
     due_at: int | None = None  # When the daemon must next look at this job.
-    exhausted: bool = False  # No slot is left: the job is done once its runs are.
+    exhausted: bool = False  # No slot is left, so the job is done once its runs end.
     paused_until: int | None = None
     system_zone: str | None = None  # For `--tz local`: the zone that `due_at` was worked out in.
-    boot: str | None = None  # For `@reboot`: the last boot dealt with.
+    boot: str | None = None  # For `@reboot`: the last boot that was handled.
     cursor_before_jump: int | None = None
     source: str | None = None  # The file that it came from.
     applied: str | None = None  # After an edit by hand: the definition as that file gave it.
     applied_name: str | None = None  # After a rename by hand: the name that it had.
-    pruned_from: str | None = None  # If it left that file: the state that it comes back in.
+    # If it was removed from that file: the state to restore if it returns.
+    pruned_from: str | None = None
     calendar_id: int | None = None  # For `--avoid`.
-    avoided: str | None = None  # That calendar's events. None until it has first been tried.
+    avoided: str | None = None  # That calendar's events, or None before the first fetch.
 
     @cached_property
     def spec(self) -> JobSpec:
@@ -88,7 +89,7 @@ class Job:
         return None if self.problem() else self.spec
 
     def option_if_set(self, name: str) -> Any:
-        """None for a job that cannot be read. That is slow to tell, so it is asked last."""
+        """The option's value, or None if it is unset or the job is unreadable (a slow check)."""
         try:
             value = getattr(self.spec, name)
         except BrokenJob:

@@ -15,12 +15,16 @@ from cronwise.core.time.zones import load_zone
 
 
 def unamended(job: Job) -> Timetable:
-    """Its slots as they would be with none skipped or moved."""
+    """The job's timetable without its skips and moves."""
     return timetable_of(job.spec.but(skip=[], move=[]), job.zone, job.anchor, job.seed)
 
 
 def slot_meant(timetable: Timetable, instant: int) -> int | None:
-    """A whole second or minute will do if it holds just one, and so will its time with jitter."""
+    """The slot that the user means by `instant`.
+
+    A whole second or minute matches if it contains exactly one slot, and a slot also matches by its
+    time with jitter.
+    """
     if timetable.has(instant):
         return instant
     for unit in (1, SECOND, MINUTE):
@@ -42,14 +46,14 @@ def not_an_occurrence(job: Job, timetable: Timetable, asked: Window, now: int) -
 
 
 def in_words(job: Job, instant: int) -> str:
-    """As it could be typed."""
+    """The instant in the job's zone, in a form that the user could type."""
     local = in_zone(instant, load_zone(job.zone))
     day = short_day(local)
     return f"{day} {local.year} {local.time().isoformat('seconds' if local.second else 'minutes')}"
 
 
 def stray_exceptions(job: Job, now: int) -> Iterator[tuple[str, BadInput]]:
-    """The coming skips and moves that match no occurrence, as after a change of schedule."""
+    """Future skips and moves that match no occurrence, as happens after a change of schedule."""
     times = {each: parse_instant(each) for each in job.spec.skip if "T" in each}
     times |= {each: split_move(each)[0] for each in job.spec.move}
     timetable = unamended(job) if times else None

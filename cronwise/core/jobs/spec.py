@@ -1,4 +1,4 @@
-"""What a user says about a job: its command and options. A revision stores one of these."""
+"""A job's definition: its command and options. Each revision stores one definition."""
 
 import json
 from collections.abc import Mapping
@@ -30,9 +30,9 @@ FAILURE, ALERTS, FLOWS = "When it fails", "Alerts", "Flows and resources"
 
 @dataclass
 class JobSpec:
-    """Never changed in place. Defaults are not stored, so a released one can never change."""
+    """Treat it as immutable. Defaults are not stored, so a released default must never change."""
 
-    command: str = option(kinds.COMMAND, "", "The line that the shell gets.")
+    command: str = option(kinds.COMMAND, "", "The command line that the shell runs.")
 
     cron: str | None = option(
         kinds.CRON, None, "Five cron fields, or seven, or a word like @daily or @reboot.", SCHEDULE
@@ -43,7 +43,7 @@ class JobSpec:
     every: int | None = option(
         kinds.duration(least=100),
         None,
-        "On a fixed grid, from --start or one interval from now.",
+        "At this fixed interval, beginning at --start or one interval from now.",
         SCHEDULE,
     )
     at: int | None = option(kinds.TIME, None, "Once, at this time.", SCHEDULE)
@@ -51,41 +51,47 @@ class JobSpec:
     after: list[str] = option(
         flow_kinds.UPSTREAMS,
         [],
-        "Once all of these have so ended for a slot. ENDING is success, failure or always. "
+        "Run after all of these jobs have ended for a slot. ENDING is success, failure or always. "
         "It implies --priority inherit and --overlap queue.",
         SCHEDULE,
     )
     tz: str = option(
         kinds.ZONE,
         LOCAL,
-        "An IANA zone, or `local` to follow the system's. Without it, the system's zone today.",
+        "An IANA zone, or `local` to follow the system's. Default: the system's current zone.",
         SCHEDULE,
     )
-    start: int | None = option(kinds.TIME, None, "No slot before this time.", SCHEDULE)
-    until: int | None = option(kinds.TIME, None, "No slot after this time.", SCHEDULE)
+    start: int | None = option(kinds.TIME, None, "Do not run before this time.", SCHEDULE)
+    until: int | None = option(kinds.TIME, None, "Do not run after this time.", SCHEDULE)
     jitter: int | None = option(
         kinds.duration(), None, "Delay each run by up to this long.", SCHEDULE
     )
 
     workdays: str | None = option(
-        calendar_kinds.WORKDAYS, None, "Run only on these working days, such as DE-BE's.", CALENDAR
+        calendar_kinds.WORKDAYS,
+        None,
+        "Run only on the working days of a region, such as DE-BE.",
+        CALENDAR,
     )
     roll: str = option(
         kinds.choice("skip", "previous", "next"),
         "skip",
-        "With --workdays, drop the slot of a day off, or move it to a working day.",
+        "With --workdays, skip a slot on a day off, or move it to a working day.",
         CALENDAR,
     )
     skip: list[str] = option(calendar_kinds.SKIPS, [], "Leave out this day or slot.", CALENDAR)
     move: list[str] = option(
-        calendar_kinds.MOVES, [], "Run the slot of one time at another.", CALENDAR
+        calendar_kinds.MOVES, [], "Move the slot at the first time to the second.", CALENDAR
     )
     also: list[str] = option(calendar_kinds.TIMES, [], "Run at this time as well.", CALENDAR)
     avoid: str | None = option(
         calendar_kinds.SOURCE, None, "Skip the slots during this ICS calendar's events.", CALENDAR
     )
     duration: int | None = option(
-        kinds.duration(least=1), None, "How long a run takes. Without it, as it has.", CALENDAR
+        kinds.duration(least=1),
+        None,
+        "The expected duration of a run. Default: from its history.",
+        CALENDAR,
     )
     remind: int | None = option(
         kinds.duration(least=1), None, "Send a reminder this long before each slot.", CALENDAR
@@ -94,7 +100,7 @@ class JobSpec:
     priority: str = option(
         kinds.choice(*PRIORITIES, INHERIT),
         "medium",
-        "Who goes first when every worker is busy. `inherit` is that of its flow's root.",
+        "Which run starts first when all workers are busy. `inherit` uses that of the flow's root.",
         POLICY,
     )
     catch_up: str = option(
@@ -104,7 +110,7 @@ class JobSpec:
         POLICY,
     )
     catch_up_window: int | None = option(
-        kinds.duration(), None, "Catch up no slot that is later than this.", POLICY
+        kinds.duration(), None, "Do not catch up slots that are older than this.", POLICY
     )
     catch_up_limit: int = option(
         kinds.number(1, 10_000), 100, "With `all`, catch up only the newest N slots.", POLICY
@@ -124,7 +130,7 @@ class JobSpec:
     max_running: int | None = option(
         kinds.number(1, MOST_WORKERS),
         None,
-        "With `allow`, how many runs at once. Without it, half the workers.",
+        "With `allow`, how many runs may overlap. Default: half the workers.",
         POLICY,
     )
     timeout: int | None = option(
@@ -134,26 +140,32 @@ class JobSpec:
         kinds.duration(), 10 * SECOND, "When stopping a run, the time from TERM to KILL.", POLICY
     )
     when: str | None = option(
-        kinds.text("LINE"), None, "Wait, holding no worker, until this command succeeds.", POLICY
+        kinds.text("LINE"),
+        None,
+        "Wait until this command succeeds, without using a worker.",
+        POLICY,
     )
     when_timeout: int = option(
         kinds.duration(), HOUR, "With --when, skip the run after waiting this long.", POLICY
     )
 
     needs: list[str] = option(
-        flow_kinds.JOBS, [], "Wait, holding no worker, for a recent success of this job.", FLOWS
+        flow_kinds.JOBS, [], "Wait for a recent success of this job, without using a worker.", FLOWS
     )
     needs_within: int = option(
         kinds.duration(least=1), DAY, "With --needs, how old that success may be.", FLOWS
     )
     flow: str | None = option(
-        flow_kinds.JOB, None, "Instead of a command, run this job and all that follows it.", FLOWS
+        flow_kinds.JOB, None, "Instead of a command, run this job and its downstream jobs.", FLOWS
     )
     fail_fast: bool = option(
-        kinds.FLAG, False, "In the flows that it begins, a failure stops the other branches.", FLOWS
+        kinds.FLAG,
+        False,
+        "In the flows that this job starts, a failure stops the other branches.",
+        FLOWS,
     )
     resource: list[str] = option(
-        flow_kinds.RESOURCES, [], "Hold one of this resource while running.", FLOWS
+        flow_kinds.RESOURCES, [], "Hold one unit of this resource while running.", FLOWS
     )
     group: str | None = option(
         flow_kinds.GROUP, None, "Count against this group's quota and share of workers.", FLOWS
@@ -172,41 +184,53 @@ class JobSpec:
         failure_kinds.factor(1, 100), 2.0, "Each wait is X times the one before.", FAILURE
     )
     retry_max_delay: int = option(
-        kinds.duration(), HOUR, "Waits grow no longer than this.", FAILURE
+        kinds.duration(), HOUR, "The longest wait before a retry.", FAILURE
     )
     retry_jitter: float = option(
         failure_kinds.factor(0, 1), 0.1, "Vary each wait by up to this share of it.", FAILURE
     )
     no_retry_on: str | None = option(
-        failure_kinds.EXIT_CODES, None, "Exit codes that are permanent, such as 2,64-78.", FAILURE
+        failure_kinds.EXIT_CODES,
+        None,
+        "Do not retry after these exit codes, such as 2,64-78.",
+        FAILURE,
     )
     break_after: int | None = option(
         kinds.number(1, 10**6), None, "After N failed runs in a row, skip its slots.", FAILURE
     )
     break_for: int = option(
-        kinds.duration(least=1), 15 * MINUTE, "Then let one run through after this long.", FAILURE
+        kinds.duration(least=1),
+        15 * MINUTE,
+        "With --break-after, allow a trial run after this long.",
+        FAILURE,
     )
 
     notify: list[str] = option(
         failure_kinds.TARGETS,
         [],
-        "Send alerts to this Apprise URL, in place of config.toml's, or to `none`.",
+        "Send alerts to this Apprise URL instead of those in config.toml. `none` sends none.",
         ALERTS,
     )
     on_failure: str | None = option(
-        kinds.text("LINE"), None, "Run this for each alert of trouble.", ALERTS
+        kinds.text("LINE"), None, "Run this for each alert about a problem.", ALERTS
     )
     on_success: str | None = option(kinds.text("LINE"), None, "Run this after a success.", ALERTS)
     on_remind: str | None = option(kinds.text("LINE"), None, "Run this for a reminder.", ALERTS)
     expect_every: int | None = option(
-        kinds.duration(least=100), None, "Alert when there has been no success for so long.", ALERTS
+        kinds.duration(least=100),
+        None,
+        "Alert when there has been no success for this long.",
+        ALERTS,
     )
     ping: str | None = option(
-        failure_kinds.PING, None, "Tell this Healthchecks-style URL of each run.", ALERTS
+        failure_kinds.PING, None, "Report each run to this Healthchecks-style URL.", ALERTS
     )
 
     cwd: str | None = option(
-        kinds.FOLDER, None, "The working folder. Without it, where the job was added.", PROCESS
+        kinds.FOLDER,
+        None,
+        "The working folder. Default: the folder where the job was added.",
+        PROCESS,
     )
     env: dict[str, str] = option(kinds.ENVIRONMENT, {}, "Set a variable.", PROCESS)
     env_file: str | None = option(
@@ -226,7 +250,7 @@ class JobSpec:
     base_env: str = option(
         kinds.choice("daemon", "cron"),
         "daemon",
-        "Whose variables the job starts from. --user implies cron's.",
+        "The environment that the job starts from. --user implies cron's.",
         PROCESS,
     )
     mail_to: str | None = option(
@@ -254,7 +278,7 @@ class JobSpec:
 
     @property
     def timing(self) -> tuple[object, ...]:
-        """What decides the slots. A change to it starts the cursor afresh."""
+        """The options that decide the slots. Changing one of them resets the cursor."""
         zone = self.tz if self.cron or self.rrule or self.workdays else None
         schedule = (self.cron, self.rrule, self.every, self.at, self.manual)
         return (
@@ -270,12 +294,12 @@ class JobSpec:
         return {"skip": self.skip, "move": self.move, "also": self.also}
 
     def links(self) -> list[tuple[str, str]]:
-        """Each job, resource and group that it names, with how it is tied to that."""
-        links = [(tie, upstream) for upstream, tie in map(split_edge, self.after)]
+        """The kind of link and the name of each job, resource and group that this one refers to."""
+        links = [(kind, upstream) for upstream, kind in map(split_edge, self.after)]
         links += [(LinkKind.NEEDS, name) for name in self.needs]
         links += [(LinkKind.RESOURCE, name) for name in self.resource]
         singles = ((LinkKind.FLOW, self.flow), (LinkKind.GROUP, self.group))
-        return links + [(tie, name) for tie, name in singles if name]
+        return links + [(kind, name) for kind, name in singles if name]
 
     def but(self, **changes: Any) -> "JobSpec":
         """A changed copy, several times faster than `dataclasses.replace`."""
@@ -310,7 +334,7 @@ INPUTS = {
 }
 SCHEDULE_KEYS = ("cron", "rrule", "every", "at", "in", "manual", "after")
 NO_SCHEDULE = {key: _DEFAULTS[key] for key in SCHEDULE_KEYS if key in OPTIONS}
-# Under `skip`, a slow step would drop slots whose upstreams have already done their work.
+# With `skip`, a slow job would drop slots whose upstream jobs have already run.
 IMPLIED_BY_AFTER = {"priority": INHERIT, "overlap": "queue"}
 CAN_BE_IMPLIED = (*IMPLIED_BY_AFTER, "base_env")
 
@@ -330,7 +354,10 @@ def decode_spec(stored: str) -> JobSpec:
 def apply_options(
     base: JobSpec, given: Mapping[str, object], context: Context, complete: bool = True
 ) -> JobSpec:
-    """Read `given` over `base`. A schedule replaces the old one; variables and tags add up."""
+    """Apply `given` to `base`.
+
+    A schedule replaces the old one, while variables and tags are added.
+    """
     schedules = [key for key in SCHEDULE_KEYS if given.get(key, False) is not False]
     if len(schedules) > 1:
         flags = listed([INPUTS[key].flag for key in schedules])
@@ -343,7 +370,7 @@ def apply_options(
     if "command" in given or "flow" in given:
         changes |= {"command": "", "flow": None}
     if "user" in given and base.user is None:
-        changes["base_env"] = "cron"  # Root's variables are not another account's to see.
+        changes["base_env"] = "cron"  # Another account must not see root's variables.
     zone = OPTIONS["tz"].read(given["tz"], context) if "tz" in given else base.tz
     if zone != LOCAL:
         context = context._replace(zone=zone)
@@ -366,7 +393,7 @@ def apply_options(
 
 
 def _with_start_as_typed(spec: JobSpec, rule: str, typed: object, context: Context) -> JobSpec:
-    """The time on the wall is the time in UTC, which has no gaps, if it leads to the same start."""
+    """Keep a --start that is in a daylight-saving gap by reading it in UTC, which has no gaps."""
     in_utc = context._replace(now=instant_to_wall(context.now, context.zone), zone="UTC")
     with suppress(BadInput):
         rule, start = starting_at(rule, OPTIONS["start"].read(typed, in_utc), context.zone)

@@ -1,4 +1,4 @@
-"""A job's timetable, from its options. Whatever asks when a job runs, asks this.
+"""Building a job's timetable from its options. All code that needs a job's times uses this.
 
 Each step wraps the one before: the schedule, working days, --start and --until, then exceptions.
 """
@@ -28,14 +28,15 @@ def timetable_of(
     spec: JobSpec, zone: str, anchor: int, seed: int, avoided: str | None = None
 ) -> Timetable:
     if zone != LOCAL:
-        load_zone(zone)  # So that a zone which has gone is found here, not in mid-calculation.
+        load_zone(zone)  # Fail here if the zone no longer exists, not during a calculation.
     schedule = bare_schedule(spec, zone, anchor, seed)
     if spec.workdays:
-        why_day_off(spec.workdays, anchor // DAY)  # The same for a missing extra.
+        why_day_off(spec.workdays, anchor // DAY)  # Also fail here if the extra is missing.
         schedule = Rolled(schedule, zone, spec.workdays, DIRECTIONS[spec.roll])
     start, until = spec.start or 0, END_OF_TIME - 1 if spec.until is None else spec.until
     if spec.rrule and spec.workdays:
-        start = 0  # The rule keeps to its DTSTART itself, and that occurrence can roll back too.
+        # The rule enforces its own DTSTART, and that occurrence may roll to an earlier day.
+        start = 0
     if spec.timed and (spec.skip or spec.move or spec.also):
         schedule = _with_exceptions(Timetable(schedule, start, until), spec, zone)
         start, until = 0, END_OF_TIME - 1
@@ -67,7 +68,7 @@ def rule_walls(spec: JobSpec, zone: str, anchor: int) -> RuleWalls:
 
 
 def at_same_times_of_day(spec: JobSpec, old_zone: str, zone: str) -> JobSpec:
-    """For a new zone: a rule's start and the exceptions move along with the slots."""
+    """Move a rule's start and the exceptions to the same local times in a new zone."""
 
     def moved(found: re.Match[str]) -> str:
         wall = instant_to_wall(parse_instant(found[0]), old_zone)
@@ -97,7 +98,7 @@ def _exceptions(
 
 
 def skipped_window(item: str, zone: str) -> Window:
-    """Of a stored skip, which is a day or an instant."""
+    """The window that a stored skip covers, which is a day or an instant."""
     if "T" in item:
         return Window(parse_instant(item), parse_instant(item) + 1)
     midnight = (date.fromisoformat(item).toordinal() - EPOCH_DAY) * DAY

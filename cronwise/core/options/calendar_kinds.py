@@ -42,7 +42,7 @@ def read_day_or_time(text: str, context: Context) -> str:
     instant = TIME.read(text, context)
     if not names_a_whole_day(text, context.zone):
         return format_instant(instant)
-    # Read from yesterday's end, so that on a Friday, `fri` is today.
+    # Count from the end of yesterday, so that `fri` means today on a Friday.
     today = in_zone(context.now, load_zone(context.zone)).date()
     if not re.search("today|tomorrow|yesterday|next", text.lower()):
         instant = TIME.read(text, context._replace(now=TIME.read(today, context) - 1))

@@ -36,7 +36,7 @@ def _read_exit_codes(value: object, _: Context) -> str | None:
 
 
 def _read_url(value: object, schemes: str, example: str) -> str:
-    """An error never quotes it, as it may hold a password."""
+    """An error never quotes the URL, since it may contain a password."""
     url = read_text(value, 4096).strip()
     if not re.fullmatch(rf"(?i:{schemes})://[^\x00-\x1f\x7f]*", url):
         raise BadInput(f"it is not a URL like {example}.")

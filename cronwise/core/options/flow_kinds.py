@@ -23,7 +23,7 @@ _ENDING = choice(*map(str, EDGES))
 
 
 def _items(value: object, most: int) -> list[str]:
-    """No name holds a comma, so `a,b` can only mean both."""
+    """A name cannot contain a comma, so `a,b` always means two names."""
     texts = map(read_text, value if isinstance(value, list | tuple) else [value])
     items = [item.strip() for text in texts for item in text.split(",")]
     if len(items) > most:
@@ -57,7 +57,7 @@ def _read_resources(value: object, _: Context) -> list[str]:
 
 
 def _read_queue(value: object, _: Context) -> str:
-    """It is part of the name of a PostgreSQL channel, which has 63 bytes."""
+    """The name becomes part of a PostgreSQL channel's name, which is limited to 63 bytes."""
     return check_name(read_text(value, 32), "queue")
 
 
@@ -88,13 +88,15 @@ RESOURCE_OPTIONS = {
     "rate": Option("rate", RATE, None, "How often a run may take it, such as 10/m, or `none`."),
 }
 GROUP_OPTIONS = {
-    "workers": Option("workers", number(1, 1000), None, "The most that it may use, or `none`."),
-    "weight": Option("weight", factor(0.01, 1000), 1, "Its share, against those of other groups."),
+    "workers": Option("workers", number(1, 1000), None, "The most workers it may use, or `none`."),
+    "weight": Option(
+        "weight", factor(0.01, 1000), 1, "Its share of the workers, relative to other groups."
+    ),
 }
 
 
 def read_limit(base: Limit, given: Mapping[str, object]) -> Limit:
-    """`none` puts a setting back to its default."""
+    """The value `none` resets a setting to its default."""
     options = RESOURCE_OPTIONS if isinstance(base, Resource) else GROUP_OPTIONS
     changes: dict[str, Any] = {}
     for key, value in given.items():

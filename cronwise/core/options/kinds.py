@@ -22,14 +22,14 @@ MOST_TAGS = 32
 
 
 class Context(NamedTuple):
-    """What relative input is relative to."""
+    """The time, zone and folder against which relative input is resolved."""
 
     now: int = 0
     zone: str = "UTC"
     folder: str = "/"
 
 
-NO_CONTEXT = Context()  # For kinds that are relative to nothing.
+NO_CONTEXT = Context()  # For kinds that take no relative input.
 
 
 def _unchanged(value: Any) -> Any:
@@ -42,10 +42,10 @@ class Kind:
     stored_as: type
     read: Callable[[Any, Context], Any]  # From a flag's text or a TOML value.
     to_json: Callable[[Any], Any] = _unchanged
-    to_text: Callable[[Any], Any] = _unchanged  # What `read` takes back.
-    words: tuple[str, ...] = ()  # If it is a choice.
-    shape: str = ""  # A pattern for stored text that is taken apart later.
-    adds_up: bool = True  # If it is repeatable: new items join the old, rather than replace them.
+    to_text: Callable[[Any], Any] = _unchanged  # Gives text that `read` accepts.
+    words: tuple[str, ...] = ()  # The allowed words, if this is a choice.
+    shape: str = ""  # A pattern that stored text must match, if other code parses that text.
+    adds_up: bool = True  # For a repeatable option: new items are added and do not replace the old.
 
     def could_store(self, value: Any) -> bool:
         """A quick check of a stored value, so that a damaged one never reaches a runner."""
@@ -65,8 +65,8 @@ def read_text(value: object, limit: int = LONGEST_TEXT) -> str:
     if isinstance(value, bool) or not isinstance(value, str | int | float | date | time):
         raise BadInput(f"expected text, not {quoted(value)}.")
     text = str(value)
-    if not text.isascii() and re.search("[\ud800-\udc7f\udd00-\udfff]", text):  # JSON can.
-        raise BadInput("it holds half of a UTF-16 pair, which is no character.")
+    if not text.isascii() and re.search("[\ud800-\udc7f\udd00-\udfff]", text):  # JSON allows these.
+        raise BadInput("it holds half of a UTF-16 pair, which is not a character.")
     if len(text) > limit or len(to_bytes(text)) > limit:
         raise BadInput(f"it is longer than the limit of {limit:,} bytes.")
     if "\0" in text:
@@ -74,7 +74,7 @@ def read_text(value: object, limit: int = LONGEST_TEXT) -> str:
     return text
 
 
-def _read_filled(value: object, limit: int = LONGEST_TEXT) -> str:
+def _read_non_empty(value: object, limit: int = LONGEST_TEXT) -> str:
     text = read_text(value, limit)
     if not text.strip():
         raise BadInput("it is empty.")
@@ -149,12 +149,12 @@ def _read_time(value: object, context: Context, past: bool = False) -> int:
 
 
 def _read_folder(value: object, context: Context) -> str:
-    folder = os.path.expanduser(_read_filled(value, 4096))
+    folder = os.path.expanduser(_read_non_empty(value, 4096))
     return os.path.normpath(os.path.join(context.folder, folder))
 
 
 def _read_program(value: object, context: Context) -> str:
-    program = _read_filled(value, 4096)
+    program = _read_non_empty(value, 4096)
     return _read_folder(program, context) if "/" in program else program
 
 
@@ -188,14 +188,14 @@ def _read_hours(value: object, _: Context) -> str:
 
 
 def _read_account(value: object, _: Context) -> str:
-    name = _read_filled(value, 256)
+    name = _read_non_empty(value, 256)
     if not re.fullmatch(r"\w[\w.@-]*\$?", name):
         raise BadInput(f"{quoted(name)} cannot be the name of an account.")
     return name
 
 
 def _read_address(value: object, _: Context) -> str:
-    address = _read_filled(value, 900).strip()
+    address = _read_non_empty(value, 900).strip()
     if address != printable(address) or address.startswith("-"):
         raise BadInput(f"{quoted(address)} is not a mail address.")
     return address
@@ -203,7 +203,7 @@ def _read_address(value: object, _: Context) -> str:
 
 def _read_tags(value: object, _: Context) -> list[str]:
     items = value if isinstance(value, list | tuple) else [value]
-    tags = list(dict.fromkeys(_read_filled(item, 100).strip() for item in items))
+    tags = list(dict.fromkeys(_read_non_empty(item, 100).strip() for item in items))
     if len(tags) > MOST_TAGS:
         raise BadInput(f"a job takes at most {MOST_TAGS} tags.")
     return tags
@@ -211,7 +211,7 @@ def _read_tags(value: object, _: Context) -> list[str]:
 
 ACCOUNT = Kind("ACCOUNT", str, _read_account)
 ADDRESS = Kind("ADDRESS", str, _read_address)
-COMMAND = Kind("COMMAND", str, lambda value, _: _read_filled(value), lambda line: line or None)
+COMMAND = Kind("COMMAND", str, lambda value, _: _read_non_empty(value), lambda line: line or None)
 CRON = Kind("EXPR", str, _read_cron)
 ENVIRONMENT = Kind("K=V", dict, _read_environment)
 FLAG = Kind("", bool, _read_flag)

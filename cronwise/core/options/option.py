@@ -1,4 +1,7 @@
-"""Declaring an option once, as a dataclass field, for flags, files, JSON and manuals to follow."""
+"""An option is declared once, as a dataclass field.
+
+Flags, files, JSON and manuals follow from it.
+"""
 
 from collections.abc import Mapping
 from dataclasses import field, fields
@@ -25,7 +28,10 @@ class Option(NamedTuple):
         return self.kind.stored_as in (list, dict)
 
     def is_none(self, value: object) -> bool:
-        """`none` takes back a time, duration or number. For other kinds it could be a value."""
+        """Whether the value unsets a time, duration or number.
+
+        For other kinds, `none` could be a value.
+        """
         return self.kind.stored_as is int and str(value).lower() == "none"
 
     def read(self, value: object, context: Context) -> Any:
@@ -36,7 +42,7 @@ class Option(NamedTuple):
 
 
 class BadOption(BadInput):
-    """A bad value, which a flag and a file each blame under their own spelling of its name."""
+    """An invalid value. The message names the option as a flag, and `in_file` names it as a key."""
 
     def __init__(self, name: str, message: str, fix: str | None = None) -> None:
         label = name if name == "command" else "--" + name.replace("_", "-")
@@ -61,7 +67,7 @@ def options_of(cls: type) -> dict[str, Option]:
 
 
 def find_option(key: str, options: Mapping[str, Option]) -> Option:
-    """Keys are forgiving about letter case, and about `-` for `_`."""
+    """Find an option by its key, ignoring letter case and accepting `-` for `_`."""
     found = options.get(key) or options.get(key.lower().lstrip("-").replace("-", "_"))
     if found is None:
         raise BadInput(f"unknown key {quoted(key)}.", suggestion(key, options))
@@ -69,5 +75,5 @@ def find_option(key: str, options: Mapping[str, Option]) -> Option:
 
 
 def read_flag(flag: str, kind: Kind, text: object, context: Context | None = None) -> Any:
-    """A value that is no job's option, with its name in any error."""
+    """Read the value of a flag that is not a job option. An error names the flag."""
     return Option(flag, kind, None, "").read(text, context or Context())

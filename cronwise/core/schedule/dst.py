@@ -1,9 +1,9 @@
-"""From times on a wall clock to instants in a zone, on clock-change nights too.
+"""Converting wall times to instants in a zone, including on the nights when the clocks change.
 
-Between two changes of the clocks, wall time and UTC differ by a constant, so each span is
-plain arithmetic. At a change, cron treats two kinds of job differently. A *wildcard* job
-follows the clock: it misses a gap and runs in both passes of a repeated hour. A *fixed* job
-runs in the first pass only, and once at the end of a gap.
+Between two clock changes, wall time and UTC differ by a constant, so each span needs only
+arithmetic. At a change, cron treats two kinds of job differently. A *wildcard* job follows the
+clock: it does not run in a gap, and runs twice in a repeated hour. A *fixed* job runs only the
+first time in a repeated hour, and once at the end of a gap.
 """
 
 from dataclasses import dataclass
@@ -22,10 +22,10 @@ class Walls(Protocol):
     def wildcard(self) -> bool: ...
 
     def first(self, start: int) -> int | None:
-        """From `start` on."""
+        """The first match at or after `start`."""
 
     def count(self, start: int, end: int) -> int:
-        """From `start` up to, but not including, `end`."""
+        """The number of matches from `start` up to, but not including, `end`."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,7 +42,7 @@ class WallSchedule:
             if asked is None or wall is None or not asked <= start <= wall:
                 asked, wall = start, self.walls.first(start)
             if wall is None:
-                # Clocks that go back within the day could still bring a match round again.
+                # If the clocks go back within a day, an earlier match could occur again.
                 if span.end > instant + DAY:
                     break
             elif wall - span.offset < span.end and self._fires_in(span):

@@ -13,10 +13,10 @@ from cronwise.core.time.instants import END_OF_TIME
 from cronwise.core.time.zones import instant_to_wall, wall_to_instant
 
 DIRECTIONS = {"skip": 0, "previous": -1, "next": 1}
-MOST_ROLLED = 1440  # Of one day. With more, they are dropped.
+MOST_ROLLED = 1440  # The most slots that are moved from one day. If it has more, they are dropped.
 
 _FEW = 24
-_SEARCH_DAYS = 41 * 366  # As for cron's rarest date.
+_SEARCH_DAYS = 41 * 366  # The same limit as for cron's rarest date.
 _LAST_DAY = END_OF_TIME // DAY - 40
 
 
@@ -42,7 +42,7 @@ class Rolled:
             following = self.inner.after(self._bounds(last_day_seen)[1])
             if following is None:
                 return None
-            day = max(day + 1, self.lands_on(self.day_of(following)))
+            day = max(day + 1, self.target_day(self.day_of(following)))
         return None
 
     def _first_on(self, day: int, after: int) -> int | None:
@@ -63,34 +63,34 @@ class Rolled:
     def day_of(self, instant: int) -> int:
         return instant_to_wall(min(instant, END_OF_TIME - 1), self.zone) // DAY
 
-    def lands_on(self, day: int) -> int:
+    def target_day(self, day: int) -> int:
         return self._working_day(day, self.direction or 1)
 
     def moved(self, slot: int) -> int:
         wall = instant_to_wall(slot, self.zone)
-        return wall_to_instant(self.lands_on(wall // DAY) * DAY + wall % DAY, self.zone)
+        return wall_to_instant(self.target_day(wall // DAY) * DAY + wall % DAY, self.zone)
 
     def arrivals(self, day: int) -> list[int]:
-        """The slots that move onto this working day, but for those that it has already."""
+        """The slots that move to this working day, except those that it already has."""
         return _arrivals(self, day) if any(self._days_off(day)) else []
 
     def slots_that_move(self, to_day: int) -> Iterator[int]:
         for day in self._days_off(to_day):
             start, end = self._bounds(day)
             slots = self.inner.count(start, end)
-            if slots > _FEW and self._outline(day) == self._outline(to_day):
-                continue  # They would land on their twins, and listing them takes long.
+            if slots > _FEW and self._day_signature(day) == self._day_signature(to_day):
+                continue  # That day has the same slots already, and listing them is slow.
             if 0 < slots <= MOST_ROLLED:
                 yield from takewhile(end.__ge__, Timetable(self.inner).slots_after(start))
 
-    def _outline(self, day: int) -> tuple[int, ...]:
-        """Its length, its number of slots, and the times of its first and last."""
+    def _day_signature(self, day: int) -> tuple[int, ...]:
+        """The day's length, its number of slots, and the times of its first and last slot."""
         (start, end), slots = self._bounds(day), Timetable(self.inner)
         edges = [slots.after(start) or 0, *slots.newest(1, start, end)]
         return end - start, slots.count(start, end), *(slot - start for slot in edges)
 
     def _days_off(self, to_day: int) -> Iterator[int]:
-        """Those whose slots move onto this day."""
+        """The days off whose slots move to this day."""
         day = to_day - self.direction
         while self.direction and day > 0 and why_day_off(self.calendar, day):
             yield day
@@ -102,12 +102,12 @@ class Rolled:
         return day
 
     def _bounds(self, day: int) -> tuple[int, int]:
-        """The instant before the day, and its last."""
+        """The instant before the day starts, and the day's last instant."""
         start, end = (wall_to_instant(each * DAY, self.zone) - 1 for each in (day, day + 1))
         return start, end
 
 
-@lru_cache(maxsize=128)  # By value, since each look at a job builds its timetable anew.
+@lru_cache(maxsize=128)  # Cached by value, since a job's timetable is rebuilt for each use.
 def _arrivals(rolled: Rolled, day: int) -> list[int]:
     moved = {rolled.moved(slot) for slot in rolled.slots_that_move(day)}
     return sorted(slot for slot in moved if rolled.inner.after(slot - 1) != slot)

@@ -1,4 +1,4 @@
-"""A job's slots: its schedule, cut to its bounds, and when each slot falls due."""
+"""A job's slots: its schedule within its start and end, and the time at which each slot is due."""
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
@@ -22,7 +22,7 @@ class Schedule(Protocol):
 
 @dataclass(frozen=True, slots=True)
 class Every:
-    """A fixed grid through `anchor`, so that neither run times nor restarts make it drift."""
+    """Fixed intervals counted from `anchor`, so that run times and restarts cause no drift."""
 
     interval: int
     anchor: int
@@ -46,7 +46,7 @@ class Once:
 
 
 class Untimed:
-    """Manual and `@reboot` jobs: no reading of the clock starts them."""
+    """The schedule of manual and `@reboot` jobs, which has no slots."""
 
     def after(self, instant: int) -> int | None:
         return None
@@ -65,7 +65,7 @@ class Timetable:
     avoided: tuple[Window, ...] = ()  # Their slots are recorded as skipped.
 
     def unavoided(self) -> "Timetable":
-        """The slots that run."""
+        """This timetable without the slots that an `--avoid` calendar skips."""
         if not self.avoided:
             return self
         return Timetable(Amended(self, self.avoided), jitter=self.jitter, seed=self.seed)
@@ -88,7 +88,7 @@ class Timetable:
             slot = self.after(slot)
 
     def newest(self, limit: int, after: int, up_to: int) -> list[int]:
-        """The last `limit` slots of a stretch, oldest first, at a cost that ignores its length."""
+        """The last `limit` slots of a range, oldest first. A longer range takes no more time."""
         reach = 1024
         while up_to - reach > after and self.count(up_to - reach, up_to) < limit:
             reach *= 8
@@ -104,16 +104,16 @@ class Timetable:
         return list(islice(self.slots_after(after), limit + surplus))
 
     def oldest(self, limit: int, after: int, up_to: int) -> list[int]:
-        """Counted first, since the search for one more could lead far past the stretch."""
+        """The first `limit` slots of a range. Counting first avoids searching past its end."""
         return list(islice(self.slots_after(after), min(limit, self.count(after, up_to))))
 
     def due(self, slot: int) -> int:
-        """The slot plus its jitter, which stops short of the next slot so that order holds."""
+        """The slot plus its jitter, which ends before the next slot so that runs stay in order."""
         if not self.jitter:
             return slot
         following = self.after(slot)
-        room = self.jitter if following is None else min(self.jitter, following - slot)
-        return slot + scramble(self.seed, slot) % room
+        most_jitter = self.jitter if following is None else min(self.jitter, following - slot)
+        return slot + scramble(self.seed, slot) % most_jitter
 
     def due_after(self, cursor: int) -> int | None:
         slot = self.after(cursor)
@@ -126,7 +126,7 @@ class Amended:
 
     series: Timetable
     gone: tuple[Window, ...]
-    moves: tuple[tuple[int, int], ...] = ()  # To and from, in order. Each from is in `gone`.
+    moves: tuple[tuple[int, int], ...] = ()  # Sorted (to, from) pairs. Each `from` is in `gone`.
     also: tuple[int, ...] = ()
 
     def after(self, instant: int) -> int | None:
@@ -144,7 +144,10 @@ class Amended:
         return total + sum(bool(window_at(self.gone, s)) or not self.series.has(s) for s in added)
 
     def _added(self, after: int, up_to: int) -> tuple[Iterator[int], Iterator[int]]:
-        """Those moved and those added. A move counts only while it moves an occurrence."""
+        """The moved slots and the added slots.
+
+        A move counts only if its origin is an occurrence.
+        """
         moves, also = self.moves, self.also
         moves = moves[bisect_left(moves, (after + 1,)) : bisect_left(moves, (up_to + 1,))]
         also = also[bisect_right(also, after) : bisect_right(also, up_to)]

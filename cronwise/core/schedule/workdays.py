@@ -44,7 +44,7 @@ def _is_country(library: Any, code: str | None) -> bool:
 
 
 def why_day_off(calendar: str, day: int) -> str | None:
-    """`day` counts from 1 January 1970. None for a working day."""
+    """The name of the day off, or None for a working day. `day` counts from 1 January 1970."""
     when = date.fromordinal(day + EPOCH_DAY)
     if calendar == WEEKDAYS_ONLY:
         return "a weekend" if when.weekday() > 4 else None

@@ -1,7 +1,8 @@
-"""Telling a wrong clock from the passing of time, so that a wrong one does no lasting harm.
+"""Telling a wrong clock from time that has really passed, so that it does no lasting harm.
 
-A jump forward looks like downtime, and is treated as such, but it is remembered. A step back
-of up to three hours is waited out. A larger one is a correction, as it is to cron.
+A jump forward looks like downtime and is treated as such, but it is remembered. After a step back
+of up to three hours, the scheduler waits for the clock to catch up. A larger step back is a
+correction, as it is for cron.
 """
 
 from enum import Enum, auto
@@ -14,7 +15,7 @@ _JUMPS_KEPT = 100
 
 
 class Shift(Enum):
-    CAME_BACK = auto()  # 2027, 2098, 2027: what was written off meanwhile has yet to happen.
+    CAME_BACK = auto()  # 2027, 2098, 2027: the slots recorded as missed are in the future again.
     FELL_BACK = auto()  # 2027, 1970: it went back to a time that it never jumped from.
     RECOVERED = auto()  # 2027, 1970, 2027: cursors return to where they stood.
 
@@ -33,7 +34,7 @@ class Jump(NamedTuple):
         return self.landed > self.left
 
     def leapt_over(self, instant: int) -> bool:
-        """Give or take a step back that is small enough to wait out."""
+        """Whether the jump passed this instant, allowing for a step back of up to BIG_JUMP."""
         return self.left < instant + BIG_JUMP < self.landed
 
 
@@ -50,7 +51,7 @@ class ClockHistory(NamedTuple):
     def _jump_forward(self, now: int) -> tuple["ClockHistory", Correction | None]:
         for index, earlier in enumerate(self.jumps):
             if not earlier.forward and self.seen < earlier.left < now + BIG_JUMP:
-                # As if it had never fallen back, but had jumped from there to here.
+                # Treat it as one jump forward from the time before the step back.
                 seen = max(earlier.left, now)
                 jumps = (*self.jumps[:index], Jump(earlier.left, seen))
                 correction = Correction(Shift.RECOVERED, now + BIG_JUMP)
@@ -70,16 +71,16 @@ class ClockHistory(NamedTuple):
         return (*self.jumps, Jump(self.seen, now))[-_JUMPS_KEPT:]
 
     def trusted_time(self, now: int) -> int:
-        """The time to prune by: a jump forward counts only once it has held for a day."""
+        """The time to prune by. A jump forward counts only after it has lasted for a day."""
         trusted, leapt = now, 0
         for jump in reversed(self.jumps):
             if jump.forward and now - jump.landed - leapt < DAY:
                 trusted = min(trusted, jump.left)
-            if jump.landed - jump.left >= DAY:  # Unlike a night's sleep, it proves no earlier one.
+            if jump.landed - jump.left >= DAY:  # Such a jump does not confirm an earlier one.
                 leapt += jump.landed - jump.left
         return trusted
 
 
 def cursor_from_now(cursor: int, now: int) -> int:
-    """A cursor that is a little ahead means that the clock was stepped back: repeat no slot."""
+    """Keep a cursor that is slightly ahead, so that no slot repeats after the clock steps back."""
     return cursor if now < cursor <= now + BIG_JUMP else now

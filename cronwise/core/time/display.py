@@ -1,4 +1,4 @@
-"""Instants as a person likes to read them."""
+"""Formatting instants for people to read."""
 
 from cronwise.core.time.durations import SECOND, rough_duration
 from cronwise.core.time.instants import in_zone

@@ -25,7 +25,7 @@ _UNITS = {
 }
 _NUMBER = r"(?:\d+(?:\.\d*)?|\.\d+)"
 _PART = rf"({_NUMBER})\s*([a-z]+)(?:\s*,\s*|\s+and\s+|\s+)?"
-_SPELLED = (("d", DAY), ("h", HOUR), ("m", MINUTE), ("s", SECOND), ("ms", 1))
+_UNIT_SYMBOLS = (("d", DAY), ("h", HOUR), ("m", MINUTE), ("s", SECOND), ("ms", 1))
 
 
 def parse_duration(text: str) -> int:
@@ -52,7 +52,7 @@ def parse_duration(text: str) -> int:
 def format_duration(length: int) -> str:
     """The exact length, in a form that `parse_duration` reads back."""
     parts = []
-    for unit, size in _SPELLED:
+    for unit, size in _UNIT_SYMBOLS:
         whole, length = divmod(length, size)
         if whole:
             parts.append(f"{whole}{unit}")
@@ -66,8 +66,8 @@ def rough_duration(length: int) -> str:
     if length < 10 * SECOND:
         return f"{round(length / SECOND, 1):g}s"
     length = round(length / SECOND) * SECOND
-    first = next(index for index, (_, size) in enumerate(_SPELLED) if length >= size)
-    (unit, size), (next_unit, next_size) = _SPELLED[first : first + 2]
+    first = next(index for index, (_, size) in enumerate(_UNIT_SYMBOLS) if length >= size)
+    (unit, size), (next_unit, next_size) = _UNIT_SYMBOLS[first : first + 2]
     whole, rest = divmod(length, size)
     return f"{whole}{unit}" + (f" {rest // next_size}{next_unit}" if rest >= next_size else "")
 

@@ -33,7 +33,7 @@ def format_instant(instant: int) -> str:
 
 
 def parse_instant(text: str) -> int:
-    """What `format_instant` wrote."""
+    """Read the text that `format_instant` wrote."""
     return to_wall(datetime.fromisoformat(text.removesuffix("Z")))
 
 

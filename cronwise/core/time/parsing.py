@@ -1,4 +1,4 @@
-"""Reading times as people type them. Anything with two readings is refused."""
+"""Reading times as people type them. Ambiguous input is refused."""
 
 import re
 from contextlib import suppress
@@ -43,7 +43,10 @@ _CLOCK = (
 
 
 def parse_time(text: str, zone: str, now: int, past: bool = False) -> int:
-    """The instant meant by `text` in `zone`. Without a full date, the next such time, or last."""
+    """The instant that `text` means in `zone`.
+
+    Without a full date it is the next such time, or the latest one if `past` is set.
+    """
     try:
         if len(text) > 100:
             raise ValueError(text)
@@ -59,7 +62,7 @@ def parse_time(text: str, zone: str, now: int, past: bool = False) -> int:
 
 
 def names_a_whole_day(text: str, zone: str) -> bool:
-    """Of what `parse_time` has read: `4 Jan` does, but `4 Jan 00:00` does not."""
+    """Whether valid `parse_time` input is a date without a time: `4 Jan`, but not `4 Jan 00:00`."""
     words = " ".join(text.lower().split())
     if words == "now" or words.startswith(("@", "in ", "+")) or words.endswith(" ago"):
         return False
@@ -109,7 +112,7 @@ def _read_iso(text: str) -> datetime | None:
 
 
 def _take_zone(words: str, zone: str) -> tuple[str, str, int | None]:
-    """Split off a closing zone: the rest, the zone to read it in, and any fixed offset."""
+    """Remove a trailing zone. Returns the rest, the zone to read it in, and any fixed offset."""
     if match := re.search(_OFFSET, words):
         hours, minutes = int(match[2]), int(match[3] or 0)
         if hours > 14 or minutes > 59:
@@ -175,7 +178,7 @@ def _dates(words: str, today: date) -> list[date]:
 def _named_month_dates(words: str, today: date) -> list[date]:
     from dateutil.parser import parse
 
-    # dateutil guesses at whatever it gets, so it gets only a day, a month's name and a year.
+    # dateutil guesses about unclear input, so give it only a day, a month's name and a year.
     day, month = r"\d\d?(st|nd|rd|th|\.)?", r"[a-z]{3,9}\.?"
     shape = re.fullmatch(rf"({day}[ -]{month}|{month}[ -]{day})(?P<year>[ -]\d{{4}})?", words)
     if not shape or not any(name[:3].lower() in words for name in MONTHS):

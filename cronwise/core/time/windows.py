@@ -1,4 +1,4 @@
-"""Stretches of time, each from its start up to, but not including, its end."""
+"""Periods of time, each from its start up to, but not including, its end."""
 
 from bisect import bisect_right
 from collections.abc import Iterable, Sequence
@@ -13,18 +13,18 @@ class Window(NamedTuple):
 
 
 def merged(windows: Iterable[Window]) -> tuple[Window, ...]:
-    """In order, and apart. Those that are joined keep the first one's label."""
-    apart: list[Window] = []
+    """Sort the windows and join those that overlap. A joined window keeps the first label."""
+    disjoint: list[Window] = []
     for window in sorted(windows):
-        if apart and window.start < apart[-1].end:
-            apart[-1] = apart[-1]._replace(end=max(apart[-1].end, window.end))
+        if disjoint and window.start < disjoint[-1].end:
+            disjoint[-1] = disjoint[-1]._replace(end=max(disjoint[-1].end, window.end))
         else:
-            apart.append(window)
-    return tuple(apart)
+            disjoint.append(window)
+    return tuple(disjoint)
 
 
 def touching(windows: Sequence[Window], first: int, last: int) -> Sequence[Window]:
-    """Of merged windows."""
+    """The windows that overlap the range from `first` to `last`. They must be merged already."""
     begin = bisect_right(windows, first, key=itemgetter(1))
     return windows[begin : bisect_right(windows, last, key=itemgetter(0))]
 
@@ -34,10 +34,10 @@ def window_at(windows: Sequence[Window], instant: int) -> Window | None:
 
 
 def crowded(uses: Iterable[tuple[int, int, int]], capacity: int) -> tuple[Window, ...]:
-    """Where more than `capacity` are in use. Each use is a start, an end and how many it takes."""
+    """The periods in which use exceeds `capacity`. Each use is a start, an end and its units."""
     changes = sorted(edge for start, end, units in uses for edge in ((start, units), (end, -units)))
     found, in_use, since = [], 0, None
-    for instant, change in changes:  # An end sorts before a start, so touching is no clash.
+    for instant, change in changes:  # Ends sort first, so adjacent uses do not overlap.
         in_use += change
         if in_use > capacity and since is None:
             since = instant

@@ -41,7 +41,7 @@ def zone_name(text: str) -> str:
     if wanted in known:
         return known[wanted]
     in_full = next((zone for key, zone in known.items() if key.endswith(f"/{wanted}")), name)
-    # Etc/GMT+3 is three hours *behind* UTC, so it is no answer to someone who typed GMT+3.
+    # Etc/GMT+3 is three hours *behind* UTC, so do not suggest it to someone who typed GMT+3.
     hint = None if re.search(r"\d", name) else suggestion(in_full, known.values())
     raise BadInput(f"unknown time zone {quoted(name)}.", hint or "Use a name like Europe/Berlin.")
 
@@ -74,12 +74,12 @@ def offset_at(instant: int, zone: tzinfo) -> int:
 
 
 class Span(NamedTuple):
-    """A stretch of time, from `start` up to `end`, in which the clocks do not change."""
+    """A period from `start` up to `end` in which the clocks do not change."""
 
     start: int
     end: int
     offset: int
-    repeated: bool  # The second pass through wall times, after the clocks went back.
+    repeated: bool  # Its wall times occur for the second time, after the clocks went back.
     skipped: int  # How far the clocks jumped forward at `start`.
 
 
@@ -127,7 +127,7 @@ def instant_to_wall(instant: int, name: str) -> int:
 
 
 def wall_to_instant(wall: int, name: str) -> int:
-    """As cron reads it: a repeated time is its first pass, a skipped one the end of the gap."""
+    """As in cron, a repeated time means the first one, and a skipped time the end of the gap."""
     for span in spans_from(wall - DAY, name):
         if wall - span.offset < span.end:
             return max(span.start, wall - span.offset)

@@ -16,7 +16,7 @@ from cronwise.core.time.instants import format_instant
 from cronwise.engine.workspace import Workspace
 
 LOGIN_LASTS = 30 * DAY
-_ANSWERS_LAST = DAY
+_IDEMPOTENCY_KEY_LIFETIME = DAY
 
 
 def _new_secret() -> str:
@@ -24,7 +24,7 @@ def _new_secret() -> str:
 
 
 def digest(secret: str) -> str:
-    """With 256 random bits to guess, it needs neither salt nor slowness."""
+    """A secret has 256 random bits, so it needs neither a salt nor a slow hash."""
     return sha256(secret.encode(errors="replace")).hexdigest()
 
 
@@ -77,7 +77,7 @@ def find_token(space: Workspace, secret: str) -> Token | None:
 
 
 def log_in(space: Workspace, token: Token) -> str:
-    """Returns a secret for the browser, which so never keeps the token itself."""
+    """Returns a separate secret for the browser, so that the browser never stores the token."""
     secret = _new_secret()
     with space.store.transaction():
         space.store.tokens.add_login(digest(secret), token.id, space.clock())
@@ -96,13 +96,15 @@ def log_out(space: Workspace, secret: str) -> None:
 def only_once(
     space: Workspace, token: Token, key: str, request: object, act: Callable[[], Any]
 ) -> tuple[Any, bool]:
-    """What `act` gives, or gave under this key, and whether it is such a repeat.
+    """Call `act` at most once for an idempotency key. Returns its result, and whether it is a
+    replay.
 
-    The answer is stored in the same transaction as the change, so no crash or race doubles it.
+    The result is stored in the same transaction as the change, so a crash or a race cannot repeat
+    the change.
     """
     tokens, asked = space.store.tokens, digest(json.dumps(request, sort_keys=True))
     with space.change() as now:
-        tokens.delete_answers_before(now - _ANSWERS_LAST)
+        tokens.delete_answers_before(now - _IDEMPOTENCY_KEY_LIFETIME)
         if (earlier := tokens.answer(token.id, key)) is None:
             answer = act()
             tokens.add_answer(token.id, key, now, asked, json.dumps(answer))

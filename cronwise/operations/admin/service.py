@@ -31,7 +31,7 @@ class Service(NamedTuple):
     database: str | None  # The one that the installed unit serves.
     systemd: bool  # Whether the user's manager answers. If not, the rest is unknown.
     enabled: bool | None = None
-    state: str | None = None  # systemd's word: `active`, `activating`, `failed`, ...
+    state: str | None = None  # The ActiveState, such as `active`, `activating` or `failed`.
     pid: int | None = None
     lingering: bool | None = None
 
@@ -56,7 +56,7 @@ def inspect_service(name: str) -> Service:
 
 
 def install_service(home: Home, name: str, unit: str) -> tuple[Service, list[Problem]]:
-    """Returns the service as it now is, and warnings. Doing it again restarts it."""
+    """Install or restart the service. Returns its new state, and any warnings."""
     before = _own_service(name)
     # A bad config.toml or database is better reported here than in the journal.
     with closing(Workspace.open(home).store):
@@ -64,14 +64,15 @@ def install_service(home: Home, name: str, unit: str) -> tuple[Service, list[Pro
             _write(url_file(home), url_assignment(home), 0o600)
         _write(before.unit, unit, 0o666)
     if before.systemd:
-        # By path, so that it is linked in if the manager has another XDG_CONFIG_HOME than we do.
+        # Enable it by path, in case the manager's XDG_CONFIG_HOME differs from ours.
         systemd.systemctl("enable", before.unit)
         systemd.systemctl("daemon-reload")
-        # Beside another daemon it cannot get ready, but it keeps trying and so takes over.
+        # While another daemon runs it cannot become ready, but it keeps trying and takes over
+        # later.
         waiting = ["--no-block"] if name == DAEMON and _other_daemon(home, before) else []
         try:
             systemd.systemctl("restart", *waiting, f"{name}.service")
-        except systemd.Refused as error:
+        except systemd.SystemdError as error:
             raise CronwiseError(
                 f"the service is installed, but {error.message}", f"`{journal(name)}` shows why."
             ) from error
@@ -103,7 +104,7 @@ def uninstall_service(name: str) -> Service:
 
 
 def service_warnings(home: Home, name: str, service: Service) -> list[Problem]:
-    """Whatever keeps the service from running this home's jobs at all times."""
+    """The problems that keep the service from running this home's jobs at all times."""
     if not service.systemd:
         return [_no_manager(name)]
     if not service.installed:
@@ -162,7 +163,7 @@ def _own_service(name: str) -> Service:
 
 
 def _write(path: str, text: str, mode: int) -> None:
-    """Whole or not at all, so that a full disk leaves the old unit working."""
+    """Write atomically, so that a full disk leaves the old unit working."""
     os.makedirs(os.path.dirname(path), exist_ok=True)
     with open(
         os.open(f"{path}.new", os.O_WRONLY | os.O_CREAT | os.O_TRUNC, mode), "w", encoding="utf-8"

@@ -104,8 +104,9 @@ def database_of(unit: str) -> str | None:
 
 
 def _command(arguments: str) -> str:
-    # Not resolved: behind a venv's link is an interpreter without our packages. And not the
-    # `cronwise` script, whose first line pip gets wrong in a folder with `$` or quotes.
+    # Do not resolve the link, since the interpreter behind a venv lacks our packages. Do not use
+    # the
+    # `cronwise` script either, as pip writes a bad first line in a folder with `$` or quotes.
     python = os.path.abspath(sys.executable)
     start = _word(python.replace("$", "$$"))
     if re.search(r"""[$"'\\*?\[]""", python):
@@ -125,13 +126,13 @@ def _environment(home: Home) -> list[str]:
     if os.path.dirname(cronwise.__path__[0]) in search:
         carried["PYTHONPATH"] = ":".join(search)
     lines = [f"Environment={_word(f'{name}={value}')}" for name, value in carried.items()]
-    if home.url:  # Not in the unit, which `systemctl show` prints to anyone.
+    if home.url:  # Keep the URL out of the unit, which `systemctl show` prints to anyone.
         lines.append(f"EnvironmentFile={url_file(home).replace('%', '%%')}")
     return [*lines, f"UnsetEnvironment={' '.join(unset)}"] if unset else lines
 
 
 def _word(text: str) -> str:
-    """Quoted as systemd.syntax(7) has it."""
+    """Quote the text as systemd.syntax(7) specifies."""
     if printable(text) != text:
         raise BadInput(
             f"a systemd unit cannot hold {quoted(text)}.",

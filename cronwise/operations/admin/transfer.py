@@ -26,14 +26,17 @@ def transfer_to_cluster(home: Home, url: str) -> Transferred:
 
 
 def _copy(source: Workspace, url: str) -> Transferred:
-    """All of it or none. The source is only read, and its lock keeps a daemon from starting."""
+    """Copy in one transaction.
+
+    The source is only read, and its lock keeps a daemon from starting.
+    """
     if daemon := source.daemon():
         raise CronwiseError(f"a daemon is running (pid {daemon['pid']}).", "Stop it first.")
     target = Workspace.open(source.home.in_cluster(url), config=source.config)
     old, new, shown = source.store, target.store, printable(target.home.database)
     assert new.cluster
     with closing(new), closing(DaemonLock(source.home)), old.transaction():
-        _refuse_what_cannot_go(source)
+        _check_transferable(source)
         with new.transaction():
             if new.jobs.all(ended_too=True) or new.tokens.all():
                 raise CronwiseError(
@@ -52,7 +55,7 @@ def _copy(source: Workspace, url: str) -> Transferred:
         return Transferred(old.jobs.count_live(), len(with_logs), target.home.database)
 
 
-def _refuse_what_cannot_go(source: Workspace) -> None:
+def _check_transferable(source: Workspace) -> None:
     store = source.store
     if store.queue.claims() or store.tasks.all():
         raise CronwiseError(

@@ -1,4 +1,4 @@
-"""What crontab(1) does: keep one text for each account, and the jobs that it describes."""
+"""The operations of crontab(1): storing one text for each account, and the jobs that it defines."""
 
 import os
 
@@ -12,7 +12,7 @@ from cronwise.operations.files.reconcile import INSTALLED, Report
 
 
 class NoCrontab(CronwiseError):
-    """Scripts look for these very words."""
+    """The message must stay the same as crontab(1)'s, because scripts look for it."""
 
     def __init__(self, owner: str) -> None:
         super().__init__(f"no crontab for {owner}")

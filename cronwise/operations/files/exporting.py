@@ -1,4 +1,4 @@
-"""Writing the active and paused jobs out."""
+"""Exporting the active and paused jobs."""
 
 from cronwise.core.jobs.diff import has_credentials
 from cronwise.core.time.instants import END_OF_TIME

@@ -1,4 +1,4 @@
-"""Bringing in a crontab or a job file. Each is one transaction: all of it happens, or none."""
+"""Importing a crontab, a calendar or a job file. Each import is one transaction."""
 
 import os
 import re
@@ -18,7 +18,7 @@ from cronwise.formats.dialects import Reading, dialect_of, read_dialect, spool_o
 from cronwise.formats.ics_events import LARGEST_CALENDAR, is_calendar
 from cronwise.formats.ics_jobs import read_as_jobs
 from cronwise.formats.job_file import read_job_file
-from cronwise.formats.parsed import LARGEST_FILE, Note, Parsed, Progress, silently
+from cronwise.formats.parsed import LARGEST_FILE, Note, Parsed, Progress, no_progress
 from cronwise.host.accounts import account_problem, own_name
 from cronwise.host.caller import Caller
 from cronwise.host.home import current_folder
@@ -28,7 +28,7 @@ from cronwise.operations.jobs.warnings import job_warnings
 
 STDIN = "-"
 _PIPED = "stdin"
-_MOST_ADVISED = 200  # Each look searches the PATH.
+_MOST_CHECKED = 200  # Checking a job searches the PATH, which is slow.
 
 
 class Input(NamedTuple):
@@ -42,12 +42,12 @@ class ImportOptions(NamedTuple):
     dry_run: bool = False
     prune: bool = False
     skip_bad: bool = False
-    progress: Progress = silently
-    unsaid: Sequence[str] = ()  # Options that jobs keep from an earlier import.
-    maybe_unrelated: bool = False  # To the earlier input of this source, as any pipe may be.
+    progress: Progress = no_progress
+    kept_options: Sequence[str] = ()  # Options that keep their value from an earlier import.
+    maybe_unrelated: bool = False  # The input may be unrelated to the last one, as with a pipe.
 
 
-class _Undo(Exception):
+class _Rollback(Exception):
     pass
 
 
@@ -76,7 +76,7 @@ def read_lines(
     file: Input,
     dialect: str,
     overrides: dict[str, str],
-    progress: Progress = silently,
+    progress: Progress = no_progress,
 ) -> Parsed:
     reading = Reading(dialect, space.clock(), space.system_zone(), overrides, progress)
     return read_dialect(decode_text(file.data, file.label), reading)
@@ -88,7 +88,7 @@ def import_crontab(
     dialect: str | None,
     overrides: dict[str, str],
     source: str | None,
-    manner: ImportOptions,
+    mode: ImportOptions,
 ) -> Report:
     dialect, options = dialect or dialect_of(file.identity), {"base_env": "cron"} | overrides
     if file.identity.lower().endswith(".toml"):
@@ -101,13 +101,13 @@ def import_crontab(
     identity = file.identity
     if identity == _PIPED and "user" in options:
         identity += f" of {user}"
-    parsed = read_lines(space, file, dialect, options, manner.progress)
-    manner = manner._replace(
-        unsaid=[key for key in ("catch_up", "overlap") if key not in overrides],
-        maybe_unrelated=file.identity == _PIPED and not source and not manner.prune,
+    parsed = read_lines(space, file, dialect, options, mode.progress)
+    mode = mode._replace(
+        kept_options=[key for key in ("catch_up", "overlap") if key not in overrides],
+        maybe_unrelated=file.identity == _PIPED and not source and not mode.prune,
     )
-    _refuse_empty_pipe(file, manner)
-    return store_parsed(space, IMPORTED + printable(source or identity), parsed, manner)
+    _refuse_empty_pipe(file, mode)
+    return store_parsed(space, IMPORTED + printable(source or identity), parsed, mode)
 
 
 def import_calendar(
@@ -116,7 +116,7 @@ def import_calendar(
     given: Mapping[str, object],
     caller: Caller,
     source: str | None,
-    manner: ImportOptions,
+    mode: ImportOptions,
 ) -> Report:
     """Each event becomes a job that runs the `command` of `given`, as if added by the caller."""
     now, zone = space.clock(), space.system_zone()
@@ -129,8 +129,8 @@ def import_calendar(
     except BadInput as error:
         raise BadInput(f"{printable(file.label)}: {error.message}", error.fix) from error
     identity = "calendar on stdin" if file.identity == _PIPED else file.identity
-    manner = manner._replace(unsaid=[key for key in ("catch_up", "overlap") if key not in given])
-    return store_parsed(space, IMPORTED + printable(source or identity), parsed, manner)
+    mode = mode._replace(kept_options=[key for key in ("catch_up", "overlap") if key not in given])
+    return store_parsed(space, IMPORTED + printable(source or identity), parsed, mode)
 
 
 def holds_a_calendar(file: Input) -> bool:
@@ -138,16 +138,16 @@ def holds_a_calendar(file: Input) -> bool:
 
 
 def apply_job_file(
-    space: Workspace, file: Input, manner: ImportOptions, first: Callable[[], None] = _nothing
+    space: Workspace, file: Input, mode: ImportOptions, first: Callable[[], None] = _nothing
 ) -> Report:
-    _refuse_empty_pipe(file, manner)
+    _refuse_empty_pipe(file, mode)
     context = Context(space.clock(), space.system_zone(), file.folder)
-    parsed = read_job_file(_as_toml(file), context, manner.progress)
-    report = store_parsed(space, JOB_FILE + file.identity, parsed, manner, first, context.now)
-    fresh = (change.job for change in report.changes if change.action != Action.UNCHANGED)
-    for job in islice(fresh, _MOST_ADVISED):
-        advice = job_warnings(space, job.spec) if job.state in LIVE else []
-        report.warnings += [Note(None, f"job {quoted(job.name)}: {each}") for each in advice]
+    parsed = read_job_file(_as_toml(file), context, mode.progress)
+    report = store_parsed(space, JOB_FILE + file.identity, parsed, mode, first, context.now)
+    changed = (change.job for change in report.changes if change.action != Action.UNCHANGED)
+    for job in islice(changed, _MOST_CHECKED):
+        warnings = job_warnings(space, job.spec) if job.state in LIVE else []
+        report.warnings += [Note(None, f"job {quoted(job.name)}: {each}") for each in warnings]
     return report
 
 
@@ -160,8 +160,8 @@ def _as_toml(file: Input) -> dict[str, Any]:
         raise
 
 
-def _refuse_empty_pipe(file: Input, manner: ImportOptions) -> None:
-    if manner.prune and file.identity == _PIPED and not file.data:
+def _refuse_empty_pipe(file: Input, mode: ImportOptions) -> None:
+    if mode.prune and file.identity == _PIPED and not file.data:
         raise BadInput(
             "the input is empty, as when the command before the pipe fails, so nothing was pruned.",
             "To cancel all of its jobs, pipe in a comment.",
@@ -169,14 +169,17 @@ def _refuse_empty_pipe(file: Input, manner: ImportOptions) -> None:
 
 
 def load_file(space: Workspace, path: str, dialect: str | None, folder: str) -> Report:
-    """For `daemon --load`: the file is the truth, and its jobs get the daemon's environment."""
-    file, manner, follow = (
+    """For `daemon --load`.
+
+    The jobs are made to match the file, and get the daemon's environment.
+    """
+    file, mode, follow = (
         read_input(path),
         ImportOptions(prune=True),
         space.store.jobs.follow_loaded,
     )
     if dialect is None and path.lower().endswith(".toml"):
-        return apply_job_file(space, file, manner, partial(follow, JOB_FILE + file.identity))
+        return apply_job_file(space, file, mode, partial(follow, JOB_FILE + file.identity))
 
     def read_as(dialect: str) -> Parsed:
         return read_lines(space, file, dialect, {"cwd": folder} if dialect == "supercronic" else {})
@@ -184,48 +187,48 @@ def load_file(space: Workspace, path: str, dialect: str | None, folder: str) -> 
     parsed = read_as(dialect or dialect_of(path))
     if dialect is None and parsed.has_extra_fields:
         parsed = read_as("supercronic")  # The usual dialect in a container.
-        parsed.warn(None, "it is read as supercronic's. --format supercronic keeps it so.")
+        parsed.warn(None, "it is read as supercronic's. Pass --format supercronic to confirm that.")
     source = IMPORTED + file.identity
-    return store_parsed(space, source, parsed, manner, partial(follow, source))
+    return store_parsed(space, source, parsed, mode, partial(follow, source))
 
 
 def store_parsed(
     space: Workspace,
     source: str,
     parsed: Parsed,
-    manner: ImportOptions,
+    mode: ImportOptions,
     first: Callable[[], None] = _nothing,
     read_at: int | None = None,
 ) -> Report:
     """`first` is done in the same transaction. A dry run does everything, and then undoes it."""
-    _check_accounts(parsed, manner.dry_run)
+    _check_accounts(parsed, mode.dry_run)
     report = Report(parsed.warnings, parsed.errors)
-    if not parsed.errors or manner.skip_bad:
-        with suppress(_Undo), space.change() as now:
+    if not parsed.errors or mode.skip_bad:
+        with suppress(_Rollback), space.change() as now:
             first()
-            reconciler = Reconciler(space, source, parsed, read_at or now, manner.progress)
+            reconciler = Reconciler(space, source, parsed, read_at or now, mode.progress)
             report = reconciler.report
             if source.startswith(JOB_FILE):
                 reconciler.match_names()
             else:
-                reconciler.match_lines(manner.unsaid, manner.maybe_unrelated)
-            # A job whose line has merely gone bad is not one that the user took out.
-            reconciler.find_missing(manner.prune and not report.errors)
-            if report.errors and not manner.skip_bad:
+                reconciler.match_lines(mode.kept_options, mode.maybe_unrelated)
+            # Do not prune if there are errors, since an invalid line is not a removed one.
+            reconciler.find_missing(mode.prune and not report.errors)
+            if report.errors and not mode.skip_bad:
                 report = Report(report.warnings, report.errors)
-                raise _Undo
-            if manner.dry_run:
-                raise _Undo
+                raise _Rollback
+            if mode.dry_run:
+                raise _Rollback
     for notes in (report.warnings, report.errors):
         notes.sort(key=lambda note: note.line or 0)
     return report
 
 
 def _check_accounts(parsed: Parsed, dry_run: bool) -> None:
-    """A dry run only warns, so that a file can be checked away from the machine that it is for."""
-    obstacle, usable = cache(account_problem), []
+    """A dry run only warns, so that a file can be checked on another machine."""
+    cached_problem, usable = cache(account_problem), []
     for entry in parsed.entries:
-        problem = entry.spec.user and obstacle(entry.spec.user)
+        problem = entry.spec.user and cached_problem(entry.spec.user)
         subject = "" if entry.line else f"job '{entry.name}': "
         if problem and dry_run:
             parsed.warnings.append(Note(entry.line, f"{subject}it would be refused: {problem}"))

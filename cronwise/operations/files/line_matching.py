@@ -1,4 +1,4 @@
-"""Finding the job that each line of a crontab stood for, since lines have no names."""
+"""Matching the lines of a crontab to existing jobs, since lines have no names."""
 
 from collections import defaultdict, deque
 from collections.abc import Callable, Hashable
@@ -32,26 +32,29 @@ def _whole_key(spec: JobSpec) -> Hashable:
 
 
 def pair_up(entries: list[Entry], own: list[Job], maybe_unrelated: bool) -> list[Job | None]:
-    """Each entry's job: of the very same line if there is one, else of the same command.
+    """Each entry's job: one with an identical line if there is one, or else one with the same
+    command.
 
-    Input that is `maybe_unrelated` must share a whole line before a command alone counts.
+    If the input is `maybe_unrelated`, at least one whole line must match before commands count.
     """
     paired: list[Job | None] = [None] * len(entries)
-    by_claim = sorted(own, key=lambda job: (job.state not in LIVE, job.pruned_from is not None))
-    spare = {job.id: job for job in by_claim}
+    by_preference = sorted(
+        own, key=lambda job: (job.state not in LIVE, job.pruned_from is not None)
+    )
+    unmatched = {job.id: job for job in by_preference}
     specs = {job.id: spec for job in own if (spec := as_applied(job))}
     keys: list[Callable[[JobSpec], Hashable]] = [_whole_key, line_key, _command_key]
     for key in keys:
         if key is _command_key and maybe_unrelated and not any(paired):
             break
         waiting: dict[Hashable, deque[int]] = defaultdict(deque)
-        for job_id in (each for each in spare if each in specs):
+        for job_id in (each for each in unmatched if each in specs):
             waiting[key(specs[job_id])].append(job_id)
         for index, entry in enumerate(entries if waiting else []):
             if paired[index] is None and (ids := waiting.get(key(entry.spec))):
-                paired[index] = spare.pop(ids.popleft())
-    # anacron's jobs do have names. Two events can have the same.
-    by_name = {job.name: job for job in spare.values() if UID_VARIABLE not in job.definition}
+                paired[index] = unmatched.pop(ids.popleft())
+    # anacron jobs can be matched by name. Calendar events cannot, as two may share a name.
+    by_name = {job.name: job for job in unmatched.values() if UID_VARIABLE not in job.definition}
     return [
         job or (by_name.pop(as_name(entry.name), None) if entry.name else None)
         for entry, job in zip(entries, paired, strict=True)
@@ -59,27 +62,29 @@ def pair_up(entries: list[Entry], own: list[Job], maybe_unrelated: bool) -> list
 
 
 def merge(applied: JobSpec, by_hand: JobSpec, in_file: JobSpec) -> JobSpec:
-    """What has changed in the file since it was `applied`, laid over the edits made by hand."""
-    news = {key: value for key, value in vars(in_file).items() if value != getattr(applied, key)}
+    """Apply the changes made in the file since `applied` on top of the edits made by hand."""
+    changes = {key: value for key, value in vars(in_file).items() if value != getattr(applied, key)}
     if applied.timing != in_file.timing:
-        news |= {key: getattr(in_file, key) for key in NO_SCHEDULE}
-    if "command" in news:
-        news["flow"] = None
+        changes |= {key: getattr(in_file, key) for key in NO_SCHEDULE}
+    if "command" in changes:
+        changes["flow"] = None
     changed = {name for name, _ in applied.env.items() ^ in_file.env.items()}
     kept = {name: value for name, value in by_hand.env.items() if name not in changed}
-    news["env"] = kept | {name: value for name, value in in_file.env.items() if name in changed}
-    return keep_exceptions(applied, by_hand, by_hand.but(**news))
+    changes["env"] = kept | {name: value for name, value in in_file.env.items() if name in changed}
+    return keep_exceptions(applied, by_hand, by_hand.but(**changes))
 
 
 def keep_exceptions(applied: JobSpec | None, by_hand: JobSpec, new: JobSpec) -> JobSpec:
-    """What was skipped or moved by hand stays so, unless the file speaks of that occurrence."""
+    """Keep the skips and moves made by hand, unless the file changes the same occurrence."""
     if by_hand.timing != new.timing or not (by_hand.skip or by_hand.move):
         return new
-    said = {item.partition("=")[0] for item in (*new.skip, *new.move)}
+    in_file = {item.partition("=")[0] for item in (*new.skip, *new.move)}
     earlier = {*applied.skip, *applied.move} if applied else set()
     kept = {
         key: [
-            e for e in getattr(by_hand, key) if e not in earlier and e.partition("=")[0] not in said
+            e
+            for e in getattr(by_hand, key)
+            if e not in earlier and e.partition("=")[0] not in in_file
         ]
         for key in ("skip", "move")
     }

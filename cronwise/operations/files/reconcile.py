@@ -70,17 +70,20 @@ class Report:
 
 
 class Reconciler:
-    """Use it within one transaction."""
+    """Compares a file's entries with the stored jobs and changes them.
+
+    Use it in one transaction.
+    """
 
     def __init__(self, space: Workspace, source: str, parsed: Parsed, now: int, progress: Progress):
-        self._space = replace(space, system_zone=cache(space.system_zone))  # One for all jobs.
+        self._space = replace(space, system_zone=cache(space.system_zone))  # Read it only once.
         self._source, self._now, self._progress = source, now, progress
         self._entries, self._limits = parsed.entries, parsed.limits
         self._own = space.store.jobs.from_source(source)
         self.report = Report(parsed.warnings, parsed.errors)
 
     def match_names(self) -> None:
-        """For a job file, which is the truth about each job that it names."""
+        """For a job file, whose definition replaces that of each job that it names."""
         own = {job.name: job for job in self._own}
         named = {entry.name for entry in self._entries}
         renamed = {job.applied_name: job for job in self._own if job.name not in named}
@@ -99,7 +102,7 @@ class Reconciler:
         self._match_links()
 
     def _match_links(self) -> None:
-        """Last, so that the jobs can come in any order."""
+        """Check links last, so that the file can list its jobs in any order."""
         changed = [each.job for each in self.report.changes if each.action != Action.UNCHANGED]
         problems = link_problems(self._space.store, changed)
         self.report.errors += [Note(None, problem) for problem in problems]
@@ -114,22 +117,24 @@ class Reconciler:
             if changes := save_limit(self._space, limit, self._now):
                 self.report.limits[f"{kind_of(limit)} {limit.name}"] = changes
 
-    def match_lines(self, unsaid: Sequence[str], maybe_unrelated: bool) -> None:
-        """For a crontab. The `unsaid` options of a job that it gave before stay as they are."""
+    def match_lines(self, kept_options: Sequence[str], maybe_unrelated: bool) -> None:
+        """For a crontab. A job that it defined before keeps its values for `kept_options`."""
         jobs = self._space.store.jobs
         namer = Namer(jobs.has_name)
         others = jobs.from_other_sources(self._source, _MOST_COMPARED)
-        twins = {line_key(job.spec): job.name for job in others if not job.problem()}
+        duplicates = {line_key(job.spec): job.name for job in others if not job.problem()}
         paired = pair_up(self._entries, self._own, maybe_unrelated)
         for entry, job in self._progress(list(zip(self._entries, paired, strict=True)), "Storing"):
             try:
                 if job is None:
                     wanted = as_name(entry.name) if entry.name else suggest_name(entry.spec.command)
                     change = self._add(entry, namer.unused(wanted))
-                    if twins and (twin := twins.get(line_key(entry.spec))):
-                        self._warn(entry, twin, "from another file is the same. Both will run.")
+                    if duplicates and (duplicate := duplicates.get(line_key(entry.spec))):
+                        self._warn(
+                            entry, duplicate, "from another file is the same. Both will run."
+                        )
                 else:
-                    change = self._merge(job, entry, unsaid)
+                    change = self._merge(job, entry, kept_options)
                 self.report.changes.append(change)
             except NeverFires as error:
                 self.report.warnings.append(Note(entry.line, f"left out: {error}"))
@@ -153,7 +158,7 @@ class Reconciler:
         cancel_job(self._space, job, self._now)
 
     def _leave_out(self, entry: Entry, own: Job | None, error: NeverFires) -> None:
-        """A file in git outlives the jobs in it that have had their time."""
+        """A job with no future slots is only a warning if it has ended, as files keep old jobs."""
         name, spec = entry.name or "", entry.spec
         has_ended = any(end is not None and end <= self._now for end in (spec.at, spec.until))
         is_used_up = spec.skip or ("COUNT" in (spec.rrule or "") or "UNTIL" in (spec.rrule or ""))
@@ -177,7 +182,7 @@ class Reconciler:
         spec, current = entry.spec, job.spec_if_readable()
         earlier = entry.as_of and entry.as_of(job.anchor)
         if earlier and current and earlier.timing == current.timing:
-            # `tomorrow` is the day after it was first applied, not after each time.
+            # `tomorrow` counts from when the file was first applied, not from each later time.
             spec = with_credentials(earlier, current)
         in_file = spec
         if current:
@@ -203,11 +208,11 @@ class Reconciler:
             self._space.store.jobs.save(job)
         return change
 
-    def _merge(self, job: Job, entry: Entry, unsaid: Sequence[str]) -> Change:
-        """Take over only what changed in the file, since a crontab cannot say the rest."""
+    def _merge(self, job: Job, entry: Entry, kept_options: Sequence[str]) -> Change:
+        """Apply only what changed in the file, since a crontab cannot express the other options."""
         applied, spec = as_applied(job), entry.spec
-        if applied and unsaid:
-            spec = spec.but(**{key: getattr(applied, key) for key in unsaid})
+        if applied and kept_options:
+            spec = spec.but(**{key: getattr(applied, key) for key in kept_options})
         if applied is None or job.problem() or applied == job.spec:
             return self._update(job, entry, spec, self._source, applied=None)
         if _was_edited(job):
@@ -260,6 +265,6 @@ class Reconciler:
 
 
 def _was_edited(job: Job) -> bool:
-    """By hand, in more than the exceptions that it keeps."""
+    """Whether the job was edited by hand, apart from skips and moves."""
     applied, current = as_applied(job), job.spec_if_readable()
     return bool(applied and current and keep_exceptions(applied, current, applied) != current)

@@ -1,4 +1,4 @@
-"""What is going on: the events so far and as they come, and the runs of this moment."""
+"""Current activity: past and new events, and the runs that are in progress."""
 
 from collections.abc import Iterator
 from typing import NamedTuple

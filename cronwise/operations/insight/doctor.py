@@ -1,4 +1,4 @@
-"""Looking for whatever would keep jobs from running, or their failures from being heard of."""
+"""Checking for anything that would keep jobs from running, or failures from being reported."""
 
 import os
 import shutil
@@ -33,8 +33,8 @@ from cronwise.runner.secrets import Unreadable, read_env_file, read_secret
 
 OK, WARNING, PROBLEM = "ok", "warning", "problem"
 
-_LEAST_ROOM = 50 * 1000**2
-_PATIENCE_WITH_SECRETS = 10.0
+_LEAST_FREE_BYTES = 50 * 1000**2
+_SECRET_TIMEOUT = 10.0
 
 
 class Finding(NamedTuple):
@@ -133,30 +133,32 @@ def _disk(home: Home) -> Iterator[Finding]:
     for folder in folders.values():
         free = shutil.disk_usage(folder).free
         message = f"{free // 1000**2:,} MB free for {printable(folder)}"
-        fix = "Free some space, or lower max_total_log_size." if free < _LEAST_ROOM else None
+        fix = "Free some space, or lower max_total_log_size." if free < _LEAST_FREE_BYTES else None
         yield Finding("disk", PROBLEM if fix else OK, message, fix)
 
 
 def _jobs(space: Workspace) -> Iterator[Finding]:
-    jobs, is_well = space.store.jobs.all(ended_too=False), True
+    jobs, is_healthy = space.store.jobs.all(ended_too=False), True
     graph = Graph(space.store)
     for job in jobs:
         for finding in _job(space, graph, job):
-            is_well = is_well and finding.status != PROBLEM
+            is_healthy = is_healthy and finding.status != PROBLEM
             yield finding._replace(job=job.name)
-    if is_well:
+    if is_healthy:
         found = "programs, folders and secrets found"
         found = "their files on the workers are not checked" if space.store.cluster else found
         yield Finding("jobs", OK, f"{counted(len(jobs), 'job')}: {found}")
     late = [job for job in space.store.listing.soonest(None, 1) if not job.problem()]
     if late and space.daemon() and (late[0].due_at or 0) < space.clock() - MINUTE:
         message = f"it is running, but has not dealt with {late[0].name}, which is overdue"
-        yield Finding("daemon", PROBLEM, message, "See its log, and restart it if that is silent.")
+        yield Finding(
+            "daemon", PROBLEM, message, "See its log, and restart it if the log has stopped."
+        )
     kinds = [event.kind for event in space.store.events.about(None)]
     lifecycle = [kind for kind in kinds if kind in ("daemon.started", "daemon.stopping")]
     if space.daemon() and lifecycle[-1:] == ["daemon.stopping"]:
         message = "it is stopping, and starts nothing more"
-        yield Finding("daemon", PROBLEM, message, "Start it again once it has gone.")
+        yield Finding("daemon", PROBLEM, message, "Start it again once it has stopped.")
     if dead := space.store.statistics.dead_letters():
         yield Finding("runs", WARNING, counted(dead, "dead letter"), "See `cronwise dead`.")
 
@@ -186,7 +188,7 @@ def _on_this_machine(spec: JobSpec, job_name: str) -> Iterator[Finding]:
 
 
 def _unreadable_secret(spec: JobSpec) -> str | None:
-    """A command runs only where it would run as the same account as it does for the job."""
+    """A `cmd:` secret is run only if we are the account that the job would run it as."""
     if not spec.secret and not spec.env_file:
         return None
     environment = dict(os.environb) | {to_bytes(k): to_bytes(v) for k, v in spec.env.items()}
@@ -195,7 +197,7 @@ def _unreadable_secret(spec: JobSpec) -> str | None:
         environment |= read_env_file(spec.env_file) if spec.env_file else {}
         for name, reference in spec.secret.items():
             if spec.user in (None, own_name()) or reference.startswith("file:"):
-                read_secret(name, reference, environment, folder, _PATIENCE_WITH_SECRETS)
+                read_secret(name, reference, environment, folder, _SECRET_TIMEOUT)
     except Unreadable as error:
         return str(error)
     return None
@@ -226,8 +228,8 @@ def _calendars(space: Workspace) -> Iterator[Finding]:
 def _alerts(space: Workspace) -> Iterator[Finding]:
     yield from _unusable_targets(targets(space.config, None, "notify"))
     delayed = {each.target: each for each in space.store.outbox.unsent() if each.error}
-    for letter in delayed.values():
-        if job := space.store.jobs.get(letter.target.job_id):
-            message = f"an alert to {describe_target(space, job, letter)} fails: {letter.error}"
+    for delivery in delayed.values():
+        if job := space.store.jobs.get(delivery.target.job_id):
+            message = f"an alert to {describe_target(space, job, delivery)} fails: {delivery.error}"
             fix = "Fix the target. The alerts that are waiting are then sent."
             yield Finding("alerts", PROBLEM, message, fix, job.name)

@@ -1,4 +1,4 @@
-"""The jobs that are tied together, for drawing."""
+"""The graph of linked jobs, for drawing."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -14,11 +14,11 @@ from cronwise.operations.access.redaction import Redaction
 
 class Node(NamedTuple):
     job: Job
-    latest: Run | None  # The one that is running, or else its newest.
-    is_awaited: bool  # A flow is under way that has yet to reach it.
+    latest: Run | None  # The run that is running, or else the job's newest.
+    is_awaited: bool  # A flow in progress has not reached this job yet.
 
 
-class Picture(NamedTuple):
+class JobGraph(NamedTuple):
     nodes: dict[str, Node]
     links: list[Link]
     is_partial: bool = False
@@ -36,27 +36,27 @@ class Picture(NamedTuple):
         return {"jobs": jobs, "edges": edges}
 
 
-def picture(space: Workspace, reference: str | None, most: int | None = None) -> Picture:
-    """Of all that is tied to one job, however indirectly, or else of every flow.
+def job_graph(space: Workspace, reference: str | None, most: int | None = None) -> JobGraph:
+    """The jobs that are linked to one job, directly or not, or every flow if no job is named.
 
-    Past `most` jobs, the furthest are left out.
+    If there are more than `most` jobs, the most distant are left out.
     """
     graph, named = Graph(space.store), None if reference is None else space.job(reference)
-    links, redaction, ties = space.store.links.all(TO_JOBS), Redaction(space), defaultdict(list)
+    links, redaction, linked = space.store.links.all(TO_JOBS), Redaction(space), defaultdict(list)
     for link in links:
         if redaction.has(link.job) and redaction.has(link.target):
-            ties[link.job].append((link.target, link))
-            ties[link.target].append((link.job, link))
+            linked[link.job].append((link.target, link))
+            linked[link.target].append((link.job, link))
 
     def is_shown(link: Link) -> bool:
         job = graph.job(link.job)
         return bool(job and graph.job(link.target) and (job.state in LIVE or job == named))
 
     def neighbours(name: str) -> Iterator[str]:
-        return (other for other, link in ties[name] if is_shown(link))
+        return (other for other, link in linked[name] if is_shown(link))
 
     names: dict[str, None] = {}
-    for start in [named.name] if named else list(ties):
+    for start in [named.name] if named else list(linked):
         if start not in names and (named or any(neighbours(start))):
             names |= dict.fromkeys(reachable([start], neighbours, most and most + 1))
         if most and len(names) > most:
@@ -65,20 +65,20 @@ def picture(space: Workspace, reference: str | None, most: int | None = None) ->
     awaited = _awaited(graph, members)
     nodes = {job.name: Node(job, _latest(space, job), job.name in awaited) for job in members}
     shown = [link for link in links if {*link.in_order} <= nodes.keys() and is_shown(link)]
-    return Picture(nodes, shown, is_partial=len(names) > len(nodes))
+    return JobGraph(nodes, shown, is_partial=len(names) > len(nodes))
 
 
 def _awaited(graph: Graph, jobs: list[Job]) -> set[str]:
     history = graph.store.history
 
-    def onward(step: tuple[str, Flow]) -> list[tuple[str, Flow]]:
+    def next_steps(step: tuple[str, Flow]) -> list[tuple[str, Flow]]:
         name, flow = step
         later = (job for job, _ in graph.downstream(name))
         return [(job.name, flow) for job in later if not history.last_attempts(job.id, *flow)]
 
     oldest = (run for job in jobs for run in history.unfinished_of(job.id)[:1] if run.root)
     starts = {(run.job, Flow.of(run)) for run in oldest}
-    return {name for name, _ in {*reachable(starts, onward)} - starts}
+    return {name for name, _ in {*reachable(starts, next_steps)} - starts}
 
 
 def _latest(space: Workspace, job: Job) -> Run | None:

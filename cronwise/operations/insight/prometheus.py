@@ -1,4 +1,4 @@
-"""Prometheus's text format."""
+"""Metrics in Prometheus's text format."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -15,7 +15,7 @@ _ENDINGS = [status for status in Status if status not in UNFINISHED]
 _ALERT_RESULTS = ("sent", "dropped")
 
 Sample = tuple[str, float]  # What follows the metric's name, and the value.
-Family = tuple[str, str, str, Iterable[Sample]]  # With its name, type and help first.
+Family = tuple[str, str, str, Iterable[Sample]]  # A metric's name, type, help and samples.
 
 
 def prometheus_text(space: Workspace) -> str:
@@ -44,9 +44,14 @@ def families(space: Workspace) -> Iterator[Family]:
         return [(_label(name), value) for name, value in values if redaction.has(name)]
 
     successes = by_job((name, to_seconds(at)) for name, at in store.alert_states.last_successes())
-    yield "job_last_success_timestamp_seconds", "gauge", "0 if there has been none.", successes
+    yield (
+        "job_last_success_timestamp_seconds",
+        "gauge",
+        "The time of the last success, or 0.",
+        successes,
+    )
     failing = by_job(store.statistics.failing_jobs())
-    yield "job_consecutive_failures", "gauge", "For jobs whose latest run failed.", failing
+    yield "job_consecutive_failures", "gauge", "Failed runs in a row, for failing jobs.", failing
 
 
 def _of_all_groups(space: Workspace, workers: int) -> Iterator[Family]:
@@ -56,14 +61,17 @@ def _of_all_groups(space: Workspace, workers: int) -> Iterator[Family]:
     yield "runs_total", "counter", "Attempts that ended, and slots that did not run.", runs
     yield "retries_total", "counter", "Attempts started after a first.", [("", totals["retries"])]
     yield "alerts_total", "counter", "Alerts delivered, or given up.", alerts
-    for name, help in (("duration", "How long attempts took."), ("lateness", "From due to start.")):
+    for name, help in (
+        ("duration", "How long attempts took."),
+        ("lateness", "The delay from due time to start."),
+    ):
         yield f"run_{name}_seconds", "histogram", help, _histogram(name, totals)
 
     for name, help, value in (
         ("workers", "The size of the pool.", workers),
         ("workers_busy", "Workers that have a run.", store.queue.busy_workers()),
         ("alerts_pending", "Alerts in the outbox.", store.statistics.unsent_alerts(0)),
-        ("alerts_delayed", "Those whose delivery has failed.", store.statistics.unsent_alerts(1)),
+        ("alerts_delayed", "Alerts whose delivery has failed.", store.statistics.unsent_alerts(1)),
     ):
         yield name, "gauge", help, [("", value)]
 
@@ -75,6 +83,6 @@ def _histogram(name: str, totals: Counter[str]) -> list[Sample]:
 
 
 def _label(name: str) -> str:
-    """Not `job`, which Prometheus sets itself."""
+    """The label is `job_name`, because Prometheus sets `job` itself."""
     escaped = name.replace("\\", r"\\").replace('"', r"\"").replace("\n", r"\n")
     return f'{{job_name="{escaped}"}}'

@@ -1,4 +1,4 @@
-"""How runs have gone, as far as the history that is kept tells."""
+"""Statistics about runs, from the history that has not been pruned."""
 
 import math
 from collections import Counter, defaultdict
@@ -16,7 +16,7 @@ _RECENT, _RANKED = 30, 5
 
 
 def statistics(space: Workspace, reference: str | None) -> dict[str, Any]:
-    """As JSON. Each attempt counts, so a retry that succeeds does not hide the failure before."""
+    """The statistics as JSON. Every attempt counts, so a successful retry hides no failure."""
     job = None if reference is None else space.job(reference)
     rows = list(space.store.statistics.measurements(job.id if job else None, MOST_ROWS))
     if job:
@@ -24,7 +24,7 @@ def statistics(space: Workspace, reference: str | None) -> dict[str, Any]:
     by_job = defaultdict(list)
     for row in rows:
         by_job[row.job].append(row)
-    lengths = {name: _middle(row.duration for row in own) for name, own in by_job.items()}
+    lengths = {name: _median(row.duration for row in own) for name, own in by_job.items()}
     slowest = Counter({name: length for name, length in lengths.items() if length is not None})
     failing = Counter(row.job for row in rows if row.status in FAILURES)
 
@@ -44,23 +44,23 @@ def _summary(rows: list[Measured]) -> dict[str, Any]:
     for row in rows:
         counts[row.status] += row.slots
     failures = sum(counts[status] for status in FAILURES)
-    verdicts = counts[Status.SUCCEEDED] + failures
+    completed = counts[Status.SUCCEEDED] + failures
     durations = [row.duration for row in rows if row.duration is not None]
     return {
         "statuses": dict(counts.most_common()),
         "failures": failures,
         "retries": sum(row.attempt > 1 and row.duration is not None for row in rows),
-        "success_rate": counts[Status.SUCCEEDED] / verdicts if verdicts else None,
-        "duration": _spread(durations),
+        "success_rate": counts[Status.SUCCEEDED] / completed if completed else None,
+        "duration": _percentiles(durations),
         "recent_durations": [to_seconds(each) for each in durations[:_RECENT][::-1]],
-        "lateness": _spread(row.lateness for row in rows),
-        "cpu_time": _spread(row.cpu_time for row in rows),
+        "lateness": _percentiles(row.lateness for row in rows),
+        "cpu_time": _percentiles(row.cpu_time for row in rows),
         "peak_memory": max((row.peak_memory or 0 for row in rows), default=0) or None,
     }
 
 
-def _spread(lengths: Iterable[int | None]) -> dict[str, float] | None:
-    """By nearest rank, so each figure is one that a run really had."""
+def _percentiles(lengths: Iterable[int | None]) -> dict[str, float] | None:
+    """Nearest-rank percentiles, so that each figure is a value that a run really had."""
     known = sorted(each for each in lengths if each is not None)
     ranks = {"p50": 50, "p90": 90, "p99": 99, "max": 100}
     return {
@@ -70,6 +70,6 @@ def _spread(lengths: Iterable[int | None]) -> dict[str, float] | None:
     } or None
 
 
-def _middle(lengths: Iterable[int | None]) -> int | None:
+def _median(lengths: Iterable[int | None]) -> int | None:
     known = [each for each in lengths if each is not None]
     return median_low(known) if known else None

@@ -1,4 +1,4 @@
-"""Keeping the graph of jobs sound: every name known, no cycle, and nothing removed from under."""
+"""Checking the links between jobs: no unknown names, no cycles, and no removal of a needed job."""
 
 from collections.abc import Iterator
 from itertools import combinations, islice
@@ -12,17 +12,17 @@ from cronwise.core.text import did_you_mean, listed, quoted
 from cronwise.engine.flows.graph import Graph
 from cronwise.store.store import Store
 
-_NAMED = 5  # In one message.
+_NAMED = 5  # The most jobs that one message names.
 _ROOTS_COMPARED = 8
 _SLOTS_COMPARED = 1000
 
 
 def named_jobs(spec: JobSpec) -> list[str]:
-    return [target for tie, target in spec.links() if tie in TO_JOBS]
+    return [target for kind, target in spec.links() if kind in TO_JOBS]
 
 
 def with_names(spec: JobSpec, names: dict[str, str]) -> JobSpec:
-    """With these names, or ids, replaced."""
+    """The spec with its references to other jobs replaced according to `names`."""
     edges = (edge.partition(":") for edge in spec.after)
     return spec.but(
         after=list(dict.fromkeys(names.get(name, name) + "".join(rest) for name, *rest in edges)),
@@ -32,7 +32,10 @@ def with_names(spec: JobSpec, names: dict[str, str]) -> JobSpec:
 
 
 def link_problems(store: Store, jobs: list[Job]) -> Iterator[str]:
-    """Of these jobs, once all that a transaction adds is stored."""
+    """The problems in these jobs' links.
+
+    Call it after the transaction has stored all of its jobs.
+    """
     linked = [(job, names) for job in jobs if (names := named_jobs(job.spec))]
     for job, names in linked:
         if len({split_edge(edge)[0] for edge in job.spec.after}) < len(job.spec.after):
@@ -45,11 +48,11 @@ def link_problems(store: Store, jobs: list[Job]) -> Iterator[str]:
 
 
 def dependents(store: Store, jobs: list[Job]) -> Iterator[tuple[Job, list[Job]]]:
-    """Each of these jobs that others name, with those others."""
-    going = {job.name for job in jobs}
+    """Each of these jobs that other jobs depend on, together with those other jobs."""
+    own_names = {job.name for job in jobs}
     for job in jobs:
         names = dict.fromkeys(link.job for link in store.links.to(job.name, TO_JOBS))
-        if others := [store.jobs.named(name) for name in names if name not in going]:
+        if others := [store.jobs.named(name) for name in names if name not in own_names]:
             yield job, list(filter(None, others))
 
 
@@ -67,7 +70,9 @@ def depend_on(job: Job, others: list[Job]) -> str:
 
 def refuse_if_depended_on(store: Store, jobs: list[Job]) -> None:
     for job, others in dependents(store, jobs):
-        raise BadInput(f"{depend_on(job, others)}.", "Edit that out, or remove them together.")
+        raise BadInput(
+            f"{depend_on(job, others)}.", "Remove that dependency, or remove them together."
+        )
 
 
 def flow_warnings(graph: Graph, job: Job, now: int) -> Iterator[Problem]:
@@ -79,7 +84,7 @@ def flow_warnings(graph: Graph, job: Job, now: int) -> Iterator[Problem]:
             )
     if len(job.spec.after) < 2:
         return
-    # A wide join mostly has one root, or many with one schedule.
+    # A join with many upstream jobs usually has one root, or many roots with the same schedule.
     roots = graph.roots(job.name)
     distinct = {root.timetable() if root.spec.timed else root.id: root for root in roots}
     for one, other in combinations(islice(distinct.values(), _ROOTS_COMPARED), 2):
@@ -94,7 +99,7 @@ def flow_warnings(graph: Graph, job: Job, now: int) -> Iterator[Problem]:
 
 
 def warnings_around(store: Store, job: Job, now: int) -> Iterator[str]:
-    """Its own, and those of the nearest joins after it, which a change to it can spoil."""
+    """The job's warnings, and those of the nearest joins downstream, which a change can affect."""
     graph = Graph(store)
     yield from map(str, flow_warnings(graph, job, now))
     joins = (each for each in graph.members(job.name)[1:] if len(graph.upstream(each.name)) > 1)

@@ -1,4 +1,4 @@
-"""The changes that both the API and the pages make, where a request needs more than one call."""
+"""Adding and changing a job from the values of an API request or a web form."""
 
 from collections.abc import Mapping
 from contextlib import suppress
@@ -15,17 +15,17 @@ from cronwise.host.caller import Caller
 from cronwise.operations.jobs.define import add_job, edit_job
 from cronwise.operations.jobs.lifecycle import resume_jobs
 
-# A job has one of each, and giving another takes that away.
+# A job has exactly one option from each set, so giving another replaces it.
 _ONE_OF = {"a schedule": SCHEDULE_KEYS, "a command or a flow": ("command", "flow")}
 _NO_NAME_YET = "new-job"
 
 
-class _TakenBack(Exception):
+class _Rollback(Exception):
     pass
 
 
 def _caller() -> Caller:
-    """The server's own folder and PATH mean nothing to whoever is asking."""
+    """The server's own folder and PATH have nothing to do with the client, so they are not used."""
     return Caller(own_home(), None)
 
 
@@ -49,7 +49,7 @@ def require_essentials(values: Mapping[str, object]) -> None:
 
 
 def update_job(space: Workspace, job: Job, name: str | None, values: Mapping[str, object]) -> Job:
-    """Each value replaces the old one whole, and an empty one puts back the default."""
+    """Each value replaces the old one entirely, and an empty value restores the default."""
     values = _by_option(values)
     given = {k: v for k, v in values.items() if not (_is_empty(v) or INPUTS[k].is_none(v))}
     unset = [key for key in values if key not in given or INPUTS[key].repeatable]
@@ -61,15 +61,15 @@ def update_job(space: Workspace, job: Job, name: str | None, values: Mapping[str
 
 
 def preview_job(space: Workspace, job: Job | None, name: str, values: Mapping[str, object]) -> Job:
-    """The job as it would be. The real thing is done and rolled back, so it cannot differ."""
+    """The job as it would be saved. The change is made and rolled back, so the preview is exact."""
     values = {key: value for key, value in values.items() if key != "avoid"}  # Slow to read.
-    with suppress(_TakenBack), space.change():
+    with suppress(_Rollback), space.change():
         if job and not job.problem():
             tried = update_job(space, job, None, values)
         else:
             name = name.strip() if _is_free(space, name.strip()) else _NO_NAME_YET
             tried = create_job(space, name, {"command": ":", **values}, replacing=True)
-        raise _TakenBack
+        raise _Rollback
     return tried
 
 

@@ -29,7 +29,7 @@ class Amendment(NamedTuple):
 
 
 def skip_occurrence(space: Workspace, reference: str, text: str | None) -> Amendment:
-    """With no `text`, the next."""
+    """Skip the occurrence or day that `text` names, or else the next occurrence."""
     with space.change() as now:
         job = _timed_job(space, reference)
         moves, item = _moves(job), _read(job, text, now) if text else None
@@ -66,7 +66,10 @@ def move_occurrence(space: Workspace, reference: str, text: str, to: str) -> Ame
 
 
 def undo_exception(space: Workspace, reference: str, text: str | None) -> Amendment:
-    """Of the one at this time or on this day, before or after a move. With no `text`, the next."""
+    """Undo the skip or move at this time or on this day, or the next one if there is no `text`.
+
+    A move can be named by its old or its new time.
+    """
     with space.change() as now:
         job = _timed_job(space, reference)
         coming = [each for each in _changes(job) if max(at.end for at in each.times) > now + 1]
@@ -93,7 +96,7 @@ def undo_exception(space: Workspace, reference: str, text: str | None) -> Amendm
 
 class _Change(NamedTuple):
     times: list[Window]  # What is skipped, or what is moved and where to.
-    item: str  # As the job's option has it.
+    item: str  # The item as it is stored in the job's option.
 
 
 def _changes(job: Job) -> list[_Change]:
@@ -134,9 +137,9 @@ def _read_target(job: Job, text: str, slot: int, now: int) -> int:
 
 def _coming_slot(job: Job, item: str | None, now: int) -> int:
     timetable, moves = job.timetable(), _moves(job)
-    dealt_with = max(job.cursor, now - timetable.jitter)
+    processed_up_to = max(job.cursor, now - timetable.jitter)
     if item is None:
-        slot = timetable.unavoided().after(max(dealt_with, job.paused_until or 0))
+        slot = timetable.unavoided().after(max(processed_up_to, job.paused_until or 0))
         if slot is None:
             raise BadInput(f"job {quoted(job.name)} has no run to come.")
         return slot
@@ -146,7 +149,7 @@ def _coming_slot(job: Job, item: str | None, now: int) -> int:
             slot_meant(unamended(job), window.start) or 0
         )
     else:
-        slots = timetable.newest(2, max(dealt_with, window.start - 1), window.end - 1)
+        slots = timetable.newest(2, max(processed_up_to, window.start - 1), window.end - 1)
         if len(slots) > 1:
             raise BadInput(
                 f"job {quoted(job.name)} has several runs on that day.", "Give the time too."
@@ -154,7 +157,7 @@ def _coming_slot(job: Job, item: str | None, now: int) -> int:
         slot = next(iter(slots), None)
     if slot is None:
         raise not_an_occurrence(job, timetable, window, now)
-    if slot <= dealt_with:
+    if slot <= processed_up_to:
         raise BadInput(f"{in_words(job, slot)} has passed.", "Only a coming run can be changed.")
     return slot
 

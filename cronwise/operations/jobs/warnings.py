@@ -37,7 +37,7 @@ _ONLY_WITH = {
     "workdays": ("roll",),
     "remind": ("on_remind",),
 }
-_NOTHING_WITH = {
+_IGNORED_WITH = {
     "after": ("jitter", "catch_up_window", "catch_up_hours"),
     "flow": ("stdin", "mail_to"),
 }
@@ -106,7 +106,7 @@ def job_warnings(space: Workspace, spec: JobSpec) -> list[str]:
     ]
     warnings += [
         f"{OPTIONS[name].flag} does nothing with {OPTIONS[other].flag}."
-        for other, names in _NOTHING_WITH.items()
+        for other, names in _IGNORED_WITH.items()
         for name in names
         if getattr(spec, name) and getattr(spec, other)
     ]
@@ -163,7 +163,7 @@ def obstacles(spec: JobSpec, job_name: str = "JOB") -> Iterator[Problem]:
 
 
 def _first_program(spec: JobSpec) -> str | None:
-    """Only where it can be told without running the shell."""
+    """The program that the command starts, if that can be found without running the shell."""
     if not is_posix_shell(spec.shell):
         return None
     words = shlex.shlex(spec.command, posix=True, punctuation_chars=True)

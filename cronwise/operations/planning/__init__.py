@@ -1,1 +1,1 @@
-"""What is going to run, and the resources and groups that it shares."""
+"""Forecasts of future runs, and the resources and groups that they share."""

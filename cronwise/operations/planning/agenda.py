@@ -20,7 +20,7 @@ from cronwise.engine.workspace import Workspace
 from cronwise.operations.planning.forecast import Expected, Step, expectations
 from cronwise.operations.planning.limits import capacity_now
 
-POOL = "(pool)"  # No resource can be so named.
+POOL = "(pool)"  # This is not a valid resource name, so it cannot collide with one.
 MOST_A_DAY, MOST_LISTED, MOST_DAYS = 24, 10_000, 3660
 
 
@@ -60,14 +60,16 @@ class Item:
 def agenda(
     space: Workspace, start: int, end: int, among: list[Job] | None = None
 ) -> tuple[list[Item], list[str]]:
-    """Also what is wrong with the jobs that had to be left out.
+    """The expected runs and bookings, and the problems of any jobs that had to be left out.
 
-    `among` some jobs, or within a group, it knows only of their clashes with each other.
+    With `among`, or for a group token, only clashes between the included jobs are found.
     """
     store = space.store
     if among is None and space.group:
         among = store.listing.jobs(space.group, False, "", "", -1)
-    expected, problems = expectations(store, start, among and _starters(Graph(store), among))
+    expected, problems = expectations(
+        store, start, among and _with_upstream_jobs(Graph(store), among)
+    )
     if among is not None:
         wanted = {job.id for job in among}
         expected = [each for each in expected if each.step.job.id in wanted]
@@ -78,37 +80,40 @@ def agenda(
     return sorted(items, key=lambda item: item.start), problems
 
 
-def _starters(graph: Graph, jobs: list[Job]) -> list[Job]:
-    """These, and all that can lead to a run of theirs."""
+def _with_upstream_jobs(graph: Graph, jobs: list[Job]) -> list[Job]:
+    """These jobs, and every job that can cause one of them to run."""
 
     def before(name: str) -> list[str]:
-        nests = graph.store.links.to(name, [LinkKind.FLOW])
-        return graph.upstream(name) + [link.job for link in nests]
+        containers = graph.store.links.to(name, [LinkKind.FLOW])
+        return graph.upstream(name) + [link.job for link in containers]
 
     found = map(graph.job, reachable((job.name for job in jobs), before))
     return [job for job in found if job and job.state in LIVE]
 
 
 def days_ahead(start: int, days: int, zone: str, from_midnight: bool = False) -> int:
-    """By the wall clock, whose days differ in length."""
+    """Add days by the wall clock, since days differ in length when the clocks change."""
     wall = instant_to_wall(start, zone)
     wall += days * DAY - wall % DAY * from_midnight
     return wall_to_instant(min(wall, END_OF_TIME - DAY), zone)
 
 
 def expected_runs(expected: list[Expected], start: int, end: int) -> list[Item]:
-    """Frequent jobs are folded, as are the most frequent others if there are too many."""
+    """A frequent job becomes one item.
+
+    If there are too many items, so do the next most frequent.
+    """
     slots_of, listed = cache(stretch), cache(_listed)  # Many jobs share a timetable.
     stretches = [
         (slots_of(each.timetable, *each.slot_range(start, end)), each) for each in expected
     ]
-    items, room = [], MOST_LISTED
+    items, items_left = [], MOST_LISTED
     most = MOST_A_DAY * -(-(end - start) // DAY) + 1  # One for a day on which the clocks go back.
     for slots, each in sorted(stretches, key=lambda pair: pair[0].slots if pair[0] else 0):
         if slots is None:
             continue
-        if slots.slots <= min(most, room):
-            room -= slots.slots
+        if slots.slots <= min(most, items_left):
+            items_left -= slots.slots
             for slot in listed(each.timetable, slots.first, slots.last):
                 begin = each.start_of(slot)
                 items.append(Item(begin, begin + each.step.span, each.step, slot))
@@ -123,15 +128,15 @@ def _listed(timetable: Timetable, first: int, last: int) -> list[int]:
 
 
 def _mark_clashes(space: Workspace, items: list[Item]) -> None:
-    room, users = capacity_now(space), defaultdict(list)
-    workers = (space.daemon() or {}).get("workers", room.workers)
+    capacity, users = capacity_now(space), defaultdict(list)
+    workers = (space.daemon() or {}).get("workers", capacity.workers)
     for item in items:
         takes_worker = isinstance(item.what, Step) and not item.what.job.spec.flow
         for name in item.resources + [POOL] * takes_worker:
             users[name].append(item)
     for name, using in users.items():
         uses = ((each.start, each.end, getattr(each.what, "units", 1)) for each in using)
-        windows = crowded(uses, workers if name == POOL else room.resource(name).capacity)
+        windows = crowded(uses, workers if name == POOL else capacity.resource(name).capacity)
         for item in using if windows else []:
             if touching(windows, item.start, item.end - 1):
                 item.clashes.append(name)

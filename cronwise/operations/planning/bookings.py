@@ -1,4 +1,4 @@
-"""Booking a resource, which takes it from the jobs for a time."""
+"""Booking a resource, which keeps jobs from using it for a period."""
 
 from typing import Any, NamedTuple
 
@@ -21,7 +21,7 @@ class Booked(NamedTuple):
     booking: Booking
     held_up: list[Item]
     running: list[Run]  # They hold the resource now, and are not stopped.
-    left: int  # Of the capacity, for the jobs.
+    left: int  # The capacity that remains for jobs.
 
 
 def book(
@@ -42,12 +42,10 @@ def book(
         store.events.add(
             now, "resource.booked", name=name, by=space.actor, reason=_describe(space, booking)
         )
-    return _consequences(space, booking, [booking, *others], capacity)
+    return _effects(space, booking, [booking, *others], capacity)
 
 
-def _consequences(
-    space: Workspace, booking: Booking, during: list[Booking], capacity: int
-) -> Booked:
+def _effects(space: Workspace, booking: Booking, during: list[Booking], capacity: int) -> Booked:
     name, now = booking.resource, space.clock()
     expected = [e for e in expectations(space.store, now)[0] if name in e.step.job.spec.resource]
     held_up = []

@@ -1,4 +1,4 @@
-"""What is expected to run, when, and for how long: scheduled jobs, and all that follows them."""
+"""Predicting when scheduled jobs and their downstream jobs will run, and for how long."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -20,7 +20,7 @@ UNKNOWN_LENGTH = MINUTE
 class Step(NamedTuple):
     job: Job
     offset: int  # From its flow's start.
-    length: int | None  # None if there is nothing to go by.
+    length: int | None  # None if the job has neither --duration nor a successful run.
 
     @property
     def span(self) -> int:
@@ -38,7 +38,7 @@ class Expected(NamedTuple):
         return self.timetable.due(slot) + self.step.offset
 
     def slot_range(self, start: int, end: int) -> tuple[int, int]:
-        """After and up to, for the runs that start from `start` and before `end`."""
+        """The exclusive start and inclusive end of the slots whose runs start in this period."""
         after, up_to = (self._last_slot_before(at) for at in (start, end))
         return max(after, self.after), up_to
 
@@ -60,7 +60,7 @@ def usual_length(store: Store, job: Job) -> int | None:
 def expectations(
     store: Store, now: int, roots: list[Job] | None = None
 ) -> tuple[list[Expected], list[str]]:
-    """Of these roots' flows, or of all. Also what is wrong with jobs that had to be left out."""
+    """The expected runs of these roots' flows, or of all, and the problems of unreadable jobs."""
     planner, problems, found = _Planner(store), [], []
     joins: dict[int, list[Expected]] = defaultdict(list)
     for job in store.jobs.all(ended_too=False) if roots is None else roots:
@@ -73,7 +73,7 @@ def expectations(
             found += [Expected(step, timetable, after) for step in (own[0], *nested)]
             for step in own[1:]:
                 joins[step.job.id].append(Expected(step, timetable, after))
-    for each in joins.values():  # A join of several roots goes by the rarest, and the latest.
+    for each in joins.values():  # A join uses its rarest root's slots and the latest offset.
         rarest = min(
             each, key=lambda one: len(each) > 1 and one.timetable.count(now, now + 31 * DAY)
         )
@@ -82,7 +82,7 @@ def expectations(
 
 
 class _Planner:
-    """Every run is taken to succeed, and to start as soon as it may."""
+    """Every run is assumed to succeed, and to start as early as it can."""
 
     def __init__(self, store: Store) -> None:
         self._store, self._graph = store, Graph(store)
@@ -90,7 +90,7 @@ class _Planner:
         self._inner = cache(self._inner_steps)
 
     def flow(self, root: Job) -> tuple[list[Step], list[Step]]:
-        """Its steps, the root's first, and those of the flows that are nested in them."""
+        """The flow's steps, starting with the root, and the steps of the flows nested in it."""
         if root.name not in self._linked:
             return [Step(root, 0, usual_length(self._store, root))], []
         steps: dict[str, Step] = {}
@@ -110,7 +110,7 @@ class _Planner:
         return [s for part in self.flow(root) for s in part] if root and not root.problem() else []
 
     def _in_order(self, root: Job) -> Iterator[tuple[Job, list[str]]]:
-        """Those that would run, each with its upstreams in this flow."""
+        """The jobs that would run, in order, each with its upstream jobs in this flow."""
         members = {job.name: job for job in self._graph.members(root.name)}
         before = {n: [u for u in self._graph.upstream(n) if u in members] for n in members}
         yield root, []

@@ -1,4 +1,4 @@
-"""The first stretch in which resources, or the whole machine, have no expected run or booking."""
+"""Finding the first period in which resources, or the whole machine, have no run or booking."""
 
 from collections import Counter
 from itertools import cycle
@@ -18,20 +18,20 @@ from cronwise.operations.planning.forecast import (
 )
 
 SEARCHED = 366 * DAY
-_MOST_STEPS = 10_000  # Past one obstacle each.
+_MOST_STEPS = 10_000  # Each step moves past one run or booking.
 
 
 def first_free(
     space: Workspace, length: int, resources: list[str], start: int
 ) -> tuple[Window, list[str]]:
-    """Also what is wrong with the jobs that had to be left out."""
+    """The first free period, and the problems of any jobs that had to be left out."""
 
     def counts(job: Job) -> bool:
         return not resources or not set(resources).isdisjoint(job.spec.resource)
 
     store, now = space.store, space.clock()
     expected, problems = expectations(store, now)
-    # Jobs that run alike are in the way alike.
+    # Jobs with the same times and duration block the same periods, so one of them is enough.
     series = list(
         {(e.timetable, e.after, *e.step[1:]): e for e in expected if counts(e.step.job)}.values()
     )
@@ -52,8 +52,8 @@ def first_free(
 
 
 def _search(series: list[Expected], taken: tuple[Window, ...], wanted: Window) -> Window:
-    """Each obstacle in turn pushes it past itself, until a whole round has left it where it is."""
-    horizon, in_the_way, clear = wanted.start + SEARCHED, Counter[str](), 0
+    """Move the period past each run or booking that overlaps it, until none does."""
+    horizon, blockers, clear = wanted.start + SEARCHED, Counter[str](), 0
     for each in cycle([None, *series]):
         obstacle = _last_run_in(each, wanted) if each else _last_of(taken, wanted)
         clear = 0 if obstacle else clear + 1
@@ -61,11 +61,11 @@ def _search(series: list[Expected], taken: tuple[Window, ...], wanted: Window) -
             break
         if obstacle:
             wanted = Window(obstacle.end, obstacle.end + wanted.end - wanted.start)
-            in_the_way[obstacle.label] += 1
-            if wanted.start > horizon or in_the_way.total() > _MOST_STEPS:
+            blockers[obstacle.label] += 1
+            if wanted.start > horizon or blockers.total() > _MOST_STEPS:
                 raise CronwiseError(
                     f"there is no such free time up to {format_instant(wanted.start)[:10]}, "
-                    f"mostly because of {in_the_way.most_common(1)[0][0]}.",
+                    f"mostly because of {blockers.most_common(1)[0][0]}.",
                     "Ask for less time, or name a --resource.",
                 )
     return wanted

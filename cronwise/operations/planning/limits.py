@@ -19,7 +19,7 @@ from cronwise.operations.access.redaction import Redaction
 class Usage(NamedTuple):
     limit: Resource | Group
     running: int
-    queued: int  # Those that need nothing else.
+    queued: int  # The runs that wait only for a resource or a worker.
     jobs: list[str]
 
     def to_json(self) -> dict[str, Any]:
@@ -51,7 +51,7 @@ def set_group(space: Workspace, name: str, given: Mapping[str, object]) -> Usage
 
 
 def save_limit(space: Workspace, new: Resource | Group, now: int) -> dict[str, list[Any]]:
-    """In the caller's transaction. Returns each setting that changed, before and after."""
+    """Call it in a transaction. Returns the old and new value of each setting that changed."""
     limits = space.store.limits
     old: Resource | Group
     if isinstance(new, Resource):
@@ -103,28 +103,28 @@ def remove_limit(space: Workspace, kind: str, name: str) -> Usage:
 
 def capacity_now(space: Workspace) -> Capacity:
     limits = space.store.limits
-    room = Capacity(space.clock(), space.config.workers, limits.groups(), limits.resources())
-    room.count(space.store.lanes.running())
-    room.limit_to(space.deployment.seats(room.now))
-    room.bookings = space.store.bookings.during(room.now, room.now + 1)
-    return room
+    capacity = Capacity(space.clock(), space.config.workers, limits.groups(), limits.resources())
+    capacity.count(space.store.lanes.running())
+    capacity.limit_to(space.deployment.seats(capacity.now))
+    capacity.bookings = space.store.bookings.during(capacity.now, capacity.now + 1)
+    return capacity
 
 
 def list_resources(space: Workspace) -> list[Usage]:
-    """Within a group: only those that it uses, and only its use of them."""
-    room, jobs, lanes = capacity_now(space), _users(space, LinkKind.RESOURCE), space.store.lanes
+    """A group token sees only the resources that its group uses, and only that group's use."""
+    capacity, jobs, lanes = capacity_now(space), _users(space, LinkKind.RESOURCE), space.store.lanes
     running, queued = Counter[str](), Counter[str]()
     for counter, lengths in ((running, lanes.running()), (queued, lanes.lengths())):
         for lane, runs in lengths:
             if space.group in (None, lane.group):
                 counter.update(dict.fromkeys(lane.resources, runs))
-    booked = (each.resource for each in space.store.bookings.during(room.now, END_OF_TIME))
-    names = sorted(jobs if space.group else {*room.resources, *jobs, *booked})
-    return [Usage(room.resource(n), running[n], queued[n], jobs[n]) for n in names]
+    booked = (each.resource for each in space.store.bookings.during(capacity.now, END_OF_TIME))
+    names = sorted(jobs if space.group else {*capacity.resources, *jobs, *booked})
+    return [Usage(capacity.resource(n), running[n], queued[n], jobs[n]) for n in names]
 
 
 def unused_resources(space: Workspace, names: list[str]) -> list[Problem]:
-    """A warning for each, since a mistyped one would seem free of all runs."""
+    """A warning for each resource that no job uses, since a mistyped name would look free."""
     used = _users(space, LinkKind.RESOURCE)
     unused = sorted({*names} - {*used})
     return [
@@ -134,17 +134,17 @@ def unused_resources(space: Workspace, names: list[str]) -> list[Problem]:
 
 
 def list_groups(space: Workspace) -> list[Usage]:
-    room, jobs, queued = capacity_now(space), _users(space, LinkKind.GROUP), Counter[str]()
+    capacity, jobs, queued = capacity_now(space), _users(space, LinkKind.GROUP), Counter[str]()
     for lane, runs in space.store.lanes.lengths():
         queued[lane.group] += runs
-    names = sorted({*room.groups, *jobs})
+    names = sorted({*capacity.groups, *jobs})
     names += [DEFAULT_GROUP] if names and DEFAULT_GROUP not in names else []
-    return [Usage(room.group(n), room.busy[n], queued[n], jobs[n]) for n in names]
+    return [Usage(capacity.group(n), capacity.busy[n], queued[n], jobs[n]) for n in names]
 
 
-def _users(space: Workspace, tie: str) -> dict[str, list[str]]:
+def _users(space: Workspace, link_kind: str) -> dict[str, list[str]]:
     users, redaction = defaultdict(list), Redaction(space)
-    for link in space.store.links.all([tie]):
+    for link in space.store.links.all([link_kind]):
         if redaction.has(link.job):
             users[link.target].append(link.job)
     return users

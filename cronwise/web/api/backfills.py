@@ -38,7 +38,7 @@ def start_backfill(
     body: schemas.NewBackfill,
     idempotency_key: IdempotencyKey = None,
 ) -> Json:
-    """Both ends are included, and the oldest slot goes first."""
+    """The range includes both ends, and the oldest slot runs first."""
 
     def act() -> dict[str, Any]:
         first, last = backfills.read_range(space, space.job(body.job), body.start, body.to)

@@ -10,22 +10,22 @@ from fastapi.security import HTTPBearer
 from cronwise.engine.workspace import Workspace
 from cronwise.operations.access.tokens import only_once
 from cronwise.web.api.schemas import Error
-from cronwise.web.common.access import visit_of
+from cronwise.web.common.access import principal_of
 from cronwise.web.common.errors import Json
 
 LARGEST_PAGE = 1000
 
 JobName = Annotated[str, Path(description="A job's name or id.")]
 RunId = Annotated[str, Path(description="A run's id.")]
-JobFilter = Annotated[str | None, Query(description="Only of the job with this name or id.")]
+JobFilter = Annotated[str | None, Query(description="Only items of the job with this name or id.")]
 Limit = Annotated[int, Query(ge=1, le=LARGEST_PAGE)]
-Before = Annotated[int | None, Query(ge=1, lt=10**18, description="Only those with a lower id.")]
+Before = Annotated[int | None, Query(ge=1, lt=10**18, description="Only items with a lower id.")]
 IdempotencyKey = Annotated[
     str | None,
     Header(
         min_length=1,
         max_length=255,
-        description="For a day, the same request under this key gets the same answer.",
+        description="Repeating a request with this key within a day returns the first response.",
     ),
 ]
 
@@ -33,20 +33,20 @@ _ERRORS = {
     400: "The request cannot be read, or is for another host.",
     401: "There is no valid token.",
     403: "The token does not allow it.",
-    404: "There is no such thing, or it is another group's.",
-    409: "It cannot be done as things stand.",
+    404: "The item does not exist, or belongs to another group.",
+    409: "The request conflicts with the current state.",
     413: "The body is larger than 1 MiB.",
     422: "Bad input.",
-    503: "The database cannot be used just now.",
+    503: "The database is temporarily unavailable.",
 }
 API_DEFAULTS: dict[str, Any] = {
-    "dependencies": [Depends(HTTPBearer(auto_error=False))],  # For the spec. The gate checks it.
+    "dependencies": [Depends(HTTPBearer(auto_error=False))],  # This only documents it.
     "responses": {code: {"model": Error, "description": text} for code, text in _ERRORS.items()},
 }
 
 
 def answers_with(model: Any, status: int = 200) -> dict[str, Any]:
-    """For the spec alone, so that the JSON is the command line's own, untouched."""
+    """Document the response model without applying it, so that the JSON matches the CLI's."""
     return {"status_code": status, "responses": {status: {"model": model}}}
 
 
@@ -69,5 +69,5 @@ def created(
     if key is None:
         return Json(act(), 201)
     asked = [request.scope["path"], dict(request.query_params), body]
-    answer, is_repeat = only_once(space, visit_of(request).token, key, asked, act)
+    answer, is_repeat = only_once(space, principal_of(request).token, key, asked, act)
     return Json(answer, 201, {"Idempotent-Replayed": "true"} if is_repeat else None)

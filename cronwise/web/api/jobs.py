@@ -28,7 +28,7 @@ from cronwise.web.api.common import (
     created,
     page,
 )
-from cronwise.web.common.access import Canceller, Definer, Operator, Reader, Visitor
+from cronwise.web.common.access import Canceller, CurrentPrincipal, Definer, Operator, Reader
 from cronwise.web.common.errors import Json
 
 routes = APIRouter(prefix="/jobs", tags=["jobs"])
@@ -48,7 +48,7 @@ def _defined(space: Workspace, job: Job) -> dict[str, Any]:
 
 
 def _split(body: dict[str, Any], state: str) -> tuple[str | None, dict[str, Any]]:
-    """Its name and options. What only describes a job is passed over, so one can be sent back."""
+    """The name and the options. Read-only keys are ignored, so a client can send a job back."""
     name, facts = body.get("name"), (*schemas.JobFacts.model_fields, "warnings")
     if not isinstance(name, str | None):
         raise BadInput("name: expected text.")
@@ -62,11 +62,11 @@ def list_jobs(
     request: Request,
     space: Reader,
     ended_too: Annotated[bool, Query(alias="all", description="Also done and cancelled.")] = False,
-    search: Annotated[str, Query(description="Only those whose name holds this.")] = "",
-    after: Annotated[str, Query(description="Only those whose name sorts after this.")] = "",
+    search: Annotated[str, Query(description="Only jobs whose name contains this.")] = "",
+    after: Annotated[str, Query(description="Only jobs whose name sorts after this.")] = "",
     limit: Annotated[int | None, Query(ge=1, le=LARGEST_PAGE, description="Default: all.")] = None,
 ) -> Json:
-    """By name. With `limit`, a `Link` header leads to the next page."""
+    """Jobs are sorted by name. With `limit`, a `Link` header gives the next page."""
     jobs, next_key = browse.jobs(space, search, after, limit, ended_too)
     reports = browse.job_reports(space, jobs)
     return page(request, [report.to_json() for report in reports], "after", next_key)
@@ -96,10 +96,10 @@ def show_job(space: Reader, job: JobName) -> Json:
 
 @routes.patch("/{job}", **answers_with(schemas.DefinedJob))
 def edit_job(space: Definer, job: JobName, body: Changes) -> Json:
-    """Each key replaces that option whole, and null puts back its default."""
+    """Each key replaces that option entirely, and null restores its default."""
     found = space.job(job)
     name, options = _split(body, found.state)
-    # What is sent back as it was must count as untouched: a skip then follows a new zone.
+    # Unchanged values must count as not given, so that a skip still follows a change of zone.
     shown = {k: value for k, value in _shown(space, found).items() if k not in CAN_BE_IMPLIED}
     differing = {k: value for k, value in options.items() if k not in shown or value != shown[k]}
     return Json(_defined(space, requests.update_job(space, found, name, differing)))
@@ -107,7 +107,7 @@ def edit_job(space: Definer, job: JobName, body: Changes) -> Json:
 
 @routes.delete("/{job}", **answers_with(schemas.Job))
 def remove_job(space: Definer, job: JobName) -> Json:
-    """With its history and logs."""
+    """The job's history and logs are deleted too."""
     return Json(_shown(space, remove_jobs(space, [job])[0]))
 
 
@@ -119,9 +119,9 @@ def pause_job(space: Operator, job: JobName, body: schemas.Pausing | None = None
 
 
 @routes.post("/{job}/resume", **answers_with(schemas.Job))
-def resume_job(space: Operator, visit: Visitor, job: JobName) -> Json:
-    """Only an admin can bring back one that was cancelled."""
-    return Json(_shown(space, requests.resume_job(space, visit.token, job)))
+def resume_job(space: Operator, principal: CurrentPrincipal, job: JobName) -> Json:
+    """Only an admin can resume a job that was cancelled."""
+    return Json(_shown(space, requests.resume_job(space, principal.token, job)))
 
 
 @routes.post("/{job}/cancel", **answers_with(schemas.Job))

@@ -1,4 +1,4 @@
-"""Logs, whole or as they are written. A stream that waits holds no thread."""
+"""Logs, complete or streamed as they are written. A waiting stream does not hold a thread."""
 
 from collections.abc import AsyncIterator, Iterator
 from contextlib import ExitStack, closing, suppress
@@ -22,15 +22,17 @@ routes = APIRouter(
     tags=["runs"], responses={429: {"description": f"{MOST_STREAMS} logs are being followed."}}
 )
 
-Tail = Annotated[int | None, Query(ge=0, le=10**6, description="Only the last so many lines.")]
-Follow = Annotated[bool, Query(description="Go on sending, as it is written.")]
+Tail = Annotated[
+    int | None, Query(ge=0, le=10**6, description="Only this many lines from the end.")
+]
+Follow = Annotated[bool, Query(description="Keep sending output as it is written.")]
 
 
 @routes.get("/runs/{run}/logs", **answers_with_text("text/plain"))
 def logs_of_run(
     request: Request, space: Reader, run: RunId, tail: Tail = None, follow: Follow = False
 ) -> StreamingResponse:
-    """Byte for byte. With `follow`, it ends when the run does."""
+    """The log, byte for byte. With `follow`, the response ends when the run does."""
     found = space.run(run)
     if follow:
         return _followed(request, space, found.job_id, found, tail, onwards=False)
@@ -41,7 +43,7 @@ def logs_of_run(
 def logs_of_job(
     request: Request, space: Reader, job: JobName, tail: Tail = None, follow: Follow = False
 ) -> StreamingResponse:
-    """Of its latest run that started. With `follow`, it goes on into later runs."""
+    """The log of the job's latest run that started. With `follow`, it continues into later runs."""
     found = space.job(job)
     latest = output.choose_run(space, found, None)
     if follow:
@@ -49,12 +51,12 @@ def logs_of_job(
     return _whole(space, latest, tail)
 
 
-class _CutOff(Exception):
-    """The response is left unfinished, so that no client takes that for the end of the run."""
+class _Aborted(Exception):
+    """Aborts the response, so that a client does not mistake its end for the end of the run."""
 
 
 class _Log(StreamingResponse):
-    """However it ends, `cleanup` is closed."""
+    """A streamed log that always closes `cleanup`, however the response ends."""
 
     def __init__(self, chunks: Iterator[bytes] | AsyncIterator[bytes], cleanup: ExitStack) -> None:
         unbuffered = {"X-Accel-Buffering": "no"}  # For nginx.
@@ -62,7 +64,7 @@ class _Log(StreamingResponse):
         self._cleanup = cleanup
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        with self._cleanup, suppress(_CutOff):
+        with self._cleanup, suppress(_Aborted):
             await super().__call__(scope, receive, send)
 
 
@@ -93,7 +95,7 @@ def _followed(
     def take() -> bytes | None:
         """Empty if there is nothing yet, and None at the end."""
         if site.is_stopping() or not (identify(request, space) and space.sees(job_id)):
-            raise _CutOff
+            raise _Aborted
         return next((item or b"" for item in items if not isinstance(item, Run)), None)
 
     async def chunks() -> AsyncIterator[bytes]:

@@ -1,4 +1,4 @@
-"""What spans the jobs: the status, resources, the agenda and events."""
+"""The routes that cover all jobs: the status, resources, the agenda and events."""
 
 from typing import Annotated
 
@@ -30,7 +30,7 @@ def list_resources(space: Reader) -> Json:
 
 @routes.patch("/resources/{name}", **answers_with(schemas.Resource))
 def set_resource(space: Definer, name: str, body: schemas.ResourceChanges) -> Json:
-    """It need not exist yet. Null puts back a default."""
+    """The resource is created if it does not exist. Null restores a default."""
     given = body.model_dump(exclude_unset=True)
     return Json(limits.set_resource(space, name, given).to_json())
 

@@ -77,7 +77,7 @@ def run_job(
 
 @routes.post("/jobs/{job}/kill", **answers_with(list[schemas.Run]))
 def kill_job(space: Operator, job: JobName) -> Json:
-    """Stops its runs. The job stays."""
+    """Stops the job's runs, without changing the job."""
     return Json(_shown(space, *manual_runs.kill_job(space, job)))
 
 
@@ -99,7 +99,7 @@ def retry_run(
     body: schemas.Starting | None = None,
     idempotency_key: IdempotencyKey = None,
 ) -> Json:
-    """Answers with the new attempt."""
+    """Returns the new attempt."""
     downstream = bool(body and body.downstream)
 
     def act() -> dict[str, Any]:
@@ -110,5 +110,5 @@ def retry_run(
 
 @routes.post("/runs/{run}/dismiss", **answers_with(schemas.Run))
 def dismiss_run(space: Operator, run: RunId) -> Json:
-    """Takes it off the list of dead letters."""
+    """Removes the run from the list of dead letters."""
     return Json(_shown(space, *dead_letters.dismiss_runs(space, [run]))[0])

@@ -1,4 +1,4 @@
-"""The shapes of the API's JSON, for its OpenAPI document. A job's follow from its options."""
+"""The schemas of the API's JSON, for OpenAPI. A job's schema is generated from its options."""
 
 from datetime import datetime
 from typing import Any, Literal
@@ -141,32 +141,35 @@ class Overview(BaseModel):
     dead: int
 
 
-class Asked(BaseModel):
-    """A request's body. A key that is misspelt must not pass for one that was left out."""
+class RequestBody(BaseModel):
+    """A request's body.
+
+    Unknown keys are refused, so that a misspelt key is not silently ignored.
+    """
 
     model_config = ConfigDict(extra="forbid")
 
 
-class Starting(Asked):
-    downstream: bool = Field(False, description="Also run the jobs that follow it.")
+class Starting(RequestBody):
+    downstream: bool = Field(False, description="Also run its downstream jobs.")
 
 
-class Pausing(Asked):
+class Pausing(RequestBody):
     length: float | str | None = Field(None, alias="for", description="Such as `2h`.")
 
 
-class Cancelling(Asked):
-    kill: bool = Field(False, description="Also stop what is running.")
+class Cancelling(RequestBody):
+    kill: bool = Field(False, description="Also stop its running runs.")
 
 
 class NewBackfill(Starting):
     job: str
     start: str = Field(alias="from", description="In the job's zone.")
-    to: str = Field(description="A day alone means all of that day.")
+    to: str = Field(description="A date includes that whole day.")
     parallel: int = 1
     only_failed: bool = False
 
 
-class ResourceChanges(Asked):
+class ResourceChanges(RequestBody):
     capacity: int | None = None
     rate: str | None = Field(None, description="Such as `10/m`.")

@@ -1,4 +1,4 @@
-"""Who is asking, and what they may do. A route gets its workspace only by naming a right."""
+"""Authentication and authorisation. A route gets a workspace only by requiring a right."""
 
 import hmac
 from typing import Annotated, Any, NamedTuple
@@ -14,9 +14,9 @@ LOGIN, FEED = "/login", "/calendar.ics"
 SAFE_METHODS = ("GET", "HEAD", "OPTIONS")
 
 
-class Visit(NamedTuple):
+class Principal(NamedTuple):
     token: Token
-    login: str | None = None  # The cookie's secret, if that is how it came.
+    login: str | None = None  # The cookie's secret, if the request used a browser login.
 
     @property
     def csrf(self) -> str:
@@ -28,32 +28,33 @@ def cookie_name(space: Workspace) -> str:
     return f"cronwise-{installation_id(space)}"
 
 
-def identify(request: Request, space: Workspace) -> Visit | None:
+def identify(request: Request, space: Workspace) -> Principal | None:
     scheme, _, secret = request.headers.get("authorization", "").partition(" ")
     if scheme.lower() == "bearer":
         token = find_token(space, secret)
-        return token and Visit(token)
+        return token and Principal(token)
     if request.scope["path"] == FEED and "token" in request.query_params:
-        # Calendar programs send no headers. URLs get logged and shared, so no stronger one will do.
+        # Calendar programs cannot send headers. URLs get logged and shared, so only a viewer's
+        # token is accepted.
         token = find_token(space, request.query_params["token"])
-        return Visit(token) if token and not token.may(Right.OPERATE) else None
+        return Principal(token) if token and not token.may(Right.OPERATE) else None
     login = request.cookies.get(cookie_name(space), "")
     token = find_login(space, login)
-    return token and Visit(token, login)
+    return token and Principal(token, login)
 
 
-def visit_of(request: Request) -> Visit:
-    visit: Visit = request.state.visit
-    return visit
+def principal_of(request: Request) -> Principal:
+    principal: Principal = request.state.principal
+    return principal
 
 
-def _needing(right: Right) -> Any:
+def _requiring(right: Right) -> Any:
     async def workspace(request: Request) -> Any:
-        visit = visit_of(request)
-        visit.token.require(right)
-        if visit.login and request.method not in SAFE_METHODS:
+        principal = principal_of(request)
+        principal.token.require(right)
+        if principal.login and request.method not in SAFE_METHODS:
             given = str((await request.form()).get("csrf", ""))
-            if not hmac.compare_digest(given.encode(errors="replace"), visit.csrf.encode()):
+            if not hmac.compare_digest(given.encode(errors="replace"), principal.csrf.encode()):
                 raise Forbidden(
                     "the form is not from this login.", "Reload its page, and try again."
                 )
@@ -62,8 +63,8 @@ def _needing(right: Right) -> Any:
     return Depends(workspace)
 
 
-Reader = Annotated[Workspace, _needing(Right.READ)]
-Operator = Annotated[Workspace, _needing(Right.OPERATE)]
-Canceller = Annotated[Workspace, _needing(Right.CANCEL)]
-Definer = Annotated[Workspace, _needing(Right.DEFINE)]
-Visitor = Annotated[Visit, Depends(visit_of)]
+Reader = Annotated[Workspace, _requiring(Right.READ)]
+Operator = Annotated[Workspace, _requiring(Right.OPERATE)]
+Canceller = Annotated[Workspace, _requiring(Right.CANCEL)]
+Definer = Annotated[Workspace, _requiring(Right.DEFINE)]
+CurrentPrincipal = Annotated[Principal, Depends(principal_of)]

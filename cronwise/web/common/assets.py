@@ -1,4 +1,4 @@
-"""The style sheet and script. Each page holds them, and the policy allows those two alone."""
+"""The style sheet and script. They are inline, and the content security policy allows only them."""
 
 from base64 import b64encode
 from hashlib import sha256

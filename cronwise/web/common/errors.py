@@ -1,4 +1,4 @@
-"""Turning errors into answers: JSON for programs, and a page for people."""
+"""Turning errors into responses: JSON for programs, and a page for browsers."""
 
 import json
 from typing import Any

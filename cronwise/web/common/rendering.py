@@ -18,7 +18,7 @@ from cronwise.web.common.assets import SCRIPT, STYLE
 
 
 def visible(text: str) -> str:
-    """With controls, direction overrides and bytes that are not UTF-8 spelled out."""
+    """Escape control characters, direction overrides and bytes that are not UTF-8."""
     return re.sub(r"[^\n\t]+", lambda part: printable(part[0]), text)
 
 
@@ -57,10 +57,10 @@ _TEMPLATES.globals |= {
 
 
 def render(request: Request, template: str, status: int = 200, /, **values: Any) -> HTMLResponse:
-    visit = getattr(request.state, "visit", None)
-    common = {"visit": visit, "path": request.scope["path"], "status": status}
-    if visit:
+    principal = getattr(request.state, "principal", None)
+    common = {"principal": principal, "path": request.scope["path"], "status": status}
+    if principal:
         space = request.state.space
-        common |= {"now": space.clock(), "zone": space.system_zone(), "may": visit.token.may}
+        common |= {"now": space.clock(), "zone": space.system_zone(), "may": principal.token.may}
         common["has_daemon"] = space.daemon() is not None
     return HTMLResponse(_TEMPLATES.get_template(template).render(common | values), status)

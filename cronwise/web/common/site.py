@@ -1,4 +1,4 @@
-"""What one server knows beyond a single request."""
+"""The state that a server keeps between requests."""
 
 import ipaddress
 import logging
@@ -18,23 +18,25 @@ MOST_STREAMS = 50  # Logs that are being followed.
 class Site:
     home: Home
     config: Config
-    names: frozenset[str] = frozenset()  # That it answers to, in lower case.
+    names: frozenset[str] = frozenset()  # The host names that it accepts, in lower case.
     is_stopping: Callable[[], bool] = bool
     streams: Semaphore = field(default_factory=lambda: Semaphore(MOST_STREAMS))
-    _mistake: str = ""
+    _config_error: str = ""
 
     def open(self) -> Workspace:
-        """Afresh for each request, so that edited settings and a restored database count."""
+        """Open a workspace for each request, so that new settings or a restored database take
+        effect.
+        """
         try:
-            self.config, self._mistake = load_config(self.home.config), ""
+            self.config, self._config_error = load_config(self.home.config), ""
         except BadInput as error:
-            if str(error) != self._mistake:
-                self._mistake = str(error)
+            if str(error) != self._config_error:
+                self._config_error = str(error)
                 logging.getLogger("cronwise").warning("%s The earlier settings stay.", error)
         return Workspace.open(self.home, config=self.config)
 
-    def answers_to(self, host: str) -> bool:
-        """Another site can point a name of its own at us, but not an address."""
+    def accepts_host(self, host: str) -> bool:
+        """Accept any IP address, but only known names, to prevent DNS rebinding."""
         name = host[1:].partition("]")[0] if host.startswith("[") else host.partition(":")[0]
         try:
             ipaddress.ip_address(name)

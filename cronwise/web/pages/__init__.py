@@ -1,1 +1,1 @@
-"""The dashboard. Each page works without its script, which only keeps it fresh."""
+"""The dashboard. Each page works without JavaScript, which is only used to refresh it."""

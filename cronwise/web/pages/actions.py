@@ -8,7 +8,7 @@ from cronwise.core.errors import BadInput
 from cronwise.operations.jobs import lifecycle, requests
 from cronwise.operations.jobs.remove import remove_jobs
 from cronwise.operations.runs import dead_letters, manual_runs
-from cronwise.web.common.access import Canceller, Definer, Operator, Visitor
+from cronwise.web.common.access import Canceller, CurrentPrincipal, Definer, Operator
 from cronwise.web.pages.login import go_to
 
 routes = APIRouter()
@@ -33,8 +33,8 @@ def pause(space: Operator, job: str) -> Response:
 
 
 @routes.post("/jobs/{job}/resume")
-def resume(space: Operator, visit: Visitor, job: str) -> Response:
-    return go_to(f"/jobs/{requests.resume_job(space, visit.token, job).name}")
+def resume(space: Operator, principal: CurrentPrincipal, job: str) -> Response:
+    return go_to(f"/jobs/{requests.resume_job(space, principal.token, job).name}")
 
 
 @routes.post("/jobs/{job}/cancel")
@@ -45,7 +45,7 @@ def cancel(space: Canceller, job: str) -> Response:
 @routes.post("/jobs/{job}/remove")
 def remove(space: Definer, job: str, sure: Switch = False) -> Response:
     if not sure:
-        raise BadInput("tick the box to say that its history and logs may go too.")
+        raise BadInput("tick the box to say that its history and logs may be deleted too.")
     remove_jobs(space, [job])
     return go_to("/jobs")
 

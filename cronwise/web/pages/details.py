@@ -28,7 +28,7 @@ routes = APIRouter()
 
 class Log(NamedTuple):
     run: Run
-    text: str  # Its end. The script streams that of a run that is still going.
+    text: str  # The end of the log. For a run in progress, the script streams the rest.
     is_whole: bool
     lines: int = _LINES
 
@@ -39,7 +39,7 @@ def _log(space: Workspace, run: Run) -> Log:
 
 
 def _settings(job: Job) -> list[tuple[str, str]]:
-    """Those that are not at their default, and that the schedule in words leaves out."""
+    """The options that differ from their defaults, except those that describe the schedule."""
     values = {} if job.problem() else job.spec.stored()
     return [
         (OPTIONS[name].flag[2:], as_typed(OPTIONS[name], value))

@@ -8,7 +8,7 @@ from cronwise.core.time.instants import in_zone
 from cronwise.core.time.names import short_day
 from cronwise.core.time.zones import load_zone
 from cronwise.operations.insight import browse
-from cronwise.operations.insight.graphs import picture
+from cronwise.operations.insight.graphs import job_graph
 from cronwise.operations.insight.summaries import runs_during
 from cronwise.operations.planning.agenda import agenda, days_ahead
 from cronwise.web.common.access import Reader
@@ -24,9 +24,9 @@ routes = APIRouter()
 
 @routes.get("/flows")
 def flows(request: Request, space: Reader, job: str = "") -> Response:
-    found = picture(space, job or None, _MOST_DRAWN)
+    found = job_graph(space, job or None, _MOST_DRAWN)
     owner = space.job(job) if job else None
-    return render(request, "flows.html", drawings=lay_out(found), picture=found, job=owner)
+    return render(request, "flows.html", drawings=lay_out(found), graph=found, job=owner)
 
 
 @routes.get("/week")
@@ -37,7 +37,7 @@ def week(
     search: str = "",
     after: str = "",
 ) -> Response:
-    """Seven days from today's midnight, or so many weeks from it."""
+    """Seven days from today's midnight, shifted by `weeks`."""
     now, zone = space.clock(), space.system_zone()
     midnights = [days_ahead(now, 7 * weeks + day, zone, from_midnight=True) for day in range(8)]
     start, end = midnights[0], midnights[-1]

@@ -82,7 +82,7 @@ def _form(
 
 
 def _version(job: Job) -> str:
-    """A new name is no new revision."""
+    """The name is included because renaming a job does not create a revision."""
     return f"{job.revision} {job.name}"
 
 
@@ -124,7 +124,7 @@ def add_job(request: Request, space: Definer, fields: Fields) -> Response:
 
 
 @routes.get("/jobs/{job}/edit")
-def old_job(request: Request, space: Definer, job: str) -> Response:
+def edit_form(request: Request, space: Definer, job: str) -> Response:
     return _form(request, space, space.job(job))
 
 

@@ -9,7 +9,7 @@ from cronwise.core.options.option import BadOption, Option
 from cronwise.core.text import printable
 from cronwise.web.common.rendering import visible
 
-# With a label and an example.
+# Each kind of schedule, with its label and an example.
 SCHEDULES = {
     "cron": ("Cron", "0 2 * * *"),
     "every": ("Every", "15m"),
@@ -57,7 +57,7 @@ def fields_of(spec: JobSpec) -> dict[str, str]:
 
 
 def changes_to(spec: JobSpec, fields: Mapping[str, str]) -> dict[str, object]:
-    """Only what was edited is read, so what a field cannot show exactly stays as it is."""
+    """Only edited fields are read, so a value that a field cannot show exactly is preserved."""
     before, values = fields_of(spec), dict[str, object]()
     for key in before.keys() & OPTIONS.keys():
         if (text := fields.get(key, "")) != before[key]:
@@ -75,16 +75,16 @@ def _value(option: Option, text: str, old: Any) -> object:
         originals = {printable(item): item for item in _items(option, old)}
         lines = [line for line in text.split("\n") if line.strip()]
         edited = "".join(line for line in lines if line not in originals)
-        _refuse_spelled_out(option, "".join(originals.values()), edited, printable)
+        _refuse_escapes(option, "".join(originals.values()), edited, printable)
         return [originals.get(line, line.strip()) for line in lines]
     if option.kind.stored_as is bool:
         return bool(text)
-    _refuse_spelled_out(option, str(old), text, visible)
+    _refuse_escapes(option, str(old), text, visible)
     return text if option.name == "stdin" else text.strip()
 
 
-def _refuse_spelled_out(option: Option, old: str, new: str, show: Callable[[str], str]) -> None:
-    """Stored as it was shown, the character would become a backslash and letters."""
+def _refuse_escapes(option: Option, old: str, new: str, show: Callable[[str], str]) -> None:
+    """Refuse an edit that would store an escaped character as a literal backslash and letters."""
     for character in set(old):
         if character != (shown := show(character)) and shown in new:
             problem = f"a form can show `{shown}`, but cannot save it."

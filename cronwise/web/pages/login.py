@@ -8,14 +8,14 @@ from fastapi.responses import RedirectResponse
 
 from cronwise.core.time.durations import SECOND
 from cronwise.operations.access import tokens
-from cronwise.web.common.access import LOGIN, Reader, Visitor, cookie_name
+from cronwise.web.common.access import LOGIN, CurrentPrincipal, Reader, cookie_name
 from cronwise.web.common.rendering import render
 
 routes = APIRouter()
 
 
 def go_to(path: str) -> Response:
-    """Only ever to a page of our own, since the path may come from a link."""
+    """Redirect only within this site, since the path may come from a link."""
     is_ours = re.fullmatch(r"/(?![/\\])[^\x00-\x1f\\]*", path)
     return RedirectResponse(path if is_ours else "/", 303)
 
@@ -45,8 +45,8 @@ def log_in(
 
 
 @routes.post("/logout")
-def log_out(space: Reader, visit: Visitor) -> Response:
-    tokens.log_out(space, visit.login or "")
+def log_out(space: Reader, principal: CurrentPrincipal) -> Response:
+    tokens.log_out(space, principal.login or "")
     response = go_to(LOGIN)
     response.delete_cookie(cookie_name(space))
     return response

@@ -1,1 +1,1 @@
-"""Where things go in the drawings. The templates turn that into SVG."""
+"""The layout of the diagrams, which the templates turn into SVG."""

@@ -1,11 +1,11 @@
-"""A bar for each run's duration. Places are percentages, so that it fits any width."""
+"""A bar for each run's duration. Positions are percentages, so that it fits any width."""
 
 from statistics import median_low
 from typing import NamedTuple
 
 from cronwise.core.model.run import Run
 
-_FEWEST_PLACES = 20
+_FEWEST_COLUMNS = 20
 _LEAST_HEIGHT = 2
 
 
@@ -26,7 +26,7 @@ def duration_chart(runs: list[Run]) -> Chart | None:
     lengths = [run.duration or 0 for run in runs]
     if not lengths:
         return None
-    step, longest = 100 / max(len(runs), _FEWEST_PLACES), max(lengths)
+    step, longest = 100 / max(len(runs), _FEWEST_COLUMNS), max(lengths)
     bars = [
         Bar(
             run,

@@ -1,4 +1,4 @@
-"""Flows from left to right: each job stands one column past the last of its upstreams."""
+"""Laying out flows from left to right. Each job is one column after its last upstream job."""
 
 from collections import defaultdict
 from graphlib import TopologicalSorter
@@ -7,12 +7,12 @@ from statistics import fmean
 from typing import NamedTuple
 
 from cronwise.core.model.graph import Link, LinkKind, reachable
-from cronwise.operations.insight.graphs import Node, Picture
+from cronwise.operations.insight.graphs import JobGraph, Node
 
 WIDTH, HEIGHT = 170, 52
 _GAP_ACROSS, _GAP_DOWN, _MARGIN = 80, 18, 4
 
-Stop = str | tuple[Link, int]  # A job's name, or a place kept free for an edge to pass a column.
+Stop = str | tuple[Link, int]  # A job's name, or a gap where an edge crosses a column.
 
 
 class Box(NamedTuple):
@@ -44,15 +44,15 @@ class Drawing(NamedTuple):
     height: int
 
 
-def lay_out(picture: Picture) -> list[Drawing]:
-    """One for each set of jobs that are tied together."""
-    ties, drawings, left = defaultdict(list), [], dict(picture.nodes)
-    for link in picture.links:
-        ties[link.job].append(link.target)
-        ties[link.target].append(link.job)
+def lay_out(graph: JobGraph) -> list[Drawing]:
+    """One drawing for each set of linked jobs."""
+    linked, drawings, left = defaultdict(list), [], dict(graph.nodes)
+    for link in graph.links:
+        linked[link.job].append(link.target)
+        linked[link.target].append(link.job)
     while left:
-        nodes = {name: left.pop(name) for name in reachable([next(iter(left))], ties.__getitem__)}
-        drawings.append(_draw(nodes, [link for link in picture.links if link.job in nodes]))
+        nodes = {name: left.pop(name) for name in reachable([next(iter(left))], linked.__getitem__)}
+        drawings.append(_draw(nodes, [link for link in graph.links if link.job in nodes]))
     return drawings
 
 
@@ -64,9 +64,9 @@ def _draw(nodes: dict[str, Node], links: list[Link]) -> Drawing:
         passed = {(link, at): at for at in range(columns[first] + 1, columns[then])}
         columns.update(passed.items())
         routes[link] = [first, *passed, then]
-    places, height = _places(columns, list(routes.values()))
-    boxes = [Box(nodes[stop], *place) for stop, place in places.items() if isinstance(stop, str)]
-    edges = [_edge(link, [places[stop] for stop in route]) for link, route in routes.items()]
+    positions, height = _positions(columns, list(routes.values()))
+    boxes = [Box(nodes[stop], *place) for stop, place in positions.items() if isinstance(stop, str)]
+    edges = [_edge(link, [positions[stop] for stop in route]) for link, route in routes.items()]
     return Drawing(boxes, edges, max(box.x for box in boxes) + WIDTH + _MARGIN, height)
 
 
@@ -80,10 +80,10 @@ def _columns(nodes: dict[str, Node], links: list[Link]) -> dict[Stop, int]:
     return columns
 
 
-def _places(
+def _positions(
     columns: dict[Stop, int], routes: list[list[Stop]]
 ) -> tuple[dict[Stop, tuple[int, int]], int]:
-    """Each is as near to the height of what leads to it as the order allows. Also the height."""
+    """The position of each stop, ordered by its predecessors' heights, and the total height."""
     before, by_column = defaultdict(list), defaultdict(list)
     for route in routes:
         for first, then in pairwise(route):
@@ -91,13 +91,13 @@ def _places(
     for stop, column in columns.items():
         by_column[column].append(stop)
     rows, step = max(map(len, by_column.values())), HEIGHT + _GAP_DOWN
-    places: dict[Stop, tuple[int, int]] = {}
+    positions: dict[Stop, tuple[int, int]] = {}
     for column, stops in sorted(by_column.items()):
-        stops.sort(key=lambda stop: fmean([places[each][1] for each in before[stop]] or [0]))
+        stops.sort(key=lambda stop: fmean([positions[each][1] for each in before[stop]] or [0]))
         top = _MARGIN + (rows - len(stops)) * step // 2
         for row, stop in enumerate(stops):
-            places[stop] = (_MARGIN + column * (WIDTH + _GAP_ACROSS), top + row * step)
-    return places, rows * step - _GAP_DOWN + 2 * _MARGIN
+            positions[stop] = (_MARGIN + column * (WIDTH + _GAP_ACROSS), top + row * step)
+    return positions, rows * step - _GAP_DOWN + 2 * _MARGIN
 
 
 def _edge(link: Link, corners: list[tuple[int, int]]) -> Edge:

@@ -1,4 +1,4 @@
-"""Runs along a week: those that have been, and those that are expected."""
+"""Laying out a week's past and expected runs on a timeline."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -11,7 +11,7 @@ from cronwise.core.time.display import short_time
 from cronwise.core.time.durations import rough_duration
 from cronwise.operations.planning.agenda import Item
 
-_PLACES = 250  # Runs that start within one of these share a mark, which is at least so wide.
+_COLUMNS = 250  # The number of columns. Runs that start in the same column share one mark.
 
 
 class Mark(NamedTuple):
@@ -33,7 +33,8 @@ class Timeline:
         return round(100 * min(1, max(0, (instant - self._start) / (self._end - self._start))), 2)
 
     def add_runs(self, runs: Iterable[Run]) -> None:
-        for run in sorted(runs, key=lambda run: run.status in FAILURES):  # The last one shows.
+        # Failures are drawn on top.
+        for run in sorted(runs, key=lambda run: run.status in FAILURES):
             start = run.slot if run.started_at is None else run.started_at
             end = run.last_slot if run.started_at is None else run.finished_at or self._now
             if end >= self._start and start < self._end:
@@ -63,8 +64,8 @@ class Timeline:
         words: str,
         run_id: int | None = None,
     ) -> None:
-        x, least = self.place(start), 100 / _PLACES
+        x, least = self.place(start), 100 / _COLUMNS
         title = f"{short_time(start, self._zone, self._now, seconds=False)}: {words}"
         mark = Mark(x, round(max(least, self.place(end) - x), 2), kind, title, run_id)
-        # What is expected must not take the place of what has just been.
-        row[int(x / least) + (0 if run_id else _PLACES + 1)] = mark
+        # An expected run must not replace the mark of a past run in the same column.
+        row[int(x / least) + (0 if run_id else _COLUMNS + 1)] = mark

@@ -4,8 +4,8 @@ const REFRESH = 2000, LONGEST_LOG = 200000;
 const pause = (length) => new Promise((done) => setTimeout(done, length));
 const parse = (text) => new DOMParser().parseFromString(text, "text/html");
 
-// Output only ever becomes textContent, with what a terminal would obey left out or spelled out.
-const harmless = (text) => text
+// Output only ever becomes textContent, with terminal control codes removed or escaped.
+const sanitize = (text) => text
   .replace(/\x1b\[[0-9;?]*[A-Za-z]/g, "")
   .split("\n").map((line) => line.split("\r").findLast(Boolean) ?? "").join("\n")
   .replace(/[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]/g, (found) => {
@@ -13,7 +13,7 @@ const harmless = (text) => text
     return code.length > 2 ? `\\u${code}` : `\\x${code.padStart(2, "0")}`;
   });
 
-// A browser allows few connections to one server, so a tab that is hidden gives its own up.
+// A browser allows few connections to one server, so a hidden tab closes its stream.
 async function stream(log) {
   while (log.isConnected) {
     const stop = new AbortController();
@@ -36,7 +36,7 @@ async function copy(response, log) {
     while (getSelection().type === "Range" && log.contains(getSelection().anchorNode)) await pause(200);
     const isAtEnd = log.scrollTop + log.clientHeight >= log.scrollHeight - 24;
     text = (text + part.value).slice(-LONGEST_LOG);
-    log.textContent = harmless(text);
+    log.textContent = sanitize(text);
     if (isAtEnd) log.scrollTop = log.scrollHeight;
   }
 }
@@ -72,7 +72,7 @@ async function refresh() {
   const page = parse(await response.text());
   for (const part of document.querySelectorAll("[data-live]")) {
     const fresh = page.getElementById(part.id);
-    // Where rows have buttons, another's must not slide under the pointer.
+    // Do not update rows with buttons under the pointer, or a click could hit the wrong row.
     const isInUse = part.dataset.live === "when left alone" && part.matches(":hover, :focus-within");
     if (fresh && !isInUse) update(part, fresh);
   }

@@ -85,7 +85,7 @@ def test_free_time_passes_runs_what_follows_them_and_bookings(rig):
     booked(rig, 5, 2)
     assert free(rig, 2.5, "db") == free(rig, 2) == "04T07:00"
     rig.add("probe", every="1s")
-    with pytest.raises(CronwiseError, match="Most in the way: probe"):
+    with pytest.raises(CronwiseError, match="mostly because of probe"):
         free(rig, 1)
     assert free(rig, 1, "disk") == "04T00:00"
 

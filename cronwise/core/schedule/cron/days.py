@@ -24,8 +24,8 @@ def matching_days(rule: DayRule, year: int, month: int) -> tuple[int, ...]:
 
 
 def _ask_croniter(day_fields: str, year: int, month: int) -> set[int]:
-    """One term at a time, since croniter drops the plain values that stand beside one."""
-    from croniter import croniter  # 45 ms to load, which plain expressions need not pay.
+    """Ask about one term at a time, since croniter ignores plain values beside a special one."""
+    from croniter import croniter  # It takes 45 ms to import, and plain expressions do not need it.
 
     eve = datetime(year, month, 1) - timedelta(hours=1)
     found: datetime = croniter(f"0 0 {day_fields}", eve).get_next(datetime)

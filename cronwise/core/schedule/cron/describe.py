@@ -1,4 +1,4 @@
-"""A cron pattern in words. It starts from the expanded values, so it says what will happen."""
+"""Describing a cron pattern in words. It uses the expanded values, so it matches what will run."""
 
 from collections.abc import Callable, Sequence
 from itertools import groupby, product
@@ -47,7 +47,7 @@ def _times(pattern: CronPattern) -> str:
 
 
 def _every(values: Sequence[int], cycle: int, unit: str) -> str:
-    """`every 15 minutes`, only where the steps are even all the way round."""
+    """A phrase such as `every 15 minutes`, if the steps are equal through the whole cycle."""
     step = cycle // len(values)
     if len(values) < 2 or cycle % step or tuple(values) != tuple(range(0, cycle, step)):
         return ""

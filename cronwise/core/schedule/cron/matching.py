@@ -23,7 +23,7 @@ class CronWalls:
     def wildcard(self) -> bool:
         return self.pattern.wildcard
 
-    # Jobs that are due together mostly ask the same.
+    # Jobs that are due at the same time usually make the same call.
     @lru_cache(maxsize=64)  # noqa: B019
     def first(self, start: int) -> int | None:
         years = self.pattern.years

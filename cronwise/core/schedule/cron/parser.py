@@ -44,7 +44,7 @@ class DayRule(NamedTuple):
     weekdays: tuple[int, ...]
     special_days: tuple[str, ...]  # `L`, `LW`, `15W`
     special_weekdays: tuple[str, ...]  # `5#2`, `L5`
-    either: bool  # One field is enough, which is so when neither starts with `*`.
+    either: bool  # A day needs to match only one field. This is so when neither starts with `*`.
 
 
 class CronPattern(NamedTuple):
@@ -58,7 +58,7 @@ class CronPattern(NamedTuple):
 
 
 def parse_cron(expression: str, seed: int = 0) -> CronPattern:
-    """`seed` settles each `~`, so that a job draws the same value every time."""
+    """`seed` decides the value of each `~`, so that a job gets the same value every time."""
     return _parse(expression, seed if "~" in expression else 0)
 
 
@@ -149,7 +149,7 @@ def _expand(text: str, field: Field, seed: int) -> tuple[int, ...]:
     return tuple(sorted(values))
 
 
-def _expand_term(term: str, field: Field, chance: int) -> range:
+def _expand_term(term: str, field: Field, random_number: int) -> range:
     body, slash, step_text = term.partition("/")
     if slash and not re.fullmatch(r"0*[1-9][0-9]{0,8}", step_text):
         raise BadInput(f"the step in {field.name} {quoted(term)} must be a number above 0.")
@@ -158,11 +158,11 @@ def _expand_term(term: str, field: Field, chance: int) -> range:
         return range(field.low, field.high + 1, step)
     if "~" in body:
         low, _, high = body.partition("~")
-        top = 6 if field is WEEKDAY_FIELD else field.high  # Or Sunday would have two chances.
+        top = 6 if field is WEEKDAY_FIELD else field.high  # Otherwise Sunday would count twice.
         choices = _range(low or str(field.low), high or str(top), field, term)
         if slash:
-            return choices[chance % min(step, len(choices)) :: step]
-        return choices[chance % len(choices) :][:1]
+            return choices[random_number % min(step, len(choices)) :: step]
+        return choices[random_number % len(choices) :][:1]
     low, dash, high = body.partition("-")
     if not dash:
         high = str(field.high) if slash else low

@@ -1,6 +1,7 @@
-"""The days of one year that pass a rule's BY parts, as dateutil finds them.
+"""The days of one year that match a rule's BY parts, computed with dateutil.
 
-dateutil is asked for a single period of a yearly rule, so it can neither replay nor search on.
+dateutil is given only one period of a yearly rule, so it never replays the rule from its start or
+searches without end.
 """
 
 from calendar import isleap
@@ -23,7 +24,7 @@ class DayFilter(NamedTuple):
 
 
 def day_filter(rule: Rule, start: date) -> DayFilter:
-    """What the rule leaves open is as on its first day."""
+    """The parts that the rule leaves out are taken from its first day."""
     byday, bymonthday, bymonth = rule.byday, rule.bymonthday, rule.bymonth
     if not (byday or bymonthday or rule.byyearday):
         if rule.freq == "WEEKLY" or rule.byweekno:
@@ -39,22 +40,22 @@ def day_filter(rule: Rule, start: date) -> DayFilter:
 
 
 def days_of_year(days: DayFilter, year: int) -> tuple[int, ...]:
-    """Counted from 1 January, which is 0."""
-    return _expand(days, _YEAR_OF_SHAPE[_shape(year)])
+    """The matching days of the year, where 1 January is 0."""
+    return _expand(days, _YEAR_OF_TYPE[_year_type(year)])
 
 
-def _shape(year: int) -> tuple[int, bool, bool]:
+def _year_type(year: int) -> tuple[int, bool, bool]:
     return date(year, 1, 1).weekday(), isleap(year), isleap(year - 1)
 
 
-_YEAR_OF_SHAPE = {_shape(year): year for year in range(2001, 2029)}
+_YEAR_OF_TYPE = {_year_type(year): year for year in range(2001, 2029)}
 
 
 @lru_cache(maxsize=4096)
 def _expand(days: DayFilter, year: int) -> tuple[int, ...]:
     from dateutil.rrule import YEARLY, rrule, weekday
 
-    # dateutil takes `MO,2TU` for days that are both, and fails on a ninth Monday of a month.
+    # dateutil reads `MO,2TU` as days that match both, and fails on a month's ninth Monday.
     most = 5 if days.bymonth else 53
     plain = [weekday(day) for day, nth in days.byday if not nth]
     numbered = [weekday(day, nth) for day, nth in days.byday if 0 < abs(nth) <= most]

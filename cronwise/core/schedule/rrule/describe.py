@@ -9,7 +9,7 @@ from cronwise.core.time.names import MONTHS, WEEKDAYS
 from cronwise.core.time.zones import instant_to_wall
 
 _UNITS = ("second", "minute", "hour", "day", "week", "month", "year")
-_TIMES_TOLD = 6
+_MOST_TIMES_LISTED = 6
 
 
 def describe_rule(walls: RuleWalls, zone: str) -> str:
@@ -45,7 +45,7 @@ def _times(walls: RuleWalls) -> list[str]:
     if rule.freq not in WITHIN_A_DAY:
         hours, minutes = rule.byhour or (start.hour,), rule.byminute or (start.minute,)
         seconds = rule.bysecond or (start.second,)
-        if len(hours) * len(minutes) * len(seconds) <= _TIMES_TOLD:
+        if len(hours) * len(minutes) * len(seconds) <= _MOST_TIMES_LISTED:
             times = (
                 f"{h:02}:{m:02}" + f":{s:02}" * bool(s)
                 for h in hours

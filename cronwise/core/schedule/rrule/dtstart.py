@@ -10,7 +10,7 @@ _TIME_PARTS = (("BYHOUR", HOUR, 24), ("BYMINUTE", MINUTE, 60), ("BYSECOND", SECO
 
 
 def default_start(rule: Rule, wall: int) -> int:
-    """For a rule with no start: soon, and so round that the times which it leaves open are too."""
+    """The start for a rule without one, which is the next whole hour, minute or second."""
     unit = HOUR if rule.byhour and not rule.byminute else MINUTE
     if rule.freq == "SECONDLY" or rule.bysecond:
         unit = SECOND
@@ -20,9 +20,9 @@ def default_start(rule: Rule, wall: int) -> int:
 
 
 def starting_at(text: str, wall: int, zone: str) -> tuple[str, int]:
-    """The rule and `--start` to store.
+    """The rule and the `--start` to store.
 
-    No instant has a time that the clocks jump over, so such a time goes into the rule.
+    A wall time in a daylight-saving gap has no instant, so such a time is written into the rule.
     """
     start = wall_to_instant(wall, zone)
     if instant_to_wall(start, zone) != wall and parse_rule(text).freq not in WITHIN_A_DAY:
@@ -32,7 +32,7 @@ def starting_at(text: str, wall: int, zone: str) -> tuple[str, int]:
 
 
 def without_gap_time(text: str, start: int, zone: str) -> str:
-    """Takes back what `starting_at` added, for a new `--start` to give the time."""
+    """Remove what `starting_at` added, so that a new `--start` decides the time."""
     if first_wall(parse_rule(text), start, zone) < instant_to_wall(start, zone):
         return re.sub(r";BYHOUR=\d+;BYMINUTE=\d+;BYSECOND=\d+$", "", text)
     return text
@@ -42,5 +42,5 @@ def first_wall(rule: Rule, start: int, zone: str) -> int:
     start += -start % SECOND
     wall = instant_to_wall(start, zone)
     if rule.byhour and rule.byminute and rule.bysecond and rule.freq not in WITHIN_A_DAY:
-        return min(wall, instant_to_wall(start - 1, zone) + 1)  # A gap's end stands for all of it.
+        return min(wall, instant_to_wall(start - 1, zone) + 1)  # It may be in a gap.
     return wall

@@ -1,7 +1,7 @@
-"""The wall times of a recurrence rule, worked out for one year at a time.
+"""The wall times of a recurrence rule, computed for one year at a time.
 
-Intervals are arithmetic from the start, so a rule's age costs nothing, and no search goes further
-than SEARCH_YEARS.
+Intervals are calculated from the start and not replayed, so an old rule is no slower than a new
+one. No search goes further than SEARCH_YEARS.
 """
 
 from array import array
@@ -24,7 +24,7 @@ SEARCH_YEARS = 200
 
 
 class Times(NamedTuple):
-    """The times of one day: each of `within`, after each of `starts`."""
+    """The times of one day, which are each offset in `within` added to each of `starts`."""
 
     starts: Sequence[int]
     within: Sequence[int] = (0,)
@@ -42,7 +42,7 @@ class Times(NamedTuple):
         return len(self.starts) * len(self.within)
 
 
-Day = tuple[int, Times]  # By its midnight.
+Day = tuple[int, Times]  # A day's midnight, and its times.
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,7 +68,7 @@ class RuleWalls:
         return sum(times.before(end - day) - times.before(start - day) for day, times in days)
 
     def last(self) -> int:
-        """No occurrence is later. An UNTIL in UTC is for the timetable to keep."""
+        """An upper bound on the occurrences. The timetable enforces an UNTIL that is in UTC."""
         if self.rule.most:
             return _end_by_count(self)
         if self.rule.until is None:
@@ -88,7 +88,7 @@ def _end_by_count(walls: RuleWalls) -> int:
 
 
 def _days_from(walls: RuleWalls, start: int, last: int) -> Iterator[Day]:
-    """Those that have any time, from the day that holds `start` to the one that holds `last`."""
+    """The days that have an occurrence, from the day of `start` to the day of `last`."""
     year, empty = from_wall(min(start, END_OF_TIME)).year, 0
     while year <= min(LAST_YEAR, from_wall(last).year) and empty < SEARCH_YEARS:
         days = _year(walls, year)
@@ -128,7 +128,7 @@ def _period(rule: Rule, day: int) -> int:
 
 
 def _pick(positions: Sequence[int], days: list[int], times: Times) -> list[tuple[int, Times]]:
-    """BYSETPOS, among the times of one period's days."""
+    """Apply BYSETPOS to the times of one period's days."""
     if not positions:
         return [(day, times) for day in days]
     picked = defaultdict(list)
@@ -144,10 +144,10 @@ def _indices(positions: Sequence[int], size: int) -> list[int]:
 
 
 def _times_within(walls: RuleWalls, period: int) -> Sequence[int]:
-    """The parts that are finer than the period spread it out."""
+    """The offsets within one period, from the BY parts whose unit is smaller than the period."""
     rule = walls.rule
     parts = ((HOUR, 24, rule.byhour), (MINUTE, 60, rule.byminute), (SECOND, 60, rule.bysecond))
-    return _spread(
+    return _combine(
         tuple(
             (unit, by or (walls.start // unit % size,)) for unit, size, by in parts if unit < period
         )
@@ -155,7 +155,7 @@ def _times_within(walls: RuleWalls, period: int) -> Sequence[int]:
 
 
 @lru_cache(maxsize=64)
-def _spread(parts: tuple[tuple[int, Sequence[int]], ...]) -> Sequence[int]:
+def _combine(parts: tuple[tuple[int, Sequence[int]], ...]) -> Sequence[int]:
     times = [0]
     for unit, values in parts:
         times = [time + unit * value for time in times for value in values]
@@ -179,8 +179,8 @@ def _within_days(walls: RuleWalls, days: list[int]) -> Iterator[Day]:
 
 @lru_cache(maxsize=16)
 def _by_phase(limits: tuple[tuple[int, Sequence[int]], ...], step: int) -> dict[int, list[int]]:
-    """The periods of a day that the other parts allow, by where the interval's grid would lie."""
+    """The periods of a day that the BY parts allow, grouped by their offset from the interval."""
     by_phase = defaultdict(list)
-    for start in _spread(limits):
+    for start in _combine(limits):
         by_phase[start % step].append(start)
     return by_phase

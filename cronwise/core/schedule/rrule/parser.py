@@ -14,7 +14,7 @@ WITHIN_A_DAY = {"SECONDLY": SECOND, "MINUTELY": MINUTE, "HOURLY": HOUR}
 FREQUENCIES = (*WITHIN_A_DAY, "DAILY", "WEEKLY", "MONTHLY", "YEARLY")
 WEEKDAY_CODES = ("MO", "TU", "WE", "TH", "FR", "SA", "SU")
 
-# The least and the most. Those that can count from the end have no zero.
+# The lowest and highest value of each part. Parts that allow negative values do not allow zero.
 _LISTS = {
     "BYSECOND": (0, 59),
     "BYMINUTE": (0, 59),
@@ -40,7 +40,7 @@ class Rule(NamedTuple):
     until: int | None = None  # A wall time, unless `until_is_utc`.
     until_is_utc: bool = False
     wkst: int = 0  # Weekdays count from Monday, which is 0.
-    byday: tuple[tuple[int, int], ...] = ()  # Each a weekday, and which of them, or 0 for all.
+    byday: tuple[tuple[int, int], ...] = ()  # Pairs of a weekday and its number, or 0 for all.
     bysecond: tuple[int, ...] = ()
     byminute: tuple[int, ...] = ()
     byhour: tuple[int, ...] = ()
@@ -126,7 +126,7 @@ def _day(text: str) -> tuple[int, int]:
 
 
 def _until(text: str) -> tuple[int, bool]:
-    """A day alone is included whole."""
+    """A date without a time includes that whole day."""
     try:
         if not re.fullmatch(r"\d{8}(T\d{6}Z?)?", re.sub("[-:]", "", text)):
             raise ValueError(text)

@@ -1,4 +1,7 @@
-"""What every request passes before it is routed or its body read. A new route is so born closed."""
+"""Checks each request before it is routed or its body is read.
+
+New routes therefore require authentication by default.
+"""
 
 import logging
 from contextlib import suppress
@@ -32,7 +35,7 @@ _HEADERS = {
 }
 
 
-class Gate:
+class AuthMiddleware:
     def __init__(self, app: ASGIApp, site: Site) -> None:
         self._app, self._site = app, site
 
@@ -45,9 +48,9 @@ class Gate:
         request, space = Request(scope), None
         try:
             try:
-                self._check_sender(request)
+                self._check_host_and_origin(request)
                 space = await run_sync(self._site.open)
-                answer = await run_sync(self._admit, request, space)
+                answer = await run_sync(self._authenticate, request, space)
             except HTTPException as error:
                 answer = error_response(request, error)
             except CronwiseError as error:
@@ -58,23 +61,23 @@ class Gate:
             if space:
                 close_workspace(space)
 
-    def _check_sender(self, request: Request) -> None:
+    def _check_host_and_origin(self, request: Request) -> None:
         host = request.headers.get("host", "")
-        if not self._site.answers_to(host):
+        if not self._site.accepts_host(host):
             raise HTTPException(
                 400, f"this server is not known as {quoted(host)}. Start it with --allow-host NAME."
             )
-        if request.method not in SAFE_METHODS and not _is_from_our_own_page(request, host):
+        if request.method not in SAFE_METHODS and not _is_same_origin(request, host):
             raise HTTPException(403, "a page of another site cannot change anything here.")
 
-    def _admit(self, request: Request, space: Workspace) -> ASGIApp:
+    def _authenticate(self, request: Request, space: Workspace) -> ASGIApp:
         request.state.site, request.state.space = self._site, space
         if request.scope["path"] not in _OPEN_PATHS:
-            visit = request.state.visit = identify(request, space)
-            if visit is None:
-                return _turned_away(request)
+            principal = request.state.principal = identify(request, space)
+            if principal is None:
+                return _unauthenticated(request)
             collect_results(space)
-            space.actor, space.group = visit.token.name, visit.token.group
+            space.actor, space.group = principal.token.name, principal.token.group
         _check_size(int(request.headers.get("content-length", 0)))
         return self._app
 
@@ -85,7 +88,7 @@ def _check_size(size: int) -> None:
 
 
 def _limited(receive: Receive) -> Receive:
-    """For a body that comes in chunks. FastAPI's own limit would not say what it is."""
+    """Limit the size of a chunked body. FastAPI's own error would not state the limit."""
     size = 0
 
     async def counting() -> Message:
@@ -98,19 +101,19 @@ def _limited(receive: Receive) -> Receive:
     return counting
 
 
-def _is_from_our_own_page(request: Request, host: str) -> bool:
-    """Or from no browser at all. Over plain HTTP, browsers send only the second header."""
+def _is_same_origin(request: Request, host: str) -> bool:
+    """A request from a program also passes. Over plain HTTP, browsers send only `Origin`."""
     if site := request.headers.get("sec-fetch-site"):
         return site in ("same-origin", "none")
     origin = request.headers.get("origin")
     return origin is None or origin.partition("://")[2].lower() == host.lower()
 
 
-def _turned_away(request: Request) -> ASGIApp:
+def _unauthenticated(request: Request) -> ASGIApp:
     if is_for_a_browser(request) and "text/html" in request.headers.get("accept", ""):
         path, query = request.scope["raw_path"].decode("latin-1"), request.url.query
-        is_worth_keeping = request.method == "GET" and path != "/"
-        back = f"?{urlencode({'next': f'{path}?{query}'.rstrip('?')})}" if is_worth_keeping else ""
+        should_return = request.method == "GET" and path != "/"
+        back = f"?{urlencode({'next': f'{path}?{query}'.rstrip('?')})}" if should_return else ""
         return RedirectResponse(LOGIN + back, 303)
     raise HTTPException(
         401,
@@ -120,6 +123,6 @@ def _turned_away(request: Request) -> ASGIApp:
 
 
 def _unavailable(error: CronwiseError) -> HTTPException:
-    """The cause names our files, and without the database no one can be told from a stranger."""
+    """Only log the cause, since it names our files and the client cannot be authenticated."""
     logging.getLogger("cronwise").error("%s", error)
     return HTTPException(503, "the database cannot be used. The server's log says why.")

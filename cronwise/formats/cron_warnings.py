@@ -22,8 +22,11 @@ _BEFORE_A_LITERAL_PERCENT = re.compile(
 )
 
 
-def traps(spec: JobSpec, written: str, expects_no_user: bool) -> Iterator[str]:
-    """`written` is the command as it stands in the file, with its input."""
+def line_warnings(spec: JobSpec, written: str, expects_no_user: bool) -> Iterator[str]:
+    """Warnings about one line.
+
+    `written` is the command as it appears in the file, with its input.
+    """
     command = spec.command
     had_percent = spec.stdin is not None or (written.endswith("%") and not command.endswith("%"))
     if had_percent and _looks_cut_short(command):
@@ -43,8 +46,8 @@ def traps(spec: JobSpec, written: str, expects_no_user: bool) -> Iterator[str]:
     if "/" not in first and spec.base_env == "cron" and not is_shell_word(first):
         path = spec.env.get("PATH", CRON_PATH)
         could_be_user = expects_no_user and bool(rest) and first != "mail"  # Also a program.
-        if trap := _first_word_trap(first, path, could_be_user):
-            yield trap
+        if warning := _first_word_warning(first, path, could_be_user):
+            yield warning
 
 
 def _looks_cut_short(command: str) -> bool:
@@ -56,7 +59,7 @@ def _looks_cut_short(command: str) -> bool:
 
 
 @lru_cache(maxsize=1024)
-def _first_word_trap(word: str, path: str, could_be_user: bool) -> str | None:
+def _first_word_warning(word: str, path: str, could_be_user: bool) -> str | None:
     is_account = could_be_user and find_account(word) is not None
     elsewhere = _programs_of_caller().get(word)
     if (not is_account and not elsewhere) or shutil.which(word, path=path):
