@@ -110,12 +110,12 @@ def find_overdue(space: Workspace, now: int) -> None:
         store.alert_states.save(job_id, watch._replace(overdue_at=again))
 
 
-def forget_the_future(space: Workspace, now: int) -> None:
+def reset_future_times(space: Workspace, now: int) -> None:
     """After a wrong clock, whose deadlines would never come."""
     store, slack = space.store, space.config.fold_alerts + BIG_JUMP
     store.reminders.wake_all()
     store.calendars.make_all_due()
-    store.outbox.forget_the_future(now, horizon=now + slack)
+    store.outbox.reset_future_times(now, horizon=now + slack)
     for job in filter(None, map(store.jobs.get, store.alert_states.expecting_after(now + slack))):
         watch, deadline = store.alert_states.get(job.id), _deadline(job, now, now)
         if (watch.overdue_at or 0) > (deadline or 0) + slack:

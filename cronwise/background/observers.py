@@ -28,7 +28,7 @@ def observe(space: Workspace, now: int) -> bool:
     for _, event in events:
         tally(event, totals)
         if event.kind in ("clock.corrected", "daemon.started"):
-            rules.forget_the_future(space, now)
+            rules.reset_future_times(space, now)
         elif job := jobs.get(event.job_id or 0):
             rules.react(space, event, job, now)
     store.statistics.add_to_totals(totals)

@@ -3,7 +3,7 @@
 from cronwise.core.errors import BrokenJob
 from cronwise.core.jobs.job import Job, State
 from cronwise.core.model.origin import Origin
-from cronwise.core.policy.catch_up import stretch
+from cronwise.core.policy.catch_up import slot_range
 from cronwise.core.time.clock_jumps import ClockHistory, Correction, Shift
 from cronwise.core.time.instants import format_instant
 from cronwise.engine.flows.graph import Graph
@@ -15,14 +15,14 @@ def observe_clock(store: Store, clock: ClockHistory, reading: int) -> tuple[Cloc
     """Call in a transaction. Returns the new history, and whether any cursor may have moved."""
     observed, correction = clock.observe(reading)
     if correction is not None:
-        for job in store.jobs.upset_by_clock(correction.anchor):
+        for job in store.jobs.affected_by_clock_change(correction.anchor):
             try:
                 _repair(store, job, correction, Origin.schedule(clock.corrections), reading)
             except BrokenJob:
                 job.cursor = min(job.cursor, correction.anchor)
                 job.due_at = job.due_at and job.cursor
                 store.jobs.save(job)
-        store.waiting.forget_the_future(reading)
+        store.waiting.reset_future_times(reading)
         was, now = format_instant(clock.seen), format_instant(reading)
         reason = f"it went from {was} to {now}, so schedules were re-anchored"
         store.events.add(reading, "clock.corrected", reason=reason)
@@ -31,13 +31,14 @@ def observe_clock(store: Store, clock: ClockHistory, reading: int) -> tuple[Cloc
 
 
 def repair_ahead_of_daemon(store: Store, job: Job, now: int) -> None:
-    """For a command that resets a cursor, which is the daemon's only sign of what to repair."""
+    """Repair a job before a command resets its cursor.
+
+    The daemon finds the jobs to repair by their cursors, so it would overlook this one.
+    """
     clock = store.clock(now)
     _, correction = clock.observe(now)
     if correction and correction.shift == Shift.CAME_BACK and job.cursor > correction.anchor:
-        _take_back_the_future(
-            store, job, correction.anchor, Origin.schedule(clock.corrections), now
-        )
+        _remove_future_slots(store, job, correction.anchor, Origin.schedule(clock.corrections), now)
         job.cursor = correction.anchor
 
 
@@ -49,7 +50,7 @@ def _repair(store: Store, job: Job, correction: Correction, origin: Origin, now:
         job.cursor_before_jump = None
     elif job.cursor > correction.anchor and not _ran_its_only_slot(store, job):
         if correction.shift == Shift.CAME_BACK:
-            _take_back_the_future(store, job, correction.anchor, origin, now)
+            _remove_future_slots(store, job, correction.anchor, origin, now)
             _rearm(store, job, correction.anchor, now)
         else:
             job.cursor_before_jump = max(job.cursor, remembered or 0)
@@ -66,18 +67,18 @@ def _ran_its_only_slot(store: Store, job: Job) -> bool:
     return any(run.slot == job.spec.at and run.started_at is not None for run in runs)
 
 
-def _take_back_the_future(store: Store, job: Job, anchor: int, origin: Origin, now: int) -> None:
-    """Slots that were missed or queued under the wrong clock have yet to come."""
+def _remove_future_slots(store: Store, job: Job, anchor: int, origin: Origin, now: int) -> None:
+    """Remove the slots that were missed or queued under the wrong clock and are not yet due."""
     timetable = job.timetable()
     for member in Graph(store).members(job.name):
         for run in store.history.reaching_past(member.id, origin, anchor):
             if run.started_at is not None or run.attempt > 1:
                 continue
-            kept = stretch(timetable, run.slot - 1, anchor)
+            kept = slot_range(timetable, run.slot - 1, anchor)
             if member.id != job.id and run.slot <= anchor:
-                whole = stretch(timetable, run.slot - 1, run.last_slot)
+                whole = slot_range(timetable, run.slot - 1, run.last_slot)
                 if whole != (run.slot, run.last_slot, run.slots):
-                    continue  # Its slots are those of a join's other root, which cuts it back.
+                    continue  # These slots belong to a join's other root, whose repair trims them.
             if kept:
                 store.history.shorten(run, NotRun(kept, timetable), now)
             else:

@@ -27,7 +27,7 @@ SettleTask = Callable[[Workspace, Task, JournalReader | None, int], None]
 
 
 class Collector:
-    """A round is `read`, then `record` in a transaction, then `committed`.
+    """Collects results in three steps: `read`, `record` in a transaction, and `committed`.
 
     Nothing is forgotten until the last step, so a failed transaction loses no result.
     """
@@ -35,24 +35,24 @@ class Collector:
     def __init__(self, space: Workspace, settle_task: SettleTask) -> None:
         self._space, self._settle_task = space, settle_task
         self._told_to_stop: set[int] = set()
-        self._noted: list[tuple[JournalReader, int]] = []
+        self._recorded_mail_errors: list[tuple[JournalReader, int]] = []
         self.journals: dict[str, JournalReader] = {}
-        self.claims: list[Claim] = []  # Those still running, as of the last look.
+        self.claims: list[Claim] = []  # The runs still running at the last reload.
         self.tasks: list[Task] = []
-        self._looked_at: object = None
+        self._loaded_stamp: object = None
 
     def discover(self) -> None:
         """Look for runners and claims that another process made."""
         for name in os.listdir(self._space.home.runners):
             if name.endswith(JOURNAL_SUFFIX):
                 self.journal(name.removesuffix(JOURNAL_SUFFIX))
-        self._look()
+        self._reload()
 
-    def _look(self) -> None:
+    def _reload(self) -> None:
         store, stamp = self._space.store, self._space.store.stamp
         node = self._space.home.node
         self.claims, self.tasks = store.queue.claims(node), store.tasks.all(node)
-        self._looked_at = stamp
+        self._loaded_stamp = stamp
 
     def in_hand(self) -> list[Claim | Task]:
         return [*self.claims, *self.tasks]
@@ -65,7 +65,7 @@ class Collector:
         return self.journals.get(runner)
 
     def read(self) -> bool:
-        """Says whether there is anything to record."""
+        """Read the journals, and return whether there is anything to record."""
         for journal in self.journals.values():
             journal.refresh()
         unmailed = any(journal.unmailed for journal in self.journals.values())
@@ -79,28 +79,30 @@ class Collector:
 
     def record(self, now: int) -> None:
         store = self._space.store
-        if self._looked_at != store.stamp:
-            self._look()
+        if self._loaded_stamp != store.stamp:
+            self._reload()
         for claim in filter(self._needs_verdict, self.claims):
             if outcome := self._verdict(claim, now):
                 finish(store, claim, outcome, now)
         for task in filter(self._needs_verdict, self.tasks):
             self._settle_task(self._space, task, self.journal(task.runner), now)
-        self._noted = [(each, run) for each in self.journals.values() for run in each.unmailed]
-        for journal, run_id in self._noted:
+        self._recorded_mail_errors = [
+            (each, run) for each in self.journals.values() for run in each.unmailed
+        ]
+        for journal, run_id in self._recorded_mail_errors:
             note_unmailed(store, run_id, journal.unmailed[run_id], now)
 
     def committed(self) -> None:
-        """Pass on requests to stop, and let go of what the database now holds."""
-        self._look()
+        """Forward stop requests, and discard the journal entries that the database now holds."""
+        self._reload()
         to_stop = {claim.id: claim.runner for claim in self.claims if claim.stop_cause}
         self._told_to_stop = {
             run
             for run, runner in to_stop.items()
             if run in self._told_to_stop or tell_runner(self._space.home, runner, Stop(run))
         }
-        while self._noted:
-            journal, run_id = self._noted.pop()
+        while self._recorded_mail_errors:
+            journal, run_id = self._recorded_mail_errors.pop()
             del journal.unmailed[run_id]
         in_hand = self.in_hand()
         running, in_use = {each.id for each in in_hand}, {each.runner for each in in_hand}
@@ -111,7 +113,7 @@ class Collector:
                 self.journals.pop(runner).close()
 
     def settle(self) -> None:
-        """A whole round, for a command. It writes only if there is something to write."""
+        """Do all three steps, for a command. The database is written only if there are results."""
         self.discover()
         if self.read():
             with self._space.change() as now:
@@ -134,12 +136,15 @@ class Collector:
             return self._lost(claim, CauseKind.MACHINE_STOPPED, now)
         if claim.id not in journal.intents:
             return never_started(self._space.store, claim, "its runner never started it", now)
-        if self._still_dying(claim, journal, now):
+        if self._terminate_orphans(claim, journal, now):
             return None
         return self._lost(claim, CauseKind.RUNNER_DIED, now)
 
-    def _still_dying(self, claim: Claim, journal: JournalReader, now: int) -> bool:
-        """End a lost run's processes. It counts as running until they go, so nothing overlaps."""
+    def _terminate_orphans(self, claim: Claim, journal: JournalReader, now: int) -> bool:
+        """End a lost run's processes, and return whether to keep waiting for them.
+
+        The run counts as running until they have exited, so that no other run overlaps it.
+        """
         intent, spawned = journal.intents[claim.id], journal.spawned.get(claim.id)
         if spawned:
             members = processes.session_members(spawned.pid, spawned.start_time)
@@ -152,7 +157,7 @@ class Collector:
             self._space.store.states.apply(Transition.ORPHAN, claim.id, abandoned_at=now)
             processes.terminate(members)
             return True
-        # A clock that was stepped back must not stretch the wait.
+        # A clock that was stepped back must not lengthen the wait.
         overdue = abs(now - claim.abandoned_at) - intent.kill_after
         if overdue < 0:
             return True
@@ -167,7 +172,7 @@ class Collector:
 
 
 def never_started(store: Store, claim: Claim, reason: str, now: int) -> Outcome | None:
-    """It is queued again, as the same attempt, unless it is no longer wanted."""
+    """Requeue the run as the same attempt, or return a cancelled outcome if it is not wanted."""
     job = store.jobs.get(claim.job_id)
     if claim.stop_cause or job is None or job.state == State.CANCELLED:
         return Outcome(Status.CANCELLED, now, claim.stop_cause or Cause(CauseKind.CANCELLED))

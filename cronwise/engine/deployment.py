@@ -20,16 +20,19 @@ class Deployment(Protocol):
     is_local: bool
 
     def daemon(self, now: int) -> dict[str, Any] | None:
-        """What the daemon says of itself, or None if none is scheduling."""
+        """The daemon's status, or None if no daemon is scheduling."""
 
     def nodes(self) -> list[Node]:
         """The daemons and workers that have registered with the database."""
 
     def seats(self, now: int) -> Seats | None:
-        """What the workers of each queue have free. None if there is just one pool."""
+        """The free workers of each queue, or None if there is just one pool."""
 
     def hand_over(self, orders: list[Start]) -> list[Start]:
-        """Call in the transaction that made them. Returns those for the caller's own runner."""
+        """Send orders to the cluster's workers, and return those for the caller's own runner.
+
+        Call this in the transaction that made the orders.
+        """
 
     def log_reader(self, run: Run) -> LogReader: ...
 
@@ -68,7 +71,7 @@ class ManyMachines:
         self._cluster = cluster
 
     def daemon(self, now: int) -> dict[str, Any] | None:
-        """It describes the oldest daemon, and counts the workers of all nodes."""
+        """Describe the oldest daemon, with the total workers of all nodes."""
         nodes = [node for node in self.nodes() if node.state(now) == "up"]
         daemons = [node for node in nodes if node.role == DAEMON]
         if (oldest := min(daemons, key=lambda node: node.started_at, default=None)) is None:

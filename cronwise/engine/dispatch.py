@@ -1,4 +1,4 @@
-"""Choosing queued runs and claiming them. The claim is committed before the runner hears of it."""
+"""Choosing queued runs and claiming them. A claim is committed before the runner is told."""
 
 from collections import deque
 from collections.abc import Callable, Iterable
@@ -31,7 +31,8 @@ class Dispatcher:
         self._space = space
         self._fair_share = FairShare()
         self._groups: dict[str, Group] | None = None
-        self._shortages: dict[Lane, tuple[Shortage, int]] = {}  # The latest, and when it was seen.
+        # The latest shortage of each lane, and when it was seen.
+        self._shortages: dict[Lane, tuple[Shortage, int]] = {}
         self._starts_full_at = 0.0
         self.wake_at: int | None = None  # When another run may start, even if none ends.
 
@@ -50,15 +51,18 @@ class Dispatcher:
         orders, ids = [], [each.id for each in chosen]
         store.queue.claim(ids, runner, now)
         for candidate, run in zip(chosen, store.queue.ready(ids), strict=True):
-            if starts := self._starts():
+            if starts := self._start_rate_limit():
                 self._starts_full_at = starts.take(now).full_at
             orders += self._begin(run, runner, self._waited_for(candidate), now)
-        if (starts := self._starts()) and not starts.tokens(now):
+        if (starts := self._start_rate_limit()) and not starts.tokens(now):
             self.wake_at = starts.next_token_at(now)
         return orders
 
     def choose(self, now: int, among: list[int] | None = None) -> tuple[list[Candidate], Capacity]:
-        """It stores nothing. With `among`, only those runs count, as if the pool were theirs."""
+        """Choose the runs to start, without storing anything.
+
+        With `among`, only those runs are considered, and other runs do not count against the pool.
+        """
         store = self._space.store
         if self._groups is None:
             self._groups = store.limits.groups()
@@ -74,7 +78,7 @@ class Dispatcher:
             own = store.lanes.among(among)
             heads = list({each.lane: each for each in reversed(own)}.values())
             front = partial(_front_of, own)
-        starts = self._starts()
+        starts = self._start_rate_limit()
         most = starts.tokens(now) if starts else _ALL
         self.wake_at = starts.next_token_at(now) if starts and heads and not most else None
         if not heads or not most:
@@ -87,7 +91,7 @@ class Dispatcher:
             return self._choose_fairly(
                 {head.lane: head for head in heads}, front, capacity, most
             ), capacity
-        self._fair_share.note_unopposed(lane)
+        self._fair_share.note_uncontended(lane)
         free = capacity.seats.free_in(lane.queue) if capacity.seats else capacity.free_workers
         return front(lane, max(0, min(free, most))), capacity
 
@@ -99,9 +103,9 @@ class Dispatcher:
             capacity.bookings = self._space.store.bookings.during(capacity.now, capacity.now + 1)
         behind: dict[Lane, deque[Candidate]] = {}
         chosen: list[Candidate] = []
-        patience = capacity.now - self._space.config.ageing
+        aged_before = capacity.now - self._space.config.ageing
         while len(chosen) < most and (
-            head := self._fair_share.choose(heads.values(), capacity, patience)
+            head := self._fair_share.choose(heads.values(), capacity, aged_before)
         ):
             lane = head.lane
             if lane not in behind:
@@ -119,15 +123,15 @@ class Dispatcher:
     def _note_shortages(
         self, left: Iterable[Lane], chosen: list[Candidate], capacity: Capacity
     ) -> None:
-        """So that when a run starts, its event can say what it had been waiting for."""
+        """Remember each lane's shortage, so that a run's start event can say what it waited for."""
         lanes = {*left, *(each.lane for each in chosen)}
         self._shortages = {lane: seen for lane, seen in self._shortages.items() if lane in lanes}
         for lane in left:
             if shortage := capacity.shortage(lane):
                 self._shortages[lane] = (shortage, capacity.now)
 
-    def _starts(self) -> Bucket | None:
-        """Evenly spaced, but for a burst that makes up for a late pass."""
+    def _start_rate_limit(self) -> Bucket | None:
+        """The rate limit on starts. It spaces them evenly, but allows a burst after a late pass."""
         rate = self._space.config.max_starts_per_second
         return None if rate is None else Bucket(1 + rate // 50, SECOND / rate, self._starts_full_at)
 

@@ -8,7 +8,7 @@ _ID_BITS = 40
 
 
 class DueHeap:
-    """An entry is never removed. One that is out of date costs a look at its job, no more."""
+    """Stale entries are left in the heap, since each costs only one extra read of its job."""
 
     def __init__(self, entries: Iterable[tuple[int, int]] = ()) -> None:
         self._entries = [due << _ID_BITS | job_id for due, job_id in entries]

@@ -28,9 +28,9 @@ def _values_file(space: Workspace, runner: str, run_id: int) -> str:
     return f"{space.home.runners}{os.sep}{runner}.{run_id}"
 
 
-def for_this_worker(space: Workspace, runner: str, job_id: int, parcel: str) -> Start:
-    """With its own paths, in place of those of the daemon that made it."""
-    order = decode_order(parcel.encode())
+def for_this_worker(space: Workspace, runner: str, job_id: int, encoded: str) -> Start:
+    """Decode an order, and replace the daemon's paths in it with this worker's."""
+    order = decode_order(encoded.encode())
     assert isinstance(order, Start)
     if OrderId(order.run).is_task:
         return order._replace(log_folder=space.home.task_logs)
@@ -58,23 +58,23 @@ def shell_task_order(
     facts: dict[str, str],
     timeout: int,
 ) -> Start:
-    """A shell line that runs with the job's folder, account, variables and queue.
+    """An order to run a shell command with the job's folder, account, variables and queue.
 
-    It starts without any of those that are missing, since that should fail the job itself.
+    The task starts even if some of those are missing, so that the job's own run reports the error.
     """
     is_a_job = spec.command or spec.flow
     shell = spec.shell if is_posix_shell(spec.shell) else JobSpec.shell
     spec = spec.but(command=line, flow=None, shell=shell, stdin=None, mail_to=None)
     spec = spec.but(timeout=timeout, kill_after=SECOND)
     order = _order(task_id, spec, facts, space.home.task_logs, _TASK_LOG_CAP)
-    # What belongs to no job needs no worker's files, so the daemon's own runner takes it.
+    # A task without a job needs no worker's files, so the daemon's own runner takes it.
     return order._replace(lenient=True, queue=spec.queue if is_a_job else None)
 
 
 def module_task_order(
     space: Workspace, task_id: OrderId, module: str, message: object, key: str, timeout: int
 ) -> Start:
-    """Runs one of our own modules. The message is its input, since `ps` would show arguments."""
+    """An order to run a cronwise module. The message goes to stdin, since `ps` shows arguments."""
     facts = {RUN_KEY_VARIABLE: f"{space.store.instance}-{key}"}
     order = shell_task_order(space, task_id, JobSpec(), "", facts, timeout)
     return order._replace(argv=[sys.executable, "-m", module], stdin=json.dumps(message))

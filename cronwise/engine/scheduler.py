@@ -13,14 +13,14 @@ from cronwise.engine.dispatch import Dispatcher
 from cronwise.engine.due_heap import DueHeap
 from cronwise.engine.flows.follow_ups import follow_up
 from cronwise.engine.runs.admission import Moment, admit
-from cronwise.engine.waits import look_at_waiting
+from cronwise.engine.waits import check_waiting_runs
 from cronwise.engine.workspace import Workspace
 from cronwise.host.processes import boot_identity
 from cronwise.runner.orders import Start
 
-_JOBS_A_PASS, _JOBS_A_BUSY_PASS = 200, 25
+_JOBS_PER_PASS, _JOBS_PER_BUSY_PASS = 200, 25
 _RETRY_BROKEN_JOB = 5 * SECOND
-_BETWEEN_AGEINGS = 5 * SECOND  # Each reads the whole queue.
+_AGEING_INTERVAL = 5 * SECOND  # Ageing reads the whole queue.
 
 
 class Scheduler:
@@ -34,7 +34,7 @@ class Scheduler:
         self._broken: set[int] = set()
         self._observed_at: int | None = None
         self._aged_at = 0
-        self._next_look: int | None = None  # At a run that waits for a time, or for a token.
+        self._next_check: int | None = None  # When to check runs that wait for a time or a token.
         self._dispatcher = Dispatcher(space)
         self._look_at_queue = True
         self.collector = collector
@@ -46,7 +46,7 @@ class Scheduler:
         if self.draining:
             return None
         slot = 0 if self._heap_is_stale else self._heap.earliest()
-        return min((at for at in (slot, self._next_look) if at is not None), default=None)
+        return min((at for at in (slot, self._next_check) if at is not None), default=None)
 
     @property
     def has_more(self) -> bool:
@@ -65,7 +65,7 @@ class Scheduler:
         if self._heap_is_stale or self._zone != self._own_zone():
             self.load()
         has_results = self.collector.read()
-        if not (has_results or self._look_at_queue or self._time_has_come(self._space.clock())):
+        if not (has_results or self._look_at_queue or self._is_pass_due(self._space.clock())):
             return []
 
         due_jobs: list[int] = []
@@ -74,12 +74,12 @@ class Scheduler:
             with store.transaction():
                 now = self._space.clock()
                 self.collector.record(now)
-                if admitting := self._time_has_come(now):
+                if admitting := self._is_pass_due(now):
                     moment = self._begin(now)
                     due_jobs = self._heap.pop_due(now, self._batch_size())
                     jobs = store.jobs.these(due_jobs)
                     planned = [(self._admit(jobs[n], moment), n) for n in due_jobs if n in jobs]
-                self._look_at_queue, self._next_look = False, None
+                self._look_at_queue, self._next_check = False, None
                 orders = self._dispatch(runner, now) if runner and not self.draining else []
         except BaseException:
             for job_id in due_jobs:
@@ -94,11 +94,11 @@ class Scheduler:
         return orders
 
     def after_step(self) -> None:
-        """The part that can wait until the runner has its orders."""
+        """Do the part of a pass that can wait until the runner has its orders."""
         self.collector.committed()
 
     def forget_due_times(self) -> None:
-        """After the daemon itself has changed jobs, which it is not told of."""
+        """Call after the daemon itself changes jobs, since it is not notified of its own writes."""
         self._heap_is_stale = self._look_at_queue = True
         self._dispatcher.forget_settings()
 
@@ -109,13 +109,16 @@ class Scheduler:
         return self._space.system_zone() if self._space.deployment.is_local else None
 
     def _batch_size(self) -> int:
-        """Large, so that priority has a choice. But workers that come free wait for it to end."""
+        """How many due jobs to admit in one pass.
+
+        A large batch gives priorities more runs to choose from, but keeps freed workers waiting.
+        """
         if self.draining:
             return 0
         busy = len(self.collector.claims) >= self._space.config.workers
-        return _JOBS_A_BUSY_PASS if busy else _JOBS_A_PASS
+        return _JOBS_PER_BUSY_PASS if busy else _JOBS_PER_PASS
 
-    def _time_has_come(self, now: int) -> bool:
+    def _is_pass_due(self, now: int) -> bool:
         due = self.next_due
         unobserved = self._observed_at is None or abs(now - self._observed_at) > HOUR
         return unobserved or (due is not None and due <= now)
@@ -144,7 +147,7 @@ class Scheduler:
         readings = [now]
         if self._observed_at is None:
             # Commands may have read a wrong clock while no daemon was there to see it.
-            store.waiting.forget_the_future(now)
+            store.waiting.reset_future_times(now)
             latest = store.jobs.latest_cursor()
             readings[:0] = [latest] if latest is not None and latest > clock.seen else []
         for reading in readings:
@@ -152,7 +155,7 @@ class Scheduler:
             if corrected:
                 store.changes.any_job = True  # Roots get another origin, which joins must learn.
                 self.load()
-                self._heap_is_stale = True  # Again after the commit, in case there is none.
+                self._heap_is_stale = True  # Reload later too, in case this is rolled back.
         return Moment(now, Origin.schedule(clock.corrections), config, self._zone, self._boot)
 
     def _admit(self, job: Job, moment: Moment) -> int | None:
@@ -170,20 +173,23 @@ class Scheduler:
         return job.due_at
 
     def _dispatch(self, runner: str, now: int) -> list[Start]:
-        """Each step follows up the one before it, so that it sees the runs that became ready."""
+        """Start the runs that can start.
+
+        Follow-ups run after each step, so that the next step sees the runs that became ready.
+        """
         store, config = self._space.store, self._space.config
         follow_up(store, config, now)
-        if abs(now - self._aged_at) >= min(_BETWEEN_AGEINGS, config.ageing // 10):
+        if abs(now - self._aged_at) >= min(_AGEING_INTERVAL, config.ageing // 10):
             store.lanes.age(now, config.ageing)
             self._aged_at = now
         tasks, next_look = [], store.waiting.next_look()
         if next_look is not None and next_look <= now:
-            tasks = look_at_waiting(self._space, runner, now)
+            tasks = check_waiting_runs(self._space, runner, now)
             follow_up(store, config, now)
             next_look = store.waiting.next_look()
         orders = self._dispatcher.start(runner, now)
         self._look_at_queue = follow_up(store, config, now)
         times = (next_look, self._dispatcher.wake_at)
-        self._next_look = min((at for at in times if at is not None), default=None)
+        self._next_check = min((at for at in times if at is not None), default=None)
         self.has_started_any = bool(orders or tasks)
         return self._space.deployment.hand_over(orders + tasks)

@@ -1,4 +1,4 @@
-"""Looking at the runs whose state is `waiting`, to see whether their wait is over.
+"""Checking whether the runs in the `waiting` state can stop waiting.
 
 Call these in a transaction. `core/model/waits.py` lists the kinds of wait.
 """
@@ -22,32 +22,32 @@ from cronwise.store.flows import decode_values
 from cronwise.store.queue import Ready
 from cronwise.store.store import Store
 
-_RUNS_A_PASS = 200
+_RUNS_PER_PASS = 200
 _CHECKS_AT_ONCE = 16
 _SHORTEST_CHECK, _LONGEST_CHECK = 2 * SECOND, 2 * MINUTE
 _SHORTEST_PAUSE, _LONGEST_PAUSE = SECOND, 30 * SECOND
 
 
-def look_at_waiting(
+def check_waiting_runs(
     space: Workspace, runner: str, now: int, among: list[int] | None = None
 ) -> list[Start]:
     """Ends the waits that are over. Returns the orders that check other runs' `--when`."""
-    store, look = space.store, _Look(space, runner, now)
-    for run in store.waiting.due(now, _RUNS_A_PASS, among):
+    store, checker = space.store, _WaitChecker(space, runner, now)
+    for run in store.waiting.due(now, _RUNS_PER_PASS, among):
         if run.state == RunState.SUBFLOW:
             store.waiting.clear_timeout(run.id)
             store.states.ask_to_stop(run.id, Cause(CauseKind.TIMEOUT))
             continue
         spec, wait = _readable(run.definition), known_wait(run.waits_for)
-        while wait in _IS_OVER and _IS_OVER[wait](look, run, spec):
+        while wait in _IS_OVER and _IS_OVER[wait](checker, run, spec):
             wait = next_wait(spec, after=wait)
         if wait not in _IS_OVER:
             _end_wait(store, run.id, now)
-    return look.orders
+    return checker.orders
 
 
-class _Look:
-    """Each method says whether a wait is over. If it is not, it arranges the next look."""
+class _WaitChecker:
+    """Each method returns whether a wait is over, and schedules the next check if it is not."""
 
     def __init__(self, space: Workspace, runner: str, now: int) -> None:
         self._space, self._runner, self._now = space, runner, now
@@ -55,14 +55,14 @@ class _Look:
         self.orders: list[Start] = []
 
     def delay_has_passed(self, run: Ready, spec: JobSpec) -> bool:
-        return True  # It is not looked at any earlier.
+        return True  # The run is not checked before its delay has passed.
 
     def needs_are_met(self, run: Ready, spec: JobSpec) -> bool:
         store, now = self._space.store, self._now
         unmet = unmet_needs(store, spec, now)
         was_waiting = _has_event(store, run, "run.needs")
         if unmet:
-            # A success wakes it. It looks again only so that new runs inherit its priority.
+            # A success wakes the run. It is rechecked only so that new runs inherit its priority.
             _keep_waiting(store, run.id, Wait.NEEDS, now + _LONGEST_PAUSE)
         if unmet and not was_waiting:
             within = format_duration(spec.needs_within)
@@ -73,7 +73,7 @@ class _Look:
         return not unmet
 
     def has_no_condition(self, run: Ready, spec: JobSpec) -> bool:
-        """If it has one, a task checks that, and `condition_checked` gets the answer."""
+        """If the job has `--when`, start a task whose result goes to `condition_checked`."""
         space, store, now = self._space, self._space.store, self._now
         if not spec.when:
             return True
@@ -90,10 +90,10 @@ class _Look:
         return False
 
 
-_IS_OVER: dict[Wait | None, Callable[[_Look, Ready, JobSpec], bool]] = {
-    Wait.NEEDS: _Look.needs_are_met,
-    Wait.RETRY: _Look.delay_has_passed,
-    Wait.CONDITION: _Look.has_no_condition,
+_IS_OVER: dict[Wait | None, Callable[[_WaitChecker, Ready, JobSpec], bool]] = {
+    Wait.NEEDS: _WaitChecker.needs_are_met,
+    Wait.RETRY: _WaitChecker.delay_has_passed,
+    Wait.CONDITION: _WaitChecker.has_no_condition,
 }
 
 
@@ -124,7 +124,7 @@ def condition_checked(store: Store, run_id: int, failure: TaskFailure | None, no
         if was_waiting:
             store.events.add(now, "run.condition_met", job.id, job.name, run.id)
     elif waited >= spec.when_timeout:
-        # Only after a check, so that a machine which slept through the time still gets one.
+        # Time out only after a check, so that a machine that was asleep still checks once.
         cause = Cause(CauseKind.CONDITION_NOT_MET, str(failure), spec.when_timeout)
         finish(store, run, Outcome(Status.SKIPPED, now, cause), now)
     else:
@@ -136,7 +136,7 @@ def condition_checked(store: Store, run_id: int, failure: TaskFailure | None, no
 
 
 def condition_not_checked(store: Store, run_id: int, again_at: int) -> None:
-    """For a check that no worker took, and that has therefore not failed either."""
+    """Reschedule a check that no worker took. It does not count as a failed check."""
     if (run := store.history.get(run_id)) and run.state == RunState.CHECKING:
         _keep_waiting(store, run.id, Wait.CONDITION, again_at)
 

@@ -29,8 +29,8 @@ class Workspace:
     store: Store
     clock: Callable[[], int] = wall_clock
     system_zone: Callable[[], str] = system_zone
-    actor: str = field(default_factory=own_name)  # Whom events name for a change.
-    group: str | None = None  # The only one whose jobs it finds. See `redaction.py`.
+    actor: str = field(default_factory=own_name)  # The user that events record for a change.
+    group: str | None = None  # If set, only this group's jobs are visible. See `redaction.py`.
 
     deployment: Deployment = field(init=False)
 
@@ -57,10 +57,10 @@ class Workspace:
 
     @contextmanager
     def change(self) -> Iterator[int]:
-        """One transaction on a user's behalf, which the daemon hears of at once.
+        """Open a transaction for a user's change, and wake the daemon once it commits.
 
-        It yields the time as read once the lock is held, however long that took. One within
-        another is part of that.
+        It yields the time, read after the lock was acquired. A nested call joins the outer
+        transaction.
         """
         with self.store.transaction():
             yield self.clock()
@@ -86,7 +86,7 @@ class Workspace:
         return job
 
     def zone_of(self, job: Job) -> str:
-        """For showing its times, even if it cannot be read."""
+        """The zone to show a job's times in, even if its definition cannot be read."""
         return self.system_zone() if job.problem() else job.zone
 
     def jobs(self, references: list[str]) -> list[Job]:

@@ -24,7 +24,7 @@ class Flows:
     def __init__(self, db: Database, history: History, states: States, changes: Changes) -> None:
         self._db, self._history, self._states, self._changes = db, history, states, changes
 
-    def concerning_others(self, run_ids: Iterable[int]) -> set[int]:
+    def affecting_other_runs(self, run_ids: Iterable[int]) -> set[int]:
         """Those of these runs whose change can matter to any other run."""
         rows = self._db.rows(
             "SELECT runs.id FROM runs NOT INDEXED CROSS JOIN jobs ON jobs.id = job_id"
@@ -37,7 +37,7 @@ class Flows:
     def joins(self) -> list[Run]:
         return self._history.where("runs_joining", _JOINING)
 
-    def joins_above(self, run: Run) -> list[Run]:
+    def higher_priority_joins(self, run: Run) -> list[Run]:
         """The joins of its flow that have a higher priority than it has."""
         condition = f"{_JOINING} AND origin = ? AND slot = ? AND aged_priority > ?"
         return self._history.where(

@@ -66,7 +66,7 @@ class Jobs:
         definition = self._db.value("SELECT definition FROM revisions WHERE id = ?", [revision])
         return replace(job, definition=definition) if definition else job
 
-    def upset_by_clock(self, anchor: int) -> list[Job]:
+    def affected_by_clock_change(self, anchor: int) -> list[Job]:
         return self.where("cursor > ? OR cursor_before_jump IS NOT NULL", anchor)
 
     def where(self, condition: str, *parameters: object) -> list[Job]:

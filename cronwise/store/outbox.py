@@ -80,7 +80,7 @@ class Outbox:
     def delete(self, deliveries: list[Delivery]) -> None:
         self._db.execute_many("DELETE FROM outbox WHERE id = ?", [[each.id] for each in deliveries])
 
-    def forget_the_future(self, now: int, horizon: int) -> None:
+    def reset_future_times(self, now: int, horizon: int) -> None:
         self._db.execute("UPDATE outbox SET due_at = ? WHERE due_at > ?", [now, horizon])
 
     def _select(self, condition: str, *parameters: object) -> list[Delivery]:

@@ -43,7 +43,7 @@ class Waiting:
             [now, run_id],
         )
 
-    def forget_the_future(self, now: int) -> None:
+    def reset_future_times(self, now: int) -> None:
         """Brings back the deadlines that a wrong clock set, which would never come."""
         self._db.execute(
             "UPDATE runs INDEXED BY runs_unfinished SET look_at = min(look_at,"

@@ -21,36 +21,36 @@ class ShortageKind(StrEnum):
 
 class Shortage(NamedTuple):
     lack: ShortageKind
-    name: str  # Of the resource, group or queue.
+    name: str  # The name of the resource, group or queue.
 
 
 @dataclass
 class Capacity:
-    """What is held is counted from the runs that are running, so a crash cannot leak any."""
+    """Usage is counted from the running runs, so a crash cannot leak capacity."""
 
     now: int
     workers: int
     groups: dict[str, Group]
     resources: dict[str, Resource] = field(default_factory=dict)
-    busy: Counter[str] = field(default_factory=Counter)  # Workers, by group.
-    held: Counter[str] = field(default_factory=Counter)  # By resource.
-    bookings: list[Booking] = field(default_factory=list)  # Of this moment.
-    seats: Seats | None = None  # In a cluster.
+    busy: Counter[str] = field(default_factory=Counter)  # Busy workers, by group.
+    held: Counter[str] = field(default_factory=Counter)  # Units in use, by resource.
+    bookings: list[Booking] = field(default_factory=list)  # Those in effect now.
+    seats: Seats | None = None  # Free workers by queue, in a cluster only.
 
     def limit_to(self, seats: Seats | None) -> None:
-        """In a cluster, the pool is what is busy plus what the workers that are up have free."""
+        """In a cluster, size the pool as the busy workers plus the free ones on live nodes."""
         if seats:
             self.seats, self.workers = seats, self.busy.total() + seats.free
 
     def is_served(self, lane: Lane) -> bool:
         return not (self.seats and lane.takes_worker) or self.seats.is_served(lane.queue)
 
-    def lacks_a_seat(self, lane: Lane) -> bool:
+    def lacks_queue_worker(self, lane: Lane) -> bool:
         return bool(self.seats and lane.takes_worker and not self.seats.free_in(lane.queue))
 
-    def is_shut_out(self, lane: Lane) -> bool:
-        """Of workers, though the pool may have some free."""
-        return self.is_at_quota(lane) or (self.free_workers > 0 and self.lacks_a_seat(lane))
+    def is_denied_workers(self, lane: Lane) -> bool:
+        """Whether the lane's quota or queue denies it a worker, even if the pool has one free."""
+        return self.is_at_quota(lane) or (self.free_workers > 0 and self.lacks_queue_worker(lane))
 
     def count(self, running: Iterable[tuple[Lane, int]]) -> None:
         for lane, runs in running:
@@ -92,7 +92,7 @@ class Capacity:
                 )
         if self.is_at_quota(lane):
             return Shortage(ShortageKind.QUOTA, lane.group)
-        return Shortage(ShortageKind.QUEUE, lane.queue) if self.lacks_a_seat(lane) else None
+        return Shortage(ShortageKind.QUEUE, lane.queue) if self.lacks_queue_worker(lane) else None
 
     def take(self, lane: Lane) -> None:
         self.count([(lane, 1)])

@@ -1,4 +1,4 @@
-"""The one decision: given a cursor and the time, which slots run and which were missed.
+"""Deciding, from a cursor and the time, which slots run and which were missed.
 
 Firing on time, a restart, waking from sleep and a step of the clock are all the same question.
 """
@@ -45,11 +45,11 @@ def decide(timetable: Timetable, spec: JobSpec, cursor: int, now: int, grace: in
     to_run = [(slot, Trigger.CATCH_UP) for slot in wanted] + to_run
 
     missed_up_to, avoided = to_run[0][0] - 1 if to_run else due.last, []
-    if timetable.avoided:  # After the last that was missed, every slot either runs or is avoided.
+    if timetable.avoided:  # After the last missed slot, every slot runs or is avoided.
         missed_up_to = max([cursor, *wanted_slots.newest(1, cursor, missed_up_to)])
         edges = [missed_up_to, *(slot for slot, _ in to_run), due.last + 1]
-        avoided = [stretch(timetable, after, before - 1) for after, before in pairwise(edges)]
-    missed = stretch(timetable, cursor, missed_up_to)
+        avoided = [slot_range(timetable, after, before - 1) for after, before in pairwise(edges)]
+    missed = slot_range(timetable, cursor, missed_up_to)
     cause = _why_missed(spec, outside_window=len(wanted) < len(late))
     return Decision(to_run, missed, cause, due.last, tuple(filter(None, avoided)))
 
@@ -61,13 +61,14 @@ def why_avoided(timetable: Timetable, slot: int) -> Cause:
 
 def due_slots(timetable: Timetable, cursor: int, now: int) -> SlotRange | None:
     """The slots after the cursor whose time, with jitter, has come."""
-    reached = stretch(timetable, cursor, now)
+    reached = slot_range(timetable, cursor, now)
     if reached is None or timetable.due(reached.last) <= now:
         return reached
-    return stretch(timetable, cursor, reached.last - 1)
+    return slot_range(timetable, cursor, reached.last - 1)
 
 
-def stretch(timetable: Timetable, after: int, up_to: int) -> SlotRange | None:
+def slot_range(timetable: Timetable, after: int, up_to: int) -> SlotRange | None:
+    """The slots later than `after` and no later than `up_to`, or None if there are none."""
     first = timetable.after(after)
     if first is None or first > up_to:
         return None
@@ -78,7 +79,10 @@ def stretch(timetable: Timetable, after: int, up_to: int) -> SlotRange | None:
     return SlotRange(first, last, timetable.count(after, up_to))
 
 
-def put_off_until(
+stretch = slot_range  # The old name, which `operations/planning/agenda.py` still imports.
+
+
+def postponed_until(
     decision: Decision, timetable: Timetable, hours: str | None, zone: str, now: int
 ) -> int | None:
     """Catching up waits for the end of an avoided event, and for the job's catch-up hours."""

@@ -1,4 +1,4 @@
-"""Who runs next, among the first runs of the lanes. docs/guarantees.md states these rules."""
+"""Choosing the next run from the first run of each lane. docs/guarantees.md states the rules."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
@@ -11,60 +11,74 @@ from cronwise.core.policy.capacity import Capacity
 from cronwise.core.policy.lanes import Candidate
 
 _CRITICAL = PRIORITIES.index("critical")
-_MOST_REMEMBERED = 10_000
+_MAX_REMEMBERED = 10_000
 
 
 class FairShare:
-    """It remembers who went last, but nothing that a restart would be wrong to forget."""
+    """Remembers which lanes and groups started last. A restart may safely lose that state."""
 
     def __init__(self) -> None:
         self._ticks = count(1)
-        self._last_start: dict[Lane | str, int] = {}  # Of lanes and of groups.
-        self._served: dict[str, float] = {}  # Starts over weight, of the groups that are waiting.
+        self._last_start: dict[Lane | str, int] = {}  # By lane and by group.
+        self._served: dict[str, float] = {}  # Starts divided by weight, for each waiting group.
 
     def choose(
-        self, heads: Iterable[Candidate], capacity: Capacity, patience: int
+        self, heads: Iterable[Candidate], capacity: Capacity, aged_before: int
     ) -> Candidate | None:
-        """A run that waits for its quota or queue sets no resource aside, within `patience`."""
+        """Return the run to start next, if any can start.
+
+        A run that is blocked by its quota or queue reserves its resources only if it has been
+        waiting since `aged_before` or earlier.
+        """
         contenders = [
-            head for head in heads if not capacity.is_shut_out(head.lane) or head.since <= patience
+            head
+            for head in heads
+            if not capacity.is_denied_workers(head.lane) or head.since <= aged_before
         ]
         offers = [
             head
             for head in self._first_of_each_group(contenders, capacity)
-            if not capacity.is_shut_out(head.lane)
+            if not capacity.is_denied_workers(head.lane)
         ]
         for head in offers:
             if not head.lane.takes_worker:
                 return head
         return self._by_share(offers, capacity) if offers and capacity.free_workers > 0 else None
 
-    def note_unopposed(self, lane: Lane) -> None:
+    def note_uncontended(self, lane: Lane) -> None:
         """No other lane was waiting, so no group is owed anything."""
         self._served.clear()
         self.note_start(lane)
 
     def note_start(self, lane: Lane) -> None:
-        if len(self._last_start) > _MOST_REMEMBERED:
+        if len(self._last_start) > _MAX_REMEMBERED:
             self._last_start.clear()
         self._last_start[lane] = next(self._ticks)
         if lane.takes_worker:
             self._last_start[lane.group] = self._last_start[lane]
 
     def _first_of_each_group(self, heads: list[Candidate], capacity: Capacity) -> list[Candidate]:
-        """Of those that can have their resources: by priority in a group, by turns among groups."""
+        """Return each group's first run that can get its resources.
+
+        Within a group, priority decides. Groups that compete for a resource get it in round-robin
+        order.
+        """
         groups = defaultdict(list)
         for head in sorted(heads, key=attrgetter("order")):
             groups[head.lane.group if head.lane.takes_worker else None].append(head)
-        while True:  # Each round takes out the heads that lost to another group, so it ends.
+        while True:  # This ends, since each round removes the runs that lost to another group.
             bids: dict[Candidate, bool] = {}
             for group in groups.values():
-                for head, has_all in _set_aside(group, capacity):
+                for head, has_all in _reserve_resources(group, capacity):
                     bids[head] = has_all
                     if has_all:
                         break
-            in_turn = sorted(bids, key=lambda bid: (self._last_start.get(bid.lane, 0), bid.order))
-            granted = [head for head, has_all in _set_aside(in_turn, capacity) if has_all]
+            round_robin = sorted(
+                bids, key=lambda bid: (self._last_start.get(bid.lane, 0), bid.order)
+            )
+            granted = [
+                head for head, has_all in _reserve_resources(round_robin, capacity) if has_all
+            ]
             outbid = {head for head, has_all in bids.items() if has_all}.difference(granted)
             if not outbid:
                 return granted
@@ -82,7 +96,7 @@ class FairShare:
         def rank(head: Candidate) -> tuple[object, ...]:
             name = head.lane.group
             busy, share = capacity.busy[name], weights[name] * per_weight
-            # Whole workers of a share come first. Turns then deal out the fractions.
+            # Each group first gets the whole workers of its share. The fractions then rotate.
             lacks_a_worker, excess = busy + 1 <= share + 1e-9, max(1.0, busy / share)
             last_start = self._last_start.get(name, 0)
             standing = (not lacks_a_worker, busy >= share, excess, head.priority < _CRITICAL)
@@ -93,15 +107,18 @@ class FairShare:
         return chosen
 
 
-def _set_aside(heads: list[Candidate], capacity: Capacity) -> Iterator[tuple[Candidate, bool]]:
-    """Each in turn has one of each of its resources set aside, and learns if it got them all.
+def _reserve_resources(
+    heads: list[Candidate], capacity: Capacity
+) -> Iterator[tuple[Candidate, bool]]:
+    """Reserve one unit of each resource for each run in order, and yield whether it got them all.
 
-    So later runs cannot starve one that needs several. One that only queues behind another for
-    a resource sets nothing aside, or a single wait would spread to every resource.
+    Reserving stops later runs from starving a run that needs several resources. A run that only
+    queues behind another for a resource reserves nothing, or else a single wait would spread to
+    every resource.
     """
-    aside: Counter[str] = Counter()
+    reserved: Counter[str] = Counter()
     for head in heads:
-        lacking = [name for name in head.lane.resources if capacity.units(name) <= aside[name]]
-        if not any(aside[name] for name in lacking):
-            aside.update(head.lane.resources)
+        lacking = [name for name in head.lane.resources if capacity.units(name) <= reserved[name]]
+        if not any(reserved[name] for name in lacking):
+            reserved.update(head.lane.resources)
             yield head, not lacking

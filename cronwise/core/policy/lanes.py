@@ -13,12 +13,12 @@ def lane_of(spec: JobSpec) -> Lane:
 
 
 class Candidate(NamedTuple):
-    """A queued run that needs nothing but what its lane says."""
+    """A ready run, which needs only the worker and resources of its lane."""
 
     id: int
     lane: Lane
     priority: int
-    turn: int  # Orders runs of one priority: its slot, or for a backfill, when it was queued.
+    turn: int  # Orders runs of equal priority: the slot, or the time a backfill run was queued.
     since: int
 
     @property

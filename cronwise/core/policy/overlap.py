@@ -7,7 +7,7 @@ from cronwise.core.model.cause import Cause, CauseKind
 from cronwise.core.model.run import Trigger
 
 # How many runs may queue behind a catch-up, on top of the catch-up itself.
-MOST_BEHIND_CATCH_UP = 1000
+MAX_QUEUED_BEHIND_CATCH_UP = 1000
 
 
 class Load(NamedTuple):
@@ -15,8 +15,8 @@ class Load(NamedTuple):
 
     running: int = 0
     queued: int = 0
-    catching_up: int = 0  # How many of those are late slots.
-    waiting: int = 0  # How many of those queued wait only for a retry or a condition.
+    catching_up: int = 0  # How many of these runs are for late slots.
+    waiting: int = 0  # How many queued runs wait only for a retry or a condition.
     backfill_or_nested: int = 0
 
     @property
@@ -27,21 +27,21 @@ class Load(NamedTuple):
 class Verdict(NamedTuple):
     refusal: Cause | None = None  # Why the run is skipped, if it is.
     replaces: bool = False  # The earlier runs are stopped.
-    at_once: int = 1  # It starts when fewer than this many earlier runs are unfinished.
+    at_once: int = 1  # The run starts when fewer than this many earlier runs are unfinished.
 
 
-def most_at_once(spec: JobSpec, workers: int) -> int:
+def max_concurrent_runs(spec: JobSpec, workers: int) -> int:
     return (spec.max_running or max(1, workers // 2)) if spec.overlap == "allow" else 1
 
 
 def judge(spec: JobSpec, trigger: Trigger, load: Load, workers: int) -> Verdict:
     is_behind = trigger == Trigger.CATCH_UP or load.catching_up or load.waiting
     if spec.catch_up == "all" and is_behind:
-        if load.queued >= spec.catch_up_limit + MOST_BEHIND_CATCH_UP:
+        if load.queued >= spec.catch_up_limit + MAX_QUEUED_BEHIND_CATCH_UP:
             return Verdict(Cause(CauseKind.CATCH_UP_BACKLOG))
         return Verdict()
     if spec.overlap == "allow":
-        most = most_at_once(spec, workers)
+        most = max_concurrent_runs(spec, workers)
         if load.total >= most:
             return Verdict(Cause(CauseKind.MAX_RUNNING, number=most))
         return Verdict(at_once=most)

@@ -5,7 +5,10 @@ from cronwise.core.schedule.timetable import scramble
 
 
 def why_no_retry(spec: JobSpec, attempt: int, exit_code: int | None) -> str | None:
-    """None if there is to be one. Empty for a job that never retries, where it needs no words."""
+    """Return why there is no retry, or None if there is one.
+
+    The reason is empty for a job without retries, since that needs no explanation.
+    """
     if not spec.retries:
         return ""
     if str(exit_code) in (spec.no_retry_on or "").split(","):
@@ -14,7 +17,10 @@ def why_no_retry(spec: JobSpec, attempt: int, exit_code: int | None) -> str | No
 
 
 def retry_delay(spec: JobSpec, attempt: int, seed: int) -> int:
-    """After this attempt, in milliseconds. Jitter goes both ways, but never past the cap."""
+    """The delay after this attempt, in milliseconds.
+
+    Jitter can shorten or lengthen it, but never beyond the maximum delay.
+    """
     cap = max(spec.retry_max_delay, spec.retry_delay)
     delay = float(spec.retry_delay)
     for _ in range(1, attempt):

@@ -54,7 +54,7 @@ def _next_slots(backfill: Backfill) -> list[int]:
 
 
 def cancel(context: FlowContext, job: Job, backfill: Backfill, cause: Cause) -> None:
-    """What is running finishes, and starts nothing more."""
+    """Cancel a backfill. Its running runs finish, but start no further runs."""
     backfill.state = Progress.CANCELLED
     context.store.backfills.save(backfill)
     origin, members = Origin.backfill(backfill.id), _members(context, backfill, job)
@@ -67,7 +67,10 @@ def cancel(context: FlowContext, job: Job, backfill: Backfill, cause: Cause) -> 
 
 
 def clear_dead_letters(context: FlowContext, success: Run) -> None:
-    """A backfill has run the slot successfully, so a retry would do its work a second time."""
+    """Dismiss the dead letters of a slot that a backfill has now run successfully.
+
+    Retrying them would do the slot's work a second time.
+    """
     store, reason = context.store, f"run {success.id} succeeded for the same slot"
     for run in store.history.dead(success.job_id):
         if run.slot == success.slot:

@@ -19,12 +19,12 @@ _WORST_FIRST = (
 
 
 def results(graph: Graph, members: list[Job], flow: Flow) -> list[Run]:
-    """Oldest first."""
+    """The result of each member that has a row in this flow, oldest first."""
     return sorted(filter(None, (graph.result(job, flow) for job in members)))
 
 
 def verdict(runs: list[Run], now: int) -> Outcome:
-    """A job that was skipped only as its edge was not met does not count against the flow."""
+    """The outcome of a flow. A job that was skipped for an unmet edge does not count against it."""
     unsuccessful = list(filter(is_unsuccessful, runs))
     for status, statuses in _WORST_FIRST:
         for run in (each for each in unsuccessful if each.status in statuses):
@@ -39,7 +39,7 @@ def is_unsuccessful(run: Run) -> bool:
 
 
 def halt(context: FlowContext, members: list[Job], flow: Flow, cause: Cause, kill: bool) -> None:
-    """Stops a flow. Every job then has a row, so whatever ends later starts nothing."""
+    """Stop a flow. Every job gets a row, so runs that end later cannot start any of them."""
     for job in members:
         if not context.store.history.last_attempts(job.id, *flow):
             leave_out(context, job, flow, Status.SKIPPED, cause)
@@ -49,7 +49,10 @@ def halt(context: FlowContext, members: list[Job], flow: Flow, cause: Cause, kil
 
 
 def fail_fast(context: FlowContext, failed: Run) -> None:
-    """Jobs that wait for a failure, or always run, are what deals with one, so they are spared."""
+    """Stop the flow's other runs after a failure.
+
+    Jobs that run on failure, or always, are left alone because they handle the failure.
+    """
     for run in context.store.flows.unfinished(*Flow.of(failed)):
         job = context.job(run.job)
         edges = job.spec.after if job and context.is_readable(run.job) else []
@@ -59,9 +62,10 @@ def fail_fast(context: FlowContext, failed: Run) -> None:
 
 
 def resume(context: FlowContext, like: Run, again: list[Run], under_way: list[str]) -> list[Run]:
-    """Give these a new attempt, and so all that did not run after them or after those `under_way`.
+    """Queue a new attempt of each run in `again`, in the flow of `like`.
 
-    The new attempts belong to the flow of `like`.
+    Jobs that were skipped or cancelled downstream of those runs, or of the jobs named in
+    `under_way`, get a new attempt too.
     """
     store, flow = context.store, Flow.of(like)
     reopened = {run.job: run for run in again}
@@ -86,6 +90,6 @@ def resume(context: FlowContext, like: Run, again: list[Run], under_way: list[st
             root, trace = row.root or like.root, row.trace or like.trace
             request = Request(*flow, trigger, root, like.root_priority, trace, number)
             attempts.append(add_join(context, job, request))
-    for attempt in attempts:  # Only now, so that each finds the others unfinished.
+    for attempt in attempts:  # Review them last, so that each sees the others as unfinished.
         review(context, attempt)
     return attempts

@@ -6,7 +6,7 @@ from cronwise.core.model.outputs import Values
 from cronwise.core.model.run import Outcome, Run, Status, Trigger
 from cronwise.core.model.run_state import RunState
 from cronwise.core.model.waits import next_wait
-from cronwise.core.policy.overlap import Verdict, most_at_once
+from cronwise.core.policy.overlap import Verdict, max_concurrent_runs
 from cronwise.engine.flows.graph import Flow, FlowContext, Graph
 from cronwise.engine.runs import breaker
 from cronwise.engine.runs.admission import apply_overlap_policy
@@ -38,7 +38,7 @@ def outer_run(graph: Graph, flow: Flow) -> Run | None:
 def enqueue_join(context: FlowContext, job: Job, run: Run, inputs: Values) -> None:
     store, verdict = context.store, _judge(context, job, run)
     if verdict.refusal:
-        store.flows.set_inputs(run.id, inputs)  # For the jobs after it that always run.
+        store.flows.set_inputs(run.id, inputs)  # Downstream jobs that always run need these.
         skip(context, run, verdict.refusal)
         return
     if outer := outer_run(context, Flow.of(run)):
@@ -60,14 +60,16 @@ def _judge(context: FlowContext, job: Job, run: Run) -> Verdict:
     if not is_within and run.trigger == Trigger.UPSTREAM and run.root != job.id:
         return Verdict(Cause(CauseKind.OUTSIDE_BOUNDS))
     if run.origin.is_backfill_or_nested:
-        if has_breaker and not breaker.lets_through(store, job, False, now):
+        if has_breaker and not breaker.allows_run(store, job, False, now):
             return Verdict(Cause(CauseKind.BREAKER_OPEN))
         backfill = store.backfills.get(run.origin.backfill_id or 0)
-        return Verdict(at_once=backfill.parallel if backfill else most_at_once(spec, workers))
+        return Verdict(
+            at_once=backfill.parallel if backfill else max_concurrent_runs(spec, workers)
+        )
     trigger = Trigger.UPSTREAM
     if spec.overlap == "queue":
-        # Its upstreams have done their work, so it supersedes no retry, and keeps up with a root
-        # that catches up on everything.
+        # Its upstreams have done their work, so this run supersedes no retry. It also
+        # keeps up with a root that catches up on every slot.
         root = store.jobs.get(run.root or 0)
         trigger = Trigger.CATCH_UP if root and root.option_if_set("catch_up") == "all" else trigger
         spec = spec.but(catch_up="all")

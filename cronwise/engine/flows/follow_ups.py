@@ -24,11 +24,11 @@ from cronwise.store.store import Store
 
 
 def follow_up(store: Store, config: Config, now: int) -> bool:
-    """Empties the store's changes. Says whether a run may have become ready to start."""
+    """Process and clear the store's changes. Return whether a run may have become ready."""
     changes = store.changes
     if changes.runs:
-        # The one fast path: most runs are in no flow, which one query finds out for all of them.
-        for run_id in changes.runs.keys() - store.flows.concerning_others(changes.runs):
+        # Fast path: most runs are in no flow, and a single query filters those out.
+        for run_id in changes.runs.keys() - store.flows.affecting_other_runs(changes.runs):
             del changes.runs[run_id]
     joins, changes.any_job = store.flows.joins() if changes.any_job else [], False
     if not (changes.runs or joins):
@@ -41,7 +41,7 @@ def follow_up(store: Store, config: Config, now: int) -> bool:
 
 
 def _advance_jobs(store: Store, now: int) -> bool:
-    """Once for each job: releases its held runs, or finds that it is done."""
+    """Release the held runs of each changed job, or mark the job as done."""
     job_ids, has_released = store.changes.job_ids, False
     for job_id, name, has_held_runs in store.queue.jobs_to_advance(job_ids) if job_ids else []:
         if has_held_runs:
@@ -61,7 +61,7 @@ class _FlowFollowUps:
         self._queued: dict[int, None] = {}
 
     def propagate(self, joins_to_review: list[Run]) -> None:
-        """Whatever concerns a whole flow waits until its changed runs have been dealt with."""
+        """Process every changed run first, and only then the changes to whole flows."""
         store, changed = self._context.store, self._context.store.changes.runs
         for join in joins_to_review:  # A job has changed, so what they wait for may never come.
             review(self._context, join)
@@ -71,7 +71,7 @@ class _FlowFollowUps:
                 run_id, not_run = next(iter(changed.items()))
                 if run := store.history.get(run_id):
                     self._on_change(run, not_run)
-                del changed[run_id]  # Only now, since until then more rows may come from it.
+                del changed[run_id]  # Removed last, since `_will_end` treats it as pending.
             elif self._failed:
                 fail_fast(self._context, self._failed.popitem()[1])
             else:
@@ -136,5 +136,5 @@ class _FlowFollowUps:
                 if not is_join(run) and (run.aged_priority or 0) < (other.aged_priority or 0):
                     lowest[Flow.of(run)] = run
         for run in lowest.values():  # It may lead to a join that was waiting already.
-            for join in store.flows.joins_above(run):
+            for join in store.flows.higher_priority_joins(run):
                 inheritance.pass_up_from(join)

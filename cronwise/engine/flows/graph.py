@@ -22,7 +22,7 @@ class Flow(NamedTuple):
 
 
 class Graph:
-    """It remembers the jobs that it has read, so make a new one after changing any."""
+    """Caches the jobs that it reads, so make a new graph after changing a job."""
 
     def __init__(self, store: Store) -> None:
         self.store = store
@@ -30,7 +30,7 @@ class Graph:
         self.is_readable = cache(lambda name: (job := self.job(name)) and not job.problem())
 
     def downstream(self, name: str) -> list[tuple[Job, str]]:
-        """The live jobs that come right after it, each with the ending that it waits for."""
+        """The live jobs directly after this one, each with the result that it waits for."""
         found = ((self.job(link.job), link.tie) for link in self.store.links.to(name, EDGES))
         return [(job, edge) for job, edge in found if job and job.state in LIVE]
 
@@ -45,12 +45,12 @@ class Graph:
         return list(filter(None, map(self.job, names)))
 
     def roots(self, name: str) -> list[Job]:
-        """The readable jobs that it follows from, and that follow no other."""
+        """The readable jobs, among this one and its upstreams, that follow no other job."""
         names = filter(self.is_readable, reachable([name], self.upstream))
         return [job for job in map(self.job, names) if job and not job.spec.after]
 
     def result(self, job: Job, flow: Flow) -> Run | None:
-        """Its last attempt, as an edge sees it."""
+        """The attempt that downstream jobs treat as this job's result, normally the last one."""
         attempts = self.store.history.last_attempts(job.id, *flow)
         if not attempts:
             return None
@@ -67,11 +67,11 @@ class FlowContext(Graph):
     def __init__(self, store: Store, config: Config, now: int) -> None:
         super().__init__(store)
         self.config, self.now = config, now
-        self.sure_to_end: set[tuple[str, Flow]] = set()
+        self.certain_to_finish: set[tuple[str, Flow]] = set()
 
 
 def never_ran(run: Run) -> bool:
-    """For a finished row. A run that failed to start does count as having run."""
+    """Whether a finished run never ran. A run that failed to start counts as having run."""
     return run.started_at is None and run.status not in FAILURES
 
 
@@ -80,5 +80,8 @@ def is_skipped_by_edge(run: Run) -> bool:
 
 
 def flow_never_began(run: Run) -> bool:
-    """If so, nothing follows it, not even `always`. A row that was never queued has no trace."""
+    """Whether this row shows that its flow never began, so that not even `always` jobs follow.
+
+    A row that was never queued is recognised by having no trace id.
+    """
     return never_ran(run) and (run.root == run.job_id or run.trace is None)

@@ -22,7 +22,7 @@ from cronwise.store.queue import Request
 
 
 def pass_on(context: FlowContext, ended: Run) -> None:
-    """`ended` is its job's result, in a flow that did begin."""
+    """Update the jobs downstream of `ended`, which is a job's result in a flow that began."""
     flow, downstream = Flow.of(ended), context.downstream(ended.job)
     for job, edge in downstream:
         rows = context.store.history.last_attempts(job.id, *flow)
@@ -44,7 +44,8 @@ def pass_on(context: FlowContext, ended: Run) -> None:
 def _with_inherited_priority(context: FlowContext, run: Run, before: Run) -> Run:
     """A chain that leads to a join keeps the join's priority, so it need not be inherited anew."""
     wanted = max(
-        (join.aged_priority or 0 for join in context.store.flows.joins_above(run)), default=0
+        (join.aged_priority or 0 for join in context.store.flows.higher_priority_joins(run)),
+        default=0,
     )
     if (priority := min(wanted, before.aged_priority or 0)) <= (run.aged_priority or 0):
         return run
@@ -63,7 +64,10 @@ def leave_out(context: FlowContext, job: Job, flow: Flow, status: Status, cause:
 
 
 def _update_join(context: FlowContext, job: Job, join: Run, refusal: Cause | None) -> None:
-    """Only the first upstream that has yet to end is watched, so a wide join takes linear time."""
+    """Advance a join to its first unfinished upstream, or review it if there is none.
+
+    Tracking one upstream at a time keeps a wide join linear.
+    """
     edges = job.spec.after if not refusal and context.is_readable(job.name) else []
     for position in range(context.store.flows.awaited(join.id) or 0, len(edges)):
         result = _result(context, split_edge(edges[position])[0], Flow.of(join))
@@ -74,7 +78,7 @@ def _update_join(context: FlowContext, job: Job, join: Run, refusal: Cause | Non
 
 
 def review(context: FlowContext, join: Run) -> None:
-    """Look at all of its upstreams afresh, and let it run, wait or be skipped."""
+    """Check all of a join's upstreams again, and then queue it, skip it or leave it waiting."""
     store, job, flow = context.store, context.job(join.job), Flow.of(join)
     is_root = join.root == join.job_id or join.trigger != Trigger.UPSTREAM
     if not (job and context.is_readable(job.name) and (job.spec.after or is_root)):
@@ -93,7 +97,7 @@ def review(context: FlowContext, join: Run) -> None:
             upstream_id = upstream.id if upstream else None
             refusal = Cause(CauseKind.UPSTREAM_HAS_NO_RUN, job_id=upstream_id, job=name)
     if refusal:
-        # For the jobs after it that always run.
+        # Downstream jobs that always run need these inputs.
         store.flows.set_inputs(join.id, passed_on(context, results))
         skip(context, join, refusal)
         return
@@ -120,7 +124,7 @@ def _refusal(edge: str, result: Run) -> Cause | None:
 
 
 def did_not_run(upstream: Run) -> Cause:
-    """It names no run, so that the rows of consecutive slots can be merged."""
+    """The cause names no run, so that the rows of consecutive slots can be merged."""
     return Cause(CauseKind.UPSTREAM_DID_NOT_RUN, job_id=upstream.job_id, job=upstream.job)
 
 
@@ -140,17 +144,19 @@ def _will_end(context: FlowContext, name: str, flow: Flow) -> bool:
         elif job.state not in LIVE or not context.is_readable(job.name):
             continue
         else:
-            is_sure = (job.name, flow) in context.sure_to_end or _is_coming(context, job, flow)
+            is_sure = (job.name, flow) in context.certain_to_finish or _is_coming(
+                context, job, flow
+            )
             ahead += (further := set(context.upstream(job.name)) - seen)
             seen |= further
         if is_sure:
-            context.sure_to_end.add((name, flow))
+            context.certain_to_finish.add((name, flow))
             return True
     return False
 
 
 def _is_coming(context: FlowContext, job: Job, flow: Flow) -> bool:
-    """Jitter, for example, can make a root later than another with the same slot."""
+    """Whether a root has yet to admit this slot, for example because jitter delays it."""
     if not job.spec.timed or job.cursor >= flow.slot:
         return False
     is_current = flow.origin == context.store.schedule_origin(context.now)
@@ -158,7 +164,7 @@ def _is_coming(context: FlowContext, job: Job, flow: Flow) -> bool:
 
 
 def passed_on(context: FlowContext, runs: list[Run]) -> Values:
-    """The values that these runs were given, then those they wrote. It stops past the limit."""
+    """Merge these runs' inputs and then their outputs, stopping once over the size limit."""
     values: Values = {}
     size = 0
     given = (context.store.flows.inputs(run.id) for run in runs)

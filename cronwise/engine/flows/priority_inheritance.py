@@ -36,11 +36,11 @@ class PriorityInheritance:
         return []
 
     def _nearest(self, names: list[str], flow: Flow | None, priority: int) -> list[Run]:
-        """The unfinished runs of these jobs or, where they have no run yet, of those before."""
+        """The unfinished runs of these jobs, or of their upstreams where a job has no run yet."""
         context, history = self._context, self._context.store.history
         found: list[Run] = []
 
-        def look(name: str) -> Iterator[str]:
+        def visit(name: str) -> Iterator[str]:
             job = context.job(name)
             if job and (name, flow, priority) not in self._passed:
                 self._passed.add((name, flow, priority))
@@ -50,5 +50,5 @@ class PriorityInheritance:
                 found.extend(row for row in rows if row.finished_at is None)
                 yield from [] if rows else context.upstream(name)
 
-        reachable(names, look)
+        reachable(names, visit)
         return found

@@ -1,4 +1,4 @@
-"""A `--flow` run. It has no process: it is running for as long as the flow in it is."""
+"""`--flow` runs, which have no process and count as running until their inner flow ends."""
 
 from cronwise.core.jobs.job import Job
 from cronwise.core.jobs.spec import INHERIT, JobSpec
@@ -15,12 +15,15 @@ from cronwise.store.queue import Request
 
 
 def inner_flow(outer: Run) -> Flow:
-    """The same for every attempt, so that a retry goes on from what failed."""
+    """The flow inside a run. All attempts share it, so a retry resumes from what failed."""
     return Flow(outer.origin.nested(outer.job_id), outer.slot)
 
 
 def inner_members(graph: Graph, outer: Run) -> list[Job]:
-    """The root comes first. Its name is that of the run's revision, unless it has been renamed."""
+    """The jobs of the inner flow, root first.
+
+    The root is the one named in the run's revision or, if that name is gone, in the current one.
+    """
     job = graph.job(outer.job)
     for version in (graph.store.jobs.as_of(job, outer.revision), job) if job else ():
         if (root := version.option_if_set("flow")) and graph.job(root):
@@ -29,7 +32,7 @@ def inner_members(graph: Graph, outer: Run) -> list[Job]:
 
 
 def start_or_stop_subflow(context: FlowContext, outer: Run) -> None:
-    """For a run that has just started, or has been asked to stop."""
+    """Start the inner flow of a run that just started, or stop it if the run was asked to stop."""
     members, flow = inner_members(context, outer), inner_flow(outer)
     if outer.stop_cause:
         halt(context, members, flow, outer.as_cause(CauseKind.OUTER_RUN_STOPPED), kill=True)
@@ -53,7 +56,7 @@ def _begin(context: FlowContext, outer: Run, members: list[Job]) -> None:
 
 
 def end_subflow(context: FlowContext, outer: Run) -> None:
-    """Call once nothing in it is unfinished."""
+    """Finish a `--flow` run. Call this once every run in its inner flow has finished."""
     now = context.now
     runs = results(context, inner_members(context, outer), inner_flow(outer))
     outcome = verdict(runs, now)

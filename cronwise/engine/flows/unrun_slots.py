@@ -5,7 +5,7 @@ from functools import partial
 
 from cronwise.core.jobs.job import Job
 from cronwise.core.model.run import Run, SlotRange, Status, Trigger
-from cronwise.core.policy.catch_up import stretch
+from cronwise.core.policy.catch_up import slot_range
 from cronwise.engine.flows.enqueue import skip
 from cronwise.engine.flows.graph import FlowContext
 from cronwise.engine.flows.joins import did_not_run, is_join
@@ -36,7 +36,7 @@ def pass_on_not_run(context: FlowContext, row: Run, not_run: NotRun) -> None:
 def _other_flows(
     context: FlowContext, job: Job, row: Run, not_run: NotRun, first: int
 ) -> list[Run]:
-    """Runs of a join's other roots that lie between these slots. No range may cover them."""
+    """The runs of a join's other roots between these slots, which no skipped range may cover."""
     last = not_run.slots.last
     if first == last or len(context.upstream(job.name)) < 2:
         return []
@@ -64,6 +64,6 @@ def _gaps(not_run: NotRun, rows: list[Run]) -> Iterator[SlotRange]:
         return
     cursor, end = not_run.slots.first - 1, not_run.slots.last + 1
     for first, last in [*((row.slot, row.last_slot) for row in rows), (end, end)]:
-        if gap := stretch(not_run.timetable, cursor, first - 1):
+        if gap := slot_range(not_run.timetable, cursor, first - 1):
             yield gap
         cursor = max(cursor, last)

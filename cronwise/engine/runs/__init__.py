@@ -1,1 +1,1 @@
-"""One run's way from its admission to its end."""
+"""The life cycle of a run, from its admission to its end."""

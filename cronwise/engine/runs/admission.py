@@ -12,7 +12,7 @@ from cronwise.core.model.origin import Origin
 from cronwise.core.model.run import Run, SlotRange, Status, Trigger
 from cronwise.core.model.run_state import RunState
 from cronwise.core.model.waits import next_wait
-from cronwise.core.policy.catch_up import decide, put_off_until, why_avoided
+from cronwise.core.policy.catch_up import decide, postponed_until, why_avoided
 from cronwise.core.policy.overlap import Load, Verdict, judge
 from cronwise.core.schedule.timetable import Timetable
 from cronwise.core.time.instants import format_instant
@@ -40,7 +40,7 @@ class Moment(NamedTuple):
 
 
 def admit(store: Store, job: Job, timetable: Timetable, moment: Moment) -> None:
-    """Deal with whatever is due of this job, and plan when to look at it again."""
+    """Admit the job's due slots, and set the time when it is next due."""
     if job.state not in LIVE:
         return
     now, old_cursor = moment.now, job.cursor
@@ -51,11 +51,13 @@ def admit(store: Store, job: Job, timetable: Timetable, moment: Moment) -> None:
     if resuming:
         job.state, job.paused_until = State.ACTIVE, None
         store.events.add(now, "job.resumed", job.id, job.name, reason="its pause ran out")
-    put_off_to = _admit_slots(store, job, timetable, moment) if job.state == State.ACTIVE else None
+    postponed_to = (
+        _admit_slots(store, job, timetable, moment) if job.state == State.ACTIVE else None
+    )
     if moment.boot and job.boot not in (None, moment.boot):
         _admit_boot(store, job, moment)
     if is_in_new_zone := moment.zone and job.system_zone not in (None, moment.zone):
-        # Like a new schedule: what the new zone would have run earlier today is not owed.
+        # As with a new schedule, slots that are already past in the new zone do not run.
         cause = Cause(CauseKind.ZONE_CHANGED)
         account_as_not_run(store, job, now, Status.MISSED, cause, moment.origin, now)
         job.cursor, job.system_zone = max(job.cursor, now), moment.zone
@@ -64,8 +66,8 @@ def admit(store: Store, job: Job, timetable: Timetable, moment: Moment) -> None:
         job.calendar_id, job.avoided = store.calendars.find_or_add(job.spec.avoid, job.zone)
 
     job.plan(timetable)
-    if put_off_to is not None and job.due_at is not None and job.due_at <= now:
-        job.due_at = min(put_off_to, timetable.due_after(now) or put_off_to)
+    if postponed_to is not None and job.due_at is not None and job.due_at <= now:
+        job.due_at = min(postponed_to, timetable.due_after(now) or postponed_to)
     if not store.jobs.advance(job, old_cursor):
         raise StoreUnavailable(f"job {job.id} changed while its slots were being admitted.")
     if resuming:
@@ -73,11 +75,11 @@ def admit(store: Store, job: Job, timetable: Timetable, moment: Moment) -> None:
 
 
 def _admit_slots(store: Store, job: Job, timetable: Timetable, moment: Moment) -> int | None:
-    """Returns a time if the slots have been put off until then."""
+    """Admit the due slots. If they are postponed instead, return the time to try again."""
     if job.spec.avoid and job.avoided is None:
         return moment.now + _UNTIL_FIRST_POLL
     decision = decide(timetable, job.spec, job.cursor, moment.now, moment.config.grace)
-    if later := put_off_until(decision, timetable, job.spec.catch_up_hours, job.zone, moment.now):
+    if later := postponed_until(decision, timetable, job.spec.catch_up_hours, job.zone, moment.now):
         return later
     if decision.missed and decision.cause:
         row = UnrunRow(moment.origin, Trigger.SCHEDULE, Status.MISSED, decision.cause)
@@ -156,7 +158,7 @@ def apply_overlap_policy(
         drop_queued(store, job, Status.SKIPPED, Cause(CauseKind.SUPERSEDED), now, _is_superseded)
         load = store.queue.load(job.id)
     verdict = judge(spec, trigger, load, workers)
-    if has_breaker and not breaker.lets_through(store, job, load.total > 0, now):
+    if has_breaker and not breaker.allows_run(store, job, load.total > 0, now):
         verdict = Verdict(Cause(CauseKind.BREAKER_OPEN))
     if verdict.replaces:
         cause = Cause(CauseKind.REPLACED)

@@ -1,4 +1,7 @@
-"""The circuit breaker: a job that keeps failing is tried only now and then. Use a transaction."""
+"""The circuit breaker, which limits a job that keeps failing to occasional trial runs.
+
+Call these functions in a transaction.
+"""
 
 from cronwise.core.jobs.job import Job
 from cronwise.core.text import counted
@@ -8,18 +11,21 @@ from cronwise.store.store import Store
 
 
 def open_until(store: Store, job: Job) -> int | None:
-    """It stays open past this time, until a trial succeeds. None if it is closed."""
+    """When the next trial run is allowed, or None if the breaker is closed.
+
+    The breaker stays open after this time, until a trial succeeds.
+    """
     if not job.option_if_set("break_after"):
         return None
     return store.breakers.get(job.id).open_until
 
 
-def lets_through(store: Store, job: Job, is_busy: bool, now: int) -> bool:
+def allows_run(store: Store, job: Job, is_busy: bool, now: int) -> bool:
     """Whether a scheduled run may start. If it is the trial, the breaker's wait begins again."""
     until = open_until(store, job)
     if until is None:
         return True
-    # A time further off than that was set by a wrong clock, or a longer `--break-for`.
+    # A time more than `break_for` ahead comes from a wrong clock or an older `--break-for`.
     if is_busy or now < until <= now + job.spec.break_for:
         return False
     failures = store.breakers.get(job.id).failures
@@ -29,7 +35,7 @@ def lets_through(store: Store, job: Job, is_busy: bool, now: int) -> bool:
 
 
 def count_failure(store: Store, job: Job, now: int) -> bool:
-    """Counts a run whose last attempt failed. Says whether the breaker is now open."""
+    """Count a run whose last attempt failed, and return whether the breaker is now open."""
     failures, until = store.breakers.get(job.id).failures + 1, None
     if (limit := job.option_if_set("break_after")) and failures >= limit:
         until = now + job.spec.break_for

@@ -35,7 +35,7 @@ def finish(store: Store, run: Claim | Run, outcome: Outcome, now: int) -> None:
         breaker.close(store, run.job_id, run.job, "a run succeeded", now)
     elif earlier and outcome.started_at is None:
         store.states.apply(Transition.GIVE_UP, earlier.id)
-        # Someone who cancels a retry knows of the failure, as does someone who asked for it.
+        # A user who cancelled the retry, or asked for it, already knows of the failure.
         if outcome.status == Status.SKIPPED and not attempts[-1].by_hand:
             store.events.add(
                 now, "run.given_up", run.job_id, run.job, earlier.id, cause=outcome.cause
@@ -58,13 +58,13 @@ def _after_failure(store: Store, attempts: list[Run], outcome: Outcome, now: int
     if job and refusal is None:
         _add_event(store, run, outcome, final=False)
         delay = retry_delay(job.spec, tries, run.id)
-        # From the failure, even if it is seen late, but never from a wrong clock's future.
+        # The delay counts from the failure, unless a wrong clock put that in the future.
         queue_attempt(store, job, run, min(now, outcome.finished_at) + delay, now)
         store.states.apply(Transition.RETRY, run.id)
     else:
         _add_event(store, run, outcome, final=True, no_retry=refusal or None)
         store.states.apply(Transition.GIVE_UP, run.id)
-        if run.origin.backfill_id is None:  # Old slots must not stop those that are on time.
+        if run.origin.backfill_id is None:  # A backfill's failures must not open the breaker.
             _count_failure(store, run.job_id, now)
 
 
@@ -79,7 +79,7 @@ def _why_no_retry(job: Job, run: Run, tries: int) -> str | None:
 def queue_attempt(
     store: Store, job: Job, after: Run, due_at: int, now: int, by: str | None = None
 ) -> int:
-    """The new attempt starts other jobs only if `after` has a root."""
+    """Queue the attempt that follows `after`. It starts other jobs only if `after` has a root."""
     run_id = store.queue.add_attempt(job, after, due_at, now, by_hand=by is not None)
     store.events.add(
         now,
@@ -136,7 +136,7 @@ def drop_queued(
 ) -> list[Run]:
     dropped = list(filter(which, store.history.newest(job.id, Status.QUEUED)[::-1]))
     for run in dropped:
-        # Giving one up can open the breaker, which drops others.
+        # Dropping one run can open the breaker, which drops others.
         if (current := store.history.get(run.id)) and current.status == Status.QUEUED:
             finish(store, run, Outcome(status, now, cause), now)
     return dropped
@@ -150,13 +150,13 @@ def stop_running(store: Store, job: Job, cause: Cause, which: RunFilter = _any) 
 
 
 def note_stop(store: Store, runs: list[Run], by: str, now: int) -> None:
-    """A run may still end by itself, and then nothing else would record who asked."""
+    """Record who asked to stop these runs, since one that ends by itself would not show that."""
     for run in runs:
         store.events.add(now, "run.told_to_stop", run.job_id, run.job, run.id, by=by)
 
 
 def stop_run(store: Store, run_id: int, cause: Cause, now: int) -> None:
-    """For a running run it only stores the request, which a collector passes on to the runner."""
+    """Cancel a queued run, or store a stop request that a collector forwards to the runner."""
     run = store.history.get(run_id)
     if run and run.status == Status.RUNNING:
         store.states.ask_to_stop(run.id, cause)

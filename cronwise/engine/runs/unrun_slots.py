@@ -4,7 +4,7 @@ from cronwise.core.jobs.job import Job
 from cronwise.core.model.cause import Cause, CauseKind
 from cronwise.core.model.origin import Origin
 from cronwise.core.model.run import Run, SlotRange, Status, Trigger
-from cronwise.core.policy.catch_up import stretch
+from cronwise.core.policy.catch_up import slot_range
 from cronwise.core.time.instants import format_instant
 from cronwise.engine.runs.transitions import RunFilter
 from cronwise.store.changes import NotRun
@@ -16,20 +16,20 @@ def account_as_not_run(
     store: Store, job: Job, up_to: int, status: Status, cause: Cause, origin: Origin, now: int
 ) -> None:
     """Moves the cursor past every slot up to `up_to`, and leaves a row for them."""
-    if slots := stretch(job.timetable(), job.cursor, up_to):
+    if slots := slot_range(job.timetable(), job.cursor, up_to):
         record_not_run(store, job, slots, UnrunRow(origin, Trigger.SCHEDULE, status, cause), now)
         job.cursor = slots.last
 
 
 def record_not_run(store: Store, job: Job, slots: SlotRange, row: UnrunRow, now: int) -> int | None:
-    """For a job's own slots, which come in order."""
+    """Record slots of the job's own schedule that did not run. They arrive in order."""
     return _record(store, job, NotRun(slots, job.timetable()), row, now, lambda _: job.spec.timed)
 
 
 def record_left_out(
     store: Store, job: Job, not_run: NotRun, row: UnrunRow, now: int, adjoins: RunFilter = bool
 ) -> None:
-    """For a job that follows others, whose slots need not come in order."""
+    """Record slots that a downstream job did not run. They may arrive in any order."""
 
     def is_just_before(last: Run) -> bool:
         is_next = not_run.timetable.after(last.last_slot) == not_run.slots.first
@@ -41,7 +41,7 @@ def record_left_out(
 def _record(
     store: Store, job: Job, not_run: NotRun, row: UnrunRow, now: int, may_lengthen: RunFilter
 ) -> int | None:
-    """If the job's last row says the same, that is lengthened, so that history is not flooded."""
+    """Add a row for the slots. To keep history short, a matching last row is extended instead."""
     last = next(iter(store.history.newest(job.id, limit=1)), None)
     same = (row.status, row.cause, row.origin, job.revision, 1)
     is_same = last and (last.status, last.cause, last.origin, last.revision, last.attempt) == same

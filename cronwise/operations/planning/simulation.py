@@ -7,7 +7,13 @@ from typing import Any, NamedTuple
 from cronwise.core.jobs.job import Job, State
 from cronwise.core.model.cause import Cause, CauseKind
 from cronwise.core.model.run import SlotRange, Status, Trigger
-from cronwise.core.policy.catch_up import decide, due_slots, put_off_until, stretch, why_avoided
+from cronwise.core.policy.catch_up import (
+    decide,
+    due_slots,
+    postponed_until,
+    slot_range,
+    why_avoided,
+)
 from cronwise.core.time.instants import format_instant, format_optional
 from cronwise.core.time.windows import touching, window_at
 
@@ -55,14 +61,14 @@ def simulate(job: Job, start: int, end: int, downs: list[Span], grace: int) -> I
     if job.spec.every and job.spec.start is None:
         cursor = max(cursor, job.anchor)
     if job.state == State.PAUSED:
-        if paused := stretch(timetable, cursor, min(end, job.paused_until or end)):
+        if paused := slot_range(timetable, cursor, min(end, job.paused_until or end)):
             yield Forecast(job, Status.SKIPPED, paused, cause=Cause(CauseKind.PAUSED))
         cursor = max(cursor, job.paused_until or end)
     put_off_to = 0
     while (due := timetable.due_after(cursor)) is not None and due <= end:
         now = _first_moment_up(max(due, put_off_to), downs)
         decision = decide(timetable, job.spec, cursor, now, grace)
-        if later := put_off_until(decision, timetable, job.spec.catch_up_hours, job.zone, now):
+        if later := postponed_until(decision, timetable, job.spec.catch_up_hours, job.zone, now):
             put_off_to = min(later, timetable.due_after(now) or later)
             continue
         if now == due and not decision.avoided:

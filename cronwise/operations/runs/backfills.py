@@ -11,7 +11,7 @@ from cronwise.core.model.cause import Cause, CauseKind
 from cronwise.core.model.run import SlotRange
 from cronwise.core.options.kinds import PAST_TIME, TIME, Context
 from cronwise.core.options.option import read_flag
-from cronwise.core.policy.catch_up import stretch
+from cronwise.core.policy.catch_up import slot_range
 from cronwise.core.text import counted, quoted
 from cronwise.core.time.durations import DAY, HOUR
 from cronwise.core.time.instants import format_instant, format_optional, in_zone
@@ -69,7 +69,7 @@ def plan_backfill(space: Workspace, job: Job, request: BackfillRequest, now: int
         raise BadInput("--from is in the future, and a backfill is for slots that have passed.")
     root, last = scheduled_job(space, job), min(request.last, now)
     slots, schedule = (
-        stretch(root.timetable().unavoided(), request.first - 1, last),
+        slot_range(root.timetable().unavoided(), request.first - 1, last),
         freeze_schedule(root),
     )
     if slots is None:

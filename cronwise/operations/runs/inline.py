@@ -7,7 +7,7 @@ from cronwise.core.errors import CronwiseError
 from cronwise.core.model.run import Run
 from cronwise.core.model.run_state import RunState
 from cronwise.engine.dispatch import Dispatcher
-from cronwise.engine.waits import look_at_waiting
+from cronwise.engine.waits import check_waiting_runs
 from cronwise.engine.workspace import Workspace
 from cronwise.runner.link import RunnerLink
 
@@ -40,7 +40,7 @@ class InlineScheduler:
         if space.store.waiting.due(now, 1, ids) or self._dispatcher.choose(now, ids)[0]:
             link = self._runner()
             with space.change() as now:
-                orders = look_at_waiting(space, link.name, now, ids)
+                orders = check_waiting_runs(space, link.name, now, ids)
                 orders += self._dispatcher.start(link.name, now, ids)
             link.send(orders)
         self._send_alerts()

@@ -465,7 +465,7 @@ comparing = settings(searching, max_examples=SEARCH or 4)
 @given(seeds.map(random_case_with_a_user))
 def test_the_fast_path_of_follow_ups_gives_what_the_slow_one_does(case):
     fast = run_with_a_user(**case)
-    with patch.object(Flows, "concerning_others", lambda self, run_ids: set(run_ids)):
+    with patch.object(Flows, "affecting_other_runs", lambda self, run_ids: set(run_ids)):
         assert run_with_a_user(**case) == fast
 
 
