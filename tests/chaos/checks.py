@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 
 from chaos import edge_checks, slot_checks
-from chaos.evidence import FAILURES, attempts_by_run, grouped, most_at_once
+from chaos.evidence import FAILURES, attempts_by_run, grouped, instant, most_at_once
 from chaos.jobs import CAPACITIES, JOBS, QUOTAS
 
 
@@ -68,16 +68,26 @@ def alert_lost_or_false(evidence):
 
 
 def _final_failures(evidence):
-    """Their jobs, by id: dead letters, and those dismissed as a backfill made their slot good."""
-    made_good = {
-        (run["job"], run["scheduled_at"])
-        for run in evidence.runs
-        if run["status"] == "succeeded" and run["origin"].startswith("backfill.")
-    }
+    """The job of each dead letter, by run id, including those that a backfill has dismissed."""
+    successes = [run for run in evidence.runs if run["status"] == "succeeded"]
+    backfilled = grouped(
+        (run for run in successes if run["origin"].startswith("backfill.")),
+        lambda run: (run["job"], run["scheduled_at"]),
+    )
+
+    def was_dismissed(failure):
+        # The clock may have been stepped back between the two, and old events are pruned.
+        # So either the event or the times can show that the success came later.
+        return any(
+            failure["id"] in evidence.dismissed
+            or instant(success["finished_at"]) > instant(failure["finished_at"])
+            for success in backfilled[failure["job"], failure["scheduled_at"]]
+        )
+
     final = [run for run in evidence.runs if run["dead"]]
     for attempts in _runs_outside_nests(evidence):
         for run in [each for each in attempts if each["started_at"]][-1:]:
-            if run["status"] in FAILURES and (run["job"], run["scheduled_at"]) in made_good:
+            if run["status"] in FAILURES and was_dismissed(run):
                 final.append(run)
     return {run["id"]: run["job"] for run in final}
 

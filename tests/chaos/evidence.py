@@ -43,6 +43,7 @@ class Evidence:
     runs: list[dict]  # From `cronwise runs --json`, each with its `runner` and `origin`.
     backfills_asked: list[Backfill]
     backfills: list[dict]  # From `cronwise backfills --json`.
+    dismissed: set[int]  # The runs that have a `run.dismissed` event.
     workers: int
     killed_runners: set[str]
     integrity: str

@@ -38,6 +38,7 @@ def run_chaos(cronwise, seed, count, sabotage=None, progress=lambda done: None):
 
     rows = cronwise.sql("SELECT id, runner, origin FROM runs")
     unlisted = {run_id: {"runner": runner, "origin": origin} for run_id, runner, origin in rows}
+    dismissals = cronwise.sql("SELECT run_id FROM events WHERE kind = 'run.dismissed'")
     evidence = Evidence(
         jobs=faults.jobs,
         marks=read_marks(cronwise.folder / "marks"),
@@ -45,6 +46,7 @@ def run_chaos(cronwise, seed, count, sabotage=None, progress=lambda done: None):
         runs=[run | unlisted[run["id"]] for run in runs],
         backfills_asked=faults.backfills,
         backfills=backfills,
+        dismissed={run_id for (run_id,) in dismissals},
         workers=WORKERS,
         killed_runners=world.killed_runners,
         integrity=cronwise.sql("PRAGMA integrity_check")[0][0],

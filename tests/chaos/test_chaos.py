@@ -8,7 +8,7 @@ from chaos.evidence import Alert, attempts_by_run
 from chaos.faults import Faults
 from chaos.session import run_chaos
 
-LONG_AGO = "2000-01-01T00:00:00Z"
+LONG_AGO, FAR_AHEAD = "2000-01-01T00:00:00Z", "2200-01-01T00:00:00Z"
 BY_AN_EDGE = {"status": "skipped", "reason": "upstream left failed"}
 
 
@@ -26,6 +26,12 @@ def test_the_promises_hold_and_each_check_can_fail(cronwise):
         forged = pickle.loads(original)  # Many times faster than `deepcopy`.
         forge(forged)
         assert any(checks[name](forged)), f"forgery {number} got past {name}"
+
+    # Only a later success, or the event, explains why a final failure is not a dead letter.
+    for success_at, has_event in ((FAR_AHEAD, False), (LONG_AGO, True)):
+        excused = pickle.loads(original)
+        drop_a_dead_letter(excused, success_at, has_event)
+        assert not any(checks["retried_wrongly"](excused))
 
 
 def a_success(evidence):
@@ -80,6 +86,17 @@ def backfill_all_at_once(evidence):
     ]
 
 
+def drop_a_dead_letter(evidence, success_at, has_event=False):
+    """Also add a backfill that succeeded for the same slot, at the given time."""
+    outside_flows = {job.name for job in evidence.jobs if not job.in_flow}
+    failure = next(run for run in evidence.runs if run["dead"] and run["job"] in outside_flows)
+    failure["dead"] = False
+    success = {"id": 0, "origin": "backfill.0", "attempt": 1, "status": "succeeded"}
+    evidence.runs.append(failure | success | {"finished_at": success_at})
+    if has_event:
+        evidence.dismissed.add(failure["id"])
+
+
 def miscount_a_stretch(evidence):
     first_of(evidence, "publish", "skipped")["count"] += 1
 
@@ -92,6 +109,7 @@ FORGERIES = [
     ("slot_not_accounted_once", lambda e: e.runs.append(a_success(e))),
     ("retried_wrongly", lambda e: a_success(e).update(attempt=2)),
     ("retried_wrongly", lambda e: a_success(e).update(dead=True)),
+    ("retried_wrongly", lambda e: drop_a_dead_letter(e, success_at=LONG_AGO)),
     ("alert_lost_or_false", lambda e: e.alerts.clear()),
     ("alert_lost_or_false", lambda e: e.alerts.append(Alert(a_success(e)["id"], 1))),
     ("forbidden_overlap", lambda e: run_side_by_side(e, [e.jobs[0].name] * 4)),
