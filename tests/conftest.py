@@ -22,13 +22,19 @@ def pytest_addoption(parser):
     parser.addoption("--postgres", action="store_true", help=help)
 
 
+def pytest_configure(config):
+    meaning = "it tests something that a cluster does not have, so --postgres deselects it"
+    config.addinivalue_line("markers", f"one_machine_only(feature): {meaning}")
+
+
 def pytest_collection_modifyitems(config, items):
     def is_wanted(item):
         is_cluster = item.path.parent.name == "cluster"
         if not config.option.postgres:
             return not is_cluster
         has_rig = "rig" in item.fixturenames or item.get_closest_marker("own_rig")
-        return is_cluster or (has_rig and not item.get_closest_marker("sqlite_only"))
+        is_local = any(map(item.get_closest_marker, ("sqlite_only", "one_machine_only")))
+        return is_cluster or (has_rig and not is_local)
 
     config.hook.pytest_deselected(items=[item for item in items if not is_wanted(item)])
     items[:] = filter(is_wanted, items)

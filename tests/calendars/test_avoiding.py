@@ -146,6 +146,7 @@ def test_a_damaged_calendar_or_reminder_stops_nothing(rig, off, damage):
     assert [run.status for run in rig.runs("job")] == ["succeeded", "skipped"]
 
 
+@pytest.mark.one_machine_only("the system's zone")
 def test_events_without_a_zone_follow_a_local_job_to_another(rig, off):
     rig.add("job", cron="0 9 * * *", tz="local", avoid=str(off))
     rig.read_calendars()

@@ -159,6 +159,7 @@ def test_a_pause_runs_out_and_only_later_slots_are_caught_up(rig, away):
     assert rig.space.job("job").state == "active"
 
 
+@pytest.mark.one_machine_only("@reboot")
 def test_reboot_runs_once_at_each_later_boot_and_takes_no_worker(rig):
     rig.configure(workers=1)
     rig.add("server", cron="@reboot")
@@ -176,6 +177,7 @@ def test_reboot_runs_once_at_each_later_boot_and_takes_no_worker(rig):
     assert [job for job, _ in rig.started] == ["chore", "server", "chore"]
 
 
+@pytest.mark.one_machine_only("the system's zone")
 def test_a_local_job_follows_the_system_and_another_keeps_its_zone(rig):
     rig.add("follows", cron="0 12 * * *", tz="local")
     rig.add("stays", cron="0 12 * * *")

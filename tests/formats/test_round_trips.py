@@ -80,6 +80,7 @@ def options(draw):
     return {name: value for name, value in drawn.items() if name not in left_out}
 
 
+@pytest.mark.one_machine_only("@reboot")
 @settings(max_examples=40)
 @given(st.dictionaries(st.sampled_from(["a", "b.c", "été", "env"]), options()), st.booleans())
 def test_export_then_apply_gives_the_same_jobs(jobs, pausing):
@@ -140,6 +141,7 @@ def behaviour(rig):
     return described
 
 
+@pytest.mark.one_machine_only("@reboot")
 @settings(max_examples=60)
 @given(st.lists(lines, max_size=8))
 def test_import_export_import_gives_the_same_jobs(file_lines):

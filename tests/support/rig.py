@@ -1,6 +1,9 @@
 """The real scheduler and store, stepped by hand under a clock that the test sets.
 
-The test plays the runner's part, through a real journal: it says when each run ends.
+The test takes the runner's place, through a real journal: it says when each run ends.
+
+With `pytest --postgres` the store is a real cluster, and the rig is also its only worker. That
+worker shares the daemon's connection and journal, so that one `step` does the work of both.
 """
 
 import fcntl
@@ -14,6 +17,8 @@ from cronwise.background.observers import run_observers
 from cronwise.background.retention import prune
 from cronwise.background.settle import new_collector
 from cronwise.calendars.polling import read_now
+from cronwise.cluster.worker import fetch_orders
+from cronwise.core.model.nodes import DAEMON, DEFAULT_QUEUE, WORKER, Node
 from cronwise.core.time.durations import parse_duration
 from cronwise.core.time.instants import format_instant
 from cronwise.engine.scheduler import Scheduler
@@ -21,12 +26,14 @@ from cronwise.engine.workspace import Workspace
 from cronwise.host import fifo
 from cronwise.host.caller import Caller
 from cronwise.host.config import Config
+from cronwise.host.daemon_lock import daemon_info
 from cronwise.host.home import Home
 from cronwise.operations.files.importing import ImportOptions, Input, apply_job_file
 from cronwise.operations.jobs.define import add_job, edit_job
 from cronwise.runner.journal import Ended, JournalWriter, start_journal
 from cronwise.runner.orders import decode_order
 from cronwise.store.db.sqlite import Sqlite
+from cronwise.store.postgres.cluster import Cluster
 from cronwise.store.postgres.connection import Postgres
 from cronwise.store.store import Store
 
@@ -38,7 +45,7 @@ def instant(text):
 
 
 class Rig:
-    postgres = None  # With `pytest --postgres`, the server whose databases stand behind the store.
+    postgres = None  # With `pytest --postgres`, the server that holds the databases.
 
     def __init__(self, folder, start="2027-01-04T00:00:00Z", **settings):
         self.now = instant(start)
@@ -61,12 +68,16 @@ class Rig:
         self._journal = JournalWriter(self._journal_file)
         self._control = fifo.listen(f"{base}.control")
         self._told_to_stop = set()
-        self.scheduler = None
+        self.scheduler = self._daemon_node = None
+        if self.postgres:
+            self.home.node = RUNNER
+            self.serve(DEFAULT_QUEUE)
         self.restart()
 
     def open_store(self, busy_timeout=0.05):
         if self.postgres:
-            return Store(Postgres(self.postgres.url(self._database), busy_timeout))
+            connection = Postgres(self.postgres.url(self._database), busy_timeout)
+            return Store(connection, Cluster(connection))
         return Store(Sqlite(self.home.database, busy_timeout))
 
     def _open(self):
@@ -78,13 +89,37 @@ class Rig:
         self._stop_daemon()
         self.daemon_space = self._open()
         self.scheduler = Scheduler(self.daemon_space, new_collector(self.daemon_space), self.boot)
+        if self.postgres:
+            self.scheduler.collector.discover()  # A cluster's scheduler leaves this to its daemon.
+
+    def serve(self, *queues):
+        """In a cluster, register the rig as the worker of these queues."""
+        self._worker, self._engine_id = self._register(WORKER, RUNNER, queues, self.config.workers)
+
+    def _register(self, role, key, queues=(), workers=0):
+        """Add a node to the cluster. Returns it, with its id in Procrastinate."""
+        lease, cluster = self.config.lease, self.space.store.cluster
+        node = Node(key, role, "rig", 1, "0", self.now, lease, list(queues), workers, False)
+        with self.space.store.transaction():
+            engine_id = cluster.nodes.register(node)
+            # The node must stay up, however far the test moves the clock.
+            cluster.connection.send("UPDATE procrastinate_workers SET last_heartbeat = '9999-1-1'")
+        return node, engine_id
+
+    def _mirror_daemon_lock(self):
+        """A test shows that a daemon is running by taking its lock. A cluster needs a node."""
+        if self.postgres and not self._daemon_node and daemon_info(self.home):
+            self._daemon_node = self._register(DAEMON, "daemon")
 
     def configure(self, **settings):
         self.config = self.space.config = self.daemon_space.config = replace(
             self.config, **settings
         )
+        if self.postgres and "workers" in settings:
+            self.serve(*self._worker.queues)
 
     def add(self, name, replacing=False, **options):
+        self._mirror_daemon_lock()
         given = options if "flow" in options else {"command": "true", **options}
         return add_job(self.space, name, given, self.caller, replacing)
 
@@ -102,7 +137,8 @@ class Rig:
         return edit_job(self.space, name, options, [], None, self.caller)
 
     def step(self):
-        """Make passes until the daemon would go to sleep."""
+        """Run passes until the daemon would go to sleep."""
+        self._mirror_daemon_lock()
         while True:
             self.carry_out(self.scheduler.step(RUNNER) + run_observers(self.daemon_space, RUNNER))
             self.scheduler.after_step()
@@ -111,7 +147,8 @@ class Rig:
                 return
 
     def carry_out(self, orders):
-        for order in orders:
+        """Start these orders and, in a cluster, those that were enqueued for the rig's worker."""
+        for order in self._fetch() + orders if self.postgres else orders:
             self._journal.append("intent", order.run, "key", 0)
             self._journal.append("spawned", order.run, self.now, 0, None)
             if order.run < 0:
@@ -119,6 +156,15 @@ class Rig:
                 continue
             self.running[order.run] = order
             self.started.append((order.env["CRONWISE_JOB"], order.env["CRONWISE_SCHEDULED_AT"]))
+
+    def _fetch(self):
+        space, node = self.daemon_space, self._worker
+        engine = space.store.cluster.engine
+        if not engine.has_work(node.queues, node.workers):
+            return []
+        with space.store.transaction():
+            capacity = node.workers - engine.finish_what_has_ended(self._engine_id, node.key)
+            return fetch_orders(space, node, self._engine_id, RUNNER, capacity, self.now)
 
     def told_to_stop(self):
         lines = fifo.read_available(self._control).splitlines()
@@ -130,7 +176,7 @@ class Rig:
         self._journal.append("ended", run_id, *Ended(self.now, **(result or {"exit_code": 0})))
 
     def end_tasks(self, exit_code=0):
-        """Returns their orders."""
+        """End every task that is running, and return their orders."""
         orders, self.tasks = self.tasks, []
         for order in orders:
             self._journal.append("ended", order.run, *Ended(self.now, exit_code))
@@ -157,7 +203,7 @@ class Rig:
             self.now += parse_duration(to.lstrip("-")) * (-1 if to.startswith("-") else 1)
 
     def live(self, length, finishing=True):
-        """Let time pass with the daemon awake. With `finishing`, runs take no time."""
+        """Let time pass with the daemon running. With `finishing`, runs take no time."""
         end = self.now + parse_duration(length)
         while True:
             self.finish_everything() if finishing else self.step()
@@ -173,7 +219,7 @@ class Rig:
         return self.space.store.history.newest(self.space.job(job).id)[::-1]
 
     def story(self, job):
-        """Each row as its status, its first slot and how many slots it stands for."""
+        """The status, first slot and number of slots of each row."""
         return [(run.status, format_instant(run.slot), run.slots) for run in self.runs(job)]
 
     def events(self):

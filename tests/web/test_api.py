@@ -15,6 +15,7 @@ def api(rig):
     return rig.client(rig.token("admin"), "http://localhost/api/v1")
 
 
+@pytest.mark.one_machine_only("warnings about local files")
 def test_a_job_s_json_is_the_command_line_s_and_can_be_sent_back(rig, api):
     more = {"timeout": "1h", "env": {"A": "\udcff"}, "tag": ["a"], "no_retry_on": [2], "retries": 1}
     more |= {"notify": ["json://me:hidden@localhost/"], "start": "2020-01-01", "command": "no-such"}

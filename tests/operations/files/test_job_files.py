@@ -160,6 +160,7 @@ def test_a_job_renamed_by_hand_is_not_doubled(rig):
     assert [(job.id, job.name) for job in rig.space.store.jobs.all(True)] == [(1, "c")]
 
 
+@pytest.mark.one_machine_only("warnings about local files")
 def test_it_warns_of_what_would_fail_and_of_taking_another_files_job(rig):
     assert "'/repo/data' does not exist" in apply(rig, TEXT).warnings[-1].message
     assert "did not come from this file" in apply(rig, TEXT, "/repo/b.toml").warnings[0].message
