@@ -1,4 +1,4 @@
-"""`make chaos`: harm a running installation at random, then check that the promises held."""
+"""`make chaos`: inject random faults into an installation, then check that the promises held."""
 
 import argparse
 import shutil

@@ -14,10 +14,10 @@ def started_twice(evidence):
             yield f"attempt {attempt} of {key} started {times} times"
 
 
-def history_is_untrue(evidence):
+def history_is_wrong(evidence):
     runs = {run["id"]: run for run in evidence.runs}
     exit_codes = {job.name: job.exit_code for job in evidence.jobs}
-    nests = {job.within for job in evidence.jobs}  # They have no process to leave marks.
+    flow_jobs = {job.within for job in evidence.jobs}  # They have no process to leave marks.
     kinds = defaultdict(set)
     for mark in evidence.marks:
         kinds[mark.run].add(mark.kind)
@@ -28,7 +28,7 @@ def history_is_untrue(evidence):
     for run in evidence.runs:
         if run["status"] == "timed_out" and run["job"] not in can_time_out:
             yield f"run {run['id']} timed out, but {run['job']} has no timeout"
-        if run["status"] not in ("succeeded", "failed") or run["job"] in nests:
+        if run["status"] not in ("succeeded", "failed") or run["job"] in flow_jobs:
             continue
         exit_code = 0 if "spared" in kinds[run["id"]] else exit_codes[run["job"]]
         ending = ("failed" if exit_code else "succeeded", exit_code)
@@ -39,7 +39,7 @@ def history_is_untrue(evidence):
 def retried_wrongly(evidence):
     retries = {job.name: int(job.options["retries"]) for job in evidence.jobs}
     final = _final_failures(evidence)
-    for attempts in _runs_outside_nests(evidence):
+    for attempts in _runs_outside_nested_flows(evidence):
         *earlier, last = attempts
         ran = [each for each in attempts if each["started_at"]]
         dead = [each for each in ran[-1:] if each["status"] in FAILURES]
@@ -53,18 +53,18 @@ def retried_wrongly(evidence):
 
 
 def alert_lost_or_false(evidence):
-    """A hook may hear twice of one that was cut off, and once of several that were folded."""
-    owed, heard = Counter(), Counter()
+    """An interrupted alert may arrive twice, and several that were folded arrive as one."""
+    expected, received = Counter(), Counter()
     dead = _final_failures(evidence)
-    for attempts in _runs_outside_nests(evidence):
+    for attempts in _runs_outside_nested_flows(evidence):
         if attempts[-1]["status"] != "cancelled":
-            owed[attempts[0]["job"]] += any(each["id"] in dead for each in attempts)
+            expected[attempts[0]["job"]] += any(each["id"] in dead for each in attempts)
     for alert in evidence.alerts:
-        heard[dead.get(alert.run)] += alert.count
+        received[dead.get(alert.run)] += alert.count
         if alert.run not in dead:
             yield f"run {alert.run} raised an alert, but is no final failure"
-    for job, unheard in (owed - heard).items():
-        yield f"{unheard} of the {owed[job]} final failures of {job} raised no alert"
+    for job, missing in (expected - received).items():
+        yield f"{missing} of the {expected[job]} final failures of {job} raised no alert"
 
 
 def _final_failures(evidence):
@@ -85,15 +85,15 @@ def _final_failures(evidence):
         )
 
     final = [run for run in evidence.runs if run["dead"]]
-    for attempts in _runs_outside_nests(evidence):
+    for attempts in _runs_outside_nested_flows(evidence):
         for run in [each for each in attempts if each["started_at"]][-1:]:
             if run["status"] in FAILURES and was_dismissed(run):
                 final.append(run)
     return {run["id"]: run["job"] for run in final}
 
 
-def _runs_outside_nests(evidence):
-    """Those in a nest are tried again by it, and `nest_is_untrue` judges that."""
+def _runs_outside_nested_flows(evidence):
+    """A nested flow retries its own runs, which `nested_flow_is_wrong` checks."""
     nested = {job.name for job in evidence.jobs if job.within}
     return [rows for (name, *_), rows in attempts_by_run(evidence).items() if name not in nested]
 
@@ -129,7 +129,7 @@ def quota_exceeded(evidence):
 
 
 def most_holders(evidence, name):
-    """Of a resource, or of a group's workers."""
+    """The most runs that held this resource, or ran in this group, at the same time."""
     users = {job.name for job in evidence.jobs if job.uses(name)}
     return most_at_once(mark for mark in evidence.marks if mark.job in users)
 
@@ -160,14 +160,14 @@ def database_damaged(evidence):
 
 CHECKS = (
     started_twice,
-    history_is_untrue,
+    history_is_wrong,
     slot_checks.slot_not_accounted_once,
     slot_checks.slot_not_passed_on_once,
     slot_checks.backfill_went_wrong,
     edge_checks.started_against_an_edge,
     edge_checks.skipped_though_edges_were_met,
     edge_checks.given_wrong_values,
-    edge_checks.nest_is_untrue,
+    edge_checks.nested_flow_is_wrong,
     retried_wrongly,
     alert_lost_or_false,
     forbidden_overlap,

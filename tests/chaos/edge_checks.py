@@ -26,12 +26,12 @@ class _Flows:
         }
 
     def inside(self, name, flow):
-        """Each job of a nest, with the flow that it has there."""
+        """Each job that a `--flow` job runs, with the nested flow that it runs in."""
         inner = self._inner.get((name, flow))
         return [(job.name, inner) for job in self.jobs.values() if job.within == name]
 
     def times(self, name, flow):
-        """Of its marks. A nest has no process, so it has those of the jobs in it."""
+        """The times of its marks. A `--flow` job has no process, so those of its jobs count."""
         places = self.inside(name, flow) or [(name, flow)]
         return [mark.uptime for place in places for mark in self._marks.get(place, [])]
 
@@ -51,15 +51,15 @@ class _Flows:
             return bool(result["started_at"]) or any(self.is_met(u, ending, flow) for u in edges)
         return result["status"] in (FAILURES if ending == "failure" else ["succeeded"])
 
-    def owed(self, name, flow):
+    def expected(self, name, flow):
         """The values that it should be passed."""
         job = self.jobs[name]
         if job.within and not job.edges:
-            return self.owed(job.within, _outer(flow))
+            return self.expected(job.within, _outer(flow))
         return self._passed_on([(upstream, flow) for upstream in job.edges])
 
     def _passed_on(self, places):
-        sources = [*(self.owed(*at) for at in places), *(self._written(*at) for at in places)]
+        sources = [*(self.expected(*at) for at in places), *(self._written(*at) for at in places)]
         return {key: value for source in sources for key, value in source.items()}
 
     def _written(self, name, flow):
@@ -68,7 +68,7 @@ class _Flows:
         run = self.result(name, flow)
         if run is None:
             return {}
-        # A full disk can refuse the values. One that was cut off may not have got to its mark.
+        # A full disk can refuse the values. An interrupted run may not have written its mark.
         ended_itself = run["status"] in ("succeeded", "failed")
         wrote = run["id"] in self._wrote if ended_itself else run["outputs"]
         return dict.fromkeys([name, LAST], str(run["id"])) if wrote else {}
@@ -109,12 +109,12 @@ def skipped_though_edges_were_met(evidence):
 def given_wrong_values(evidence):
     flows = _Flows(evidence)
     for mark in flows.starts:
-        if mark.given != (owed := flows.owed(mark.job, _flow_of(mark))):
-            yield f"run {mark.run} of {mark.job} was given {mark.given}, not {owed}"
+        if mark.given != (expected := flows.expected(mark.job, _flow_of(mark))):
+            yield f"run {mark.run} of {mark.job} was given {mark.given}, not {expected}"
 
 
-def nest_is_untrue(evidence):
-    """It ends as the jobs in it did, and its retry repeats only what did not succeed."""
+def nested_flow_is_wrong(evidence):
+    """A `--flow` job ends as its jobs did, and a retry repeats only what did not succeed."""
     flows = _Flows(evidence)
     for (name, flow), attempts in flows.attempts.items():
         if nest := flows.jobs[name].within:

@@ -1,4 +1,4 @@
-"""What a run of the chaos test leaves to be judged: the history, and what the jobs wrote."""
+"""What the checks examine after a chaos run: the history, and what the jobs wrote."""
 
 from collections import defaultdict
 from dataclasses import dataclass
@@ -50,7 +50,7 @@ class Evidence:
     ended_at: int
 
     def in_right_year(self, slot):
-        """What ran under a wrong year stays on record, but what did not is taken back."""
+        """Runs that started while the year was wrong stay in the history. Other rows do not."""
         return instant(slot) < self.ended_at + _TWENTY_YEARS
 
 

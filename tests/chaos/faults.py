@@ -1,4 +1,4 @@
-"""What goes wrong, and what users do meanwhile."""
+"""The faults to inject, and the commands that users run meanwhile."""
 
 import signal
 from collections import Counter
@@ -12,29 +12,29 @@ _COMMANDS_AT_ONCE = 3
 
 
 class Faults:
-    """Each returns whether it happened: a daemon that is down cannot be killed."""
+    """Each fault returns whether it happened. For example, a dead daemon cannot be killed."""
 
     def __init__(self, world, jobs):
         self._world, self._chance, self._clock = world, world.chance, world.clock
         self.jobs = jobs
         self.backfills = []
         self.counts = Counter()
-        self.latest_time = self._clock.now()  # That the clock has shown, in the right year.
+        self.latest_time = self._clock.now()  # The latest shown in the right year.
         self._commands = {}  # By job: the window of the command that is under way.
         self._in_wrong_year = False
-        self._deck = []
+        self._kinds_left = []
 
     def inject(self):
-        """One fault, drawn from a shuffled deck so that a short run also meets every kind."""
+        """Inject one fault. The kinds are shuffled and used up, so a short run meets them all."""
         while True:
-            if not self._deck:
-                self._deck = list(self.KINDS)
-                self._chance.shuffle(self._deck)
-            kind = self._deck.pop(0)
+            if not self._kinds_left:
+                self._kinds_left = list(self.KINDS)
+                self._chance.shuffle(self._kinds_left)
+            kind = self._kinds_left.pop(0)
             if kind(self):
                 self.counts[kind.__name__] += 1
                 return
-            self._deck.append(kind)
+            self._kinds_left.append(kind)
             self._world.live(0.1)
 
     def kill_daemon(self):
@@ -71,14 +71,14 @@ class Faults:
     def fill_disk(self):
         disk = self._world.disk
         disk.fill()
-        self._world.later(0.3, disk.fill)  # Also what the daemon had set aside.
+        self._world.later(0.3, disk.fill)  # Also takes the daemon's reserved space.
         self._world.later(self._chance.uniform(0.4, 1.5), disk.free)
         return True
 
     def take_alert_target_down(self):
-        sign = self._world.cronwise.folder / "target-down"
-        sign.touch()
-        self._for_a_while(partial(sign.unlink, missing_ok=True))
+        marker = self._world.cronwise.folder / "target-down"
+        marker.touch()
+        self._for_a_while(partial(marker.unlink, missing_ok=True))
         return True
 
     def step_clock_forward(self):
@@ -172,7 +172,7 @@ class Faults:
     )
 
     def _some_job(self):
-        """With a schedule. The roots of flows are few, so each counts three times."""
+        """Pick a scheduled job. Roots of flows are few, so each has three times the weight."""
         jobs = [job for job in self.jobs if job.grids]
         return self._chance.choices(jobs, [3 if job.in_flow else 1 for job in jobs])[0]
 

@@ -4,7 +4,7 @@
 top ──┤         ├─ join          ├─ both                 │
       └─ right ─┘          tock ─┘                  inner ── innermost
 
-`rescue` follows a failure of `left`, and `tidy` follows the whole diamond, however it ends.
+`rescue` follows a failure of `left`, and `cleanup` follows the whole diamond, however it ends.
 """
 
 from chaos.jobs import HOOK, Grid, Job
@@ -16,10 +16,10 @@ def flow_jobs():
     jobs = [
         _root("top", 1000, catch_up="all", fails_every=7),
         _step("left", after=["top"], fails_every=2, retries=1, resource=["single"]),
-        _step("right", after=["top"], nap=0.1, resource=["double"], group="batch"),
+        _step("right", after=["top"], sleep=0.1, resource=["double"], group="batch"),
         _step("join", after=["left", "right"], resource=["single", "double"]),
         _step("rescue", after=["left:failure"]),
-        _step("tidy", after=[f"{name}:always" for name in ("join", "right", "left")]),
+        _step("cleanup", after=[f"{name}:always" for name in ("join", "right", "left")]),
         _root("tick", 1000, catch_up="latest", keeps_schedule=True),
         _root("tock", 1500, catch_up="skip", keeps_schedule=True, jitter="400ms", retries=1),
         _step("both", after=["tick", "tock"], group="batch"),
@@ -43,9 +43,9 @@ def _root(name, interval, keeps_schedule=False, **options):
     return job
 
 
-def _step(name, nap=0.03, fails_every=None, retries=0, within=None, **options):
+def _step(name, sleep=0.03, fails_every=None, retries=0, within=None, **options):
     exit_code = 3 if fails_every else 0
-    env = ["LD_PRELOAD=", f"NAP={nap}", f"CODE={exit_code}", f"FAILS_EVERY={fails_every or 1}"]
+    env = ["LD_PRELOAD=", f"SLEEP={sleep}", f"CODE={exit_code}", f"FAILS_EVERY={fails_every or 1}"]
     options |= {"retries": str(retries), "retry_delay": "150ms", "max_queued": "2"}
     if "flow" not in options:
         options |= {"env": env, "kill_after": "500ms"}

@@ -14,7 +14,7 @@ GRAIN = 100
 INTERVALS = (500, 1000, 1500, 2000, 3000, 5000)
 
 # Uptime is the one clock that is never stepped, and the shell reads it without a fork.
-# Once it is calm, jobs are quick and succeed, so that every backlog can clear.
+# Once the file `calm` exists, jobs are quick and succeed, so that every backlog can clear.
 # Only the jobs in flows have $GIVEN, and pass values on.
 SCRIPT = """
 mark() {
@@ -29,7 +29,7 @@ if [ -n "$GIVEN" ]; then
     printf '%s\\n' "$CRONWISE_JOB=$CRONWISE_RUN_ID" "$LAST=$CRONWISE_RUN_ID" \\
         >>"$CRONWISE_OUTPUT" && mark wrote
 fi
-[ -e calm ] || sleep "$NAP"
+[ -e calm ] || sleep "$SLEEP"
 if [ -e calm ] || [ $((CRONWISE_RUN_ID % FAILS_EVERY)) != 0 ]; then mark spared; CODE=0; fi
 mark end
 exit "$CODE"
@@ -42,7 +42,7 @@ _SOME_HAVE = {
     "when": "[ ! -e target-down ]",
     "break_after": "3",
 }
-# Dealt out to the first jobs, so that every seed has rivals for each limit.
+# Given to the first jobs, so that jobs compete for each limit whatever the seed.
 _SHARING = [
     *[{"resource": ["single"]}] * 2,
     *[{"resource": ["double"]}] * 4,
@@ -54,7 +54,7 @@ _SHARING = [
 
 @dataclass
 class Window:
-    """The least and the most that the clock may have shown to a command."""
+    """The earliest and latest time that a command may have read from the clock."""
 
     earliest: int
     latest: int
@@ -82,7 +82,7 @@ class Backfill:
     job: str
     slots: list[int]
     parallel: int
-    may_be_cancelled: bool = False  # Its job was, at some time since.
+    may_be_cancelled: bool = False  # Its job was cancelled at some later time.
 
 
 @dataclass
@@ -93,7 +93,7 @@ class Job:
     options: dict
     grids: list[Grid] = field(default_factory=list)  # Empty unless it has a repeating schedule.
     schedules_tried: int = 0
-    keeps_schedule: bool = False  # With another, it would share no slot with its fellow root.
+    keeps_schedule: bool = False  # An edit would leave no slot in common with the other root.
     in_flow: bool = False
     within: str | None = None  # The `--flow` job that runs it.
 
@@ -117,10 +117,10 @@ class Job:
 
 def invent_job(name, chance, sharing=None):
     exit_code = chance.choice([0, 0, 0, 3])
-    # Long enough to meet a rival, and short enough to leave room for the flows.
-    nap = 0.15 if sharing else chance.choice([0, 0, 0, 0.05, 0.1, 0.2, 0.7])
+    # Long enough to compete with another job, and short enough to leave workers for the flows.
+    sleep = 0.15 if sharing else chance.choice([0, 0, 0, 0.05, 0.1, 0.2, 0.7])
     options = invent_policies(chance) | {
-        "env": ["LD_PRELOAD=", f"NAP={nap}", f"CODE={exit_code}", "FAILS_EVERY=1", "GIVEN="],
+        "env": ["LD_PRELOAD=", f"SLEEP={sleep}", f"CODE={exit_code}", "FAILS_EVERY=1", "GIVEN="],
         "kill_after": "500ms",
         "max_queued": "2",
         "catch_up_limit": "3",

@@ -11,7 +11,7 @@ from chaos.jobs import Window, first_jobs
 from chaos.world import WORKERS, World
 from support.disk import small_disk
 
-_LONGEST_LULL = 0.7  # Seconds between faults.
+_LONGEST_PAUSE = 0.7  # Seconds between faults.
 
 
 class Outcome(NamedTuple):
@@ -29,10 +29,10 @@ def run_chaos(cronwise, seed, count, sabotage=None, progress=lambda done: None):
         if sabotage:
             sabotage(world)
         for done in range(count):
-            world.live(chance.uniform(0, _LONGEST_LULL))
+            world.live(chance.uniform(0, _LONGEST_PAUSE))
             faults.inject()
             progress(done + 1)
-        _wind_down(world, faults.jobs)
+        _finish(world, faults.jobs)
         runs, backfills = world.ask("runs", "-n", "0"), world.ask("backfills")
         world.save_database()
 
@@ -55,9 +55,9 @@ def run_chaos(cronwise, seed, count, sabotage=None, progress=lambda done: None):
     return Outcome(evidence, faults.counts, world.surprises)
 
 
-def _wind_down(world, jobs):
+def _finish(world, jobs):
     """The daemon must clear its backlog unaided, before a pause drops what is queued."""
-    world.heal()
+    world.wait_for_faults_to_end()
     (world.cronwise.folder / "calm").touch()
     world.clock.step(10)  # Past every step back, and every one-time job.
     repeating = [job.name for job in jobs if job.grids]

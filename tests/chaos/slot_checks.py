@@ -9,29 +9,31 @@ from chaos.evidence import grouped, instant, most_at_once
 from chaos.jobs import GRAIN
 
 
-class _Stretch(NamedTuple):
+class _SlotRange(NamedTuple):
     first: int
     last: int
     count: int
 
 
-def _stretches(evidence):
+def _slot_ranges(evidence):
     """By job, then origin."""
     runs = [run for run in evidence.runs if run["attempt"] == 1]
     runs = [run for run in runs if evidence.in_right_year(run["scheduled_at"])]
     found = {}
     for (name, origin), rows in grouped(runs, lambda run: (run["job"], run["origin"])).items():
         found.setdefault(name, {})[origin] = sorted(
-            _Stretch(instant(row["scheduled_at"]), instant(row["last_scheduled_at"]), row["count"])
+            _SlotRange(
+                instant(row["scheduled_at"]), instant(row["last_scheduled_at"]), row["count"]
+            )
             for row in rows
         )
     return found
 
 
 def slot_not_accounted_once(evidence):
-    stretches = _stretches(evidence)
+    ranges = _slot_ranges(evidence)
     for job in evidence.jobs:
-        by_origin = stretches.pop(job.name, {}).items()
+        by_origin = ranges.pop(job.name, {}).items()
         own = [row for origin, rows in by_origin if origin.startswith("schedule") for row in rows]
         if job.is_one_time and [row.count for row in own] != [1]:
             yield f"the one-time {job.name} has the rows {own}"
@@ -41,33 +43,33 @@ def slot_not_accounted_once(evidence):
             on_grid = sorted(row for row in own if row.first % GRAIN == grid.remainder)
             yield from (f"{job.name}: {problem}" for problem in _gaps_and_doubles(grid, on_grid))
         remainders = {grid.remainder for grid in job.grids}
-        if strays := [row.first for row in own if row.first % GRAIN not in remainders]:
-            yield f"{job.name}: {strays[:3]} are slots of a schedule that was refused"
-    for name in stretches:
+        if unexpected := [row.first for row in own if row.first % GRAIN not in remainders]:
+            yield f"{job.name}: {unexpected[:3]} are slots of a schedule that was refused"
+    for name in ranges:
         yield f"{name} has runs, though adding it failed"
 
 
-def _gaps_and_doubles(grid, stretches):
-    owed = grid.after(grid.opened.latest)  # The first slot that must have a row.
+def _gaps_and_doubles(grid, ranges):
+    expected = grid.after(grid.opened.latest)  # The first slot that must have a row.
     allowed = grid.after(grid.opened.earliest)  # The first that may.
-    for first, _, count in stretches:
+    for first, _, count in ranges:
         if first < allowed or grid.after(first - 1) != first:
             yield f"slot {first} has a row too many"
-        if first > owed:
-            yield f"slot {owed} has no row, up to {first}"
-        owed = allowed = max(allowed, first + count * grid.interval)
-    if owed <= grid.closed.earliest:
-        yield f"slot {owed} has no row, nor any after it"
-    if stretches and allowed - grid.interval > grid.closed.latest:
+        if first > expected:
+            yield f"slot {expected} has no row, up to {first}"
+        expected = allowed = max(allowed, first + count * grid.interval)
+    if expected <= grid.closed.earliest:
+        yield f"slot {expected} has no row, nor any after it"
+    if ranges and allowed - grid.interval > grid.closed.latest:
         yield f"slot {allowed - grid.interval} has a row, but never came"
 
 
 class _Slots:
-    """Those that a root has rows for. Days of them are too many to list."""
+    """The slots that a root has rows for, kept as ranges because there are too many to list."""
 
-    def __init__(self, stretches):
-        self._rows = stretches
-        self._before = [0, *accumulate(row.count for row in stretches)]
+    def __init__(self, ranges):
+        self._rows = ranges
+        self._before = [0, *accumulate(row.count for row in ranges)]
 
     def between(self, first, last):
         return self._up_to(last) - self._up_to(first - 1)
@@ -79,19 +81,19 @@ class _Slots:
         first, last, count = self._rows[index]
         return self._before[index] + 1 + (moment - first) * (count - 1) // (last - first)
 
-    def make_up(self, row):
+    def match(self, row):
         ends_are_slots = self.between(row.first, row.first) and self.between(row.last, row.last)
         return ends_are_slots and self.between(row.first, row.last) == row.count
 
 
 def slot_not_passed_on_once(evidence):
-    jobs, stretches = {job.name: job for job in evidence.jobs}, _stretches(evidence)
+    jobs, ranges = {job.name: job for job in evidence.jobs}, _slot_ranges(evidence)
 
     def roots_of(name):
         return {root for upstream in jobs[name].edges for root in roots_of(upstream)} or {name}
 
     for name in (job.name for job in evidence.jobs if job.edges):
-        own, *roots = (stretches.get(each, {}) for each in (name, *roots_of(name)))
+        own, *roots = (ranges.get(each, {}) for each in (name, *roots_of(name)))
         for origin in sorted(set(own).union(*roots)):
             slots = [_Slots(root.get(origin, [])) for root in roots]
             for problem in _against_roots(own.get(origin, []), slots):
@@ -107,11 +109,11 @@ def _against_roots(rows, roots):
             yield f"{left_out} slots after {reached} have no row"
         if row is None:
             return
-        if not any(root.make_up(row) for root in roots):
+        if not any(root.match(row) for root in roots):
             yield f"{row} does not match the slots of a root"
         open_rows = [other for other in open_rows if other.last >= first]
         for other in open_rows:
-            if any(root.make_up(other) and root.between(first, first) for root in roots):
+            if any(root.match(other) and root.between(first, first) for root in roots):
                 yield f"slot {first} is in both {other} and {row}"
         open_rows.append(row)
         reached = max(reached, row.last)
@@ -127,26 +129,26 @@ def backfill_went_wrong(evidence):
         if len(asked[name]) != len(stored[name]):
             yield f"{name} has {len(stored[name])} backfills, not {len(asked[name])}"
             continue
-        for wish, row in zip(asked[name], stored[name], strict=True):
-            problems = _of_backfill(wish, row, runs[row["id"]], marks[f"backfill.{row['id']}"])
+        for request, row in zip(asked[name], stored[name], strict=True):
+            problems = _of_backfill(request, row, runs[row["id"]], marks[f"backfill.{row['id']}"])
             yield from (f"backfill {row['id']} of {name} {problem}" for problem in problems)
 
 
-def _of_backfill(wish, row, runs, marks):
-    was_cancelled = wish.may_be_cancelled and row["state"] == "cancelled"
+def _of_backfill(request, row, runs, marks):
+    was_cancelled = request.may_be_cancelled and row["state"] == "cancelled"
     if not row["finished_at"] or (row["state"] != "done" and not was_cancelled):
         yield f"has not ended as it should: {row}"
-    firsts = [run for run in runs if run["job"] == wish.job and run["attempt"] == 1]
+    firsts = [run for run in runs if run["job"] == request.job and run["attempt"] == 1]
     slots = [instant(run["scheduled_at"]) for run in sorted(firsts, key=lambda run: run["id"])]
-    if slots != (wish.slots[: len(slots)] if was_cancelled else wish.slots):
-        yield f"has rows for {slots}, not {wish.slots}"
+    if slots != (request.slots[: len(slots)] if was_cancelled else request.slots):
+        yield f"has rows for {slots}, not {request.slots}"
     starts = Counter(mark.run for mark in marks if mark.kind == "start")
-    excused = ("lost", "cancelled") if wish.may_be_cancelled else ("lost",)
+    excused = ("lost", "cancelled") if request.may_be_cancelled else ("lost",)
     for run in firsts:
         if starts[run["id"]] != 1 and run["status"] not in excused:
             yield f"started run {run['id']} {starts[run['id']]} times, which is {run['status']}"
     ended = row["succeeded"] + row["failed"] + row["skipped"]
-    if (row["total"], ended) != (len(wish.slots), len(slots)):
-        yield f"ran {len(slots)} of {len(wish.slots)} slots, but counts {row}"
-    if (most := most_at_once(marks, of=lambda mark: mark.scheduled_at)) > wish.parallel:
-        yield f"had {most} slots under way, not {wish.parallel}"
+    if (row["total"], ended) != (len(request.slots), len(slots)):
+        yield f"ran {len(slots)} of {len(request.slots)} slots, but counts {row}"
+    if (most := most_at_once(marks, of=lambda mark: mark.scheduled_at)) > request.parallel:
+        yield f"had {most} slots under way, not {request.parallel}"

@@ -35,7 +35,7 @@ def test_the_promises_hold_and_each_check_can_fail(cronwise):
 
 
 def a_success(evidence):
-    """Of a slot that was owed beyond doubt: one within a schedule that was never edited."""
+    """Of a slot that was expected beyond doubt: one within a schedule that was never edited."""
     steady = {job.name for job in evidence.jobs if len(job.grids) == 1}
     runs = [run for run in evidence.runs if run["status"] == "succeeded" and run["job"] in steady]
     runs = [run for run in runs if run["attempt"] == 1 and not run["backfill"]]
@@ -97,14 +97,14 @@ def drop_a_dead_letter(evidence, success_at, has_event=False):
         evidence.dismissed.add(failure["id"])
 
 
-def miscount_a_stretch(evidence):
+def miscount_a_slot_range(evidence):
     first_of(evidence, "publish", "skipped")["count"] += 1
 
 
 FORGERIES = [
     ("started_twice", lambda e: e.marks.extend(e.marks)),
-    ("history_is_untrue", lambda e: a_success(e).update(exit_code=9)),
-    ("history_is_untrue", lambda e: a_success(e).update(status="missed", started_at=None)),
+    ("history_is_wrong", lambda e: a_success(e).update(exit_code=9)),
+    ("history_is_wrong", lambda e: a_success(e).update(status="missed", started_at=None)),
     ("slot_not_accounted_once", lambda e: e.runs.remove(a_success(e))),
     ("slot_not_accounted_once", lambda e: e.runs.append(a_success(e))),
     ("retried_wrongly", lambda e: a_success(e).update(attempt=2)),
@@ -118,10 +118,10 @@ FORGERIES = [
     ("left_unfinished", lambda e: a_success(e).update(status="running")),
     ("lost_without_cause", lambda e: a_success(e).update(status="lost", runner="unharmed")),
     ("database_damaged", lambda e: setattr(e, "integrity", "row 1 missing from index")),
-    ("slot_not_passed_on_once", lambda e: e.runs.remove(first_of(e, "tidy"))),
-    ("slot_not_passed_on_once", lambda e: e.runs.append(first_of(e, "tidy"))),
+    ("slot_not_passed_on_once", lambda e: e.runs.remove(first_of(e, "cleanup"))),
+    ("slot_not_passed_on_once", lambda e: e.runs.append(first_of(e, "cleanup"))),
     ("slot_not_passed_on_once", lambda e: e.runs.append(first_of(e, "both", "skipped"))),
-    ("slot_not_passed_on_once", miscount_a_stretch),
+    ("slot_not_passed_on_once", miscount_a_slot_range),
     ("backfill_went_wrong", lambda e: e.backfills.pop()),
     ("backfill_went_wrong", lambda e: e.backfills[0].update(state="running")),
     ("backfill_went_wrong", lambda e: e.backfills[0].update(succeeded=9)),
@@ -133,7 +133,7 @@ FORGERIES = [
     ("started_against_an_edge", lambda e: change_marks(e, first_of(e, "publish"), uptime=0)),
     (
         "started_against_an_edge",
-        lambda e: change_marks(e, first_of(e, "tidy"), scheduled_at=LONG_AGO),
+        lambda e: change_marks(e, first_of(e, "cleanup"), scheduled_at=LONG_AGO),
     ),
     ("started_against_an_edge", lambda e: change_marks(e, first_of(e, "join"), job="rescue")),
     (
@@ -143,8 +143,8 @@ FORGERIES = [
     ("skipped_though_edges_were_met", lambda e: first_of(e, "join").update(BY_AN_EDGE)),
     ("given_wrong_values", lambda e: change_marks(e, first_of(e, "join"), given={})),
     ("given_wrong_values", lambda e: change_marks(e, first_of(e, "inner"), given={"LAST": "0"})),
-    ("nest_is_untrue", lambda e: first_of(e, "nest").update(status="failed")),
-    ("nest_is_untrue", lambda e: e.runs.append(first_of(e, "inner") | {"attempt": 2})),
+    ("nested_flow_is_wrong", lambda e: first_of(e, "nest").update(status="failed")),
+    ("nested_flow_is_wrong", lambda e: e.runs.append(first_of(e, "inner") | {"attempt": 2})),
     ("capacity_exceeded", lambda e: run_side_by_side(e, users_of(e, "single")[:2])),
     ("capacity_exceeded", lambda e: run_side_by_side(e, users_of(e, "double")[:3])),
     ("quota_exceeded", lambda e: run_side_by_side(e, users_of(e, "batch")[:3])),

@@ -1,4 +1,4 @@
-"""An installation to do harm to: a daemon that is restarted, a disk, a clock, and timers."""
+"""The installation under test: a daemon that is restarted, a disk, a clock, and timers."""
 
 import heapq
 import itertools
@@ -17,7 +17,7 @@ from support.waiting import wait_for
 
 WORKERS = 8
 
-_FAIR_REFUSAL = re.compile("is full|is locked|No space left|cannot be paused|is cancelled")
+_EXPECTED_ERROR = re.compile("is full|is locked|No space left|cannot be paused|is cancelled")
 
 _RUN_SQL = """
 import sqlite3, sys, time
@@ -66,8 +66,8 @@ class World:
     def wait(self, condition, what):
         return wait_for(lambda: self.tick() or condition(), what, deadline=60)
 
-    def heal(self):
-        """Let every fault run its course, until only the daemon is left."""
+    def wait_for_faults_to_end(self):
+        """Afterwards no timer is pending, and the daemon is the only process left."""
 
         def is_over():
             return not self._timers and [each for each, _ in self._processes] == [self.daemon]
@@ -103,20 +103,20 @@ class World:
         return None
 
     def command(self, arguments, on_exit):
-        """In the background. `on_exit` hears whether it succeeded."""
+        """Run a command in the background, and tell `on_exit` whether it succeeded."""
 
         def exited(process):
             with process.stderr:
-                complaint = process.stderr.read().decode()
-            if process.returncode and not _FAIR_REFUSAL.search(complaint):
-                self.surprises.append(f"`{' '.join(arguments)}` broke: {complaint}")
+                message = process.stderr.read().decode()
+            if process.returncode and not _EXPECTED_ERROR.search(message):
+                self.surprises.append(f"`{' '.join(arguments)}` broke: {message}")
             on_exit(process.returncode == 0)
 
         process = self.cronwise.start(*arguments, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE)
         self._processes.append((process, exited))
 
     def sql(self, script="", hold=0.0):
-        """In the background, from another process, which keeps the write lock for a while."""
+        """Run SQL in a background process, which keeps the write lock for `hold` seconds."""
         arguments = [self.cronwise.home / "cronwise.db", script, str(hold)]
         command = [*self._on_true_clock, sys.executable, "-S", "-c", _RUN_SQL, *arguments]
         process = subprocess.Popen(command, env=self.cronwise.env, stderr=subprocess.DEVNULL)
@@ -124,11 +124,11 @@ class World:
         return process
 
     def ask(self, *arguments):
-        """A command's JSON, in the foreground."""
+        """Run a command in the foreground, and return its JSON."""
         return self.cronwise.json(*arguments)
 
     def save_database(self):
-        """Out of the disk's namespace, to where `cronwise.sql` and a person can read it."""
+        """Copy it out of the disk's namespace, so that `cronwise.sql` and people can read it."""
         for path in self.disk.root.glob("cronwise.db*"):
             shutil.copy(path, self.cronwise.home)
 

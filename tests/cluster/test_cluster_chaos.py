@@ -16,7 +16,7 @@ ROUNDS, SEED = (int(os.environ.get(f"CHAOS_{name}", 1)) for name in ("ROUNDS", "
 MOST_DELAY = 5000
 
 MARK = "echo $CRONWISE_RUN_KEY $CRONWISE_ATTEMPT $CRONWISE_RUN_ID >>starts"
-# Whoever finds the lock taken has overlapped with another.
+# A run that finds the lock taken has overlapped with another run.
 ALONE = "exec 9>{0}.lock; flock -n 9 || echo $CRONWISE_RUN_ID >>overlaps; sleep {1}"
 RETRIED = ("--retries", "3", "--retry-delay", "100ms")
 JOBS = {
@@ -37,47 +37,47 @@ class Chaos:
         self.daemon_deaths = []  # From each kill until the daemon was back.
 
     def _start(self, role, host):
-        places = ("--workers", "4") if role == "worker" else ()
+        capacity = ("--workers", "4") if role == "worker" else ()
         through = self.proxy if host == "worker-0" else None
-        return self.cluster.node(role, *places, host=host, through=through)
+        return self.cluster.node(role, *capacity, host=host, through=through)
 
     def _count(self, query):
         return self.cluster.sql(f"SELECT count(*) FROM {query}")[0][0]
 
-    def go_on(self, runs):
-        """Until so many more have succeeded, with all that was late caught up."""
+    def let_runs_succeed(self, runs):
+        """Wait until this many more runs have succeeded, and late slots have been caught up."""
         done = "runs WHERE status = 'succeeded'"
         goal = self._count(done) + runs + self.chance.randrange(5)
         late = "runs WHERE job_id = 1 AND finished_at IS NULL"
         wait_for(lambda: self._count(done) >= goal and self._count(late) < 3, "runs", deadline=60)
 
-    def _while_given_up(self, begin, end):
+    def _until_a_node_is_lost(self, begin, end):
         lost = "events WHERE kind = 'node.lost'"
         before = self._count(lost)
         begin()
-        wait_for(lambda: self._count(lost) > before, "a node to be given up", deadline=60)
+        wait_for(lambda: self._count(lost) > before, "a node to be declared lost", deadline=60)
         end()
 
     def kill_daemon(self, number):
         began, daemon = time.time() * 1000, self.daemons[number]
-        self._while_given_up(daemon.kill, daemon.wait)
+        self._until_a_node_is_lost(daemon.kill, daemon.wait)
         self.daemon_deaths.append((began, time.time() * 1000))
         self.daemons[number] = self._start("daemon", daemon.host)
 
     def kill_worker(self, number):
         worker = self.workers[number]
         if number % 2:  # The others come back at once.
-            self._while_given_up(worker.kill, worker.wait)
+            self._until_a_node_is_lost(worker.kill, worker.wait)
         worker.kill()
         worker.wait()
         self.workers[number] = self._start("worker", worker.host)
 
     def freeze_worker(self):
         send = self.chance.choice(self.workers).send_signal
-        self._while_given_up(lambda: send(signal.SIGSTOP), lambda: send(signal.SIGCONT))
+        self._until_a_node_is_lost(lambda: send(signal.SIGSTOP), lambda: send(signal.SIGCONT))
 
     def cut_worker_off(self):
-        self._while_given_up(self.proxy.cut, self.proxy.mend)
+        self._until_a_node_is_lost(self.proxy.cut, self.proxy.restore)
 
     def restart_database(self):
         self.cluster.server.stop()
@@ -90,19 +90,21 @@ class Chaos:
         faults += [(self.freeze_worker,), (self.cut_worker_off,), (self.restart_database,)]
         for fault, *arguments in self.chance.sample(faults, len(faults)):
             wait_for(lambda: self._count("nodes") == 5, "all five nodes")
-            self.go_on(10)
+            self.let_runs_succeed(10)
             fault(*arguments)
-        self.go_on(10)
+        self.let_runs_succeed(10)
 
 
 def problems(runs, starts, firsts, last, deaths):
-    """`firsts` has each job's first slot. All up to `last` are owed."""
+    """`firsts` has each job's first slot. Every slot up to `last` must have a row."""
     by_id, by_job = {run["id"]: run for run in runs}, grouped(runs, lambda run: run["job"])
     for what in (Counter(each[:2] for each in starts), Counter(each[2] for each in starts)):
         yield from (f"{each} started twice" for each, times in what.items() if times > 1)
     started = {int(run_id) for _, _, run_id in starts}
     yield from (
-        f"run {n} started off the record" for n in started if not by_id.get(n, {}).get("started_at")
+        f"run {n} started, but the history does not say so"
+        for n in started
+        if not by_id.get(n, {}).get("started_at")
     )
     for run in runs:
         if run["status"] in ("succeeded", "failed") and run["id"] not in started:

@@ -1,4 +1,4 @@
-"""What Procrastinate's own worker does, which is why ours does not rely on it."""
+"""Behaviours of Procrastinate's own worker that are the reason why we do not use it."""
 
 import asyncio
 import time
@@ -61,7 +61,7 @@ def test_a_periodic_tick_that_is_over_ten_minutes_late_is_dropped(app):
     assert (len(ticks(599)), len(ticks(601))) == (1, 0)
 
 
-def test_a_stalled_job_stays_until_it_is_swept(app, cluster):
+def test_a_stalled_job_stays_until_someone_removes_it(app, cluster):
     async def scenario(manager, task):
         await task.defer_async()
         await manager.fetch_job(None, await manager.register_worker())

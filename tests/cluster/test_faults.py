@@ -52,7 +52,7 @@ def test_a_lost_worker_s_run_is_stopped_before_it_is_retried(cluster, fault):
     if fault == "killed":
         worker = cluster.node("worker", host="first")
     worker.send_signal(signal.SIGCONT)
-    proxy.mend()
+    proxy.restore()
     cluster.wait_to_join(worker)
     assert worker.stop() == 0 and cluster.runs("job") == [lost, retry]
     cluster.open_gate("job")
@@ -77,7 +77,7 @@ def test_a_draining_worker_outlasts_its_lease_and_takes_nothing_new(cluster):
     cluster("run", "other")
     silent = cluster.node("worker", "--queue", "elsewhere")
     silent.kill()
-    wait_for(lambda: "node lost" in cluster("events").stdout, "one to be given up meanwhile")
+    wait_for(lambda: "node lost" in cluster("events").stdout, "another node to be lost")
     assert (endings(cluster), cluster.runs("other")[0]["status"]) == (["running"], "queued")
     cluster.open_gate("job")
     assert worker.wait(timeout=20) == 0 and endings(cluster) == ["succeeded"]

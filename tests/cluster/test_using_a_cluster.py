@@ -57,8 +57,8 @@ def test_a_remote_run_is_followed_and_killed_from_the_command_line_and_the_api(c
 
 
 def test_timeouts_secrets_the_log_s_cap_conditions_and_alerts_are_as_on_one_machine(cluster):
-    cluster.node("daemon", host="boss")
-    cluster.node("worker", host="hand", env={"PGPASSWORD": PASSWORD})
+    cluster.node("daemon", host="scheduler")
+    cluster.node("worker", host="remote", env={"PGPASSWORD": PASSWORD})
     (cluster.folder / "key").write_text("sesame-9")
     cluster("add", "secret", "--manual", "--secret", "KEY=file:key", "env")
     printed = cluster("run", "secret", "--wait").stdout
@@ -84,7 +84,10 @@ def test_timeouts_secrets_the_log_s_cap_conditions_and_alerts_are_as_on_one_mach
         more = ("--timeout", "1s", "--notify", f"json://{target.place}/")
         cluster("add", "slow", "--manual", *hooks, *more, "echo begun; sleep 600")
         cluster("run", "slow", "--wait", status=124)
-        assert (cluster.lines("when"), cluster.wait_for_lines("hook")) == (["hand"], ["hand begun"])
+        assert (cluster.lines("when"), cluster.wait_for_lines("hook")) == (
+            ["remote"],
+            ["remote begun"],
+        )
         wait_for(lambda: target.accepted, "the alert")
 
 

@@ -183,7 +183,7 @@ def test_run_from_another_boot_is_lost_and_its_pid_is_left_alone(cronwise):
     path.write_bytes(path.read_bytes().replace(boot, b"an earlier boot"))
     cronwise.daemon().wait_to_say("run 1 lost")
     assert "machine or container stopped" in cronwise.runs("job")[0]["reason"]
-    assert processes.is_alive(shell)  # By now that number would be a stranger's.
+    assert processes.is_alive(shell)  # After a real reboot, that pid would be another process's.
 
 
 def test_run_is_lost_when_its_container_stops(cronwise):

@@ -36,7 +36,7 @@ def test_second_daemon_refuses_and_the_first_is_unharmed(cronwise):
 
 
 def test_commands_and_results_wake_the_daemon(cronwise):
-    # With its own rounds an hour apart, only a wake-up can be the cause.
+    # Its timers are set to an hour, so only a wake-up can make it react.
     script = """if True:
         import sys
         from cronwise.daemon import __main__, loop, maintenance
@@ -158,10 +158,10 @@ def test_jobs_run_whatever_becomes_of_the_daemons_output(cronwise, reader):
     cronwise("add", "t" * 100, "--every", "100ms", "echo >>ticks")
     closed = ["sh", "-c", 'exec "$@" <&- >&- 2>&-', "sh"] if reader == "never there" else []
     daemon = cronwise.start("daemon", prefix=closed, stdout=subprocess.PIPE)
-    room = fcntl.fcntl(daemon.stdout, fcntl.F_SETPIPE_SZ, 4096)
+    capacity = fcntl.fcntl(daemon.stdout, fcntl.F_SETPIPE_SZ, 4096)
     if reader == "gone":
         daemon.stdout.close()
-    cronwise.wait_for_lines("ticks", room // 400 + 3)  # Each run makes three lines of over 130.
+    cronwise.wait_for_lines("ticks", capacity // 400 + 3)  # Each run makes three lines of over 130.
     assert processes.busiest_share(daemon.pid) < 0.25
     daemon.terminate()
     assert daemon.wait(timeout=20) == 0

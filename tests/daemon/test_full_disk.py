@@ -33,7 +33,7 @@ def test_disk_fills_while_a_job_runs(cronwise, disk):
     wait_for((disk.root / "spare-room").exists)
     disk.fill()
     daemon.wait_to_say("is full")
-    disk.fill()  # What the daemon had set aside, too.
+    disk.fill()  # This also takes the space that the daemon had reserved.
     cronwise.open_gate("full")
     cronwise.at_gate("freed")
     assert processes.busiest_share(daemon.pid, *cronwise.runners()) < 0.25
@@ -50,7 +50,7 @@ def test_disk_fills_while_a_job_runs(cronwise, disk):
     assert_each_tick_ran_once(cronwise)
 
 
-def test_jobs_go_on_in_the_room_that_was_set_aside(cronwise, disk):
+def test_jobs_go_on_in_the_reserved_space(cronwise, disk):
     cronwise("add", "tick", "--every", "100ms", TICK)
     daemon = cronwise.daemon()
     wait_for((disk.root / "spare-room").exists)
@@ -77,7 +77,7 @@ def test_result_is_kept_with_a_full_disk_and_no_daemon(cronwise, disk):
 
 
 @pytest.mark.parametrize("new_home", [False, True], ids=["used home", "new home"])
-def test_daemon_started_on_a_full_disk_waits_for_room(cronwise, disk, new_home):
+def test_daemon_started_on_a_full_disk_waits_for_space(cronwise, disk, new_home):
     if not new_home:
         cronwise("add", "early", "--in", "1ms", "echo >>early")
     disk.fill()
@@ -94,7 +94,7 @@ def test_daemon_started_on_a_full_disk_waits_for_room(cronwise, disk, new_home):
     cronwise("show", "refused", status=2)
 
 
-def test_runner_that_dies_on_a_full_disk_is_replaced_once_there_is_room(cronwise, disk):
+def test_runner_that_dies_on_a_full_disk_is_replaced_once_there_is_space(cronwise, disk):
     cronwise("add", "job", "--manual", "echo ran")
     daemon = cronwise.daemon()
     (runner,) = wait_for(cronwise.runners)

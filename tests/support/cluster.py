@@ -57,20 +57,20 @@ class Cluster(Product):
 
 
 class Proxy:
-    """While it is cut, nothing passes and nothing is refused, as when a cable is pulled."""
+    """While it is cut, connections are not refused, but no data gets through."""
 
     def __init__(self, target):
         self._target, self._listener = target, socket.create_server(("127.0.0.1", 0))
         self.port, self._sockets = self._listener.getsockname()[1], [self._listener]
-        self._is_whole = threading.Event()
-        self.mend()
+        self._is_connected = threading.Event()
+        self.restore()
         threading.Thread(target=self._accept, daemon=True).start()
 
     def cut(self):
-        self._is_whole.clear()
+        self._is_connected.clear()
 
-    def mend(self):
-        self._is_whole.set()
+    def restore(self):
+        self._is_connected.set()
 
     def _accept(self):
         with suppress(OSError):
@@ -88,14 +88,14 @@ class Proxy:
     def _copy(self, source, sink):
         with suppress(OSError):
             while data := source.recv(65536):
-                self._is_whole.wait()
+                self._is_connected.wait()
                 sink.sendall(data)
-        self._is_whole.wait()
+        self._is_connected.wait()
         with suppress(OSError):
             sink.shutdown(socket.SHUT_RDWR)
 
     def close(self):
-        self.mend()
+        self.restore()
         for each in self._sockets:
             with suppress(OSError):
                 each.shutdown(socket.SHUT_RDWR)

@@ -19,7 +19,7 @@ PASSWORD = "hush-hush-4711"
 
 
 def programs():
-    """Debian keeps them off the PATH."""
+    """The folder of PostgreSQL's programs, which Debian keeps off the PATH."""
     debian = sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb"))
     initdb = shutil.which("initdb") or next(reversed(debian), None)
     return Path(initdb).resolve().parent if initdb else unavailable("PostgreSQL is not installed")
@@ -66,7 +66,7 @@ class Server:
         return True
 
     def stop(self):
-        """As in a crash: with no goodbye and no checkpoint."""
+        """Stop it as a crash would, without a checkpoint or a clean disconnect."""
         self._process.send_signal(signal.SIGQUIT)
         self._process.wait(timeout=60)
 
@@ -77,7 +77,7 @@ class Server:
             return result.fetchall() if result.description else []
 
     def new_database(self, migrated=True):
-        """Returns its name."""
+        """Create a database, and return its name."""
         if migrated and not self._has_template:
             self.sql("postgres", "CREATE DATABASE migrated")
             Postgres(self.url("migrated"), 1).close()
