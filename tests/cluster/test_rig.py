@@ -50,3 +50,14 @@ def test_tasks_have_their_own_stored_queue_which_a_full_worker_still_reads(rig):
 def test_what_a_cluster_lacks_is_refused(rig):
     with pytest.raises(BadInput):
         rig.add("job", cron="@reboot")
+
+
+def test_the_hooks_and_condition_of_a_flow_job_run_in_its_queue(rig):
+    rig.serve("default", "gpu")
+    rig.add("inner", manual=True)
+    rig.add("outer", every="1m", flow="inner", queue="gpu", when="true", on_failure="true")
+    rig.live("1m", finishing=False)
+    (condition,) = rig.end_tasks()
+    rig.finish(exit_code=1)
+    (hook,) = rig.end_tasks()
+    assert (condition.queue, hook.queue) == ("gpu", "gpu")

@@ -34,6 +34,7 @@ def note(rig, kind, **detail):
         rig.space.store.events.add(now, kind, **detail)
 
 
+@pytest.mark.one_machine_only("a cluster's answer also names the worker")
 def test_a_night_asleep_a_busy_pool_and_a_retry(rig, daemon):
     rig.configure(workers=1)
     rig.add("job", cron="0 2 * * *", retries=1)
@@ -102,6 +103,7 @@ def test_an_open_breaker(rig, daemon):
     assert causes == ["breaker_open"] and "opened at 01:00, as 1 run failed in a row" in story
 
 
+@pytest.mark.one_machine_only("a cluster gives the cause queue, not no_worker")
 def test_a_run_that_waits_now(rig, daemon):
     rig.configure(workers=1)
     rig.add("hog", cron="@hourly", priority="high")
