@@ -100,7 +100,7 @@ def skipped_though_edges_were_met(evidence):
     """Skipping everything would satisfy every other check."""
     flows = _Flows(evidence)
     for (name, flow), (*_, last) in flows.attempts.items():
-        blames_upstream = last["status"] == "skipped" and last["reason"].startswith("upstream ")
+        blames_upstream = last["status"] == "skipped" and last["cause"] == "upstream"
         edges = flows.jobs[name].edges.items()
         if blames_upstream and all(flows.is_met(*edge, flow) for edge in edges):
             yield f"run {last['id']} of {name} was skipped in {flow}: {last['reason']}"

@@ -9,7 +9,7 @@ from chaos.faults import Faults
 from chaos.session import run_chaos
 
 LONG_AGO, FAR_AHEAD = "2000-01-01T00:00:00Z", "2200-01-01T00:00:00Z"
-BY_AN_EDGE = {"status": "skipped", "reason": "upstream left failed"}
+BY_AN_EDGE = {"status": "skipped", "cause": "upstream"}
 
 
 def test_the_promises_hold_and_each_check_can_fail(cronwise):
