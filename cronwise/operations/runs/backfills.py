@@ -1,7 +1,6 @@
 """Asking for a backfill, and seeing or cancelling one."""
 
 from collections.abc import Iterator, Sequence
-from itertools import islice
 from typing import Any, NamedTuple
 
 from cronwise.core.errors import BadInput, CronwiseError, Forbidden, NotFound
@@ -12,6 +11,7 @@ from cronwise.core.model.run import SlotRange
 from cronwise.core.options.kinds import PAST_TIME, TIME, Context
 from cronwise.core.options.option import read_flag
 from cronwise.core.policy.catch_up import slot_range
+from cronwise.core.schedule.timetable import Timetable
 from cronwise.core.text import counted, quoted
 from cronwise.core.time.durations import DAY, HOUR
 from cronwise.core.time.instants import format_instant, format_optional, in_zone
@@ -36,7 +36,7 @@ class BackfillRequest(NamedTuple):
 
 
 def scheduled_job(space: Workspace, job: Job) -> Job:
-    """The job whose slots it has: itself, or the root that it follows."""
+    """The job whose schedule supplies the slots: this job, or the root that it follows."""
     job.timetable()
     roots = [root for root in Graph(space.store).roots(job.name) if root.spec.timed]
     if not roots:
@@ -48,7 +48,7 @@ def scheduled_job(space: Workspace, job: Job) -> Job:
 
 
 def read_range(space: Workspace, job: Job, start: str, end: str) -> tuple[int, int]:
-    """In the zone of its slots. A day alone at the end means all of that day."""
+    """Parse the range in the schedule's zone. An end without a time includes that whole day."""
     context = Context(space.clock(), scheduled_job(space, job).zone)
     first, last = (
         read_flag("from", PAST_TIME, start, context),
@@ -61,7 +61,7 @@ def read_range(space: Workspace, job: Job, start: str, end: str) -> tuple[int, i
 
 
 def plan_backfill(space: Workspace, job: Job, request: BackfillRequest, now: int) -> Backfill:
-    """It is not stored, and may have no slots."""
+    """Build a backfill without storing it. With `only_failed`, it may have no slots."""
     refuse_if_cancelled(job)
     if request.last < request.first:
         raise BadInput("--to comes before --from.")
@@ -76,12 +76,7 @@ def plan_backfill(space: Workspace, job: Job, request: BackfillRequest, now: int
         start = root.spec.start
         hint = f"It starts at {format_instant(start)}." if start and start > request.first else ""
         raise BadInput(f"job {quoted(job.name)} has no slot from --from to --to.", hint)
-    _check_roots(
-        space,
-        job,
-        request,
-        list(islice(root.timetable().slots_after(request.first - 1), _SLOTS_COMPARED)),
-    )
+    _check_roots(space, job, request, root.timetable())
     if request.only_failed:
         jobs = _jobs(space, job, request)
         failed = space.store.backfills.failed_slots([each.id for each in jobs], request.first, last)
@@ -99,11 +94,15 @@ def _jobs(space: Workspace, job: Job, request: BackfillRequest) -> list[Job]:
     )
 
 
-def _check_roots(space: Workspace, job: Job, request: BackfillRequest, slots: list[int]) -> None:
+def _check_roots(space: Workspace, job: Job, request: BackfillRequest, own: Timetable) -> None:
+    """Refuse further roots that lack any of the first slots that `own` has in the range."""
+    if not request.others:
+        return
+    slots = own.oldest(_SLOTS_COMPARED, request.first - 1, request.last)
     for other in request.others:
         refuse_if_cancelled(other)
         timetable = scheduled_job(space, other).timetable()
-        if any(timetable.after(slot - 1) != slot for slot in slots if slot <= request.last):
+        if any(timetable.after(slot - 1) != slot for slot in slots):
             raise BadInput(
                 f"{quoted(other.name)} lacks slots of {quoted(job.name)}.",
                 "Name the job with the fewest slots first, or backfill them apart.",
@@ -129,7 +128,7 @@ def start_backfill(space: Workspace, reference: str, request: BackfillRequest) -
         backfill = plan_backfill(space, job, request, now)
         store.backfills.save(backfill)
         reason = f"{counted(backfill.total, 'slot')} from {format_instant(backfill.first)}"
-        _note(space, "backfill.started", job, backfill, now, reason)
+        _add_event(space, "backfill.started", job, backfill, now, reason)
         backfills.advance(FlowContext(store, space.config, now), backfill, [])
     return find_backfill(space, str(backfill.id))
 
@@ -146,13 +145,13 @@ def cancel_backfill(space: Workspace, reference: str, job_id: int | None = None)
         job = space.job(str(backfill.job_id))
         if not all(map(space.sees, backfill.others)):
             raise Forbidden("the backfill is also of another group's job.")
-        _note(space, "backfill.cancelled", job, backfill, now)
+        _add_event(space, "backfill.cancelled", job, backfill, now)
         cause = Cause(CauseKind.BACKFILL_CANCELLED, space.actor, backfill.id)
         backfills.cancel(FlowContext(store, space.config, now), job, backfill, cause)
     return find_backfill(space, reference)
 
 
-def _note(
+def _add_event(
     space: Workspace, kind: str, job: Job, backfill: Backfill, now: int, reason: str | None = None
 ) -> None:
     space.store.events.add(

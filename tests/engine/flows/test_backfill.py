@@ -5,9 +5,15 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
+from cronwise.core.errors import BadInput
 from cronwise.operations.jobs.lifecycle import cancel_jobs, pause_jobs
 from cronwise.operations.planning.limits import set_group, set_resource
-from cronwise.operations.runs.backfills import BackfillRequest, cancel_backfill, start_backfill
+from cronwise.operations.runs.backfills import (
+    BackfillRequest,
+    cancel_backfill,
+    plan_backfill,
+    start_backfill,
+)
 from support.flows import diamond, running, started, statuses
 from support.waiting import wait_for
 
@@ -196,3 +202,15 @@ def test_a_damaged_row_stops_no_other_job(rig, damage):
     rig.live("1m", finishing=False)
     rig.live("1m")
     assert "succeeded" in statuses(rig, "other")
+
+
+def test_further_roots_are_compared_only_within_the_range(rig):
+    leap = rig.add("leap", cron="0 0 29 2 *", tz="UTC")
+    thursday = rig.add("thursday", cron="0 0 * * 4", tz="UTC")
+    in_2020, in_2024 = (
+        int(datetime(y, 2, 29, tzinfo=UTC).timestamp()) * 1000 for y in (2020, 2024)
+    )
+    request = BackfillRequest(in_2024, in_2024, others=[thursday])
+    assert plan_backfill(rig.space, leap, request, rig.now).total == 1
+    with pytest.raises(BadInput, match="lacks slots"):
+        plan_backfill(rig.space, leap, request._replace(first=in_2020), rig.now)
