@@ -1,1 +1,1 @@
-"""Sending an alert over the network. It is slow, so it happens in a process of its own."""
+"""Which events raise an alert, the outbox, and the senders, which run in their own process."""

@@ -10,9 +10,9 @@ from cronwise.core.jobs.job import Job, State
 from cronwise.core.jobs.spec import JobSpec
 from cronwise.core.model.alerts import (
     CHANNELS,
-    MOST_REMINDERS,
+    MAX_REMINDERS,
+    PROBLEM_KINDS,
     RUN_FAILURES,
-    TROUBLES,
     Alert,
     Kind,
     Target,
@@ -31,10 +31,11 @@ from cronwise.host.config import Config
 from cronwise.runner.orders import RUN_KEY_VARIABLE, Start
 from cronwise.store.outbox import Delivery
 
-_AT_ONCE = 8
+_MAX_CONCURRENT_DELIVERIES = 8
 _TIMEOUT = MINUTE
 _LONGEST_PAUSE = 5 * MINUTE
-# A day for a URL, and an hour for a hook, which may do harm each time. Routine news is soon stale.
+# Retry a URL for a day, but a hook for an hour, since each try may have side effects. Routine
+# alerts soon go out of date.
 _TRIES = {"notify": 300, "on_failure": 20, "on_success": 6, "on_remind": 6, "ping": 6}
 _URL_CHANNELS = ("notify", "ping")
 _ROUTINE_CHANNELS = ("ping", "on_success")
@@ -51,7 +52,10 @@ def _own(job: Job | None, channel: str) -> str | list[str] | None:
 
 
 def post(space: Workspace, job: Job, alert: Alert, is_change: bool, now: int) -> None:
-    """For each target that hears of its kind. `is_change` if the job was in another state."""
+    """Queue the alert for each target of its kind.
+
+    `is_change` means that the job's alert state has just changed.
+    """
     for channel, kinds in CHANNELS.items():
         if alert.kind in kinds:
             for address in targets(space.config, job, channel):
@@ -63,11 +67,11 @@ def post(space: Workspace, job: Job, alert: Alert, is_change: bool, now: int) ->
 
 
 def _add_reminder(space: Workspace, target: Target, alert: Alert, now: int) -> None:
-    """Each is of its own slot, so none is folded. For a target that is down, the oldest go."""
+    """Queue a reminder. Reminders are never merged, so the oldest go if a target is down."""
     outbox = space.store.outbox
-    like = [each for each in outbox.to(target) if each.alert.kind == Kind.REMINDER]
-    pending = [each for each in like if each.state == "pending"]
-    outbox.delete([each for each in like if each.state == "sent"] + pending[: 1 - MOST_REMINDERS])
+    similar = [each for each in outbox.to(target) if each.alert.kind == Kind.REMINDER]
+    pending = [each for each in similar if each.state == "pending"]
+    outbox.delete([each for each in similar if each.state == "sent"] + pending[: 1 - MAX_REMINDERS])
     outbox.add(target, alert, now, held=False, tries=0)
 
 
@@ -79,12 +83,12 @@ def _fold_in(space: Workspace, target: Target, alert: Alert, is_change: bool, no
     outbox, window = space.store.outbox, space.config.fold_alerts
     window = 0 if target.channel in _ROUTINE_CHANNELS else window
     deliveries = outbox.to(target)
-    like = [each for each in deliveries if _family(each.alert.kind) == _family(alert.kind)]
-    unsent = [each for each in like if each.state == "pending"]
-    sent = [each.due_at for each in like if each.state != "pending"]
+    similar = [each for each in deliveries if _family(each.alert.kind) == _family(alert.kind)]
+    unsent = [each for each in similar if each.state == "pending"]
+    sent = [each.due_at for each in similar if each.state != "pending"]
     due_at = send_at(sent, is_change, window, now)
     held = due_at > now and all(each.held for each in unsent)
-    # It takes over the pause between tries, but news must not be given up for an older one's tries.
+    # The new alert inherits the backoff, but keeps at least half of its own tries.
     tries = min(max([0, *(each.tries for each in unsent)]), _TRIES[target.channel] // 2)
     if unsent:
         due_at = unsent[0].due_at if tries else min(due_at, unsent[0].due_at)
@@ -98,24 +102,29 @@ def _family(kind: str) -> str:
     return Kind.FAILED if kind in RUN_FAILURES else kind
 
 
-def _is_stale(delivery: Delivery, news: Alert, window: int, now: int) -> bool:
-    """No longer true, unless a failure that is still owed. Or sent too long ago to matter."""
+def _is_stale(delivery: Delivery, new_alert: Alert, window: int, now: int) -> bool:
+    """Whether a delivery can be deleted, as `new_alert` outdates it or it was sent long ago.
+
+    A first report of a failure is still delivered after a recovery.
+    """
     if delivery.state != "pending":
         return delivery.state == "sent" and delivery.due_at <= now - window
     if delivery.alert.kind == Kind.RECOVERED:
-        return news.kind in TROUBLES and bool(delivery.tries or delivery.held)
-    return news.kind == Kind.RECOVERED and delivery.alert.kind in TROUBLES and delivery.held
+        return new_alert.kind in PROBLEM_KINDS and bool(delivery.tries or delivery.held)
+    return (
+        new_alert.kind == Kind.RECOVERED and delivery.alert.kind in PROBLEM_KINDS and delivery.held
+    )
 
 
-def withdraw_repeats(space: Workspace, job: Job, news: Alert, now: int) -> None:
-    """Also from the targets that do not hear of a recovery."""
+def withdraw_repeats(space: Workspace, job: Job, new_alert: Alert, now: int) -> None:
+    """Delete the held repeats that a recovery outdates, even for targets not sent recoveries."""
     outbox = space.store.outbox
     held = [each for each in outbox.of_job(job.id) if each.state == "pending"]
-    outbox.delete([each for each in held if _is_stale(each, news, 0, now)])
+    outbox.delete([each for each in held if _is_stale(each, new_alert, 0, now)])
 
 
 def free_senders(space: Workspace) -> int:
-    return _AT_ONCE - space.store.tasks.count(TaskKind.DELIVERY)
+    return _MAX_CONCURRENT_DELIVERIES - space.store.tasks.count(TaskKind.DELIVERY)
 
 
 def send_due(space: Workspace, runner: str, now: int, job_id: int | None = None) -> list[Start]:
@@ -123,7 +132,9 @@ def send_due(space: Workspace, runner: str, now: int, job_id: int | None = None)
     orders: list[Start] = []
     while len(orders) < free and (delivery := store.outbox.take_next(now, job_id)):
         job = store.jobs.get(delivery.target.job_id)
-        if delivery.alert.kind == Kind.REMINDER and not _still_comes(job, delivery.alert, now):
+        if delivery.alert.kind == Kind.REMINDER and not _is_still_upcoming(
+            job, delivery.alert, now
+        ):
             store.outbox.delete([delivery])
         elif address := _address(space, job, delivery):
             task_id = store.tasks.add(runner, TaskKind.DELIVERY, delivery.id)
@@ -133,7 +144,7 @@ def send_due(space: Workspace, runner: str, now: int, job_id: int | None = None)
     return orders
 
 
-def _still_comes(job: Job | None, reminder: Alert, now: int) -> bool:
+def _is_still_upcoming(job: Job | None, reminder: Alert, now: int) -> bool:
     if job is None or job.problem() or not reminder.scheduled_at:
         return False
     slot = parse_instant(reminder.scheduled_at)
@@ -144,7 +155,11 @@ def _still_comes(job: Job | None, reminder: Alert, now: int) -> bool:
 
 
 def _address(space: Workspace, job: Job | None, delivery: Delivery) -> str | None:
-    """If the address has gone, the job's last one is used, so fixing a URL releases what waits."""
+    """The address to send to.
+
+    If it was removed, the job's last address is used, so that correcting a URL releases the waiting
+    alerts.
+    """
     found = targets(space.config, job, delivery.target.channel)
     same = [each for each in found if _fingerprint(each) == delivery.target.fingerprint]
     return next(reversed(same or found), None)
@@ -177,15 +192,15 @@ def delivery_tried(
         if channel not in _ROUTINE_CHANNELS:
             _announce(space, job, delivery, "alert.sent", None, now)
         return
-    # Our own sender's last line says it all. A hook's exit status matters too.
-    trouble = (channel in _URL_CHANNELS and failure.last_line) or str(failure)
+    # Our sender's last line is the whole error. For a hook, the exit status matters too.
+    error = (channel in _URL_CHANNELS and failure.last_line) or str(failure)
     if delivery.tries + 1 >= _TRIES[channel]:
-        _drop(space, job, delivery, trouble, now)
+        _drop(space, job, delivery, error, now)
         return
     pause = min(SECOND * 2 ** min(delivery.tries, 10), _LONGEST_PAUSE)
-    store.outbox.try_again(delivery, now + pause, trouble)
+    store.outbox.try_again(delivery, now + pause, error)
     if not delivery.tries:
-        _announce(space, job, delivery, "alert.delayed", trouble, now)
+        _announce(space, job, delivery, "alert.delayed", error, now)
 
 
 def _drop(space: Workspace, job: Job | None, delivery: Delivery, reason: str, now: int) -> None:

@@ -3,7 +3,7 @@
 from cronwise.alerts.outbox import post, targets, withdraw_repeats
 from cronwise.core.jobs.job import Job, State
 from cronwise.core.jobs.occurrences import in_words
-from cronwise.core.model.alerts import RUN_FAILURES, TROUBLES, Alert, Kind
+from cronwise.core.model.alerts import PROBLEM_KINDS, RUN_FAILURES, Alert, Kind
 from cronwise.core.model.events import Event, ending
 from cronwise.core.text import counted, printable, without_colours
 from cronwise.core.time.clock_jumps import BIG_JUMP
@@ -12,8 +12,8 @@ from cronwise.core.time.instants import format_instant, parse_instant
 from cronwise.engine.workspace import Workspace
 
 _TAIL_LINES, _TAIL_SIZE = 20, 2000
-_OVERDUE_A_PASS = 100
-_RESTART_THE_WAIT = ("job.added", "job.resumed", "job.rearmed")
+_OVERDUE_PER_PASS = 100
+_RESTARTS_OVERDUE_TIMER = ("job.added", "job.resumed", "job.rearmed")
 
 
 def react(space: Workspace, event: Event, job: Job, now: int) -> None:
@@ -38,8 +38,8 @@ def react(space: Workspace, event: Event, job: Job, now: int) -> None:
         post(space, job, _reminder(job, alert, detail["of_slot"]), False, now)
     elif kind == "job.overdue":
         _raise(space, job, alert._replace(kind=Kind.OVERDUE), now)
-    elif kind in _RESTART_THE_WAIT or "expect_every" in detail:
-        expect_afresh(space, job, event.at, now)
+    elif kind in _RESTARTS_OVERDUE_TIMER or "expect_every" in detail:
+        restart_overdue_timer(space, job, event.at, now)
 
 
 def _reminder(job: Job, alert: Alert, slot: str) -> Alert:
@@ -49,9 +49,9 @@ def _reminder(job: Job, alert: Alert, slot: str) -> Alert:
     return alert._replace(kind=Kind.REMINDER, reason=reason, scheduled_at=slot)
 
 
-def expect_afresh(space: Workspace, job: Job, since: int, now: int) -> None:
-    watches = space.store.alert_states
-    watches.save(job.id, watches.get(job.id)._replace(overdue_at=_deadline(job, since, now)))
+def restart_overdue_timer(space: Workspace, job: Job, since: int, now: int) -> None:
+    states = space.store.alert_states
+    states.save(job.id, states.get(job.id)._replace(overdue_at=_deadline(job, since, now)))
 
 
 def _deadline(job: Job, since: int, now: int) -> int | None:
@@ -73,10 +73,10 @@ def _on_success(space: Workspace, job: Job, alert: Alert, now: int) -> None:
 
 
 def _raise(space: Workspace, job: Job, alert: Alert, now: int) -> None:
-    watch = space.store.alert_states.get(job.id)
-    is_change = alert.kind in TROUBLES and not watch.troubled
+    state = space.store.alert_states.get(job.id)
+    is_change = alert.kind in PROBLEM_KINDS and not state.is_alerting
     if is_change:
-        space.store.alert_states.save(job.id, watch._replace(troubled=True))
+        space.store.alert_states.save(job.id, state._replace(is_alerting=True))
     post(space, job, alert, is_change, now)
 
 
@@ -99,24 +99,24 @@ def _about_run(space: Workspace, alert: Alert) -> Alert:
 
 def find_overdue(space: Workspace, now: int) -> None:
     store = space.store
-    for job_id in store.alert_states.overdue(now, _OVERDUE_A_PASS):
-        job, watch, again = store.jobs.get(job_id), store.alert_states.get(job_id), None
+    for job_id in store.alert_states.overdue(now, _OVERDUE_PER_PASS):
+        job, state, again = store.jobs.get(job_id), store.alert_states.get(job_id), None
         if job and job.state == State.ACTIVE and (deadline := _deadline(job, now, now)):
             again = max(deadline, now + space.config.fold_alerts)
-            length = rough_duration(max(0, now - (watch.succeeded_at or job.created_at)))
+            length = rough_duration(max(0, now - (state.succeeded_at or job.created_at)))
             store.events.add(
                 now, "job.overdue", job.id, job.name, reason=f"no success for {length}"
             )
-        store.alert_states.save(job_id, watch._replace(overdue_at=again))
+        store.alert_states.save(job_id, state._replace(overdue_at=again))
 
 
 def reset_future_times(space: Workspace, now: int) -> None:
-    """After a wrong clock, whose deadlines would never come."""
+    """Reset the deadlines that a wrong clock set far in the future."""
     store, slack = space.store, space.config.fold_alerts + BIG_JUMP
     store.reminders.wake_all()
     store.calendars.make_all_due()
     store.outbox.reset_future_times(now, horizon=now + slack)
     for job in filter(None, map(store.jobs.get, store.alert_states.expecting_after(now + slack))):
-        watch, deadline = store.alert_states.get(job.id), _deadline(job, now, now)
-        if (watch.overdue_at or 0) > (deadline or 0) + slack:
-            store.alert_states.save(job.id, watch._replace(overdue_at=deadline))
+        state, deadline = store.alert_states.get(job.id), _deadline(job, now, now)
+        if (state.overdue_at or 0) > (deadline or 0) + slack:
+            store.alert_states.save(job.id, state._replace(overdue_at=deadline))

@@ -1,4 +1,4 @@
-"""Apprise's targets, and pings. No error of theirs shows a URL's credentials."""
+"""Sending alerts through Apprise and as pings. Errors never show a URL's credentials."""
 
 import logging
 import os
@@ -13,7 +13,7 @@ from cronwise.core.urls import without_credentials
 NO_APPRISE = "--notify needs the extra `notify`, as in: pipx inject cronwise apprise"
 
 _PING_TIMEOUT = 10.0
-_TONES = {
+_NOTIFY_TYPES = {
     Kind.RECOVERED: "success",
     Kind.MISSED: "warning",
     Kind.TEST: "info",
@@ -26,8 +26,8 @@ class Undelivered(CronwiseError):
         super().__init__(printable(without_credentials(str(cause), url))[:250])
 
 
-class _Complaints(logging.Handler):
-    """Apprise only says True or False. The cause is in its log."""
+class _LastWarning(logging.Handler):
+    """Captures the cause of a failure from Apprise's log, since it returns only True or False."""
 
     def __init__(self) -> None:
         super().__init__(logging.WARNING)
@@ -42,36 +42,36 @@ def has_apprise() -> bool:
 
 
 def why_unusable(url: str) -> str | None:
-    """Without sending anything."""
+    """Why Apprise cannot use this URL, or None if it can. Nothing is sent."""
     try:
-        _apprise_for(url, _Complaints())
+        _apprise_for(url, _LastWarning())
     except Undelivered as error:
         return str(error)
     return None
 
 
 def notify(url: str, alert: Alert) -> None:
-    complaints = _Complaints()
-    sender, title = _apprise_for(url, complaints), alert.title(os.uname().nodename)
+    warnings = _LastWarning()
+    sender, title = _apprise_for(url, warnings), alert.title(os.uname().nodename)
     # Some services refuse what is too long, and count the title and their own escapes too.
-    room = min(target.body_maxlen for target in sender) * 9 // 10 - len(title)
+    max_body = min(target.body_maxlen for target in sender) * 9 // 10 - len(title)
     sent = sender.notify(
         title=title,
-        body=alert.body(max(1, room)),
+        body=alert.body(max(1, max_body)),
         body_format="text",  # Or a target that takes HTML would read a job's output as markup.
-        notify_type=_TONES.get(Kind(alert.kind), "failure"),
+        notify_type=_NOTIFY_TYPES.get(Kind(alert.kind), "failure"),
     )
     if not sent:
-        raise Undelivered(complaints.latest or "the target did not take it", url)
+        raise Undelivered(warnings.latest or "the target did not take it", url)
 
 
-def _apprise_for(url: str, complaints: _Complaints) -> Any:
+def _apprise_for(url: str, warnings: _LastWarning) -> Any:
     if not has_apprise():
         raise Undelivered(NO_APPRISE, "")
     import apprise
 
     logger = logging.getLogger("apprise")
-    logger.handlers, logger.propagate = [complaints], False
+    logger.handlers, logger.propagate = [warnings], False
     sender = apprise.Apprise(asset=apprise.AppriseAsset(app_id="cronwise", app_desc="cronwise"))
     if not sender.add([url]):  # In a list, or it would be split at commas and spaces.
         raise Undelivered("Apprise does not know this kind of URL, or a part of it is missing", url)
@@ -79,7 +79,7 @@ def _apprise_for(url: str, complaints: _Complaints) -> Any:
 
 
 def ping(url: str, alert: Alert) -> None:
-    """As Healthchecks has it: `URL/start`, then `URL` or `URL/fail`, with the log as the body."""
+    """Ping as Healthchecks expects: `URL/start`, then `URL` or `URL/fail` with the log."""
     from http.client import HTTPException
     from urllib.request import urlopen
 

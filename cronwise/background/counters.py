@@ -5,7 +5,7 @@ from collections import Counter
 
 from cronwise.core.model.events import Event
 
-# Seconds. Stored totals are named for these, so a released one can never go.
+# In seconds. Stored totals are named after these bounds, so a released one must stay.
 _BOUNDS = (0.01, 0.1, 1, 10, 60, 300, 1800, 3600, 21_600, 86_400)
 
 BUCKETS = (*map(str, _BOUNDS), "+Inf")

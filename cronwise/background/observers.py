@@ -17,7 +17,7 @@ _BATCH = 200
 
 
 def observe(space: Workspace, now: int) -> bool:
-    """One batch, in the caller's transaction. Says whether there may be more."""
+    """Process one batch of events in the caller's transaction. Return whether more may remain."""
     store = space.store
     if not store.events.has_unobserved():
         return False
@@ -43,7 +43,10 @@ def observe_all(space: Workspace) -> None:
 
 
 def observe_if_possible(space: Workspace) -> None:
-    """For the metrics. A full disk is when they are wanted most, so older totals must do."""
+    """Update the metrics if the store is writable.
+
+    On a full disk, old totals are better than none.
+    """
     if space.store.events.has_unobserved():
         with suppress(StoreUnavailable), space.change():
             observe_all(space)
@@ -64,12 +67,12 @@ def observers_due_at(space: Workspace, can_send: bool) -> int | None:
 
 
 def run_observers(space: Workspace, runner: str | None) -> list[Start]:
-    """Returns the orders for `runner`, which are committed."""
+    """Run the observers in one transaction, and return the committed orders for `runner`."""
     with space.store.transaction():
         now = space.clock()
         if abs(now - space.store.clock(now).seen) > BIG_JUMP:
-            return []  # The scheduler must see the jump first, or none would notice it undone.
-        if not observe(space, now):  # Or a success that it has yet to see would look overdue.
+            return []  # The scheduler must record the jump first, to notice if it is undone.
+        if not observe(space, now):  # Otherwise a job with an unobserved success looks overdue.
             rules.find_overdue(space, now)
             remind_due(space.store, now)
             observe(space, now)

@@ -13,14 +13,14 @@ from cronwise.runner.logs import delete_logs
 from cronwise.store.pruning import Prunable
 
 _BATCH = 25  # Rows in one step, which then takes a millisecond or two.
-_JOBS_A_STEP = 10
+_JOBS_PER_STEP = 10
 _WINDOW = 5000  # Events that are searched at once for jobs whose history has grown.
 
 
 def prune(space: Workspace, by_age: bool = True) -> Iterator[None]:
-    """One sweep. It yields between its transactions, and can be given up at any of them."""
+    """Prune once. It yields between transactions, and the caller may stop at any of them."""
     behind = True
-    while behind:  # In turn, so that a limit which is never done with starves no other.
+    while behind:  # Alternate between the limits, so that neither can starve the other.
         behind = yield from _keep_runs(space)
         yield from _keep_total_log_size(space)
         if by_age:
@@ -28,14 +28,14 @@ def prune(space: Workspace, by_age: bool = True) -> Iterator[None]:
 
 
 def _keep_runs(space: Workspace) -> Generator[None, None, bool]:
-    """For one window of events. Returns whether there are more."""
+    """Apply `keep_runs` to the jobs in one window of events. Return whether more remain."""
     pruning, keep = space.store.pruning, space.config.keep_runs
     grown = pruning.grown_jobs(pruning.swept_to(keep), _WINDOW)
     behind = grown is not None and grown.events == _WINDOW
     while grown and grown.job_ids:
         with space.store.transaction():
             observe_all(space)
-            # Larger steps while runs come faster than they go, or history would have no bound.
+            # Take larger steps when runs arrive faster than they are pruned, to bound history.
             _trim_some_jobs(space, grown.job_ids, scale=8 if behind else 1)
             if not grown.job_ids:
                 pruning.mark_swept(grown.last_event, keep)
@@ -44,9 +44,9 @@ def _keep_runs(space: Workspace) -> Generator[None, None, bool]:
 
 
 def _trim_some_jobs(space: Workspace, jobs: list[int | None], scale: int) -> None:
-    """Takes those that are done with off the list."""
+    """Prune one batch, and remove the fully pruned jobs from `jobs`."""
     pruning, batch = space.store.pruning, _BATCH * scale
-    for _ in range(min(len(jobs), _JOBS_A_STEP * scale)):
+    for _ in range(min(len(jobs), _JOBS_PER_STEP * scale)):
         dead = pruning.surplus_dead_letters(jobs[-1], space.config.keep_dead)
         space.store.states.apply(Transition.RESOLVE, *dead)  # They become ordinary history.
         surplus = pruning.beyond_count(jobs[-1], space.config.keep_runs, batch)
@@ -71,12 +71,12 @@ def _keep_total_log_size(space: Workspace) -> Iterator[None]:
             _delete_logs(space.home, oldest)
         yield
         if excess <= 0 or not oldest:
-            return  # What has come since is for the next sweep, or this one would never end.
+            return  # Leave newer logs to the next sweep, so that this one ends.
 
 
 def _keep_days(space: Workspace) -> Iterator[None]:
     store, batch, more = space.store, 4 * _BATCH, True
-    reached = 0  # So that no step looks again at the last runs that must stay.
+    reached = 0  # Later steps skip the old runs that had to be kept.
     while more:
         with store.transaction():
             observe_all(space)
@@ -100,7 +100,7 @@ def _delete_runs(space: Workspace, runs: list[Prunable]) -> None:
 
 
 def _delete_logs(home: Home, runs: list[Prunable]) -> None:
-    """Before the commit: a crash then leaves a row without its log, never a log without a row."""
+    """Call before the commit, so that a crash never leaves a log without its row."""
     by_job = defaultdict(list)
     for run in runs:
         if run.log_size:

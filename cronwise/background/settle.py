@@ -17,7 +17,7 @@ def new_collector(space: Workspace) -> Collector:
 
 
 def settle_without_daemon(space: Workspace) -> None:
-    """Fold in what runners have finished, so that nothing shows as running for ever."""
+    """Record what runners have finished, so that nothing shows as running for ever."""
     if not space.needs_inline_scheduler():
         return
     deadline = time.monotonic() + _WAIT_FOR_LOST

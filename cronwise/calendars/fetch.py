@@ -43,7 +43,7 @@ def _read_url(url: str, zone: str, copy: str, now: int) -> Reading:
         digest, *rest = json.load(file)
         conditions, kept = rest if digest == _digest(url) else ({}, "")
     data, conditions = download(url, conditions, LARGEST_CALENDAR, _TIMEOUT)
-    # One that has not changed is read again all the same, since the years looked at move on.
+    # Parse an unchanged calendar again, since the range of years to expand moves with time.
     reading = _parse(to_bytes(kept) if data is None else data, zone, now)
     if data is not None:
         _write(copy, [_digest(url), conditions, from_bytes(data)])

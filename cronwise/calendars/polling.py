@@ -15,15 +15,15 @@ from cronwise.engine.workspace import Workspace
 from cronwise.runner.orders import Start
 from cronwise.store.calendars import Calendar
 
-_AT_ONCE = 2
+_MAX_CONCURRENT_POLLS = 2
 _FETCHER = "cronwise.calendars.fetch"
 _TIMEOUT = MINUTE
-_AFTER_A_FAILURE = MINUTE
+_RETRY_DELAY = MINUTE
 
 
 def next_poll(space: Workspace) -> int | None:
     calendars = space.store.calendars.in_use()
-    if sum(each.due_at is None for each in calendars) >= _AT_ONCE:
+    if sum(each.due_at is None for each in calendars) >= _MAX_CONCURRENT_POLLS:
         return None
     return min(
         (at for at in (_due_at(space, each) for each in calendars) if at is not None), default=None
@@ -31,7 +31,7 @@ def next_poll(space: Workspace) -> int | None:
 
 
 def _due_at(space: Workspace, calendar: Calendar) -> int | None:
-    """A file that has changed is read at once, but a cluster's daemons would each see their own."""
+    """A changed file is due at once, except in a cluster, where each daemon sees its own file."""
     has_changed = (
         calendar.due_at
         and space.deployment.is_local
@@ -51,7 +51,9 @@ def poll_due(space: Workspace, runner: str, now: int) -> list[Start]:
     """Call in a transaction."""
     store, calendars, orders = space.store, space.store.calendars.in_use(), []
     due = [each for each in calendars if (at := _due_at(space, each)) is not None and at <= now]
-    for calendar in due[: max(0, _AT_ONCE - sum(each.due_at is None for each in calendars))]:
+    for calendar in due[
+        : max(0, _MAX_CONCURRENT_POLLS - sum(each.due_at is None for each in calendars))
+    ]:
         store.calendars.save(calendar._replace(due_at=None, file_stamp=_stamp(calendar.source)))
         task_id = store.tasks.add(runner, TaskKind.POLL, calendar.id)
         message = [calendar.source, calendar.zone, *_paths(space, calendar.id)]
@@ -61,21 +63,21 @@ def poll_due(space: Workspace, runner: str, now: int) -> list[Start]:
 
 
 def _paths(space: Workspace, calendar_id: int) -> tuple[str, str]:
-    """Of its last good copy, and of the result of reading it."""
+    """The paths of the calendar's last good copy and of its poll result."""
     base = os.path.join(space.home.calendars, str(calendar_id))
     return f"{base}.copy", f"{base}.result"
 
 
-def poll_ended(space: Workspace, calendar_id: int, trouble: str | None, now: int) -> None:
+def poll_ended(space: Workspace, calendar_id: int, error: str | None, now: int) -> None:
     windows = None
     try:
-        if trouble is None:
+        if error is None:
             with open(_paths(space, calendar_id)[1]) as result:
-                windows, trouble = json.load(result)
+                windows, error = json.load(result)
     except (OSError, ValueError):
-        trouble = "the result of reading it is gone"
+        error = "the result of reading it is gone"
     if calendar := space.store.calendars.get(calendar_id):
-        _record(space, calendar, windows, trouble, now)
+        _record(space, calendar, windows, error, now)
 
 
 def _record(
@@ -85,7 +87,7 @@ def _record(
     if error != calendar.error:
         kind = "calendar.failed" if error else "calendar.recovered"
         store.events.add(now, kind, name=shown_source(calendar.source), reason=error)
-    due_at = now + (pause if windows else min(pause, _AFTER_A_FAILURE))
+    due_at = now + (pause if windows else min(pause, _RETRY_DELAY))
     read_at = now if windows else calendar.read_at
     store.calendars.save(calendar._replace(due_at=due_at, read_at=read_at, error=error))
     store.calendars.save_windows(calendar.id, windows)
@@ -93,7 +95,7 @@ def _record(
 
 
 def read_now(space: Workspace, calendar_ids: set[int | None]) -> list[str]:
-    """For a command that has named calendars, so that what it says is right. Returns warnings."""
+    """Read these calendars now, so that a command's output is current. Returns warnings."""
     warnings = []
     for calendar in filter(None, map(space.store.calendars.get, calendar_ids - {None})):
         from cronwise.calendars.fetch import read_calendar
@@ -117,7 +119,10 @@ def describe_trouble(calendar: Calendar) -> str:
 
 
 def refuse_bad_file(source: str, zone: str, now: int) -> None:
-    """A URL may only be down."""
+    """Reject a calendar file that cannot be read.
+
+    URLs are not checked, as they may just be down.
+    """
     from cronwise.calendars.fetch import read_calendar
 
     if "://" not in source and not (reading := read_calendar(source, zone, "", now)).windows:

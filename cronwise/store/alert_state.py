@@ -1,4 +1,4 @@
-"""What alerting remembers of each job. Unlike history, it is never pruned."""
+"""The alert state of each job. Unlike history, it is never pruned."""
 
 from typing import NamedTuple
 
@@ -7,8 +7,8 @@ from cronwise.store.db.database import Database
 
 class AlertState(NamedTuple):
     succeeded_at: int | None = None
-    troubled: bool = False
-    overdue_at: int | None = None  # By `--expect-every`.
+    is_alerting: bool = False  # A problem was alerted, and the job has not recovered since.
+    overdue_at: int | None = None  # The deadline set by `--expect-every`.
 
 
 class AlertStates:
@@ -21,19 +21,19 @@ class AlertStates:
         )
         return AlertState(*rows[0]) if rows else AlertState()
 
-    def save(self, job_id: int, watch: AlertState) -> None:
-        self._db.put("watches", "job_id, succeeded_at, troubled, overdue_at", job_id, *watch)
+    def save(self, job_id: int, state: AlertState) -> None:
+        self._db.put("watches", "job_id, succeeded_at, troubled, overdue_at", job_id, *state)
 
     def note_success(self, job_id: int, at: int, overdue_at: int | None) -> bool:
-        """Says whether the job was troubled, which it then no longer is."""
-        is_plain = self._db.execute(
+        """Record a success, and return whether it is a recovery from an alerted problem."""
+        was_healthy = self._db.execute(
             "INSERT INTO watches VALUES (?1, ?2, FALSE, ?3) ON CONFLICT (job_id)"
             " DO UPDATE SET succeeded_at = ?2, overdue_at = ?3 WHERE NOT watches.troubled",
             [job_id, at, overdue_at],
         )
-        if not is_plain:
+        if not was_healthy:
             self.save(job_id, AlertState(at, False, overdue_at))
-        return not is_plain
+        return not was_healthy
 
     def next_deadline(self) -> int | None:
         soonest: int | None = self._db.value(
@@ -50,7 +50,10 @@ class AlertStates:
         return [job_id for (job_id,) in self._db.rows(query, [instant])]
 
     def last_successes(self) -> list[tuple[str, int]]:
-        """By name. Zero for a live job that has yet to succeed, so that a rule can match it."""
+        """Each job's name and last success.
+
+        A live job without one gets zero, which a monitoring rule can match.
+        """
         return self._db.rows(
             "SELECT CAST(name AS TEXT), coalesce(succeeded_at, 0) FROM jobs"
             " LEFT JOIN watches ON job_id = id WHERE state IN ('active', 'paused')"

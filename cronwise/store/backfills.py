@@ -7,7 +7,7 @@ from cronwise.core.jobs.backfill import Backfill, Progress
 from cronwise.store.db.database import Database, as_list, each
 
 _NAMES = [field.name for field in fields(Backfill)]
-_KEPT = 100  # Of each job's, once they are over.
+_KEPT = 100  # Finished backfills to keep for each job.
 
 
 class Backfills:
@@ -27,7 +27,7 @@ class Backfills:
             try:
                 backfill.open_slots = list(map(int, json.loads(str(backfill.open_slots))))
                 backfill.others = list(map(int, json.loads(str(backfill.others))))
-            except (ValueError, TypeError):  # It ends, rather than stop the other jobs.
+            except (ValueError, TypeError):  # Cancel a damaged backfill, so other jobs go on.
                 backfill.open_slots, backfill.others, backfill.state = [], [], Progress.CANCELLED
         return backfills
 
@@ -50,7 +50,7 @@ class Backfills:
             )
 
     def failed_slots(self, job_ids: list[int], first: int, last: int) -> list[int]:
-        """Those at which the latest result of any of these jobs, whoever asked, is a failure."""
+        """The slots at which any of these jobs last failed, whatever the run's origin."""
         rows = self._db.rows(
             "SELECT DISTINCT slot FROM runs WHERE status != 'succeeded' AND id IN (SELECT max(id)"
             f" FROM runs WHERE job_id IN {each()} AND slot BETWEEN ? AND ?"

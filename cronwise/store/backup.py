@@ -9,7 +9,7 @@ class Backup:
         self._db = db
 
     def write(self, path: str) -> None:
-        """One consistent state, into an empty file. It holds up no writer."""
+        """Write a consistent snapshot to an empty file, without blocking writers."""
         self._db.copy_to(path)
 
     def last_ids(self) -> dict[str, int]:
@@ -22,7 +22,7 @@ class Backup:
             self._db.set_last_id(table, max(last, own.get(table, 0)))
 
     def take_over(self, source: "Backup") -> None:
-        """Every row of a SQLite database, in place of our own. Call in a transaction of each."""
+        """Replace all rows with those of a SQLite database. Both must be in a transaction."""
         assert isinstance(source._db, Sqlite)
         for table, columns in source._db.columns().items():
             rows = source._db.stream(f"SELECT {', '.join(columns)} FROM {table}")
@@ -32,10 +32,10 @@ class Backup:
     def cursors(self) -> dict[int, int]:
         return dict(self._db.rows("SELECT id, cursor FROM jobs WHERE typeof(cursor) = 'integer'"))
 
-    def drop_work_in_hand(self) -> None:
+    def drop_tasks_and_outbox(self) -> None:
         self._db.execute("DELETE FROM errands")
         self._db.execute("DELETE FROM outbox")
 
     def runs_with_logs(self) -> list[tuple[int, int]]:
-        """As job and run ids."""
+        """The job id and run id of each run that has a log."""
         return self._db.rows("SELECT job_id, id FROM runs WHERE log_size > 0")

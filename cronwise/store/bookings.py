@@ -19,7 +19,7 @@ class Bookings:
         return Booking(*rows[0]) if rows else None
 
     def during(self, start: int, end: int, resource: str | None = None) -> list[Booking]:
-        """One that only touches the stretch is not in it."""
+        """The bookings that overlap this period. One that ends as the period starts does not."""
         rows = self._db.rows(
             f"SELECT {_COLUMNS} FROM bookings WHERE ends_at > ? AND starts_at < ?"
             " AND resource = coalesce(?, resource) AND typeof(ends_at) = 'integer'"

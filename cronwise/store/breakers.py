@@ -22,8 +22,8 @@ class Breakers:
         rows = self._db.rows("SELECT job_id, failures, open_until FROM streaks")
         return {job_id: BreakerState(*rest) for job_id, *rest in rows}
 
-    def save(self, job_id: int, streak: BreakerState) -> None:
-        if streak.failures:
-            self._db.put("streaks", "job_id, failures, open_until", job_id, *streak)
+    def save(self, job_id: int, state: BreakerState) -> None:
+        if state.failures:
+            self._db.put("streaks", "job_id, failures, open_until", job_id, *state)
         else:
             self._db.execute("DELETE FROM streaks WHERE job_id = ?", [job_id])

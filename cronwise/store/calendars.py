@@ -5,7 +5,7 @@ from typing import NamedTuple
 from cronwise.core.time.instants import END_OF_TIME
 from cronwise.store.db.database import Database
 
-# A damaged time is long past.
+# A damaged due time is read as zero, so the calendar is polled at once.
 _COLUMNS = (
     f"id, source, zone, CASE WHEN due_at NOT BETWEEN 0 AND {END_OF_TIME} THEN 0"
     " ELSE CAST(due_at AS BIGINT) END, file_stamp, CAST(read_at AS BIGINT), error"
@@ -19,7 +19,7 @@ class Calendar(NamedTuple):
     zone: str
     due_at: int | None  # None while it is being fetched.
     file_stamp: str | None
-    read_at: int | None  # When that last worked.
+    read_at: int | None  # When it was last read successfully.
     error: str | None
 
 
@@ -28,7 +28,7 @@ class Calendars:
         self._db = db
 
     def find_or_add(self, source: str, zone: str) -> tuple[int, str | None]:
-        """Its id and its windows."""
+        """Return the calendar's id and its stored windows."""
         self._db.execute(
             "INSERT INTO calendars (source, zone, due_at) VALUES (?, ?, 0) ON CONFLICT DO NOTHING",
             [source, zone],
@@ -57,7 +57,7 @@ class Calendars:
         )
 
     def save_windows(self, calendar_id: int, windows: str | None) -> None:
-        """With none, it keeps those that it has, but counts as tried."""
+        """Store the windows. None keeps the old ones, but still marks the calendar as polled."""
         self._db.execute(
             "UPDATE calendars SET windows = coalesce(?, windows, '[]') WHERE id = ?",
             [windows, calendar_id],

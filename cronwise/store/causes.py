@@ -1,4 +1,4 @@
-"""A cause as a column holds it."""
+"""Encoding a cause for a database column, and decoding it."""
 
 import json
 from functools import lru_cache

@@ -15,7 +15,7 @@ class NotRun(NamedTuple):
 
     @classmethod
     def single(cls, slot: int) -> "NotRun":
-        """Nothing is known of the slots around it, so it is never merged with another row."""
+        """One slot without a timetable, which is therefore never merged with another row."""
         return cls(SlotRange(slot, slot, 1), Timetable(Untimed()))
 
 
@@ -28,7 +28,7 @@ class Changes:
         self.runs: OrderedDict[int, NotRun | None] = OrderedDict()
         # Jobs whose held runs may now be free to go, or that may now be done.
         self.job_ids: set[int] = set()
-        # Any job's definition or state, on which waiting joins depend.
+        # Whether any job's definition or state changed, which affects waiting joins.
         self.any_job = False
 
     def __bool__(self) -> bool:

@@ -3,13 +3,13 @@
 import sqlite3
 from contextlib import closing
 
-_MOST = 5000
+_MAX_WORDS = 5000
 
 
 def job_names(path: str, prefix: str) -> list[str]:
     return _column(
         path,
-        f"SELECT name FROM jobs WHERE name >= ?1 AND name < ?1 || char(1114111) LIMIT {_MOST}",
+        f"SELECT name FROM jobs WHERE name >= ?1 AND name < ?1 || char(1114111) LIMIT {_MAX_WORDS}",
         prefix,
     )
 
@@ -19,7 +19,7 @@ def tags(path: str, prefix: str) -> list[str]:
         path,
         "SELECT DISTINCT tag.value FROM jobs JOIN revisions ON revisions.id = jobs.revision,"
         " json_each(CASE WHEN json_valid(definition) THEN definition ELSE '{}' END, '$.tag') AS tag"
-        f" WHERE substr(tag.value, 1, length(?1)) = ?1 ORDER BY 1 LIMIT {_MOST}",
+        f" WHERE substr(tag.value, 1, length(?1)) = ?1 ORDER BY 1 LIMIT {_MAX_WORDS}",
         prefix,
     )
 
@@ -29,7 +29,7 @@ def limits(path: str, table: str, prefix: str) -> list[str]:
     return _column(
         path,
         f"SELECT name FROM (SELECT name FROM {table} UNION SELECT target FROM links"
-        f" WHERE tie || 's' = '{table}') WHERE substr(name, 1, length(?1)) = ?1 LIMIT {_MOST}",
+        f" WHERE tie || 's' = '{table}') WHERE substr(name, 1, length(?1)) = ?1 LIMIT {_MAX_WORDS}",
         prefix,
     )
 

@@ -41,17 +41,20 @@ class Events:
         return self.where(f"events.id > ? {own} ORDER BY events.id LIMIT ?", event_id, limit)
 
     def newest(self, job_id: int | None, limit: int) -> list[Stored]:
-        """Oldest first."""
+        """The latest `limit` events, oldest first."""
         own = "TRUE" if job_id is None else f"events.job_id = {job_id:d}"
         return self.where(f"{own} ORDER BY events.id DESC LIMIT ?", limit)[::-1]
 
     def about(self, job_id: int | None, run_id: int | None = None) -> list[Event]:
-        """Of this run, or of this job but of no run, or of neither. Oldest first."""
+        """The events with exactly this job and run, oldest first.
+
+        None matches events that have no job, or no run.
+        """
         condition = "events.job_id IS ? AND run_id IS ? ORDER BY events.id"
         return [event for _, event in self.where(condition, job_id, run_id)]
 
     def unobserved(self, limit: int) -> list[Stored]:
-        """Passing over the kinds that come by the thousand, and that no observer needs."""
+        """The events not yet observed, except for frequent kinds that no observer needs."""
         return self.where(
             f"events.id > {_OBSERVED} AND kind NOT IN ('run.queued', 'run.taken')"
             " AND (kind != 'job.added' OR detail LIKE '%expect_every%') ORDER BY events.id LIMIT ?",

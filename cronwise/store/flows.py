@@ -14,7 +14,7 @@ from cronwise.store.history import History
 from cronwise.store.queue import IN_JOB_QUEUE
 from cronwise.store.states import States, is_in
 
-# Spelled as the partial indexes are.
+# These conditions must match the text of the partial indexes.
 IN_FLOWS = "trigger != 'schedule' AND trigger != 'catch_up' AND finished_at IS NULL"
 _JOINING = is_in([RunState.JOINING])
 _OPEN = f"{IN_FLOWS} AND origin = ? AND slot = ?"
@@ -38,7 +38,7 @@ class Flows:
         return self._history.where("runs_joining", _JOINING)
 
     def higher_priority_joins(self, run: Run) -> list[Run]:
-        """The joins of its flow that have a higher priority than it has."""
+        """The joins in this run's flow that have a higher priority than the run."""
         condition = f"{_JOINING} AND origin = ? AND slot = ? AND aged_priority > ?"
         return self._history.where(
             "runs_joining", condition, run.origin, run.slot, run.aged_priority

@@ -12,7 +12,7 @@ from cronwise.store.causes import decode_cause, encode_cause
 from cronwise.store.changes import Changes, NotRun
 from cronwise.store.db.database import Database, as_list, each
 
-DEAD = "dead"  # Can be asked for like a status.
+DEAD = "dead"  # Not a status, but accepted as a status filter.
 
 _SPELLINGS = {"job": "CAST(name AS TEXT)", "state": "run_state"}
 _COLUMNS = ", ".join(_SPELLINGS.get(name, f"runs.{name}") for name in Run._fields)
@@ -41,7 +41,7 @@ class History:
     def page(
         self, condition: str, job_id: int | None, status: str | None, limit: int, *values: object
     ) -> list[Run]:
-        """Newest first, of those that meet the condition."""
+        """The runs that meet the condition, newest first."""
         conditions, index = [condition], ""
         if job_id is not None:
             conditions.append("job_id = ?")
@@ -50,7 +50,7 @@ class History:
             conditions.append(
                 "run_state = 'dead'" if status == DEAD else f"status = '{Status(status)}'"
             )
-        # Spelled as the partial indexes are, so that a rare status costs no scan.
+        # These match the text of the partial indexes, so a rare status needs no scan.
         if status == DEAD:
             index = "runs_dead"
         elif status in UNFINISHED:
@@ -63,7 +63,7 @@ class History:
         return self._select(condition, *values, limit, index=index)
 
     def recent(self, job_id: int, limit: int) -> list[RunSummary]:
-        """The newest, with one standing for all that are queued, which would crowd out results."""
+        """The newest runs. Only one queued run is included, so that they do not hide results."""
         rows = self._db.rows(
             "SELECT * FROM (SELECT id, status, finished_at FROM runs INDEXED BY runs_unfinished"
             " WHERE job_id = ?1 AND finished_at IS NULL AND status = 'queued' LIMIT 1) AS q"
@@ -87,12 +87,12 @@ class History:
         return self._select(condition, job_id, run_id, index="runs_by_job")
 
     def attempts(self, run: Run) -> list[Run]:
-        """Those of this run that are kept, oldest first."""
+        """The stored attempts of this run, oldest first."""
         condition = "job_id = ? AND origin = ? AND slot = ? ORDER BY attempt"
         return self._select(condition, run.job_id, run.origin, run.slot, index="runs_once")
 
     def last_attempts(self, job_id: int, origin: Origin, slot: int) -> list[Run]:
-        """The last two at a slot, newest first. The slot may be one of many in a row."""
+        """The last two attempts at a slot, newest first. A row may cover a range of slots."""
         condition = "job_id = ? AND origin = ? AND slot <= ? ORDER BY slot DESC, attempt DESC"
         rows = self._select(f"{condition} LIMIT 2", job_id, origin, slot, index="runs_once")
         return [row for row in rows if row.slot == rows[0].slot and row.last_slot >= slot]
@@ -102,7 +102,7 @@ class History:
         return self._select(condition, job_id, origin, first, last, index="runs_once")
 
     def where(self, index: str, condition: str, *parameters: object) -> list[Run]:
-        """For the other parts of the store."""
+        """Select runs by a SQL condition. Only other parts of the store should call this."""
         return self._select(condition, *parameters, index=index)
 
     def unfinished(self, limit: int) -> list[Run]:
@@ -169,7 +169,7 @@ class History:
     def set_mail_error(self, run_id: int, error: str) -> None:
         self._db.execute("UPDATE runs SET mail_error = ? WHERE id = ?", [error, run_id])
 
-    def lengthen(self, row: Run, more: NotRun, now: int) -> None:
+    def extend(self, row: Run, more: NotRun, now: int) -> None:
         """Makes a row of slots that did not run stand for the next ones too."""
         whole = SlotRange(row.slot, more.slots.last, row.slots + more.slots.slots)
         is_pending = row.id in self._changes.runs

@@ -55,7 +55,7 @@ class Jobs:
         return self.where(f"source != ? AND {IS_LIVE} LIMIT ?", source, limit)
 
     def follow_loaded(self, source: str) -> None:
-        """A daemon loads one file, whatever its path, so it takes over from the one before."""
+        """Move the previously loaded file's jobs to `source`, as a daemon loads only one file."""
         earlier = self._db.value("SELECT value FROM meta WHERE key = 'loaded'")
         if earlier != source:
             self._db.execute("UPDATE jobs SET source = ? WHERE source = ?", [source, earlier])
@@ -71,7 +71,7 @@ class Jobs:
 
     def where(self, condition: str, *parameters: object) -> list[Job]:
         jobs = [Job(*row) for row in self._db.stream(f"{_SELECT} WHERE {condition}", parameters)]
-        windows: dict[int, str | None] = {}  # Megabytes, which many jobs may share.
+        windows: dict[int, str | None] = {}  # Read once each, since they can be megabytes.
         for job in jobs:
             if job.calendar_id:
                 if job.calendar_id not in windows:
@@ -162,9 +162,9 @@ class Jobs:
     def due_times(
         self, since: int | None, zone: str | None, boot: str | None
     ) -> Iterator[tuple[int, int]]:
-        """When each job that changed after `since`, or each job at all, next needs a look.
+        """The due time and id of each job that changed after `since`, or of every job.
 
-        One that was planned in another zone or boot, or whose due time is damaged, needs it now.
+        A job planned in another zone or boot, or whose due time is damaged, is due now.
         """
         changed = "" if since is None else "INDEXED BY jobs_by_change"
         return self._db.stream(

@@ -55,12 +55,15 @@ class Lanes:
         return [Candidate(run_id, decode_lane(lane), *rest) for run_id, lane, *rest in rows]
 
     def count_plain(self, limit: int) -> int:
-        """Of runs that need no resource, up to `limit`."""
+        """Count the ready runs that need no resource, up to `limit`."""
         plain = [head.lane for head in self.heads() if not head.lane.resources]
         return min(limit, sum(len(self.front(lane, limit)) for lane in plain))
 
     def age(self, now: int, ageing: int) -> None:
-        """A backfill's runs do not age: there could be enough to hold up all that is on time."""
+        """Raise the priority of runs that have waited long.
+
+        Backfill runs are left out, since there could be enough to delay every scheduled run.
+        """
         aged = f"min({_HIGHEST_BY_WAITING}, priority + (:now - {_SINCE}) / :ageing)"
         self._db.execute(
             f"UPDATE runs INDEXED BY runs_ready SET aged_priority = {aged}"

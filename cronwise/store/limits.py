@@ -6,8 +6,8 @@ from cronwise.core.model.limits import Group, Rate, Resource
 from cronwise.store.db.database import Database, as_list, each
 
 
-def _sound(column: str) -> str:
-    """A damaged setting is as good as none, so that it cannot stop other jobs."""
+def _if_valid(column: str) -> str:
+    """SQL that reads a damaged setting as unset, so that it cannot stop other jobs."""
     return f"CASE WHEN typeof({column}) IN ('integer', 'real') AND {column} > 0 THEN {column} END"
 
 
@@ -17,8 +17,8 @@ class Limits:
 
     def resources(self, names: Iterable[str] | None = None) -> dict[str, Resource]:
         query = (
-            f"SELECT name, coalesce({_sound('capacity')}, 1), {_sound('starts')},"
-            f" {_sound('period')}, coalesce({_sound('full_at')}, 0) FROM resources"
+            f"SELECT name, coalesce({_if_valid('capacity')}, 1), {_if_valid('starts')},"
+            f" {_if_valid('period')}, coalesce({_if_valid('full_at')}, 0) FROM resources"
         )
         if names is None:
             rows = self._db.rows(query)
@@ -39,7 +39,7 @@ class Limits:
 
     def groups(self) -> dict[str, Group]:
         rows = self._db.rows(
-            f"SELECT name, {_sound('workers')}, coalesce({_sound('weight')}, 1) FROM groups"
+            f"SELECT name, {_if_valid('workers')}, coalesce({_if_valid('weight')}, 1) FROM groups"
         )
         return {row[0]: Group(*row) for row in rows}
 

@@ -14,7 +14,7 @@ _GROUP = (
     "coalesce((SELECT target FROM links WHERE links.job_id = {} AND tie = 'group'),"
     f" '{DEFAULT_GROUP}')"
 )
-_JOB_IS_SEEN = f"(?1 IS NULL OR {_GROUP.format('jobs.id')} = ?1)"
+_JOB_IS_VISIBLE = f"(?1 IS NULL OR {_GROUP.format('jobs.id')} = ?1)"
 _IS_FAILING = (
     "state != 'cancelled' AND jobs.id IN"
     " (SELECT job_id FROM streaks UNION SELECT job_id FROM watches WHERE troubled)"
@@ -31,7 +31,7 @@ class Counts(NamedTuple):
 
 
 class Listing:
-    """A `group` of None stands for every group. A `limit` of -1 is none."""
+    """A `group` of None means every group, and a `limit` of -1 means no limit."""
 
     def __init__(self, db: Database, jobs: Jobs, history: History, events: Events) -> None:
         self._db, self._jobs, self._history, self._events = db, jobs, history, events
@@ -40,29 +40,29 @@ class Listing:
         return str(self._db.value(f"SELECT {_GROUP.format('?')}", [job_id]))
 
     def ids_by_name(self, group: str) -> dict[str, int]:
-        query = f"SELECT CAST(name AS TEXT), id FROM jobs WHERE {_JOB_IS_SEEN}"
+        query = f"SELECT CAST(name AS TEXT), id FROM jobs WHERE {_JOB_IS_VISIBLE}"
         return dict(self._db.rows(query, [group]))
 
     def jobs(
         self, group: str | None, ended_too: bool, part: str, after: str, limit: int
     ) -> list[Job]:
-        """By name, which holds `part` and sorts after `after`."""
-        # The plus keeps it on the index of names, so that it can stop at the end of the page.
+        """The jobs whose name contains `part` and sorts after `after`, in name order."""
+        # The plus keeps SQLite on the name index, so that it can stop at the end of the page.
         return self._by_name("TRUE" if ended_too else f"+{IS_LIVE}", group, part, after, limit)
 
     def failing(self, group: str | None, after: str, limit: int, part: str = "") -> list[Job]:
-        """Their latest run failed, or an alert has said that they are overdue or broken."""
+        """The jobs whose latest run failed, or that were alerted as overdue or broken."""
         return self._by_name(_IS_FAILING, group, part, after, limit)
 
     def _by_name(self, condition: str, *parameters: object) -> list[Job]:
         return self._jobs.where(
-            f"{_JOB_IS_SEEN} AND {condition} AND instr(lower(name), lower(?2)) > 0 AND name > ?3"
+            f"{_JOB_IS_VISIBLE} AND {condition} AND instr(lower(name), lower(?2)) > 0 AND name > ?3"
             " ORDER BY name LIMIT ?4",
             *parameters,
         )
 
     def soonest(self, group: str | None, limit: int) -> list[Job]:
-        ids = f"SELECT id FROM jobs WHERE state = 'active' AND due_at > 0 AND {_JOB_IS_SEEN}"
+        ids = f"SELECT id FROM jobs WHERE state = 'active' AND due_at > 0 AND {_JOB_IS_VISIBLE}"
         return self._jobs.where(
             f"jobs.id IN ({ids} ORDER BY due_at LIMIT ?2) ORDER BY due_at, name", group, limit
         )
@@ -76,7 +76,7 @@ class Listing:
         limit: int,
     ) -> list[Run]:
         """Newest first."""
-        condition = f"{_JOB_IS_SEEN} AND runs.id < ?2"
+        condition = f"{_JOB_IS_VISIBLE} AND runs.id < ?2"
         return self._history.page(condition, job_id, status, limit, group, before or _LAST_ID)
 
     def events(
@@ -87,7 +87,10 @@ class Listing:
         limit: int,
         asked_for: bool = False,
     ) -> list[Stored]:
-        """Newest first. Those of no job are in no group. Those `asked_for` say by whom."""
+        """A page of events, newest first. Events without a job are in no group.
+
+        With `asked_for`, only the events that name a user are returned.
+        """
         own = "" if job_id is None else f"AND events.job_id = {job_id:d}"
         own += """ AND instr(detail, '"by":') > 0""" if asked_for else ""
         in_group = f"events.job_id IS NOT NULL AND {_GROUP.format('events.job_id')} = ?1"
@@ -104,5 +107,5 @@ class Listing:
             *(f"{unfinished} 'running'", f"{unfinished} 'queued'"),
             f"{runs.format('runs_dead')} run_state = 'dead'",
         )
-        queries = (f"(SELECT count(*) FROM {source} AND {_JOB_IS_SEEN})" for source in sources)
+        queries = (f"(SELECT count(*) FROM {source} AND {_JOB_IS_VISIBLE})" for source in sources)
         return Counts(*self._db.rows(f"SELECT {', '.join(queries)}", [group])[0])

@@ -1,4 +1,4 @@
-"""Alerts on their way, and those sent lately, which decide how soon a repeat may follow."""
+"""Unsent alerts, and recently sent ones, which decide how soon a repeat may follow."""
 
 import json
 from typing import NamedTuple
@@ -7,8 +7,8 @@ from cronwise.core.model.alerts import Alert, Target
 from cronwise.store.db.database import Database
 
 _SAME_TARGET = "job_id = ? AND channel = ? AND fingerprint = ?"
-# One at a time for a target. A recovery or a ping also waits for what it must not overtake.
-_FREE_TO_GO = (
+# A target gets one alert at a time. A recovery or ping also waits for earlier retries.
+_IS_SENDABLE = (
     "state = 'pending' AND NOT EXISTS (SELECT 1 FROM outbox other INDEXED BY outbox_by_target"
     " WHERE (other.job_id, other.channel, other.fingerprint)"
     " = (outbox.job_id, outbox.channel, outbox.fingerprint) AND (other.state = 'sending'"
@@ -53,12 +53,12 @@ class Outbox:
 
     def next_due(self) -> int | None:
         soonest: int | None = self._db.value(
-            f"SELECT due_at FROM outbox WHERE {_FREE_TO_GO} ORDER BY due_at LIMIT 1"
+            f"SELECT due_at FROM outbox WHERE {_IS_SENDABLE} ORDER BY due_at LIMIT 1"
         )
         return soonest
 
     def take_next(self, now: int, job_id: int | None) -> Delivery | None:
-        condition = f"{_FREE_TO_GO} AND due_at <= ? AND job_id = coalesce(?, job_id)"
+        condition = f"{_IS_SENDABLE} AND due_at <= ? AND job_id = coalesce(?, job_id)"
         for delivery in self._select(f"{condition} ORDER BY id LIMIT 1", now, job_id):
             self._db.execute("UPDATE outbox SET state = 'sending' WHERE id = ?", [delivery.id])
             return delivery

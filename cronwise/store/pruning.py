@@ -19,7 +19,7 @@ _IS_IN_A_FLOW = (
     "runs.trigger = 'upstream' OR EXISTS (SELECT 1 FROM links"
     f" WHERE {IS_EDGE} AND target = (SELECT name FROM jobs WHERE id = runs.job_id))"
 )
-# Its flow is unfinished, or it or one around it has a failure from which it could be resumed.
+# The run's flow is unfinished, or that flow or an outer one could be resumed from a failure.
 _FLOW_NEEDS_IT = (
     f"({_IS_IN_A_FLOW}) AND (EXISTS (SELECT 1 FROM runs other INDEXED BY runs_in_flows"
     f" WHERE {IN_FLOWS} AND other.origin = runs.origin AND other.slot = runs.slot)"
@@ -27,8 +27,8 @@ _FLOW_NEEDS_IT = (
     f" WHERE {is_in(UNRESOLVED_STATES)}"
     " AND other.slot = runs.slot AND instr(runs.origin || '/', other.origin || '/') = 1))"
 )
-# Were it gone when a job before it ends, it would get a second row. IN_FLOWS leaves out the roots
-# that a schedule started, and a row may stand for many slots.
+# If the row were pruned before an upstream ended, the job would get a second row. IN_FLOWS is not
+# enough here: it leaves out scheduled roots, and a row may cover many slots.
 _UPSTREAM_IS_UNFINISHED = (
     f"EXISTS (SELECT 1 FROM links WHERE job_id = runs.job_id AND {IS_EDGE})"
     " AND EXISTS (SELECT 1 FROM runs other INDEXED BY runs_unfinished"
@@ -36,7 +36,7 @@ _UPSTREAM_IS_UNFINISHED = (
     " AND other.slot BETWEEN runs.slot AND runs.last_slot AND EXISTS (SELECT 1 FROM links"
     f" WHERE {IS_EDGE} AND target = (SELECT name FROM jobs WHERE id = other.job_id)))"
 )
-_MAY_GO = (
+_IS_PRUNABLE = (
     f"run_state = 'finished' AND {_HAS_SUCCESSOR} AND NOT ({_FLOW_NEEDS_IT})"
     f" AND NOT ({_UPSTREAM_IS_UNFINISHED})"
 )
@@ -50,7 +50,7 @@ class Prunable(NamedTuple):
 
 
 class Grown(NamedTuple):
-    """Jobs that a stretch of events may have left with too much history."""
+    """Jobs that a batch of events may have left with too much history."""
 
     job_ids: list[int | None]  # None stands for the events of no job.
     events: int
@@ -74,7 +74,7 @@ class Pruning:
         rows = self._db.rows(
             "SELECT job_id, count(*), max(id) FROM (SELECT id, job_id FROM events WHERE id > ?"
             " AND kind NOT IN ('job.added', 'run.queued', 'run.started') ORDER BY id LIMIT ?"
-            ") AS news GROUP BY job_id",
+            ") AS recent GROUP BY job_id",
             [after_event, limit],
         )
         if not rows:
@@ -86,7 +86,7 @@ class Pruning:
         return self._select(
             "INDEXED BY runs_by_job WHERE job_id = ?1 AND id <= (SELECT id FROM runs"
             " INDEXED BY runs_by_job WHERE job_id = ?1 AND finished_at IS NOT NULL"
-            f" ORDER BY id DESC LIMIT 1 OFFSET ?2) AND finished_at IS NOT NULL AND {_MAY_GO}"
+            f" ORDER BY id DESC LIMIT 1 OFFSET ?2) AND finished_at IS NOT NULL AND {_IS_PRUNABLE}"
             " LIMIT ?3",
             [job_id, keep, limit],
         )
@@ -102,7 +102,7 @@ class Pruning:
     def finished_between(self, start: int, end: int, limit: int) -> list[Prunable]:
         return self._select(
             "INDEXED BY runs_by_age WHERE finished_at >= ? AND finished_at < ?"
-            f" AND {_MAY_GO} ORDER BY finished_at LIMIT ?",
+            f" AND {_IS_PRUNABLE} ORDER BY finished_at LIMIT ?",
             [start, end, limit],
         )
 
@@ -133,7 +133,7 @@ class Pruning:
         self._db.execute_many("DELETE FROM runs WHERE job_id = ? AND id = ?", keys)
 
     def thin_events(self, job_id: int, run_id: int) -> None:
-        """A row that keeps lengthening keeps its first event and its latest few."""
+        """Delete all but the first and the latest few events of a row that keeps being extended."""
         events = "SELECT id FROM events WHERE job_id = ?1 AND run_id = ?2"
         self._db.execute(
             f"DELETE FROM events WHERE id IN ({events} ORDER BY id DESC LIMIT -1 OFFSET 20)"

@@ -52,7 +52,7 @@ class Ready(NamedTuple):
     origin: str
     slot: int
     attempt: int
-    due_at: int | None  # Unless it is being caught up.
+    due_at: int | None  # None for a catch-up run.
     trace: str
     definition: str
     state: str
@@ -125,7 +125,7 @@ class Queue:
             " ?19) ON CONFLICT DO NOTHING",
             [
                 *(job.id, job.revision, origin, slot, attempt, trigger, now, due_at, priority),
-                # By its slot, a backfill would go before every run that is on time.
+                # Ordered by slot, backfill runs would go before all scheduled runs.
                 slot if origin.backfill_id is None else now,
                 *(encode_lane(lane), lane.takes_worker, origin.is_backfill_or_nested, *placement),
                 *(root, root_priority, trace or os.urandom(16).hex()),
@@ -172,7 +172,7 @@ class Queue:
         )
 
     def release_held(self, job_id: int, now: int) -> bool:
-        """Releases held runs in order, as far as their limits allow. Says whether it did."""
+        """Release held runs in order, as far as their limits allow. Return whether any were."""
         queue = self._db.stream(
             "SELECT id, run_state = 'held', at_once, waits_for FROM runs INDEXED BY runs_unfinished"
             f" WHERE {IN_JOB_QUEUE} ORDER BY 2, id",

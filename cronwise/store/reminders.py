@@ -1,4 +1,4 @@
-"""When each job's next reminder is due, and which coming slots have had theirs."""
+"""When each job's next reminder is due, and which upcoming slots were already announced."""
 
 from cronwise.core.time.instants import END_OF_TIME
 from cronwise.store.db.database import Database
@@ -25,7 +25,7 @@ class Reminders:
         )
 
     def next_due(self) -> int | None:
-        """A damaged time is passed over, until the next daemon wakes them all."""
+        """A damaged time is ignored until the next daemon start resets every reminder."""
         query = f"SELECT CAST(min(due_at) AS BIGINT) FROM reminders WHERE due_at < {END_OF_TIME}"
         soonest: int | None = self._db.value(query)
         return soonest

@@ -20,7 +20,7 @@ class IllegalTransition(StoreUnavailable):
 
 
 def is_in(states: Iterable[RunState]) -> str:
-    """As SQL, spelled as the partial indexes are."""
+    """A SQL condition for these states, which matches the text of the partial indexes."""
     names = [f"'{state}'" for state in states]
     return f"run_state IN ({', '.join(names)})" if names[1:] else f"run_state = {names[0]}"
 
@@ -39,7 +39,7 @@ class States:
         self._db, self._changes = db, changes
 
     def apply(self, transition: Transition, *run_ids: int, **columns: object) -> None:
-        """Also sets these columns. It raises unless every run was in one of the source states."""
+        """Change the runs' state and set `columns`. Raises if a run is not in a source state."""
         if not run_ids:
             return
         is_one_run = len(run_ids) == 1

@@ -12,7 +12,7 @@ class Measured(NamedTuple):
     slots: int
     attempt: int
     duration: int | None
-    lateness: int | None  # Of a run that was on time.
+    lateness: int | None  # None for a catch-up run.
     cpu_time: int | None
     peak_memory: int | None
 
@@ -45,7 +45,7 @@ class Statistics:
         )
 
     def recent_durations(self, job_id: int) -> list[int]:
-        """Of its last ten successes."""
+        """The durations of the job's last ten successful runs."""
         rows = self._db.rows(
             "SELECT duration FROM runs INDEXED BY runs_by_job WHERE job_id = ?"
             " AND status = 'succeeded' AND typeof(duration) = 'integer' ORDER BY id DESC LIMIT 10",
@@ -54,7 +54,7 @@ class Statistics:
         return [duration for (duration,) in rows]
 
     def measurements(self, job_id: int | None, limit: int) -> Iterator[Measured]:
-        """Of finished rows, newest first."""
+        """The measurements of finished runs, newest first."""
         own = "" if job_id is None else f"AND job_id = {job_id:d}"
         rows = self._db.stream(
             "SELECT CAST(name AS TEXT), status, slots, attempt, duration,"

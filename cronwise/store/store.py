@@ -96,7 +96,7 @@ class Store:
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
-        """What it changed is followed up before it ends. One within another is part of that."""
+        """Open a transaction, or join the current one. Changes are followed up before it ends."""
         is_outermost, self.is_in_transaction = not self.is_in_transaction, True
         try:
             with self._db.transaction() if is_outermost else nullcontext():
@@ -110,7 +110,7 @@ class Store:
 
     @cached_property
     def instance(self) -> str:
-        """Random for each database, so that run keys from two of them never meet."""
+        """A random id for this database, so that run keys from two databases never collide."""
         return str(self._db.value("SELECT value FROM meta WHERE key = 'instance'"))
 
     def changed_elsewhere(self) -> bool:

@@ -1,10 +1,10 @@
-"""Tokens, the browser logins made with them, and the answers that they may ask for again."""
+"""Tokens, their browser logins, and the responses stored for idempotency keys."""
 
 from cronwise.core.model.tokens import Token
 from cronwise.store.db.database import Database, as_list, each
 
 _SELECT = "SELECT id, name, role, group_name, tokens.created_at FROM tokens"
-_LOGINS_A_TOKEN = 100
+_LOGINS_PER_TOKEN = 100
 
 
 class Tokens:
@@ -31,7 +31,7 @@ class Tokens:
             self._db.execute(f"DELETE FROM {table} WHERE token_id = ?", [token_id])
 
     def keep_only(self, digests: list[str]) -> None:
-        """With none of their logins or answers."""
+        """Delete every other token, and all logins and stored responses."""
         self._db.execute(
             f"DELETE FROM tokens WHERE digest NOT IN {each(kind='TEXT')}", [as_list(digests)]
         )
@@ -51,14 +51,14 @@ class Tokens:
         self._db.execute(
             "DELETE FROM logins WHERE digest IN (SELECT digest FROM logins WHERE token_id = ?"
             " ORDER BY created_at DESC LIMIT -1 OFFSET ?)",
-            [token_id, _LOGINS_A_TOKEN],
+            [token_id, _LOGINS_PER_TOKEN],
         )
 
     def delete_login(self, digest: str) -> None:
         self._db.execute("DELETE FROM logins WHERE digest = ?", [digest])
 
     def answer(self, token_id: int, key: str) -> tuple[str, str] | None:
-        """With the digest of its request first."""
+        """The request digest and the response that are stored for an idempotency key."""
         query = "SELECT request, answer FROM answers WHERE token_id = ? AND key = ?"
         return next(iter(self._db.rows(query, [token_id, key])), None)
 

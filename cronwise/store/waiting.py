@@ -1,4 +1,4 @@
-"""Runs that are looked at again at a set time: after a retry's delay, say, or for `--when`."""
+"""Runs that are checked again at a set time, such as after a retry delay or for `--when`."""
 
 from collections.abc import Iterable
 
@@ -8,7 +8,7 @@ from cronwise.store.db.database import Database, as_list, each
 from cronwise.store.queue import Ready, select_ready
 from cronwise.store.states import is_in
 
-_WAITING = is_in([RunState.WAITING, RunState.SUBFLOW])  # A subflow is looked at when it times out.
+_WAITING = is_in([RunState.WAITING, RunState.SUBFLOW])  # A subflow is checked when it times out.
 
 
 class Waiting:
@@ -44,7 +44,7 @@ class Waiting:
         )
 
     def reset_future_times(self, now: int) -> None:
-        """Brings back the deadlines that a wrong clock set, which would never come."""
+        """Reset the deadlines that a wrong clock set far in the future."""
         self._db.execute(
             "UPDATE runs INDEXED BY runs_unfinished SET look_at = min(look_at,"
             " ?1 + CASE WHEN waits_for = 'flow' THEN look_at - started_at ELSE 0 END),"

@@ -21,13 +21,13 @@ class Kind(StrEnum):
 
 
 RUN_FAILURES = (Kind.FAILED, Kind.TIMED_OUT, Kind.LOST)
-TROUBLES = (*RUN_FAILURES, Kind.BREAKER_OPEN, Kind.OVERDUE)  # A recovery ends these.
+PROBLEM_KINDS = (*RUN_FAILURES, Kind.BREAKER_OPEN, Kind.OVERDUE)  # A recovery ends these.
 
 # The kinds that go to each channel, which is named for the option that gives its targets.
 CHANNELS: dict[str, tuple[Kind, ...]] = {
-    "notify": (*TROUBLES, Kind.MISSED, Kind.RECOVERED, Kind.REMINDER),
+    "notify": (*PROBLEM_KINDS, Kind.MISSED, Kind.RECOVERED, Kind.REMINDER),
     "on_remind": (Kind.REMINDER,),
-    "on_failure": (*TROUBLES, Kind.MISSED),
+    "on_failure": (*PROBLEM_KINDS, Kind.MISSED),
     "on_success": (Kind.SUCCEEDED, Kind.RECOVERED),
     "ping": (*RUN_FAILURES, Kind.STARTED, Kind.SUCCEEDED, Kind.RECOVERED),
 }
@@ -41,8 +41,8 @@ _HEADLINES = {
     Kind.REMINDER: "is due soon",
     Kind.TEST: "alert",
 }
-MOST_REMINDERS = 50  # Of one job at a time.
-_CHANGES_AT_ONCE = 3
+MAX_REMINDERS = 50  # Pending for one job at a time.
+_CHANGES_PER_WINDOW = 3
 
 
 class Target(NamedTuple):
@@ -62,14 +62,14 @@ class Alert(NamedTuple):
     exit_code: int | None = None
     signal: int | None = None
     log_tail: str = ""
-    repeats: int = 1  # How many it stands for. The other facts are the latest one's.
+    repeats: int = 1  # How many alerts were merged. The other fields are from the latest.
 
     def title(self, host: str) -> str:
         times = f" ({self.repeats:,} times)" if self.repeats > 1 else ""
         return f"{self.job} {_HEADLINES.get(Kind(self.kind), self.kind)} on {host}{times}"
 
     def body(self, longest: int | None = None) -> str:
-        """To fit `longest`, it gives up the start of the log's tail."""
+        """The alert's text. The start of the log excerpt is cut to fit `longest`."""
         if longest and self.log_tail and (excess := len(self.body()) - longest) > 0:
             return self._replace(log_tail=self.log_tail[excess:]).body()
         facts = {
@@ -90,7 +90,7 @@ class Alert(NamedTuple):
         return "\n".join(lines)
 
     def variables(self, host: str) -> dict[str, str]:
-        """For hooks, which get every one of them, so that `set -u` is safe."""
+        """The environment for a hook. Every variable is always set, so that `set -u` is safe."""
         facts = {
             "EVENT": self.kind,
             "JOB": self.job,
@@ -109,7 +109,10 @@ class Alert(NamedTuple):
 
 
 def send_at(sent: list[int], is_change: bool, window: int, now: int) -> int:
-    """Given when its like was sent: one a window, or a few if the job keeps changing its state."""
-    allowed = _CHANGES_AT_ONCE if is_change else 1
+    """When an alert may be sent, given the times at which similar ones were sent.
+
+    One is allowed in each window, or a few if the job's alert state keeps changing.
+    """
+    allowed = _CHANGES_PER_WINDOW if is_change else 1
     recent = sorted(at for at in sent if now - window < at <= now)
     return now if len(recent) < allowed else recent[-allowed] + window

@@ -17,12 +17,12 @@ class Event(NamedTuple):
     job: str | None
     run_id: int | None
     detail: dict[str, Any]  # As in JSON output: instants in ISO 8601, durations in seconds.
-    trace: str | None = None  # Its run's.
+    trace: str | None = None  # The trace id of the event's run.
     cause: Cause | None = None
 
     @property
     def reason(self) -> str | None:
-        """For showing. Many kinds of event have only this text, and no cause."""
+        """The reason to display. Many kinds of event have only this text, and no cause."""
         if self.cause is None:
             return self.detail.get("reason")
         lead = "its retry was skipped: " if self.kind == "run.given_up" else ""

@@ -39,7 +39,7 @@ class Link(NamedTuple):
 
 
 def split_edge(text: str) -> tuple[str, str]:
-    """The upstream and the ending that it is waited for, from `NAME` or `NAME:failure`."""
+    """Split `NAME` or `NAME:failure` into the upstream and the result that is waited for."""
     upstream, _, ending = text.partition(":")
     return upstream, ending or LinkKind.SUCCESS
 
@@ -51,7 +51,7 @@ def is_met(edge: str, status: str) -> bool:
 
 
 def find_cycle(links: list[Link]) -> list[str] | None:
-    """Its path, which ends where it began."""
+    """The path of a dependency cycle, which ends where it began, or None if there is none."""
     sorter: TopologicalSorter[str] = TopologicalSorter()
     for link in links:
         first, then = link.in_order
@@ -60,11 +60,13 @@ def find_cycle(links: list[Link]) -> list[str] | None:
         sorter.prepare()
     except CycleError as error:
         return list(error.args[1])
-    return _need_of_its_own_end(links) if any(link.tie == LinkKind.FLOW for link in links) else None
+    return (
+        _find_subflow_deadlock(links) if any(link.tie == LinkKind.FLOW for link in links) else None
+    )
 
 
-def _need_of_its_own_end(links: list[Link]) -> list[str] | None:
-    """A `--flow` run ends only after all that is in it, none of which may need that end."""
+def _find_subflow_deadlock(links: list[Link]) -> list[str] | None:
+    """Find a job inside a `--flow` run that needs that run to end, which would deadlock."""
     named, followers = defaultdict(list), defaultdict(list)
     for link in links:
         named[link.job].append(link)
@@ -86,7 +88,7 @@ def _need_of_its_own_end(links: list[Link]) -> list[str] | None:
 def reachable(
     starts: Iterable[Node], onward: Callable[[Node], Iterable[Node]], most: int | None = None
 ) -> list[Node]:
-    """The starts and all that lies beyond, nearest first. No depth can overflow the stack."""
+    """The starts and every node reachable from them, nearest first, found without recursion."""
     found = list(dict.fromkeys(starts))
     seen = set(found)
     for node in found:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from cronwise.core.model.nodes import DEFAULT_QUEUE
 
-# As stored, it begins the lanes that take no worker, so that those sort before all others.
+# The stored prefix of lanes that take no worker, which makes them sort first.
 _NO_WORKER = "!"
 
 

@@ -21,15 +21,15 @@ class Bucket(NamedTuple):
     full_at: float = 0
 
     def tokens(self, now: int) -> int:
-        return max(0, self.size - ceil(self._lacking(now) / self.interval - 0.01))
+        return max(0, self.size - ceil(self._time_until_full(now) / self.interval - 0.01))
 
     def next_token_at(self, now: int) -> int:
-        return now + ceil(self._lacking(now) - (self.size - 1) * self.interval)
+        return now + ceil(self._time_until_full(now) - (self.size - 1) * self.interval)
 
     def take(self, now: int) -> "Bucket":
-        return self._replace(full_at=now + self._lacking(now) + self.interval)
+        return self._replace(full_at=now + self._time_until_full(now) + self.interval)
 
-    def _lacking(self, now: int) -> float:
+    def _time_until_full(self, now: int) -> float:
         """The time until it is full. A clock that went back further than that fills it."""
         time = self.full_at - now
         return time if 0 < time <= 2 * self.size * self.interval else 0
@@ -58,7 +58,7 @@ class Booking(NamedTuple):
 
 
 def overbooked(bookings: list[Booking], capacity: int) -> list[Booking]:
-    """Of one resource: those that together take more than it has."""
+    """The bookings of one resource that together exceed its capacity."""
     windows = crowded(((each.start, each.end, each.units) for each in bookings), capacity)
     return [each for each in bookings if touching(windows, each.start, each.end - 1)]
 

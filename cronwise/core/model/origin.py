@@ -16,7 +16,7 @@ class Origin(str):
 
     @classmethod
     def schedule(cls, clock_corrections: int) -> "Origin":
-        """Each correction of the clock gives a new one, since slots may then rightly come again."""
+        """The schedule's origin. It changes with each clock correction, so slots can run again."""
         return cls(f"{_SCHEDULE}.{clock_corrections}" if clock_corrections else _SCHEDULE)
 
     @classmethod
@@ -42,7 +42,7 @@ class Origin(str):
 
     @property
     def backfill_id(self) -> int | None:
-        """Of the backfill that it is part of, however deeply it is nested."""
+        """The id of the backfill that this origin belongs to, at any depth of nesting."""
         if not self.startswith(BACKFILL_PREFIX):
             return None
         number = self.removeprefix(BACKFILL_PREFIX).partition("/")[0]

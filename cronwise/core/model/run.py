@@ -53,7 +53,7 @@ class Outcome(NamedTuple):
     signal: int | None = None
     output_size: int = 0  # How much the job wrote.
     log_size: int = 0  # How much of that was kept.
-    duration: int | None = None  # By a clock that is never stepped, and stands still in sleep.
+    duration: int | None = None  # By a monotonic clock, which stops during sleep.
     cpu_time: int | None = None
     peak_memory: int | None = None  # In bytes, of its largest process.
     outputs: str | None = None  # The values that it passes on, as JSON.
@@ -81,7 +81,7 @@ class Run(NamedTuple):
     due_at: int | None  # The slot plus its jitter, or the end of a retry's delay.
     ready_at: int | None  # From when it needed only a worker.
     waits_for: str | None  # The `Wait` that it is in, or will begin once it is no longer held.
-    waiting_since: int | None  # For its `--when`.
+    waiting_since: int | None  # When it began to wait for `--when`.
     by_hand: bool | None  # An attempt that `cronwise retry` asked for.
     duration: int | None
     cpu_time: int | None
@@ -99,7 +99,7 @@ class Run(NamedTuple):
 
     @property
     def reason(self) -> str | None:
-        """For showing. Nothing may be decided by it."""
+        """The reason to display. Code must decide by `cause`, never by this text."""
         unmailed = self.mail_error and f"its output was not mailed: {self.mail_error}"
         return "; ".join(filter(None, [self.cause and self.cause.sentence(), unmailed])) or None
 

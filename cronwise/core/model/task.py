@@ -1,4 +1,4 @@
-"""A task: a process that a runner sees through as it does a run, but that belongs to no slot."""
+"""A task is a process that a runner supervises like a run, but that belongs to no slot."""
 
 from enum import StrEnum
 from typing import NamedTuple
@@ -13,7 +13,7 @@ class TaskKind(StrEnum):
 
 
 class OrderId(int):
-    """What a runner, its journal and its logs know a run or a task by.
+    """The id of a run or a task in a runner, its journal and its logs.
 
     Runs and tasks are numbered separately, so a task's number is written with a minus sign.
     """
@@ -30,7 +30,7 @@ class OrderId(int):
 
     @property
     def row_id(self) -> int:
-        """In the table of runs, or in that of tasks."""
+        """The id in the table of runs or of tasks."""
         return abs(self)
 
 
@@ -43,7 +43,7 @@ class Task(NamedTuple):
 
 class TaskFailure(NamedTuple):
     summary: str  # Such as `exit 1`.
-    last_line: str = ""  # Of its output.
+    last_line: str = ""  # The last line of its output.
 
     def __str__(self) -> str:
         return f"{self.summary}, {self.last_line}" if self.last_line else self.summary

@@ -15,7 +15,7 @@ class Right(IntEnum):
     READ = 0
     OPERATE = 1
     CANCEL = 2
-    DEFINE = 3  # It amounts to running any command, so no group could contain it.
+    DEFINE = 3  # It allows running any command, so it cannot be limited to a group.
 
 
 _HOLDERS = ("a viewer", "an operator", "an admin", "an admin with no group")

@@ -47,7 +47,7 @@ def _record(
     is_same = last and (last.status, last.cause, last.origin, last.revision, last.attempt) == same
     if last and is_same and may_lengthen(last):
         run_id: int | None = last.id
-        store.history.lengthen(last, not_run, now)
+        store.history.extend(last, not_run, now)
         store.pruning.thin_events(job.id, last.id)
         if row.cause.kind == CauseKind.PAUSED:
             return run_id  # A pause is expected, so it is not worth an event each time.

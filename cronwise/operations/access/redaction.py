@@ -21,7 +21,7 @@ _OPTIONS_THAT_NAME = ("after", "needs", "flow")
 
 
 class Redaction:
-    """Only references to jobs are replaced. No text is searched, so none can be spoiled."""
+    """Hides other groups' jobs by replacing references to them, never by searching text."""
 
     def __init__(self, space: Workspace) -> None:
         self._space = space
@@ -73,7 +73,7 @@ class Redaction:
 
 
 def refuse_to_start_others(space: Workspace, *root_ids: int) -> None:
-    """For a request that would run all that follows these jobs."""
+    """Refuse a request to run these jobs' flows if they include another group's job."""
     if space.group is None:
         return
     roots = [root.name for root in map(space.store.jobs.get, root_ids) if root]

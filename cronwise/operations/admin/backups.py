@@ -8,7 +8,7 @@ from collections import defaultdict
 from contextlib import closing, suppress
 from typing import NamedTuple
 
-from cronwise.alerts.rules import expect_afresh
+from cronwise.alerts.rules import restart_overdue_timer
 from cronwise.core.errors import BadInput, BrokenJob, CronwiseError
 from cronwise.core.jobs.backfill import Progress
 from cronwise.core.jobs.job import LIVE
@@ -43,7 +43,7 @@ class Restored(NamedTuple):
 
 
 class _Replaced(NamedTuple):
-    """What is worth knowing of the database that goes."""
+    """What a restore carries over from the database that it replaces."""
 
     instance: str
     last_ids: dict[str, int]
@@ -52,7 +52,7 @@ class _Replaced(NamedTuple):
 
 
 def back_up(space: Workspace, path: str) -> None:
-    """Whole or not at all. It replaces an earlier backup of this database, but no other file."""
+    """Write a backup atomically. It may replace a backup of this database, but no other file."""
     path = os.path.realpath(path)
     if os.path.exists(path) and not _may_replace(space, path):
         raise BadInput(
@@ -83,7 +83,7 @@ def _may_replace(space: Workspace, path: str) -> bool:
 
 
 def restore(home: Home, config: Config, path: str) -> Restored:
-    """It needs no working database, since a broken one is the usual reason."""
+    """Restore a backup. The current database may be broken, as that is the usual reason."""
     if home.url:
         raise BadInput(
             "a cluster is not restored in place.",
@@ -100,7 +100,7 @@ def restore(home: Home, config: Config, path: str) -> Restored:
         for suffix in _SIDE_FILES[: 1 + os.path.exists(f"{path}-wal")]:
             shutil.copyfile(path + suffix, draft + suffix)
             os.chmod(draft + suffix, 0o600)
-        replaced = _look_at_replaced(home)
+        replaced = _read_replaced(home)
         try:
             with closing(Store(Sqlite(draft, 0))) as store:
                 store.check_integrity(os.path.getsize(draft))
@@ -134,7 +134,7 @@ def _refuse_live_runners(home: Home) -> None:
                     )
 
 
-def _look_at_replaced(home: Home) -> _Replaced | None:
+def _read_replaced(home: Home) -> _Replaced | None:
     if os.path.exists(home.database):
         with suppress(CronwiseError), closing(Store(Sqlite(home.database, 1))) as store:
             copies, tokens = store.backup, store.tokens.digests()
@@ -150,7 +150,7 @@ def _make_current(space: Workspace, replaced: _Replaced | None, path: str) -> li
         now, cursors = space.clock(), replaced.cursors if replaced and is_same else {}
         origin = store.schedule_origin(now)
         store.backup.use_ids_after(replaced.last_ids if replaced else {})
-        store.backup.drop_work_in_hand()
+        store.backup.drop_tasks_and_outbox()
         store.tokens.keep_only(replaced.tokens if replaced else [])  # Others may have been revoked.
         context = FlowContext(store, space.config, now)
         for run in store.history.unfinished(-1):
@@ -180,7 +180,7 @@ def _make_current(space: Workspace, replaced: _Replaced | None, path: str) -> li
         store.events.add(now, "database.restored", by=space.actor, reason=printable(path))
         store.events.mark_observed(store.events.latest_id())
         for job in filter(None, map(store.jobs.get, store.alert_states.expecting_after(0))):
-            expect_afresh(space, job, now, now)
+            restart_overdue_timer(space, job, now, now)
         return _surviving_logs(space, is_same)
 
 
@@ -197,7 +197,10 @@ def _surviving_logs(space: Workspace, is_same: bool) -> list[str]:
 
 
 def _swap(home: Home, draft: str, logs: list[str]) -> str | None:
-    """Logs of runs that the backup does not know go too, or nothing would ever prune them."""
+    """Put the restored database in place, and move the old one aside.
+
+    Logs of runs that are not in the backup are moved too, since nothing would ever prune them.
+    """
     wanted = set(logs)
     strays = [
         os.path.join(folder, name)
@@ -222,6 +225,6 @@ def _swap(home: Home, draft: str, logs: list[str]) -> str | None:
 
 def _sync_folder(path: str) -> None:
     descriptor = os.open(os.path.dirname(path), os.O_RDONLY)
-    with suppress(OSError):  # Some network disks cannot.
+    with suppress(OSError):  # Some network file systems cannot sync a folder.
         os.fsync(descriptor)
     os.close(descriptor)

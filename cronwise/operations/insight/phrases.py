@@ -16,7 +16,7 @@ from cronwise.core.time.zones import LOCAL
 
 _ENDINGS = {"success": "succeeds", "failure": "fails", "always": "ends"}
 _TRIGGERS = {"catch_up": "catch-up", "manual": "manual"}
-_UPSTREAMS_TOLD = 10
+_UPSTREAMS_SHOWN = 10
 
 
 def schedule_in_brief(job: Job, zone: str, now: int) -> str:
@@ -46,10 +46,10 @@ def schedule_in_words(job: Job) -> str:
         else:
             words = f"{describe_rule(rule_walls(spec, zone, job.anchor), zone)} ({where})"
     elif spec.after:
-        edges = map(split_edge, spec.after[:_UPSTREAMS_TOLD])
-        told = [f"{name} {_ENDINGS[edge]}" for name, edge in edges]
-        more = len(spec.after) - len(told)
-        words = f"after {listed(told + [f'{more:,} more have ended'] * bool(more))}"
+        edges = map(split_edge, spec.after[:_UPSTREAMS_SHOWN])
+        shown = [f"{name} {_ENDINGS[edge]}" for name, edge in edges]
+        more = len(spec.after) - len(shown)
+        words = f"after {listed(shown + [f'{more:,} more have ended'] * bool(more))}"
     elif spec.at is not None:
         words = "once"
     else:

@@ -1,4 +1,4 @@
-"""What is there and what happened, with the JSON that scripts may rely on."""
+"""Reports on jobs and runs, with the JSON that scripts may rely on."""
 
 from collections.abc import Iterator, Sequence
 from itertools import islice
@@ -21,7 +21,8 @@ class JobReport(NamedTuple):
     job: Job
     problem: str | None = None
     recent: Sequence[RunSummary] = ()  # Newest first.
-    last_run: RunSummary | None = None  # The newest that has ended. Skipped only if no other has.
+    # The newest finished run. It is a skipped run only if there is no other.
+    last_run: RunSummary | None = None
     failing: bool = False
 
     @property
@@ -123,7 +124,7 @@ def _due_times(timetable: Timetable, after: int) -> Iterator[int]:
 
 
 def coming_runs(job: Job, now: int, count: int, after: int | None = None) -> list[int]:
-    """Given `after`, it is a question about the schedule, whatever has been dealt with."""
+    """The job's next run times. With `after`, the job's cursor and any pause are ignored."""
     timetable = job.timetable().unavoided()
     if job.state not in LIVE:
         return []

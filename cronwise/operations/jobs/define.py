@@ -1,4 +1,4 @@
-"""Adding jobs and changing what they say."""
+"""Adding jobs and changing their definitions."""
 
 import os
 from collections.abc import Mapping
@@ -67,7 +67,7 @@ def edit_job(
     caller: Caller,
     revision: int | None = None,
 ) -> Job:
-    """With `revision`, only if that is still the job's."""
+    """Change a job. With `revision`, the edit is refused if the job has changed since."""
     if not given and not unset and new_name is None:
         raise BadInput("nothing to change.", "Name an option, such as --cron or --timeout.")
     _check_calendar(space, given, caller)
@@ -93,7 +93,7 @@ def edit_job(
 
 
 def _check_calendar(space: Workspace, given: Mapping[str, object], caller: Caller) -> None:
-    """Before the transaction, since reading one takes time."""
+    """Check the `--avoid` file. Call this before the transaction, since reading it is slow."""
     context = Context(space.clock(), space.system_zone(), caller.folder)
     if "avoid" in given and (source := OPTIONS["avoid"].read(given["avoid"], context)):
         refuse_bad_file(source, context.zone, context.now)
@@ -154,7 +154,8 @@ def define_job(space: Workspace, job: Job, spec: JobSpec, now: int, revive: bool
     if restarting:
         _start_from_now(space, job, old, spec, now)
     elif old and old.exceptions != spec.exceptions and not job.timetable().count(job.cursor, now):
-        job.cursor = max(job.cursor, now)  # Or a slot that is put back in the past would be owed.
+        # Otherwise a past slot that is no longer skipped would be caught up.
+        job.cursor = max(job.cursor, now)
     if restarting or (old and old.tz != spec.tz):
         job.system_zone = space.system_zone() if spec.tz == LOCAL else None
     if reviving:
@@ -218,7 +219,7 @@ def check_schedule(spec: JobSpec, system_zone: str, now: int) -> None:
 
 
 def _require_a_slot(spec: JobSpec, zone: str, anchor: int, seed: int, now: int) -> None:
-    """Each option is taken off in turn, to find the one that leaves no slot."""
+    """Raise if the schedule never fires, dropping one option at a time to find the cause."""
 
     def has_slot(**changes: Any) -> bool:
         return timetable_of(spec.but(**changes), zone, anchor, seed).after(now) is not None

@@ -46,7 +46,7 @@ class Forecast(NamedTuple):
         }
 
     def one_by_one(self) -> Iterator["Forecast"]:
-        """Of runs on time. Any other forecast is for one run, or would be one row of history."""
+        """Split a range of on-time runs into single runs. Any other forecast is yielded whole."""
         if self.status != WOULD_RUN or self.slots.slots == 1:
             yield self
             return
@@ -56,7 +56,10 @@ class Forecast(NamedTuple):
 
 
 def simulate(job: Job, start: int, end: int, downs: list[Span], grace: int) -> Iterator[Forecast]:
-    """Both ends count. If it ends while the daemon is down, it goes on to the daemon's return."""
+    """Forecast the slots from `start` to `end`, inclusive.
+
+    If the daemon is down at `end`, the forecast continues until the daemon is back.
+    """
     timetable, cursor = job.timetable(), start - 1
     if job.spec.every and job.spec.start is None:
         cursor = max(cursor, job.anchor)
@@ -64,15 +67,15 @@ def simulate(job: Job, start: int, end: int, downs: list[Span], grace: int) -> I
         if paused := slot_range(timetable, cursor, min(end, job.paused_until or end)):
             yield Forecast(job, Status.SKIPPED, paused, cause=Cause(CauseKind.PAUSED))
         cursor = max(cursor, job.paused_until or end)
-    put_off_to = 0
+    postponed_to = 0
     while (due := timetable.due_after(cursor)) is not None and due <= end:
-        now = _first_moment_up(max(due, put_off_to), downs)
+        now = _first_moment_up(max(due, postponed_to), downs)
         decision = decide(timetable, job.spec, cursor, now, grace)
         if later := postponed_until(decision, timetable, job.spec.catch_up_hours, job.zone, now):
-            put_off_to = min(later, timetable.due_after(now) or later)
+            postponed_to = min(later, timetable.due_after(now) or later)
             continue
         if now == due and not decision.avoided:
-            # All up to the next stop is on time as well, however many slots that is.
+            # Every slot until the next outage or avoided event is on time too.
             stop = min([end, *(first - 1 for first, _ in downs if first > now)])
             stop = min(
                 [stop, *(each.start - 1 for each in touching(timetable.avoided, now, stop)[:1])]

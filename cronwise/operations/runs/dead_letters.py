@@ -26,7 +26,7 @@ def can_resume_flow(space: Workspace, run: Run) -> bool:
 
 
 def retry_run(space: Workspace, reference: str, downstream: bool = False) -> Run:
-    """One more attempt, under the same run key and the job's definition of today.
+    """Queue one more attempt, with the same run key and the job's current definition.
 
     With `downstream`, the jobs that were skipped because of it get one too.
     """
@@ -77,7 +77,7 @@ def _whole_flow(context: FlowContext, run: Run) -> list[Run]:
 def _resume_flow(
     space: Workspace, context: FlowContext, last: Run, is_under_way: bool
 ) -> list[int]:
-    is_one_run = last.trace and last.slots == 1  # A pause lengthens the row that it dropped.
+    is_one_run = last.trace and last.slots == 1  # A pause extends the row that it dropped.
     again = [last] if not is_under_way and is_unsuccessful(last) and is_one_run else []
     again += [
         run
@@ -97,7 +97,7 @@ def _resume_flow(
 
 
 def dismiss_runs(space: Workspace, references: list[str], job: str | None = None) -> list[Run]:
-    """With no references, every dead letter, or every one of `job`."""
+    """Dismiss the named dead letters or, if none are named, all of them or all of `job`'s."""
     with space.change() as now:
         named = dict.fromkeys(_dead_attempt(space, reference) for reference in references)
         runs = list(named) or list_dead(space, job)

@@ -11,7 +11,7 @@ from cronwise.engine.waits import check_waiting_runs
 from cronwise.engine.workspace import Workspace
 from cronwise.runner.link import RunnerLink
 
-_MOST_RUNNERS = 3
+_MAX_RUNNER_LAUNCHES = 3
 
 
 class InlineScheduler:
@@ -21,17 +21,17 @@ class InlineScheduler:
         self._dispatcher = Dispatcher(space)
         self._link: RunnerLink | None = None
         self._launched = 0
-        self._news_at = space.clock()
-        self._job_ids: set[int] = set()  # Whose alerts it sends.
+        self._observed_at = space.clock()
+        self._job_ids: set[int] = set()  # The jobs whose alerts this scheduler sends.
         self._run_id = 0  # To name in an error.
 
     def work_for(self, runs: list[Run]) -> None:
-        """One pass. Call it until they have ended."""
+        """Do one scheduling pass for these runs. Call it repeatedly until they have ended."""
         space, self._run_id = self._space, runs[0].id
         self._job_ids.update(run.job_id for run in runs)
         if not self._take_over():
             return
-        # Also those that they are queued behind, which no one else would start.
+        # Include the runs ahead of them in their queues, which nothing else would start.
         held = [run for run in runs if run.state == RunState.HELD]
         queues = map(space.store.history.unfinished_of, {run.job_id for run in held})
         ids = [run.id for queue in (runs, *queues) for run in queue]
@@ -46,13 +46,13 @@ class InlineScheduler:
         self._send_alerts()
 
     def deliver(self) -> bool:
-        """One pass at their jobs' alerts. Says whether any is on its way."""
+        """Do one pass of sending these jobs' alerts. Return whether any is still being sent."""
         if not self._take_over():
             return False
         self._send_alerts()
-        letters = self._space.store.outbox.unsent()
+        unsent = self._space.store.outbox.unsent()
         return any(
-            each.state == "sending" and each.target.job_id in self._job_ids for each in letters
+            each.state == "sending" and each.target.job_id in self._job_ids for each in unsent
         )
 
     def _take_over(self) -> bool:
@@ -64,19 +64,19 @@ class InlineScheduler:
         return True
 
     def _send_alerts(self) -> None:
-        """Only what was due at the latest news, so one that fails is left to a daemon."""
+        """Send only the alerts due when events were last observed, leaving retries to a daemon."""
         space = self._space
         if space.store.events.has_unobserved():
             with space.store.transaction():
                 observe_all(space)
-            self._news_at = space.clock()
+            self._observed_at = space.clock()
         pending = (each for each in space.store.outbox.unsent() if each.state == "pending")
         for job_id in self._job_ids & {
-            e.target.job_id for e in pending if e.due_at <= self._news_at
+            e.target.job_id for e in pending if e.due_at <= self._observed_at
         }:
             link = self._runner()
             with space.change():
-                orders = send_due(space, link.name, self._news_at, job_id)
+                orders = send_due(space, link.name, self._observed_at, job_id)
             link.send(orders)
 
     def _runner(self) -> RunnerLink:
@@ -87,7 +87,7 @@ class InlineScheduler:
             self._link.close()
             self._link = None
         cause: str | None = "it keeps dying"
-        if self._launched < _MOST_RUNNERS:
+        if self._launched < _MAX_RUNNER_LAUNCHES:
             self._launched += 1
             try:
                 self._link = RunnerLink(self._space.home)

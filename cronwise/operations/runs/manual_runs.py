@@ -37,7 +37,7 @@ def request_run(space: Workspace, reference: str, downstream: bool = False) -> R
 
 
 def tidy_without_daemon(space: Workspace) -> None:
-    """Retention must hold for those who only ever use `cronwise run`, too."""
+    """Prune if there is no daemon, so that retention also works with only `cronwise run`."""
     if space.needs_inline_scheduler():
         with suppress(StoreUnavailable):
             for _ in prune(space):
@@ -54,7 +54,7 @@ def kill_job(space: Workspace, reference: str) -> list[Run]:
         note_stop(space.store, running, space.actor, now)
     if not running:
         raise CronwiseError(f"job {quoted(job.name)} is not running.")
-    return _pass_on(space, running)
+    return _forward_stop(space, running)
 
 
 def _waits_for_more_than_a_worker(run: Run) -> bool:
@@ -68,7 +68,7 @@ def kill_run(space: Workspace, reference: str) -> list[Run]:
             raise CronwiseError(f"run {run.id} is not running: its status is {run.status}.")
         note_stop(space.store, [run], space.actor, now)
         stop_run(space.store, run.id, Cause(CauseKind.KILLED, space.actor), now)
-    return _pass_on(space, [run])
+    return _forward_stop(space, [run])
 
 
 def out_of_reach(space: Workspace, runs: list[Run]) -> list[str]:
@@ -82,8 +82,8 @@ def out_of_reach(space: Workspace, runs: list[Run]) -> list[str]:
     ]
 
 
-def _pass_on(space: Workspace, runs: list[Run]) -> list[Run]:
-    """Tell the runners, and give the runs a moment, since most end at once."""
+def _forward_stop(space: Workspace, runs: list[Run]) -> list[Run]:
+    """Forward the stop requests to the runners, and wait briefly, as most runs end at once."""
     deadline = time.monotonic() + 0.5
     with closing(new_collector(space)) as collector:
         while True:

@@ -49,7 +49,7 @@ def follow_output(
             if space.needs_inline_scheduler():
                 with suppress(StoreUnavailable):
                     collector.settle()
-            # Asked first, so that the run before one of these is read to its end before it.
+            # Query these first, so that an earlier run's log is read to its end before theirs.
             later = history.after(job_id, seen) if onwards else []
             for run_id, reader in list(readers.items()):
                 run = history.get(run_id)

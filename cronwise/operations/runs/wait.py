@@ -1,4 +1,4 @@
-"""Waiting for the runs that one request leads to. With no daemon, it also makes them happen."""
+"""Waiting for the runs that one request leads to, and running them if there is no daemon."""
 
 from collections.abc import Callable, Iterator
 from contextlib import closing, suppress
@@ -25,7 +25,7 @@ class RunTracker:
         self._store, self._slot, self._job_ids = store, slot, job_ids
         self._origin = first[0].origin if first else Origin("")
         self._from_id = min((run.id for run in first), default=store.history.next_id())
-        self.runs: dict[int, Run] = {}  # Until whoever follows them takes them out.
+        self.runs: dict[int, Run] = {}  # The caller removes runs once it has shown them.
 
     @classmethod
     def of_run(cls, space: Workspace, first: Run) -> "RunTracker":
@@ -42,7 +42,10 @@ class RunTracker:
         )
 
     def refresh(self) -> None:
-        """Known runs first: what follows one is committed with its end, so it cannot be missed."""
+        """Reload the known runs, and then look for new ones.
+
+        A run's successors are committed with its end, so in this order none can be missed.
+        """
         history, known = self._store.history, self.unfinished
         gone = {run.id: run._replace(status=Status.LOST, finished_at=0) for run in known}
         self.runs |= gone | {run.id: run for run in history.these(gone)}
@@ -52,7 +55,7 @@ class RunTracker:
             self._from_id = next_id
 
     def _is_ours(self, run: Run) -> bool:
-        """The schedule is the origin of other flows too."""
+        """Whether a run is in the tracked flow, since other flows share the schedule's origin."""
         origin, job_id = run.origin, run.job_id
         while origin != self._origin and (outer := origin.outer):
             origin, job_id = outer
@@ -66,7 +69,7 @@ class RunTracker:
 def work_until_over(
     space: Workspace, tracker: RunTracker, interrupted: Callable[[], bool]
 ) -> Iterator[None]:
-    """Yields after each look, until nothing is unfinished and its alerts are on their way."""
+    """Yield after each poll, until every run has finished and its alerts have been tried."""
     with closing(InlineScheduler(space)) as inline:
         tracker.refresh()
         while tracker.unfinished:
@@ -95,7 +98,7 @@ def follow_runs(
 ) -> Iterator[bytes | Run]:
     """Yield each run as it starts, then its output, then the run as it ended.
 
-    Runs that go side by side are told of one after the other.
+    Concurrent runs are yielded one after the other.
     """
     tracker, shown, log = RunTracker.of_run(space, first), None, None
     for _ in work_until_over(space, tracker, interrupted):
@@ -111,7 +114,7 @@ def follow_runs(
 
 
 def _next_to_show(tracker: RunTracker) -> Run | None:
-    """A nested flow comes after what is in it."""
+    """The next run to show. A `--flow` run is shown after the runs inside it."""
     begun = [run for run in tracker.runs.values() if run.status != Status.QUEUED]
     subflows = [run for run in begun if run.is_subflow]
     ended = [run for run in subflows if run.finished_at is not None]

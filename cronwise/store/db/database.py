@@ -17,7 +17,7 @@ _encode = json.JSONEncoder().encode
 
 
 class StoreUnavailable(CronwiseError):
-    """Trouble that can pass: a lock held too long, or a disk that is full or failing."""
+    """A temporary failure: a lock held too long, or a disk that is full or failing."""
 
 
 class DiskFull(StoreUnavailable):
@@ -38,7 +38,7 @@ class Database(ABC):
 
     @abstractmethod
     def transaction(self) -> AbstractContextManager[None]:
-        """Only one at a time, among all connections. So ids are in the order of their commits."""
+        """Only one runs at a time across all connections, so ids are in commit order."""
 
     @abstractmethod
     def look_for_commits(self) -> int:
@@ -47,7 +47,10 @@ class Database(ABC):
     @property
     @abstractmethod
     def stamp(self) -> object:
-        """In a transaction: what was read under the same stamp, before it too, is still true."""
+        """A token for caching reads. Read it in a transaction.
+
+        Anything that was read under the same stamp, even before the transaction, is still current.
+        """
 
     @abstractmethod
     def execute(self, sql: str, parameters: Parameters = ()) -> int:
@@ -71,7 +74,7 @@ class Database(ABC):
         return rows[0][0] if rows else None
 
     def append(self, table: str, columns: str, *values: object) -> None:
-        """Adds a row. In a transaction, that may wait until a statement names the table."""
+        """Add a row. In a transaction, the write may be deferred until the table is next used."""
         self.execute(
             f"INSERT INTO {table} ({columns}) VALUES (?{', ?' * (len(values) - 1)})", values
         )
@@ -88,29 +91,29 @@ class Database(ABC):
 
     @abstractmethod
     def last_ids(self) -> dict[str, int]:
-        """By table, the highest that was ever given out."""
+        """The highest id ever assigned in each table."""
 
     @abstractmethod
     def set_last_id(self, table: str, last: int) -> None: ...
 
     @abstractmethod
     def fill(self, table: str, columns: list[str], rows: Iterable[Any]) -> None:
-        """In place of all that the table holds."""
+        """Replace the table's contents with these rows."""
 
     @abstractmethod
     def copy_to(self, path: str) -> None:
-        """One consistent state, into an empty file, as SQLite. It holds up no writer."""
+        """Write a consistent SQLite snapshot to an empty file, without blocking writers."""
 
     @abstractmethod
     def check_integrity(self, largest: int) -> None:
-        """Unless it has more bytes than `largest`."""
+        """Check the database for corruption, unless it is larger than `largest` bytes."""
 
     @abstractmethod
     def close(self) -> None: ...
 
 
 def each(parameter: str = "?", kind: str = "BIGINT") -> str:
-    """What `IN` takes, for a parameter from `as_list`. One statement then serves any length."""
+    """The operand of `IN` for an `as_list` parameter, so one statement fits lists of any length."""
     return f"(SELECT CAST(value AS {kind}) FROM json_each({parameter}))"
 
 

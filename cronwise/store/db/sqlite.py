@@ -53,7 +53,7 @@ class Sqlite(Database):
         self.execute("PRAGMA synchronous = FULL")
         self.execute("PRAGMA journal_size_limit = 8388608")
         if version < len(MIGRATIONS) or self.value("PRAGMA journal_mode") != "wal":
-            # Switching to WAL ignores the busy timeout, so first comers take turns.
+            # Switching to WAL ignores the busy timeout, so a file lock serialises it.
             with _exclusive(os.path.dirname(self._path)):
                 self.value("PRAGMA journal_mode = WAL")
                 self._migrate()
@@ -210,7 +210,8 @@ class Sqlite(Database):
             return self._corrupt(str(error))
         if code in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED):
             return StoreLocked(
-                f"the database {path} is locked by another process.", "Try again once that lets go."
+                f"the database {path} is locked by another process.",
+                "Try again once it has finished.",
             )
         if code == sqlite3.SQLITE_FULL or self._disk_is_full():
             self._was_full = True
@@ -237,14 +238,17 @@ class Sqlite(Database):
 
 
 def is_our_database(path: str) -> bool:
-    """By its header alone, so that looking changes nothing."""
+    """Check only the file's header, so that the check cannot modify the file."""
     with open(path, "rb") as file:
         header = file.read(72)
     return header.startswith(b"SQLite format 3\0") and header[68:] == APPLICATION_ID.to_bytes(4)
 
 
 def instance_of_backup(path: str) -> str | None:
-    """None for any other file, such as a database that is in use: those are in WAL mode."""
+    """The instance id in a backup, or None for any other file.
+
+    A database in use is recognised by being in WAL mode.
+    """
     from urllib.parse import quote
 
     with open(path, "rb") as file:

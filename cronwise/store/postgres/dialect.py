@@ -1,4 +1,4 @@
-"""The store's SQL, which is SQLite's, as PostgreSQL takes it."""
+"""Translating the store's SQL from SQLite's dialect to PostgreSQL's."""
 
 import re
 from collections.abc import Mapping
@@ -24,7 +24,7 @@ Key = int | str
 
 
 def translate(sql: str, parameters: Parameters) -> tuple[str, list[object]]:
-    """A parameter that is None is written into it, since PostgreSQL could not tell its type."""
+    """Translate a statement. None is inlined as NULL, since PostgreSQL cannot infer its type."""
     items = parameters.items() if isinstance(parameters, Mapping) else enumerate(parameters)
     values: dict[Key, object] = {key: value for key, value in items if value is not None}
     text, keys = _translate(sql, tuple(values))

@@ -21,14 +21,14 @@ _CAUSES_STEP = "002.sql"
 
 
 def _engine_steps() -> list[Path]:
-    """Found without importing it, which takes long."""
+    """Procrastinate's migration files, found without importing it because that is slow."""
     spec = find_spec("procrastinate")
     folder = Path(spec.origin or "" if spec else "").with_name("sql") / "migrations"
     return sorted(path for path in folder.glob("*.sql") if path.name[:8] <= _ENGINE)
 
 
 def migrate(connection: psycopg.Connection[Any]) -> None:
-    """Each step is a transaction. Nodes that start together take turns."""
+    """Apply each missing migration in its own transaction, one node at a time."""
     connection.execute("SET lock_timeout = 0")
     connection.execute(f"SELECT pg_advisory_lock({LOCKS}, {MIGRATING})")
     if not connection.execute("SELECT 1 FROM pg_namespace WHERE nspname = 'cronwise'").fetchone():

@@ -8,7 +8,7 @@ from cronwise.operations.insight.why.story import Story
 
 
 def tell_where_it_went(story: Story, at: int, end: int) -> bool:
-    """For a stretch with no slot. Says whether the calendar's options explain that."""
+    """Explain a period without a slot by a skip, move or day off. Return whether one applied."""
     job, spec = story.job, story.job.spec
     slot = unamended(job).after(at - 1)
     if slot is not None and slot <= end:
@@ -39,7 +39,7 @@ def tell_where_it_went(story: Story, at: int, end: int) -> bool:
 
 
 def tell_of_last_left_out(story: Story, since: int) -> bool:
-    """The latest time that the schedule alone would have had, if it did not run then."""
+    """Explain the latest scheduled time if it was skipped or moved. Return whether it was."""
     job, told = story.job, story.slot
     plain = timetable_of(
         job.spec.but(skip=[], move=[], workdays=None), job.zone, job.anchor, job.seed

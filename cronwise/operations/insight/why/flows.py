@@ -1,4 +1,4 @@
-"""What a run waits for that is not its own: upstreams, resources, rates, quotas and inner runs."""
+"""Explaining waits for upstreams, resources, rates, quotas and inner runs."""
 
 from cronwise.core.jobs.job import State
 from cronwise.core.model.cause import UPSTREAM_KINDS, ending_in_words
@@ -26,7 +26,7 @@ def some(words: list[str]) -> str:
 
 
 def tell_of_flow(story: Story, run: Run) -> None:
-    """The opening for a run that its own schedule did not start."""
+    """Begin the explanation of a run that its own schedule did not start."""
     graph, slot = Graph(story.space.store), story.time(story.slot or run.slot)
     if outer := outer_run(graph, Flow.of(run)):
         story.say(f"for the slot {slot}, within {story.redaction.run_name(outer)}")
@@ -38,7 +38,7 @@ def tell_of_flow(story: Story, run: Run) -> None:
 
 
 def tell_first_cause(story: Story, run: Run) -> None:
-    """For a run that was skipped for an upstream, which may have been skipped for its own."""
+    """Follow a chain of skipped upstreams back to the run that caused it, and name that run."""
     graph, flow, seen = Graph(story.space.store), Flow(run.origin, story.slot or run.slot), {run.id}
     while run.cause and run.cause.kind in UPSTREAM_KINDS:
         job = graph.store.jobs.get(run.cause.job_id or 0)
@@ -69,7 +69,7 @@ def tell_upstreams(story: Story, who: str, flow: Flow) -> None:
 
 
 def tell_of_coming_flow(story: Story) -> None:
-    """For a job that follows others: a flow that has yet to reach it, or else what starts one."""
+    """Describe the flow that has yet to reach a downstream job, or else what starts one."""
     graph, history, name = Graph(story.space.store), story.space.store.history, story.job.name
     for job in filter(None, map(graph.job, reachable([name], graph.upstream)[1:])):
         for run in history.unfinished_of(job.id):
@@ -101,7 +101,7 @@ def tell_inner_runs(story: Story, outer: Run) -> None:
 
 
 def tell_what_it_lacks(story: Story, who: str, run: Run) -> None:
-    """For a run that is ready to start."""
+    """Explain why a ready run has not started."""
     space, lane, capacity = story.space, run.lane, capacity_now(story.space)
     capacity.workers = (
         capacity.workers

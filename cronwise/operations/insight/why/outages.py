@@ -1,4 +1,4 @@
-"""The stretches in which no daemon could start anything, read from the events of no job."""
+"""The periods in which no daemon could start anything, read from the events without a job."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -13,13 +13,16 @@ _RECORDED_WITHIN = 2 * SECOND  # The daemon starts what is late before it notes 
 
 class Outage(NamedTuple):
     since: int | None  # A daemon that dies cannot say when.
-    until: int | None  # None if it lasts.
+    until: int | None  # None if the outage continues.
     words: str
     cause: str
 
 
 def tell_outages(story: Story, start: int, end: int, least: int = 0) -> int | None:
-    """Those that ended in this stretch. Returns how much of it they took, or None if none did."""
+    """Describe the outages that ended in this period.
+
+    Return their total length within it, or None if there were none.
+    """
     lengths = []
     for since, until, words, cause in _outages(story):
         if until is not None and start < until <= end + _RECORDED_WITHIN:

@@ -20,7 +20,7 @@ from cronwise.operations.insight.why.story import NOTICEABLE, Story
 from cronwise.operations.runs.dead_letters import can_resume_flow
 
 _JOB_STOPPED = (CauseKind.PAUSED, CauseKind.CANCELLED)
-_ATTEMPTS_TOLD = 6
+_ATTEMPTS_SHOWN = 6
 _ROWS_SEARCHED = 1000
 _LACKED = {
     "no_worker": "a free worker",
@@ -53,7 +53,7 @@ def tell_of_row(story: Story, row: Run, slot: int) -> None:
         story.say(f"it {_outcome(story, first, with_length=True)}", first.status)
     elif started:
         told = [f"{_attempt(story, run, events[run.id])} {_outcome(story, run)}" for run in started]
-        if len(told) > _ATTEMPTS_TOLD:
+        if len(told) > _ATTEMPTS_SHOWN:
             told[2:-2] = [f"{len(told) - 4} more did not succeed"]
         story.say("; ".join(told), started[-1].status)
     if last.status == Status.QUEUED:
@@ -96,7 +96,7 @@ def _opening(story: Story, run: Run, slot: int, events: list[Event]) -> None:
 
 
 def _delays(story: Story, run: Run, events: list[Event]) -> None:
-    """Between its admission and its start."""
+    """Explain the delays between a run's admission and its start."""
     ready = run.ready_at or run.created_at
     times = {each.kind: each.at for each in events}
     entered = (run.due_at or run.created_at) if flows.is_part_of_flow(run) else run.created_at

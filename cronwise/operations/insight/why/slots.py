@@ -150,11 +150,11 @@ def _unseen(story: Story, slot: int) -> None:
 
 
 def _outlook(story: Story) -> None:
-    """How things stand now, as far as the story has not said so."""
+    """Add the job's current state, where the explanation has not covered it yet."""
     job, store = story.job, story.space.store
     if others := [run for run in store.history.dead(job.id) if run not in story.runs]:
-        letters = counted(len(others), "dead letter")
-        story.say(f"of other runs, it has {letters}: see `cronwise dead {job.name}`")
+        count = counted(len(others), "dead letter")
+        story.say(f"of other runs, it has {count}: see `cronwise dead {job.name}`")
     is_paused = job.state == State.PAUSED and story.now < (job.paused_until or story.now + 1)
     if is_paused or job.state == State.CANCELLED:
         story.who_stopped_it(job.state, story.now)

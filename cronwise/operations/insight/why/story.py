@@ -1,4 +1,4 @@
-"""A story as it is being told, and the parts that any story may need."""
+"""The explanation that `why` builds, with helpers for its common parts."""
 
 from typing import Any
 
@@ -13,7 +13,7 @@ from cronwise.engine.workspace import Workspace
 from cronwise.operations.access.redaction import Redaction
 from cronwise.operations.insight.reports import run_to_json
 
-NOTICEABLE = SECOND  # A shorter wait is not worth a word.
+NOTICEABLE = SECOND  # Shorter waits are not mentioned.
 
 
 class Story:
@@ -25,7 +25,7 @@ class Story:
         self.slot: int | None = None
         self.runs: list[Run] = []
         self.sentences: list[str] = []
-        self.causes: list[str] = []  # A word for each, for scripts.
+        self.causes: list[str] = []  # A stable word for each cause, for scripts.
 
     def say(self, sentence: str, *causes: str) -> None:
         sentence = f"{sentence[0].upper()}{sentence[1:].rstrip('.')}."
@@ -46,7 +46,7 @@ class Story:
         }
 
     def time(self, instant: int, with_day: bool = True) -> str:
-        """With seconds only near the slot, and with the day only if that is not today."""
+        """Format a time, with seconds only near the slot, and with the day unless it is today."""
         zone = load_zone(self.zone)
         local, today = in_zone(instant, zone), in_zone(self.now, zone).date()
         is_near = abs(instant - (self.slot or self.now)) < 10 * MINUTE
@@ -66,7 +66,7 @@ class Story:
         return found[-1] if found else None
 
     def who_stopped_it(self, state: str, before: int) -> None:
-        """`state` is `paused` or `cancelled`."""
+        """Say who paused or cancelled the job. `state` is `paused` or `cancelled`."""
         words = f"the job was {state}"
         if event := self.last_event(f"job.{state}", before):
             words += f" by {event.detail.get('by')} at {self.time(event.at)}"
