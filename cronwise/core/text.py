@@ -49,11 +49,6 @@ def suggestion(word: str, choices: Iterable[str]) -> str | None:
     return f"Did you mean {quoted(by_folded[close[0]])}?" if close else None
 
 
-def did_you_mean(word: str, choices: Iterable[str]) -> str:
-    """The same suggestion, as text to append to a message."""
-    return f" {fix}" if (fix := suggestion(word, choices)) else ""
-
-
 def listed(items: Sequence[str], last: str = "and") -> str:
     if len(items) < 2:
         return "".join(items)

@@ -9,7 +9,7 @@ from cronwise.core.errors import NotFound
 from cronwise.core.jobs.job import Job
 from cronwise.core.model.run import Run
 from cronwise.core.names import normal_name
-from cronwise.core.text import did_you_mean, printable, quoted
+from cronwise.core.text import printable, quoted, suggestion
 from cronwise.engine.deployment import Deployment, ManyMachines, OneMachine
 from cronwise.engine.flows.follow_ups import follow_up
 from cronwise.host import fifo
@@ -79,10 +79,8 @@ class Workspace:
             job = self.store.jobs.named(name)
         if job is None or not self.sees(job.id):
             may_hint = self.group is None and not name.isdecimal()
-            hint = did_you_mean(name, self.store.jobs.names_like(name)) if may_hint else ""
-            raise NotFound(
-                f"no job {quoted(reference)}.", hint.strip() or "See `cronwise list --all`."
-            )
+            hint = suggestion(name, self.store.jobs.names_like(name)) if may_hint else None
+            raise NotFound(f"no job {quoted(reference)}.", hint or "See `cronwise list --all`.")
         return job
 
     def zone_of(self, job: Job) -> str:

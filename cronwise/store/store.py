@@ -46,8 +46,8 @@ if TYPE_CHECKING:
 def require_cluster_extra() -> None:
     if not all(map(find_spec, ("procrastinate", "psycopg"))):
         raise BadInput(
-            "a cluster needs the extra `cluster`, as in: "
-            "pipx inject cronwise procrastinate 'psycopg[binary]'"
+            "a cluster needs the extra `cluster`.",
+            "Install it, as in: pipx inject cronwise procrastinate 'psycopg[binary]'",
         )
 
 

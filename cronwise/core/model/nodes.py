@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from cronwise.core.errors import Problem
 from cronwise.core.time.durations import SECOND
 
 DAEMON, WORKER = "daemon", "worker"
@@ -13,8 +14,9 @@ def heartbeat_interval(lease: int) -> int:
     return min(2 * SECOND, lease // 4)
 
 
-def unserved(queue: str) -> str:
-    return f"no worker serves the queue {queue}. Start one with `cronwise worker --queue {queue}`."
+def unserved(queue: str) -> Problem:
+    fix = f"Start one with `cronwise worker --queue {queue}`."
+    return Problem(f"no worker serves the queue {queue}.", fix)
 
 
 class Node(NamedTuple):

@@ -79,9 +79,6 @@ def slot_range(timetable: Timetable, after: int, up_to: int) -> SlotRange | None
     return SlotRange(first, last, timetable.count(after, up_to))
 
 
-stretch = slot_range  # The old name, which `operations/planning/agenda.py` still imports.
-
-
 def postponed_until(
     decision: Decision, timetable: Timetable, hours: str | None, zone: str, now: int
 ) -> int | None:

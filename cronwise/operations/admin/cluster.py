@@ -7,7 +7,7 @@ from cronwise.store.store import require_cluster_extra
 
 
 def list_nodes(space: Workspace) -> list[Node]:
-    return space.store.cluster.nodes.all() if space.store.cluster else []
+    return space.deployment.nodes()
 
 
 def daemon_module(home: Home) -> str:

@@ -105,7 +105,7 @@ class Reconciler:
         """Check links last, so that the file can list its jobs in any order."""
         changed = [each.job for each in self.report.changes if each.action != Action.UNCHANGED]
         problems = link_problems(self._space.store, changed)
-        self.report.errors += [Note(None, problem) for problem in problems]
+        self.report.errors += [Note(None, str(problem)) for problem in problems]
         for job in changed:
             for _, error in stray_exceptions(job, self._now):
                 self.report.warnings.append(Note(None, f"a skip or move does nothing: {error}"))

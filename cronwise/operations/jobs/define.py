@@ -5,7 +5,6 @@ from collections.abc import Mapping
 from typing import Any
 from zlib import crc32
 
-from cronwise.calendars.polling import refuse_bad_file
 from cronwise.core.errors import BadInput, ChangedMeanwhile, NameTaken, NeverFires
 from cronwise.core.jobs.diff import differences, with_credentials
 from cronwise.core.jobs.job import LIVE, Job, State
@@ -31,7 +30,7 @@ from cronwise.core.time.instants import format_instant
 from cronwise.core.time.zones import LOCAL, wall_to_instant
 from cronwise.engine.runs import breaker
 from cronwise.engine.workspace import Workspace
-from cronwise.host.accounts import why_not_as
+from cronwise.host.accounts import account_problem
 from cronwise.host.caller import Caller
 from cronwise.host.processes import boot_identity
 from cronwise.operations.jobs.lifecycle import refuse_boot_in_cluster, restart_cursor
@@ -96,6 +95,8 @@ def _check_calendar(space: Workspace, given: Mapping[str, object], caller: Calle
     """Check the `--avoid` file. Call this before the transaction, since reading it is slow."""
     context = Context(space.clock(), space.system_zone(), caller.folder)
     if "avoid" in given and (source := OPTIONS["avoid"].read(given["avoid"], context)):
+        from cronwise.calendars.polling import refuse_bad_file  # Few jobs have a calendar.
+
         refuse_bad_file(source, context.zone, context.now)
 
 
@@ -104,8 +105,8 @@ def _zone_of(spec: JobSpec, system_zone: str) -> str:
 
 
 def _define_by_hand(space: Workspace, job: Job, spec: JobSpec, now: int, revive: bool) -> Job:
-    if spec.user and space.deployment.is_local and (problem := why_not_as(spec.user)):
-        raise BadInput(f"--user: {problem}")
+    if spec.user and space.deployment.is_local and (problem := account_problem(spec.user)):
+        raise BadInput(f"--user: {problem.message}", problem.fix)
     spec = with_credentials(spec, job.spec_if_readable() if job.id else None)
     ids = {each: space.job(each).name for each in named_jobs(spec) if each.isdecimal()}
     old = job.spec_if_readable() if job.id else None
@@ -122,7 +123,7 @@ def _define_by_hand(space: Workspace, job: Job, spec: JobSpec, now: int, revive:
         if old is None or item not in (*old.skip, *old.move):
             raise error
     for problem in link_problems(space.store, [job]):
-        raise BadInput(problem)
+        raise BadInput(problem.message, problem.fix)
     return job
 
 

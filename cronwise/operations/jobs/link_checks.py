@@ -8,7 +8,7 @@ from cronwise.core.jobs.job import LIVE, Job, State
 from cronwise.core.jobs.spec import JobSpec
 from cronwise.core.model.graph import TO_JOBS, find_cycle, split_edge
 from cronwise.core.schedule.timetable import Timetable
-from cronwise.core.text import did_you_mean, listed, quoted
+from cronwise.core.text import listed, quoted, suggestion
 from cronwise.engine.flows.graph import Graph
 from cronwise.store.store import Store
 
@@ -31,7 +31,7 @@ def with_names(spec: JobSpec, names: dict[str, str]) -> JobSpec:
     )
 
 
-def link_problems(store: Store, jobs: list[Job]) -> Iterator[str]:
+def link_problems(store: Store, jobs: list[Job]) -> Iterator[Problem]:
     """The problems in these jobs' links.
 
     Call it after the transaction has stored all of its jobs.
@@ -39,12 +39,16 @@ def link_problems(store: Store, jobs: list[Job]) -> Iterator[str]:
     linked = [(job, names) for job in jobs if (names := named_jobs(job.spec))]
     for job, names in linked:
         if len({split_edge(edge)[0] for edge in job.spec.after}) < len(job.spec.after):
-            yield f"job {quoted(job.name)} cannot wait for one job to end in two ways."
+            yield Problem(f"job {quoted(job.name)} cannot wait for one job to end in two ways.")
         for name in islice((each for each in names if not store.jobs.has_name(each)), _NAMED):
-            hint = did_you_mean(name, store.jobs.names_like(name)) if len(linked) < 100 else ""
-            yield f"job {quoted(job.name)} names {quoted(name)}, but there is no such job.{hint}"
+            hint = suggestion(name, store.jobs.names_like(name)) if len(linked) < 100 else None
+            yield Problem(
+                f"job {quoted(job.name)} names {quoted(name)}, but there is no such job.", hint
+            )
     if linked and (cycle := find_cycle(store.links.all(TO_JOBS))):
-        yield f"that would be a cycle: {' -> '.join(cycle)}. Take one of these links out."
+        yield Problem(
+            f"that would be a cycle: {' -> '.join(cycle)}.", "Take one of these links out."
+        )
 
 
 def dependents(store: Store, jobs: list[Job]) -> Iterator[tuple[Job, list[Job]]]:

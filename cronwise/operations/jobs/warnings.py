@@ -13,6 +13,7 @@ from cronwise.core.jobs.job import Job
 from cronwise.core.jobs.occurrences import stray_exceptions
 from cronwise.core.jobs.spec import OPTIONS, JobSpec
 from cronwise.core.jobs.timetables import bare_schedule
+from cronwise.core.model.nodes import unserved
 from cronwise.core.options.failure_kinds import NOBODY
 from cronwise.core.schedule.rolling import MOST_ROLLED
 from cronwise.core.shell import is_posix_shell, is_shell_word
@@ -48,7 +49,7 @@ def definition_warnings(space: Workspace, job: Job) -> list[str]:
     now = space.clock()
     return [
         *job_warnings(space, job.spec),
-        *filter(None, [queue_warning(space, job.spec)]),
+        *map(str, filter(None, [queue_problem(space, job.spec)])),
         *calendar_warnings(space.config, job, now),
         *warnings_around(space.store, job, now),
     ]
@@ -63,15 +64,11 @@ def cancel_warnings(space: Workspace, references: list[str]) -> list[str]:
 
 
 def queue_problem(space: Workspace, spec: JobSpec) -> Problem | None:
-    cluster = space.store.cluster
-    if not cluster or spec.flow or cluster.seats(space.clock()).is_served(spec.queue):
-        return None
-    fix = f"Start one with `cronwise worker --queue {spec.queue}`."
-    return Problem(f"no worker serves the queue {spec.queue}.", fix)
-
-
-def queue_warning(space: Workspace, spec: JobSpec) -> str | None:
-    return str(problem) if (problem := queue_problem(space, spec)) else None
+    needs_a_worker = (
+        spec.command or spec.when or spec.on_failure or spec.on_success or spec.on_remind
+    )
+    seats = space.deployment.seats(space.clock()) if needs_a_worker else None
+    return unserved(spec.queue) if seats and not seats.is_served(spec.queue) else None
 
 
 def calendar_warnings(config: Config, job: Job, now: int) -> Iterator[str]:
@@ -122,7 +119,7 @@ def job_warnings(space: Workspace, spec: JobSpec) -> list[str]:
 
         problems = {masked_url(url): why_unusable(url) for url in spec.notify}
         warnings += [f"{url}: {problem}." for url, problem in problems.items() if problem]
-    if space.store.cluster:  # Its files and programs are on the workers.
+    if not space.deployment.is_local:  # Its files and programs are on the workers.
         return warnings
     if spec.queue != JobSpec.queue:
         warnings.append("--queue does nothing outside a cluster.")

@@ -21,7 +21,7 @@ from cronwise.operations.insight.why.flows import tell_of_coming_flow
 from cronwise.operations.insight.why.outages import tell_outages, tell_present_outage
 from cronwise.operations.insight.why.runs import tell_of_row
 from cronwise.operations.insight.why.story import Story
-from cronwise.operations.jobs.warnings import queue_warning
+from cronwise.operations.jobs.warnings import queue_problem
 
 _ROWS_COMPARED = 50
 
@@ -169,7 +169,7 @@ def _outlook(story: Story) -> None:
         story.say(f"next due {story.time(coming)}, in {rough_duration(coming - story.now)}")
     if job.spec.after:
         tell_of_coming_flow(story)
-    if "queue" not in story.causes and (warning := queue_warning(story.space, job.spec)):
-        story.say(warning, "queue")
+    if "queue" not in story.causes and (warning := queue_problem(story.space, job.spec)):
+        story.say(str(warning), "queue")
     if job.state != State.DONE and not job.spec.manual:
         tell_present_outage(story)
