@@ -102,7 +102,7 @@ def expected_runs(expected: list[Expected], start: int, end: int) -> list[Item]:
 
     If there are too many items, so do the next most frequent.
     """
-    slots_of, listed = cache(stretch), cache(_listed)  # Many jobs share a timetable.
+    slots_of, listed = cache(slot_range), cache(_listed)  # Many jobs share a timetable.
     stretches = [
         (slots_of(each.timetable, *each.slot_range(start, end)), each) for each in expected
     ]
