@@ -1,20 +1,34 @@
-"""Keeping history and logs within their limits, a small batch at a time."""
+"""Keeping history and logs within their limits, in steps too short to delay a job.
 
+Each step reads a bounded number of rows, however many of them it has to keep.
+"""
+
+import time
 from collections import defaultdict
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Generator, Iterator
+from functools import partial
 
-from cronwise.background.observers import observe_all
+from cronwise.background.done_jobs import remove_done_jobs
+from cronwise.background.log_folders import remove_empty_folders, remove_if_empty
+from cronwise.background.observers import observe
 from cronwise.calendars.polling import forget_unused
 from cronwise.core.model.run_state import Transition
 from cronwise.core.time.durations import DAY
 from cronwise.engine.workspace import Workspace
 from cronwise.host.home import Home
-from cronwise.runner.logs import delete_logs
-from cronwise.store.pruning import Prunable
+from cronwise.runner.logs import delete_logs_of_sizes
+from cronwise.store.pruning import Position, Prunable, disk_use
 
-_BATCH = 25  # Rows in one step, which then takes a millisecond or two.
+_BATCH = 25  # Rows that are deleted at once, which takes a millisecond or two.
 _JOBS_PER_STEP = 10
-_WINDOW = 5000  # Events that are searched at once for jobs whose history has grown.
+_EVENT_WINDOW = 2000  # Events that are searched at once for jobs whose history has grown.
+_RUN_WINDOW = 100  # Runs that are examined at once.
+_LOG_BYTES_PER_STEP = 32 * 2**20  # Deleting a file takes longer the larger it is.
+_SECONDS_PER_STEP = 0.002
+_CATCH_UP_SCALE = 8
+_MOST_OBSERVED_BATCHES = 4
+
+Step = Callable[[], bool]  # It runs in a transaction, and returns whether more remains.
 
 
 def prune(space: Workspace, by_age: bool = True) -> Iterator[None]:
@@ -24,86 +38,158 @@ def prune(space: Workspace, by_age: bool = True) -> Iterator[None]:
         behind = yield from _keep_runs(space)
         yield from _keep_total_log_size(space)
         if by_age:
-            yield from _keep_days(space)
+            yield from _prune_by_age(space)
+            by_age = False
+        while space.store.free_space.give_back_some():
+            yield
+
+
+def _repeat(space: Workspace, step: Step) -> Iterator[None]:
+    """Take the step until nothing remains. It waits for the observers to see every event."""
+    more, waited = True, 0
+    while more:
+        with space.store.transaction():
+            batches = range(min(1 + waited, _MOST_OBSERVED_BATCHES))
+            if all(observe(space, space.clock()) for _ in batches):
+                waited += 1
+            else:
+                more, waited = step(), 0
+        yield
 
 
 def _keep_runs(space: Workspace) -> Generator[None, None, bool]:
     """Apply `keep_runs` to the jobs in one window of events. Return whether more remain."""
     pruning, keep = space.store.pruning, space.config.keep_runs
-    grown = pruning.grown_jobs(pruning.swept_to(keep), _WINDOW)
-    behind = grown is not None and grown.events == _WINDOW
-    while grown and grown.job_ids:
-        with space.store.transaction():
-            observe_all(space)
-            # Take larger steps when runs arrive faster than they are pruned, to bound history.
-            _trim_some_jobs(space, grown.job_ids, scale=8 if behind else 1)
-            if not grown.job_ids:
-                pruning.mark_swept(grown.last_event, keep)
-        yield
+    grown = pruning.grown_jobs(pruning.swept_to(keep), _EVENT_WINDOW)
+    if grown is None:
+        return False
+    behind = grown.events == _EVENT_WINDOW
+
+    def step() -> bool:
+        # Take larger steps when runs arrive faster than they are pruned, to bound history.
+        _trim_some_jobs(space, grown.job_ids, _CATCH_UP_SCALE if behind else 1)
+        if not grown.job_ids:
+            pruning.mark_swept(grown.last_event, keep)
+        return bool(grown.job_ids)
+
+    if grown.job_ids or behind:
+        yield from _repeat(space, step)
     return behind
 
 
 def _trim_some_jobs(space: Workspace, jobs: list[int | None], scale: int) -> None:
-    """Prune one batch, and remove the fully pruned jobs from `jobs`."""
-    pruning, batch = space.store.pruning, _BATCH * scale
-    for _ in range(min(len(jobs), _JOBS_PER_STEP * scale)):
-        dead = pruning.surplus_dead_letters(jobs[-1], space.config.keep_dead)
-        space.store.states.apply(Transition.RESOLVE, *dead)  # They become ordinary history.
-        surplus = pruning.beyond_count(jobs[-1], space.config.keep_runs, batch)
-        _delete_runs(space, surplus)
-        batch -= len(surplus)
-        if not batch:
+    """Prune for one step, and remove the fully pruned jobs from `jobs`."""
+    pruning, rows = space.store.pruning, _BATCH * scale
+    deadline = time.monotonic() + _SECONDS_PER_STEP * scale
+    for _ in range(_JOBS_PER_STEP * scale):
+        if not jobs:
             return
-        pruning.trim_records(jobs.pop())
+        dead = pruning.surplus_dead_letters(jobs[-1], space.config.keep_dead, _BATCH)
+        space.store.states.apply(Transition.RESOLVE, *dead)  # They become ordinary history.
+        surplus = pruning.beyond_count(jobs[-1], space.config.keep_runs, _BATCH)
+        deleted = _delete_some_runs(space, surplus)
+        if len(dead) < _BATCH and deleted == len(surplus) < _BATCH:
+            pruning.trim_records(jobs.pop())
+        rows -= deleted
+        if rows <= 0 or time.monotonic() > deadline:
+            return
 
 
 def _keep_total_log_size(space: Workspace) -> Iterator[None]:
-    pruning = space.store.pruning
-    while (excess := pruning.total_log_size() - space.config.max_total_log_size) > 0:
-        with space.store.transaction():
-            observe_all(space)
-            oldest = []
-            for run in pruning.oldest_logs(4 * _BATCH):
-                if excess > 0:
-                    oldest.append(run)
-                    excess -= run.log_size
-            pruning.forget_logs(oldest)
-            _delete_logs(space.home, oldest)
-        yield
-        if excess <= 0 or not oldest:
-            return  # Leave newer logs to the next sweep, so that this one ends.
+    """Logs that are written meanwhile are left to the next sweep, so that this one ends."""
+    pruning, limit = space.store.pruning, space.config.max_total_log_size
+    excess, after = pruning.total_log_size() - limit, 0
+
+    def step(latest_too: bool) -> bool:
+        nonlocal excess, after
+        candidates, reached = pruning.oldest_logs(after, _RUN_WINDOW, latest_too)
+        chosen = []
+        for run in _one_step_of(candidates):
+            if excess > 0:
+                chosen.append(run)
+                excess -= disk_use(run.log_size)
+        pruning.forget_logs(chosen)
+        _delete_logs(space.home, chosen)
+        if len(chosen) < len(candidates):
+            reached = candidates[len(chosen)].run_id - 1
+        after = reached or 0
+        return excess > 0 and reached is not None
+
+    # Each job's latest log goes last, so that a chatty job cannot evict a quiet one's.
+    for latest_too in (False, True):
+        if excess > 0:
+            yield from _repeat(space, partial(step, latest_too))
 
 
-def _keep_days(space: Workspace) -> Iterator[None]:
-    store, batch, more = space.store, 4 * _BATCH, True
-    reached = 0  # Later steps skip the old runs that had to be kept.
-    while more:
-        with store.transaction():
-            observe_all(space)
-            now = space.clock()
-            # Observed afresh, so that a jump which the daemon has yet to record counts too.
-            clock, _ = store.clock(now).observe(now)
-            cutoff = clock.trusted_time(now) - space.config.keep_days * DAY
-            old = store.pruning.finished_between(reached, cutoff, batch)
-            reached = old[-1].finished_at if old else cutoff
-            _delete_runs(space, old)
-            store.bookings.delete_ended_before(cutoff)
-            forget_unused(space)
-            more = batch in (len(old), store.pruning.delete_old_events(cutoff, batch))
-        yield
+def _prune_by_age(space: Workspace) -> Iterator[None]:
+    store, after_run, after_job = space.store, Position(0, 0), 0
+
+    def delete_runs() -> bool:
+        nonlocal after_run
+        old, reached = store.pruning.finished_before(_cutoff(space), after_run, _RUN_WINDOW)
+        if (deleted := _delete_some_runs(space, old)) < len(old):
+            reached = Position(old[deleted - 1].finished_at, old[deleted - 1].run_id)
+        after_run = reached or after_run
+        return reached is not None
+
+    def remove_jobs() -> bool:
+        nonlocal after_job
+        reached = remove_done_jobs(space, _trusted_time(space), after_job)
+        after_job = reached or 0
+        return reached is not None
+
+    def delete_records() -> bool:
+        cutoff, batch = _cutoff(space), 4 * _BATCH
+        if store.pruning.delete_old_events(cutoff, batch) == batch:
+            return True
+        store.bookings.delete_ended_before(cutoff)
+        forget_unused(space)
+        return False
+
+    for step in (delete_runs, remove_jobs, delete_records):
+        for number, _ in enumerate(_repeat(space, step), start=1):
+            yield
+            if number % 100 == 0:  # This can take minutes, during which history goes on growing.
+                yield from _keep_runs(space)
+                yield from _keep_total_log_size(space)
+    yield from remove_empty_folders(space.home)
 
 
-def _delete_runs(space: Workspace, runs: list[Prunable]) -> None:
-    if runs:
-        space.store.pruning.delete_runs(runs)
-        _delete_logs(space.home, runs)
+def _trusted_time(space: Workspace) -> int:
+    now = space.clock()
+    # Observed afresh, so that a jump which the daemon has yet to record counts too.
+    clock, _ = space.store.clock(now).observe(now)
+    return clock.trusted_time(now)
+
+
+def _cutoff(space: Workspace) -> int:
+    return _trusted_time(space) - space.config.keep_days * DAY
+
+
+def _one_step_of(runs: list[Prunable]) -> list[Prunable]:
+    """As many of the first runs as one step may delete, which is at least one."""
+    size = 0
+    for count, run in enumerate(runs, start=1):
+        size += run.log_size
+        if size >= _LOG_BYTES_PER_STEP:
+            return runs[:count]
+    return runs
+
+
+def _delete_some_runs(space: Workspace, runs: list[Prunable]) -> int:
+    """Delete the first of these runs, and return how many."""
+    if chosen := _one_step_of(runs):
+        space.store.pruning.delete_runs(chosen)
+        _delete_logs(space.home, chosen)
+    return len(chosen)
 
 
 def _delete_logs(home: Home, runs: list[Prunable]) -> None:
     """Call before the commit, so that a crash never leaves a log without its row."""
-    by_job = defaultdict(list)
+    by_job: dict[int, dict[int, int]] = defaultdict(dict)
     for run in runs:
         if run.log_size:
-            by_job[run.job_id].append(run.run_id)
-    for job_id, run_ids in by_job.items():
-        delete_logs(home.job_logs(job_id), run_ids)
+            by_job[run.job_id][run.run_id] = run.log_size
+    for job_id, sizes in by_job.items():
+        delete_logs_of_sizes(home.job_logs(job_id), sizes)
+        remove_if_empty(home.job_logs(job_id))

@@ -24,7 +24,7 @@ TryLock = Callable[[], AbstractContextManager[bool]]
 class Maintenance:
     def __init__(self, space: Workspace, try_lock: TryLock = lambda: nullcontext(True)) -> None:
         self._space, self._try_lock = space, try_lock
-        self._prune_by_age_at = 0.0
+        self._pruned_by_age_at = float("-inf")
         self._pruning: Iterator[None] | None = None
         self._grew = False  # Whether history has grown since this round of pruning began.
         self._readings = _read_clocks()
@@ -63,15 +63,21 @@ class Maintenance:
             break
 
     def _start_pruning(self, started: float) -> Iterator[None]:
-        by_age, self._grew = started >= self._prune_by_age_at, False
-        yield from prune(self._space, by_age)
+        space = self._space
+        by_age, self._grew = started >= self._prune_by_age_at(), False
+        yield from prune(space, by_age)
         if by_age:
-            self._prune_by_age_at = started + _PRUNE_BY_AGE_INTERVAL
+            self._pruned_by_age_at = started
+            space.store.free_space.convert_if_idle(space.clock())
             forget_zone_rules()  # tzdata may have been updated since they were read.
-        hold_spare_room(self._space.home)
-        self.due_at = self._prune_by_age_at
+        hold_spare_room(space.home)
+        self.due_at = self._prune_by_age_at()
         if self._grew:
             self.history_grew()
+
+    def _prune_by_age_at(self) -> float:
+        interval = min(_PRUNE_BY_AGE_INTERVAL, self._space.config.keep_done / 1000)
+        return self._pruned_by_age_at + interval
 
     def _record_gaps(self) -> None:
         """Store suspends, clock steps and outages. They only explain late and missed runs."""

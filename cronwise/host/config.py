@@ -7,9 +7,13 @@ from cronwise.core.jobs.spec import MOST_WORKERS
 from cronwise.core.options import failure_kinds, kinds
 from cronwise.core.options.option import as_in_file, find_option, option, options_of
 from cronwise.core.text import printable
-from cronwise.core.time.durations import HOUR, MINUTE, SECOND
+from cronwise.core.time.durations import DAY, HOUR, MINUTE, SECOND
 
 _LARGEST_FILE = 2**20
+
+
+class Unset(int):
+    """A default that can be told from the same value in the user's file."""
 
 
 @dataclass(frozen=True)
@@ -38,11 +42,17 @@ class Config:
         100,
         "How many dead letters of each job are kept in addition to those runs.",
     )
+    keep_done: int = option(
+        kinds.duration(least=1000),
+        Unset(90 * DAY),
+        "A one-time job is removed this long after it ends. Jobs from a release without this"
+        " setting stay, unless you set it.",
+    )
     max_log_size: int = option(
         kinds.SIZE, 10 * 1000**2, "A larger log keeps only its beginning and its end."
     )
     max_total_log_size: int = option(
-        kinds.SIZE, 1000**3, "Above this total, the logs of the oldest runs are deleted."
+        kinds.SIZE, 1000**3, "When logs use more disk than this, the oldest are deleted."
     )
     notify: list[str] = option(
         failure_kinds.TARGETS, [], "Apprise URLs for the alerts of jobs without --notify."

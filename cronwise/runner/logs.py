@@ -6,7 +6,7 @@ output. Whatever is dropped, for the size cap or a full disk, shows as a gap bet
 
 import os
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from functools import partial
 
@@ -56,18 +56,24 @@ class LogWriter:
         return data[excess:]
 
     def _open_piece(self) -> int:
-        if not os.path.isdir(self._folder):
-            # Its parent too, since deleting all the logs is how people free a disk.
-            for folder in (os.path.dirname(self._folder), self._folder):
-                with suppress(FileExistsError):
-                    os.mkdir(folder, 0o700)
         path = _path(self._folder, self._run, self.output_size)
-        descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600)
+        descriptor = self._create(path)
         self._room = self._head_size - self.output_size
         if self._room <= 0:
             self._room = self._piece_size
             self._tail.append([self.output_size, 0])
         return descriptor
+
+    def _create(self, path: str) -> int:
+        flags = os.O_WRONLY | os.O_CREAT | os.O_TRUNC
+        for _ in range(3):  # Pruning may remove the folder while it is still empty.
+            with suppress(FileNotFoundError):
+                return os.open(path, flags, 0o600)
+            # Its parent too, since deleting all the logs is how people free a disk.
+            for folder in (os.path.dirname(self._folder), self._folder):
+                with suppress(FileExistsError):
+                    os.mkdir(folder, 0o700)
+        return os.open(path, flags, 0o600)
 
     def _append(self, descriptor: int, data: bytes) -> int:
         while self.log_size + len(data) > self._cap:
@@ -176,3 +182,15 @@ def delete_logs(folder: str, runs: Iterable[int]) -> None:
         for _, path in pieces(folder, runs):
             with suppress(OSError):
                 os.unlink(path)
+
+
+def delete_logs_of_sizes(folder: str, sizes: Mapping[int, int]) -> None:
+    """Given each run's stored size, only a log of several pieces needs the folder to be listed."""
+    in_pieces = set(sizes)
+    for run, size in sizes.items():
+        with suppress(OSError):
+            if os.path.getsize(path := _path(folder, run, 0)) == size:
+                in_pieces.remove(run)
+                os.unlink(path)
+    if in_pieces:
+        delete_logs(folder, in_pieces)

@@ -1,7 +1,7 @@
 """Finding and deleting what retention no longer keeps."""
 
 import json
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from cronwise.core.model.run_state import UNRESOLVED_STATES
 from cronwise.store.db.database import Database
@@ -12,6 +12,10 @@ from cronwise.store.states import is_in
 # Events of no run: a job's edits, or (for no job) the daemon's starts and stops.
 _OTHER_EVENTS_KEPT = 1000
 
+# A log uses whole blocks of the disk. The triggers that keep the total round up in the same way.
+_BLOCK = 4096
+
+_PRUNABLE_COLUMNS = "job_id, id, log_size, finished_at"
 _LATER = "SELECT 1 FROM runs later WHERE later.job_id = runs.job_id AND later.id > runs.id"
 # A job's last row always stays, and so does the last that really ran.
 _HAS_SUCCESSOR = f"EXISTS ({_LATER} AND (runs.started_at IS NULL OR later.started_at IS NOT NULL))"
@@ -49,6 +53,17 @@ class Prunable(NamedTuple):
     finished_at: int = 0
 
 
+class Position(NamedTuple):
+    """A place among the finished runs, in the order of their age."""
+
+    finished_at: int
+    run_id: int
+
+
+def disk_use(log_size: int) -> int:
+    return -(-log_size // _BLOCK) * _BLOCK
+
+
 class Grown(NamedTuple):
     """Jobs that a batch of events may have left with too much history."""
 
@@ -72,52 +87,73 @@ class Pruning:
 
     def grown_jobs(self, after_event: int, limit: int) -> Grown | None:
         rows = self._db.rows(
-            "SELECT job_id, count(*), max(id) FROM (SELECT id, job_id FROM events WHERE id > ?"
-            " AND kind NOT IN ('job.added', 'run.queued', 'run.started') ORDER BY id LIMIT ?"
-            ") AS recent GROUP BY job_id",
+            "SELECT job_id, count(*), max(id), count(*) FILTER"
+            " (WHERE kind NOT IN ('job.added', 'run.queued', 'run.started'))"
+            " FROM (SELECT id, job_id, kind FROM events WHERE id > ? ORDER BY id LIMIT ?)"
+            " AS recent GROUP BY job_id",
             [after_event, limit],
         )
         if not rows:
             return None
-        job_ids, counts, event_ids = zip(*rows, strict=True)
-        return Grown(list(job_ids), sum(counts), max(event_ids))
+        _, counts, event_ids, _ = zip(*rows, strict=True)
+        return Grown([job_id for job_id, *_, grew in rows if grew], sum(counts), max(event_ids))
 
     def beyond_count(self, job_id: int | None, keep: int, limit: int) -> list[Prunable]:
+        # The runs that are kept are counted in the indexes alone, without reading their rows.
         return self._select(
             "INDEXED BY runs_by_job WHERE job_id = ?1 AND id <= (SELECT id FROM runs"
-            " INDEXED BY runs_by_job WHERE job_id = ?1 AND finished_at IS NOT NULL"
+            " INDEXED BY runs_by_job WHERE job_id = ?1 AND id NOT IN (SELECT id FROM runs"
+            " INDEXED BY runs_unfinished WHERE job_id = ?1 AND finished_at IS NULL)"
             f" ORDER BY id DESC LIMIT 1 OFFSET ?2) AND finished_at IS NOT NULL AND {_IS_PRUNABLE}"
             " LIMIT ?3",
             [job_id, keep, limit],
         )
 
-    def surplus_dead_letters(self, job_id: int | None, keep: int) -> list[int]:
+    def surplus_dead_letters(self, job_id: int | None, keep: int, limit: int) -> list[int]:
         rows = self._db.rows(
             "SELECT id FROM runs INDEXED BY runs_dead WHERE job_id = ? AND run_state = 'dead'"
-            " ORDER BY id DESC LIMIT -1 OFFSET ?",
-            [job_id, keep],
+            " ORDER BY id DESC LIMIT ? OFFSET ?",
+            [job_id, limit, keep],
         )
         return [run_id for (run_id,) in rows]
 
-    def finished_between(self, start: int, end: int, limit: int) -> list[Prunable]:
-        return self._select(
-            "INDEXED BY runs_by_age WHERE finished_at >= ? AND finished_at < ?"
-            f" AND {_IS_PRUNABLE} ORDER BY finished_at LIMIT ?",
-            [start, end, limit],
-        )
+    def oldest_of_job(self, job_id: int, limit: int) -> list[Prunable]:
+        rest = "INDEXED BY runs_by_job WHERE job_id = ? ORDER BY id LIMIT ?"
+        return self._select(rest, [job_id, limit])
 
-    def oldest_logs(self, limit: int) -> list[Prunable]:
-        """Each job's latest log goes last, so that a chatty job cannot evict a quiet one's."""
-        with_logs = "INDEXED BY runs_with_logs WHERE log_size > 0"
-        superseded = f"{with_logs} AND EXISTS ({_LATER} AND later.log_size > 0)"
-        return self._select(f"{superseded} ORDER BY id LIMIT ?", [limit]) or self._select(
-            f"{with_logs} ORDER BY id LIMIT ?", [limit]
+    def finished_before(
+        self, cutoff: int, after: Position, window: int
+    ) -> tuple[list[Prunable], Position | None]:
+        """The prunable ones among the next old runs, and where to go on if more remain."""
+        select = f"SELECT {_PRUNABLE_COLUMNS}, {_IS_PRUNABLE} FROM runs INDEXED BY runs_by_age"
+        # Two queries, since SQLite seeks by id only among the runs that ended at one instant.
+        rows = self._db.rows(
+            f"{select} WHERE finished_at = ? AND id > ? AND finished_at < ? ORDER BY id LIMIT ?",
+            [*after, cutoff, window],
         )
+        rows += self._db.rows(
+            f"{select} WHERE finished_at > ? AND finished_at < ? ORDER BY finished_at, id LIMIT ?",
+            [after.finished_at, cutoff, window - len(rows)],
+        )
+        return _chosen(rows), Position(rows[-1][3], rows[-1][1]) if len(rows) == window else None
+
+    def oldest_logs(
+        self, after: int, window: int, latest_too: bool
+    ) -> tuple[list[Prunable], int | None]:
+        """The next runs with logs, and the id to go on from if more remain.
+
+        Without `latest_too`, the run with each job's latest log is left out.
+        """
+        is_wanted = "TRUE" if latest_too else f"EXISTS ({_LATER} AND later.log_size > 0)"
+        rows = self._db.rows(
+            f"SELECT {_PRUNABLE_COLUMNS}, {is_wanted} FROM runs INDEXED BY runs_with_logs"
+            " WHERE log_size > 0 AND id > ? ORDER BY id LIMIT ?",
+            [after, window],
+        )
+        return _chosen(rows), rows[-1][1] if len(rows) == window else None
 
     def _select(self, rest: str, parameters: list[int | None]) -> list[Prunable]:
-        rows = self._db.rows(
-            f"SELECT job_id, id, log_size, finished_at FROM runs {rest}", parameters
-        )
+        rows = self._db.rows(f"SELECT {_PRUNABLE_COLUMNS} FROM runs {rest}", parameters)
         return [Prunable(*row) for row in rows]
 
     def total_log_size(self) -> int:
@@ -161,3 +197,7 @@ class Pruning:
             " WHERE run_id IS NULL AND at < ? LIMIT ?)",
             [cutoff, limit],
         )
+
+
+def _chosen(rows: list[Any]) -> list[Prunable]:
+    return [Prunable(*columns) for *columns, is_chosen in rows if is_chosen]

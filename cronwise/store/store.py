@@ -21,8 +21,10 @@ from cronwise.store.changes import Changes
 from cronwise.store.crontabs import Crontabs
 from cronwise.store.db.database import Database
 from cronwise.store.db.sqlite import Sqlite
+from cronwise.store.done_jobs import DoneJobs
 from cronwise.store.events import Events
 from cronwise.store.flows import Flows
+from cronwise.store.free_space import FreeSpace
 from cronwise.store.history import History
 from cronwise.store.jobs import Jobs
 from cronwise.store.lanes import Lanes
@@ -84,6 +86,8 @@ class Store:
         self.events = Events(self._db)
         self.crontabs = Crontabs(self._db)
         self.pruning = Pruning(self._db)
+        self.done_jobs = DoneJobs(self._db)
+        self.free_space = FreeSpace(self._db)
         self.waiting = Waiting(self._db)
         self.breakers = Breakers(self._db)
         self.tasks = Tasks(self._db)

@@ -2,8 +2,11 @@ import os
 from contextlib import closing
 from itertools import islice
 
+import pytest
+
 from cronwise.background.retention import prune
 from cronwise.runner.logs import LogWriter
+from support.rig import Rig
 
 
 def count(rig, table):
@@ -63,7 +66,7 @@ def test_the_last_run_outlives_keep_days_and_the_cursor_outlives_history(rig):
 
 
 def test_the_total_size_of_logs_costs_the_oldest_their_output_but_not_their_rows(rig):
-    rig.configure(max_total_log_size=3500)
+    rig.configure(max_total_log_size=3 * 4096 + 500)
     rig.add("job", every="1m")
     run_with_output(rig, times=10, size=1000)
     rig.prune()
@@ -81,7 +84,7 @@ def test_only_revisions_that_something_names_are_kept(rig):
 
 
 def test_a_chatty_job_does_not_evict_a_quiet_ones_only_log(rig):
-    rig.configure(max_total_log_size=3500)
+    rig.configure(max_total_log_size=3 * 4096 + 500)
     rig.add("quiet", **{"in": "1m"})
     rig.add("chatty", every="1m")
     run_with_output(rig, times=10, size=1000)
@@ -121,9 +124,60 @@ def test_a_sweep_that_is_given_up_at_any_step_loses_no_job(rig):
 
 
 def test_a_sweep_ends_though_logs_keep_passing_their_limit(rig):
-    rig.configure(keep_runs=2, max_total_log_size=1500)
+    rig.configure(keep_runs=2, max_total_log_size=6000)
     rig.add("job", every="1m")
     run_with_output(rig, times=5, size=1000)
     for steps, _ in enumerate(prune(rig.space)):
         assert steps < 10
         run_with_output(rig, times=1, size=1000)
+
+
+def test_a_small_log_counts_as_the_block_that_it_uses(rig):
+    rig.configure(max_total_log_size=10_000)
+    rig.add("job", every="1m")
+    run_with_output(rig, times=10, size=1)
+    rig.prune()
+    assert logged_runs(rig, "job") == [9, 10]
+    assert rig.space.store.pruning.total_log_size() == 2 * 4096
+
+
+def test_every_piece_of_a_capped_log_is_deleted(rig):
+    rig.configure(keep_runs=1, max_log_size=1000)
+    rig.add("job", every="1m")
+    run_with_output(rig, times=3, size=900)
+    rig.prune()
+    assert set(logged_runs(rig, "job")) == {3}
+
+
+def test_empty_log_folders_are_removed_and_made_again_when_needed(rig):
+    rig.configure(keep_runs=1)
+    job = rig.add("job", every="1m")
+    run_with_output(rig, times=1, size=10)
+    rig.live("1m")
+    list(prune(rig.space, by_age=False))
+    assert not os.path.exists(rig.home.job_logs(job.id))
+    os.mkdir(rig.home.job_logs(77))
+    run_with_output(rig, times=1, size=10)
+    rig.prune()
+    assert os.listdir(rig.home.logs) == [str(job.id)]
+
+
+@pytest.mark.sqlite_only
+def test_no_step_grows_with_the_number_of_rows_that_are_kept(tmp_path):
+    def longest_step(jobs):
+        with closing(Rig(tmp_path / str(jobs), keep_days=1, keep_done=10**12)) as rig:
+            rig.apply({f"job-{n}": {"at": "2027-01-04T00:01:00Z"} for n in range(jobs)})
+            rig.jump("1m")
+            rig.configure(workers=1000, max_total_log_size=4096 * (jobs - 1))
+            rig.step()
+            while rig.running:
+                rig.finish(exit_code=0, log_size=1)
+            rig.live("3d")
+            counts, db = [0], rig.space.store._db
+            db.execute("UPDATE meta SET value = 0 WHERE key = 'observed'")
+            db._connection.set_progress_handler(lambda: counts.append(counts.pop() + 1), 100)
+            for _ in prune(rig.space):
+                counts.append(0)
+            return max(counts)
+
+    assert longest_step(1000) < 1.5 * longest_step(500)

@@ -42,3 +42,34 @@ def test_a_valid_no_break_space_is_kept_and_not_blamed():
     with pytest.raises(BadInput) as refusal:
         parse_toml('a = "b\xa0c" oops\nb\xa0= 1'.encode(), "file")
     assert "line 1" in refusal.value.message and "no-break" not in refusal.value.message
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "a." * 30_000 + "a = 1",
+        "[" + "'a' . " * 30_000 + "a]",
+        "x = {" + '"a".' * 16 + "a = 1}",
+        "a\xa0." * 30_000 + "a = 1",
+        "a = " + "[" * 30_000,
+        "a = " + "{a = " * 17 + "1" + "}" * 17,
+        "a = [" + '"]", [' * 30_000,
+    ],
+    ids=lambda line: repr(line[:12]),
+)
+def test_long_keys_and_deep_nesting_are_refused_with_their_line_and_the_limit(line):
+    with pytest.raises(BadInput, match=r"line 4 .* the limit of 16"):
+        parse_toml(f'z = """\n\\""""\n# "\n{line}\n'.encode(), "file")
+
+
+@pytest.mark.parametrize("quote", ['"', "'", '"""', "'''"])
+def test_dots_and_brackets_in_strings_comments_and_numbers_are_not_nesting(quote):
+    noise = "a.[{" * 100 + "a." * 100
+    text = f"a = {quote}{noise}{quote} # {noise}\nb = [{'[1.5], 2.5, ' * 100}]\n{'c.' * 15}c = 1.5"
+    assert parse_toml(text.encode(), "file")["a"] == noise
+
+
+@pytest.mark.parametrize("opening", ['"', '"""'])
+def test_an_unclosed_string_full_of_quotes_is_just_invalid(opening):
+    with pytest.raises(BadInput, match="not valid TOML"):
+        parse_toml(("a = " + opening + '\\"""' * 50_000).encode(), "file")

@@ -106,6 +106,7 @@ def restore(home: Home, config: Config, path: str) -> Restored:
                 store.check_integrity(os.path.getsize(draft))
                 logs = _make_current(Workspace(home, config, store), replaced, path)
                 jobs = store.jobs.count_live()
+                store.free_space.convert()  # No job waits for this copy yet.
         except CronwiseError as error:
             raise BadInput(
                 error.message.replace(printable(draft), printable(path)), "Nothing was changed."

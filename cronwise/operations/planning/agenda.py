@@ -9,6 +9,7 @@ from typing import Any
 from cronwise.core.jobs.job import LIVE, Job
 from cronwise.core.model.graph import LinkKind, reachable
 from cronwise.core.model.limits import Booking
+from cronwise.core.policy.catch_up import slot_range
 from cronwise.core.schedule.timetable import Timetable
 from cronwise.core.time.durations import DAY, to_seconds
 from cronwise.core.time.instants import END_OF_TIME, format_instant, format_optional

@@ -318,6 +318,23 @@ MIGRATIONS = [
     CREATE INDEX runs_dead ON runs (job_id) WHERE run_state = 'dead';
     DROP INDEX runs_unresolved;
     CREATE INDEX runs_unresolved ON runs (slot) WHERE run_state IN ('retrying', 'dead');
+
+    INSERT INTO meta SELECT 'last_old_job', coalesce(max(id), 0) FROM jobs;
+
+    -- Logs are counted in whole blocks of 4 KiB.
+    UPDATE meta SET value = (SELECT coalesce(sum((log_size + 4095) / 4096), 0) * 4096
+        FROM runs WHERE log_size > 0) WHERE key = 'log_size';
+    DROP TRIGGER log_resized;
+    CREATE TRIGGER log_resized AFTER UPDATE OF log_size ON runs
+    WHEN new.log_size != old.log_size BEGIN
+        UPDATE meta SET value = value
+            + ((new.log_size + 4095) / 4096 - (old.log_size + 4095) / 4096) * 4096
+            WHERE key = 'log_size';
+    END;
+    DROP TRIGGER log_deleted;
+    CREATE TRIGGER log_deleted AFTER DELETE ON runs WHEN old.log_size > 0 BEGIN
+        UPDATE meta SET value = value - (old.log_size + 4095) / 4096 * 4096 WHERE key = 'log_size';
+    END;
     """,
 ]
 CAUSES_STEP = 7  # After this step's SQL, `reasons_to_causes.py` converts the rows.

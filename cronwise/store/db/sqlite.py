@@ -22,10 +22,13 @@ from cronwise.store.db.migrations import APPLICATION_ID, CAUSES_STEP, MIGRATIONS
 
 # Checking a database this small takes a few milliseconds, so every command does it.
 _ALWAYS_CHECKED_SIZE = 2**20
+_LARGEST_WAL = 8 * 2**20
+_OLDEST_SQLITE = (3, 30, 0)  # The first that has FILTER on aggregates.
 
 
 class Sqlite(Database):
     def __init__(self, path: str, busy_timeout: float) -> None:
+        _require_usable_sqlite()
         self._path = path
         self._refused = self._was_full = False
         self._data_version = self._rollbacks = 0
@@ -51,10 +54,12 @@ class Sqlite(Database):
         version = self._version()
         self.check_integrity(_ALWAYS_CHECKED_SIZE)
         self.execute("PRAGMA synchronous = FULL")
-        self.execute("PRAGMA journal_size_limit = 8388608")
+        self.execute(f"PRAGMA journal_size_limit = {_LARGEST_WAL}")
         if version < len(MIGRATIONS) or self.value("PRAGMA journal_mode") != "wal":
             # Switching to WAL ignores the busy timeout, so a file lock serialises it.
             with _exclusive(os.path.dirname(self._path)):
+                if not version:  # Once the file has a header, only a rewrite can change this.
+                    self.execute("PRAGMA auto_vacuum = INCREMENTAL")
                 self.value("PRAGMA journal_mode = WAL")
                 self._migrate()
 
@@ -176,6 +181,25 @@ class Sqlite(Database):
         except sqlite3.DatabaseError as error:
             raise self._explain(error) from error
 
+    def release_pages(self, count: int) -> None:
+        """Cut this many free pages off the file, in a transaction of its own."""
+        try:
+            # `execute` would stop after the first page.
+            self._connection.executescript(f"PRAGMA incremental_vacuum({count:d})")
+        except sqlite3.DatabaseError as error:
+            raise self._explain(error) from error
+
+    def trim_wal(self, always: bool) -> None:
+        """Empty a WAL that grew while a long read prevented its reuse. This waits for no one."""
+        with suppress(OSError):
+            if always or os.path.getsize(f"{self._path}-wal") > _LARGEST_WAL:
+                patience = self.value("PRAGMA busy_timeout")
+                self.value("PRAGMA busy_timeout = 0")
+                try:
+                    self.rows("PRAGMA wal_checkpoint(TRUNCATE)")
+                finally:
+                    self.value(f"PRAGMA busy_timeout = {patience}")
+
     def copy_to(self, path: str) -> None:
         try:
             with closing(sqlite3.connect(path)) as copy:
@@ -235,6 +259,24 @@ class Sqlite(Database):
     def _refusal(self, message: str, fix: str) -> StoreRefused:
         self._refused = True
         return StoreRefused(message, fix)
+
+
+def _require_usable_sqlite() -> None:
+    lack = None
+    if sqlite3.sqlite_version_info < _OLDEST_SQLITE:
+        lack = "is too old"
+    else:
+        try:
+            with closing(sqlite3.connect(":memory:")) as db:
+                db.execute("SELECT * FROM json_each('[]')")
+        except sqlite3.OperationalError:
+            lack = "was built without JSON"
+    if lack:
+        oldest = ".".join(map(str, _OLDEST_SQLITE[:2]))
+        raise StoreRefused(
+            f"this Python's SQLite {sqlite3.sqlite_version} {lack}.",
+            f"Install cronwise with a Python that has SQLite {oldest} or later, with JSON1.",
+        )
 
 
 def is_our_database(path: str) -> bool:

@@ -23,3 +23,18 @@ DROP INDEX runs_dead;
 CREATE INDEX runs_dead ON runs (job_id, id) WHERE run_state = 'dead';
 DROP INDEX runs_unresolved;
 CREATE INDEX runs_unresolved ON runs (slot) WHERE run_state IN ('retrying', 'dead');
+
+INSERT INTO meta SELECT 'last_old_job', coalesce(max(id), 0) FROM jobs;
+
+-- Logs are counted in whole blocks of 4 KiB.
+UPDATE meta SET value = (SELECT coalesce(sum((log_size + 4095) / 4096), 0) * 4096
+    FROM runs WHERE log_size > 0) WHERE key = 'log_size';
+CREATE OR REPLACE FUNCTION log_resized() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
+    UPDATE meta SET value = value::bigint
+        + ((coalesce(new.log_size, 0) + 4095) / 4096 - (old.log_size + 4095) / 4096) * 4096
+        WHERE key = 'log_size';
+    IF new.log_size = 0 THEN
+        DELETE FROM logs WHERE run_id = old.id;
+    END IF;
+    RETURN NULL;
+END $$;
