@@ -3,7 +3,7 @@
 # Sets `offer` to a source of values followed by fixed words. Fails if nothing goes there.
 _cronwise_lookup() {
     case $1:$2 in
-    cronwise:commands) offer='none add list show edit next pause resume cancel remove run kill runs logs dead retry dismiss notify graph backfill backfills resource group agenda free skip move why doctor top stats events simulate metrics import crontab apply export backup restore status daemon service serve token worker nodes transfer completion' ;;
+    cronwise:commands) offer='none add list show edit next pause resume cancel remove run kill runs logs dead retry dismiss notify graph backfill backfills resource group agenda free skip move why doctor top stats events simulate metrics import crontab apply export backup restore status check daemon service serve token worker nodes transfer completion' ;;
     cronwise:options) offer='none -h --help -V --version' ;;
     'cronwise add:options') offer='none --cron --rrule --every --at --in --manual --after --tz --start --until --jitter --workdays --roll --skip --move --also --avoid --duration --remind --priority --catch-up --catch-up-window --catch-up-limit --catch-up-hours --overlap --max-queued --max-running --timeout --kill-after --when --when-timeout --needs --needs-within --flow --fail-fast --resource --group --queue --retries --retry-delay --retry-backoff --retry-max-delay --retry-jitter --no-retry-on --break-after --break-for --notify --on-failure --on-success --on-remind --expect-every --ping --cwd --env --env-file --secret --shell --stdin --user --base-env --mail-to --mail-on --description --tag --replace --json -h --help' ;;
     'cronwise add:--cron') offer='none @yearly @annually @monthly @weekly @daily @midnight @hourly @reboot' ;;
@@ -283,6 +283,9 @@ _cronwise_lookup() {
     'cronwise restore:options') offer='none --json -h --help' ;;
     'cronwise restore:0') offer=files ;;
     'cronwise status:options') offer='none --json -h --help' ;;
+    'cronwise check:options') offer='none --max-age --scheduler --json -h --help' ;;
+    'cronwise check:--max-age') offer=none ;;
+    'cronwise check:'[0-9]*) offer=jobs ;;
     'cronwise daemon:options') offer='none --workers --drain --log-format --load --format --echo -h --help' ;;
     'cronwise daemon:--workers') offer=none ;;
     'cronwise daemon:--drain') offer=none ;;

@@ -93,7 +93,8 @@ complete -c cronwise -n "__cronwise_at 'cronwise'" -a apply -d 'Make the jobs ma
 complete -c cronwise -n "__cronwise_at 'cronwise'" -a export -d 'Print the jobs as TOML, a crontab or a calendar'
 complete -c cronwise -n "__cronwise_at 'cronwise'" -a backup -d 'Copy the database to a file'
 complete -c cronwise -n "__cronwise_at 'cronwise'" -a restore -d 'Replace the database with a backup'
-complete -c cronwise -n "__cronwise_at 'cronwise'" -a status -d 'Show whether a daemon is running'
+complete -c cronwise -n "__cronwise_at 'cronwise'" -a status -d 'Show whether the scheduler is working'
+complete -c cronwise -n "__cronwise_at 'cronwise'" -a check -d 'Check the scheduler and jobs, for monitoring'
 complete -c cronwise -n "__cronwise_at 'cronwise'" -a daemon -d 'Run the scheduler in the foreground'
 complete -c cronwise -n "__cronwise_at 'cronwise'" -a service -d 'Run the scheduler as a systemd user service'
 complete -c cronwise -n "__cronwise_at 'cronwise'" -a serve -d 'Serve the dashboard and the HTTP API'
@@ -537,6 +538,13 @@ complete -c cronwise -n "__cronwise_at 'cronwise restore' -eq 0" -a '(__cronwise
 
 complete -c cronwise -n "__cronwise_at 'cronwise status'" -l json -d 'Print only JSON'
 complete -c cronwise -n "__cronwise_at 'cronwise status'" -s h -l help -d 'Show help'
+
+set -a __cronwise_take_values 'cronwise check:'(string split ' ' -- '--max-age')
+complete -c cronwise -n "__cronwise_at 'cronwise check'" -l max-age -x -d 'Each job must have succeeded within this time'
+complete -c cronwise -n "__cronwise_at 'cronwise check'" -l scheduler -d 'Check only the scheduler, and ignore jobs'
+complete -c cronwise -n "__cronwise_at 'cronwise check'" -l json -d 'Print only JSON'
+complete -c cronwise -n "__cronwise_at 'cronwise check'" -s h -l help -d 'Show help'
+complete -c cronwise -n "__cronwise_at 'cronwise check' -ge 0" -a '(__cronwise_offer jobs 0)'
 
 set -a __cronwise_take_values 'cronwise daemon:'(string split ' ' -- '--workers --drain --log-format --load --format')
 complete -c cronwise -n "__cronwise_at 'cronwise daemon'" -l workers -x -d 'How many jobs run at once'

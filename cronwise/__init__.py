@@ -1,3 +1,3 @@
 """A cron replacement that accounts for every run. Its interface is the `cronwise` command."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"

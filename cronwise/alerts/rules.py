@@ -38,8 +38,16 @@ def react(space: Workspace, event: Event, job: Job, now: int) -> None:
         post(space, job, _reminder(job, alert, detail["of_slot"]), False, now)
     elif kind == "job.overdue":
         _raise(space, job, alert._replace(kind=Kind.OVERDUE), now)
+    elif kind == "run.stalled":
+        _raise(space, job, _stalled(space, alert), now)
     elif kind in _RESTARTS_OVERDUE_TIMER or "expect_every" in detail:
         restart_overdue_timer(space, job, event.at, now)
+
+
+def _stalled(space: Workspace, alert: Alert) -> Alert:
+    if run := space.store.history.get(alert.run or 0):
+        alert = alert._replace(attempt=run.attempt, scheduled_at=format_instant(run.slot))
+    return alert._replace(kind=Kind.STALLED)
 
 
 def _reminder(job: Job, alert: Alert, slot: str) -> Alert:

@@ -4,6 +4,7 @@ import os
 import time
 
 import cronwise
+from cronwise.core.model.health import Fault
 from cronwise.core.model.nodes import DAEMON, WORKER, Node, heartbeat_interval
 from cronwise.core.text import counted, listed
 from cronwise.daemon.process import Process
@@ -37,6 +38,8 @@ class Registration:
         self.lease_ends_at = 0.0  # By `since_boot`.
         self._heartbeat_due_at = 0.0
         self._stored: Node | None = None
+        self._pulse = process.pulse
+        self._reported: tuple[int, int, Fault | None] | None = None
         self._connections = self.cluster.connection.connections
 
     def renew_if_due(self) -> bool:
@@ -46,6 +49,11 @@ class Registration:
             self._send_heartbeat()
         if self._stored != self.node:  # This waits for the write lock, so the heartbeat goes first.
             self._register()
+        # A new row or a new connection needs a new report too.
+        report = self.engine_id, self.cluster.connection.connections, self._pulse.fault
+        if report != self._reported:
+            self.cluster.nodes.report(self.node.key, self._pulse.fault)
+            self._reported = report
         return is_due
 
     def _send_heartbeat(self) -> None:

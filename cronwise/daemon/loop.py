@@ -1,6 +1,7 @@
 """The event loop of every daemon and worker: wait, run a pass, and drain when told to stop.
 
-The loop handles signals, errors, the log's output and systemd's watchdog. Two parts do the rest:
+The loop handles signals, errors, the log's output, the pulse and systemd's watchdog. Two parts do
+the rest:
 
                       Work          Membership
     local daemon      Scheduling    Standalone
@@ -115,8 +116,10 @@ class EventLoop:
             if isinstance(error, DiskFull):
                 release_spare_room(self._space.home)
             self._log.report_outage(self._space.clock(), error)
+            self._process.pulse.after_pass(error)
         else:
             self._log.report_outage(self._space.clock(), None)
+            self._process.pulse.after_pass(None)
         self._log.flush()
         self._notifier.ping_watchdog()
 
@@ -152,7 +155,7 @@ class EventLoop:
 
     def _time_to_wait(self) -> float:
         clock = time.monotonic()
-        limits = [_LONGEST_WAIT, self._notifier.ping_at - clock]
+        limits = [_LONGEST_WAIT, self._notifier.ping_at - clock, self._runner.watch.time_to_wait()]
         if self._drain:
             limits.append(self._drain.deadline - clock)
         if self._log.in_outage:
@@ -168,6 +171,7 @@ class EventLoop:
             self._drain.kill_runs()
         elif not self._drain and (told_to_stop or hung_up):
             self._notifier.tell("STOPPING=1")
+            self._process.pulse.is_stopping = True
             self._work.begin_drain()
             self._drain = Drain(self._process)
             self._membership.announce_drain(self._drain.notice())

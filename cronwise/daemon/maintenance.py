@@ -16,6 +16,7 @@ _PRUNE_INTERVAL = 1.0
 _PRUNE_BY_AGE_INTERVAL = 3600.0
 _LONGEST_DELAY = 5.0
 _NOTICEABLE_GAP = 2.0
+_LONGEST_BETWEEN_PASSES = 5.0 + _NOTICEABLE_GAP
 
 # Keeps the daemons of a cluster from pruning at once. It yields whether it was acquired.
 TryLock = Callable[[], AbstractContextManager[bool]]
@@ -29,11 +30,20 @@ class Maintenance:
         self._grew = False  # Whether history has grown since this round of pruning began.
         self._readings = _read_clocks()
         self._gaps: list[tuple[int, str, str, int]] = []  # End, event kind, reason and start.
+        self._passed_at: float | None = None
         self.due_at = time.monotonic()
 
     def history_grew(self) -> None:
         self._grew = True
         self.due_at = min(self.due_at, time.monotonic() + _PRUNE_INTERVAL)
+
+    def note_pass(self, in_outage: bool) -> None:
+        """A frozen daemon can only tell afterwards, from the time since its last pass."""
+        clock = time.monotonic()
+        gap, self._passed_at = clock - (self._passed_at or clock), clock
+        if gap > _LONGEST_BETWEEN_PASSES and not in_outage:
+            now, reason = self._space.clock(), "it was frozen or overloaded"
+            self._gaps.append((now, "daemon.was_held_up", reason, now - round(gap * 1000)))
 
     def note_recovery(self, outage: str | None, since: int) -> None:
         """An outage cannot be stored while it lasts, but it may explain late runs afterwards."""

@@ -7,6 +7,7 @@ import cronwise
 from cronwise.background.settle import new_collector
 from cronwise.core.time.instants import format_instant
 from cronwise.daemon.event_log import EventLog
+from cronwise.daemon.pulse import Pulse
 from cronwise.daemon.runner_supervisor import RunnerSupervisor
 from cronwise.daemon.settings import Settings
 from cronwise.engine.workspace import Workspace
@@ -23,6 +24,7 @@ class Process:
         self.space, self.settings, self.lock, self.log = space, settings, lock, log
         self.collector = new_collector(space)
         self.runner = RunnerSupervisor(space.home, self.collector)
+        self.pulse = Pulse(lock)
         self._started_at = space.clock()
         self.apply_flags()
 
@@ -33,6 +35,7 @@ class Process:
 
     def publish_info(self) -> None:
         """Write what `cronwise status` shows about a daemon."""
+        self.pulse.beat()
         self.lock.announce(
             {
                 "pid": os.getpid(),

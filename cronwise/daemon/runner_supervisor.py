@@ -4,6 +4,8 @@ import os
 import time
 from contextlib import suppress
 
+from cronwise.core.model.health import Fault
+from cronwise.daemon.runner_watch import RunnerWatch
 from cronwise.engine.collector import Collector
 from cronwise.host.home import Home
 from cronwise.host.pause import pause
@@ -17,6 +19,13 @@ _RELAUNCH_PAUSE = 0.5
 # After a failure, a runner gets no runs until it has lasted this long, or they would be claimed
 # and queued again without end.
 _PROBATION = 1.0
+_MOST_SILENT_RUNNERS = 4
+
+
+class RunnerUnavailable(StoreUnavailable):
+    def __init__(self, fault: Fault, message: str, fix: str | None) -> None:
+        super().__init__(message, fix)
+        self.fault = fault
 
 
 class RunnerSupervisor:
@@ -25,6 +34,7 @@ class RunnerSupervisor:
         self._launched_at = float("-inf")
         self._failure: tuple[str, str | None] | None = None  # A message and its fix.
         self.link: RunnerLink | None = None
+        self.watch = RunnerWatch()
 
     @property
     def name(self) -> str | None:
@@ -71,10 +81,17 @@ class RunnerSupervisor:
     def check(self) -> None:
         """Raises while no run can be started."""
         journal = self._collector.journals.get(self.link.name) if self.link else None
+        is_stuck = self.link is not None and self.watch.is_stuck(self.link)
         if journal and journal.stalled:
-            raise StoreUnavailable("the disk is full, so runs wait.", "Free some space.")
+            message = "the disk is full, so runs wait."
+            raise RunnerUnavailable(Fault.DISK_FULL, message, "Free some space.")
         if self._failure:
-            raise StoreUnavailable(*self._failure)
+            raise RunnerUnavailable(Fault.RUNNER_FAILS, *self._failure)
+        if self.watch.silent_runners >= _MOST_SILENT_RUNNERS:
+            raise RunnerUnavailable(Fault.RUNNER_FAILS, "its runner dies as it starts.", None)
+        if self.link and is_stuck:
+            fix = f"Continue or kill process {self.link.pid}."
+            raise RunnerUnavailable(Fault.RUNNER_STUCK, "its runner does not respond.", fix)
 
     def shut_down(self) -> None:
         """Wait a moment for an idle runner to exit, so that a clean stop leaves nothing behind."""

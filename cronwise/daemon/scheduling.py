@@ -3,6 +3,7 @@
 import os
 import time
 
+from cronwise.background.stalls import StallWatch
 from cronwise.core.errors import BadInput
 from cronwise.core.text import printable
 from cronwise.daemon.echo import Echo
@@ -25,6 +26,7 @@ class Scheduling:
         self._space, self._log, self._runner = process.space, process.log, process.runner
         self._scheduler = Scheduler(process.space, process.collector)
         self._task_sender = TaskSender(process.space, process.runner, process.collector)
+        self._stalls = StallWatch(process.space)
         self._echo = Echo(process.space, process.log) if process.settings.echo else None
         self._had_terminal = os.isatty(STDOUT)
         self._must_load = process.settings.load is not None
@@ -38,6 +40,7 @@ class Scheduling:
 
     def run_pass(self, check_queue: bool) -> None:
         scheduler, runner = self._scheduler, self._runner
+        self._maintenance.note_pass(self._log.in_outage)
         if check_queue:
             scheduler.look_at_queue()
         if self._must_load:
@@ -64,6 +67,8 @@ class Scheduling:
     def _do_background_work(self) -> None:
         """A busy daemon lets this work accumulate, because one batch costs far less."""
         self._maintain_runner()
+        if self._runner.name and not self._scheduler.draining:
+            self._stalls.check_if_due()
         self._task_sender.send_due(has_spare_time=self._has_spare_time())
         if self._log.show_new_events(self._space.store):
             self._maintenance.history_grew()

@@ -3,10 +3,11 @@
 from functools import partial
 from typing import TYPE_CHECKING, Any, Protocol
 
+from cronwise.core.model.health import Fault, Vitals
 from cronwise.core.model.nodes import DAEMON, Node, Seats
 from cronwise.core.model.run import Run
 from cronwise.core.time.instants import format_instant
-from cronwise.host.daemon_lock import daemon_info
+from cronwise.host.daemon_lock import daemon_info, daemon_vitals
 from cronwise.host.home import Home
 from cronwise.runner.logs import LogReader, as_last_lines, last_lines
 from cronwise.runner.orders import Start, encode_order
@@ -20,7 +21,10 @@ class Deployment(Protocol):
     is_local: bool
 
     def daemon(self, now: int) -> dict[str, Any] | None:
-        """The daemon's status, or None if no daemon is scheduling."""
+        """The daemon's details, or None if none is running. It may be unable to work."""
+
+    def vitals(self, now: int) -> list[Vitals]:
+        """The signs of life of each daemon and worker that is running."""
 
     def nodes(self) -> list[Node]:
         """The daemons and workers that have registered with the database."""
@@ -48,6 +52,9 @@ class OneMachine:
     def daemon(self, now: int) -> dict[str, Any] | None:
         return daemon_info(self._home)
 
+    def vitals(self, now: int) -> list[Vitals]:
+        return [found] if (found := daemon_vitals(self._home)) else []
+
     def nodes(self) -> list[Node]:
         return []
 
@@ -72,13 +79,29 @@ class ManyMachines:
 
     def daemon(self, now: int) -> dict[str, Any] | None:
         """Describe the oldest daemon, with the total workers of all nodes."""
-        nodes = [node for node in self.nodes() if node.state(now) == "up"]
+        nodes = self._running(now)
         daemons = [node for node in nodes if node.role == DAEMON]
-        if (oldest := min(daemons, key=lambda node: node.started_at, default=None)) is None:
+        if not daemons:
             return None
+        oldest = min(daemons, key=lambda node: (node.state(now) != "up", node.started_at))
         facts = {"pid": oldest.pid, "version": oldest.version, "host": oldest.host}
-        workers = sum(node.workers for node in nodes)
+        workers = sum(node.workers for node in nodes if node.state(now) == "up")
         return facts | {"started_at": format_instant(oldest.started_at), "workers": workers}
+
+    def vitals(self, now: int) -> list[Vitals]:
+        found, faults = [], self._cluster.nodes.faults()
+        for node in self._running(now):
+            fault = Fault.FROZEN if node.state(now) == "silent" else faults.get(node.key)
+            silent_for = max(0, now - node.heartbeat_at)
+            found.append(Vitals(node.name, node.role == DAEMON, node.version, fault, silent_for))
+        return found
+
+    def _running(self, now: int) -> list[Node]:
+        """A silent node is frozen if it is still connected, and otherwise gone."""
+        nodes = self.nodes()
+        silent = {node.key for node in nodes if node.state(now) == "silent"}
+        gone = silent and silent - self._cluster.nodes.connected()
+        return [node for node in nodes if node.key not in gone]
 
     def nodes(self) -> list[Node]:
         return self._cluster.nodes.all()

@@ -11,6 +11,7 @@ from cronwise.core.model.limits import Bucket, Group
 from cronwise.core.model.outputs import LARGEST_INPUT
 from cronwise.core.model.run import Outcome, Status
 from cronwise.core.policy.capacity import Capacity, Shortage
+from cronwise.core.policy.delays import Delays
 from cronwise.core.policy.fair_share import FairShare
 from cronwise.core.policy.lanes import Candidate
 from cronwise.core.time.durations import SECOND, to_seconds
@@ -34,6 +35,7 @@ class Dispatcher:
         # The latest shortage of each lane, and when it was seen.
         self._shortages: dict[Lane, tuple[Shortage, int]] = {}
         self._starts_full_at = 0.0
+        self._delays = Delays()
         self.wake_at: int | None = None  # When another run may start, even if none ends.
 
     def forget_settings(self) -> None:
@@ -44,6 +46,7 @@ class Dispatcher:
         store = self._space.store
         chosen, capacity = self.choose(now, among)
         if not chosen:
+            self._note_round(capacity)
             return []
         for name in {name for each in chosen for name in each.lane.resources}:
             if capacity.resource(name).rate:
@@ -53,10 +56,18 @@ class Dispatcher:
         for candidate, run in zip(chosen, store.queue.ready(ids), strict=True):
             if starts := self._start_rate_limit():
                 self._starts_full_at = starts.take(now).full_at
-            orders += self._begin(run, runner, self._waited_for(candidate), now)
+            waited_for = self._waited_for(candidate)
+            waited_for = waited_for or self._delays.other_than_workers(candidate.since, now)
+            orders += self._begin(run, runner, waited_for, now)
+        self._note_round(capacity)
         if (starts := self._start_rate_limit()) and not starts.tokens(now):
             self.wake_at = starts.next_token_at(now)
         return orders
+
+    def _note_round(self, capacity: Capacity) -> None:
+        starts, now = self._start_rate_limit(), capacity.now
+        is_limited = starts is not None and not starts.tokens(now)
+        self._delays.note_round(now, capacity.free_workers <= 0, is_limited)
 
     def choose(self, now: int, among: list[int] | None = None) -> tuple[list[Candidate], Capacity]:
         """Choose the runs to start, without storing anything.

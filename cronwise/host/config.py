@@ -74,6 +74,11 @@ class Config:
         30 * SECOND,
         "A cluster's worker stops its runs after losing the database for this long.",
     )
+    stall_after: int = option(
+        kinds.duration(least=1000),
+        15 * MINUTE,
+        "A run that waits this long for a worker raises the alert stalled.",
+    )
     fold_alerts: int = option(
         kinds.duration(), HOUR, "Repeats of an alert within this time are sent as one."
     )

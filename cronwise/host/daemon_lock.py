@@ -7,11 +7,15 @@ from contextlib import suppress
 from typing import Any
 
 from cronwise.core.errors import CronwiseError
+from cronwise.core.model.health import Fault, Vitals
 from cronwise.core.text import printable
+from cronwise.host import heartbeat
 from cronwise.host.home import Home
 from cronwise.host.open_files import is_locked, is_still_at
 
 _INFO_SIZE = 512
+_FAULTS = (None, *Fault)  # By their codes in a heartbeat.
+_FROZEN_AFTER = 12_000  # Milliseconds. An idle daemon's beats are up to six seconds apart.
 
 
 class DaemonLock:
@@ -37,6 +41,9 @@ class DaemonLock:
             os.pwrite(self._info, json.dumps(info).encode().ljust(_INFO_SIZE), 0)
         fcntl.flock(self._info, fcntl.LOCK_EX)
 
+    def beat(self, fault: Fault | None) -> None:
+        heartbeat.beat(self._info, _FAULTS.index(fault))
+
     def still_held(self) -> bool:
         """False once the home is deleted or replaced, when a second daemon could start."""
         return is_still_at(os.fstat(self._lock), self._home.lock)
@@ -58,3 +65,16 @@ def daemon_info(home: Home) -> dict[str, Any] | None:
         return None
     except ValueError:
         return {"pid": None}
+
+
+def daemon_vitals(home: Home) -> Vitals | None:
+    """A daemon without a heartbeat, such as one of version 0.1, is never called frozen."""
+    if (info := daemon_info(home)) is None:
+        return None
+    vitals = Vitals("the daemon", True, info.get("version"))
+    with suppress(FileNotFoundError), open(home.daemon_info, "rb") as file:
+        if beat := heartbeat.last_beat(file.fileno()):
+            reported = _FAULTS[beat.code] if beat.code < len(_FAULTS) else Fault.OUTAGE
+            fault = Fault.FROZEN if beat.age > _FROZEN_AFTER else reported
+            return vitals._replace(fault=fault, silent_for=beat.age)
+    return vitals

@@ -3,6 +3,8 @@
 import fcntl
 import os
 import subprocess
+import sys
+import termios
 from contextlib import ExitStack, suppress
 
 from cronwise.host import fifo
@@ -23,7 +25,7 @@ _NOT_FOR_JOBS = (
 class RunnerLink:
     def __init__(self, home: Home) -> None:
         self.name = home.node + os.urandom(6).hex()
-        self.runs_sent = 0
+        self.runs_sent = self.bytes_sent = self._bytes_written = 0
         self.unsent = b""
         base = os.path.join(home.runners, self.name)
         with ExitStack() as theirs, ExitStack() as on_failure:
@@ -47,13 +49,27 @@ class RunnerLink:
 
     def send(self, orders: list[Start]) -> None:
         self.runs_sent += len(orders)
-        self.unsent += b"".join(map(encode_order, orders))
+        self._send(b"".join(map(encode_order, orders)))
+
+    def ping(self) -> None:
+        """Send an order that changes nothing, to see by `bytes_read` whether it is taken."""
+        self._send(encode_order(Renew(0)))
+
+    def bytes_read(self) -> int:
+        in_pipe = int.from_bytes(fcntl.ioctl(self.pipe, termios.FIONREAD, bytes(4)), sys.byteorder)
+        return self._bytes_written - in_pipe
+
+    def _send(self, data: bytes) -> None:
+        self.bytes_sent += len(data)
+        self.unsent += data
         self.flush()
 
     def flush(self) -> None:
         try:
             while self.unsent:
-                self.unsent = self.unsent[os.write(self.pipe, self.unsent) :]
+                written = os.write(self.pipe, self.unsent)
+                self._bytes_written += written
+                self.unsent = self.unsent[written:]
         except BlockingIOError:
             pass
         except BrokenPipeError:

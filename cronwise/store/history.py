@@ -166,6 +166,11 @@ class History:
             self._changes.runs[inserted] = not_run
         return inserted or None
 
+    def log_removal(self, run_id: int) -> str | None:
+        """A `LogRemoval`, if cronwise itself gave up the run's log."""
+        why: str | None = self._db.value("SELECT log_removal FROM runs WHERE id = ?", [run_id])
+        return why
+
     def set_mail_error(self, run_id: int, error: str) -> None:
         self._db.execute("UPDATE runs SET mail_error = ? WHERE id = ?", [error, run_id])
 

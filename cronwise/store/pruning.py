@@ -3,6 +3,7 @@
 import json
 from typing import Any, NamedTuple
 
+from cronwise.core.model.run import LogRemoval
 from cronwise.core.model.run_state import UNRESOLVED_STATES
 from cronwise.store.db.database import Database
 from cronwise.store.flows import IN_FLOWS
@@ -159,9 +160,9 @@ class Pruning:
     def total_log_size(self) -> int:
         return int(self._db.value("SELECT value FROM meta WHERE key = 'log_size'"))
 
-    def forget_logs(self, runs: list[Prunable]) -> None:
-        ids = ([run.run_id] for run in runs)
-        self._db.execute_many("UPDATE runs SET log_size = 0 WHERE id = ?", ids)
+    def forget_logs(self, runs: list[Prunable], why: LogRemoval = LogRemoval.PRUNED) -> None:
+        rows = ([why, run.run_id] for run in runs)
+        self._db.execute_many("UPDATE runs SET log_size = 0, log_removal = ? WHERE id = ?", rows)
 
     def delete_runs(self, runs: list[Prunable]) -> None:
         keys = [run[:2] for run in runs]

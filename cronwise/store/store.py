@@ -35,6 +35,7 @@ from cronwise.store.outbox import Outbox
 from cronwise.store.pruning import Pruning
 from cronwise.store.queue import Queue
 from cronwise.store.reminders import Reminders
+from cronwise.store.stalls import Stalls
 from cronwise.store.states import States
 from cronwise.store.statistics import Statistics
 from cronwise.store.tasks import Tasks
@@ -74,6 +75,7 @@ class Store:
         self.states = States(self._db, self.changes)
         self.jobs = Jobs(self._db, self.changes)
         self.queue = Queue(self._db, self.states, self.changes)
+        self.stalls = Stalls(self._db)
         self.history = History(self._db, self.changes)
         self.lanes = Lanes(self._db)
         self.flows = Flows(self._db, self.history, self.states, self.changes)

@@ -20,7 +20,10 @@ routes, open_routes = APIRouter(tags=["feeds"]), APIRouter(tags=["feeds"])
 @open_routes.head("/healthz", include_in_schema=False)
 @open_routes.get("/healthz")
 def health() -> Json:
-    """200 if the database opens, and else 503. It needs no token."""
+    """200 if the database opens, and else 503. It needs no token.
+
+    This is the health of the web server. That of the scheduler is in `/api/v1/status`.
+    """
     return Json({"status": "ok"})
 
 

@@ -233,6 +233,7 @@ def test_runner_that_cannot_start_is_reported_and_costs_no_run(cronwise):
 
     daemon = cronwise.daemon()
     daemon.wait_to_say("its runner fails")
+    wait_for(lambda: "runner cannot start" in cronwise("status", status=None).stdout, "status")
     assert processes.busiest_share(daemon.pid) < 0.25
     cronwise.open_gate("job")
     program.write_text(whole)

@@ -37,6 +37,7 @@ def test_disk_fills_while_a_job_runs(cronwise, disk):
     cronwise.open_gate("full")
     cronwise.at_gate("freed")
     assert processes.busiest_share(daemon.pid, *cronwise.runners()) < 0.25
+    wait_for(lambda: "disk is full" in cronwise("status", status=None).stdout, "status to say so")
 
     disk.free()
     cronwise.open_gate("freed")

@@ -69,6 +69,7 @@ def read(product, lines=None):
     printed = zip(lines, batch(product, *lines), strict=True)
     reading = {line: _NOT_JSON.get(line, json.loads)(text) for line, text in printed}
     del reading["status --json"]["database"]  # The home may be a copy.
+    reading["metrics"].pop("cronwise_metrics_timestamp_seconds", None)
     return reading
 
 

@@ -13,6 +13,7 @@ from datetime import datetime
 
 import tomli_w
 
+from cronwise import __version__
 from cronwise.background.observers import run_observers
 from cronwise.background.retention import prune
 from cronwise.background.settle import new_collector
@@ -99,7 +100,7 @@ class Rig:
     def _register(self, role, key, queues=(), workers=0):
         """Add a node to the cluster. Returns it, with its id in Procrastinate."""
         lease, cluster = self.config.lease, self.space.store.cluster
-        node = Node(key, role, "rig", 1, "0", self.now, lease, list(queues), workers, False)
+        node = Node(key, role, "rig", 1, __version__, self.now, lease, list(queues), workers, False)
         with self.space.store.transaction():
             engine_id = cluster.nodes.register(node)
             # The node must stay up, however far the test moves the clock.

@@ -11,8 +11,8 @@ from cronwise.core.jobs.job import State
 from cronwise.core.names import normal_name
 from cronwise.core.time.display import relative
 from cronwise.operations.insight import phrases, reports
+from cronwise.operations.insight.health import scheduler_health
 from cronwise.operations.insight.reports import JobReport
-from cronwise.operations.workspaces import daemon_warning
 
 
 def list_jobs(
@@ -39,7 +39,7 @@ def list_jobs(
     """
     with workspace() as space:
         found = reports.list_jobs(space, ended_too, failed, tag, group and normal_name(group))
-        now, zone, warning = space.clock(), space.system_zone(), daemon_warning(space)
+        now, zone, health = space.clock(), space.system_zone(), scheduler_health(space)
     if as_json:
         terminal.say_json([report.to_json() for report in found])
     elif not found:
@@ -50,8 +50,12 @@ def list_jobs(
         print_table(
             ["ID", "NAME", "SCHEDULE", "NEXT", "RECENT", "LAST"], rows, ["NAME", "SCHEDULE"]
         )
-        if warning and any(report.next_run_at for report in found):
-            terminal.warn(warning)
+    # Having no daemon matters only if something is scheduled.
+    if health.daemon or (not as_json and any(report.next_run_at for report in found)):
+        for symptom in health.symptoms:
+            terminal.warn(symptom.problem)
+    if health.full_pool and not as_json:
+        terminal.note(health.full_pool)
     for report in found:
         if report.problem:
             terminal.warn(report.problem)

@@ -17,6 +17,7 @@ from cronwise.engine.workspace import Workspace
 from cronwise.host.pause import pause
 from cronwise.operations.insight.reports import run_to_json
 from cronwise.operations.runs import output
+from cronwise.operations.runs.missing_output import missing_output
 
 
 def logs(
@@ -49,8 +50,11 @@ def logs(
         if as_json:
             text = b"".join(output.read_output(space, chosen, lines) if chosen else [])
             document = chosen and run_to_json(chosen) | {"output": text.decode(errors="replace")}
-            terminal.say_json(document)
+            missing = chosen and missing_output(space, chosen)
+            terminal.say_json(document and document | {"output_missing": missing and missing.cause})
         elif follow:
+            if missing := chosen and missing_output(space, chosen):
+                terminal.note(missing.sentence)
             job_id = chosen.job_id if chosen else found.id if found else 0
             for item in output.follow_output(space, job_id, chosen, lines, onwards=run is None):
                 if item is None:
@@ -70,16 +74,16 @@ def logs(
 def _print_log(
     space: Workspace, run: Run, lines: int | None, copier: terminal.OutputCopier
 ) -> None:
-    if run.output_size and not run.log_size:
-        terminal.note(
-            f"The output of run {run.id} was not kept, "
-            "because of a size limit, a full disk or a restore."
-        )
+    missing = missing_output(space, run)
+    if missing and missing.is_all:
+        terminal.note(missing.sentence)
         return
     for chunk in output.read_output(space, run, lines):
         copier.write(chunk)
     copier.end_line()
-    if sys.stdout.isatty() and not run.output_size and run.status not in UNFINISHED:
+    if missing:
+        terminal.note(missing.sentence)
+    elif sys.stdout.isatty() and not run.output_size and run.status not in UNFINISHED:
         terminal.note(f"No output: {run_summary(run)}")
     if run.is_subflow:
         terminal.note(f"It is a flow, whose jobs have the logs. See `cronwise graph {run.job}`.")

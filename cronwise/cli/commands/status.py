@@ -1,31 +1,45 @@
-"""`status`."""
+"""`status` and `check`."""
+
+from typing import Annotated, Any
+
+import typer
 
 from cronwise.cli.output import terminal
-from cronwise.cli.output.tables import Cell, print_fields, render
+from cronwise.cli.output.health import daemon_state
+from cronwise.cli.output.tables import print_fields, render
 from cronwise.cli.parameters import Json, workspace
+from cronwise.core.options import kinds
+from cronwise.core.options.option import read_flag
 from cronwise.core.text import counted, printable
 from cronwise.core.time.display import relative
 from cronwise.core.time.parsing import parse_time
 from cronwise.operations.insight import reports
+from cronwise.operations.insight.check import check_scheduler, check_with_jobs
+from cronwise.operations.insight.health import Health, scheduler_health
 
 NO_DAEMON = 3
 
 
 def status(as_json: Json = False) -> int:
-    """It exits with 3 when no daemon is running.
+    """It exits with 3 when no daemon is running. It exits with 1, and says why, when the daemon is
+    frozen, stopping or outdated, cannot start runs, or is stalled by a full pool.
 
     $ cronwise status
     """
     with workspace() as space:
-        overview, now = reports.overview(space), space.clock()
-    daemon = overview["daemon"]
+        health, overview, now = scheduler_health(space), reports.overview(space), space.clock()
     if as_json:
-        terminal.say_json(overview)
-        return 0 if daemon else NO_DAEMON
-    state = render(Cell("not running", "red")) + ": try `cronwise service install`"
-    if daemon:
-        state = render(Cell("running", "green"))
-    if daemon and daemon["pid"]:
+        terminal.say_json(health.to_json() | overview)
+    else:
+        _print_status(health, overview, now)
+    return int(not health.is_healthy) if health.daemon else NO_DAEMON
+
+
+def _print_status(health: Health, overview: dict[str, Any], now: int) -> None:
+    daemon, state = health.daemon, render(daemon_state(health))
+    if daemon is None:
+        state += ": try `cronwise service install`"
+    elif daemon["pid"]:
         since = relative(parse_time(daemon["started_at"], "UTC", now), now)
         pool = counted(daemon["workers"], "worker")
         if "host" in daemon:
@@ -35,9 +49,44 @@ def status(as_json: Json = False) -> int:
     print_fields(
         [
             ("daemon", state),
+            *(("problem", printable(str(each.problem))) for each in health.symptoms if daemon),
             ("jobs", f"{overview['jobs']:,}"),
             ("runs", f"{overview['running']:,} running, {overview['queued']:,} queued"),
+            *([("pool", printable(health.full_pool))] if health.full_pool else []),
             ("database", printable(overview["database"])),
         ]
     )
-    return 0 if daemon else NO_DAEMON
+
+
+def check(
+    jobs: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="JOB", help="Names or ids. Default: all active jobs."),
+    ] = None,
+    max_age: Annotated[
+        str | None,
+        typer.Option(metavar="DURATION", help="Each job must have succeeded within this time."),
+    ] = None,
+    scheduler: Annotated[
+        bool, typer.Option("--scheduler", help="Check only the scheduler, and ignore jobs.")
+    ] = False,
+    as_json: Json = False,
+) -> int:
+    """It prints one line, for a monitoring system or a container's HEALTHCHECK. It exits with 1 if
+    the scheduler is down, stalled or otherwise unhealthy, or if a job is failing, is blocked in its
+    start, or has had no success within --max-age.
+
+    $ cronwise check --scheduler
+    $ cronwise check backup --max-age 26h
+    """
+    age = None if max_age is None else read_flag("max_age", kinds.duration(least=1), max_age)
+    if scheduler and (jobs or age):
+        terminal.warn("--scheduler ignores jobs, so JOB and --max-age do nothing.")
+    with workspace() as space:
+        verdict = check_scheduler(space) if scheduler else check_with_jobs(space, jobs or [], age)
+    if as_json:
+        terminal.say_json(verdict.to_json())
+    else:
+        word, colour = ("problem", "red") if verdict.complaints else ("ok", "green")
+        terminal.say(f"{terminal.paint(word, colour)}: {printable(verdict.summary())}")
+    return int(bool(verdict.complaints))

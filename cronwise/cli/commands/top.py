@@ -11,15 +11,17 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from cronwise.cli.output import styles, terminal
+from cronwise.cli.output.health import daemon_state
 from cronwise.cli.output.tables import Cell, render, table_lines
 from cronwise.cli.parameters import Json, workspace
 from cronwise.core.model.run import UNFINISHED, Run
 from cronwise.core.model.waits import Wait
-from cronwise.core.text import counted
+from cronwise.core.text import counted, printable
 from cronwise.core.time.display import relative
 from cronwise.core.time.durations import rough_duration
 from cronwise.engine.workspace import Workspace
 from cronwise.operations.insight import activity, phrases, reports
+from cronwise.operations.insight.health import scheduler_health
 
 _REFRESH = 1.0
 _ROWS_IN_A_PIPE = 50
@@ -39,7 +41,7 @@ def top(as_json: Json = False) -> None:
                 key.value: [run for run in runs if run["status"] == key] for key in UNFINISHED
             }
             coming = [reports.report_job(space, job).to_json() for job in found.coming]
-            terminal.say_json({**listed, "coming": coming})
+            terminal.say_json({**listed, "coming": coming, **scheduler_health(space).to_json()})
         elif not (sys.stdout.isatty() and os.isatty(_STDIN)):
             terminal.say("\n".join(_screen(space, 3 * _ROWS_IN_A_PIPE)))
         else:
@@ -73,7 +75,10 @@ def _full_screen() -> Iterator[None]:
 
 
 def _screen(space: Workspace, height: int) -> list[str]:
-    free_rows = max(3, height - 3)
+    health = scheduler_health(space)
+    notices = [Cell(printable(str(s.problem)), "red") for s in health.symptoms if health.daemon]
+    notices += [Cell(printable(health.full_pool), "yellow")] if health.full_pool else []
+    free_rows = max(3, height - 3 - len(notices))
     found, overview, now = (
         activity.current_activity(space, free_rows),
         reports.overview(space),
@@ -92,15 +97,16 @@ def _screen(space: Workspace, height: int) -> list[str]:
     for run in found.latest[: free_rows - len(coming)]:
         rows.append(_row(run, relative(run.finished_at or now, now), phrases.remarks(run)))
 
-    daemon = overview["daemon"]
-    state = Cell("daemon running", "green") if daemon else Cell("no daemon", "red")
+    daemon = health.daemon
+    state = f"daemon {render(daemon_state(health))}" if daemon else render(Cell("no daemon", "red"))
     pool = f" on {counted(daemon['workers'], 'worker')}" if daemon and daemon["pid"] else ""
     heading = (
-        f"{render(state)}, {overview['running']:,} running{pool}, {overview['queued']:,} queued, "
+        f"{state}, {overview['running']:,} running{pool}, {overview['queued']:,} queued, "
         f"{found.dead_letters:,} dead"
     )
     return [
         heading,
+        *map(render, notices),
         "",
         *table_lines(["RUN", "JOB", "STATUS", "TIME", "NOTE"], rows, ["JOB", "NOTE"]),
     ]

@@ -13,6 +13,7 @@ class Kind(StrEnum):
     MISSED = "missed"
     BREAKER_OPEN = "breaker_open"
     OVERDUE = "overdue"
+    STALLED = "stalled"
     RECOVERED = "recovered"
     STARTED = "started"  # This and the next are routine, for pings and `--on-success`.
     SUCCEEDED = "succeeded"
@@ -21,7 +22,8 @@ class Kind(StrEnum):
 
 
 RUN_FAILURES = (Kind.FAILED, Kind.TIMED_OUT, Kind.LOST)
-PROBLEM_KINDS = (*RUN_FAILURES, Kind.BREAKER_OPEN, Kind.OVERDUE)  # A recovery ends these.
+# A recovery ends these.
+PROBLEM_KINDS = (*RUN_FAILURES, Kind.BREAKER_OPEN, Kind.OVERDUE, Kind.STALLED)
 
 # The kinds that go to each channel, which is named for the option that gives its targets.
 CHANNELS: dict[str, tuple[Kind, ...]] = {
@@ -38,6 +40,7 @@ _HEADLINES = {
     Kind.MISSED: "missed a run",
     Kind.BREAKER_OPEN: "is stopped by its circuit breaker",
     Kind.OVERDUE: "is overdue",
+    Kind.STALLED: "is stalled",
     Kind.REMINDER: "is due soon",
     Kind.TEST: "alert",
 }

@@ -34,6 +34,13 @@ class Trigger(StrEnum):
     BACKFILL = "backfill"
 
 
+class LogRemoval(StrEnum):
+    """Why cronwise no longer has a run's log. The values are stored."""
+
+    PRUNED = "pruned"
+    RESTORED = "restored"
+
+
 class SlotRange(NamedTuple):
     """Consecutive slots of one job."""
 

@@ -65,7 +65,7 @@ class Redaction:
         if self._space.group is None:
             return event
         detail = dict(event.detail)
-        if event.kind == "run.needs":  # Its text lists jobs.
+        if event.kind in ("run.needs", "run.stalled"):  # Their text lists jobs.
             detail.pop("reason", None)
         if changes := detail.get("changes"):
             detail["changes"] = {k: v for k, v in changes.items() if k not in _OPTIONS_THAT_NAME}

@@ -13,7 +13,7 @@ from cronwise.core.errors import BadInput, BrokenJob, CronwiseError
 from cronwise.core.jobs.backfill import Progress
 from cronwise.core.jobs.job import LIVE
 from cronwise.core.model.cause import Cause, CauseKind
-from cronwise.core.model.run import Outcome, Status
+from cronwise.core.model.run import LogRemoval, Outcome, Status
 from cronwise.core.model.run_state import UNRESOLVED_STATES, Transition
 from cronwise.core.text import printable
 from cronwise.core.time.clock_jumps import BIG_JUMP
@@ -192,7 +192,8 @@ def _surviving_logs(space: Workspace, is_same: bool) -> list[str]:
     for job_id, run_ids in by_job.items():
         paths = [path for _, path in pieces(space.home.job_logs(job_id), run_ids)] * is_same
         found = {int(os.path.basename(path).partition(".")[0]) for path in paths}
-        space.store.pruning.forget_logs([Prunable(job_id, run, 0) for run in {*run_ids} - found])
+        missing = [Prunable(job_id, run, 0) for run in {*run_ids} - found]
+        space.store.pruning.forget_logs(missing, LogRemoval.RESTORED)
         surviving += paths
     return surviving
 

@@ -15,17 +15,18 @@ from cronwise.calendars.polling import describe_trouble
 from cronwise.core.errors import CronwiseError, Problem
 from cronwise.core.jobs.job import Job
 from cronwise.core.jobs.spec import JobSpec
+from cronwise.core.model.health import Fault
 from cronwise.core.text import counted, printable, to_bytes
-from cronwise.core.time.durations import MINUTE
 from cronwise.core.urls import masked_url
 from cronwise.engine.flows.graph import Graph
 from cronwise.engine.runs import breaker
 from cronwise.engine.workspace import Workspace
+from cronwise.host import systemd
 from cronwise.host.accounts import account_problem, own_name
 from cronwise.host.config import Config, load_config
-from cronwise.host.daemon_lock import daemon_info
 from cronwise.host.home import Home
 from cronwise.operations.admin.service import DAEMON, inspect_service, journal, service_warnings
+from cronwise.operations.insight.health import Symptom, scheduler_health, symptoms_without_database
 from cronwise.operations.jobs.link_checks import flow_warnings
 from cronwise.operations.jobs.warnings import obstacles, queue_problem
 from cronwise.operations.workspaces import collect_results
@@ -54,7 +55,7 @@ class Finding(NamedTuple):
 
 
 def examine(home: Home) -> Iterator[Finding]:
-    yield from [] if home.url else _daemon_and_service(home)
+    yield from [] if home.url else _service(home)
     config = Config()
     try:
         config = load_config(home.config)
@@ -67,6 +68,7 @@ def examine(home: Home) -> Iterator[Finding]:
             collect_results(space)
             verdict = "answers" if home.url else "passes its check"
             yield Finding("database", OK, f"{printable(home.database)} {verdict}")
+            yield from _scheduler(space)
             yield from _nodes(space)
             yield from _jobs(space)
             yield from _alerts(space)
@@ -74,17 +76,28 @@ def examine(home: Home) -> Iterator[Finding]:
     except CronwiseError as error:
         fix = "Fix that, and try again." if home.url else "`cronwise restore` puts back a backup."
         yield Finding.of("database", error, fix)
+        yield from [] if home.url else map(_of_symptom, symptoms_without_database(home))
     yield from _disk(home)
 
 
-def _daemon_and_service(home: Home) -> Iterator[Finding]:
-    daemon, service = daemon_info(home), inspect_service(DAEMON)
-    install = "Run `cronwise service install`."
-    if daemon:
-        yield Finding("daemon", OK, f"running, pid {daemon['pid']}")
-    else:
-        fix = install if service.systemd else "Run `cronwise daemon` under your supervisor."
-        yield Finding("daemon", PROBLEM, "none is running, so no job starts", fix)
+def _scheduler(space: Workspace) -> Iterator[Finding]:
+    health = scheduler_health(space)
+    yield from map(_of_symptom, health.symptoms)
+    if health.daemon and health.is_healthy:
+        yield Finding("daemon", OK, f"running, pid {health.daemon['pid']}")
+    if health.full_pool:
+        yield Finding("pool", WARNING, health.full_pool, "See `cronwise top`.")
+
+
+def _of_symptom(symptom: Symptom) -> Finding:
+    if symptom.fault == Fault.DOWN and not systemd.is_booted():
+        fix = "Run `cronwise daemon` under your supervisor."
+        return Finding("daemon", PROBLEM, symptom.problem.message, fix)
+    return Finding.of("pool" if symptom.fault == Fault.STALLED else "daemon", symptom.problem)
+
+
+def _service(home: Home) -> Iterator[Finding]:
+    service, install = inspect_service(DAEMON), "Run `cronwise service install`."
     if not service.systemd:
         yield Finding("service", OK, "systemd is not in use here, so lingering does not matter")
     elif not service.installed:
@@ -115,10 +128,6 @@ def _nodes(space: Workspace) -> Iterator[Finding]:
         yield Finding(
             "nodes", OK, f"{counted(up['daemon'], 'daemon')}, {counted(up['worker'], 'worker')}"
         )
-    else:
-        yield Finding(
-            "daemon", PROBLEM, "none is running, so no job starts", "Run `cronwise daemon`."
-        )
     for node in nodes:
         if node.state(now) == "silent":
             yield Finding("nodes", WARNING, f"{node.name} is silent", "See `cronwise nodes`.")
@@ -148,17 +157,6 @@ def _jobs(space: Workspace) -> Iterator[Finding]:
         found = "programs, folders and secrets found"
         found = "their files on the workers are not checked" if space.store.cluster else found
         yield Finding("jobs", OK, f"{counted(len(jobs), 'job')}: {found}")
-    late = [job for job in space.store.listing.soonest(None, 1) if not job.problem()]
-    if late and space.daemon() and (late[0].due_at or 0) < space.clock() - MINUTE:
-        message = f"it is running, but has not dealt with {late[0].name}, which is overdue"
-        yield Finding(
-            "daemon", PROBLEM, message, "See its log, and restart it if the log has stopped."
-        )
-    kinds = [event.kind for event in space.store.events.about(None)]
-    lifecycle = [kind for kind in kinds if kind in ("daemon.started", "daemon.stopping")]
-    if space.daemon() and lifecycle[-1:] == ["daemon.stopping"]:
-        message = "it is stopping, and starts nothing more"
-        yield Finding("daemon", PROBLEM, message, "Start it again once it has stopped.")
     if dead := space.store.statistics.dead_letters():
         yield Finding("runs", WARNING, counted(dead, "dead letter"), "See `cronwise dead`.")
 

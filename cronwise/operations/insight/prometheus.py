@@ -6,10 +6,12 @@ from itertools import accumulate
 
 from cronwise.background.counters import BUCKETS
 from cronwise.background.observers import observe_if_possible
+from cronwise.core.model.health import Fault
 from cronwise.core.model.run import UNFINISHED, Status
-from cronwise.core.time.durations import to_seconds
+from cronwise.core.time.durations import SECOND, to_seconds
 from cronwise.engine.workspace import Workspace
 from cronwise.operations.access.redaction import Redaction
+from cronwise.operations.insight.health import scheduler_health
 
 _ENDINGS = [status for status in Status if status not in UNFINISHED]
 _ALERT_RESULTS = ("sent", "dropped")
@@ -28,17 +30,24 @@ def prometheus_text(space: Workspace) -> str:
 
 
 def families(space: Workspace) -> Iterator[Family]:
-    store, daemon, redaction = space.store, space.daemon(), Redaction(space)
+    store, health, redaction = space.store, scheduler_health(space), Redaction(space)
     if space.group is None:
-        yield from _of_all_groups(space, (daemon or {}).get("workers", space.config.workers))
+        yield from _of_all_groups(space, (health.daemon or {}).get("workers", space.config.workers))
     counts = store.listing.counts(space.group)
     for name, help, value in (
-        ("daemon_up", "1 if a daemon is scheduling.", int(daemon is not None)),
+        ("daemon_up", "1 if a daemon is able to start runs.", int(health.is_scheduling)),
+        ("healthy", "1 if the scheduler has no problem.", int(health.is_healthy)),
+        ("runs_waiting_for_worker", "Ready runs that lack only a worker.", health.waiting),
+        ("metrics_timestamp_seconds", "When these metrics were made.", space.clock() // SECOND),
         ("jobs", "Active and paused jobs.", counts.jobs),
         ("queue_depth", "Queued runs, whatever they wait for.", counts.queued),
         ("dead_letters", "Failed runs to retry or dismiss.", counts.dead),
     ):
         yield name, "gauge", help, [("", value)]
+
+    faults = {symptom.fault for symptom in health.symptoms}
+    problems = [(f'{{kind="{fault}"}}', int(fault in faults)) for fault in Fault]
+    yield "problem", "gauge", "1 for each kind of problem that the scheduler has.", problems
 
     def by_job(values: Iterable[tuple[str, float]]) -> list[Sample]:
         return [(_label(name), value) for name, value in values if redaction.has(name)]

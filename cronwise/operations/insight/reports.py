@@ -137,9 +137,9 @@ def coming_runs(job: Job, now: int, count: int, after: int | None = None) -> lis
 
 
 def overview(space: Workspace) -> dict[str, Any]:
+    """The figures of `status`. What it says of the daemon comes from `health.py`."""
     load = space.store.queue.totals()
     return {
-        "daemon": space.daemon(),
         "jobs": space.store.jobs.count_live(),
         "running": load.running,
         "queued": load.queued,

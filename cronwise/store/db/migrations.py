@@ -335,6 +335,9 @@ MIGRATIONS = [
     CREATE TRIGGER log_deleted AFTER DELETE ON runs WHEN old.log_size > 0 BEGIN
         UPDATE meta SET value = value - (old.log_size + 4095) / 4096 * 4096 WHERE key = 'log_size';
     END;
+
+    CREATE INDEX events_stalled ON events (run_id) WHERE kind = 'run.stalled';
+    ALTER TABLE runs ADD COLUMN log_removal TEXT;
     """,
 ]
 CAUSES_STEP = 7  # After this step's SQL, `reasons_to_causes.py` converts the rows.

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from cronwise.core.model.health import Fault
 from cronwise.core.model.nodes import Node
 from cronwise.store.postgres.connection import Postgres
 from cronwise.store.postgres.migrating import CHORES, LOCKS
@@ -38,6 +39,24 @@ class Nodes:
         """Returns False if the node was declared lost, which Procrastinate does not report."""
         self._db.send("SELECT procrastinate_update_heartbeat_v1($1)", [engine_id])
         return self.is_registered(engine_id)
+
+    def report(self, key: str, fault: Fault | None) -> None:
+        """It does not take the write lock, since that lock may be the fault."""
+        query = "UPDATE nodes SET fault = $1, backend_pid = pg_backend_pid() WHERE key = $2"
+        self._db.send(query, [fault and fault.value, key])
+
+    def faults(self) -> dict[str, Fault]:
+        rows = self._db.send("SELECT key, fault FROM nodes WHERE fault IS NOT NULL").fetchall()
+        known = {fault.value: fault for fault in Fault}  # A newer release may have more.
+        return {key: known.get(fault, Fault.OUTAGE) for key, fault in rows}
+
+    def connected(self) -> set[str]:
+        """The nodes whose connection is open. That of a frozen one is, and a dead one's is not."""
+        query = (
+            f"SELECT key {_FROM} JOIN pg_stat_activity server ON server.pid = backend_pid"
+            " WHERE datname = current_database() AND (backend_start > last_heartbeat) IS NOT TRUE"
+        )
+        return {key for (key,) in self._db.send(query).fetchall()}
 
     def is_registered(self, engine_id: int) -> bool:
         return bool(self._db.value("SELECT 1 FROM procrastinate_workers WHERE id = ?", [engine_id]))

@@ -7,6 +7,7 @@ from fastapi import APIRouter, Query, Request
 from cronwise.core.options import kinds
 from cronwise.core.options.option import read_flag
 from cronwise.operations.insight import browse
+from cronwise.operations.insight.health import scheduler_health
 from cronwise.operations.planning import limits
 from cronwise.operations.planning.agenda import MOST_DAYS, agenda, days_ahead
 from cronwise.web.api import schemas
@@ -19,8 +20,8 @@ routes = APIRouter(tags=["installation"])
 
 @routes.get("/status", **answers_with(schemas.Overview))
 def status(space: Reader) -> Json:
-    """`daemon` is null unless one is scheduling. The others are counts."""
-    return Json({"daemon": space.daemon(), **browse.counts(space)._asdict()})
+    """`daemon` is null unless one is running, and `problems` is empty if it is healthy."""
+    return Json(scheduler_health(space).to_json() | browse.counts(space)._asdict())
 
 
 @routes.get("/resources", **answers_with(list[schemas.Resource]))

@@ -134,6 +134,8 @@ class Event(BaseModel):
 
 class Overview(BaseModel):
     daemon: dict[str, Any] | None
+    problems: list[dict[str, Any]]
+    waiting_for_worker: int
     jobs: int
     failing: int
     running: int

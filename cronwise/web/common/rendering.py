@@ -14,6 +14,7 @@ from cronwise.core.time import display
 from cronwise.core.time.durations import rough_duration
 from cronwise.core.time.instants import format_instant
 from cronwise.operations.insight import phrases
+from cronwise.operations.insight.health import scheduler_health
 from cronwise.web.common.assets import SCRIPT, STYLE
 
 
@@ -62,5 +63,5 @@ def render(request: Request, template: str, status: int = 200, /, **values: Any)
     if principal:
         space = request.state.space
         common |= {"now": space.clock(), "zone": space.system_zone(), "may": principal.token.may}
-        common["has_daemon"] = space.daemon() is not None
+        common["health"] = scheduler_health(space)
     return HTMLResponse(_TEMPLATES.get_template(template).render(common | values), status)

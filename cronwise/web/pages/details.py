@@ -15,6 +15,7 @@ from cronwise.operations.insight.summaries import job_summary, log_tail
 from cronwise.operations.insight.why.slots import explain, explain_run
 from cronwise.operations.jobs.warnings import job_warnings
 from cronwise.operations.runs.dead_letters import can_resume_flow
+from cronwise.operations.runs.missing_output import MissingOutput, missing_output
 from cronwise.web.common.access import Reader
 from cronwise.web.common.rendering import render
 from cronwise.web.pages.job_form import as_typed
@@ -30,12 +31,15 @@ class Log(NamedTuple):
     run: Run
     text: str  # The end of the log. For a run in progress, the script streams the rest.
     is_whole: bool
+    missing: MissingOutput | None
     lines: int = _LINES
 
 
 def _log(space: Workspace, run: Run) -> Log:
     text, is_whole = log_tail(space, run, _LINES, _SIZE)
-    return Log(run, re.sub(r"\x1b\[[0-9;?]*[A-Za-z]", "", text), is_whole)
+    return Log(
+        run, re.sub(r"\x1b\[[0-9;?]*[A-Za-z]", "", text), is_whole, missing_output(space, run)
+    )
 
 
 def _settings(job: Job) -> list[tuple[str, str]]:

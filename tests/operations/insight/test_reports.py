@@ -12,6 +12,7 @@ def metrics(cronwise):
         (sample.name.removeprefix("cronwise_"), *sample.labels.values()): sample.value
         for family in text_string_to_metric_families(cronwise("metrics").stdout)
         for sample in family.samples
+        if sample.name != "cronwise_metrics_timestamp_seconds"
     }
 
 

@@ -1,5 +1,6 @@
 """Explaining waits for upstreams, resources, rates, quotas and inner runs."""
 
+from cronwise.background.pool import describe_holders, is_short
 from cronwise.core.jobs.job import State
 from cronwise.core.model.cause import UPSTREAM_KINDS, ending_in_words
 from cronwise.core.model.graph import reachable
@@ -141,9 +142,11 @@ def tell_what_it_lacks(story: Story, who: str, run: Run) -> None:
         story.say(f"{who} is waiting for {words}", ShortageKind.RESOURCE)
     elif capacity.free_workers > 0 and rate:
         story.say(f"{who} is waiting, as max_starts_per_second is {rate}", ShortageKind.RATE)
+    elif lane.takes_worker and is_short(capacity, lane):
+        holders_are = describe_holders(space, lane, story.redaction.has)
+        story.say(f"{who} is waiting for a free worker: {holders_are}", "no_worker")
     else:
-        busy = "other runs" if space.group else counted(capacity.busy.total(), "run")
-        story.say(f"{who} is waiting for a free worker: the pool is busy with {busy}", "no_worker")
+        story.say(f"{who} is ready and a worker is free, but no daemon has got to it", "held_up")
 
 
 def _ahead(story: Story, run: Run) -> Run | None:

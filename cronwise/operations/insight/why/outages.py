@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from cronwise.core.model.events import Event
+from cronwise.core.model.health import Fault
 from cronwise.core.time.durations import SECOND, rough_duration
 from cronwise.core.time.instants import parse_instant
 from cronwise.operations.insight.why.story import Story
@@ -42,7 +43,14 @@ def tell_outage_at(story: Story, instant: int) -> bool:
 
 
 def tell_present_outage(story: Story) -> bool:
-    return tell_outage_at(story, story.now)
+    """Say what keeps every run from starting now, if anything does."""
+    if tell_outage_at(story, story.now):
+        return True
+    if story.health.is_scheduling:
+        return False
+    fault, problem = story.health.symptoms[0]
+    story.say(problem.message, "daemon_down" if fault == Fault.STOPPING else "held_up")
+    return True
 
 
 def _outages(story: Story) -> Iterator[Outage]:
@@ -60,7 +68,8 @@ def _outages(story: Story) -> Iterator[Outage]:
                 words += ": the one before had died, or the machine had stopped"
             yield Outage(stopped_at, event.at, words, "daemon_down")
             has_run, stopped_at = True, None
-    if stopped_at:
+    # In a cluster, another daemon may have gone on after one said that it was stopping.
+    if stopped_at and (story.space.deployment.is_local or not story.health.is_scheduling):
         words = f"no daemon is running: it was stopped at {story.time(stopped_at)}"
         if story.has_daemon:
             length = rough_duration(max(0, story.now - stopped_at))

@@ -3,12 +3,15 @@
 from cronwise.alerts.outbox import describe_target
 from cronwise.core.model.cause import CATCH_UP_KINDS, CauseKind
 from cronwise.core.model.events import Event, ending
+from cronwise.core.model.health import Fault
 from cronwise.core.model.run import Run, Status, Trigger
 from cronwise.core.model.run_state import RunState
 from cronwise.core.model.waits import Wait
+from cronwise.core.policy.delays import DAEMON_LATE, START_RATE
 from cronwise.core.text import counted
 from cronwise.core.time.durations import rough_duration
 from cronwise.engine.flows.graph import Flow, never_ran
+from cronwise.operations.insight.blocked import blocked_on
 from cronwise.operations.insight.why import flows
 from cronwise.operations.insight.why.calendar import tell_where_it_came_from
 from cronwise.operations.insight.why.outages import (
@@ -29,7 +32,10 @@ _LACKED = {
     "rate": "the rate of {}",
     "queue": "a free worker of the queue {}",
     "quota": "the quota of the group {}",
+    START_RATE: "max_starts_per_second",
+    DAEMON_LATE: "the daemon, which was held up",
 }
+_PUBLIC_WORDS = {START_RATE: "rate", DAEMON_LATE: "held_up"}
 
 
 def tell_of_row(story: Story, row: Run, slot: int) -> None:
@@ -67,6 +73,7 @@ def tell_of_row(story: Story, row: Run, slot: int) -> None:
         if last.has_cause(*_JOB_STOPPED):
             story.who_stopped_it(_cause_word(last), last.finished_at or story.now)
     for run in started[-1:]:
+        _note_if_blocked(story, run)
         _aftermath(story, run, events[run.id])
 
 
@@ -122,9 +129,16 @@ def _delays(story: Story, run: Run, events: list[Event]) -> None:
     if for_worker > NOTICEABLE:
         lacked = next((e.detail["waited_for"] for e in events if "waited_for" in e.detail), "")
         cause, _, name = (lacked or "no_worker").partition(" ")
-        parts[cause] = f"waited {rough_duration(for_worker)} for {_LACKED[cause].format(name)}"
+        words = f"waited {rough_duration(for_worker)} for {_LACKED[cause].format(name)}"
+        parts[_PUBLIC_WORDS.get(cause, cause)] = words
+    if "run.unblocked" in times and (block := _last(events, "run.blocked")):
+        parts["blocked"] = f"was blocked {block.reason} until {story.time(times['run.unblocked'])}"
     if parts:
         story.say(", ".join(parts.values()), *parts)
+
+
+def _last(events: list[Event], kind: str) -> Event | None:
+    return next((event for event in reversed(events) if event.kind == kind), None)
 
 
 def _attempt(story: Story, run: Run, events: list[Event]) -> str:
@@ -136,7 +150,10 @@ def _attempt(story: Story, run: Run, events: list[Event]) -> str:
 
 def _outcome(story: Story, run: Run, with_length: bool = False) -> str:
     if run.status == Status.RUNNING:
-        return f"is still running, since {story.time(run.started_at or story.now)}"
+        since = story.time(run.started_at or story.now)
+        if what := blocked_on(story.space, run):
+            return f"is still blocked in its start, since {since}: it is {what}"
+        return f"is still running, since {since}"
     took = with_length and run.duration is not None and f" after {rough_duration(run.duration)}"
     if run.status == Status.SUCCEEDED:
         return f"succeeded{took or ''}"
@@ -150,6 +167,14 @@ def _outcome(story: Story, run: Run, with_length: bool = False) -> str:
         return f"was ended by {ending(None, run.signal)}{took or ''}"
     verb = {Status.FAILED: "could not start", Status.LOST: "was lost"}.get(Status(run.status))
     return f"{verb or 'was stopped'} ({story.reason(run)})"
+
+
+def _note_if_blocked(story: Story, run: Run) -> None:
+    if blocked_on(story.space, run) and "blocked" not in story.causes:
+        story.causes.append("blocked")
+    for fault, problem in story.health.symptoms if run.status == Status.RUNNING else []:
+        if fault == Fault.RUNNER_STUCK:  # The run may only have been handed to it.
+            story.say(problem.message, "held_up")
 
 
 def _still_waiting(story: Story, run: Run, events: list[Event]) -> None:
@@ -225,6 +250,7 @@ def _the_run_before(story: Story, run: Run, instant: int) -> None:
         if other.started_at is not None and other.started_at <= instant:
             if other.finished_at is None:
                 story.say(f"run {other.id} {_outcome(story, other)}")
+                _note_if_blocked(story, other)
             elif other.finished_at >= instant:
                 span = story.span(other.started_at, other.finished_at)
                 story.say(f"run {other.id} ran {span}, and {_outcome(story, other)}")

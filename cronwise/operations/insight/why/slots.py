@@ -139,7 +139,8 @@ def _unseen(story: Story, slot: int) -> None:
     if job.state != State.ACTIVE and slot <= (job.paused_until or slot):
         story.who_stopped_it(job.state, story.now)
     elif tell_present_outage(story):
-        story.say(f"once a daemon starts, the catch-up policy `{job.spec.catch_up}` decides")
+        when = "the daemon works again" if story.has_daemon else "a daemon starts"
+        story.say(f"once {when}, the catch-up policy `{job.spec.catch_up}` decides")
     elif event := window_at(job.timetable().avoided, story.now):
         story.say(f"it is late, and waits until {story.time(event.end)} for --avoid", "avoided")
     elif job.spec.catch_up_hours and (job.due_at or 0) > story.now:

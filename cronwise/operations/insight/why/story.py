@@ -11,6 +11,7 @@ from cronwise.core.time.names import MONTHS
 from cronwise.core.time.zones import load_zone
 from cronwise.engine.workspace import Workspace
 from cronwise.operations.access.redaction import Redaction
+from cronwise.operations.insight.health import scheduler_health
 from cronwise.operations.insight.reports import run_to_json
 
 NOTICEABLE = SECOND  # Shorter waits are not mentioned.
@@ -19,7 +20,8 @@ NOTICEABLE = SECOND  # Shorter waits are not mentioned.
 class Story:
     def __init__(self, space: Workspace, job: Job) -> None:
         self.space, self.job, self.now = space, job, space.clock()
-        self.has_daemon = space.daemon() is not None
+        self.health = scheduler_health(space)
+        self.has_daemon = self.health.daemon is not None
         self.job_events = space.store.events.about(job.id)
         self.redaction, self.zone = Redaction(space), space.zone_of(job)
         self.slot: int | None = None

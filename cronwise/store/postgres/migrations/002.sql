@@ -38,3 +38,8 @@ CREATE OR REPLACE FUNCTION log_resized() RETURNS trigger LANGUAGE plpgsql AS $$ 
     END IF;
     RETURN NULL;
 END $$;
+
+CREATE INDEX events_stalled ON events (run_id) WHERE kind = 'run.stalled';
+ALTER TABLE runs ADD COLUMN log_removal text;
+-- What a node reports about itself, and the server's process for its connection.
+ALTER TABLE nodes ADD COLUMN fault text, ADD COLUMN backend_pid integer;
