@@ -11,6 +11,7 @@ import typer
 from typer.core import TyperCommand, TyperGroup
 
 import cronwise
+from cronwise.cli.other_homes import act_as_home_owner
 from cronwise.cli.output import terminal
 from cronwise.cli.reference import COMMANDS, GROUPS, children, describe
 from cronwise.core.errors import BadInput, CronwiseError
@@ -100,6 +101,7 @@ def run(arguments: list[str]) -> int:
         arguments = [*(word for word in arguments if word != "help"), "--help"]
     bad_input = 1 if arguments[:1] == ["crontab"] else BadInput.exit_code  # To match crontab(1).
     try:
+        act_as_home_owner(arguments)
         status = load("").main(
             arguments, "cronwise", standalone_mode=False, help_option_names=["-h", "--help"]
         )
@@ -116,6 +118,8 @@ def run(arguments: list[str]) -> int:
     except Exception as error:
         if os.environ.get("CRONWISE_DEBUG"):
             raise
+        if isinstance(error, ImportError) and error.name == "_sqlite3":
+            return _fail("this Python has no SQLite. Install cronwise with one that has.", 1)
         if isinstance(error, OSError):
             return _fail(f"{error.strerror}{f': {error.filename}' if error.filename else ''}.", 1)
         return _fail(f"unexpected {error!r}. CRONWISE_DEBUG=1 shows where it came from.", 1)

@@ -7,7 +7,6 @@ from contextlib import AbstractContextManager, nullcontext
 from cronwise.background.retention import prune
 from cronwise.core.time.durations import rough_duration
 from cronwise.core.time.instants import format_instant
-from cronwise.core.time.zones import forget_zone_rules
 from cronwise.engine.workspace import Workspace
 from cronwise.host.spare_room import hold_spare_room
 
@@ -79,7 +78,6 @@ class Maintenance:
         if by_age:
             self._pruned_by_age_at = started
             space.store.free_space.convert_if_idle(space.clock())
-            forget_zone_rules()  # tzdata may have been updated since they were read.
         hold_spare_room(space.home)
         self.due_at = self._prune_by_age_at()
         if self._grew:

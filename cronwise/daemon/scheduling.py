@@ -13,9 +13,11 @@ from cronwise.daemon.process import Process
 from cronwise.daemon.task_sender import TaskSender
 from cronwise.engine.scheduler import Scheduler
 from cronwise.host.config import load_config
+from cronwise.host.zone_database import ZoneWatch
 
 # Seconds.
 _POLL_INTERVAL = 0.1
+_ZONE_CHECK_INTERVAL = 30.0
 _OTHER_RUNNERS_POLL_INTERVAL = 1.0
 _QUIET_PERIOD = 0.03  # The daemon is quiet when no job starts within this time, before or after.
 
@@ -32,11 +34,17 @@ class Scheduling:
         self._must_load = process.settings.load is not None
         self._background_is_pending, self._background_at = False, 0.0
         self._quiet_at = 0.0
+        self._zone_watch = ZoneWatch(_ZONE_CHECK_INTERVAL)
 
     def start(self) -> None:
         if self._must_load:
             self._load_jobs(starting=True)
         self._scheduler.load()
+        self._check_zones()
+
+    def _check_zones(self) -> None:
+        if stamp := self._zone_watch.check():
+            self._scheduler.zone_repair.start(stamp)
 
     def run_pass(self, check_queue: bool) -> None:
         scheduler, runner = self._scheduler, self._runner
@@ -72,6 +80,7 @@ class Scheduling:
         self._task_sender.send_due(has_spare_time=self._has_spare_time())
         if self._log.show_new_events(self._space.store):
             self._maintenance.history_grew()
+        self._check_zones()
         self._maintenance.run(self._is_quiet())
         self._background_is_pending = self._log.behind
         self._background_at = time.monotonic() + (0 if self._log.behind else _QUIET_PERIOD)

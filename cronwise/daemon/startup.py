@@ -15,6 +15,7 @@ from cronwise.daemon.settings import Settings
 from cronwise.engine.workspace import Workspace
 from cronwise.host import fifo
 from cronwise.host.home import HOME_VARIABLE, Home
+from cronwise.host.home_owner import other_owner
 from cronwise.host.signals import signal_pipe
 from cronwise.host.spare_room import release_spare_room
 from cronwise.host.system_clock import wall_clock
@@ -36,6 +37,7 @@ def main(serve: Serve) -> int:
     try:
         if folder := os.environ.get(HOME_VARIABLE):
             os.environ[HOME_VARIABLE] = Home.under(folder).data  # It may be relative.
+        _act_as_home_owner(settings)
         os.chdir("/")
         try:
             serve(settings, signals, log)
@@ -62,6 +64,20 @@ def open_when_possible(home: Home, signals: int, log: EventLog) -> Workspace | N
         select.select([signals], [], [], _RETRY_INTERVAL)
         if not STOP_SIGNALS.isdisjoint(fifo.read_available(signals)):
             return None
+
+
+def _act_as_home_owner(settings: Settings) -> None:
+    if owner := other_owner():
+        from cronwise.host.acting_as_owner import (
+            become,
+            give_up_root,
+            require_readable_installation,
+        )
+
+        become(owner)
+        require_readable_installation()
+        if settings.load is None:  # That file may be root's, and is read again on HUP.
+            give_up_root()
 
 
 def _fill_standard_descriptors() -> None:

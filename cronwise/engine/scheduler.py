@@ -15,6 +15,7 @@ from cronwise.engine.flows.follow_ups import follow_up
 from cronwise.engine.runs.admission import Moment, admit
 from cronwise.engine.waits import check_waiting_runs
 from cronwise.engine.workspace import Workspace
+from cronwise.engine.zone_repair import ZoneRepair
 from cronwise.host.processes import boot_identity
 from cronwise.runner.orders import Start
 
@@ -38,6 +39,7 @@ class Scheduler:
         self._dispatcher = Dispatcher(space)
         self._look_at_queue = True
         self.collector = collector
+        self.zone_repair = ZoneRepair(space.store)
         self.draining = False
         self.has_started_any = False  # In the last step, here or on a worker.
 
@@ -51,7 +53,7 @@ class Scheduler:
     @property
     def has_more(self) -> bool:
         """Whether another pass would find work, even if nothing else happened."""
-        return self._look_at_queue
+        return self._look_at_queue or self.zone_repair.is_under_way
 
     def step(self, runner: str | None) -> list[Start]:
         """Returns the orders for `runner`. If it raises, nothing was changed or lost."""
@@ -64,6 +66,8 @@ class Scheduler:
                 self.collector.discover()
         if self._heap_is_stale or self._zone != self._own_zone():
             self.load()
+        for job in self.zone_repair.step():
+            self._heap.push(job.due_at or 0, job.id)
         has_results = self.collector.read()
         if not (has_results or self._look_at_queue or self._is_pass_due(self._space.clock())):
             return []
@@ -169,6 +173,7 @@ class Scheduler:
                 store.events.add(moment.now, "job.broken", job.id, job.name, reason=str(problem))
             return moment.now + _RETRY_BROKEN_JOB
         self._broken.discard(job.id)
+        self.zone_repair.before_admitting(job, timetable)
         admit(store, job, timetable, moment)
         return job.due_at
 

@@ -13,7 +13,7 @@ from cronwise.core.text import printable, quoted, suggestion
 from cronwise.engine.deployment import Deployment, ManyMachines, OneMachine
 from cronwise.engine.flows.follow_ups import follow_up
 from cronwise.host import fifo
-from cronwise.host.accounts import own_name
+from cronwise.host.accounts import caller_name
 from cronwise.host.config import Config, load_config
 from cronwise.host.home import Home
 from cronwise.host.system_clock import system_zone, wall_clock
@@ -29,7 +29,7 @@ class Workspace:
     store: Store
     clock: Callable[[], int] = wall_clock
     system_zone: Callable[[], str] = system_zone
-    actor: str = field(default_factory=own_name)  # The user that events record for a change.
+    actor: str = field(default_factory=caller_name)  # Whom events record for a change.
     group: str | None = None  # If set, only this group's jobs are visible. See `redaction.py`.
 
     deployment: Deployment = field(init=False)

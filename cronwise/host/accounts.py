@@ -26,6 +26,11 @@ def own_name() -> str:
         return str(os.geteuid())  # Containers often run under a number with no account.
 
 
+def caller_name() -> str:
+    """Who asked. While root acts as a home's owner, only its saved uid tells that it is root."""
+    return "root" if os.getresuid()[2] == 0 != os.geteuid() else own_name()
+
+
 def own_home() -> str:
     home = os.path.expanduser("~")
     return home if os.path.isabs(home) else "/"

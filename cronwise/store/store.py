@@ -147,6 +147,14 @@ class Store:
     def save_clock(self, clock: ClockHistory) -> None:
         self._db.put("meta", "key, value", "clock", json.dumps(clock))
 
+    def planned_under(self) -> str | None:
+        """The stamp of the time zone database that every job's due time was worked out with."""
+        stamp: str | None = self._db.value("SELECT value FROM meta WHERE key = 'zones'")
+        return stamp
+
+    def save_planned_under(self, stamp: str) -> None:
+        self._db.put("meta", "key, value", "zones", stamp)
+
     def check_integrity(self, largest: int) -> None:
         self._db.check_integrity(largest)
 

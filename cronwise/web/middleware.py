@@ -17,6 +17,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from cronwise.core.errors import CronwiseError
 from cronwise.core.text import quoted
 from cronwise.engine.workspace import Workspace
+from cronwise.host.zone_database import ZoneWatch
 from cronwise.operations.workspaces import close_workspace, collect_results
 from cronwise.web.common.access import LOGIN, SAFE_METHODS, identify
 from cronwise.web.common.assets import CONTENT_POLICY
@@ -33,6 +34,8 @@ _HEADERS = {
     "Cross-Origin-Resource-Policy": "same-origin",
     "Cache-Control": "no-store",
 }
+
+_zone_watch = ZoneWatch(interval=1.0)  # A job must not be planned by rules that are out of date.
 
 
 class AuthMiddleware:
@@ -71,6 +74,7 @@ class AuthMiddleware:
             raise HTTPException(403, "a page of another site cannot change anything here.")
 
     def _authenticate(self, request: Request, space: Workspace) -> ASGIApp:
+        _zone_watch.check()
         request.state.site, request.state.space = self._site, space
         if request.scope["path"] not in _OPEN_PATHS:
             principal = request.state.principal = identify(request, space)

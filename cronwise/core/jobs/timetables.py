@@ -21,7 +21,7 @@ from cronwise.core.schedule.workdays import why_day_off
 from cronwise.core.time.durations import DAY
 from cronwise.core.time.instants import END_OF_TIME, EPOCH_DAY, format_instant, parse_instant
 from cronwise.core.time.windows import Window, merged
-from cronwise.core.time.zones import LOCAL, instant_to_wall, load_zone, wall_to_instant
+from cronwise.core.time.zones import LOCAL, instant_to_wall, load_zone, wall_to_instant, zone_cache
 
 
 def timetable_of(
@@ -88,7 +88,7 @@ def _with_exceptions(series: Timetable, spec: JobSpec, zone: str) -> Amended:
     return Amended(series, skipped, moves, also)
 
 
-@lru_cache(maxsize=256)
+@zone_cache(256)
 def _exceptions(
     skip: tuple[str, ...], move: tuple[str, ...], also: tuple[str, ...], zone: str
 ) -> tuple[tuple[Window, ...], tuple[tuple[int, int], ...], tuple[int, ...]]:

@@ -3,14 +3,13 @@
 from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import lru_cache
 from itertools import takewhile
 
 from cronwise.core.schedule.timetable import Schedule, Timetable
 from cronwise.core.schedule.workdays import why_day_off
 from cronwise.core.time.durations import DAY
 from cronwise.core.time.instants import END_OF_TIME
-from cronwise.core.time.zones import instant_to_wall, wall_to_instant
+from cronwise.core.time.zones import instant_to_wall, wall_to_instant, zone_cache
 
 DIRECTIONS = {"skip": 0, "previous": -1, "next": 1}
 MOST_ROLLED = 1440  # The most slots that are moved from one day. If it has more, they are dropped.
@@ -107,7 +106,7 @@ class Rolled:
         return start, end
 
 
-@lru_cache(maxsize=128)  # Cached by value, since a job's timetable is rebuilt for each use.
+@zone_cache(128)  # Cached by value, since a job's timetable is rebuilt for each use.
 def _arrivals(rolled: Rolled, day: int) -> list[int]:
     moved = {rolled.moved(slot) for slot in rolled.slots_that_move(day)}
     return sorted(slot for slot in moved if rolled.inner.after(slot - 1) != slot)

@@ -2,11 +2,11 @@
 
 import re
 from bisect import bisect_left
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from datetime import datetime, tzinfo
 from functools import lru_cache
 from itertools import pairwise
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar, cast
 from zoneinfo import ZoneInfo, available_timezones
 
 from cronwise.core.errors import BadInput
@@ -25,6 +25,22 @@ _AMBIGUOUS = {
     "IST": ("Asia/Kolkata", "Europe/Dublin", "Asia/Jerusalem"),
     "PST": ("America/Los_Angeles", "Asia/Manila"),
 }
+
+
+Function = TypeVar("Function", bound=Callable[..., object])
+
+_cache_clearers: list[Callable[[], None]] = [ZoneInfo.clear_cache]
+
+
+def zone_cache(size: int) -> Callable[[Function], Function]:
+    """An `lru_cache` for results that depend on a zone's rules, which can be updated."""
+
+    def decorate(function: Function) -> Function:
+        cached = lru_cache(size)(function)
+        _cache_clearers.append(cached.cache_clear)
+        return cast(Function, cached)
+
+    return decorate
 
 
 def zone_name(text: str) -> str:
@@ -46,7 +62,7 @@ def zone_name(text: str) -> str:
     raise BadInput(f"unknown time zone {quoted(name)}.", hint or "Use a name like Europe/Berlin.")
 
 
-@lru_cache(maxsize=1)
+@zone_cache(1)
 def zone_names() -> list[str]:
     return sorted(available_timezones() - {"localtime", "Factory"})
 
@@ -92,7 +108,7 @@ def spans_from(start: int, name: str) -> Iterator[Span]:
                 yield Span(start, span.end, span.offset, span.repeated, 0)
 
 
-@lru_cache(maxsize=512)
+@zone_cache(512)
 def _spans_of_year(name: str, year: int) -> list[Span]:
     zone = load_zone(name)
     first, last = to_wall(datetime(year, 1, 1)), to_wall(datetime(year + 1, 1, 1))
@@ -136,5 +152,5 @@ def wall_to_instant(wall: int, name: str) -> int:
 
 def forget_zone_rules() -> None:
     """Call when the system's zone has changed, or the zone database may have."""
-    ZoneInfo.clear_cache()
-    _spans_of_year.cache_clear()
+    for clear in _cache_clearers:
+        clear()

@@ -5,7 +5,7 @@ import shutil
 import tempfile
 import time
 from collections import defaultdict
-from contextlib import closing, suppress
+from contextlib import ExitStack, closing, suppress
 from typing import NamedTuple
 
 from cronwise.alerts.rules import restart_overdue_timer
@@ -26,6 +26,7 @@ from cronwise.host.daemon_lock import DaemonLock, daemon_info
 from cronwise.host.home import DATABASE_VARIABLE, Home
 from cronwise.host.open_files import is_locked
 from cronwise.host.processes import boot_identity
+from cronwise.host.root_access import as_named_by_caller
 from cronwise.runner.journal import JOURNAL_SUFFIX
 from cronwise.runner.logs import pieces
 from cronwise.store.db.sqlite import Sqlite, instance_of_backup, is_our_database
@@ -53,7 +54,11 @@ class _Replaced(NamedTuple):
 
 def back_up(space: Workspace, path: str) -> None:
     """Write a backup atomically. It may replace a backup of this database, but no other file."""
-    path = os.path.realpath(path)
+    with as_named_by_caller(path):
+        _write_backup(space, os.path.realpath(path))
+
+
+def _write_backup(space: Workspace, path: str) -> None:
     if os.path.exists(path) and not _may_replace(space, path):
         raise BadInput(
             f"{printable(path)} exists, and is not a backup of this database.", "Name another file."
@@ -90,16 +95,17 @@ def restore(home: Home, config: Config, path: str) -> Restored:
             f"Restore without {DATABASE_VARIABLE}, "
             "and then `cronwise transfer` that into an empty database.",
         )
-    _require_backup(home, path)
+    with as_named_by_caller(path):
+        _require_backup(home, path)
     home.create()
     if daemon := daemon_info(home):
         raise CronwiseError(f"a daemon is running (pid {daemon['pid']}).", "Stop it first.")
     with closing(DaemonLock(home)), tempfile.TemporaryDirectory(dir=home.data) as scratch:
         _refuse_live_runners(home)
         draft = os.path.join(scratch, os.path.basename(home.database))
-        for suffix in _SIDE_FILES[: 1 + os.path.exists(f"{path}-wal")]:
-            shutil.copyfile(path + suffix, draft + suffix)
-            os.chmod(draft + suffix, 0o600)
+        _copy_in(path, draft)
+        with suppress(FileNotFoundError):
+            _copy_in(f"{path}-wal", f"{draft}-wal")
         replaced = _read_replaced(home)
         try:
             with closing(Store(Sqlite(draft, 0))) as store:
@@ -112,6 +118,14 @@ def restore(home: Home, config: Config, path: str) -> Restored:
                 error.message.replace(printable(draft), printable(path)), "Nothing was changed."
             ) from error
         return Restored(jobs, _swap(home, draft, logs))
+
+
+def _copy_in(path: str, draft: str) -> None:
+    with ExitStack() as files:
+        with as_named_by_caller(path):
+            source = files.enter_context(open(path, "rb"))
+        shutil.copyfileobj(source, files.enter_context(open(draft, "wb")))
+    os.chmod(draft, 0o600)
 
 
 def _require_backup(home: Home, path: str) -> None:

@@ -22,6 +22,7 @@ from cronwise.formats.parsed import LARGEST_FILE, Note, Parsed, Progress, no_pro
 from cronwise.host.accounts import account_problem, own_name
 from cronwise.host.caller import Caller
 from cronwise.host.home import current_folder
+from cronwise.host.root_access import as_named_by_caller
 from cronwise.host.text_files import decode_text, parse_toml, read_limited
 from cronwise.operations.files.reconcile import IMPORTED, JOB_FILE, Action, Reconciler, Report
 from cronwise.operations.jobs.warnings import job_warnings
@@ -56,6 +57,11 @@ def _nothing() -> None:
 
 
 def read_input(path: str) -> Input:
+    with as_named_by_caller(path):
+        return _read_input(path)
+
+
+def _read_input(path: str) -> Input:
     try:
         with open(0 if path == STDIN else path, "rb", closefd=path != STDIN) as file:
             label = "the input" if path == STDIN else path

@@ -9,6 +9,7 @@ from cronwise.core.model.run_state import RunState
 from cronwise.engine.dispatch import Dispatcher
 from cronwise.engine.waits import check_waiting_runs
 from cronwise.engine.workspace import Workspace
+from cronwise.host.acting_as_owner import require_readable_installation
 from cronwise.runner.link import RunnerLink
 
 _MAX_RUNNER_LAUNCHES = 3
@@ -86,6 +87,7 @@ class InlineScheduler:
                 return self._link
             self._link.close()
             self._link = None
+        require_readable_installation()
         cause: str | None = "it keeps dying"
         if self._launched < _MAX_RUNNER_LAUNCHES:
             self._launched += 1

@@ -15,6 +15,7 @@ from cronwise.core.text import quoted
 from cronwise.engine.runs.admission import Moment, enqueue
 from cronwise.engine.runs.transitions import drop_queued, note_stop, stop_run, stop_running
 from cronwise.engine.workspace import Workspace
+from cronwise.host.acting_as_owner import require_readable_installation
 from cronwise.host.pause import pause
 from cronwise.operations.access.redaction import refuse_to_start_others
 from cronwise.operations.jobs.lifecycle import refuse_if_cancelled
@@ -24,6 +25,8 @@ from cronwise.store.db.database import StoreUnavailable
 
 def request_run(space: Workspace, reference: str, downstream: bool = False) -> Run:
     """Queue a run for now, under the job's overlap policy, leaving its schedule alone."""
+    if space.needs_inline_scheduler():
+        require_readable_installation()
     workers = (space.daemon() or {}).get("workers", space.config.workers)
     with space.change() as now:
         job = space.job(reference)

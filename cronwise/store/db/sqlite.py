@@ -73,6 +73,10 @@ class Sqlite(Database):
                     from cronwise.store.db.reasons_to_causes import convert_reasons
 
                     convert_reasons(self.rows, self.execute_many)
+            if not done:  # Its first daemon then has no due times to work out again.
+                from cronwise.host.zone_database import zone_database_stamp
+
+                self.put("meta", "key, value", "zones", zone_database_stamp())
             self.execute(f"PRAGMA application_id = {APPLICATION_ID}")
             self.execute(f"PRAGMA user_version = {len(MIGRATIONS)}")
 
