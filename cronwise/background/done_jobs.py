@@ -32,7 +32,7 @@ def remove_done_jobs(space: Workspace, trusted_time: int, after: int) -> int | N
             store.pruning.delete_runs(runs[:-1])
             delete_logs_of_sizes(folder, {run.run_id: run.log_size for run in runs[:-1]})
             return job_id - 1
-        store.jobs.delete(job_id)
+        store.jobs.delete([job_id])
         reason = f"it had been done for longer than keep_done ({format_duration(keep)})"
         store.events.add(space.clock(), "job.removed", job=job.name, reason=reason)
         shutil.rmtree(folder, ignore_errors=True)  # Before the commit, so no log is left behind.

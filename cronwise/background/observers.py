@@ -42,14 +42,19 @@ def observe_all(space: Workspace) -> None:
         pass
 
 
+def catch_up_with_events(space: Workspace) -> None:
+    """Observe a backlog in short transactions, so that `observe_all` then has little to do."""
+    if space.store.events.has_unobserved():
+        space.in_steps(lambda now: observe(space, now))
+
+
 def observe_if_possible(space: Workspace) -> None:
     """Update the metrics if the store is writable.
 
     On a full disk, old totals are better than none.
     """
-    if space.store.events.has_unobserved():
-        with suppress(StoreUnavailable), space.change():
-            observe_all(space)
+    with suppress(StoreUnavailable):
+        catch_up_with_events(space)
 
 
 def observers_due_at(space: Workspace, can_send: bool) -> int | None:

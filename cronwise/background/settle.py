@@ -26,3 +26,5 @@ def settle_without_daemon(space: Workspace) -> None:
         while any(claim.abandoned_at for claim in collector.claims) and time.monotonic() < deadline:
             pause(0.02)
             collector.settle()
+    if space.store.deferred.all():  # A command was killed before it had finished.
+        space.finish_deferred_work()

@@ -15,6 +15,7 @@ from cronwise.core.policy.delays import Delays
 from cronwise.core.policy.fair_share import FairShare
 from cronwise.core.policy.lanes import Candidate
 from cronwise.core.time.durations import SECOND, to_seconds
+from cronwise.engine.flows.withdrawal import withdrawn_among
 from cronwise.engine.orders import run_order
 from cronwise.engine.runs.transitions import finish
 from cronwise.engine.workspace import Workspace
@@ -45,6 +46,8 @@ class Dispatcher:
         """Call in a transaction, and send the orders only once it has committed."""
         store = self._space.store
         chosen, capacity = self.choose(now, among)
+        if withdrawn := withdrawn_among(store, [each.id for each in chosen]):
+            chosen = [each for each in chosen if each.id not in withdrawn]
         if not chosen:
             self._note_round(capacity)
             return []

@@ -9,6 +9,7 @@ from cronwise.core.model.origin import Origin
 from cronwise.core.time.durations import HOUR, SECOND
 from cronwise.engine.clock_repair import observe_clock
 from cronwise.engine.collector import Collector
+from cronwise.engine.deferred_steps import DeferredSteps
 from cronwise.engine.dispatch import Dispatcher
 from cronwise.engine.due_heap import DueHeap
 from cronwise.engine.flows.follow_ups import follow_up
@@ -38,6 +39,7 @@ class Scheduler:
         self._next_check: int | None = None  # When to check runs that wait for a time or a token.
         self._dispatcher = Dispatcher(space)
         self._look_at_queue = True
+        self._deferred = DeferredSteps(space)
         self.collector = collector
         self.zone_repair = ZoneRepair(space.store)
         self.draining = False
@@ -48,7 +50,10 @@ class Scheduler:
         if self.draining:
             return None
         slot = 0 if self._heap_is_stale else self._heap.earliest()
-        return min((at for at in (slot, self._next_check) if at is not None), default=None)
+        return min(
+            (at for at in (slot, self._next_check, self._deferred.due_at) if at is not None),
+            default=None,
+        )
 
     @property
     def has_more(self) -> bool:
@@ -60,6 +65,7 @@ class Scheduler:
         store, self.has_started_any = self._space.store, False
         if store.changed_elsewhere():
             self._look_at_queue = True
+            self._deferred.look()
             self._dispatcher.forget_settings()
             self._load_changes()
             if self._space.deployment.is_local:  # A command may have started runs by itself.
@@ -99,6 +105,8 @@ class Scheduler:
 
     def after_step(self) -> None:
         """Do the part of a pass that can wait until the runner has its orders."""
+        if not self.draining and self._deferred.step_if_due():
+            self._look_at_queue = True
         self.collector.committed()
 
     def forget_due_times(self) -> None:

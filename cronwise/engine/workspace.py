@@ -1,7 +1,8 @@
 """Everything that an operation needs: one installation's files, settings, store and clock."""
 
+import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -11,12 +12,15 @@ from cronwise.core.model.run import Run
 from cronwise.core.names import normal_name
 from cronwise.core.text import printable, quoted, suggestion
 from cronwise.engine.deployment import Deployment, ManyMachines, OneMachine
+from cronwise.engine.flows.deferred_work import take_step
 from cronwise.engine.flows.follow_ups import follow_up
 from cronwise.host import fifo
 from cronwise.host.accounts import caller_name
 from cronwise.host.config import Config, load_config
 from cronwise.host.home import Home
+from cronwise.host.pause import pause
 from cronwise.host.system_clock import system_zone, wall_clock
+from cronwise.store.db.database import StoreUnavailable
 from cronwise.store.store import Store, open_store
 
 _LONGEST_ID = 18
@@ -60,12 +64,35 @@ class Workspace:
         """Open a transaction for a user's change, and wake the daemon once it commits.
 
         It yields the time, read after the lock was acquired. A nested call joins the outer
-        transaction.
+        transaction. Work that the change deferred is done after the commit.
         """
+        began = time.monotonic()
         with self.store.transaction():
             yield self.clock()
         if not self.store.is_in_transaction:
             fifo.send(self.home.wake)
+            if self.store.deferred.was_added:
+                _give_way(began)
+                self.finish_deferred_work()
+
+    def in_steps(self, step: Callable[[int], bool]) -> None:
+        """Do long work in short transactions, letting others have the lock in between.
+
+        `step` gets the time, and returns whether there is more to do.
+        """
+        while True:
+            with self.store.transaction():
+                began = time.monotonic()
+                has_more = step(self.clock())
+            fifo.send(self.home.wake)
+            if not has_more:
+                return
+            if not self.store.is_in_transaction:
+                _give_way(began)
+
+    def finish_deferred_work(self) -> None:
+        with suppress(StoreUnavailable):  # It stays stored, for a daemon or the next command.
+            self.in_steps(lambda now: take_step(self.store, self.config, now))
 
     def sees(self, job_id: int) -> bool:
         return self.group is None or self.store.listing.group_of(job_id) == self.group
@@ -96,3 +123,12 @@ class Workspace:
         if run is None or not self.sees(run.job_id):
             raise NotFound(f"no run {quoted(reference)}.", "`cronwise runs` shows their ids.")
         return run
+
+
+def _give_way(locked_at: float) -> None:
+    """Stay away from the lock until whoever waited for it has tried again.
+
+    SQLite has no queue for its lock. A waiter sleeps between tries, for up to about half as long as
+    it has waited so far, and for 100 ms at most.
+    """
+    pause(min((time.monotonic() - locked_at) / 2, 0.1) + 0.015)

@@ -17,6 +17,13 @@ class Backfills:
     def get(self, backfill_id: int) -> Backfill | None:
         return next(iter(self._select("id = ?", backfill_id)), None)
 
+    def parallel(self, backfill_id: int) -> int | None:
+        """This is asked for each run, so it does not read the row's lists of slots."""
+        parallel: int | None = self._db.value(
+            "SELECT parallel FROM backfills WHERE id = ?", [backfill_id]
+        )
+        return parallel
+
     def newest(self, job_id: int | None) -> list[Backfill]:
         return self._select("job_id = coalesce(?, job_id) ORDER BY id DESC", job_id)
 

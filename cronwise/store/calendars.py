@@ -37,6 +37,11 @@ class Calendars:
         ((calendar_id, windows),) = self._db.rows(query, [source, zone])
         return calendar_id, windows
 
+    def windows(self, source: str, zone: str) -> str | None:
+        query = "SELECT windows FROM calendars WHERE source = ? AND zone = ?"
+        windows: str | None = self._db.value(query, [source, zone])
+        return windows
+
     def get(self, calendar_id: int | None) -> Calendar | None:
         return next(iter(self._select("id = ?", calendar_id)), None)
 

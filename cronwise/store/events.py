@@ -1,6 +1,7 @@
 """The event log."""
 
 import json
+from collections.abc import Mapping
 from typing import Any
 
 from cronwise.core.model.cause import Cause
@@ -8,10 +9,25 @@ from cronwise.core.model.events import Event
 from cronwise.store.db.database import Database
 
 Stored = tuple[int, Event]  # With its id.
+EventRow = tuple[int, str, int | None, str | None, int | None, str]
 
 _COLUMNS = "at, kind, job_id, job, run_id, detail"
 _OBSERVED = "(SELECT CAST(value AS BIGINT) FROM meta WHERE key = 'observed')"
 _encode = json.JSONEncoder(separators=(",", ":")).encode
+
+
+def event_row(
+    at: int,
+    kind: str,
+    job_id: int | None,
+    job: str | None,
+    run_id: int | None,
+    detail: Mapping[str, object],
+) -> EventRow:
+    known = {key: value for key, value in detail.items() if value is not None}
+    if isinstance(cause := known.get("cause"), Cause):
+        known["cause"] = cause.to_stored()
+    return at, kind, job_id, job, run_id, _encode(known) if known else "{}"
 
 
 class Events:
@@ -27,11 +43,10 @@ class Events:
         run_id: int | None = None,
         **detail: object,
     ) -> None:
-        known = {key: value for key, value in detail.items() if value is not None}
-        if isinstance(cause := known.get("cause"), Cause):
-            known["cause"] = cause.to_stored()
-        text = _encode(known) if known else "{}"
-        self._db.append("events", _COLUMNS, at, kind, job_id, job, run_id, text)
+        self.add_row(event_row(at, kind, job_id, job, run_id, detail))
+
+    def add_row(self, row: EventRow) -> None:
+        self._db.append("events", _COLUMNS, *row)
 
     def latest_id(self) -> int:
         return int(self._db.value("SELECT coalesce(max(id), 0) FROM events"))

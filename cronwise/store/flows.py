@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterable
 
-from cronwise.core.model.origin import Origin
+from cronwise.core.model.origin import BACKFILL_PREFIX, Origin
 from cronwise.core.model.outputs import Values
 from cronwise.core.model.run import Run
 from cronwise.core.model.run_state import RunState, Transition
@@ -34,8 +34,24 @@ class Flows:
         )
         return {run_id for (run_id,) in rows}
 
-    def joins(self) -> list[Run]:
-        return self._history.where("runs_joining", _JOINING)
+    def joins_after(self, origin: str, slot: int, limit: int) -> list[Run]:
+        """About `limit` joins of the flows that sort after this one. No flow is cut in two."""
+        order = "ORDER BY origin, slot LIMIT ?"
+        condition = f"{_JOINING} AND (origin, slot) > (?, ?) {order}"
+        joins = self._history.where("runs_joining", condition, origin, slot, limit)
+        if len(joins) == limit:
+            condition, last = f"{_JOINING} AND origin = ? AND slot = ?", joins[-1]
+            joins += self._history.where("runs_joining", condition, last.origin, last.slot)
+        return list({join.id: join for join in joins}.values())
+
+    def queued_for_backfills(self, job_id: int, before_id: int, limit: int) -> list[Run]:
+        condition = (
+            "job_id = ? AND finished_at IS NULL AND status = 'queued' AND runs.id < ?"
+            " AND instr(origin, ?) = 1 ORDER BY runs.id LIMIT ?"
+        )
+        return self._history.where(
+            "runs_unfinished", condition, job_id, before_id, BACKFILL_PREFIX, limit
+        )
 
     def higher_priority_joins(self, run: Run) -> list[Run]:
         """The joins in this run's flow that have a higher priority than the run."""

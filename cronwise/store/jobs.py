@@ -10,8 +10,8 @@ from cronwise.store.changes import Changes
 from cronwise.store.db.database import Database, as_list, each
 
 _NAMES = [field.name for field in fields(Job) if field.name != "avoided"]
-_SAVED = [name for name in _NAMES if name not in ("id", "definition")]
-_saved_values = attrgetter(*_SAVED)
+SAVED_COLUMNS = [name for name in _NAMES if name not in ("id", "definition")]
+_saved_values = attrgetter(*SAVED_COLUMNS)
 # A damaged name or revision must break one job, not the query.
 _AS_TEXT = {
     "name": "CAST(name AS TEXT)",
@@ -19,8 +19,10 @@ _AS_TEXT = {
 }
 _COLUMNS = ", ".join(_AS_TEXT.get(name, f"jobs.{name}") for name in _NAMES)
 _SELECT = f"SELECT {_COLUMNS} FROM jobs LEFT JOIN revisions ON revisions.id = jobs.revision"
-_INSERT = f"INSERT INTO jobs ({', '.join(_SAVED)}, changed) VALUES ({'?, ' * len(_SAVED)}?)"
-_UPDATE = f"UPDATE jobs SET {' = ?, '.join(_SAVED)} = ?, changed = ? WHERE id = ?"
+_INSERT = (
+    f"INSERT INTO jobs ({', '.join(SAVED_COLUMNS)}, changed) VALUES ({'?, ' * len(SAVED_COLUMNS)}?)"
+)
+_UPDATE = f"UPDATE jobs SET {' = ?, '.join(SAVED_COLUMNS)} = ?, changed = ? WHERE id = ?"
 IS_LIVE = "state IN ('active', 'paused')"
 _TABLES_OF_A_JOB = (
     *("events", "runs", "revisions", "streaks", "watches", "outbox", "links", "backfills"),
@@ -54,11 +56,13 @@ class Jobs:
     def from_other_sources(self, source: str, limit: int) -> list[Job]:
         return self.where(f"source != ? AND {IS_LIVE} LIMIT ?", source, limit)
 
-    def follow_loaded(self, source: str) -> None:
-        """Move the previously loaded file's jobs to `source`, as a daemon loads only one file."""
-        earlier = self._db.value("SELECT value FROM meta WHERE key = 'loaded'")
-        if earlier != source:
-            self._db.execute("UPDATE jobs SET source = ? WHERE source = ?", [source, earlier])
+    def loaded_source(self) -> str | None:
+        """The source of the file that a daemon last loaded."""
+        source: str | None = self._db.value("SELECT value FROM meta WHERE key = 'loaded'")
+        return source
+
+    def set_loaded_source(self, source: str) -> None:
+        if source != self.loaded_source():
             self._db.put("meta", "key, value", "loaded", source)
 
     def as_of(self, job: Job, revision: int) -> Job:
@@ -105,12 +109,12 @@ class Jobs:
 
         With `revised_at`, its definition becomes a new revision.
         """
-        values = [*_saved_values(job), self._this_change()]
+        values = [*_saved_values(job), self.this_change()]
         if job.id:
             self._db.execute(_UPDATE, [*values, job.id])
+            self._changes.any_job = True
         else:
-            job.id = self._db.insert(_INSERT, values)
-        self._changes.any_job = True
+            job.id = self._db.insert(_INSERT, values)  # No join can be waiting for a new job.
         self._note_if_exhausted(job)
         if revised_at is not None:
             job.revision = self._db.insert(
@@ -119,7 +123,8 @@ class Jobs:
             )
             self._db.execute("UPDATE jobs SET revision = ? WHERE id = ?", [job.revision, job.id])
 
-    def _this_change(self) -> int:
+    def this_change(self) -> int:
+        """The number that marks the jobs which this transaction changes."""
         if self._numbered[0] != self._db.transactions:
             self._db.execute(
                 "UPDATE meta SET value = CAST(value AS BIGINT) + 1 WHERE key = 'changes'"
@@ -150,14 +155,37 @@ class Jobs:
             [job_id],
         )
 
-    def delete(self, job_id: int) -> None:
+    def delete_history(self, job_ids: list[int], limit: int) -> bool:
+        """Delete up to `limit` each of events and finished runs. Return whether more may remain."""
+        for table, condition in (("events", ""), ("runs", "AND finished_at IS NOT NULL")):
+            rows = f"SELECT id FROM {table} WHERE job_id IN {each()} {condition} LIMIT ?"
+            query = f"DELETE FROM {table} WHERE id IN ({rows})"
+            if self._db.execute(query, [as_list(job_ids), limit]) == limit:
+                return True
+        return False
+
+    def delete(self, job_ids: list[int]) -> None:
         self._changes.any_job = True
+        self.this_change()  # A draft that was made before this must notice it.
         for table in _TABLES_OF_A_JOB:
-            self._db.execute(f"DELETE FROM {table} WHERE job_id = ?", [job_id])
-        self._db.execute("DELETE FROM jobs WHERE id = ?", [job_id])
+            self._db.execute(f"DELETE FROM {table} WHERE job_id IN {each()}", [as_list(job_ids)])
+        self._db.execute(f"DELETE FROM jobs WHERE id IN {each()}", [as_list(job_ids)])
 
     def latest_change(self) -> int:
         return int(self._db.value("SELECT value FROM meta WHERE key = 'changes'"))
+
+    def changed_since(self, change: int) -> list[tuple[int, str, str | None, bool]]:
+        """The id, name and source of each, and whether it has links to other jobs."""
+        return self._db.rows(
+            "SELECT id, CAST(name AS TEXT), source, EXISTS (SELECT 1 FROM links"
+            " WHERE job_id = jobs.id AND tie NOT IN ('resource', 'group'))"
+            " FROM jobs INDEXED BY jobs_by_change WHERE changed > ?",
+            [change],
+        )
+
+    def count_among(self, job_ids: Iterable[int]) -> int:
+        query = f"SELECT count(*) FROM jobs WHERE id IN {each()}"
+        return int(self._db.value(query, [as_list(job_ids)]))
 
     def due_times(
         self, since: int | None, zone: str | None, boot: str | None

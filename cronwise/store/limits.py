@@ -34,6 +34,16 @@ class Limits:
         columns = "name, capacity, starts, period, full_at"
         self._db.put("resources", columns, name, capacity, *(rate or (None, None)), full_at)
 
+    def set_resources(self, resources: Iterable[Resource]) -> None:
+        """Store their settings. A resource whose rate stays the same keeps the tokens it has."""
+        self._db.execute_many(
+            "INSERT INTO resources VALUES (?, ?, ?, ?, 0) ON CONFLICT (name) DO UPDATE SET"
+            " capacity = excluded.capacity, starts = excluded.starts, period = excluded.period,"
+            " full_at = CASE WHEN resources.starts = excluded.starts"
+            " AND resources.period = excluded.period THEN resources.full_at ELSE 0 END",
+            ((name, capacity, *(rate or (None, None))) for name, capacity, rate, _ in resources),
+        )
+
     def delete_resource(self, name: str) -> None:
         self._db.execute("DELETE FROM resources WHERE name = ?", [name])
 
@@ -43,8 +53,12 @@ class Limits:
         )
         return {row[0]: Group(*row) for row in rows}
 
-    def save_group(self, group: Group) -> None:
-        self._db.put("groups", "name, workers, weight", *group)
+    def set_groups(self, groups: Iterable[Group]) -> None:
+        self._db.execute_many(
+            "INSERT INTO groups VALUES (?, ?, ?) ON CONFLICT (name)"
+            " DO UPDATE SET workers = excluded.workers, weight = excluded.weight",
+            groups,
+        )
 
     def delete_group(self, name: str) -> None:
         self._db.execute("DELETE FROM groups WHERE name = ?", [name])

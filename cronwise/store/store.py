@@ -21,11 +21,13 @@ from cronwise.store.changes import Changes
 from cronwise.store.crontabs import Crontabs
 from cronwise.store.db.database import Database
 from cronwise.store.db.sqlite import Sqlite
+from cronwise.store.deferred import Deferred
 from cronwise.store.done_jobs import DoneJobs
 from cronwise.store.events import Events
 from cronwise.store.flows import Flows
 from cronwise.store.free_space import FreeSpace
 from cronwise.store.history import History
+from cronwise.store.job_batch import JobBatch
 from cronwise.store.jobs import Jobs
 from cronwise.store.lanes import Lanes
 from cronwise.store.limits import Limits
@@ -74,6 +76,7 @@ class Store:
         self.follow_up: Callable[[], object] = self.changes.clear  # A workspace sets the real one.
         self.states = States(self._db, self.changes)
         self.jobs = Jobs(self._db, self.changes)
+        self.job_batch = JobBatch(self._db, self.jobs, self.changes)
         self.queue = Queue(self._db, self.states, self.changes)
         self.stalls = Stalls(self._db)
         self.history = History(self._db, self.changes)
@@ -82,6 +85,7 @@ class Store:
         self.links = Links(self._db)
         self.limits = Limits(self._db)
         self.backfills = Backfills(self._db)
+        self.deferred = Deferred(self._db)
         self.bookings = Bookings(self._db)
         self.calendars = Calendars(self._db)
         self.reminders = Reminders(self._db)

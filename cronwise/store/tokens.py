@@ -57,10 +57,15 @@ class Tokens:
     def delete_login(self, digest: str) -> None:
         self._db.execute("DELETE FROM logins WHERE digest = ?", [digest])
 
-    def answer(self, token_id: int, key: str) -> tuple[str, str] | None:
+    def answer(self, token_id: int, key: str, since: int = 0) -> tuple[str, str] | None:
         """The request digest and the response that are stored for an idempotency key."""
         query = "SELECT request, answer FROM answers WHERE token_id = ? AND key = ?"
-        return next(iter(self._db.rows(query, [token_id, key])), None)
+        rows = self._db.rows(f"{query} AND created_at >= ?", [token_id, key, since])
+        return next(iter(rows), None)
+
+    def replace_answer(self, token_id: int, key: str, answer: str) -> None:
+        query = "UPDATE answers SET answer = ? WHERE token_id = ? AND key = ?"
+        self._db.execute(query, [answer, token_id, key])
 
     def add_answer(self, token_id: int, key: str, now: int, request: str, answer: str) -> None:
         values = [token_id, key, now, request, answer]

@@ -1,5 +1,7 @@
 """Shorthands for looking at flows on a rig."""
 
+from collections import Counter
+
 from cronwise.operations.insight.why.slots import explain
 
 
@@ -39,3 +41,18 @@ def database_steps(rig, work):
     work()
     connection.set_progress_handler(None, 0)
     return len(steps)
+
+
+def steps_under_the_lock(space, work):
+    """How much SQLite did in each of the workspace's transactions, in hundreds of steps."""
+    db, steps = space.store._db, Counter()
+
+    def count():
+        steps[db.transactions] += space.store.is_in_transaction
+
+    db._connection.set_progress_handler(count, 100)
+    try:
+        work()
+    finally:
+        db._connection.set_progress_handler(None, 0)
+    return [count for count in steps.values() if count]

@@ -8,6 +8,7 @@ from cronwise.core.model.run_state import RunState
 from cronwise.core.model.waits import next_wait
 from cronwise.core.policy.overlap import Verdict, max_concurrent_runs
 from cronwise.engine.flows.graph import Flow, FlowContext, Graph
+from cronwise.engine.flows.withdrawal import why_withdrawn
 from cronwise.engine.runs import breaker
 from cronwise.engine.runs.admission import apply_overlap_policy
 from cronwise.engine.runs.transitions import finish
@@ -62,10 +63,10 @@ def _judge(context: FlowContext, job: Job, run: Run) -> Verdict:
     if run.origin.is_backfill_or_nested:
         if has_breaker and not breaker.allows_run(store, job, False, now):
             return Verdict(Cause(CauseKind.BREAKER_OPEN))
-        backfill = store.backfills.get(run.origin.backfill_id or 0)
-        return Verdict(
-            at_once=backfill.parallel if backfill else max_concurrent_runs(spec, workers)
-        )
+        if cause := why_withdrawn(store.deferred.all(), run):
+            return Verdict(cause)
+        parallel = store.backfills.parallel(run.origin.backfill_id or 0)
+        return Verdict(at_once=parallel or max_concurrent_runs(spec, workers))
     trigger = Trigger.UPSTREAM
     if spec.overlap == "queue":
         # Its upstreams have done their work, so this run supersedes no retry. It also

@@ -13,13 +13,14 @@ from cronwise.core.model.run_state import RunState
 from cronwise.engine.flows import backfills
 from cronwise.engine.flows.control import fail_fast
 from cronwise.engine.flows.enqueue import outer_run
-from cronwise.engine.flows.graph import Flow, FlowContext, flow_never_began
+from cronwise.engine.flows.graph import RUNS_PER_STEP, Flow, FlowContext, flow_never_began
 from cronwise.engine.flows.joins import is_join, pass_on, review
 from cronwise.engine.flows.priority_inheritance import PriorityInheritance
 from cronwise.engine.flows.subflows import end_subflow, inner_flow, start_or_stop_subflow
 from cronwise.engine.flows.unrun_slots import pass_on_not_run
 from cronwise.host.config import Config
 from cronwise.store.changes import NotRun
+from cronwise.store.deferred import Work, WorkKind
 from cronwise.store.store import Store
 
 
@@ -30,14 +31,31 @@ def follow_up(store: Store, config: Config, now: int) -> bool:
         # Fast path: most runs are in no flow, and a single query filters those out.
         for run_id in changes.runs.keys() - store.flows.affecting_other_runs(changes.runs):
             del changes.runs[run_id]
-    joins, changes.any_job = store.flows.joins() if changes.any_job else [], False
+    joins = _next_joins(store, Work(WorkKind.REVIEW_JOINS)) if changes.any_job else []
+    changes.any_job = False
     if not (changes.runs or joins):
         return _advance_jobs(store, now)
-    flows = _FlowFollowUps(FlowContext(store, config, now))
-    flows.propagate(joins)
-    _advance_jobs(store, now)
-    flows.inherit_priorities()
+    _follow_up_flows(FlowContext(store, config, now), joins)
     return True
+
+
+def review_joins(context: FlowContext, work: Work) -> None:
+    _follow_up_flows(context, _next_joins(context.store, work))
+
+
+def _next_joins(store: Store, work: Work) -> list[Run]:
+    """One step's joins, after the flow of origin `detail` and slot `mark`. The rest is deferred."""
+    joins = store.flows.joins_after(work.detail, work.mark, RUNS_PER_STEP)
+    if len(joins) >= RUNS_PER_STEP:
+        store.deferred.add(work._replace(detail=joins[-1].origin, mark=joins[-1].slot))
+    return joins
+
+
+def _follow_up_flows(context: FlowContext, joins: list[Run]) -> None:
+    flows = _FlowFollowUps(context)
+    flows.propagate(joins)
+    _advance_jobs(context.store, context.now)
+    flows.inherit_priorities()
 
 
 def _advance_jobs(store: Store, now: int) -> bool:

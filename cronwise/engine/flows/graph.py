@@ -1,5 +1,6 @@
 """The graph of jobs, and the result of each at a slot, as one transaction sees them."""
 
+from collections.abc import Callable
 from functools import cache
 from typing import NamedTuple
 
@@ -10,6 +11,14 @@ from cronwise.core.model.origin import Origin
 from cronwise.core.model.run import FAILURES, Run, Status
 from cronwise.host.config import Config
 from cronwise.store.store import Store
+
+# How many runs one step of long work may add or change. That takes some tens of milliseconds.
+RUNS_PER_STEP = 100
+
+
+def per_step(runs_each: int) -> int:
+    """How many items fit in one step, if each concerns this many runs."""
+    return max(1, RUNS_PER_STEP // max(1, runs_each))
 
 
 class Flow(NamedTuple):
@@ -24,9 +33,9 @@ class Flow(NamedTuple):
 class Graph:
     """Caches the jobs that it reads, so make a new graph after changing a job."""
 
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: Store, named: Callable[[str], Job | None] | None = None) -> None:
         self.store = store
-        self.job = cache(store.jobs.named)
+        self.job = cache(named or store.jobs.named)
         self.is_readable = cache(lambda name: (job := self.job(name)) and not job.problem())
 
     def downstream(self, name: str) -> list[tuple[Job, str]]:

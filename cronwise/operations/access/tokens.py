@@ -4,7 +4,7 @@ import json
 import secrets
 from collections.abc import Callable, Iterator
 from hashlib import sha256
-from typing import Any
+from typing import Any, NamedTuple
 
 from cronwise.core.errors import BadInput, NameTaken, NotFound
 from cronwise.core.model.limits import DEFAULT_GROUP
@@ -93,22 +93,36 @@ def log_out(space: Workspace, secret: str) -> None:
         space.store.tokens.delete_login(digest(secret))
 
 
+class Act(NamedTuple):
+    """What a request does. Only `change` runs under the lock, so the others may read files."""
+
+    change: Callable[[], Any]
+    check: Callable[[], object] = lambda: None
+    complete: Callable[[Any], Any] = lambda answer: answer  # Adds to the answer of `change`.
+
+
 def only_once(
-    space: Workspace, token: Token, key: str, request: object, act: Callable[[], Any]
+    space: Workspace, token: Token, key: str, request: object, act: Act
 ) -> tuple[Any, bool]:
-    """Call `act` at most once for an idempotency key. Returns its result, and whether it is a
+    """Do `act` at most once for an idempotency key. Returns its result, and whether it is a
     replay.
 
     The result is stored in the same transaction as the change, so a crash or a race cannot repeat
     the change.
     """
     tokens, asked = space.store.tokens, digest(json.dumps(request, sort_keys=True))
+    if tokens.answer(token.id, key, space.clock() - _IDEMPOTENCY_KEY_LIFETIME) is None:
+        act.check()
     with space.change() as now:
         tokens.delete_answers_before(now - _IDEMPOTENCY_KEY_LIFETIME)
         if (earlier := tokens.answer(token.id, key)) is None:
-            answer = act()
+            answer = act.change()
             tokens.add_answer(token.id, key, now, asked, json.dumps(answer))
-            return answer, False
+    if earlier is None:
+        if (whole := act.complete(answer)) != answer:
+            with space.store.transaction():
+                tokens.replace_answer(token.id, key, json.dumps(whole))
+        return whole, False
     if earlier[0] != asked:
         raise BadInput("this Idempotency-Key was used for a different request.", "Give a new one.")
     return json.loads(earlier[1]), True

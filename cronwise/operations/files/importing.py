@@ -3,7 +3,6 @@
 import os
 import re
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
 from functools import cache, partial
 from itertools import islice
 from typing import Any, NamedTuple
@@ -25,6 +24,7 @@ from cronwise.host.home import current_folder
 from cronwise.host.root_access import as_named_by_caller
 from cronwise.host.text_files import decode_text, parse_toml, read_limited
 from cronwise.operations.files.reconcile import IMPORTED, JOB_FILE, Action, Reconciler, Report
+from cronwise.operations.jobs.draft import Draft, change_jobs
 from cronwise.operations.jobs.warnings import job_warnings
 
 STDIN = "-"
@@ -46,14 +46,7 @@ class ImportOptions(NamedTuple):
     progress: Progress = no_progress
     kept_options: Sequence[str] = ()  # Options that keep their value from an earlier import.
     maybe_unrelated: bool = False  # The input may be unrelated to the last one, as with a pipe.
-
-
-class _Rollback(Exception):
-    pass
-
-
-def _nothing() -> None:
-    pass
+    is_loaded: bool = False  # A daemon loads one file, which inherits the last one's jobs.
 
 
 def read_input(path: str) -> Input:
@@ -143,13 +136,16 @@ def holds_a_calendar(file: Input) -> bool:
     return file.label.lower().endswith(".ics") or is_calendar(decode_text(file.data, file.label))
 
 
-def apply_job_file(
-    space: Workspace, file: Input, mode: ImportOptions, first: Callable[[], None] = _nothing
-) -> Report:
-    _refuse_empty_pipe(file, mode)
+def apply_job_file(space: Workspace, file: Input, mode: ImportOptions) -> Report:
+    document = _as_toml(file)
+    if mode.prune and not document:
+        raise BadInput(
+            f"{printable(file.label)} is empty, as when writing it fails, so nothing was pruned.",
+            "To cancel all of its jobs, give a file that has only the line [jobs].",
+        )
     context = Context(space.clock(), space.system_zone(), file.folder)
-    parsed = read_job_file(_as_toml(file), context, mode.progress)
-    report = store_parsed(space, JOB_FILE + file.identity, parsed, mode, first, context.now)
+    parsed = read_job_file(document, context, mode.progress)
+    report = store_parsed(space, JOB_FILE + file.identity, parsed, mode, read_at=context.now)
     changed = (change.job for change in report.changes if change.action != Action.UNCHANGED)
     for job in islice(changed, _MOST_CHECKED):
         warnings = job_warnings(space, job.spec) if job.state in LIVE else []
@@ -179,13 +175,15 @@ def load_file(space: Workspace, path: str, dialect: str | None, folder: str) -> 
 
     The jobs are made to match the file, and get the daemon's environment.
     """
-    file, mode, follow = (
-        read_input(path),
-        ImportOptions(prune=True),
-        space.store.jobs.follow_loaded,
-    )
+    file, mode = read_input(path), ImportOptions(prune=True, is_loaded=True)
     if dialect is None and path.lower().endswith(".toml"):
-        return apply_job_file(space, file, mode, partial(follow, JOB_FILE + file.identity))
+        return apply_job_file(space, file, mode)
+    source = IMPORTED + file.identity
+    if not file.data and any(job.state in LIVE for job in space.store.jobs.from_source(source)):
+        raise BadInput(
+            f"{printable(path)} is empty, as when writing it fails, so nothing was pruned.",
+            "To cancel all of its jobs, put a comment in it.",
+        )
 
     def read_as(dialect: str) -> Parsed:
         return read_lines(space, file, dialect, {"cwd": folder} if dialect == "supercronic" else {})
@@ -194,8 +192,7 @@ def load_file(space: Workspace, path: str, dialect: str | None, folder: str) -> 
     if dialect is None and parsed.has_extra_fields:
         parsed = read_as("supercronic")  # The usual dialect in a container.
         parsed.warn(None, "it is read as supercronic's. Pass --format supercronic to confirm that.")
-    source = IMPORTED + file.identity
-    return store_parsed(space, source, parsed, mode, partial(follow, source))
+    return store_parsed(space, source, parsed, mode)
 
 
 def store_parsed(
@@ -203,28 +200,33 @@ def store_parsed(
     source: str,
     parsed: Parsed,
     mode: ImportOptions,
-    first: Callable[[], None] = _nothing,
+    first: Callable[[], None] | None = None,
     read_at: int | None = None,
 ) -> Report:
     """`first` is done in the same transaction. A dry run does everything, and then undoes it."""
+
+    def plan(draft: Draft) -> Report:
+        reconciler = Reconciler(draft, source, parsed, read_at or draft.now, mode.progress)
+        draft.other_writes += [first] if first else []
+        if mode.is_loaded:
+            draft.other_writes.append(partial(space.store.jobs.set_loaded_source, source))
+            if (earlier := space.store.jobs.loaded_source()) and earlier != source:
+                reconciler.take_over(earlier)
+        if source.startswith(JOB_FILE):
+            reconciler.match_names()
+        else:
+            reconciler.match_lines(mode.kept_options, mode.maybe_unrelated)
+        report = reconciler.report
+        # Do not prune if there are errors, since an invalid line is not a removed one.
+        reconciler.find_missing(mode.prune and not report.errors)
+        draft.is_dry_run = mode.dry_run
+        draft.is_abandoned = bool(report.errors) and not mode.skip_bad
+        return Report(report.warnings, report.errors) if draft.is_abandoned else report
+
     _check_accounts(parsed, mode.dry_run)
     report = Report(parsed.warnings, parsed.errors)
     if not parsed.errors or mode.skip_bad:
-        with suppress(_Rollback), space.change() as now:
-            first()
-            reconciler = Reconciler(space, source, parsed, read_at or now, mode.progress)
-            report = reconciler.report
-            if source.startswith(JOB_FILE):
-                reconciler.match_names()
-            else:
-                reconciler.match_lines(mode.kept_options, mode.maybe_unrelated)
-            # Do not prune if there are errors, since an invalid line is not a removed one.
-            reconciler.find_missing(mode.prune and not report.errors)
-            if report.errors and not mode.skip_bad:
-                report = Report(report.warnings, report.errors)
-                raise _Rollback
-            if mode.dry_run:
-                raise _Rollback
+        report = change_jobs(space, plan)
     for notes in (report.warnings, report.errors):
         notes.sort(key=lambda note: note.line or 0)
     return report

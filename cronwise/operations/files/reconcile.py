@@ -1,9 +1,9 @@
 """Making the jobs that came from one source match what that source now says."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from enum import StrEnum
-from functools import cache
+from functools import partial
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -14,9 +14,9 @@ from cronwise.core.jobs.occurrences import stray_exceptions
 from cronwise.core.jobs.spec import JobSpec
 from cronwise.core.text import quoted
 from cronwise.engine.flows.graph import Graph
-from cronwise.engine.workspace import Workspace
 from cronwise.formats.naming import Namer, as_name, suggest_name
 from cronwise.formats.parsed import Entry, Note, Parsed, Progress
+from cronwise.operations.files.limits import draft_limits
 from cronwise.operations.files.line_matching import (
     as_applied,
     keep_exceptions,
@@ -31,6 +31,8 @@ from cronwise.operations.jobs.define import (
     note_hand_edit,
     rename_job,
 )
+from cronwise.operations.jobs.draft import Draft
+from cronwise.operations.jobs.editor import Editor
 from cronwise.operations.jobs.lifecycle import cancel_job, pause_job, resume_job
 from cronwise.operations.jobs.link_checks import (
     depend_on,
@@ -38,7 +40,6 @@ from cronwise.operations.jobs.link_checks import (
     link_problems,
     live_dependents,
 )
-from cronwise.operations.planning.limits import kind_of, save_limit
 
 JOB_FILE, IMPORTED, INSTALLED = "file:", "import:", "crontab:"
 _MOST_COMPARED = 5000
@@ -70,17 +71,21 @@ class Report:
 
 
 class Reconciler:
-    """Compares a file's entries with the stored jobs and changes them.
+    """Compares a file's entries with the stored jobs, and changes them in a draft."""
 
-    Use it in one transaction.
-    """
-
-    def __init__(self, space: Workspace, source: str, parsed: Parsed, now: int, progress: Progress):
-        self._space = replace(space, system_zone=cache(space.system_zone))  # Read it only once.
-        self._source, self._now, self._progress = source, now, progress
+    def __init__(self, draft: Draft, source: str, parsed: Parsed, now: int, progress: Progress):
+        self._draft, self._source, self._now, self._progress = draft, source, now, progress
         self._entries, self._limits = parsed.entries, parsed.limits
-        self._own = space.store.jobs.from_source(source)
-        self.report = Report(parsed.warnings, parsed.errors)
+        self._own = draft.from_source(source)
+        self.report = Report(list(parsed.warnings), list(parsed.errors))
+
+    def take_over(self, earlier_source: str) -> None:
+        """Treat another source's jobs as if they had come from this one."""
+        for job in self._draft.from_source(earlier_source):
+            job.source = self._source
+            self._draft.edit(job, _save)
+            self._own.append(job)
+        self._own.sort(key=lambda job: job.id)
 
     def match_names(self) -> None:
         """For a job file, whose definition replaces that of each job that it names."""
@@ -89,7 +94,7 @@ class Reconciler:
         renamed = {job.applied_name: job for job in self._own if job.name not in named}
         for entry in self._progress(self._entries, "Storing"):
             name = entry.name or ""
-            job = own.get(name) or self._space.store.jobs.named(name) or renamed.get(name)
+            job = own.get(name) or self._draft.named(name) or renamed.get(name)
             try:
                 known = job.spec_if_readable() if job else None
                 entry = entry._replace(spec=with_credentials(entry.spec, known))
@@ -104,24 +109,22 @@ class Reconciler:
     def _match_links(self) -> None:
         """Check links last, so that the file can list its jobs in any order."""
         changed = [each.job for each in self.report.changes if each.action != Action.UNCHANGED]
-        problems = link_problems(self._space.store, changed)
+        problems = link_problems(self._draft, changed)
         self.report.errors += [Note(None, str(problem)) for problem in problems]
         for job in changed:
             for _, error in stray_exceptions(job, self._now):
                 self.report.warnings.append(Note(None, f"a skip or move does nothing: {error}"))
-        graph = Graph(self._space.store)
+        graph = Graph(self._draft.store, self._draft.named)
         for job in islice((job for job in changed if len(job.spec.after) > 1), _MOST_JOINS_CHECKED):
             for warning in flow_warnings(graph, job, self._now):
                 self.report.warnings.append(Note(None, f"job {quoted(job.name)}: {warning}"))
-        for limit in self._limits:
-            if changes := save_limit(self._space, limit, self._now):
-                self.report.limits[f"{kind_of(limit)} {limit.name}"] = changes
+        self.report.limits = draft_limits(self._draft, self._limits, self._now)
 
     def match_lines(self, kept_options: Sequence[str], maybe_unrelated: bool) -> None:
         """For a crontab. A job that it defined before keeps its values for `kept_options`."""
-        jobs = self._space.store.jobs
-        namer = Namer(jobs.has_name)
-        others = jobs.from_other_sources(self._source, _MOST_COMPARED)
+        namer, own_ids = Namer(self._draft.has_name), {job.id for job in self._own}
+        found = self._draft.store.jobs.from_other_sources(self._source, _MOST_COMPARED)
+        others = [job for job in found if job.id not in own_ids]
         duplicates = {line_key(job.spec): job.name for job in others if not job.problem()}
         paired = pair_up(self._entries, self._own, maybe_unrelated)
         for entry, job in self._progress(list(zip(self._entries, paired, strict=True)), "Storing"):
@@ -143,7 +146,7 @@ class Reconciler:
         present = {change.job.id for change in self.report.changes}
         missing = [job for job in self._own if job.id not in present and job.state in LIVE]
         self.report.missing, self.report.pruned = missing, prune
-        for job, others in live_dependents(self._space.store, missing if prune else []):
+        for job, others in live_dependents(self._draft, missing if prune else []):
             if self._source.startswith(JOB_FILE) and any(each.id in present for each in others):
                 message = f"{depend_on(job, others)}, which the file no longer has. Put it back."
                 self.report.errors.append(Note(None, message))
@@ -155,7 +158,7 @@ class Reconciler:
 
     def _prune(self, job: Job) -> None:
         job.pruned_from = State.ACTIVE if job.paused_until else job.state
-        cancel_job(self._space, job, self._now)
+        self._draft.edit(job, partial(cancel_job, now=self._now))
 
     def _leave_out(self, entry: Entry, own: Job | None, error: NeverFires) -> None:
         """A job with no future slots is only a warning if it has ended, as files keep old jobs."""
@@ -175,7 +178,7 @@ class Reconciler:
     def _add(self, entry: Entry, name: str) -> Change:
         job = new_job(name, self._now)
         job.source = self._source
-        define_job(self._space, job, entry.spec, self._now, revive=True)
+        self._draft.edit(job, partial(define_job, spec=entry.spec, now=self._now, revive=True))
         return Change(Action.ADDED, job, entry.line)
 
     def _overwrite(self, job: Job, entry: Entry) -> Change:
@@ -202,10 +205,10 @@ class Reconciler:
         if job.applied_name is not None:
             if entry.name and entry.name != job.name:
                 self._warn(entry, entry.name, f"was renamed {quoted(job.name)} by hand: undone.")
-                rename_job(self._space, job, entry.name, self._now)
+                rename_job(self._draft, job, entry.name, self._now)
                 change = change._replace(action=Action.CHANGED)
             job.applied_name = None
-            self._space.store.jobs.save(job)
+            self._draft.edit(job, _save)
         return change
 
     def _merge(self, job: Job, entry: Entry, kept_options: Sequence[str]) -> Change:
@@ -232,27 +235,27 @@ class Reconciler:
             or (state == State.DONE and rescheduled)
         )
         if revive or rescheduled:
-            check_schedule(spec, self._space.system_zone(), self._now)
+            check_schedule(spec, self._draft.system_zone, self._now)
         if state == State.CANCELLED and not revive:
             self._warn(entry, job.name, "was cancelled by hand. `cronwise resume` brings it back.")
         must_save = (job.source, job.applied) != (source, applied)
         job.source, job.applied = source, applied
         if spec == before and not revive:
             if must_save:
-                self._space.store.jobs.save(job)
+                self._draft.edit(job, _save)
             return Change(Action.UNCHANGED, job, entry.line, before, state)
-        define_job(self._space, job, spec, self._now, revive)
+        self._draft.edit(job, partial(define_job, spec=spec, now=self._now, revive=revive))
         if was_paused:
-            pause_job(self._space, job, None, self._now)
+            self._draft.edit(job, partial(pause_job, until=None, now=self._now))
             self._warn(entry, job.name, "was paused when it left the file, and is paused again.")
         return Change(Action.CHANGED, job, entry.line, before, state)
 
     def _set_paused(self, change: Change, paused: bool | None) -> Change:
         job = change.job
         if paused and job.state == State.ACTIVE:
-            pause_job(self._space, job, None, self._now)
+            self._draft.edit(job, partial(pause_job, until=None, now=self._now))
         elif paused is False and job.state == State.PAUSED:
-            resume_job(self._space, job, self._now)
+            self._draft.edit(job, partial(resume_job, now=self._now))
         else:
             if paused is None and job.state == State.PAUSED:
                 message = f"job {quoted(job.name)} stays paused, until `paused = false` or resume."
@@ -262,6 +265,10 @@ class Reconciler:
 
     def _warn(self, entry: Entry, name: str, words: str) -> None:
         self.report.warnings.append(Note(entry.line, f"job {quoted(name)} {words}"))
+
+
+def _save(editor: Editor, job: Job) -> None:
+    editor.save(job)
 
 
 def _was_edited(job: Job) -> bool:

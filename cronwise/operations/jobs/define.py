@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 from zlib import crc32
 
@@ -33,8 +34,15 @@ from cronwise.engine.workspace import Workspace
 from cronwise.host.accounts import account_problem
 from cronwise.host.caller import Caller
 from cronwise.host.processes import boot_identity
+from cronwise.operations.jobs.editor import Editor
 from cronwise.operations.jobs.lifecycle import refuse_boot_in_cluster, restart_cursor
-from cronwise.operations.jobs.link_checks import dependents, link_problems, named_jobs, with_names
+from cronwise.operations.jobs.link_checks import (
+    dependents,
+    link_problems,
+    may_close_a_cycle,
+    named_jobs,
+    with_names,
+)
 
 
 def add_job(
@@ -42,7 +50,7 @@ def add_job(
 ) -> Job:
     name, zone = check_name(name), space.system_zone()
     base = JobSpec(tz=zone, cwd=caller.folder, env={"PATH": caller.path} if caller.path else {})
-    _check_calendar(space, given, caller)
+    check_outside_things(space, given, caller)
     with space.change() as now:
         spec = apply_options(base, given, Context(now, zone, caller.folder))
         job = space.store.jobs.named(name)
@@ -69,7 +77,8 @@ def edit_job(
     """Change a job. With `revision`, the edit is refused if the job has changed since."""
     if not given and not unset and new_name is None:
         raise BadInput("nothing to change.", "Name an option, such as --cron or --timeout.")
-    _check_calendar(space, given, caller)
+    kept_user = None if "user" in unset else space.job(reference).option_if_set("user")
+    check_outside_things(space, {"user": kept_user, **given} if kept_user else given, caller)
     with space.change() as now:
         job = space.job(reference)
         if revision not in (None, job.revision):
@@ -85,15 +94,24 @@ def edit_job(
         spec = apply_options(base, given, context)
         if new_name is not None:
             job.applied_name = job.source and (job.applied_name or job.name)
-            rename_job(space, job, check_name(new_name), now)
+            rename_job(Editor(space), job, check_name(new_name), now)
         is_retimed = (spec.timing, spec.exceptions) != (job.spec.timing, job.spec.exceptions)
         revive = job.state == State.DONE and is_retimed
         return _define_by_hand(space, job, spec, now, revive)
 
 
-def _check_calendar(space: Workspace, given: Mapping[str, object], caller: Caller) -> None:
-    """Check the `--avoid` file. Call this before the transaction, since reading it is slow."""
+def check_outside_things(space: Workspace, given: Mapping[str, object], caller: Caller) -> None:
+    """Check the account and the `--avoid` file, either of which can be slow or can hang.
+
+    So this does nothing under the lock. Whoever adds or edits a job in a transaction of its own
+    calls it beforehand.
+    """
+    if space.store.is_in_transaction:
+        return
     context = Context(space.clock(), space.system_zone(), caller.folder)
+    user = OPTIONS["user"].read(given["user"], context) if "user" in given else None
+    if user and space.deployment.is_local and (problem := account_problem(user)):
+        raise BadInput(f"--user: {problem.message}", problem.fix)
     if "avoid" in given and (source := OPTIONS["avoid"].read(given["avoid"], context)):
         from cronwise.calendars.polling import refuse_bad_file  # Few jobs have a calendar.
 
@@ -105,8 +123,6 @@ def _zone_of(spec: JobSpec, system_zone: str) -> str:
 
 
 def _define_by_hand(space: Workspace, job: Job, spec: JobSpec, now: int, revive: bool) -> Job:
-    if spec.user and space.deployment.is_local and (problem := account_problem(spec.user)):
-        raise BadInput(f"--user: {problem.message}", problem.fix)
     spec = with_credentials(spec, job.spec_if_readable() if job.id else None)
     ids = {each: space.job(each).name for each in named_jobs(spec) if each.isdecimal()}
     old = job.spec_if_readable() if job.id else None
@@ -118,11 +134,12 @@ def _define_by_hand(space: Workspace, job: Job, spec: JobSpec, now: int, revive:
         zone = _zone_of(spec, space.system_zone())
         spec = spec.but(start=wall_to_instant(rule_walls(spec, zone, now).start, zone))
     note_hand_edit(job)
-    define_job(space, job, with_names(spec, ids), now, revive)
+    editor = Editor(space)
+    define_job(editor, job, with_names(spec, ids), now, revive)
     for item, error in stray_exceptions(job, now):
         if old is None or item not in (*old.skip, *old.move):
             raise error
-    for problem in link_problems(space.store, [job]):
+    for problem in link_problems(editor, [job], may_close_a_cycle(space.store, job, old)):
         raise BadInput(problem.message, problem.fix)
     return job
 
@@ -142,62 +159,59 @@ def seed_for(name: str) -> int:
     return crc32(to_bytes(f"{os.uname().nodename} {name}"))
 
 
-def define_job(space: Workspace, job: Job, spec: JobSpec, now: int, revive: bool) -> Job:
-    """Make `spec` the job's definition, in the caller's transaction.
+def define_job(editor: Editor, job: Job, spec: JobSpec, now: int, revive: bool) -> Job:
+    """Make `spec` the job's definition.
 
     With `revive`, a job that is done or cancelled starts afresh.
     """
-    store, is_new = space.store, not job.id
-    refuse_boot_in_cluster(space, spec)
+    is_new = not job.id
+    refuse_boot_in_cluster(editor.space, spec)
     old = None if is_new else job.spec_if_readable()
     reviving = revive and job.state not in LIVE
     restarting = old is None or reviving or spec.timing != old.timing
     if restarting:
-        _start_from_now(space, job, old, spec, now)
+        _start_from_now(editor, job, old, spec, now)
     elif old and old.exceptions != spec.exceptions and not job.timetable().count(job.cursor, now):
         # Otherwise a past slot that is no longer skipped would be caught up.
         job.cursor = max(job.cursor, now)
     if restarting or (old and old.tz != spec.tz):
-        job.system_zone = space.system_zone() if spec.tz == LOCAL else None
+        job.system_zone = editor.system_zone if spec.tz == LOCAL else None
     if reviving:
         job.state, job.pruned_from = State.ACTIVE, None
 
     job.define(spec)
     job.calendar_id = job.avoided = None
     if spec.avoid:
-        job.calendar_id, job.avoided = store.calendars.find_or_add(spec.avoid, job.zone)
+        job.calendar_id, job.avoided = editor.find_calendar(spec.avoid, job.zone)
     job.plan()
     if restarting and (job.exhausted or job.state not in LIVE):
         _require_a_slot(spec, job.zone, job.anchor, job.seed, now)
     revised = spec != old
-    store.jobs.save(job, revised_at=now if revised else None)
-    if revised:
-        store.links.save(job, is_new)
+    editor.save(job, revised_at=now if revised else None)
     if spec.remind:
-        store.reminders.wake(job.id)
+        editor.wake_reminders(job)
     expects_anew = reviving or spec.expect_every != (old and old.expect_every)
     expected = to_seconds(spec.expect_every) if spec.expect_every and expects_anew else None
-    detail: dict[str, Any] = {"by": space.actor, "expect_every": expected}
     if is_new:
-        store.events.add(now, "job.added", job.id, job.name, **detail)
+        editor.add_event(now, "job.added", job, expect_every=expected)
     elif revised or reviving:
-        store.queue.follow_revision(job, store.history.newest(job.id, Status.QUEUED))
         changes = differences(old, spec) if old else None
-        store.events.add(now, "job.changed", job.id, job.name, **detail, changes=changes)
-        if reviving:
-            breaker.close(store, job.id, job.name, "the job was added anew", now)
+        editor.add_event(now, "job.changed", job, expect_every=expected, changes=changes)
+        if not editor.is_draft:
+            store = editor.store
+            store.queue.follow_revision(job, store.history.newest(job.id, Status.QUEUED))
+            if reviving:
+                breaker.close(store, job.id, job.name, "the job was added anew", now)
     return job
 
 
-def _start_from_now(
-    space: Workspace, job: Job, old: JobSpec | None, spec: JobSpec, now: int
-) -> None:
+def _start_from_now(editor: Editor, job: Job, old: JobSpec | None, spec: JobSpec, now: int) -> None:
     """Ready a job for a new schedule, which must fire nothing for the past."""
     job.boot = boot_identity() if spec.at_boot else None
     if old is None:  # New, or damaged.
         job.seed, job.anchor, job.cursor, job.paused_until = seed_for(job.name), now, now, None
         return
-    restart_cursor(space, job, now, CauseKind.RESCHEDULED_FIRST)
+    restart_cursor(editor, job, now, CauseKind.RESCHEDULED_FIRST)
     if spec.at is not None:
         job.cursor = now
     grid, old_grid = ((each.every, each.rrule, each.start) for each in (spec, old))
@@ -245,18 +259,21 @@ def _never(spec: JobSpec) -> NeverFires:
     return NeverFires(f"{quoted(spec.cron or spec.rrule)} never fires: no coming date matches it.")
 
 
-def rename_job(space: Workspace, job: Job, name: str, now: int) -> None:
+def rename_job(editor: Editor, job: Job, name: str, now: int) -> None:
+    def rename(editor: Editor, job: Job) -> None:
+        reason, job.name = f"it was {job.name}", name
+        editor.add_event(now, "job.renamed", job, reason=reason)
+
     if name == job.name:
         return
-    if space.store.jobs.named(name):
+    if editor.has_name(name):
         raise NameTaken(f"a job named {quoted(name)} already exists.", "Remove or rename it first.")
-    for _, others in dependents(space.store, [job]):
+    for _, others in dependents(editor, [job]):
         for other in filter(Job.spec_if_readable, others):
             note_hand_edit(other)
-            define_job(space, other, with_names(other.spec, {job.name: name}), now, revive=False)
-    reason = f"it was {job.name}"
-    job.name = name
-    space.store.events.add(now, "job.renamed", job.id, name, by=space.actor, reason=reason)
+            spec = with_names(other.spec, {job.name: name})
+            editor.edit(other, partial(define_job, spec=spec, now=now, revive=False))
+    editor.edit(job, rename)
 
 
 def _without(spec: JobSpec, unset: list[str]) -> JobSpec:

@@ -7,51 +7,68 @@ from cronwise.core.errors import BadInput, BrokenJob, NeverFires
 from cronwise.core.jobs.job import LIVE, Job, State
 from cronwise.core.jobs.spec import JobSpec
 from cronwise.core.model.cause import Cause, CauseKind
-from cronwise.core.model.run import Status, Trigger
+from cronwise.core.model.run import Run, Status, Trigger
 from cronwise.core.text import quoted
 from cronwise.core.time.clock_jumps import cursor_from_now
 from cronwise.core.time.instants import format_optional
-from cronwise.engine.clock_repair import repair_ahead_of_daemon
+from cronwise.engine.flows.graph import FlowContext
+from cronwise.engine.flows.withdrawal import drop_backfill_runs
 from cronwise.engine.runs import breaker
 from cronwise.engine.runs.transitions import drop_queued, note_stop, stop_running
-from cronwise.engine.runs.unrun_slots import account_as_not_run
 from cronwise.engine.workspace import Workspace
 from cronwise.host.processes import boot_identity
+from cronwise.operations.jobs.draft import Draft, change_jobs
+from cronwise.operations.jobs.editor import Edit, Editor
+from cronwise.store.deferred import Work, WorkKind
 
 _PAUSED, _CANCELLED = Cause(CauseKind.PAUSED), Cause(CauseKind.CANCELLED)
 
 
 def pause_jobs(space: Workspace, references: list[str], length: int | None) -> list[Job]:
-    with space.change() as now:
-        jobs = space.jobs(references)
-        for job in jobs:
-            if job.state not in LIVE:
-                raise BadInput(f"job {quoted(job.name)} is {job.state}, so it cannot be paused.")
-            pause_job(space, job, None if length is None else now + length, now)
+    def pause(editor: Editor, job: Job) -> None:
+        if job.state not in LIVE:
+            raise BadInput(f"job {quoted(job.name)} is {job.state}, so it cannot be paused.")
+        pause_job(editor, job, None if length is None else editor.now + length, editor.now)
+
+    _edit_each(space, references, pause)
     return space.jobs(references)
 
 
-def pause_job(space: Workspace, job: Job, until: int | None, now: int) -> None:
-    _catch_cursor_up(space, job, now, CauseKind.PAUSED_FIRST)
-    # A backfill goes on, as people pause a job's schedule in order to backfill it.
-    drop_queued(
-        space.store, job, Status.SKIPPED, _PAUSED, now, lambda run: run.trigger != Trigger.BACKFILL
-    )
+def _edit_each(space: Workspace, references: list[str], edit: Edit) -> list[Job]:
+    def plan(draft: Draft) -> list[Job]:
+        jobs = draft.adopt(space.jobs(references))
+        for job in jobs:
+            draft.edit(job, edit)
+        return jobs
+
+    return change_jobs(space, plan)
+
+
+def pause_job(editor: Editor, job: Job, until: int | None, now: int) -> None:
+    editor.catch_cursor_up(job, now, CauseKind.PAUSED_FIRST)
+    if not editor.is_draft:
+        drop_queued(editor.store, job, Status.SKIPPED, _PAUSED, now, _is_dropped_by_pause)
     job.paused_until = until
-    _enter(space, job, State.PAUSED, "job.paused", now)
+    _enter(editor, job, State.PAUSED, "job.paused", now)
+
+
+def _is_dropped_by_pause(run: Run) -> bool:
+    """A backfill goes on, as people pause a job's schedule in order to backfill it."""
+    return run.trigger != Trigger.BACKFILL
 
 
 def resume_jobs(space: Workspace, references: list[str]) -> list[Job]:
-    with space.change() as now:
-        for job in space.jobs(references):
-            if job.state == State.DONE:
-                raise BadInput(
-                    f"job {quoted(job.name)} is done.",
-                    "Give it a new schedule with `cronwise edit`.",
-                )
-            if job.state != State.ACTIVE:
-                resume_job(space, job, now)
-            breaker.close(space.store, job.id, job.name, "it was resumed", now, space.actor)
+    def resume(editor: Editor, job: Job) -> None:
+        if job.state == State.DONE:
+            raise BadInput(
+                f"job {quoted(job.name)} is done.", "Give it a new schedule with `cronwise edit`."
+            )
+        if job.state != State.ACTIVE:
+            resume_job(editor, job, editor.now)
+        if not editor.is_draft:
+            breaker.close(space.store, job.id, job.name, "it was resumed", editor.now, space.actor)
+
+    _edit_each(space, references, resume)
     return space.jobs(references)
 
 
@@ -60,37 +77,45 @@ def refuse_boot_in_cluster(space: Workspace, spec: JobSpec) -> None:
         raise NeverFires("@reboot means nothing in a cluster, which has no one machine's boot.")
 
 
-def resume_job(space: Workspace, job: Job, now: int) -> None:
-    refuse_boot_in_cluster(space, job.spec)
-    restart_cursor(space, job, now, CauseKind.RESUMED_FIRST)
+def resume_job(editor: Editor, job: Job, now: int) -> None:
+    refuse_boot_in_cluster(editor.space, job.spec)
+    restart_cursor(editor, job, now, CauseKind.RESUMED_FIRST)
     job.paused_until = job.pruned_from = None
     job.boot = job.boot and boot_identity()
-    _enter(space, job, State.ACTIVE, "job.resumed", now)
+    _enter(editor, job, State.ACTIVE, "job.resumed", now)
     if job.spec.remind:
-        space.store.reminders.wake(job.id)
+        editor.wake_reminders(job)
 
 
 def cancel_jobs(space: Workspace, references: list[str], kill: bool) -> list[Job]:
-    with space.change() as now:
-        jobs = space.jobs(references)
-        for job in jobs:
-            if kill:
-                stopped = stop_running(space.store, job, _CANCELLED)
-                note_stop(space.store, stopped, space.actor, now)
-            if job.state != State.CANCELLED:
-                cancel_job(space, job, now)
+    def cancel(editor: Editor, job: Job) -> None:
+        if kill and not editor.is_draft:
+            stopped = stop_running(space.store, job, _CANCELLED)
+            note_stop(space.store, stopped, space.actor, editor.now)
+        if job.state != State.CANCELLED:
+            cancel_job(editor, job, editor.now)
+
+    jobs = _edit_each(space, references, cancel)
     if kill:
         with closing(new_collector(space)) as collector:
             collector.settle()
     return jobs
 
 
-def cancel_job(space: Workspace, job: Job, now: int) -> None:
-    drop_queued(space.store, job, Status.CANCELLED, _CANCELLED, now)
+def cancel_job(editor: Editor, job: Job, now: int) -> None:
+    if not editor.is_draft:
+        store = editor.store
+        work = Work(WorkKind.DROP_BACKFILL_RUNS, job.id, store.history.next_id())
+        drop_backfill_runs(FlowContext(store, editor.space.config, now), work)
+        drop_queued(store, job, Status.CANCELLED, _CANCELLED, now, _is_of_no_backfill)
     with suppress(BrokenJob):
-        _catch_cursor_up(space, job, now, CauseKind.CANCELLED_FIRST)
+        editor.catch_cursor_up(job, now, CauseKind.CANCELLED_FIRST)
     job.paused_until = None
-    _enter(space, job, State.CANCELLED, "job.cancelled", now)
+    _enter(editor, job, State.CANCELLED, "job.cancelled", now)
+
+
+def _is_of_no_backfill(run: Run) -> bool:
+    return run.origin.backfill_id is None
 
 
 def refuse_if_cancelled(job: Job) -> None:
@@ -98,26 +123,15 @@ def refuse_if_cancelled(job: Job) -> None:
         raise BadInput(f"job {quoted(job.name)} is cancelled.", "`cronwise resume` brings it back.")
 
 
-def restart_cursor(space: Workspace, job: Job, now: int, why_missed: CauseKind) -> None:
+def restart_cursor(editor: Editor, job: Job, now: int, why_missed: CauseKind) -> None:
     """Start the job's schedule at now, leaving no slot without a row, or with two."""
-    repair_ahead_of_daemon(space.store, job, now)
-    _catch_cursor_up(space, job, now, why_missed)
+    editor.repair_clock(job, now)
+    editor.catch_cursor_up(job, now, why_missed)
     job.cursor = cursor_from_now(job.cursor, now)
 
 
-def _catch_cursor_up(space: Workspace, job: Job, now: int, why_missed: CauseKind) -> None:
-    """Account for the slots that no daemon has dealt with, before a command moves past them."""
-    store, origin = space.store, space.store.schedule_origin(now)
-    if job.state in (State.PAUSED, State.CANCELLED):
-        cause = _PAUSED if job.state == State.PAUSED else _CANCELLED
-        up_to = min(now, job.paused_until or now)
-        account_as_not_run(store, job, up_to, Status.SKIPPED, cause, origin, now)
-    account_as_not_run(store, job, now, Status.MISSED, Cause(why_missed), origin, now)
-
-
-def _enter(space: Workspace, job: Job, state: State, event: str, now: int) -> None:
+def _enter(editor: Editor, job: Job, state: State, event: str, now: int) -> None:
     job.state = state
     job.plan()
-    space.store.jobs.save(job)
-    until = format_optional(job.paused_until)
-    space.store.events.add(now, event, job.id, job.name, by=space.actor, until=until)
+    editor.save(job)
+    editor.add_event(now, event, job, until=format_optional(job.paused_until))

@@ -6,10 +6,11 @@ from itertools import combinations, islice
 from cronwise.core.errors import BadInput, Problem
 from cronwise.core.jobs.job import LIVE, Job, State
 from cronwise.core.jobs.spec import JobSpec
-from cronwise.core.model.graph import TO_JOBS, find_cycle, split_edge
+from cronwise.core.model.graph import TO_JOBS, LinkKind, find_cycle, split_edge
 from cronwise.core.schedule.timetable import Timetable
 from cronwise.core.text import listed, quoted, suggestion
 from cronwise.engine.flows.graph import Graph
+from cronwise.operations.jobs.editor import Editor
 from cronwise.store.store import Store
 
 _NAMED = 5  # The most jobs that one message names.
@@ -31,37 +32,42 @@ def with_names(spec: JobSpec, names: dict[str, str]) -> JobSpec:
     )
 
 
-def link_problems(store: Store, jobs: list[Job]) -> Iterator[Problem]:
-    """The problems in these jobs' links.
+def may_close_a_cycle(store: Store, job: Job, old: JobSpec | None) -> bool:
+    """Whether storing this job calls for the search for cycles, which reads every link."""
+    if old and set(job.spec.links()) <= set(old.links()):
+        return False
+    # A job that no other job names can be on a cycle only by way of some `--flow`.
+    return bool(store.links.to(job.name, TO_JOBS)) or store.links.has_any(LinkKind.FLOW)
 
-    Call it after the transaction has stored all of its jobs.
-    """
+
+def link_problems(editor: Editor, jobs: list[Job], find_cycles: bool = True) -> Iterator[Problem]:
+    """The problems in these jobs' links. Call it once the editor has saved all of them."""
     linked = [(job, names) for job in jobs if (names := named_jobs(job.spec))]
     for job, names in linked:
         if len({split_edge(edge)[0] for edge in job.spec.after}) < len(job.spec.after):
             yield Problem(f"job {quoted(job.name)} cannot wait for one job to end in two ways.")
-        for name in islice((each for each in names if not store.jobs.has_name(each)), _NAMED):
-            hint = suggestion(name, store.jobs.names_like(name)) if len(linked) < 100 else None
+        for name in islice((each for each in names if not editor.has_name(each)), _NAMED):
+            hint = suggestion(name, editor.names_like(name)) if len(linked) < 100 else None
             yield Problem(
                 f"job {quoted(job.name)} names {quoted(name)}, but there is no such job.", hint
             )
-    if linked and (cycle := find_cycle(store.links.all(TO_JOBS))):
+    if linked and find_cycles and (cycle := find_cycle(list(editor.links()))):
         yield Problem(
             f"that would be a cycle: {' -> '.join(cycle)}.", "Take one of these links out."
         )
 
 
-def dependents(store: Store, jobs: list[Job]) -> Iterator[tuple[Job, list[Job]]]:
+def dependents(editor: Editor, jobs: list[Job]) -> Iterator[tuple[Job, list[Job]]]:
     """Each of these jobs that other jobs depend on, together with those other jobs."""
     own_names = {job.name for job in jobs}
     for job in jobs:
-        names = dict.fromkeys(link.job for link in store.links.to(job.name, TO_JOBS))
-        if others := [store.jobs.named(name) for name in names if name not in own_names]:
+        names = dict.fromkeys(link.job for link in editor.links_to(job.name))
+        if others := [editor.named(name) for name in names if name not in own_names]:
             yield job, list(filter(None, others))
 
 
-def live_dependents(store: Store, jobs: list[Job]) -> Iterator[tuple[Job, list[Job]]]:
-    for job, others in dependents(store, jobs):
+def live_dependents(editor: Editor, jobs: list[Job]) -> Iterator[tuple[Job, list[Job]]]:
+    for job, others in dependents(editor, jobs):
         if live := [other for other in others if other.state in LIVE]:
             yield job, live
 
@@ -72,8 +78,8 @@ def depend_on(job: Job, others: list[Job]) -> str:
     return f"{listed(names)} {'depend' if len(others) > 1 else 'depends'} on {quoted(job.name)}"
 
 
-def refuse_if_depended_on(store: Store, jobs: list[Job]) -> None:
-    for job, others in dependents(store, jobs):
+def refuse_if_depended_on(editor: Editor, jobs: list[Job]) -> None:
+    for job, others in dependents(editor, jobs):
         raise BadInput(
             f"{depend_on(job, others)}.", "Remove that dependency, or remove them together."
         )

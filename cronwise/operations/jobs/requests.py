@@ -12,7 +12,7 @@ from cronwise.core.options.option import find_option
 from cronwise.engine.workspace import Workspace
 from cronwise.host.accounts import own_home
 from cronwise.host.caller import Caller
-from cronwise.operations.jobs.define import add_job, edit_job
+from cronwise.operations.jobs.define import add_job, check_outside_things, edit_job
 from cronwise.operations.jobs.lifecycle import resume_jobs
 
 # A job has exactly one option from each set, so giving another replaces it.
@@ -37,9 +37,17 @@ def _by_option(values: Mapping[str, object]) -> dict[str, object]:
     return {find_option(key, INPUTS).name: value for key, value in values.items()}
 
 
+def _given(values: Mapping[str, object]) -> dict[str, object]:
+    return {key: value for key, value in _by_option(values).items() if not _is_empty(value)}
+
+
+def check_values(space: Workspace, values: Mapping[str, object]) -> None:
+    """Call this before a transaction in which a job is created or updated with these values."""
+    check_outside_things(space, _given(values), _caller())
+
+
 def create_job(space: Workspace, name: str, values: Mapping[str, object], replacing: bool) -> Job:
-    given = {key: value for key, value in _by_option(values).items() if not _is_empty(value)}
-    return add_job(space, name, given, _caller(), replacing)
+    return add_job(space, name, _given(values), _caller(), replacing)
 
 
 def require_essentials(values: Mapping[str, object]) -> None:
@@ -63,6 +71,7 @@ def update_job(space: Workspace, job: Job, name: str | None, values: Mapping[str
 def preview_job(space: Workspace, job: Job | None, name: str, values: Mapping[str, object]) -> Job:
     """The job as it would be saved. The change is made and rolled back, so the preview is exact."""
     values = {key: value for key, value in values.items() if key != "avoid"}  # Slow to read.
+    check_values(space, values)
     with suppress(_Rollback), space.change():
         if job and not job.problem():
             tried = update_job(space, job, None, values)

@@ -17,6 +17,7 @@ from cronwise.core.time.windows import Window
 from cronwise.core.time.zones import instant_to_wall, load_zone, wall_to_instant
 from cronwise.engine.workspace import Workspace
 from cronwise.operations.jobs.define import define_job, note_hand_edit
+from cronwise.operations.jobs.editor import Editor
 from cronwise.operations.jobs.lifecycle import refuse_if_cancelled
 
 _KEPT_FOR = 400 * DAY  # For `why` and backfills.
@@ -175,4 +176,5 @@ def _amend(space: Workspace, job: Job, skips: set[str], moves: dict[int, int], n
     if max(len(skip), len(move)) > MOST_EXCEPTIONS:
         raise BadInput(f"a job takes at most {MOST_EXCEPTIONS:,} skips, and as many moves.")
     note_hand_edit(job)
-    define_job(space, job, job.spec.but(skip=skip, move=move), now, revive=job.state == State.DONE)
+    spec = job.spec.but(skip=skip, move=move)
+    define_job(Editor(space), job, spec, now, revive=job.state == State.DONE)

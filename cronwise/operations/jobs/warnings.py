@@ -23,6 +23,7 @@ from cronwise.core.urls import masked_url
 from cronwise.engine.workspace import Workspace
 from cronwise.host.accounts import find_sendmail, own_name
 from cronwise.host.config import Config
+from cronwise.operations.jobs.editor import Editor
 from cronwise.operations.jobs.link_checks import depend_on, live_dependents, warnings_around
 
 _NEEDS = {
@@ -59,7 +60,7 @@ def cancel_warnings(space: Workspace, references: list[str]) -> list[str]:
     """A warning for each of these cancelled jobs that an active or paused job depends on."""
     return [
         f"{depend_on(job, others)}, and will not run without it."
-        for job, others in live_dependents(space.store, space.jobs(references))
+        for job, others in live_dependents(Editor(space), space.jobs(references))
     ]
 
 

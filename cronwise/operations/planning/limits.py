@@ -14,6 +14,7 @@ from cronwise.core.text import quoted, suggestion
 from cronwise.core.time.instants import END_OF_TIME
 from cronwise.engine.workspace import Workspace
 from cronwise.operations.access.redaction import Redaction
+from cronwise.store.store import Store
 
 
 class Usage(NamedTuple):
@@ -37,42 +38,46 @@ def set_resource(space: Workspace, name: str, given: Mapping[str, object]) -> Us
     name = check_name(name, "resource")
     with space.change() as now:
         old = space.store.limits.resources([name]).get(name) or Resource(name)
-        save_limit(space, read_limit(old, given), now)
+        _save_limit(space, read_limit(old, given), now)
     return next(each for each in list_resources(space) if each.limit.name == name)
 
 
 def set_group(space: Workspace, name: str, given: Mapping[str, object]) -> Usage:
     name = check_name(name, "group")
     with space.change() as now:
-        save_limit(
+        _save_limit(
             space, read_limit(space.store.limits.groups().get(name) or Group(name), given), now
         )
     return next(each for each in list_groups(space) if each.limit.name == name)
 
 
-def save_limit(space: Workspace, new: Resource | Group, now: int) -> dict[str, list[Any]]:
-    """Call it in a transaction. Returns the old and new value of each setting that changed."""
+def _save_limit(space: Workspace, new: Resource | Group, now: int) -> None:
     limits = space.store.limits
     old: Resource | Group
     if isinstance(new, Resource):
         old = limits.resources([new.name]).get(new.name) or Resource(new.name)
-        if clashing := overbooked(
-            space.store.bookings.during(now, END_OF_TIME, new.name), new.capacity
-        ):
-            raise BadInput(
-                f"the resource {quoted(new.name)} is booked beyond a capacity of {new.capacity}.",
-                f"First: cronwise resource unbook {clashing[-1].id}",
-            )
-        limits.save_resource(new._replace(full_at=old.full_at if old.rate == new.rate else 0))
+        refuse_if_overbooked(space.store, new, now)
+        limits.set_resources([new])
     else:
         old = limits.groups().get(new.name) or Group(new.name)
-        limits.save_group(new)
-    before, after = settings_of(old), settings_of(new)
-    changes = {key: [before[key], after[key]] for key in after if before[key] != after[key]}
-    if changes:
+        limits.set_groups([new])
+    if changes := changed_settings(old, new):
         kind = f"{kind_of(new)}.set"
         space.store.events.add(now, kind, name=new.name, by=space.actor, changes=changes)
-    return changes
+
+
+def refuse_if_overbooked(store: Store, new: Resource, now: int) -> None:
+    if clashing := overbooked(store.bookings.during(now, END_OF_TIME, new.name), new.capacity):
+        raise BadInput(
+            f"the resource {quoted(new.name)} is booked beyond a capacity of {new.capacity}.",
+            f"First: cronwise resource unbook {clashing[-1].id}",
+        )
+
+
+def changed_settings(old: Resource | Group, new: Resource | Group) -> dict[str, list[Any]]:
+    """The old and new value of each setting that differs."""
+    before, after = settings_of(old), settings_of(new)
+    return {key: [before[key], after[key]] for key in after if before[key] != after[key]}
 
 
 def kind_of(limit: Resource | Group) -> str:

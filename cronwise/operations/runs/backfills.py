@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 from cronwise.core.errors import BadInput, CronwiseError, Forbidden, NotFound
 from cronwise.core.jobs.backfill import Backfill, Progress, freeze_schedule, freeze_slots
 from cronwise.core.jobs.job import Job
-from cronwise.core.model.cause import Cause, CauseKind
 from cronwise.core.model.run import SlotRange
 from cronwise.core.options.kinds import PAST_TIME, TIME, Context
 from cronwise.core.options.option import read_flag
@@ -146,8 +145,7 @@ def cancel_backfill(space: Workspace, reference: str, job_id: int | None = None)
         if not all(map(space.sees, backfill.others)):
             raise Forbidden("the backfill is also of another group's job.")
         _add_event(space, "backfill.cancelled", job, backfill, now)
-        cause = Cause(CauseKind.BACKFILL_CANCELLED, space.actor, backfill.id)
-        backfills.cancel(FlowContext(store, space.config, now), job, backfill, cause)
+        backfills.cancel(FlowContext(store, space.config, now), backfill, space.actor)
     return find_backfill(space, reference)
 
 

@@ -14,6 +14,8 @@ from cronwise.engine.workspace import Workspace
 from cronwise.operations.access.redaction import refuse_to_start_others
 from cronwise.operations.jobs.lifecycle import refuse_if_cancelled
 
+_DISMISSED_PER_STEP = 500
+
 
 def list_dead(space: Workspace, job: str | None) -> list[Run]:
     return space.store.history.dead(None if job is None else space.job(job).id)
@@ -98,14 +100,20 @@ def _resume_flow(
 
 def dismiss_runs(space: Workspace, references: list[str], job: str | None = None) -> list[Run]:
     """Dismiss the named dead letters or, if none are named, all of them or all of `job`'s."""
-    with space.change() as now:
-        named = dict.fromkeys(_dead_attempt(space, reference) for reference in references)
-        runs = list(named) or list_dead(space, job)
-        for run in runs:
-            space.store.states.apply(Transition.RESOLVE, run.id)
-            space.store.events.add(
-                now, "run.dismissed", run.job_id, run.job, run.id, by=space.actor
-            )
+    named = dict.fromkeys(_dead_attempt(space, reference) for reference in references)
+    runs, store, done = list(named) or list_dead(space, job), space.store, 0
+
+    def step(now: int) -> bool:
+        nonlocal done
+        current = store.history.these(run.id for run in runs[done : done + _DISMISSED_PER_STEP])
+        still_dead = [run for run in reversed(current) if run.is_dead_letter]
+        store.states.apply(Transition.RESOLVE, *(run.id for run in still_dead))
+        for run in still_dead:
+            store.events.add(now, "run.dismissed", run.job_id, run.job, run.id, by=space.actor)
+        done += _DISMISSED_PER_STEP
+        return done < len(runs)
+
+    space.in_steps(step)
     return [run._replace(state=RunState.FINISHED) for run in runs]
 
 

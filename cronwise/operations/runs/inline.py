@@ -1,7 +1,7 @@
 """Doing a daemon's work for some runs, while there is no daemon."""
 
 from cronwise.alerts.outbox import send_due
-from cronwise.background.observers import observe_all
+from cronwise.background.observers import catch_up_with_events
 from cronwise.background.settle import new_collector
 from cronwise.core.errors import CronwiseError
 from cronwise.core.model.run import Run
@@ -68,8 +68,7 @@ class InlineScheduler:
         """Send only the alerts due when events were last observed, leaving retries to a daemon."""
         space = self._space
         if space.store.events.has_unobserved():
-            with space.store.transaction():
-                observe_all(space)
+            catch_up_with_events(space)
             self._observed_at = space.clock()
         pending = (each for each in space.store.outbox.unsent() if each.state == "pending")
         for job_id in self._job_ids & {

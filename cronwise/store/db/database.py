@@ -100,6 +100,15 @@ class Database(ABC):
     def fill(self, table: str, columns: list[str], rows: Iterable[Any]) -> None:
         """Replace the table's contents with these rows."""
 
+    def stage(self, table: str, columns: list[str], rows: Iterable[Any]) -> None:
+        """Make a table that only this connection sees. It takes no lock. Columns have types."""
+        self.unstage(table)
+        self.execute(f"CREATE TEMPORARY TABLE {table} ({', '.join(columns)})")
+        self.fill(table, [column.split()[0] for column in columns], rows)
+
+    def unstage(self, table: str) -> None:
+        self.execute(f"DROP TABLE IF EXISTS {table}")
+
     @abstractmethod
     def copy_to(self, path: str) -> None:
         """Write a consistent SQLite snapshot to an empty file, without blocking writers."""

@@ -338,6 +338,13 @@ MIGRATIONS = [
 
     CREATE INDEX events_stalled ON events (run_id) WHERE kind = 'run.stalled';
     ALTER TABLE runs ADD COLUMN log_removal TEXT;
+    CREATE TABLE deferred_work (
+        kind TEXT NOT NULL,
+        subject INTEGER NOT NULL,
+        mark INTEGER NOT NULL,
+        detail TEXT NOT NULL,
+        PRIMARY KEY (kind, subject)
+    ) WITHOUT ROWID;
     """,
 ]
 CAUSES_STEP = 7  # After this step's SQL, `reasons_to_causes.py` converts the rows.

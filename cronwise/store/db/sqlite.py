@@ -167,6 +167,16 @@ class Sqlite(Database):
         marks = ", ".join("?" * len(columns))
         self.execute_many(f"INSERT INTO {table} ({', '.join(columns)}) VALUES ({marks})", rows)
 
+    def stage(self, table: str, columns: list[str], rows: Iterable[Any]) -> None:
+        if not self._connection.in_transaction:
+            self.execute("PRAGMA temp_store = MEMORY")  # There may be no folder to write to.
+        self.execute("SAVEPOINT staging")  # Otherwise each row is a transaction.
+        try:
+            super().stage(table, columns, rows)
+        finally:
+            with suppress(sqlite3.Error):
+                self._connection.execute("RELEASE staging")
+
     def execute_many(self, sql: str, rows: Iterable[Parameters]) -> None:
         try:
             self._connection.executemany(sql, rows)

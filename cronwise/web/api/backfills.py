@@ -8,6 +8,7 @@ from cronwise.core.jobs.backfill import MOST_PARALLEL, Backfill
 from cronwise.core.options import kinds
 from cronwise.core.options.option import read_flag
 from cronwise.engine.workspace import Workspace
+from cronwise.operations.access.tokens import Act
 from cronwise.operations.insight import browse
 from cronwise.operations.runs import backfills
 from cronwise.web.api import schemas
@@ -48,7 +49,7 @@ def start_backfill(
         )
         return _shown(space, backfills.start_backfill(space, body.job, request))
 
-    return created(request, space, idempotency_key, body.model_dump(), act)
+    return created(request, space, idempotency_key, body.model_dump(), Act(act))
 
 
 @routes.get("/{backfill}", **answers_with(schemas.Backfill))

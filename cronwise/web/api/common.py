@@ -1,6 +1,5 @@
 """What the API's routes share: paging, idempotency, and how they are described."""
 
-from collections.abc import Callable
 from typing import Annotated, Any
 from urllib.parse import urlencode
 
@@ -8,7 +7,7 @@ from fastapi import Depends, Header, Path, Query, Request, Response
 from fastapi.security import HTTPBearer
 
 from cronwise.engine.workspace import Workspace
-from cronwise.operations.access.tokens import only_once
+from cronwise.operations.access.tokens import Act, only_once
 from cronwise.web.api.schemas import Error
 from cronwise.web.common.access import principal_of
 from cronwise.web.common.errors import Json
@@ -63,11 +62,9 @@ def page(request: Request, items: list[Any], parameter: str, next_key: str | int
     return Json(items, headers={"Link": f'<{request.scope["path"]}?{query}>; rel="next"'})
 
 
-def created(
-    request: Request, space: Workspace, key: str | None, body: object, act: Callable[[], Any]
-) -> Json:
+def created(request: Request, space: Workspace, key: str | None, body: object, act: Act) -> Json:
     if key is None:
-        return Json(act(), 201)
+        return Json(act.complete(act.change()), 201)
     asked = [request.scope["path"], dict(request.query_params), body]
     answer, is_repeat = only_once(space, principal_of(request).token, key, asked, act)
     return Json(answer, 201, {"Idempotent-Replayed": "true"} if is_repeat else None)

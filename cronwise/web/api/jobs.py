@@ -12,6 +12,7 @@ from cronwise.core.options import kinds
 from cronwise.core.options.option import read_flag
 from cronwise.core.time.instants import format_instant
 from cronwise.engine.workspace import Workspace
+from cronwise.operations.access.tokens import Act
 from cronwise.operations.insight import browse
 from cronwise.operations.insight.reports import coming_runs
 from cronwise.operations.insight.why.slots import explain_as_asked
@@ -83,9 +84,16 @@ def create_job(
     """It takes a name, a schedule, and a command or flow."""
     name, options = _split(body, State.ACTIVE)
 
-    def act() -> dict[str, Any]:
-        return _defined(space, requests.create_job(space, name or "", options, replace))
+    made: list[Job] = []
 
+    def create() -> dict[str, Any]:
+        made.append(requests.create_job(space, name or "", options, replace))
+        return _shown(space, made[0]) | {"warnings": []}
+
+    def check() -> None:
+        requests.check_values(space, options)
+
+    act = Act(create, check, complete=lambda _: _defined(space, made[0]))
     return created(request, space, idempotency_key, body, act)
 
 

@@ -7,6 +7,7 @@ from fastapi import APIRouter, Query, Request
 from cronwise.core.model.run import Run, Status
 from cronwise.engine.workspace import Workspace
 from cronwise.operations.access.redaction import Redaction
+from cronwise.operations.access.tokens import Act
 from cronwise.operations.insight import browse
 from cronwise.operations.insight.reports import run_to_json
 from cronwise.operations.runs import dead_letters, manual_runs
@@ -72,7 +73,7 @@ def run_job(
     def act() -> dict[str, Any]:
         return _shown(space, manual_runs.request_run(space, job, downstream))[0]
 
-    return created(request, space, idempotency_key, downstream, act)
+    return created(request, space, idempotency_key, downstream, Act(act))
 
 
 @routes.post("/jobs/{job}/kill", **answers_with(list[schemas.Run]))
@@ -105,7 +106,7 @@ def retry_run(
     def act() -> dict[str, Any]:
         return _shown(space, dead_letters.retry_run(space, run, downstream))[0]
 
-    return created(request, space, idempotency_key, downstream, act)
+    return created(request, space, idempotency_key, downstream, Act(act))
 
 
 @routes.post("/runs/{run}/dismiss", **answers_with(schemas.Run))

@@ -118,7 +118,7 @@ def test_prune_takes_only_what_came_from_this_file(rig):
         rig.space, Input("tab", "tab", "/", b"@daily backup"), None, {}, None, ImportOptions()
     )
     apply(rig, TEXT)
-    report = apply(rig, "", prune=True)
+    report = apply(rig, "[jobs]", prune=True)
     assert [job.name for job in report.missing] == ["db.probe"]
     assert [job.name for job in rig.space.store.jobs.all(False)] == ["backup", "by-hand", "other"]
 

@@ -15,8 +15,7 @@ from cronwise.operations.insight.health import scheduler_health
 from cronwise.operations.insight.why.slots import explain
 from cronwise.operations.jobs.lifecycle import pause_jobs
 from cronwise.operations.planning.limits import set_resource
-from cronwise.operations.runs.backfills import BackfillRequest
-from cronwise.operations.runs.backfills import start_backfill
+from cronwise.operations.runs.backfills import BackfillRequest, start_backfill
 from cronwise.operations.runs.manual_runs import request_run
 from cronwise.operations.runs.missing_output import missing_output
 

@@ -43,3 +43,10 @@ CREATE INDEX events_stalled ON events (run_id) WHERE kind = 'run.stalled';
 ALTER TABLE runs ADD COLUMN log_removal text;
 -- What a node reports about itself, and the server's process for its connection.
 ALTER TABLE nodes ADD COLUMN fault text, ADD COLUMN backend_pid integer;
+CREATE TABLE deferred_work (
+    kind text NOT NULL,
+    subject bigint NOT NULL,
+    mark bigint NOT NULL,
+    detail text NOT NULL,
+    PRIMARY KEY (kind, subject)
+);
