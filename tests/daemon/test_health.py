@@ -1,6 +1,7 @@
 """Real daemons that cannot work, as the commands see them."""
 
 import os
+import shutil
 import signal
 import sqlite3
 from contextlib import ExitStack, closing
@@ -8,6 +9,7 @@ from contextlib import ExitStack, closing
 from support import processes
 from support.health import faults, wait_for_faults
 from support.product import Product, gate
+from support.release import CURRENT
 from support.waiting import wait_for
 
 
@@ -75,3 +77,14 @@ def test_a_stall_is_alerted_through_the_full_pool_and_a_stopping_daemon_shows(cr
     assert cronwise("check", "job", status=1).stdout == "problem: no daemon is running\n"
     cronwise("check", "nosuch", status=2)
     cronwise("check", "--max-age", "soon", status=2)
+
+
+def test_a_runner_that_is_always_killed_as_it_starts_counts_as_failing(cronwise, tmp_path):
+    installed = shutil.copytree(CURRENT, tmp_path / "installation/cronwise")
+    program = installed / "runner/main.py"
+    whole = program.read_text()
+    program.write_text("import os; os.kill(os.getpid(), 9)")
+    cronwise.daemon(env={"PYTHONPATH": str(installed.parent)})
+    wait_for_faults(cronwise, "runner_fails")
+    program.write_text(whole)
+    wait_for_faults(cronwise)

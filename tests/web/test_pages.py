@@ -6,6 +6,8 @@ from itertools import combinations
 
 import pytest
 
+from cronwise.core.model.health import Fault
+from cronwise.host.daemon_lock import DaemonLock
 from cronwise.operations.insight.graphs import job_graph
 from cronwise.web.pages.job_form import fields_of
 from cronwise.web.shapes.graph import HEIGHT, WIDTH, lay_out
@@ -27,6 +29,17 @@ def test_an_empty_installation_says_what_to_do(client):
     assert all(client.get(path).status_code == 200 for path in PAGES)
     assert "crontab -l | cronwise import -" in client.get("/").text
     assert "No daemon is running" in client.get("/").text
+
+
+@pytest.mark.one_machine_only("a node's fault is in the database")
+def test_pages_and_the_api_say_that_the_daemon_cannot_work(rig, client):
+    with closing(DaemonLock(rig.home)) as lock:
+        lock.announce({"pid": 1})
+        lock.beat(Fault.RUNNER_STUCK)
+        assert "its runner is stuck" in client.get("/jobs").text
+        assert client.get("/api/v1/status").json()["daemon"]["healthy"] is False
+        lock.beat(None)
+        assert "its runner is stuck" not in client.get("/jobs").text
 
 
 @pytest.mark.sqlite_only

@@ -27,7 +27,9 @@ def missing_output(space: Workspace, run: Run) -> MissingOutput | None:
         return MissingOutput("deleted", f"The {subject} was deleted, but not by cronwise.")
     for event in space.store.events.about(run.job_id, run.id):
         if event.kind == "run.output_lost":
-            words = f"{'Some' if has_log else 'The'} {subject} could not be written"
+            words = (
+                f"{'Some' if has_log else 'The'} {subject} was not kept, as it could not be written"
+            )
             return MissingOutput("not_written", f"{words}: {event.reason}.", not has_log)
     if not has_log and run.output_size:  # Version 0.1 recorded no cause.
         return MissingOutput("unknown", f"The {subject} was not kept, and no cause was recorded.")
