@@ -25,7 +25,8 @@ _EVENT_WINDOW = 2000  # Events that are searched at once for jobs whose history 
 _RUN_WINDOW = 100  # Runs that are examined at once.
 _LOG_BYTES_PER_STEP = 32 * 2**20  # Deleting a file takes longer the larger it is.
 _SECONDS_PER_STEP = 0.002
-_CATCH_UP_SCALE = 8
+_LARGEST_SCALE = 8
+_BACKLOG_PER_SCALE = 10_000  # Events.
 _MOST_OBSERVED_BATCHES = 4
 
 Step = Callable[[], bool]  # It runs in a transaction, and returns whether more remains.
@@ -48,7 +49,7 @@ def _repeat(space: Workspace, step: Step) -> Iterator[None]:
     """Take the step until nothing remains. It waits for the observers to see every event."""
     more, waited = True, 0
     while more:
-        with space.store.transaction():
+        with space.store.repeatable_transaction():
             batches = range(min(1 + waited, _MOST_OBSERVED_BATCHES))
             if all(observe(space, space.clock()) for _ in batches):
                 waited += 1
@@ -60,14 +61,16 @@ def _repeat(space: Workspace, step: Step) -> Iterator[None]:
 def _keep_runs(space: Workspace) -> Generator[None, None, bool]:
     """Apply `keep_runs` to the jobs in one window of events. Return whether more remain."""
     pruning, keep = space.store.pruning, space.config.keep_runs
-    grown = pruning.grown_jobs(pruning.swept_to(keep), _EVENT_WINDOW)
+    swept = pruning.swept_to(keep)
+    grown = pruning.grown_jobs(swept, _EVENT_WINDOW)
     if grown is None:
         return False
     behind = grown.events == _EVENT_WINDOW
+    # Steps grow only as far as they must to keep up with new runs, which bounds the history.
+    scale = min(1 + (space.store.events.latest_id() - swept) // _BACKLOG_PER_SCALE, _LARGEST_SCALE)
 
     def step() -> bool:
-        # Take larger steps when runs arrive faster than they are pruned, to bound history.
-        _trim_some_jobs(space, grown.job_ids, _CATCH_UP_SCALE if behind else 1)
+        _trim_some_jobs(space, grown.job_ids, scale)
         if not grown.job_ids:
             pruning.mark_swept(grown.last_event, keep)
         return bool(grown.job_ids)

@@ -118,6 +118,12 @@ class Store:
                 self.is_in_transaction = False
                 self.changes.clear()
 
+    @contextmanager
+    def repeatable_transaction(self) -> Iterator[None]:
+        """A transaction that does not wait for the disk, for work that can be done again."""
+        with self._db.without_syncing(), self.transaction():
+            yield
+
     @cached_property
     def instance(self) -> str:
         """A random id for this database, so that run keys from two databases never collide."""

@@ -181,3 +181,10 @@ def test_no_step_grows_with_the_number_of_rows_that_are_kept(tmp_path):
             return max(counts)
 
     assert longest_step(1000) < 1.5 * longest_step(500)
+
+
+@pytest.mark.sqlite_only
+def test_commits_between_the_steps_wait_for_the_disk_again(rig):
+    rig.add("job", every="1m")
+    rig.live("2m")
+    assert {rig.space.store._db.value("PRAGMA synchronous") for _ in prune(rig.space)} == {2}

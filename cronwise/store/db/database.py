@@ -6,7 +6,7 @@ The store's SQL is written once, as SQLite takes it. Keep to what postgres/diale
 import json
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 from cronwise.core.errors import CronwiseError
@@ -39,6 +39,10 @@ class Database(ABC):
     @abstractmethod
     def transaction(self) -> AbstractContextManager[None]:
         """Only one runs at a time across all connections, so ids are in commit order."""
+
+    def without_syncing(self) -> AbstractContextManager[None]:
+        """Commits in here need not wait for the disk, as a power cut may safely undo them."""
+        return nullcontext()
 
     @abstractmethod
     def look_for_commits(self) -> int:

@@ -135,6 +135,14 @@ class Sqlite(Database):
                 self._connection.execute("ROLLBACK")
             raise
 
+    @contextmanager
+    def without_syncing(self) -> Iterator[None]:
+        self.execute("PRAGMA synchronous = NORMAL")  # The next ordinary commit syncs these too.
+        try:
+            yield
+        finally:
+            self.execute("PRAGMA synchronous = FULL")
+
     def execute(self, sql: str, parameters: Parameters = ()) -> int:
         try:
             return self._connection.execute(sql, parameters).rowcount
@@ -198,8 +206,9 @@ class Sqlite(Database):
     def release_pages(self, count: int) -> None:
         """Cut this many free pages off the file, in a transaction of its own."""
         try:
-            # `execute` would stop after the first page.
-            self._connection.executescript(f"PRAGMA incremental_vacuum({count:d})")
+            with self.without_syncing():
+                # `execute` would stop after the first page.
+                self._connection.executescript(f"PRAGMA incremental_vacuum({count:d})")
         except sqlite3.DatabaseError as error:
             raise self._explain(error) from error
 
