@@ -3,6 +3,7 @@
 import json
 import os
 from contextlib import suppress
+from functools import partial
 
 from cronwise.core.errors import BadInput
 from cronwise.core.model.task import TaskKind
@@ -12,6 +13,7 @@ from cronwise.core.time.durations import MINUTE
 from cronwise.core.time.instants import format_instant
 from cronwise.engine.orders import module_task_order
 from cronwise.engine.workspace import Workspace
+from cronwise.host.mounts import shared_mounts
 from cronwise.runner.orders import Start
 from cronwise.store.calendars import Calendar
 
@@ -19,6 +21,7 @@ _MAX_CONCURRENT_POLLS = 2
 _FETCHER = "cronwise.calendars.fetch"
 _TIMEOUT = MINUTE
 _RETRY_DELAY = MINUTE
+_FILE_ANSWERS_WITHIN = 5.0  # Seconds.
 
 
 def next_poll(space: Workspace) -> int | None:
@@ -35,16 +38,21 @@ def _due_at(space: Workspace, calendar: Calendar) -> int | None:
     has_changed = (
         calendar.due_at
         and space.deployment.is_local
-        and _stamp(calendar.source) != calendar.file_stamp
+        and _stamp(space, calendar.source) != calendar.file_stamp
     )
     return 0 if has_changed else calendar.due_at
 
 
-def _stamp(source: str) -> str | None:
+def _stamp(space: Workspace, source: str) -> str | None:
+    """None for a file that is missing, or that only a task may look at because it could block."""
     with suppress(OSError):
-        status = None if "://" in source else os.stat(source)
+        status = os.stat(source) if _is_watched(space, source) else None
         return status and f"{status.st_ino} {status.st_size} {status.st_mtime_ns}"
     return None
+
+
+def _is_watched(space: Workspace, source: str) -> bool:
+    return "://" not in source and shared_mounts(space.home.data).is_safe(os.fsencode(source))
 
 
 def poll_due(space: Workspace, runner: str, now: int) -> list[Start]:
@@ -54,7 +62,9 @@ def poll_due(space: Workspace, runner: str, now: int) -> list[Start]:
     for calendar in due[
         : max(0, _MAX_CONCURRENT_POLLS - sum(each.due_at is None for each in calendars))
     ]:
-        store.calendars.save(calendar._replace(due_at=None, file_stamp=_stamp(calendar.source)))
+        store.calendars.save(
+            calendar._replace(due_at=None, file_stamp=_stamp(space, calendar.source))
+        )
         task_id = store.tasks.add(runner, TaskKind.POLL, calendar.id)
         message = [calendar.source, calendar.zone, *_paths(space, calendar.id)]
         key = f"calendar-{calendar.id}"
@@ -87,7 +97,9 @@ def _record(
     if error != calendar.error:
         kind = "calendar.failed" if error else "calendar.recovered"
         store.events.add(now, kind, name=shown_source(calendar.source), reason=error)
-    due_at = now + (pause if windows else min(pause, _RETRY_DELAY))
+    # A file whose changes we cannot watch is read as often as one that has failed.
+    is_settled = windows and ("://" in calendar.source or _is_watched(space, calendar.source))
+    due_at = now + (pause if is_settled else min(pause, _RETRY_DELAY))
     read_at = now if windows else calendar.read_at
     store.calendars.save(calendar._replace(due_at=due_at, read_at=read_at, error=error))
     store.calendars.save_windows(calendar.id, windows)
@@ -98,10 +110,8 @@ def read_now(space: Workspace, calendar_ids: set[int | None]) -> list[str]:
     """Read these calendars now, so that a command's output is current. Returns warnings."""
     warnings = []
     for calendar in filter(None, map(space.store.calendars.get, calendar_ids - {None})):
-        from cronwise.calendars.fetch import read_calendar
-
-        stamp, copy = _stamp(calendar.source), _paths(space, calendar.id)[0]
-        windows, error = read_calendar(calendar.source, calendar.zone, copy, space.clock())
+        stamp, copy = _stamp(space, calendar.source), _paths(space, calendar.id)[0]
+        windows, error = _read_here(space, calendar.source, calendar.zone, copy)
         with space.change() as now:
             if current := space.store.calendars.get(calendar.id):
                 _record(space, current._replace(file_stamp=stamp), windows, error, now)
@@ -111,6 +121,24 @@ def read_now(space: Workspace, calendar_ids: set[int | None]) -> list[str]:
     return warnings
 
 
+def _read_here(
+    space: Workspace, source: str, zone: str, copy: str
+) -> tuple[str | None, str | None]:
+    """In a command rather than a task, but still with a time limit."""
+    from cronwise.calendars.fetch import read_calendar
+    from cronwise.host.probe import NoAnswer, probe
+
+    read = partial(read_calendar, source, zone, copy, space.clock())
+    if "://" in source or _is_watched(space, source):
+        return read()
+    try:
+        # Only a first look is limited, since parsing a large calendar rightly takes long.
+        probe(partial(os.path.isfile, source), _FILE_ANSWERS_WITHIN)
+    except NoAnswer:
+        return None, "the mount that it is on does not answer"
+    return read()
+
+
 def describe_trouble(calendar: Calendar) -> str:
     words = f"the calendar {printable(shown_source(calendar.source))}: {calendar.error}."
     if calendar.read_at is None:
@@ -118,15 +146,15 @@ def describe_trouble(calendar: Calendar) -> str:
     return f"{words} The copy of {format_instant(calendar.read_at)[:16]}Z is used."
 
 
-def refuse_bad_file(source: str, zone: str, now: int) -> None:
+def refuse_bad_file(space: Workspace, source: str, zone: str) -> None:
     """Reject a calendar file that cannot be read.
 
     URLs are not checked, as they may just be down.
     """
-    from cronwise.calendars.fetch import read_calendar
-
-    if "://" not in source and not (reading := read_calendar(source, zone, "", now)).windows:
-        raise BadInput(f"--avoid: {printable(source)}: {reading.error}.")
+    if "://" not in source:
+        windows, error = _read_here(space, source, zone, "")
+        if not windows:
+            raise BadInput(f"--avoid: {printable(source)}: {error}.")
 
 
 def forget_unused(space: Workspace) -> None:

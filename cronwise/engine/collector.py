@@ -10,10 +10,10 @@ from cronwise.core.model.run import Claim, Outcome, Status
 from cronwise.core.model.run_state import Transition
 from cronwise.core.model.task import Task
 from cronwise.core.time.durations import SECOND
-from cronwise.engine.runs.transitions import finish, note_unmailed
+from cronwise.engine.runs.transitions import finish
 from cronwise.engine.workspace import Workspace
 from cronwise.host import processes
-from cronwise.runner.journal import JOURNAL_SUFFIX, Ended, JournalReader
+from cronwise.runner.journal import JOURNAL_SUFFIX, Ended, JournalReader, RunNote
 from cronwise.runner.link import tell_runner
 from cronwise.runner.logs import stored_size
 from cronwise.runner.orders import RUN_KEY_VARIABLE, Stop
@@ -35,7 +35,7 @@ class Collector:
     def __init__(self, space: Workspace, settle_task: SettleTask) -> None:
         self._space, self._settle_task = space, settle_task
         self._told_to_stop: set[int] = set()
-        self._recorded_mail_errors: list[tuple[JournalReader, int]] = []
+        self._recorded_notes: dict[JournalReader, int] = {}  # How many of each journal's.
         self.journals: dict[str, JournalReader] = {}
         self.claims: list[Claim] = []  # The runs still running at the last reload.
         self.tasks: list[Task] = []
@@ -68,8 +68,8 @@ class Collector:
         """Read the journals, and return whether there is anything to record."""
         for journal in self.journals.values():
             journal.refresh()
-        unmailed = any(journal.unmailed for journal in self.journals.values())
-        return unmailed or any(map(self._needs_verdict, self.in_hand()))
+        has_notes = any(journal.notes for journal in self.journals.values())
+        return has_notes or any(map(self._needs_verdict, self.in_hand()))
 
     def _needs_verdict(self, claim: Claim | Task) -> bool:
         journal = self.journal(claim.runner)
@@ -86,29 +86,29 @@ class Collector:
                 finish(store, claim, outcome, now)
         for task in filter(self._needs_verdict, self.tasks):
             self._settle_task(self._space, task, self.journal(task.runner), now)
-        self._recorded_mail_errors = [
-            (each, run) for each in self.journals.values() for run in each.unmailed
-        ]
-        for journal, run_id in self._recorded_mail_errors:
-            note_unmailed(store, run_id, journal.unmailed[run_id], now)
+        self._recorded_notes = {each: len(each.notes) for each in self.journals.values()}
+        for journal in self._recorded_notes:
+            for note in journal.notes:
+                _record_note(store, *note, now)
 
     def committed(self) -> None:
         """Forward stop requests, and discard the journal entries that the database now holds."""
         self._reload()
         to_stop = {claim.id: claim.runner for claim in self.claims if claim.stop_cause}
+        to_stop |= {task.id: task.runner for task in self.tasks if task.is_unwanted}
         self._told_to_stop = {
             run
             for run, runner in to_stop.items()
             if run in self._told_to_stop or tell_runner(self._space.home, runner, Stop(run))
         }
-        while self._recorded_mail_errors:
-            journal, run_id = self._recorded_mail_errors.pop()
-            del journal.unmailed[run_id]
+        while self._recorded_notes:
+            journal, count = self._recorded_notes.popitem()
+            del journal.notes[:count]
         in_hand = self.in_hand()
         running, in_use = {each.id for each in in_hand}, {each.runner for each in in_hand}
         for runner, journal in list(self.journals.items()):
             journal.forget_ended(keep=running)
-            if not journal.alive and runner not in in_use and not journal.unmailed:
+            if not journal.alive and runner not in in_use and not journal.notes:
                 journal.delete()
                 self.journals.pop(runner).close()
 
@@ -171,6 +171,19 @@ class Collector:
         )
 
 
+def _record_note(store: Store, run_id: int, note: str, text: str, now: int) -> None:
+    """A journal can be read more than once, so this must be safe to repeat."""
+    run, kind, reason = store.history.get(run_id), f"run.{note}", text or None
+    if run is None:
+        return
+    if not any(
+        (e.kind, e.reason) == (kind, reason) for e in store.events.about(run.job_id, run.id)
+    ):
+        store.events.add(now, kind, run.job_id, run.job, run.id, reason=reason)
+        if note == RunNote.NOT_MAILED:
+            store.history.set_mail_error(run.id, text)
+
+
 def never_started(store: Store, claim: Claim, reason: str, now: int) -> Outcome | None:
     """Requeue the run as the same attempt, or return a cancelled outcome if it is not wanted."""
     job = store.jobs.get(claim.job_id)
@@ -184,7 +197,8 @@ def never_started(store: Store, claim: Claim, reason: str, now: int) -> Outcome 
 def _outcome(claim: Claim, ended: Ended, started_at: int | None) -> Outcome:
     cause = Cause(CauseKind.ERROR, ended.error) if ended.error else None
     if ended.stopped == "timeout":
-        status, cause = Status.TIMED_OUT, Cause(CauseKind.TIMEOUT)
+        kind = CauseKind.TIMEOUT_STARTING if ended.error else CauseKind.TIMEOUT
+        status, cause = Status.TIMED_OUT, Cause(kind, ended.error)
     elif ended.stopped == "lease":
         status, cause = Status.LOST, Cause(CauseKind.LEASE_EXPIRED)
     elif ended.stopped:

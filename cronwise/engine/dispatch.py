@@ -1,8 +1,6 @@
 """Choosing queued runs and claiming them. A claim is committed before the runner is told."""
 
-from collections import deque
-from collections.abc import Callable, Iterable
-from functools import partial
+from collections.abc import Iterable
 
 from cronwise.core.jobs.spec import decode_spec
 from cronwise.core.model.cause import Cause, CauseKind
@@ -15,17 +13,18 @@ from cronwise.core.policy.delays import Delays
 from cronwise.core.policy.fair_share import FairShare
 from cronwise.core.policy.lanes import Candidate
 from cronwise.core.time.durations import SECOND, to_seconds
+from cronwise.engine.contenders import Contenders
 from cronwise.engine.flows.withdrawal import withdrawn_among
 from cronwise.engine.orders import run_order
+from cronwise.engine.reserve import RESERVE, Reserve
 from cronwise.engine.runs.transitions import finish
 from cronwise.engine.workspace import Workspace
 from cronwise.runner.orders import Start
 from cronwise.store.flows import decode_values
 from cronwise.store.queue import Ready
 
-Front = Callable[[Lane, int], list[Candidate]]  # Gives the first runs of a lane.
-
 _ALL = 10**9
+_MOST_REMEMBERED = 10_000
 
 
 class Dispatcher:
@@ -35,6 +34,7 @@ class Dispatcher:
         self._groups: dict[str, Group] | None = None
         # The latest shortage of each lane, and when it was seen.
         self._shortages: dict[Lane, tuple[Shortage, int]] = {}
+        self._kept_from_reserve: set[int] = set()  # Runs that found only reserved workers free.
         self._starts_full_at = 0.0
         self._delays = Delays()
         self.wake_at: int | None = None  # When another run may start, even if none ends.
@@ -83,56 +83,40 @@ class Dispatcher:
         capacity = Capacity(now, self._space.config.workers, self._groups)
         capacity.count(store.lanes.running())
         capacity.limit_to(self._space.deployment.seats(now))
-        front: Front = store.lanes.front
-        if among is None:
-            heads = store.lanes.heads(for_workers_too=capacity.free_workers > 0)
-            heads = [head for head in heads if capacity.is_served(head.lane)]
-        else:
+        if among is not None:
             capacity.workers += capacity.busy.total() - store.queue.busy_workers(among)
-            own = store.lanes.among(among)
-            heads = list({each.lane: each for each in reversed(own)}.values())
-            front = partial(_front_of, own)
+        reserve = Reserve(store, capacity)
+        contenders = Contenders(store, capacity, reserve.admits, among)
         starts = self._start_rate_limit()
         most = starts.tokens(now) if starts else _ALL
-        self.wake_at = starts.next_token_at(now) if starts and heads and not most else None
-        if not heads or not most:
+        self.wake_at = None
+        if starts and not most:
+            self.wake_at = starts.next_token_at(now) if contenders.heads() else None
             return [], capacity
-        lane = heads[0].lane
-        needs_only_workers = lane.takes_worker and not (
-            lane.resources or capacity.group(lane.group).workers
-        )
-        if len(heads) > 1 or not needs_only_workers:
-            return self._choose_fairly(
-                {head.lane: head for head in heads}, front, capacity, most
-            ), capacity
-        self._fair_share.note_uncontended(lane)
-        free = capacity.seats.free_in(lane.queue) if capacity.seats else capacity.free_workers
-        return front(lane, max(0, min(free, most))), capacity
-
-    def _choose_fairly(
-        self, heads: dict[Lane, Candidate], front: Front, capacity: Capacity, most: int
-    ) -> list[Candidate]:
-        if names := {name for lane in heads for name in lane.resources}:
-            capacity.resources = self._space.store.limits.resources(names)
-            capacity.bookings = self._space.store.bookings.during(capacity.now, capacity.now + 1)
-        behind: dict[Lane, deque[Candidate]] = {}
         chosen: list[Candidate] = []
+        while len(chosen) < most and (head := self._next(contenders, capacity)):
+            chosen.append(head)
+            capacity.take(head.lane)
+            reserve.note_start(head)
+            contenders.remove(head)
+        self._note_shortages(contenders.lanes, chosen, capacity)
+        if len(self._kept_from_reserve) > _MOST_REMEMBERED:  # Some were dropped, never to start.
+            self._kept_from_reserve.clear()
+        self._kept_from_reserve |= reserve.refused
+        self.wake_at = capacity.next_change() if contenders.lanes else None
+        return chosen, capacity
+
+    def _next(self, contenders: Contenders, capacity: Capacity) -> Candidate | None:
+        heads, lane = contenders.heads(), contenders.only_lane
+        if lane and lane.takes_worker and not lane.resources:  # Most often, there is no choice.
+            if capacity.free_workers <= 0 or capacity.is_denied_workers(lane):
+                return None
+            self._fair_share.note_uncontended(lane)
+            return heads[0]
         aged_before = capacity.now - self._space.config.ageing
-        while len(chosen) < most and (
-            head := self._fair_share.choose(heads.values(), capacity, aged_before)
-        ):
-            lane = head.lane
-            if lane not in behind:
-                limit = capacity.free_workers + 1 if lane.takes_worker else _ALL
-                behind[lane] = deque(front(lane, limit)[1:])
-            chosen.append(heads.pop(lane))
-            capacity.take(lane)
-            self._fair_share.note_start(lane)
-            if behind[lane]:
-                heads[lane] = behind[lane].popleft()
-        self._note_shortages(heads, chosen, capacity)
-        self.wake_at = capacity.next_change() if heads else None
-        return chosen
+        if head := heads and self._fair_share.choose(heads, capacity, aged_before):
+            self._fair_share.note_start(head.lane)
+        return head or None
 
     def _note_shortages(
         self, left: Iterable[Lane], chosen: list[Candidate], capacity: Capacity
@@ -150,6 +134,9 @@ class Dispatcher:
         return None if rate is None else Bucket(1 + rate // 50, SECOND / rate, self._starts_full_at)
 
     def _waited_for(self, candidate: Candidate) -> str | None:
+        if candidate.id in self._kept_from_reserve:
+            self._kept_from_reserve.remove(candidate.id)
+            return RESERVE
         shortage, seen_at = self._shortages.get(candidate.lane, (None, 0))
         return " ".join(shortage) if shortage and seen_at >= candidate.since else None
 
@@ -175,7 +162,3 @@ class Dispatcher:
         finish(store, self._space.run(str(run.id)), Outcome(Status.FAILED, now, cause), now)
         self.wake_at = now  # Its worker is free again.
         return []
-
-
-def _front_of(candidates: list[Candidate], lane: Lane, limit: int) -> list[Candidate]:
-    return [each for each in candidates if each.lane == lane][:limit]

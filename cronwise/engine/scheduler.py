@@ -14,7 +14,7 @@ from cronwise.engine.dispatch import Dispatcher
 from cronwise.engine.due_heap import DueHeap
 from cronwise.engine.flows.follow_ups import follow_up
 from cronwise.engine.runs.admission import Moment, admit
-from cronwise.engine.waits import check_waiting_runs
+from cronwise.engine.waits import check_waiting_runs, next_check_at
 from cronwise.engine.workspace import Workspace
 from cronwise.engine.zone_repair import ZoneRepair
 from cronwise.host.processes import boot_identity
@@ -199,7 +199,7 @@ class Scheduler:
         if next_look is not None and next_look <= now:
             tasks = check_waiting_runs(self._space, runner, now)
             follow_up(store, config, now)
-            next_look = store.waiting.next_look()
+            next_look = next_check_at(store)
         orders = self._dispatcher.start(runner, now)
         self._look_at_queue = follow_up(store, config, now)
         times = (next_look, self._dispatcher.wake_at)

@@ -12,6 +12,7 @@ from cronwise.core.model.run import Outcome, Run, Status
 from cronwise.core.model.run_state import RunState, Transition
 from cronwise.core.model.task import TaskFailure, TaskKind
 from cronwise.core.model.waits import Wait, known_wait, next_wait
+from cronwise.core.policy.checks import CheckLimit
 from cronwise.core.text import listed
 from cronwise.core.time.durations import MINUTE, SECOND, format_duration
 from cronwise.engine.orders import run_facts, shell_task_order
@@ -23,7 +24,6 @@ from cronwise.store.queue import Ready
 from cronwise.store.store import Store
 
 _RUNS_PER_PASS = 200
-_CHECKS_AT_ONCE = 16
 _SHORTEST_CHECK, _LONGEST_CHECK = 2 * SECOND, 2 * MINUTE
 _SHORTEST_PAUSE, _LONGEST_PAUSE = SECOND, 30 * SECOND
 
@@ -33,7 +33,7 @@ def check_waiting_runs(
 ) -> list[Start]:
     """Ends the waits that are over. Returns the orders that check other runs' `--when`."""
     store, checker = space.store, _WaitChecker(space, runner, now)
-    for run in store.waiting.due(now, _RUNS_PER_PASS, among):
+    for run in store.waiting.due(now, _RUNS_PER_PASS, among, CheckLimit.given(checker.checks)):
         if run.state == RunState.SUBFLOW:
             store.waiting.clear_timeout(run.id)
             store.states.ask_to_stop(run.id, Cause(CauseKind.TIMEOUT))
@@ -46,12 +46,17 @@ def check_waiting_runs(
     return checker.orders
 
 
+def next_check_at(store: Store) -> int | None:
+    """When `check_waiting_runs` next has work, unless a check of `--when` ends before then."""
+    return store.waiting.next_look(CheckLimit.given(store.tasks.checks_by_job()))
+
+
 class _WaitChecker:
     """Each method returns whether a wait is over, and schedules the next check if it is not."""
 
     def __init__(self, space: Workspace, runner: str, now: int) -> None:
         self._space, self._runner, self._now = space, runner, now
-        self._free_checks = _CHECKS_AT_ONCE - space.store.tasks.count(TaskKind.CONDITION)
+        self.checks = space.store.tasks.checks_by_job()
         self.orders: list[Start] = []
 
     def delay_has_passed(self, run: Ready, spec: JobSpec) -> bool:
@@ -77,9 +82,11 @@ class _WaitChecker:
         space, store, now = self._space, self._space.store, self._now
         if not spec.when:
             return True
-        if len(self.orders) >= self._free_checks:
-            _keep_waiting(store, run.id, Wait.CONDITION, now + _SHORTEST_PAUSE // 4)
+        if CheckLimit.given(self.checks).applies_to(run.job_id):
+            if run.waits_for != Wait.CONDITION:  # Otherwise it stays due, and keeps its place.
+                _keep_waiting(store, run.id, Wait.CONDITION, now)
             return False
+        self.checks[run.job_id] += 1
         since = min(now, run.waiting_since or now)
         store.states.apply(Transition.CHECK, run.id, waits_for=Wait.CONDITION, waiting_since=since)
         facts = run_facts(space, run, decode_values(run.inputs))

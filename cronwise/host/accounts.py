@@ -2,13 +2,20 @@
 
 import os
 import pwd
+from collections.abc import Callable
 from functools import cache
+from typing import NamedTuple
 
 from cronwise.core.errors import Problem
 from cronwise.core.text import printable
 
 CRON_PATH = "/usr/bin:/bin"
 _SENDMAIL_FOLDERS = ("/usr/sbin", "/usr/lib", "/sbin")
+
+
+class Account(NamedTuple):
+    name: str
+    home: str
 
 
 def find_account(name: str) -> pwd.struct_passwd | None:
@@ -19,11 +26,17 @@ def find_account(name: str) -> pwd.struct_passwd | None:
 
 
 @cache
-def own_name() -> str:
+def own_account() -> Account:
+    """It is looked up only once, since a directory server may later stop answering."""
     try:
-        return printable(pwd.getpwuid(os.geteuid()).pw_name)
-    except KeyError:
-        return str(os.geteuid())  # Containers often run under a number with no account.
+        entry = pwd.getpwuid(os.geteuid())
+    except KeyError:  # Containers often run under a number with no account.
+        return Account(str(os.geteuid()), "/")
+    return Account(printable(entry.pw_name), entry.pw_dir)
+
+
+def own_name() -> str:
+    return own_account().name
 
 
 def caller_name() -> str:
@@ -32,7 +45,7 @@ def caller_name() -> str:
 
 
 def own_home() -> str:
-    home = os.path.expanduser("~")
+    home = os.environ.get("HOME") or own_account().home
     return home if os.path.isabs(home) else "/"
 
 
@@ -48,13 +61,11 @@ def account_problem(user: str) -> Problem | None:
     return None
 
 
-def why_not_as(user: str) -> str | None:
-    return str(problem) if (problem := account_problem(user)) else None
-
-
-def find_sendmail() -> str | None:
+def find_sendmail(may_look_at: Callable[[bytes], bool] = bool) -> str | None:
     for folder in (*os.get_exec_path(), *_SENDMAIL_FOLDERS):
         path = os.path.join(folder, "sendmail")
-        if os.path.isabs(path) and os.path.isfile(path) and os.access(path, os.X_OK):
+        if not (os.path.isabs(path) and may_look_at(os.fsencode(path))):
+            continue
+        if os.path.isfile(path) and os.access(path, os.X_OK):
             return path
     return None

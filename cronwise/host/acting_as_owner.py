@@ -9,7 +9,7 @@ import sys
 
 from cronwise.core.errors import CronwiseError
 from cronwise.core.text import printable
-from cronwise.host.accounts import own_name
+from cronwise.host.accounts import own_account, own_name
 from cronwise.host.home import HOME_VARIABLE, Home
 from cronwise.host.home_owner import Owner, nearest_existing
 from cronwise.host.processes import given_environment
@@ -30,7 +30,7 @@ def become(owner: Owner) -> None:
             f" become that account here: {error.strerror}.",
             f"Run cronwise as that account, or set {HOME_VARIABLE} to a folder of root's.",
         ) from error
-    own_name.cache_clear()
+    own_account.cache_clear()
 
 
 def give_up_root() -> None:

@@ -15,11 +15,8 @@ def hold_spare_room(home: Home) -> None:
     with suppress(OSError):
         disk = os.statvfs(home.data)
         if not os.path.exists(home.spare_room) and disk.f_bavail * disk.f_frsize > 4 * _SPARE_ROOM:
-            descriptor = os.open(home.spare_room, os.O_WRONLY | os.O_CREAT, 0o600)
-            try:
-                os.posix_fallocate(descriptor, 0, _SPARE_ROOM)
-            finally:
-                os.close(descriptor)
+            with open(os.open(home.spare_room, os.O_WRONLY | os.O_CREAT, 0o600), "wb") as file:
+                file.write(os.urandom(_SPARE_ROOM))  # A file system cannot compress these away.
 
 
 def release_spare_room(home: Home) -> None:

@@ -4,25 +4,36 @@ import os
 import resource
 import subprocess
 import time
+from collections.abc import Callable
 from contextlib import suppress
 
+from cronwise.core.model.outputs import OUTPUT_VARIABLE
+from cronwise.core.model.task import OrderId
 from cronwise.core.text import from_bytes, to_bytes
+from cronwise.core.time.durations import format_duration
 from cronwise.host import processes
-from cronwise.runner.identity import identity_for
-from cronwise.runner.journal import Ended
+from cronwise.host.mounts import Mounts
+from cronwise.runner.identity import Identity
+from cronwise.runner.journal import Ended, RunNote
+from cronwise.runner.launch_reports import LaunchReports
 from cronwise.runner.logs import LogWriter
 from cronwise.runner.masking import Masker
 from cronwise.runner.orders import Start, since_boot
-from cronwise.runner.spawning import read_report, spawn
+from cronwise.runner.pipes import Pipes
+from cronwise.runner.spawning import Process, spawn
 from cronwise.runner.values_file import ValuesFile
 
-# Seconds. After a job exits, a `tee` behind it may still be writing its last lines.
-_LINGER = 0.2
+# Seconds.
+_LINGER = 0.2  # After a job exits, a `tee` behind it may still be writing its last lines.
 _LOOK_AGAIN = 0.05
 _GIVE_UP_AFTER_KILL = 5.0
 _LEASE_CHECKS = 0.5  # Often, since a wait does not count the time asleep.
+_SLOW_STEP = 2.0  # A launcher's step that takes this long is reported,
+LONGEST_STEP = 120.0  # and one that takes this long fails the run, even if it has no timeout.
+
 _KILL_UNLEASED_WITHIN = 500  # Milliseconds.
 _CHUNK = 64 * 1024  # What a pipe holds. A larger buffer would be mapped afresh for each read.
+_NEVER = float("inf")
 
 
 def now() -> int:
@@ -30,61 +41,98 @@ def now() -> int:
 
 
 class Child:
-    def __init__(self, order: Start, environment: dict[bytes, bytes]) -> None:
-        self.order = order
-        self.identity = identity_for(order, environment)
-        self._values = ValuesFile(order, self.identity)
+    def __init__(
+        self,
+        order: Start,
+        identity: Identity,
+        mounts: Mounts,
+        pipes: Pipes,
+        note: Callable[[int, RunNote, str], None],
+    ) -> None:
+        self.order, self.identity, self._pipes, self._note = order, identity, pipes, note
         self.started_at, self._began = now(), time.monotonic()
-        try:
-            self._process, self.pipe, self._report = spawn(order, self.identity)
-        except BaseException:
-            self._values.take([])
-            raise
-        self._masker: Masker | None = None
-        self.pid = self._process.pid
+        self._process: Process = spawn(order, identity, mounts, pipes)
+        self.pid = self._process.popen.pid
         self.start_time = processes.start_time(self.pid)
         self._log = LogWriter(order.log_folder, order.run, order.log_cap)
-        self._pipe_closed = False
-        self._timeout_at = self._began + order.timeout / 1000 if order.timeout else None
+        self._masker: Masker | None = None
+        self._output_closed = False
+        self._launch: LaunchReports | None = None
+        self._slow_step: str | None = None  # The one that was last reported.
+        self.blocked_step: str | None = None  # What its launcher was doing when it was stopped.
+        self._timeout_at = self._began + order.timeout / 1000 if order.timeout else _NEVER
         self._lease = order.lease
         self._stopped: str | None = None
-        self._kill_at = float("inf")
+        self._kill_at = _NEVER
         self._look_at = 0.0
+        self._status: int | None = None  # Its exit code, or minus a signal, once it has exited.
         self._ended_at = 0
         self._exited = 0.0
         self._usage = (0, 0)
+        pipes.watch(self._process.output, self._copy_output)
+        if self._process.reports is not None:
+            self._launch = LaunchReports(self._process.reports)
+            pipes.watch(self._process.reports, self._read_reports)
 
-    def copy_output(self) -> bool:
-        """Says whether the pipe is still open."""
-        with suppress(BlockingIOError):
-            data = os.read(self.pipe, _CHUNK)
-            self._pipe_closed = not data
-            if data and self._report is not None:
-                self._masker = self._masker or Masker(read_report(self._report)[0])
-                data = self._masker.mask(data)
-            self._log.write(data)
-        return not self._pipe_closed
+    @property
+    def has_exited(self) -> bool:
+        return self._status is not None
+
+    def _read_reports(self) -> None:
+        if self._launch and not self._launch.is_over:
+            self._launch.read()
+            if self._launch.is_over:
+                self._pipes.close(self._launch.pipe)
+                if self._slow_step and not (self._stopped or self._launch.error):
+                    self._note(self.order.run, RunNote.UNBLOCKED, "")
+
+    def _copy_output(self) -> None:
+        try:
+            data = os.read(self._process.output, _CHUNK)
+        except BlockingIOError:
+            return
+        if not data:
+            self._output_closed = True
+            self._pipes.forget(self._process.output)
+            return
+        self._read_reports()
+        if self._launch and self._launch.secrets:
+            self._masker = self._masker or Masker(self._launch.secrets)
+            data = self._masker.mask(data)
+        self._write_log(data)
+
+    def _write_log(self, data: bytes) -> None:
+        had_failed = self._log.error is not None
+        self._log.write(data)
+        if self._log.error and not had_failed:
+            self._note(self.order.run, RunNote.OUTPUT_LOST, self._log.error)
 
     def exited(self, wait_status: int, usage: resource.struct_rusage) -> None:
-        self._process.returncode = os.waitstatus_to_exitcode(wait_status)
+        self._status = self._process.popen.returncode = os.waitstatus_to_exitcode(wait_status)
         self._ended_at, self._exited, self._look_at = now(), time.monotonic(), 0.0
         self._usage = round((usage.ru_utime + usage.ru_stime) * 1000), usage.ru_maxrss * 1024
 
     def stop(self, why: str, kill_within: int | None = None) -> None:
         if self._stopped is None:
-            if self._process.returncode is not None:
+            if self.has_exited:
                 return  # It ended by itself, and what it left behind lives on.
-            self._stopped = why
+            self._stopped, self.blocked_step = why, self._step()
             processes.terminate(self._members())
         grace = min(each for each in (self.order.kill_after, kill_within) if each is not None)
+        # A launcher has nothing to clean up, and some mounts let only KILL through.
+        grace = 0 if self.blocked_step else grace
         self._kill_at = min(self._kill_at, time.monotonic() + grace / 1000)
+
+    def _step(self) -> str | None:
+        self._read_reports()
+        return self._launch.step if self._launch and not self._launch.is_over else None
 
     def renew(self, lease: float) -> None:
         if self._lease is not None and self._lease > since_boot():
             self._lease = max(self._lease, lease)
 
     def advance(self, clock: float) -> float | None:
-        """Enforce the deadlines. Returns when to call again, or None once the run is over."""
+        """Enforces the deadlines. Returns when to call again, or None once the run is over."""
         if self._lease is None:
             return self._advance(clock)
         if (left := self._lease - since_boot()) <= 0:
@@ -93,59 +141,92 @@ class Child:
         return again and min(again, clock + min(_LEASE_CHECKS, left if left > 0 else _LOOK_AGAIN))
 
     def _advance(self, clock: float) -> float | None:
-        if self._process.returncode is None and self._stopped is None:
-            if self._timeout_at is None or clock < self._timeout_at:
-                return self._timeout_at or float("inf")
-            self.stop("timeout")
+        if self._status is None and self._stopped is None:
+            again = self._watch_launcher(self._launch, clock) if self._launch else _NEVER
+            if clock >= self._timeout_at:
+                self.stop("timeout")
+            if self._stopped is None:
+                return min(again, self._timeout_at)
         if self._stopped is not None and not self._session_gone(clock):
             return self._look_at
         linger_until = self._exited + _LINGER
-        return None if self._pipe_closed or clock >= linger_until else linger_until
+        return None if self._output_closed or clock >= linger_until else linger_until
+
+    def _watch_launcher(self, launch: LaunchReports, clock: float) -> float:
+        if launch.is_over or launch.step is None:
+            return _NEVER
+        if clock < launch.step_since + _SLOW_STEP:
+            return launch.step_since + _SLOW_STEP
+        if self._slow_step != launch.step:
+            self._slow_step = launch.step
+            self._note(self.order.run, RunNote.BLOCKED, launch.step)
+        if clock >= launch.step_since + LONGEST_STEP:
+            self.stop("blocked")
+        return launch.step_since + LONGEST_STEP
 
     def _session_gone(self, clock: float) -> bool:
-        """A look scans every process, so it is not taken for each chunk of anyone's output."""
+        """Each look scans every process, so it is not taken for each chunk of anyone's output."""
         if clock < self._look_at:
             return False
         members = self._members()
         if clock >= self._kill_at:
             processes.kill(members)
-        # A process under `sudo`, or stuck in the kernel, may be beyond our reach.
-        within_reach = members and clock < self._kill_at + _GIVE_UP_AFTER_KILL
-        if self._process.returncode is None or within_reach:
+        # A process under `sudo`, or one that is stuck in the kernel, may be beyond our reach.
+        if (members or not self.has_exited) and clock < self._kill_at + _GIVE_UP_AFTER_KILL:
             self._look_at = clock + _LOOK_AGAIN
             return False
         return True
 
     def finish(self) -> Ended:
-        if not self._pipe_closed and self.copy_output():
-            _keep_draining(self.pipe)
-        os.close(self.pipe)
+        self._close_pipes()
         if self._masker:
-            self._log.write(self._masker.mask(b"", final=True))
-        self._log.close()
-        secrets: list[bytes] = []
-        error = None
-        if self._report is not None:
-            secrets, error = read_report(self._report)
-            os.close(self._report)
-        values, problem = self._values.take(secrets)
-        if error:
-            shown = from_bytes(Masker(secrets).mask(to_bytes(error), final=True))
+            self._write_log(self._masker.mask(b"", final=True))
+        secrets = self._launch.secrets if self._launch else []
+        values, problem = self._values_file().take(secrets)
+        if self._launch and self._launch.error:
+            shown = from_bytes(Masker(secrets).mask(to_bytes(self._launch.error), final=True))
             return Ended(self._ended_at, error=shown[:1000])
-        code = self._process.returncode
+        if self._stopped == "blocked":
+            waited = format_duration(round(LONGEST_STEP * 1000))
+            return Ended(now(), error=f"no answer came within {waited} of {self.blocked_step}")
+        status = self._status
         return Ended(
             at=now() if self._stopped else self._ended_at,
-            exit_code=code if code >= 0 else None,
-            signal=-code if code < 0 else None,
+            exit_code=status if status is not None and status >= 0 else None,
+            signal=-status if status is not None and status < 0 else None,
             stopped=self._stopped,
-            error=problem,
+            error=self.blocked_step if self._stopped else problem,
             output_size=self._log.output_size,
             log_size=self._log.log_size,
-            duration=round((self._exited - self._began) * 1000),
+            duration=round(((self._exited or time.monotonic()) - self._began) * 1000),
             cpu_time=self._usage[0],
             peak_memory=self._usage[1],
             values=values,
         )
+
+    def _close_pipes(self) -> None:
+        self._process.popen.returncode = 0  # The runner's loop reaps it, if that is still to do.
+        for stop_feeding in self._process.stop_feeding:
+            stop_feeding()
+        if not self._output_closed:
+            self._copy_output()
+        self._read_reports()
+        if self._launch and not self._launch.is_over:
+            self._pipes.close(self._launch.pipe)
+        elif not self._output_closed:
+            _keep_draining(self._process.output)
+        self._pipes.close(self._process.output)
+
+    def _values_file(self) -> ValuesFile:
+        """For another account, this also takes over what the launcher has looked up."""
+        if self._launch and self._launch.account:
+            switch, home, path = self._launch.account
+            environment = self.identity.environment | {b"HOME": home}
+            self.identity = Identity(self.identity.name, environment, switch)
+            if path:
+                return ValuesFile(path, switch["user"])
+        is_task = OrderId(self.order.run).is_task
+        return ValuesFile("" if is_task else self.order.env.get(OUTPUT_VARIABLE, ""))
 
     def _members(self) -> list[int]:
         return processes.session_members(self.pid, self.start_time)

@@ -1,12 +1,14 @@
 """A runner's journal: what it meant to start, what it started, and how each run ended.
 
 It is lines of JSON followed by reserved, zeroed space. The runner holds a lock on it for as
-long as it lives. A journal outlives upgrades, so a change of format needs a new VERSION.
+long as it lives. A journal outlives upgrades, so a change to a kind of line needs a new
+VERSION. A new kind of line does not, since readers pass over the kinds that they do not know.
 """
 
 import json
 import os
 from contextlib import suppress
+from enum import StrEnum
 from typing import Any, NamedTuple
 
 from cronwise.host.open_files import is_locked
@@ -15,7 +17,7 @@ from cronwise.host.processes import boot_identity
 VERSION = 1
 JOURNAL_SUFFIX, CONTROL_SUFFIX = ".journal", ".control"
 
-_ROOM_FOR_A_RUN = 4096
+_BYTES_PER_RUN = 4096
 _GROWTH = 64 * 1024
 _CHUNK = 8192
 _decode = json.JSONDecoder().raw_decode  # A third of the time of `loads`, for three lines a run.
@@ -34,12 +36,26 @@ class Spawned(NamedTuple):
     start_time: int | None
 
 
+class RunNote(StrEnum):
+    """Something that happened to a run. Each becomes the event `run.VALUE`."""
+
+    BLOCKED = "blocked"  # Its start is taking long. The text says what it waits for.
+    UNBLOCKED = "unblocked"
+    OUTPUT_LOST = "output_lost"  # Its log could not be written. The text says why.
+    NOT_MAILED = "not_mailed"
+
+
 class Ended(NamedTuple):
+    """`error` is why it could not start, or what is wrong with its values.
+
+    If it was stopped before it could start, `error` is what its launcher was doing.
+    """
+
     at: int
     exit_code: int | None = None
     signal: int | None = None
     stopped: str | None = None  # `timeout`, `request` or `lease`
-    error: str | None = None  # Why it could not start, or what is wrong with its values.
+    error: str | None = None
     output_size: int = 0
     log_size: int = 0
     duration: int | None = None
@@ -49,8 +65,15 @@ class Ended(NamedTuple):
 
 
 def start_journal(descriptor: int) -> None:
-    os.posix_fallocate(descriptor, 0, _GROWTH)
+    _reserve(descriptor, 0)
     os.write(descriptor, _line("journal", VERSION, boot_identity()))
+
+
+def _reserve(descriptor: int, offset: int) -> None:
+    """By writing zeros, since not every file system and C library has `posix_fallocate`."""
+    end = offset + _GROWTH
+    while offset < end:
+        offset += os.pwrite(descriptor, bytes(end - offset), offset)
 
 
 def _line(*values: object) -> bytes:
@@ -66,14 +89,14 @@ class JournalWriter:
 
     def reserve(self, runs: int, extra: object = None) -> bool:
         """Make sure that this many runs can record their ends, however full the disk gets."""
-        needed = self._offset + len(self.unwritten) + (runs + 1) * _ROOM_FOR_A_RUN
+        needed = self._offset + len(self.unwritten) + (runs + 1) * _BYTES_PER_RUN
         needed += len(_line(extra)) if extra else 0
         while needed > self._reserved:
             try:
-                os.posix_fallocate(self._descriptor, self._reserved, _GROWTH)
+                _reserve(self._descriptor, max(self._reserved, self._offset))
             except OSError:
                 return False
-            self._reserved += _GROWTH
+            self._reserved = max(self._reserved, self._offset) + _GROWTH
         return True
 
     def append(self, kind: str, *values: object) -> bool:
@@ -106,10 +129,10 @@ class JournalReader:
         self.intents: dict[int, Intent] = {}
         self.spawned: dict[int, Spawned] = {}
         self.ended: dict[int, Ended] = {}
-        self.unmailed: dict[int, str] = {}
+        self.notes: list[tuple[int, str, str]] = []  # Each with its run, its kind and its text.
 
     def refresh(self) -> None:
-        # The lock first: what is read after it has gone is the whole story.
+        # The lock first: what is read after it has been released is complete.
         if self.alive and not is_locked(self._descriptor):
             self.alive = self.accepting = False
         size = _CHUNK
@@ -134,8 +157,10 @@ class JournalReader:
                 self.spawned[run] = Spawned(*rest)
             case "ended", (run, *rest):
                 self.ended[run] = Ended(*rest)
-            case "unmailed", (run, trouble):
-                self.unmailed[run] = trouble
+            case "note", (run, note, text):
+                self.notes.append((run, note, text))
+            case "unmailed", (run, text):
+                self.notes.append((run, RunNote.NOT_MAILED, text))
             case "journal", (version, boot):
                 self.this_boot = version == VERSION and boot == boot_identity()
             case "stalled", _:

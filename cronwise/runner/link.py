@@ -1,6 +1,7 @@
 """Launching a runner and talking to it: the daemon's end of the pipe."""
 
 import fcntl
+import json
 import os
 import subprocess
 import sys
@@ -8,8 +9,10 @@ import termios
 from contextlib import ExitStack, suppress
 
 from cronwise.host import fifo
+from cronwise.host.accounts import own_account
 from cronwise.host.home import DATABASE_VARIABLE, HOME_VARIABLE, Home
 from cronwise.host.processes import given_environment
+from cronwise.runner.identity import ACCOUNT_VARIABLE
 from cronwise.runner.journal import CONTROL_SUFFIX, JOURNAL_SUFFIX, start_journal
 from cronwise.runner.orders import Renew, Start, Stop, encode_order
 from cronwise.runner.spawning import bare_python
@@ -103,6 +106,7 @@ def _environment_for_jobs(home: Home) -> dict[bytes, bytes]:
     given = given_environment()
     if os.environ.get(HOME_VARIABLE):  # Absolute, for jobs that call cronwise from elsewhere.
         given[HOME_VARIABLE.encode()] = os.fsencode(home.data)
+    given[ACCOUNT_VARIABLE] = json.dumps(own_account()).encode()
     if home.url:
         given[DATABASE_VARIABLE.encode()] = os.fsencode(home.database)  # Without its password.
         given.pop(b"PGPASSWORD", None)

@@ -19,34 +19,37 @@ def _path(folder: str, run: int, offset: int) -> str:
 
 
 class LogWriter:
-    """Keeps the first half of the cap, and rolls the other half along with the output."""
+    """Keeps the first half of the cap, and rolls the other half along with the output.
+
+    No file stays open between writes, so a run needs no descriptor but its pipe.
+    """
 
     def __init__(self, folder: str, run: int, cap: int) -> None:
         self._folder, self._run, self._cap = folder, run, cap
         self._head_size = cap // 2
         self._piece_size = (cap - self._head_size) // _TAIL_PIECES
         self._tail: deque[list[int]] = deque()  # Offset and size of each piece that may go.
-        self._descriptor: int | None = None
-        self._room = 0
+        self._piece = ""  # The path of the piece that is being written.
+        self._space_left = 0  # In that piece.
         self.output_size = 0
         self.log_size = 0
+        self.error: str | None = None  # Why output was first lost, other than to the cap.
 
     def write(self, data: bytes) -> None:
         end = self.output_size + len(data)
         try:
             while data:
-                if self._descriptor is None:
+                if (descriptor := self._reopen_piece()) is None:
                     data = self._skip_what_would_roll_off(data)
-                    self._descriptor = self._open_piece()
-                data = data[self._append(self._descriptor, data[: self._room]) :]
-        except OSError:
-            self._drop_piece_if_empty()
+                    descriptor = self._open_piece()
+                try:
+                    data = data[self._append(descriptor, data[: self._space_left]) :]
+                finally:
+                    os.close(descriptor)
+        except OSError as error:
+            self.error = self.error or error.strerror
+            self._abandon_piece()
         self.output_size = end
-
-    def close(self) -> None:
-        if self._descriptor is not None:
-            os.close(self._descriptor)
-            self._descriptor = None
 
     def _skip_what_would_roll_off(self, data: bytes) -> bytes:
         excess = len(data) - self._cap
@@ -55,12 +58,18 @@ class LogWriter:
         self.output_size += excess
         return data[excess:]
 
+    def _reopen_piece(self) -> int | None:
+        """None if it is full, or if someone has deleted it."""
+        with suppress(FileNotFoundError):
+            return os.open(self._piece, os.O_WRONLY | os.O_APPEND) if self._space_left else None
+        return None
+
     def _open_piece(self) -> int:
         path = _path(self._folder, self._run, self.output_size)
         descriptor = self._create(path)
-        self._room = self._head_size - self.output_size
-        if self._room <= 0:
-            self._room = self._piece_size
+        self._piece, self._space_left = path, self._head_size - self.output_size
+        if self._space_left <= 0:
+            self._space_left = self._piece_size
             self._tail.append([self.output_size, 0])
         return descriptor
 
@@ -84,20 +93,19 @@ class LogWriter:
         written = os.write(descriptor, data)
         self.output_size += written
         self.log_size += written
-        self._room -= written
+        self._space_left -= written
         if self._tail:
             self._tail[-1][1] += written
-        if not self._room:
-            self.close()
         return written
 
-    def _drop_piece_if_empty(self) -> None:
-        if self._descriptor is not None and not os.fstat(self._descriptor).st_size:
+    def _abandon_piece(self) -> None:
+        """Later output goes to a new piece, so that what was lost shows as a gap."""
+        if self._space_left and self._piece == _path(self._folder, self._run, self.output_size):
             with suppress(OSError):
-                os.unlink(_path(self._folder, self._run, self.output_size))
+                os.unlink(self._piece)  # Nothing was written to it.
             if self._tail:
                 self._tail.pop()
-        self.close()
+        self._space_left = 0
 
 
 def chunks_from(folder: str, run: int, position: int) -> Iterator[tuple[int, bytes]]:
@@ -140,7 +148,7 @@ def pieces(folder: str, runs: Iterable[int]) -> list[tuple[int, str]]:
     """The offset and path of each piece of these runs' logs, in order."""
     wanted = {str(run) for run in runs}
     found = []
-    with suppress(FileNotFoundError):
+    with suppress(FileNotFoundError, NotADirectoryError):
         for name in os.listdir(folder):
             run, _, rest = name.partition(".log")
             if run in wanted and (not rest or rest[1:].isdecimal()):

@@ -1,22 +1,25 @@
-"""The runner's loop. It outlives its daemon for as long as it has runs to see through."""
+"""The runner's loop. It outlives its daemon until its last run has ended."""
 
+import errno
 import os
 import resource
-import select
 import signal
 import sys
 import time
 from collections import deque
 from contextlib import suppress
+from functools import partial
 
 from cronwise.host import fifo
+from cronwise.host.mounts import Mounts
 from cronwise.host.processes import given_environment
 from cronwise.host.signals import signal_pipe
 from cronwise.runner.child import Child, now
-from cronwise.runner.identity import WrongAccount
-from cronwise.runner.journal import Ended, Intent, JournalWriter, Spawned
+from cronwise.runner.identity import identity_for, take_own_account
+from cronwise.runner.journal import Ended, Intent, JournalWriter, RunNote, Spawned
 from cronwise.runner.mail import Mailer
 from cronwise.runner.orders import RUN_KEY_VARIABLE, Order, Renew, Start, decode_order, since_boot
+from cronwise.runner.pipes import Pipes
 from cronwise.runner.spawning import explain_failed_spawn
 
 _RETRY_DISK = 0.5
@@ -28,49 +31,49 @@ class Runner:
         self._orders = orders
         self._journal = JournalWriter(journal)
         self._wake_path = wake_path
-        self._signals = _catch_signals()
         self._environment = given_environment()
-        self._mailer = Mailer(self._environment)
+        self._account = take_own_account(self._environment)
+        self._mounts, self._pipes = Mounts(os.path.dirname(wake_path)), Pipes()
+        self._mailer = Mailer(self._environment, self._mounts, self._pipes)
         self._partial = {orders: b"", control: b""}
-        self._poller = select.poll()
-        for descriptor in (orders, control, self._signals):
-            self._poller.register(descriptor, select.POLLIN)
+        for descriptor in (orders, control):
+            self._pipes.watch(descriptor, partial(self._read_orders, descriptor))
+        signals = _catch_signals()
+        self._pipes.watch(signals, partial(fifo.read_available, signals))
         self._accepting = True
-        self._stalled = False
-        self._news = False
-        self._waiting: deque[Start] = deque()
+        self._disk_is_full = False
+        self._must_wake_daemon = False
+        self._waiting: deque[Start] = deque()  # Orders whose intent is not yet in the journal.
+        self._deferred: deque[Start] = deque()  # Orders that wait for free file descriptors.
         self._stopped_early: set[int] = set()  # A command's stop can overtake the daemon's start.
         self._children: dict[int, Child] = {}  # By run.
         self._by_pid: dict[int, Child] = {}
-        self._by_pipe: dict[int, Child] = {}
+        self._unkillable: dict[int, Child] = {}  # Launchers that outlived their runs, by pid.
 
     def run(self) -> None:
         wait = 0.0
         while self._accepting or self._children or self._mailer.sending or self._journal.unwritten:
-            for descriptor, _ in self._poller.poll(wait * 1000):
-                self._read(descriptor)
+            self._pipes.wait(wait)
             self._reap()
             self._journal.flush()
             self._start_waiting()
             wait = self._advance_children()
+            if self._deferred and self._start_deferred():
+                wait = 0.0
             if self._waiting or self._journal.unwritten:
                 wait = min(wait, _RETRY_DISK)
-            self._tell_daemon()
+            self._wake_daemon()
         self._record("exit")
-        self._tell_daemon()
+        self._wake_daemon()
 
-    def _read(self, descriptor: int) -> None:
-        if descriptor in self._by_pipe:
-            if not self._by_pipe[descriptor].copy_output():
-                self._unwatch(descriptor)
-        elif descriptor == self._signals:
-            fifo.read_available(descriptor)
-        elif data := fifo.read_available(descriptor):
+    def _read_orders(self, descriptor: int) -> None:
+        if data := fifo.read_available(descriptor):
             *lines, self._partial[descriptor] = (self._partial[descriptor] + data).split(b"\n")
             for line in lines:
-                self._obey(decode_order(line))
+                with suppress(ValueError, KeyError, TypeError):  # Anyone can write to `control`.
+                    self._obey(decode_order(line))
         elif descriptor == self._orders:
-            self._poller.unregister(descriptor)
+            self._pipes.forget(descriptor)
             self._accepting = False
             self._waiting.clear()  # With no intent on record, the next daemon queues them again.
             self._record("closed")
@@ -81,45 +84,76 @@ class Runner:
         elif isinstance(order, Renew):
             for each in self._children.values():
                 each.renew(order.lease)
+            self._deferred = deque(
+                each._replace(lease=each.lease and max(each.lease, order.lease))
+                for each in self._deferred
+            )
         elif child := self._children.get(order.run):
             self._reap()
             child.stop("request", order.kill_within)
         else:
             self._stopped_early.add(order.run)
+            for deferred in [each for each in self._deferred if each.run == order.run]:
+                self._deferred.remove(deferred)
+                self._start(deferred)
 
     def _start_waiting(self) -> None:
         while self._waiting:
-            order = self._waiting[0]
+            order, unfinished = self._waiting[0], len(self._children) + len(self._deferred)
             intent = Intent(order.env[RUN_KEY_VARIABLE], order.kill_after)
-            if self._journal.unwritten or not self._journal.reserve(len(self._children) + 1):
+            if self._journal.unwritten or not self._journal.reserve(unfinished + 1):
                 break
             if not self._journal.append("intent", order.run, *intent):
                 self._journal.unwritten = b"\n"  # Take it back, and end any part that was written.
                 break
-            self._start(self._waiting.popleft())
-        if self._waiting and not self._stalled:
+            if not self._start(self._waiting.popleft()):
+                self._deferred.append(order)
+                limit = resource.getrlimit(resource.RLIMIT_NOFILE)[0]
+                step = f"waiting for other runs to free file descriptors (`ulimit -n` is {limit})"
+                self._note(order.run, RunNote.BLOCKED, step)
+        if self._waiting and not self._disk_is_full:
             self._record("stalled")
-        self._stalled = bool(self._waiting)
+        self._disk_is_full = bool(self._waiting)
 
-    def _start(self, order: Start) -> None:
-        if order.run in self._stopped_early:
-            self._record("ended", order.run, *Ended(now(), stopped="request"))
-            return
-        if order.lease is not None and order.lease <= since_boot():
-            self._record("ended", order.run, *Ended(now(), stopped="lease"))
-            return
-        _make_room_for_descriptors(len(self._children))
+    def _start_deferred(self) -> bool:
+        """Says whether it started any."""
+        before = len(self._deferred)
+        while self._deferred and self._start(self._deferred[0]):
+            self._note(self._deferred.popleft().run, RunNote.UNBLOCKED, "")
+        return len(self._deferred) < before
+
+    def _start(self, order: Start) -> bool:
+        """Starts the run, or records why it cannot start. False means that it must wait."""
+        if refusal := self._refusal(order):
+            self._record("ended", order.run, *refusal)
+            return True
         try:
-            child = Child(order, self._environment)
-        except (OSError, ValueError, WrongAccount) as error:
-            self._record(
-                "ended", order.run, *Ended(now(), error=explain_failed_spawn(order, error))
-            )
-            return
+            identity = identity_for(order, self._environment, self._account)
+            child = Child(order, identity, self._mounts, self._pipes, self._note)
+        except Exception as error:  # Whatever it is, it must not end the other runs.
+            if isinstance(error, OSError) and error.errno == errno.EMFILE:
+                if _raise_descriptor_limit():
+                    return self._start(order)
+                if self._children or self._mailer.sending:
+                    return False
+            failure = Ended(now(), error=explain_failed_spawn(order, error))
+            self._record("ended", order.run, *failure)
+            return True
         spawned = Spawned(child.started_at, child.pid, child.start_time)
         self._journal.append("spawned", order.run, *spawned)
-        self._children[order.run] = self._by_pid[child.pid] = self._by_pipe[child.pipe] = child
-        self._poller.register(child.pipe, select.POLLIN)
+        self._children[order.run] = self._by_pid[child.pid] = child
+        return True
+
+    def _refusal(self, order: Start) -> Ended | None:
+        if order.run in self._stopped_early:
+            return Ended(now(), stopped="request")
+        if order.lease is not None and order.lease <= since_boot():
+            return Ended(now(), stopped="lease")
+        for earlier in self._unkillable.values():
+            # Each further try would leave another process that nothing can end.
+            if _what_can_block(earlier.order) == _what_can_block(order):
+                return Ended(now(), error=f"an earlier run is still {earlier.blocked_step}")
+        return None
 
     def _reap(self) -> None:
         with suppress(ChildProcessError):
@@ -128,41 +162,56 @@ class Runner:
                     child.exited(*waited[1:])
                 elif failure := self._mailer.exited(*waited[:2]):
                     self._record("unmailed", *failure)
+                self._unkillable.pop(waited[0], None)
 
     def _advance_children(self) -> float:
         """Returns how long the loop may sleep."""
         clock = time.monotonic()
         wake_at = clock + _LONGEST_WAIT
-        for run, child in list(self._children.items()):
-            if (again := child.advance(clock)) is not None:
+        for child in list(self._children.values()):
+            if (again := child.advance(clock)) is None:
+                self._finish(child)
+            else:
                 wake_at = min(wake_at, again)
-                continue
-            if self._by_pipe.get(child.pipe) is child:
-                self._unwatch(child.pipe)
-            del self._children[run]
-            ended = child.finish()
-            if ended.values and not self._journal.reserve(len(self._children), ended.values):
-                ended = ended._replace(values=None, error="the disk had no room for its values")
-            self._record("ended", run, *ended)
-            if trouble := self._mailer.send(child.order, child.identity, ended):
-                self._record("unmailed", run, trouble)
         self._mailer.end_overdue(clock)
         return max(0.0, wake_at - clock)
 
-    def _unwatch(self, pipe: int) -> None:
-        self._poller.unregister(pipe)
-        del self._by_pipe[pipe]
+    def _finish(self, child: Child) -> None:
+        run, ended = child.order.run, child.finish()
+        del self._children[run]
+        if not child.has_exited and self._by_pid.pop(child.pid) and child.blocked_step:
+            self._unkillable[child.pid] = child
+        if ended.values and not self._journal.reserve(len(self._children), ended.values):
+            ended = ended._replace(values=None, error="the disk had no space for its values")
+        self._record("ended", run, *ended)
+        if error := self._mailer.send(child.order, child.identity, ended):
+            self._record("unmailed", run, error)
+
+    def _note(self, run: int, note: RunNote, text: str) -> None:
+        self._record("note", run, note, text)
 
     def _record(self, kind: str, *values: object) -> None:
         self._journal.append(kind, *values)
-        self._news = True
+        self._must_wake_daemon = True
 
-    def _tell_daemon(self) -> None:
-        if self._news and not self._journal.unwritten:
-            self._news = False
+    def _wake_daemon(self) -> None:
+        if self._must_wake_daemon and not self._journal.unwritten:
+            self._must_wake_daemon = False
             if not self._accepting:
                 self._journal.sync()  # It may be long before anyone copies this to the database.
             fifo.send(self._wake_path)
+
+
+def _what_can_block(order: Start) -> tuple[object, ...]:
+    return order.cwd, order.argv[0], order.user, order.env_file, order.secrets
+
+
+def _raise_descriptor_limit() -> bool:
+    """Jobs inherit the limit, so it is raised only once it has been reached."""
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    with suppress(OSError, ValueError):
+        resource.setrlimit(resource.RLIMIT_NOFILE, (min(hard, 2 * soft), hard))
+    return resource.getrlimit(resource.RLIMIT_NOFILE)[0] > soft
 
 
 def _catch_signals() -> int:
@@ -172,13 +221,6 @@ def _catch_signals() -> int:
     """
     ignored = {each for each in signal.valid_signals() if signal.getsignal(each) == signal.SIG_IGN}
     return signal_pipe(ignored | {signal.SIGCHLD, signal.SIGTERM, signal.SIGINT, signal.SIGHUP})
-
-
-def _make_room_for_descriptors(children: int) -> None:
-    """Jobs inherit the limit, so it is raised only for a pool that needs it."""
-    if children > 100:
-        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-        resource.setrlimit(resource.RLIMIT_NOFILE, (min(hard, max(soft, 3 * children + 32)), hard))
 
 
 def main() -> None:

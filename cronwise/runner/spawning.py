@@ -1,92 +1,115 @@
-"""Starting a run's process: the shell itself, or a launcher that first reads its secrets."""
+"""Starting a run's process, without any call that could block the runner.
+
+A spawn blocks until the program has been loaded in its working folder. So a job is spawned directly
+only if neither is on a mount that may not answer, and nothing has to be looked up or read for it.
+Any other job starts as a launcher (`launcher.py`), which takes some milliseconds longer.
+"""
 
 import marshal
 import os
 import subprocess
 import sys
-from typing import Any
+from collections.abc import Callable
+from contextlib import ExitStack
+from typing import Any, NamedTuple
 
 import cronwise
+from cronwise.core.errors import CronwiseError
+from cronwise.core.model.task import OrderId
 from cronwise.core.text import printable, to_bytes
-from cronwise.runner.identity import Identity, WrongAccount
+from cronwise.host.mounts import Mounts
+from cronwise.runner.identity import Identity
 from cronwise.runner.orders import Start
+from cronwise.runner.pipes import Pipes
 
-Process = subprocess.Popen[bytes]
+
+class Process(NamedTuple):
+    popen: subprocess.Popen[bytes]
+    output: int  # A pipe, not the log file itself, which `>/dev/stderr` would truncate.
+    reports: int | None  # Its launcher's, if it has one.
+    stop_feeding: list[Callable[[], None]]
 
 
-def bare_python(module: str) -> list[str]:
-    """A command that calls a module's `main`, on the standard library alone, whatever PYTHON*."""
-    start = f"import sys;sys.path.append(sys.argv[1]);from {module} import main;main()"
+def bare_python(module: str, function: str = "main") -> list[str]:
+    """A command that calls a function, with the standard library alone, whatever PYTHON* says."""
+    start = f"import sys;sys.path.append(sys.argv[1]);from {module} import {function};{function}()"
     return [sys.executable, "-I", "-S", "-c", start, os.path.dirname(cronwise.__path__[0])]
 
 
-def spawn(order: Start, identity: Identity) -> tuple[Process, int, int | None]:
-    """The process, its output, and the launcher's report if it has a launcher."""
-    # A pipe, not the log file itself, which `>/dev/stderr` would truncate.
-    reader, writer = os.pipe()
-    stdin = report = None  # Without input of its own, it gets the runner's /dev/null.
-    try:
-        os.set_blocking(reader, False)
-        if identity.switch:  # Or the job could not open /dev/stderr.
-            os.fchown(writer, identity.switch["user"], identity.switch["group"])
+def spawn(order: Start, identity: Identity, mounts: Mounts, pipes: Pipes) -> Process:
+    argv, cwd = [to_bytes(word) for word in order.argv], to_bytes(order.cwd)
+    inputs: dict[int, bytes] = {}  # What to write to which pipe.
+    reports = None
+    with ExitStack() as theirs, ExitStack() as on_failure:
+
+        def pipe(child_reads: bool) -> tuple[int, int]:
+            """Our end, and the child's."""
+            ours, child = os.pipe()[:: -1 if child_reads else 1]
+            on_failure.callback(os.close, ours)
+            theirs.callback(os.close, child)
+            os.set_blocking(ours, False)
+            return ours, child
+
+        output, writer = pipe(child_reads=False)
+        # Without input of its own, the job gets the runner's /dev/null.
+        how: dict[str, Any] = {"stdout": writer, "stderr": writer, "start_new_session": True}
         if order.stdin is not None:
-            stdin = _in_memory(to_bytes(order.stdin))
-        argv, cwd = [to_bytes(word) for word in order.argv], to_bytes(order.cwd)
-        if order.lenient and not os.path.isdir(cwd):
-            cwd = b"/"
-        # Every descriptor of ours closes on exec already.
-        how: dict[str, Any] = {"cwd": cwd, "env": identity.environment, "close_fds": False}
-        how |= identity.switch
-        if order.secrets or order.env_file:
-            report = _in_memory(_plan(order, identity, argv, cwd))
-            argv = [*map(os.fsencode, bare_python("cronwise.runner.launcher")), b"%d" % report]
-            how = {"pass_fds": [report]}
-        process = subprocess.Popen(
-            argv, stdin=stdin, stdout=writer, stderr=writer, start_new_session=True, **how
-        )
-    except BaseException:
-        _close(reader, report)
-        raise
-    finally:
-        _close(writer, stdin)
-    return process, reader, report
+            feeder, how["stdin"] = pipe(child_reads=True)
+            inputs[feeder] = to_bytes(order.stdin)
+        if _can_start_directly(order, identity, mounts, argv[0], cwd):
+            folder = b"/" if order.lenient and not os.path.isdir(cwd) else cwd
+            # Every descriptor of ours closes on exec already.
+            how |= {"cwd": folder, "env": identity.environment, "close_fds": False}
+        else:
+            (feeder, plan), (reports, reporter) = pipe(child_reads=True), pipe(child_reads=False)
+            inputs[feeder] = _plan(order, identity, argv, cwd)
+            launcher = bare_python("cronwise.runner.launcher", "main_with_pipes")
+            argv = [*map(os.fsencode, launcher), b"%d" % plan, b"%d" % reporter]
+            how |= {"pass_fds": [plan, reporter]}
+        try:
+            popen = subprocess.Popen(argv, **how)
+        except OSError as error:
+            if error.filename is not None and error.filename == how.get("cwd"):
+                folder_shown = printable(order.cwd)[:300]
+                raise CronwiseError(
+                    f"cannot enter the working folder {folder_shown}: {error.strerror}"
+                ) from error
+            raise
+        on_failure.pop_all()
+    return Process(popen, output, reports, [pipes.feed(p, [data]) for p, data in inputs.items()])
+
+
+def _can_start_directly(
+    order: Start, identity: Identity, mounts: Mounts, program: bytes, cwd: bytes
+) -> bool:
+    if identity.switch is None or order.secrets or order.env_file:
+        return False
+    path = identity.environment.get(b"PATH", os.fsencode(os.defpath))
+    search = [b""] if b"/" in program else path.split(b":")
+    programs = (os.path.join(cwd, folder, program) for folder in search)
+    return mounts.is_safe(cwd) and all(map(mounts.is_safe, programs))
 
 
 def _plan(order: Start, identity: Identity, argv: list[bytes], cwd: bytes) -> bytes:
-    plan = {"argv": argv, "cwd": cwd, "environment": identity.environment}
-    sources = {"env_file": order.env_file, "secrets": order.secrets or {}}
-    return marshal.dumps({**plan, **sources, "switch": identity.switch, "lenient": order.lenient})
-
-
-def read_report(report: int) -> tuple[list[bytes], str | None]:
-    """The launcher's secrets, and why it did not become the job. It writes before any output."""
-    try:
-        secrets, error = marshal.loads(os.pread(report, os.fstat(report).st_size, 0))
-    except (EOFError, ValueError, TypeError):  # It was stopped before it got that far.
-        return [], None
-    return secrets, error
-
-
-def _in_memory(data: bytes) -> int:
-    descriptor = os.memfd_create("cronwise")
-    try:
-        os.pwrite(descriptor, data, 0)
-    except OSError:
-        os.close(descriptor)
-        raise
-    return descriptor
-
-
-def _close(*descriptors: int | None) -> None:
-    for descriptor in descriptors:
-        if descriptor is not None:
-            os.close(descriptor)
+    return marshal.dumps(
+        {
+            "argv": argv,
+            "cwd": cwd,
+            "environment": identity.environment,
+            "switch": identity.switch,
+            "user": order.user,
+            "sets_home": "HOME" not in order.env,
+            "has_input": order.stdin is not None,
+            "has_values": not OrderId(order.run).is_task,
+            "env_file": order.env_file,
+            "secrets": order.secrets or {},
+            "lenient": order.lenient,
+        }
+    )
 
 
 def explain_failed_spawn(order: Start, error: Exception) -> str:
-    if isinstance(error, WrongAccount):
+    if isinstance(error, CronwiseError):
         return str(error)
-    cause = error.strerror if isinstance(error, OSError) else str(error)
-    if not (os.path.isdir(order.cwd) and os.access(order.cwd, os.X_OK)):
-        return f"cannot enter the working folder {printable(order.cwd)[:300]}: {cause}"
+    cause = error.strerror if isinstance(error, OSError) else printable(str(error))[:300]
     return f"cannot start {printable(order.argv[0])[:300]}: {cause}"

@@ -5,24 +5,13 @@ import stat
 from contextlib import suppress
 
 from cronwise.core.model.outputs import LARGEST_OUTPUT, OUTPUT_VARIABLE, Values, parse_values
-from cronwise.core.text import from_bytes, to_bytes
-from cronwise.runner.identity import Identity
+from cronwise.core.text import from_bytes
 from cronwise.runner.masking import Masker
-from cronwise.runner.orders import Start
 
 
 class ValuesFile:
-    def __init__(self, order: Start, identity: Identity) -> None:
-        self._path = order.env.get(OUTPUT_VARIABLE, "") if order.run > 0 else ""
-        self._owner: int | None = None
-        if self._path and identity.switch:
-            # Our folders are closed to another account. Without a file of its own, it still runs.
-            with suppress(OSError):
-                path = f"/tmp/cronwise-{os.urandom(8).hex()}"
-                with open(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)) as file:
-                    self._path, self._owner = path, identity.switch["user"]
-                    os.fchown(file.fileno(), identity.switch["user"], identity.switch["group"])
-                identity.environment[OUTPUT_VARIABLE.encode()] = to_bytes(path)
+    def __init__(self, path: str, owner: int | None = None) -> None:
+        self._path, self._owner = path, owner
 
     def take(self, secrets: list[bytes]) -> tuple[Values | None, str | None]:
         """The values, or what is wrong with them. The file is then gone."""

@@ -1,7 +1,7 @@
 """The runs that could start, lane by lane. Dispatch reads no more of a lane than it starts."""
 
 from cronwise.core.jobs.spec import PRIORITIES
-from cronwise.core.model.lanes import Lane, decode_lane, encode_lane
+from cronwise.core.model.lanes import Lane, decode_lane, encode_lane, resource_prefix
 from cronwise.core.model.origin import BACKFILL_PREFIX
 from cronwise.core.model.run_state import RunState
 from cronwise.core.policy.lanes import Candidate
@@ -12,16 +12,37 @@ _HIGHEST_BY_WAITING = PRIORITIES.index("high")
 _READY = is_in([RunState.READY])
 _FROM_READY = f"FROM runs INDEXED BY runs_ready WHERE {_READY}"
 _SINCE = "max(created_at, coalesce(due_at, 0))"  # A retry's delay does not count.
-_NUMBERS = ", ".join(f"CAST(coalesce({x}, 0) AS BIGINT)" for x in ("aged_priority", "turn", _SINCE))
-_CANDIDATE = f"SELECT runs.id, runs.lane, {_NUMBERS}"  # A damaged row must still be in order.
+_NUMBERS = ", ".join(
+    f"CAST(coalesce({column}, 0) AS BIGINT)"  # A damaged row must still sort.
+    for column in ("aged_priority", "turn", "runs.job_id", "at_once", _SINCE)
+)
+_CANDIDATE = f"SELECT runs.id, runs.lane, {_NUMBERS}"
 _IN_ORDER = "ORDER BY aged_priority DESC, turn, id"
-_FIRST = f"SELECT id {_FROM_READY} {{}} ORDER BY lane, aged_priority DESC, turn, id LIMIT 1"
-_WANTED = "(?1 OR NOT runs.takes_worker)"  # Lanes that take no worker sort first.
-_HEADS = (
-    f"WITH RECURSIVE heads (id, name, priority, place, since) AS ({_CANDIDATE} FROM runs"
-    f" WHERE id = ({_FIRST.format('AND lane IS NOT NULL')}) AND {_WANTED}"
-    f" UNION ALL {_CANDIDATE} FROM heads CROSS JOIN runs"
-    f" WHERE runs.id = ({_FIRST.format('AND lane > name')}) AND {_WANTED}) SELECT * FROM heads"
+_LAST_CHARACTER = "\U0010ffff"
+
+
+def _prefix(lane: str) -> str:
+    """SQL for what the lanes of one group that need resources begin with. Empty for other lanes."""
+    return f"substr({lane}, 1, instr({lane}, ','))"
+
+
+def _heads(next_after: str) -> str:
+    """The first run of each lane from ?1 to ?2, found by jumping through the index."""
+    first = f"SELECT id {_FROM_READY} AND {{}} AND lane < ?2"
+    first += " ORDER BY lane, aged_priority DESC, turn, id LIMIT 1"
+    wanted = "(?3 OR NOT runs.takes_worker)"  # Lanes that take no worker sort first.
+    return (
+        f"WITH RECURSIVE heads (id, name, priority, place, job, most, since) AS ({_CANDIDATE}"
+        f" FROM runs WHERE id = ({first.format('lane >= ?1')}) AND {wanted}"
+        f" UNION ALL {_CANDIDATE} FROM heads CROSS JOIN runs"
+        f" WHERE runs.id = ({first.format(f'lane > {next_after}')}) AND {wanted})"
+        " SELECT * FROM heads LIMIT ?4"
+    )
+
+
+_HEADS = _heads("name")
+_HEADS_BY_PREFIX = _heads(
+    f"CASE WHEN instr(name, ',') > 0 THEN {_prefix('name')} || '{_LAST_CHARACTER}' ELSE name END"
 )
 
 
@@ -38,9 +59,30 @@ class Lanes:
         rows = self._db.rows(f"SELECT lane, count(*) {_FROM_READY} GROUP BY lane")
         return [(decode_lane(lane), count) for lane, count in rows]
 
-    def heads(self, for_workers_too: bool = True) -> list[Candidate]:
+    def heads(self, for_workers_too: bool = True, limit: int = -1) -> list[Candidate]:
         """The first run of each lane."""
-        return self._select(_HEADS, for_workers_too)
+        return self._select(_HEADS, "", _LAST_CHARACTER, for_workers_too, limit)
+
+    def heads_by_group(self, for_workers_too: bool = True) -> list[Candidate]:
+        """The same, but one lane stands for all those of its group that need resources."""
+        return self._select(_HEADS_BY_PREFIX, "", _LAST_CHARACTER, for_workers_too, -1)
+
+    def heads_like(self, lane: Lane, limit: int) -> list[Candidate]:
+        """Of the lanes that this one stands for, in no useful order."""
+        prefix = resource_prefix(lane)
+        return self._select(_HEADS, prefix, prefix + _LAST_CHARACTER, True, limit)
+
+    def first_like(self, lane: Lane, limit: int) -> list[Candidate]:
+        """The first runs, in order, of all the lanes that this one stands for."""
+        query = (
+            f"{_CANDIDATE} FROM runs INDEXED BY runs_ready_for_resources WHERE {_READY}"
+            f" AND instr(lane, ',') > 0 AND {_prefix('lane')} = ? {_IN_ORDER} LIMIT ?"
+        )
+        return self._select(query, resource_prefix(lane), limit)
+
+    def running_job_ids(self) -> set[int]:
+        rows = self._db.rows("SELECT job_id FROM runs WHERE status = 'running'")
+        return {job_id for (job_id,) in rows}
 
     def front(self, lane: Lane, limit: int) -> list[Candidate]:
         query = f"{_CANDIDATE} {_FROM_READY} AND lane = ? {_IN_ORDER} LIMIT ?"
@@ -56,7 +98,7 @@ class Lanes:
 
     def count_plain(self, limit: int) -> int:
         """Count the ready runs that need no resource, up to `limit`."""
-        plain = [head.lane for head in self.heads() if not head.lane.resources]
+        plain = [head.lane for head in self.heads_by_group() if not head.lane.resources]
         return min(limit, sum(len(self.front(lane, limit)) for lane in plain))
 
     def age(self, now: int, ageing: int) -> None:

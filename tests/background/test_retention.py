@@ -17,8 +17,8 @@ def run_with_output(rig, times, size):
     for _ in range(times):
         rig.live("1m", finishing=False)
         for order in list(rig.running.values()):
-            with closing(LogWriter(order.log_folder, order.run, order.log_cap)) as log:
-                log.write(b"x" * size)
+            log = LogWriter(order.log_folder, order.run, order.log_cap)
+            log.write(b"x" * size)
             rig.end(order.run, exit_code=0, output_size=size, log_size=size)
         rig.step()
 

@@ -42,7 +42,6 @@ def test_log_keeps_head_and_tail_within_its_cap(cap, sizes):
             writer.write(output(total, size))
             total += size
             assert writer.log_size == stored_size(folder, 1) <= cap
-        writer.close()
         assert writer.output_size == total
         kept = kept_stretches(b"".join(LogReader.on_disk(folder, 1).read(total)), total)
     if total <= cap:
@@ -66,7 +65,6 @@ def test_follower_sees_each_byte_once_or_a_mark_for_it(cap, sizes, random):
             total += size
             if random.random() < 0.5:
                 seen += b"".join(reader.read())
-        writer.close()
         seen += b"".join(reader.read(total))
     assert kept_stretches(seen, total)[-1] or not total
 
@@ -78,7 +76,6 @@ def test_output_that_cannot_be_written_is_a_marked_gap(tmp_path):
     writer.write(output(0, 100))
     folder.unlink()
     writer.write(output(100, 50))
-    writer.close()
     text = b"".join(LogReader.on_disk(str(folder), 1).read(170))
     assert list(map(len, kept_stretches(text, 170))) == [0, 50, 0]
 
@@ -87,7 +84,6 @@ def test_deleting_a_log_takes_all_its_pieces_and_no_others(tmp_path):
     for run in (1, 11):
         writer = LogWriter(str(tmp_path), run, 1000)
         writer.write(output(0, 5000))
-        writer.close()
     Path(tmp_path, "1.log.mine").touch()
     others = {name for name in os.listdir(tmp_path) if name.startswith("11.")}
     delete_logs(str(tmp_path), [1])

@@ -167,10 +167,11 @@ class Rig:
             capacity = node.workers - engine.finish_what_has_ended(self._engine_id, node.key)
             return fetch_orders(space, node, self._engine_id, RUNNER, capacity, self.now)
 
-    def told_to_stop(self):
+    def told_to_stop(self, tasks=False):
         lines = fifo.read_available(self._control).splitlines()
         self._told_to_stop |= {decode_order(line).run for line in lines}
-        return sorted(self._told_to_stop & self.running.keys())
+        going = {order.run for order in self.tasks} if tasks else self.running.keys()
+        return sorted(self._told_to_stop & going)
 
     def end(self, run_id, **result):
         del self.running[run_id]

@@ -52,6 +52,7 @@ class CauseKind(StrEnum):
     BACKFILL_CANCELLED = auto()
     # It was stopped.
     TIMEOUT = auto()
+    TIMEOUT_STARTING = auto()
     KILLED = auto()
     REPLACED = auto()
     STOPPED_TWICE = auto()
@@ -107,6 +108,7 @@ WORDING: dict[CauseKind, tuple[str | None, str]] = {
     _K.ROOT_GONE: (None, "the root of its flow is gone, or cannot be read"),
     _K.BACKFILL_CANCELLED: (None, "backfill {number} was cancelled by {text}"),
     _K.TIMEOUT: (None, "it ran past its timeout"),
+    _K.TIMEOUT_STARTING: (None, "it ran past its timeout while it was still {text}"),
     _K.KILLED: (None, "killed by {text}"),
     _K.REPLACED: (None, "replaced by a newer run"),
     _K.STOPPED_TWICE: (None, "the {text} was told to stop twice"),

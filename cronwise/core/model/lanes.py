@@ -31,3 +31,8 @@ def decode_lane(text: str | None) -> Lane:
     names, _, queue = str(text or "").partition("@")
     group, *resources = names.removeprefix(_NO_WORKER).split(",")
     return Lane(group, tuple(resources), not names.startswith(_NO_WORKER), queue or DEFAULT_QUEUE)
+
+
+def resource_prefix(lane: Lane) -> str:
+    """As stored, what every lane of this lane's group that needs resources begins with."""
+    return "".join(encode_lane(lane).partition(",")[:2])

@@ -66,6 +66,9 @@ class Seats:
     def is_served(self, queue: str) -> bool:
         return any(queue in node.queues for node in self._workers)
 
+    def size_of(self, queue: str) -> int:
+        return sum(node.workers for node in self._workers if queue in node.queues)
+
     def free_in(self, queue: str) -> int:
         return sum(self._free[node.key] for node in self._workers if queue in node.queues)
 

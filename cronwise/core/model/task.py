@@ -39,6 +39,7 @@ class Task(NamedTuple):
     runner: str
     kind: TaskKind
     subject_id: int
+    is_unwanted: bool  # It checks the `--when` of a run that has ended meanwhile.
 
 
 class TaskFailure(NamedTuple):

@@ -63,6 +63,14 @@ class Capacity:
     def free_workers(self) -> int:
         return self.workers - self.busy.total()
 
+    def has_only_reserve_free(self, lane: Lane) -> bool:
+        """Whether the workers that are free for this lane are all in the pool's last quarter."""
+        if self.seats:
+            free, size = self.seats.free_in(lane.queue), self.seats.size_of(lane.queue)
+        else:
+            free, size = self.free_workers, self.workers
+        return lane.takes_worker and 0 < free <= size // 4
+
     def group(self, name: str) -> Group:
         return self.groups.get(name) or Group(name)
 

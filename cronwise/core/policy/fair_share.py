@@ -69,7 +69,7 @@ class FairShare:
         while True:  # This ends, since each round removes the runs that lost to another group.
             bids: dict[Candidate, bool] = {}
             for group in groups.values():
-                for head, has_all in _reserve_resources(group, capacity):
+                for head, has_all in reserve_resources(group, capacity):
                     bids[head] = has_all
                     if has_all:
                         break
@@ -77,7 +77,7 @@ class FairShare:
                 bids, key=lambda bid: (self._last_start.get(bid.lane, 0), bid.order)
             )
             granted = [
-                head for head, has_all in _reserve_resources(round_robin, capacity) if has_all
+                head for head, has_all in reserve_resources(round_robin, capacity) if has_all
             ]
             outbid = {head for head, has_all in bids.items() if has_all}.difference(granted)
             if not outbid:
@@ -107,7 +107,7 @@ class FairShare:
         return chosen
 
 
-def _reserve_resources(
+def reserve_resources(
     heads: list[Candidate], capacity: Capacity
 ) -> Iterator[tuple[Candidate, bool]]:
     """Reserve one unit of each resource for each run in order, and yield whether it got them all.

@@ -19,6 +19,8 @@ class Candidate(NamedTuple):
     lane: Lane
     priority: int
     turn: int  # Orders runs of equal priority: the slot, or the time a backfill run was queued.
+    job_id: int
+    at_once: int  # How many runs of its job may be running, itself included.
     since: int
 
     @property

@@ -123,14 +123,6 @@ def _add_event(store: Store, run: Claim | Run, outcome: Outcome, **detail: Any) 
     )
 
 
-def note_unmailed(store: Store, run_id: int, error: str, now: int) -> None:
-    """A journal can be read more than once, so this must be safe to repeat."""
-    run = store.history.get(run_id)
-    if run is not None and run.mail_error != error:
-        store.history.set_mail_error(run.id, error)
-        store.events.add(now, "run.not_mailed", run.job_id, run.job, run.id, reason=error)
-
-
 def drop_queued(
     store: Store, job: Job, status: Status, cause: Cause, now: int, which: RunFilter = _any
 ) -> list[Run]:

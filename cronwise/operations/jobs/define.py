@@ -115,7 +115,7 @@ def check_outside_things(space: Workspace, given: Mapping[str, object], caller: 
     if "avoid" in given and (source := OPTIONS["avoid"].read(given["avoid"], context)):
         from cronwise.calendars.polling import refuse_bad_file  # Few jobs have a calendar.
 
-        refuse_bad_file(source, context.zone, context.now)
+        refuse_bad_file(space, source, context.zone)
 
 
 def _zone_of(spec: JobSpec, system_zone: str) -> str:

@@ -6,6 +6,7 @@ import shlex
 import shutil
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import partial
 from itertools import islice
 
 from cronwise.core.errors import Problem
@@ -17,15 +18,17 @@ from cronwise.core.model.nodes import unserved
 from cronwise.core.options.failure_kinds import NOBODY
 from cronwise.core.schedule.rolling import MOST_ROLLED
 from cronwise.core.shell import is_posix_shell, is_shell_word
-from cronwise.core.text import quoted
+from cronwise.core.text import quoted, to_bytes
 from cronwise.core.time.durations import DAY
 from cronwise.core.urls import masked_url
 from cronwise.engine.workspace import Workspace
 from cronwise.host.accounts import find_sendmail, own_name
 from cronwise.host.config import Config
+from cronwise.host.mounts import shared_mounts
 from cronwise.operations.jobs.editor import Editor
 from cronwise.operations.jobs.link_checks import depend_on, live_dependents, warnings_around
 
+_FILES_ANSWER_WITHIN = 2.0  # Seconds.
 _NEEDS = {
     "max_queued": ("overlap", "queue"),
     "max_running": ("overlap", "allow"),
@@ -124,12 +127,37 @@ def job_warnings(space: Workspace, spec: JobSpec) -> list[str]:
         return warnings
     if spec.queue != JobSpec.queue:
         warnings.append("--queue does nothing outside a cluster.")
-    files = [spec.env_file, *(each[5:] for each in spec.secret.values() if each[:5] == "file:")]
-    warnings += [
-        f"the file {quoted(file)} does not exist, so runs will fail."
-        for file in files
-        if file and not os.path.exists(file)
+    return warnings + _file_warnings_in_time(space, spec)
+
+
+def _file_warnings_in_time(space: Workspace, spec: JobSpec) -> list[str]:
+    mounts, folder = shared_mounts(space.home.data), spec.cwd or "/"
+    search = ["", *spec.env.get("PATH", os.environ.get("PATH", os.defpath)).split(os.pathsep)]
+    programs = filter(None, (spec.shell, _first_program(spec)))
+    paths = [folder, *_files(spec)] + [
+        os.path.join(folder, place, os.path.expanduser(each))
+        for each in programs
+        for place in search
     ]
+    unsafe = next((path for path in paths if not mounts.is_safe(to_bytes(path))), None)
+    if unsafe is None:
+        return _file_warnings(spec)
+    from cronwise.host.probe import NoAnswer, probe
+
+    try:
+        return probe(partial(_file_warnings, spec), _FILES_ANSWER_WITHIN)
+    except NoAnswer:
+        return [f"a mount does not answer, perhaps that of {quoted(unsafe)}, so runs may wait."]
+
+
+def _files(spec: JobSpec) -> list[str]:
+    secrets = (each.partition(":") for each in spec.secret.values())
+    return [*filter(None, [spec.env_file]), *(path for kind, _, path in secrets if kind == "file")]
+
+
+def _file_warnings(spec: JobSpec) -> list[str]:
+    missing = (file for file in _files(spec) if not os.path.exists(file))
+    warnings = [f"the file {quoted(file)} does not exist, so runs will fail." for file in missing]
     return warnings + [obstacle.message for obstacle in obstacles(spec)]
 
 

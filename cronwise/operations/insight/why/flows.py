@@ -7,12 +7,13 @@ from cronwise.core.model.graph import reachable
 from cronwise.core.model.nodes import unserved
 from cronwise.core.model.run import Run, Status, Trigger
 from cronwise.core.options.flow_kinds import RATE
-from cronwise.core.policy.capacity import ShortageKind
+from cronwise.core.policy.capacity import Capacity, ShortageKind
 from cronwise.core.text import counted, listed
 from cronwise.core.time.durations import format_duration
 from cronwise.engine.flows.enqueue import outer_run
 from cronwise.engine.flows.graph import Flow, Graph
 from cronwise.engine.flows.subflows import inner_flow
+from cronwise.engine.reserve import Reserve
 from cronwise.engine.waits import unmet_needs
 from cronwise.operations.access.redaction import HIDDEN
 from cronwise.operations.insight.why.story import Story
@@ -142,11 +143,19 @@ def tell_what_it_lacks(story: Story, who: str, run: Run) -> None:
         story.say(f"{who} is waiting for {words}", ShortageKind.RESOURCE)
     elif capacity.free_workers > 0 and rate:
         story.say(f"{who} is waiting, as max_starts_per_second is {rate}", ShortageKind.RATE)
+    elif _is_kept_from_reserve(story, run, capacity):
+        words = "the free workers are kept for jobs that have nothing running"
+        story.say(f"{who} is waiting, as {words}. --max-running lifts that", "no_worker")
     elif lane.takes_worker and is_short(capacity, lane):
         holders_are = describe_holders(space, lane, story.redaction.has)
         story.say(f"{who} is waiting for a free worker: {holders_are}", "no_worker")
     else:
         story.say(f"{who} is ready and a worker is free, but no daemon has got to it", "held_up")
+
+
+def _is_kept_from_reserve(story: Story, run: Run, capacity: Capacity) -> bool:
+    store = story.space.store
+    return not all(map(Reserve(store, capacity).admits, store.lanes.among([run.id])))
 
 
 def _ahead(story: Story, run: Run) -> Run | None:

@@ -11,6 +11,7 @@ from cronwise.core.policy.delays import DAEMON_LATE, START_RATE
 from cronwise.core.text import counted
 from cronwise.core.time.durations import rough_duration
 from cronwise.engine.flows.graph import Flow, never_ran
+from cronwise.engine.reserve import RESERVE
 from cronwise.operations.insight.blocked import blocked_on
 from cronwise.operations.insight.why import flows
 from cronwise.operations.insight.why.calendar import tell_where_it_came_from
@@ -27,6 +28,7 @@ _ATTEMPTS_SHOWN = 6
 _ROWS_SEARCHED = 1000
 _LACKED = {
     "no_worker": "a free worker",
+    RESERVE: "a worker outside the pool's reserve",
     "resource": "the resource {}",
     "booking": "a booking of {}",
     "rate": "the rate of {}",
@@ -35,7 +37,7 @@ _LACKED = {
     START_RATE: "max_starts_per_second",
     DAEMON_LATE: "the daemon, which was held up",
 }
-_PUBLIC_WORDS = {START_RATE: "rate", DAEMON_LATE: "held_up"}
+_PUBLIC_WORDS = {START_RATE: "rate", DAEMON_LATE: "held_up", RESERVE: "no_worker"}
 
 
 def tell_of_row(story: Story, row: Run, slot: int) -> None:

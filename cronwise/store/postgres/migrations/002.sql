@@ -15,6 +15,9 @@ UPDATE runs SET run_state = CASE
     ELSE 'waiting' END WHERE finished_at IS NULL;
 DROP INDEX runs_ready;
 CREATE INDEX runs_ready ON runs (lane, aged_priority DESC, turn, id) WHERE run_state = 'ready';
+CREATE INDEX runs_ready_for_resources
+    ON runs (substr(lane, 1, instr(lane, ',')), aged_priority DESC, turn, id)
+    WHERE run_state = 'ready' AND instr(lane, ',') > 0;
 DROP INDEX runs_waiting;
 CREATE INDEX runs_waiting ON runs (look_at) WHERE run_state IN ('waiting', 'subflow');
 DROP INDEX runs_joining;
