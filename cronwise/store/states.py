@@ -16,7 +16,7 @@ _FOLLOWED_UP = (Transition.ENQUEUE, Transition.KEEP_WAITING, Transition.OPEN_SUB
 
 
 class IllegalTransition(StoreUnavailable):
-    """The transaction is rolled back, and whoever tries again reads the run afresh."""
+    """A run was not in the state that an update expected, so the update was refused."""
 
 
 def is_in(states: Iterable[RunState]) -> str:
@@ -37,6 +37,10 @@ def _update(transition: Transition, columns: tuple[str, ...], is_one_run: bool) 
 class States:
     def __init__(self, db: Database, changes: Changes) -> None:
         self._db, self._changes = db, changes
+
+    def of(self, run_id: int) -> str | None:
+        state: str | None = self._db.value("SELECT run_state FROM runs WHERE id = ?", [run_id])
+        return state
 
     def apply(self, transition: Transition, *run_ids: int, **columns: object) -> None:
         """Change the runs' state and set `columns`. Raises if a run is not in a source state."""

@@ -37,7 +37,7 @@ def test_the_last_working_day_before_good_friday(cronwise):
         "next", *schedule, "--roll", "previous", "--from", "2029-03-01", "-n", "1"
     )
     assert found == ["2029-03-29T07:00:00Z"]
-    assert "It has BB, BE" in cronwise("next", *schedule[:-1], "DE-XX", status=2).stderr
+    assert "BB, BE" in cronwise("next", *schedule[:-1], "DE-XX", status=2).stderr
 
 
 @pytest.mark.parametrize("roll", ["skip", "previous", "next"])

@@ -69,15 +69,15 @@ RELEASED = {
 }
 
 
-def migrated(tmp_path, reasons, renames=()):
+def migrated(tmp_path, reasons, renames=(), created_at=0):
     """The runs and events of a database of schema 6 with these reasons, once it is opened."""
     with closing(sqlite3.connect(tmp_path / "old.db")) as db, db:
         db.executescript("".join(MIGRATIONS[:6]))
         db.executescript(f"PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = 6")
         db.executemany(
             "INSERT INTO jobs (name, state, revision, created_at, seed, anchor, cursor, exhausted,"
-            " changed) VALUES (?, 'active', 1, 0, 0, 0, 0, 0, 1)",
-            [["first"], ["second"]],
+            " changed) VALUES (?, 'active', 1, ?, 0, 0, 0, 0, 1)",
+            [["first", 0], ["second", created_at]],
         )
         event = "INSERT INTO events (at, kind, job_id, detail) VALUES (?, ?, ?, ?)"
         for at, reason in enumerate(reasons):
@@ -118,3 +118,8 @@ def test_mail_that_failed_is_kept_beside_the_cause(tmp_path):
         (None, "exit 75"),
         (Cause(K.TIMEOUT), "exit 75"),
     ]
+
+
+def test_a_job_that_took_over_a_name_later_is_not_blamed(tmp_path):
+    runs, _ = migrated(tmp_path, ["upstream second failed"] * 2, created_at=1)
+    assert [run.cause.job_id for run in runs] == [None, 2]

@@ -7,6 +7,7 @@ from cronwise.core.model.run import Outcome, Status
 from cronwise.core.model.run_state import RunState, Transition
 from cronwise.engine.runs.transitions import finish
 from cronwise.operations.runs.manual_runs import request_run
+from cronwise.store import states
 from cronwise.store.states import IllegalTransition
 
 
@@ -63,3 +64,28 @@ def test_the_diagram_in_the_manual_has_exactly_these_transitions():
     assert drawn == {
         (source, each.target, each.name.lower()) for each in Transition for source in each.sources
     }
+
+
+@pytest.mark.parametrize("overlap", ["skip", "replace", "allow"])
+def test_a_join_that_opens_its_own_breaker_is_skipped_once(rig, overlap):
+    rig.add("up", every="1m")
+    rig.add("down", after="up", overlap=overlap, retries=1, retry_delay="10m", break_after=1)
+    for _ in range(2):
+        rig.live("1m", finishing=False)
+        rig.finish("up")
+        rig.finish("down", exit_code=1)
+    assert [run.cause_word for run in rig.runs("down")] == [None, "superseded", "breaker_open"]
+    assert "job.broken" not in {event.kind for event in rig.events()}
+
+
+def test_a_refusal_in_one_flow_is_reported_and_stops_no_other_job(rig, monkeypatch):
+    rig.add("up", every="1m")
+    rig.add("down", after="up")
+    rig.add("other", every="1m")
+    monkeypatch.setattr(Transition.ENQUEUE, "sources", (RunState.DEAD,))
+    monkeypatch.setattr(states, "_update", states._update.__wrapped__)
+    rig.live("1m", finishing=False)
+    rig.finish()
+    rig.live("1m", finishing=False)
+    assert [run.status for run in rig.runs("other")] == ["succeeded", "running"]
+    assert [event.job for event in rig.events() if event.kind == "job.broken"] == ["up"]

@@ -13,7 +13,7 @@ class Wait(StrEnum):
     UPSTREAM = "upstream", "waits for an upstream"
     EARLIER_RUN = "earlier_run", "behind an earlier run"
     NEEDS = "needs", "waits for --needs", "needs"
-    RETRY = "retry", "waits out its delay"
+    RETRY = "retry", "waits for its retry delay"
     CONDITION = "when", "waits for --when", "when"
     RESOURCE = "resource", "waits for a resource or worker"
     WORKER = "worker", "waits for a worker"

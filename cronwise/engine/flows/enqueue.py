@@ -24,8 +24,14 @@ def add_join(context: FlowContext, job: Job, request: Request) -> Run:
     return run
 
 
-def skip(context: FlowContext, run: Run, cause: Cause) -> None:
-    finish(context.store, run, Outcome(Status.SKIPPED, context.now, cause), context.now)
+def is_still_joining(context: FlowContext, run: Run) -> bool:
+    """Ending one run can open a breaker and so end others, which makes a `Run` in hand stale."""
+    return context.store.states.of(run.id) == RunState.JOINING
+
+
+def skip(context: FlowContext, join: Run, cause: Cause) -> None:
+    if is_still_joining(context, join):
+        finish(context.store, join, Outcome(Status.SKIPPED, context.now, cause), context.now)
 
 
 def outer_run(graph: Graph, flow: Flow) -> Run | None:
@@ -41,6 +47,8 @@ def enqueue_join(context: FlowContext, job: Job, run: Run, inputs: Values) -> No
     if verdict.refusal:
         store.flows.set_inputs(run.id, inputs)  # Downstream jobs that always run need these.
         skip(context, run, verdict.refusal)
+        return
+    if not is_still_joining(context, run):
         return
     if outer := outer_run(context, Flow.of(run)):
         inputs = store.flows.inputs(outer.id) if run.root == job.id else inputs

@@ -6,6 +6,8 @@ jobs, however long, becomes a chain of calls.
 """
 
 from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from cronwise.core.model.graph import LinkKind
 from cronwise.core.model.run import FAILURES, Run, Status, Trigger
@@ -21,6 +23,7 @@ from cronwise.engine.flows.unrun_slots import pass_on_not_run
 from cronwise.host.config import Config
 from cronwise.store.changes import NotRun
 from cronwise.store.deferred import Work, WorkKind
+from cronwise.store.states import IllegalTransition
 from cronwise.store.store import Store
 
 
@@ -82,18 +85,30 @@ class _FlowFollowUps:
         """Process every changed run first, and only then the changes to whole flows."""
         store, changed = self._context.store, self._context.store.changes.runs
         for join in joins_to_review:  # A job has changed, so what they wait for may never come.
-            review(self._context, join)
+            with self._isolated(join):
+                review(self._context, join)
             self._queued[join.id] = None
         while changed or self._failed or self._maybe_over:
             if changed:
                 run_id, not_run = next(iter(changed.items()))
                 if run := store.history.get(run_id):
-                    self._on_change(run, not_run)
+                    with self._isolated(run):
+                        self._on_change(run, not_run)
                 del changed[run_id]  # Removed last, since `_will_end` treats it as pending.
             elif self._failed:
-                fail_fast(self._context, self._failed.popitem()[1])
+                with self._isolated(failed := self._failed.popitem()[1]):
+                    fail_fast(self._context, failed)
             else:
                 self._end_flows()
+
+    @contextmanager
+    def _isolated(self, run: Run) -> Iterator[None]:
+        """A refusal would come again on every pass. So it raises an alert, and other jobs go on."""
+        try:
+            yield
+        except IllegalTransition as error:
+            reason, context = f"the flow of run {run.id} could not go on: {error}", self._context
+            context.store.events.add(context.now, "job.broken", run.job_id, run.job, reason=reason)
 
     def _on_change(self, run: Run, not_run: NotRun | None) -> None:
         context = self._context
@@ -139,7 +154,8 @@ class _FlowFollowUps:
             if flow.origin.outer is None:
                 by_backfill[flow.origin.backfill_id or 0].append(flow.slot)
             elif (outer := outer_run(context, flow)) and outer.state == RunState.SUBFLOW:
-                end_subflow(context, outer)
+                with self._isolated(outer):
+                    end_subflow(context, outer)
         for backfill_id, slots in by_backfill.items():
             if backfill := store.backfills.get(backfill_id):
                 backfills.advance(context, backfill, slots)

@@ -12,7 +12,7 @@ from cronwise.core.model.outputs import LARGEST_INPUT, Values
 from cronwise.core.model.run import Run, Status, Trigger
 from cronwise.core.model.run_state import RunState
 from cronwise.core.time.instants import format_instant
-from cronwise.engine.flows.enqueue import add_join, enqueue_join, skip
+from cronwise.engine.flows.enqueue import add_join, enqueue_join, is_still_joining, skip
 from cronwise.engine.flows.graph import Flow, FlowContext, flow_never_began
 from cronwise.engine.runs.unrun_slots import record_left_out
 from cronwise.store.changes import NotRun
@@ -80,6 +80,8 @@ def _update_join(context: FlowContext, job: Job, join: Run, refusal: Cause | Non
 def review(context: FlowContext, join: Run) -> None:
     """Check all of a join's upstreams again, and then queue it, skip it or leave it waiting."""
     store, job, flow = context.store, context.job(join.job), Flow.of(join)
+    if not is_still_joining(context, join):
+        return
     is_root = join.root == join.job_id or join.trigger != Trigger.UPSTREAM
     if not (job and context.is_readable(job.name) and (job.spec.after or is_root)):
         skip(context, join, Cause(CauseKind.NO_LONGER_FOLLOWS))

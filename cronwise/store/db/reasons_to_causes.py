@@ -100,7 +100,9 @@ class _JobNames:
     """Which job had a name at a given time."""
 
     def __init__(self, rows: Rows) -> None:
-        self._current = dict(rows("SELECT name, id FROM jobs", []))
+        jobs = rows("SELECT name, id, created_at FROM jobs", [])
+        self._current = {name: job_id for name, job_id, _ in jobs}
+        self._created = {job_id: at for _, job_id, at in jobs if isinstance(at, int)}
         self._given_up: dict[str, list[tuple[int, int]]] = defaultdict(list)
         query = "SELECT at, job_id, detail FROM events WHERE kind = 'job.renamed' ORDER BY id"
         for at, job_id, detail in rows(query, []):
@@ -110,7 +112,9 @@ class _JobNames:
     def id_at(self, name: str, instant: object) -> int | None:
         since = instant if isinstance(instant, int) else 0
         renamed_since = (job_id for at, job_id in self._given_up[name] if at >= since)
-        return next(renamed_since, self._current.get(name))
+        job_id = next(renamed_since, self._current.get(name))
+        # One that was added later has only taken over the name of a job that was removed.
+        return job_id if self._created.get(job_id, 0) <= since else None
 
 
 def _convert_run(
