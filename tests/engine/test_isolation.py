@@ -1,11 +1,9 @@
 """Jobs that hang, or are very many, leave workers and checks for the others."""
 
 from collections import Counter
-from contextlib import closing
 
 import pytest
 
-from cronwise.host.daemon_lock import DaemonLock
 from cronwise.operations.jobs.lifecycle import cancel_jobs
 from cronwise.operations.planning.limits import set_resource
 from cronwise.operations.runs.backfills import BackfillRequest, start_backfill
@@ -37,9 +35,8 @@ def test_a_run_that_was_kept_from_the_reserve_starts_once_more_is_free(rig):
     first, second = (request_run(rig.space, "job").id for _ in range(2))
     rig.step()
     assert first in rig.running and second not in rig.running
-    with closing(DaemonLock(rig.home)) as lock:
-        lock.announce({"pid": 1, "workers": 16})
-        assert "kept for jobs that have nothing running" in why(rig, "job")[0]
+    rig.show_a_daemon()
+    assert "kept for jobs that have nothing running" in why(rig, "job")[0]
     rig.end(min(rig.running))
     rig.step()
     assert second in rig.running

@@ -10,8 +10,8 @@ from support.flows import running, started, statuses, why
 
 
 @pytest.fixture(autouse=True)
-def why_believes_in_the_rig_s_daemon(rig, monkeypatch):
-    monkeypatch.setattr(rig.space, "daemon", dict)
+def why_believes_in_the_rig_s_daemon(rig):
+    rig.show_a_daemon()
 
 
 def due(rig, names, delay="1s", **options):

@@ -27,7 +27,7 @@ from cronwise.engine.workspace import Workspace
 from cronwise.host import fifo
 from cronwise.host.caller import Caller
 from cronwise.host.config import Config
-from cronwise.host.daemon_lock import daemon_info
+from cronwise.host.daemon_lock import DaemonLock, daemon_info
 from cronwise.host.home import Home
 from cronwise.operations.files.importing import ImportOptions, Input, apply_job_file
 from cronwise.operations.jobs.define import add_job, edit_job
@@ -51,7 +51,7 @@ class Rig:
     def __init__(self, folder, start="2027-01-04T00:00:00Z", **settings):
         self.now = instant(start)
         self.zone = "UTC"
-        self.boot = None
+        self.boot = self._lock = None
         self.home = Home.under(str(folder))
         self.home.create()
         self.config = Config(**settings)
@@ -106,6 +106,12 @@ class Rig:
             # The node must stay up, however far the test moves the clock.
             cluster.connection.send("UPDATE procrastinate_workers SET last_heartbeat = '9999-1-1'")
         return node, engine_id
+
+    def show_a_daemon(self):
+        """Takes the daemon's lock until the rig is closed, so that reports see one running."""
+        self._lock = DaemonLock(self.home)
+        self._lock.announce({"pid": 1})
+        self._mirror_daemon_lock()
 
     def _mirror_daemon_lock(self):
         """A test shows that a daemon is running by taking its lock. A cluster needs a node."""
@@ -233,6 +239,8 @@ class Rig:
             self.daemon_space.store.close()
 
     def close(self):
+        if self._lock:
+            self._lock.close()
         self._stop_daemon()
         self.space.store.close()
         os.close(self._journal_file)

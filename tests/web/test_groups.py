@@ -7,7 +7,6 @@ import pytest
 from cronwise.core.model.cause import Cause, CauseKind
 from cronwise.core.model.run import Outcome, Status
 from cronwise.engine.runs.transitions import finish
-from cronwise.engine.workspace import Workspace
 from cronwise.operations.jobs.remove import remove_jobs
 from cronwise.operations.planning.bookings import book
 from cronwise.operations.runs.backfills import BackfillRequest, start_backfill
@@ -17,8 +16,8 @@ OURS, THEIRS = {"group": "ours"}, {"group": "secret-group"}
 
 
 @pytest.fixture
-def rig(rig, monkeypatch):
-    monkeypatch.setattr(Workspace, "daemon", lambda space: {})
+def rig(rig):
+    rig.show_a_daemon()
     rig.add("secret-old", cron="0 * * * *", fail_fast=True, **THEIRS)
     rig.add("secret-holder", manual=True, resource="db,secret-disk", **THEIRS)
     rig.add("secret-inner", manual=True, **THEIRS)

@@ -1,4 +1,3 @@
-from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -6,7 +5,6 @@ import pytest
 from cronwise.core.model.cause import Cause, CauseKind
 from cronwise.core.time.instants import format_instant
 from cronwise.core.time.parsing import parse_time
-from cronwise.host.daemon_lock import DaemonLock
 from cronwise.operations.insight.reports import run_to_json
 from cronwise.operations.insight.why.slots import explain
 from cronwise.operations.jobs.define import edit_job
@@ -17,9 +15,7 @@ from support.rig import instant
 
 @pytest.fixture
 def daemon(rig):
-    with closing(DaemonLock(rig.home)) as lock:
-        lock.announce({"pid": 1})
-        yield
+    rig.show_a_daemon()
 
 
 def why(rig, at=None, job="job"):

@@ -112,8 +112,8 @@ def test_bookings_fill_a_capacity_at_each_moment_and_may_touch(rig):
         set_resource(rig.space, "db", {"capacity": 1})
 
 
-def test_a_booking_holds_runs_up_and_says_which(rig, monkeypatch):
-    monkeypatch.setattr(rig.space, "daemon", dict)
+def test_a_booking_holds_runs_up_and_says_which(rig):
+    rig.show_a_daemon()
     rig.add("job", cron="0 2,5,9 * * *", resource="db")
     assert [format_instant(item.start)[11:16] for item in booked(rig, 1, 4).held_up] == ["02:00"]
     booked(rig, 8, 4)
