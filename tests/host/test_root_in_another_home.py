@@ -3,6 +3,7 @@
 import os
 import pwd
 import shutil
+import signal
 import subprocess
 import sys
 import tempfile
@@ -105,3 +106,13 @@ def test_roots_database_stays_roots_in_a_folder_of_another_account(sudo):
     sudo("add", "job", "--manual", "id -u")
     os.chown(sudo.home, NOBODY.pw_uid, NOBODY.pw_gid)
     assert sudo("run", "job").stdout == "0\n"
+
+
+def test_a_daemon_loads_roots_file_and_runs_its_jobs_as_the_owner(sudo):
+    install(sudo, sudo.scratch)
+    (sudo.folder / "jobs.toml").write_text(f'[jobs.j]\ncommand = "{WHO}"\nmanual = true\ncwd = "/"')
+    daemon = sudo.daemon("--load", "jobs.toml")
+    assert sudo("run", "j", "--wait").stdout.split()[-4:] == [str(NOBODY.pw_uid)] * 4
+    daemon.send_signal(signal.SIGHUP)
+    daemon.wait_to_say("1 unchanged")
+    assert daemon.stop() == 0
