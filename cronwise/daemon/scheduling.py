@@ -2,6 +2,7 @@
 
 import os
 import time
+from typing import TYPE_CHECKING
 
 from cronwise.background.stalls import StallWatch
 from cronwise.core.errors import BadInput
@@ -14,6 +15,9 @@ from cronwise.daemon.task_sender import TaskSender
 from cronwise.engine.scheduler import Scheduler
 from cronwise.host.config import load_config
 from cronwise.host.zone_database import ZoneWatch
+
+if TYPE_CHECKING:
+    from cronwise.daemon.jobs_file import JobsFile
 
 # Seconds.
 _POLL_INTERVAL = 0.1
@@ -31,14 +35,18 @@ class Scheduling:
         self._stalls = StallWatch(process.space)
         self._echo = Echo(process.space, process.log) if process.settings.echo else None
         self._had_terminal = os.isatty(STDOUT)
-        self._must_load = process.settings.load is not None
+        self._jobs_file: JobsFile | None = None
         self._background_is_pending, self._background_at = False, 0.0
         self._quiet_at = 0.0
         self._zone_watch = ZoneWatch(_ZONE_CHECK_INTERVAL)
 
     def start(self) -> None:
-        if self._must_load:
-            self._load_jobs(starting=True)
+        if self._process.settings.load is not None:
+            # Imported here, so that a daemon without `--load` does not load the parsers.
+            from cronwise.daemon.jobs_file import JobsFile
+
+            self._jobs_file = JobsFile(self._space, self._process.settings, self._log)
+            self._jobs_file.load()
         self._scheduler.load()
         self._check_zones()
 
@@ -51,8 +59,8 @@ class Scheduling:
         self._maintenance.note_pass(self._log.in_outage)
         if check_queue:
             scheduler.look_at_queue()
-        if self._must_load:
-            self._load_jobs(starting=False)
+        if self._jobs_file:
+            self._jobs_file.check()
         runner.reap()
         if runner.link is None:
             self._maintain_runner()
@@ -84,14 +92,6 @@ class Scheduling:
         self._maintenance.run(self._is_quiet())
         self._background_is_pending = self._log.behind
         self._background_at = time.monotonic() + (0 if self._log.behind else _QUIET_PERIOD)
-
-    def _load_jobs(self, starting: bool) -> None:
-        # Imported here, so that a daemon without `--load` does not load the parsers.
-        from cronwise.daemon.jobs_file import load_jobs
-
-        load_jobs(self._space, self._process.settings, self._log, starting)
-        self._must_load = False
-        self._scheduler.forget_due_times()
 
     def _maintain_runner(self) -> None:
         if not self._scheduler.draining and self._runner.maintain(self._is_quiet()):
@@ -137,7 +137,9 @@ class Scheduling:
         return False
 
     def _reload(self) -> None:
-        now, self._must_load = self._space.clock(), self._process.settings.load is not None
+        now = self._space.clock()
+        if self._jobs_file:
+            self._jobs_file.ask_to_reload()
         try:
             self._space.config = load_config(self._space.home.config)
         except BadInput as error:

@@ -109,11 +109,6 @@ class Scheduler:
             self._look_at_queue = True
         self.collector.committed()
 
-    def forget_due_times(self) -> None:
-        """Call after the daemon itself changes jobs, since it is not notified of its own writes."""
-        self._heap_is_stale = self._look_at_queue = True
-        self._dispatcher.forget_settings()
-
     def look_at_queue(self) -> None:
         self._look_at_queue = True
 

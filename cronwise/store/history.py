@@ -97,6 +97,15 @@ class History:
         rows = self._select(f"{condition} LIMIT 2", job_id, origin, slot, index="runs_once")
         return [row for row in rows if row.slot == rows[0].slot and row.last_slot >= slot]
 
+    def has_row(self, job_id: int, origin: Origin, slot: int) -> bool:
+        """Whether `last_attempts` would find any."""
+        last_slot = self._db.value(
+            "SELECT last_slot FROM runs INDEXED BY runs_once WHERE job_id = ? AND origin = ?"
+            " AND slot <= ? ORDER BY slot DESC, attempt DESC LIMIT 1",
+            [job_id, origin, slot],
+        )
+        return last_slot is not None and last_slot >= slot
+
     def starting_within(self, job_id: int, origin: Origin, first: int, last: int) -> list[Run]:
         condition = "job_id = ? AND origin = ? AND slot BETWEEN ? AND ? ORDER BY slot, attempt"
         return self._select(condition, job_id, origin, first, last, index="runs_once")

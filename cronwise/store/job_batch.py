@@ -17,10 +17,12 @@ from cronwise.store.jobs import SAVED_COLUMNS, Jobs
 _saved_values = attrgetter("id", *SAVED_COLUMNS)
 _TEXT = ("name", "state", "system_zone", "boot", "source", "applied", "applied_name", "pruned_from")
 _TYPES = dict.fromkeys(_TEXT, "TEXT") | {"exhausted": "BOOLEAN"}
+_INDEXED = ("name", "state", "source", "calendar_id")
 _TABLES = {
     "staged_jobs": [f"{name} {_TYPES.get(name, 'BIGINT')}" for name in ("id", *SAVED_COLUMNS)],
     "staged_progress": ["id BIGINT", "progress TEXT"],
     "staged_revisions": ["number BIGINT", "id BIGINT", "created_at BIGINT", "definition TEXT"],
+    "staged_unlinked": ["id BIGINT"],
     "staged_links": ["target TEXT", "tie TEXT", "id BIGINT"],
     "staged_reminders": ["id BIGINT"],
     "staged_events": ["at BIGINT", "kind TEXT", "id BIGINT", "job TEXT", "detail TEXT"],
@@ -46,6 +48,7 @@ class Staged(NamedTuple):
     job: Job
     progress: str | None  # As it was read, or None if the job is new.
     revised_at: int | None
+    has_new_links: bool
     wakes_reminders: bool
 
 
@@ -66,6 +69,7 @@ class JobBatch:
         self._counts = LastIds(0, 0)
         self._exhausted: list[int] = []
         self._has_old_jobs = False
+        self._updated: list[str] = []
 
     def stage(self, staged: Sequence[Staged], events: Iterable[EventRow]) -> None:
         """A revised job's `revision` becomes negative, until `LastIds.assign_to` is called."""
@@ -73,6 +77,7 @@ class JobBatch:
         for number, item in enumerate(revised, start=1):
             item.job.revision = -number
         jobs = [item.job for item in staged]
+        relinked = [item.job for item in staged if item.has_new_links]
         self._counts = LastIds(max([0, *(-job.id for job in jobs)]), len(revised))
         self._exhausted = [job.id for job in jobs if job.exhausted]
         self._has_old_jobs = any(job.id > 0 for job in jobs)
@@ -80,18 +85,26 @@ class JobBatch:
             "staged_jobs": map(_saved_values, jobs),
             "staged_progress": [(item.job.id, item.progress) for item in staged if item.progress],
             "staged_revisions": [
-                (-job.revision, job.id, at, job.definition) for job, _, at, _ in revised
+                (-job.revision, job.id, at, job.definition) for job, _, at, *_ in revised
             ],
+            "staged_unlinked": [(job.id,) for job in relinked if job.id > 0],
             "staged_links": sorted(
-                (target, str(tie), job.id)
-                for job, *_ in revised
-                for tie, target in job.spec.links()
+                (target, str(tie), job.id) for job in relinked for tie, target in job.spec.links()
             ),
             "staged_reminders": [(item.job.id,) for item in staged if item.wakes_reminders],
             "staged_events": ((*row[:4], row[5]) for row in events),
         }
         for table, columns in _TABLES.items():
             self._db.stage(table, columns, rows[table])
+        self._updated = [*filter(self._may_differ, SAVED_COLUMNS), "changed"]
+
+    def _may_differ(self, column: str) -> bool:
+        """Setting a column rewrites its index even if the value is the same, so that is avoided."""
+        if column not in _INDEXED:
+            return True
+        old, new = (f"coalesce(CAST({table}.{column} AS TEXT), '')" for table in ("jobs", "staged"))
+        tables = "staged_jobs staged CROSS JOIN jobs ON jobs.id = staged.id"
+        return bool(self._db.value(f"SELECT 1 FROM {tables} WHERE {old} != {new} LIMIT 1"))
 
     def busy(self) -> list[int]:
         """The jobs that have moved on since they were read, or have runs or a breaker to update."""
@@ -119,14 +132,13 @@ class JobBatch:
         values = last._asdict() | {"change": self._jobs.this_change()}
         job_id, names = _real("id", "job"), ", ".join(SAVED_COLUMNS)
         copied = (_real(name, name) if name == "revision" else name for name in SAVED_COLUMNS)
-        # A rename is never part of a batch, so the index of names is left alone.
-        updated = (f"{n} = excluded.{n}" for n in (*SAVED_COLUMNS, "changed") if n != "name")
+        updated = (f"{name} = excluded.{name}" for name in self._updated)
         for statement in (
             f"INSERT INTO jobs (id, {names}, changed) SELECT {job_id}, {', '.join(copied)}, :change"
             f" FROM staged_jobs WHERE TRUE ON CONFLICT (id) DO UPDATE SET {', '.join(updated)}",
             "INSERT INTO revisions (id, job_id, created_at, definition)"
             f" SELECT :revision + number, {job_id}, created_at, definition FROM staged_revisions",
-            "DELETE FROM links WHERE job_id IN (SELECT id FROM staged_revisions WHERE id > 0)",
+            "DELETE FROM links WHERE job_id IN (SELECT id FROM staged_unlinked)",
             f"INSERT INTO links SELECT target, tie, {job_id} FROM staged_links",
             f"INSERT INTO reminders SELECT {job_id}, 0, '' FROM staged_reminders WHERE TRUE"
             " ON CONFLICT (job_id) DO UPDATE SET due_at = 0",

@@ -19,6 +19,7 @@ from bench import (
     endurance,
     flows,
     footprint,
+    isolation,
     lateness,
     pruning,
     web,
@@ -37,6 +38,7 @@ SECTIONS = {
         web,
         endurance,
         pruning,
+        isolation,
         cluster,
     )
 }
@@ -49,7 +51,7 @@ def main():
     # /tmp is often in memory, where durability costs nothing.
     parser.add_argument("--folder", default="/var/tmp", help="on the disk to measure")
     options = parser.parse_args()
-    if unknown := set(options.sections) - SECTIONS.keys():
+    if unknown := set(options.sections) - SECTIONS.keys() - _parts(options.sections):
         parser.error(f"no section {min(unknown)}")
     if options.rounds < 1:
         parser.error("--rounds must be at least 1")
@@ -58,18 +60,22 @@ def main():
 
     print(describe_machine(options.folder))
     missed = []
-    for name in options.sections or SECTIONS:
+    for name, *part in (each.split(":", 1) for each in options.sections or SECTIONS):
         print(f"\n{name}: {SECTIONS[name].__doc__.splitlines()[0]}", flush=True)
         with (
             tempfile.TemporaryDirectory(prefix="cronwise-bench-", dir=options.folder) as scratch,
             closing(Stage(Path(scratch))) as stage,
         ):
-            for figure in SECTIONS[name].measure(stage, options.rounds):
+            for figure in SECTIONS[name].measure(stage, options.rounds, *part):
                 print(figure, flush=True)
                 missed += [figure] * figure.missed
     print(f"\nTargets missed: {len(missed)}")
     # Speed depends on the machine, but a count of runs does not.
     return int(any(not figure.unit for figure in missed))
+
+
+def _parts(sections):
+    return {each for each in sections if each.startswith("isolation:")}
 
 
 def describe_machine(folder):

@@ -40,12 +40,14 @@ def is_unsuccessful(run: Run) -> bool:
 
 def halt(context: FlowContext, members: list[Job], flow: Flow, cause: Cause, kill: bool) -> None:
     """Stop a flow. Every job gets a row, so runs that end later cannot start any of them."""
+    store = context.store
     for job in members:
-        if not context.store.history.last_attempts(job.id, *flow):
-            leave_out(context, job, flow, Status.SKIPPED, cause)
-    for run in context.store.flows.unfinished(*flow):
+        if not store.history.has_row(job.id, *flow):
+            run_id = leave_out(context, job, flow, Status.SKIPPED, cause)
+            store.changes.runs.pop(run_id or 0, None)  # The jobs after it get their rows here too.
+    for run in store.flows.unfinished(*flow):
         if kill or run.status == Status.QUEUED:
-            stop_run(context.store, run.id, cause, context.now)
+            stop_run(store, run.id, cause, context.now)
 
 
 def fail_fast(context: FlowContext, failed: Run) -> None:

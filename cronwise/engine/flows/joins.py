@@ -14,7 +14,7 @@ from cronwise.core.model.run_state import RunState
 from cronwise.core.time.instants import format_instant
 from cronwise.engine.flows.enqueue import add_join, enqueue_join, is_still_joining, skip
 from cronwise.engine.flows.graph import Flow, FlowContext, flow_never_began
-from cronwise.engine.runs.unrun_slots import record_left_out
+from cronwise.engine.runs.unrun_slots import add_row
 from cronwise.store.changes import NotRun
 from cronwise.store.flows import decode_values
 from cronwise.store.history import UnrunRow
@@ -57,10 +57,12 @@ def is_join(run: Run) -> bool:
     return run.state == RunState.JOINING
 
 
-def leave_out(context: FlowContext, job: Job, flow: Flow, status: Status, cause: Cause) -> None:
+def leave_out(
+    context: FlowContext, job: Job, flow: Flow, status: Status, cause: Cause
+) -> int | None:
     """Give a job that has no row in this flow one that says why it did not run."""
     row = UnrunRow(flow.origin, Trigger.UPSTREAM, status, cause)
-    record_left_out(context.store, job, NotRun.single(flow.slot), row, context.now)
+    return add_row(context.store, job, NotRun.single(flow.slot), row, context.now)
 
 
 def _update_join(context: FlowContext, job: Job, join: Run, refusal: Cause | None) -> None:

@@ -27,7 +27,7 @@ def record_not_run(store: Store, job: Job, slots: SlotRange, row: UnrunRow, now:
 
 
 def record_left_out(
-    store: Store, job: Job, not_run: NotRun, row: UnrunRow, now: int, adjoins: RunFilter = bool
+    store: Store, job: Job, not_run: NotRun, row: UnrunRow, now: int, adjoins: RunFilter
 ) -> None:
     """Record slots that a downstream job did not run. They may arrive in any order."""
 
@@ -45,14 +45,24 @@ def _record(
     last = next(iter(store.history.newest(job.id, limit=1)), None)
     same = (row.status, row.cause, row.origin, job.revision, 1)
     is_same = last and (last.status, last.cause, last.origin, last.revision, last.attempt) == same
-    if last and is_same and may_lengthen(last):
-        run_id: int | None = last.id
-        store.history.extend(last, not_run, now)
-        store.pruning.thin_events(job.id, last.id)
-        if row.cause.kind == CauseKind.PAUSED:
-            return run_id  # A pause is expected, so it is not worth an event each time.
-    elif (run_id := store.history.add_not_run(job, row, not_run, now)) is None:
-        return None
+    if not (last and is_same and may_lengthen(last)):
+        return add_row(store, job, not_run, row, now)
+    store.history.extend(last, not_run, now)
+    store.pruning.thin_events(job.id, last.id)
+    if row.cause.kind != CauseKind.PAUSED:  # A pause is expected, so it needs no event each time.
+        _add_event(store, job, last.id, not_run, row, now)
+    return last.id
+
+
+def add_row(store: Store, job: Job, not_run: NotRun, row: UnrunRow, now: int) -> int | None:
+    """The new row's id, or None if its first slot already has one."""
+    if run_id := store.history.add_not_run(job, row, not_run, now):
+        _add_event(store, job, run_id, not_run, row, now)
+    return run_id
+
+
+def _add_event(
+    store: Store, job: Job, run_id: int, not_run: NotRun, row: UnrunRow, now: int
+) -> None:
     detail = {"scheduled_at": format_instant(not_run.slots.first), "count": not_run.slots.slots}
     store.events.add(now, f"run.{row.status}", job.id, job.name, run_id, cause=row.cause, **detail)
-    return run_id

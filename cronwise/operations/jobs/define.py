@@ -188,6 +188,8 @@ def define_job(editor: Editor, job: Job, spec: JobSpec, now: int, revive: bool) 
         _require_a_slot(spec, job.zone, job.anchor, job.seed, now)
     revised = spec != old
     editor.save(job, revised_at=now if revised else None)
+    if old is None or old.links() != spec.links():
+        editor.save_links(job, is_new)
     if spec.remind:
         editor.wake_reminders(job)
     expects_anew = reviving or spec.expect_every != (old and old.expect_every)

@@ -46,6 +46,7 @@ class _Edited:
     edits: list[tuple[Edit, dict[str, object]]] = field(default_factory=list)
     events: list[EventRow] = field(default_factory=list)
     revised_at: int | None = None
+    has_new_links: bool = False
     wakes_reminders: bool = False
     needs_the_lock: bool = False
 
@@ -97,13 +98,13 @@ class Draft(Editor):
 
     def links(self) -> Sequence[Link]:
         self._has_read_links = True
-        revised = [each for each in self._edited.values() if each.revised_at is not None]
+        relinked = [each for each in self._edited.values() if each.has_new_links]
         names = {each.before["name"]: each.job.name for each in self._edited.values()}
-        replaced = {each.before["name"] for each in revised}
+        replaced = {each.before["name"] for each in relinked}
         stored = (link for link in super().links() if link.job not in replaced)
         return [link._replace(job=names.get(link.job, link.job)) for link in stored] + [
             Link(each.job.name, tie, target)
-            for each in revised
+            for each in relinked
             for tie, target in each.job.spec.links()
             if tie in TO_JOBS
         ]
@@ -133,7 +134,10 @@ class Draft(Editor):
             self._added += 1
             job.id = -self._added
         if revised_at is not None:
-            self._current.revised_at, self._links_to = revised_at, None
+            self._current.revised_at = revised_at
+
+    def save_links(self, job: Job, is_new: bool) -> None:
+        self._current.has_new_links, self._links_to = True, None
 
     def add_event(self, at: int, kind: str, job: Job, **detail: object) -> None:
         detail = {"by": self.space.actor, **detail}
@@ -164,7 +168,10 @@ class Draft(Editor):
             return
         try:
             batch.stage(
-                [Staged(e.job, e.progress, e.revised_at, e.wakes_reminders) for e in in_bulk],
+                [
+                    Staged(e.job, e.progress, e.revised_at, e.has_new_links, e.wakes_reminders)
+                    for e in in_bulk
+                ],
                 [*(row for each in in_bulk for row in each.events), *self.other_events],
             )
             self._write(in_bulk=True)

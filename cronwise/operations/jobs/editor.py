@@ -48,10 +48,10 @@ class Editor:
         edit(self, job)
 
     def save(self, job: Job, revised_at: int | None = None) -> None:
-        is_new = not job.id
         self.store.jobs.save(job, revised_at)
-        if revised_at is not None:
-            self.store.links.save(job, is_new)
+
+    def save_links(self, job: Job, is_new: bool) -> None:
+        self.store.links.save(job, is_new)
 
     def add_event(self, at: int, kind: str, job: Job, **detail: object) -> None:
         self.store.events.add(at, kind, job.id, job.name, None, by=self.space.actor, **detail)

@@ -106,7 +106,7 @@ class Database(ABC):
 
     def stage(self, table: str, columns: list[str], rows: Iterable[Any]) -> None:
         """Make a table that only this connection sees. It takes no lock. Columns have types."""
-        self.unstage(table)
+        self.execute(f"DROP TABLE IF EXISTS {table}")
         self.execute(f"CREATE TEMPORARY TABLE {table} ({', '.join(columns)})")
         self.fill(table, [column.split()[0] for column in columns], rows)
 

@@ -24,6 +24,8 @@ from cronwise.store.db.migrations import APPLICATION_ID, CAUSES_STEP, MIGRATIONS
 _ALWAYS_CHECKED_SIZE = 2**20
 _LARGEST_WAL = 8 * 2**20
 _OLDEST_SQLITE = (3, 30, 0)  # The first that has FILTER on aggregates.
+# In KiB. A bulk write that overflows the cache holds the lock for half as long again.
+_USUAL_CACHE, _BULK_CACHE = 2000, 65_536
 
 
 class Sqlite(Database):
@@ -178,12 +180,17 @@ class Sqlite(Database):
     def stage(self, table: str, columns: list[str], rows: Iterable[Any]) -> None:
         if not self._connection.in_transaction:
             self.execute("PRAGMA temp_store = MEMORY")  # There may be no folder to write to.
+        self.execute(f"PRAGMA cache_size = -{_BULK_CACHE}")
         self.execute("SAVEPOINT staging")  # Otherwise each row is a transaction.
         try:
             super().stage(table, columns, rows)
         finally:
             with suppress(sqlite3.Error):
                 self._connection.execute("RELEASE staging")
+
+    def unstage(self, table: str) -> None:
+        self.execute(f"PRAGMA cache_size = -{_USUAL_CACHE}")
+        super().unstage(table)
 
     def execute_many(self, sql: str, rows: Iterable[Parameters]) -> None:
         try:
