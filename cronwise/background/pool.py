@@ -9,6 +9,8 @@ from cronwise.core.time.durations import SECOND, rough_duration
 from cronwise.engine.workspace import Workspace
 
 _HOLDERS_NAMED = 3
+# Beyond this many, one lane stands for each group's resources, so that a look delays no job.
+_MOST_LANES = 200
 
 
 def lanes_without_workers(space: Workspace, workers: int) -> list[Lane]:
@@ -18,7 +20,9 @@ def lanes_without_workers(space: Workspace, workers: int) -> list[Lane]:
     capacity.count(store.lanes.running())
     if space.deployment.is_local and not is_short(capacity, Lane("", (), True)):
         return []
-    if not (lanes := [head.lane for head in store.lanes.heads() if head.lane.takes_worker]):
+    heads = store.lanes.heads(limit=_MOST_LANES)
+    heads += store.lanes.heads_by_group() if len(heads) == _MOST_LANES else []
+    if not (lanes := list({head.lane: None for head in heads if head.lane.takes_worker})):
         return []
     capacity.limit_to(space.deployment.seats(capacity.now))
     if names := {name for lane in lanes for name in lane.resources}:
@@ -29,9 +33,8 @@ def lanes_without_workers(space: Workspace, workers: int) -> list[Lane]:
 
 def is_short(capacity: Capacity, lane: Lane) -> bool:
     """Whether no worker is free for this lane, or only those that are kept for idle jobs."""
-    if capacity.seats:
-        return capacity.lacks_queue_worker(lane)
-    return capacity.free_workers <= capacity.workers // 4
+    is_full = capacity.lacks_queue_worker(lane) if capacity.seats else capacity.free_workers <= 0
+    return is_full or capacity.has_only_reserve_free(lane)
 
 
 def _lacks_only_a_worker(capacity: Capacity, lane: Lane) -> bool:

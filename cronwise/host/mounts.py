@@ -33,7 +33,7 @@ class Mounts:
         self._table.seek(0)
         rows = [line.split(b" ") for line in self._table.readall().splitlines()]
         # A later line for the same place covers an earlier one.
-        mounts = {_unescaped(row[4]): (row[2], row[row.index(b"-", 6) + 1]) for row in rows}
+        mounts = {unescaped(row[4]): (row[2], row[row.index(b"-", 6) + 1]) for row in rows}
         own_devices = {mounts[point][0] for point in self._own_mount_points(set(mounts))}
         self._unsafe = {
             point
@@ -71,7 +71,7 @@ class Mounts:
         return True
 
 
-def _unescaped(point: bytes) -> bytes:
+def unescaped(point: bytes) -> bytes:
     return re.sub(rb"\\([0-7]{3})", lambda code: bytes([int(code[1], 8)]), point)
 
 

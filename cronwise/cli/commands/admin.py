@@ -8,35 +8,45 @@ import typer
 from cronwise.cli.output import terminal
 from cronwise.cli.parameters import Json, workspace
 from cronwise.core.errors import BadInput
-from cronwise.core.text import counted, printable
+from cronwise.core.text import counted, listed, printable
 from cronwise.host.config import Config
 from cronwise.host.home import Home
 from cronwise.operations.admin import backups
-from cronwise.operations.insight.doctor import OK, PROBLEM, WARNING, examine
+from cronwise.operations.insight.doctor import examine
+from cronwise.operations.insight.findings import OK, PROBLEM, WARNING, Finding
 from cronwise.operations.insight.reports import overview
 
 _COLOURS = {OK: "green", WARNING: "yellow", PROBLEM: "red"}
 _COLUMN = len(PROBLEM) + 2
+_JOBS_NAMED = 3
 
 
 def doctor(as_json: Json = False) -> int:
     """It checks the daemon, the service, systemd's lingering, the database, the disk, the targets
     of alerts, and each job's program, folder and secrets. To check a `cmd:` secret, it runs that
-    command. It exits with 1 if it finds a problem, and with 0 if it finds only warnings.
+    command. Whatever does not answer in time is a problem. It exits with 1 if it finds a problem,
+    and with 0 if it finds only warnings.
 
     $ cronwise doctor
     """
-    findings = list(examine(Home.locate()))
+    findings = examine(Home.locate())
     if as_json:
         terminal.say_json([finding.to_json() for finding in findings])
     for each in [] if as_json else findings:
-        subject = f"job {each.job}" if each.job else each.check
-        text = f"{each.status:{_COLUMN}}{printable(f'{subject}: {each.message}'.rstrip('.'))}"
+        line = f"{_subject(each)}: {each.message}".rstrip(".")
+        text = f"{each.status:{_COLUMN}}{printable(line)}"
         rest = terminal.wrapped(text, _COLUMN).removeprefix(each.status)
         terminal.say(terminal.paint(each.status, _COLOURS[each.status]) + rest)
         if each.fix:
             terminal.say(terminal.wrapped(" " * _COLUMN + printable(each.fix), _COLUMN))
     return int(any(finding.status == PROBLEM for finding in findings))
+
+
+def _subject(finding: Finding) -> str:
+    names = list(finding.jobs)
+    if len(names) > _JOBS_NAMED + 1:
+        names[_JOBS_NAMED:] = [f"{len(names) - _JOBS_NAMED:,} more"]
+    return f"{'jobs' if names[1:] else 'job'} {listed(names)}" if names else finding.check
 
 
 def backup(

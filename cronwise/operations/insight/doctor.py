@@ -4,61 +4,57 @@ import os
 import shutil
 import sys
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing
 from functools import cache
-from typing import NamedTuple
 
 from cronwise.alerts.outbox import describe_target, targets
 from cronwise.alerts.senders import why_unusable
 from cronwise.calendars.polling import describe_trouble
-from cronwise.core.errors import CronwiseError, Problem
+from cronwise.core.errors import CronwiseError
 from cronwise.core.jobs.job import Job
-from cronwise.core.jobs.spec import JobSpec
 from cronwise.core.model.health import Fault
-from cronwise.core.text import counted, printable, to_bytes
+from cronwise.core.text import counted, printable
 from cronwise.core.urls import masked_url
 from cronwise.engine.flows.graph import Graph
 from cronwise.engine.runs import breaker
 from cronwise.engine.workspace import Workspace
 from cronwise.host import systemd
-from cronwise.host.accounts import account_problem, own_name
+from cronwise.host.accounts import own_name
 from cronwise.host.config import Config, load_config
 from cronwise.host.home import Home
+from cronwise.host.probe import NoAnswer, probe
 from cronwise.operations.admin.service import DAEMON, inspect_service, journal, service_warnings
+from cronwise.operations.insight.blocked import blocked_jobs
+from cronwise.operations.insight.findings import OK, PROBLEM, WARNING, Finding, without_repeats
 from cronwise.operations.insight.health import Symptom, scheduler_health, symptoms_without_database
+from cronwise.operations.insight.job_needs import examine_needs
 from cronwise.operations.jobs.link_checks import flow_warnings
-from cronwise.operations.jobs.warnings import obstacles, queue_problem
+from cronwise.operations.jobs.warnings import queue_problem
 from cronwise.operations.workspaces import collect_results
-from cronwise.runner.secrets import Unreadable, read_env_file, read_secret
-
-OK, WARNING, PROBLEM = "ok", "warning", "problem"
 
 _LEAST_FREE_BYTES = 50 * 1000**2
-_SECRET_TIMEOUT = 10.0
+_TIMEOUT = 10.0  # Seconds for systemd, and for cronwise's own files.
 
 
-class Finding(NamedTuple):
-    check: str
-    status: str
-    message: str
-    fix: str | None = None
-    job: str | None = None
-
-    @classmethod
-    def of(cls, check: str, problem: Problem, default_fix: str | None = None) -> "Finding":
-        return cls(check, PROBLEM, problem.message, problem.fix or default_fix)
-
-    def to_json(self) -> dict[str, str | None]:
-        """The fix was released under the key `mend`."""
-        return {"mend" if key == "fix" else key: value for key, value in self._asdict().items()}
+def examine(home: Home) -> list[Finding]:
+    """Every look outside the database has a time limit."""
+    return without_repeats(_findings(home))
 
 
-def examine(home: Home) -> Iterator[Finding]:
-    yield from [] if home.url else _service(home)
+def _findings(home: Home) -> Iterator[Finding]:
+    if not home.url:
+        yield from _in_time("service", "systemd", lambda: _service(home))
+    try:
+        disks = probe(lambda: list(_disk(home)), _TIMEOUT)
+    except NoAnswer:  # Opening the database would never end.
+        yield _no_answer("disk", f"the file system with {printable(home.data)} or its logs")
+        return
     config = Config()
     try:
-        config = load_config(home.config)
+        config = probe(lambda: load_config(home.config), _TIMEOUT)
+    except NoAnswer:
+        yield _no_answer("settings", printable(home.config))
     except CronwiseError as error:
         yield Finding.of("settings", error, "Correct the file, or move it away.")
     try:
@@ -77,7 +73,19 @@ def examine(home: Home) -> Iterator[Finding]:
         fix = "Fix that, and try again." if home.url else "`cronwise restore` puts back a backup."
         yield Finding.of("database", error, fix)
         yield from [] if home.url else map(_of_symptom, symptoms_without_database(home))
-    yield from _disk(home)
+    yield from disks or _disk(home)  # A new home had no folders until now.
+
+
+def _in_time(check: str, what: str, look: Callable[[], Iterator[Finding]]) -> list[Finding]:
+    try:
+        return probe(lambda: list(look()), _TIMEOUT)
+    except NoAnswer:
+        return [_no_answer(check, what)]
+
+
+def _no_answer(check: str, what: str) -> Finding:
+    message = f"{what} did not answer within {_TIMEOUT:g} seconds"
+    return Finding(check, PROBLEM, message, "Find out why it hangs, and try again.")
 
 
 def _scheduler(space: Workspace) -> Iterator[Finding]:
@@ -138,7 +146,8 @@ def _nodes(space: Workspace) -> Iterator[Finding]:
 
 
 def _disk(home: Home) -> Iterator[Finding]:
-    folders = {os.stat(each).st_dev: each for each in (home.logs, home.data) if os.path.isdir(each)}
+    own = (home.state, home.logs, home.data)
+    folders = {os.stat(each).st_dev: each for each in own if os.path.isdir(each)}
     for folder in folders.values():
         free = shutil.disk_usage(folder).free
         message = f"{free // 1000**2:,} MB free for {printable(folder)}"
@@ -148,11 +157,13 @@ def _disk(home: Home) -> Iterator[Finding]:
 
 def _jobs(space: Workspace) -> Iterator[Finding]:
     jobs, is_healthy = space.store.jobs.all(ended_too=False), True
-    graph = Graph(space.store)
+    graph, blocked = Graph(space.store), blocked_jobs(space)
+    specs = {job.name: spec for job in jobs if (spec := job.spec_if_readable())}
+    needs = examine_needs(specs) if specs and space.deployment.is_local else {}
     for job in jobs:
-        for finding in _job(space, graph, job):
+        for finding in (*needs.get(job.name, []), *_job(space, graph, job, blocked.get(job.id))):
             is_healthy = is_healthy and finding.status != PROBLEM
-            yield finding._replace(job=job.name)
+            yield finding.about(job.name)
     if is_healthy:
         found = "programs, folders and secrets found"
         found = "their files on the workers are not checked" if space.store.cluster else found
@@ -161,44 +172,19 @@ def _jobs(space: Workspace) -> Iterator[Finding]:
         yield Finding("runs", WARNING, counted(dead, "dead letter"), "See `cronwise dead`.")
 
 
-def _job(space: Workspace, graph: Graph, job: Job) -> Iterator[Finding]:
+def _job(space: Workspace, graph: Graph, job: Job, blocked_on: str | None) -> Iterator[Finding]:
     if error := job.error():
         yield Finding.of("job", error)
         return
-    yield from [] if space.store.cluster else _on_this_machine(job.spec, job.name)
+    if blocked_on:
+        fix = f"Repair what it waits for, or run `cronwise kill {job.name}`."
+        yield Finding("job", PROBLEM, f"a run is blocked in its start: it is {blocked_on}", fix)
     for warning in flow_warnings(graph, job, space.clock()):
         yield Finding.of("job", warning)
     if breaker.open_until(space.store, job) is not None:
         fix = f"See `cronwise why {job.name}`."
         yield Finding("job", WARNING, "its circuit breaker is open", fix)
     yield from _unusable_targets(targets(Config(), job, "notify"))
-
-
-def _on_this_machine(spec: JobSpec, job_name: str) -> Iterator[Finding]:
-    for obstacle in obstacles(spec, job_name):
-        yield Finding.of("job", obstacle)
-    if spec.user and (problem := account_problem(spec.user)):
-        fix = f"Create the account, or run `cronwise edit {job_name} --unset user`."
-        yield Finding.of("job", problem, fix)
-    if message := _unreadable_secret(spec):
-        fix = f"Make it readable, or name another source with `cronwise edit {job_name}`."
-        yield Finding("job", PROBLEM, message, fix)
-
-
-def _unreadable_secret(spec: JobSpec) -> str | None:
-    """A `cmd:` secret is run only if we are the account that the job would run it as."""
-    if not spec.secret and not spec.env_file:
-        return None
-    environment = dict(os.environb) | {to_bytes(k): to_bytes(v) for k, v in spec.env.items()}
-    folder = spec.cwd if spec.cwd and os.path.isdir(spec.cwd) else "/"
-    try:
-        environment |= read_env_file(spec.env_file) if spec.env_file else {}
-        for name, reference in spec.secret.items():
-            if spec.user in (None, own_name()) or reference.startswith("file:"):
-                read_secret(name, reference, environment, folder, _SECRET_TIMEOUT)
-    except Unreadable as error:
-        return str(error)
-    return None
 
 
 _why_unusable = cache(why_unusable)
@@ -230,4 +216,4 @@ def _alerts(space: Workspace) -> Iterator[Finding]:
         if job := space.store.jobs.get(delivery.target.job_id):
             message = f"an alert to {describe_target(space, job, delivery)} fails: {delivery.error}"
             fix = "Fix the target. The alerts that are waiting are then sent."
-            yield Finding("alerts", PROBLEM, message, fix, job.name)
+            yield Finding("alerts", PROBLEM, message, fix).about(job.name)

@@ -133,7 +133,7 @@ def job_warnings(space: Workspace, spec: JobSpec) -> list[str]:
 def _file_warnings_in_time(space: Workspace, spec: JobSpec) -> list[str]:
     mounts, folder = shared_mounts(space.home.data), spec.cwd or "/"
     search = ["", *spec.env.get("PATH", os.environ.get("PATH", os.defpath)).split(os.pathsep)]
-    programs = filter(None, (spec.shell, _first_program(spec)))
+    programs = filter(None, (spec.shell, first_program(spec)))
     paths = [folder, *_files(spec)] + [
         os.path.join(folder, place, os.path.expanduser(each))
         for each in programs
@@ -173,7 +173,7 @@ def obstacles(spec: JobSpec, job_name: str = "JOB") -> Iterator[Problem]:
     if spec.mail_to not in (None, spec.user or own_name()) and not find_sendmail():
         problem = "there is no sendmail, so its output cannot be mailed."
         yield Problem(problem, f"Install one, or run `{edit} --unset mail-to`.")
-    for program in (spec.shell, _first_program(spec)):
+    for program in (spec.shell, first_program(spec)):
         if program and "/" in program:
             file = os.path.join(folder, os.path.expanduser(program))
             if not os.path.exists(file):
@@ -188,7 +188,7 @@ def obstacles(spec: JobSpec, job_name: str = "JOB") -> Iterator[Problem]:
             yield Problem(problem, f'Install it, or run `{edit} --env "PATH=$PATH"`.')
 
 
-def _first_program(spec: JobSpec) -> str | None:
+def first_program(spec: JobSpec) -> str | None:
     """The program that the command starts, if that can be found without running the shell."""
     if not is_posix_shell(spec.shell):
         return None

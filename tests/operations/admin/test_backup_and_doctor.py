@@ -1,3 +1,4 @@
+import shutil
 import stat
 
 import pytest
@@ -113,7 +114,7 @@ def test_doctor_keeps_a_path_with_a_full_stop_in_one_piece(cronwise):
     (home / "cronwise.db").write_bytes(b"rubbish" * 1000)
     found = cronwise.json("doctor", status=1, env={"CRONWISE_HOME": str(home)})
     (finding,) = [each for each in found if each["check"] == "database"]
-    assert list(finding) == ["check", "status", "message", "mend", "job"]
+    assert list(finding) == ["check", "status", "message", "mend", "job", "jobs"]
     assert str(home / "cronwise.db") in finding["message"]
     assert "cronwise restore" in finding["mend"] and "John" not in finding["mend"]
 
@@ -122,3 +123,13 @@ def test_doctor_gives_a_suggestion_as_the_fix(cronwise):
     cronwise.configure("wokers = 4")
     (finding,) = [each for each in cronwise.json("doctor", status=1) if each["check"] == "settings"]
     assert "'wokers'" in finding["message"] and finding["mend"] == "Did you mean 'workers'?"
+
+
+def test_logs_says_whether_output_was_deleted_or_lost_in_a_restore(cronwise):
+    cronwise("add", "job", "--manual", "echo hello")
+    cronwise("run", "job")
+    cronwise("backup", "copy.db")
+    shutil.rmtree(cronwise.home / "logs")
+    assert "was deleted, but not by cronwise" in cronwise("logs", "job").stderr
+    cronwise("restore", "copy.db")
+    assert cronwise.json("logs", "job")["output_missing"] == "restored"

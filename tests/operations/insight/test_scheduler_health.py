@@ -78,6 +78,13 @@ def test_a_full_pool_is_information_then_a_stall_that_repeats_and_recovers(rig, 
     assert [event for event, _ in alerts(rig)] == ["recovered"]
 
 
+def test_a_run_that_is_kept_from_the_reserve_stalls_too(rig, wait):
+    rig.configure(workers=4)
+    rig.add("job", every="1s", overlap="allow", on_failure="bad")
+    rig.add("more", every="1s", overlap="allow")
+    assert [event for event, _ in wait(80)] == ["stalled"] and len(rig.running) == 3
+
+
 @pytest.mark.parametrize("jump", ["2h", "-2h"])
 def test_sleep_or_a_step_of_the_clock_neither_makes_nor_hides_a_stall(rig, wait, jump):
     rig.add("job", at="2027-01-04T00:00:02Z", on_failure="bad")
