@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 
-from chaos import edge_checks, slot_checks
+from chaos import edge_checks, hangs, slot_checks
 from chaos.evidence import FAILURES, attempts_by_run, grouped, instant, most_at_once
 from chaos.jobs import CAPACITIES, JOBS, QUOTAS
 
@@ -176,6 +176,7 @@ CHECKS = (
     quota_exceeded,
     work_left_undone,
     left_unfinished,
+    hangs.hang_outlasted_its_timeout,
     lost_without_cause,
     database_damaged,
 )

@@ -41,6 +41,7 @@ class Evidence:
     marks: list[Mark]
     alerts: list[Alert]
     runs: list[dict]  # From `cronwise runs --json`, each with its `runner` and `origin`.
+    hung_runs: list[dict]  # Of the jobs in `hangs.py`, which the other checks leave out.
     backfills_asked: list[Backfill]
     backfills: list[dict]  # From `cronwise backfills --json`.
     dismissed: set[int]  # The runs that have a `run.dismissed` event.

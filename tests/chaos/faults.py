@@ -4,7 +4,8 @@ import signal
 from collections import Counter
 from functools import partial
 
-from chaos.jobs import GRAIN, Backfill, Window, as_flags, as_time, invent_job, invent_policies
+from chaos import hangs
+from chaos.jobs import GRAIN, Backfill, Job, Window, as_flags, as_time, invent_job, invent_policies
 from chaos.world import send
 
 HOUR, YEAR = 3600, 365 * 86_400
@@ -164,11 +165,22 @@ class Faults:
         arguments = ["backfill", job.name, "--downstream", *as_flags(options)]
         return self._command(job, arguments, lambda _: self.backfills.append(backfill))
 
+    def hang_a_spawn(self):
+        job = self._hanging_job("spawn")
+        return self._command(job, hangs.add_hung_spawn(job.name, self._world.dead_mount))
+
+    def hang_a_job(self):
+        job = self._hanging_job("job")
+        return self._command(job, hangs.add_hung_job(job.name))
+
+    def _hanging_job(self, kind):
+        return Job(f"{hangs.PREFIX}{kind}-{self.counts.total()}", 0, 1, {})
+
     KINDS = (
         *(kill_daemon, kill_daemon, kill_runner, kill_both, stop_daemon, stop_runner),
         *(lock_database, fill_disk, step_clock_forward, step_clock_back, show_wrong_year),
         *(add_job, edit_schedule, edit_policies, cancel_job, pause_job, take_alert_target_down),
-        backfill_flow,
+        *(backfill_flow, hang_a_spawn, hang_a_job),
     )
 
     def _some_job(self):

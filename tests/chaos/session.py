@@ -4,11 +4,13 @@ import random
 from collections import Counter
 from typing import NamedTuple
 
+from chaos import hangs
 from chaos.evidence import Evidence, read_alerts, read_marks
 from chaos.faults import Faults
 from chaos.flows import flow_jobs
 from chaos.jobs import Window, first_jobs
 from chaos.world import WORKERS, World
+from support.dead_mount import dead_mount
 from support.disk import small_disk
 
 _LONGEST_PAUSE = 0.7  # Seconds between faults.
@@ -22,8 +24,9 @@ class Outcome(NamedTuple):
 
 def run_chaos(cronwise, seed, count, sabotage=None, progress=lambda done: None):
     chance = random.Random(seed)
-    with small_disk(cronwise, f"{16 + count // 5}m") as disk:
-        world = World(cronwise, disk, chance)
+    with small_disk(cronwise, f"{16 + count // 5}m") as disk, dead_mount(cronwise) as mount:
+        mount.hang()
+        world = World(cronwise, disk, mount, chance)
         faults = Faults(world, first_jobs(cronwise, world.clock, chance, flow_jobs()))
         world.start_daemon()
         if sabotage:
@@ -43,7 +46,8 @@ def run_chaos(cronwise, seed, count, sabotage=None, progress=lambda done: None):
         jobs=faults.jobs,
         marks=read_marks(cronwise.folder / "marks"),
         alerts=read_alerts(cronwise.folder / "alerts"),
-        runs=[run | unlisted[run["id"]] for run in runs],
+        runs=[run | unlisted[run["id"]] for run in runs if not _hangs(run)],
+        hung_runs=list(filter(_hangs, runs)),
         backfills_asked=faults.backfills,
         backfills=backfills,
         dismissed={run_id for (run_id,) in dismissals},
@@ -53,6 +57,10 @@ def run_chaos(cronwise, seed, count, sabotage=None, progress=lambda done: None):
         ended_at=world.clock.now(),
     )
     return Outcome(evidence, faults.counts, world.surprises)
+
+
+def _hangs(run):
+    return run["job"].startswith(hangs.PREFIX)
 
 
 def _finish(world, jobs):

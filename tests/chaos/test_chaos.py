@@ -18,6 +18,7 @@ def test_the_promises_hold_and_each_check_can_fail(cronwise):
     assert surprises == []
     assert set(faults) == {kind.__name__ for kind in Faults.KINDS}
     assert {"succeeded", "failed", "missed"} <= {run["status"] for run in evidence.runs}
+    assert "timed_out" in {run["status"] for run in evidence.hung_runs}
     assert max(run["attempt"] for run in evidence.runs) == 3
 
     checks, original = {check.__name__: check for check in CHECKS}, pickle.dumps(evidence)
@@ -102,6 +103,7 @@ def miscount_a_slot_range(evidence):
 
 
 FORGERIES = [
+    ("hang_outlasted_its_timeout", lambda e: e.hung_runs[0].update(status="running")),
     ("started_twice", lambda e: e.marks.extend(e.marks)),
     ("history_is_wrong", lambda e: a_success(e).update(exit_code=9)),
     ("history_is_wrong", lambda e: a_success(e).update(status="missed", started_at=None)),

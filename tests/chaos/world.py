@@ -29,7 +29,8 @@ db.commit()
 
 
 class World:
-    def __init__(self, cronwise, disk, chance):
+    def __init__(self, cronwise, disk, dead_mount, chance):
+        self.dead_mount = dead_mount
         self.cronwise, self.disk, self.chance = cronwise, disk, chance
         self.clock = FakeClock(cronwise.scratch)
         # libfaketime leaves files there when a process execs or is killed.

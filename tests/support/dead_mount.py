@@ -58,10 +58,13 @@ def dead_mount(cronwise):
     path.mkdir()
     # Root needs no user namespace, in which it could not become another account.
     own_users = [] if os.geteuid() == 0 else ["-U"]
-    command = [need("unshare"), "-m", *["-r"] * len(own_users), sys.executable, "-c", SERVER]
+    has_namespace = bool(cronwise.prefix)  # That of a small disk.
+    way_in = cronwise.prefix or [need("unshare"), "-m", *["-r"] * len(own_users)]
+    command = [*way_in, sys.executable, "-c", SERVER]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as server:
         if not server.stdout.readline():
             unavailable("mount namespaces are not allowed here")
-        enter = [need("nsenter"), f"--target={server.pid}", "-m", "--preserve-credentials"]
-        cronwise.prefix = [*enter, *own_users, "env", "-C", str(cronwise.folder)]
+        if not has_namespace:
+            enter = [need("nsenter"), f"--target={server.pid}", "-m", "--preserve-credentials"]
+            cronwise.prefix = [*enter, *own_users, "env", "-C", str(cronwise.folder)]
         yield DeadMount(server, path)
