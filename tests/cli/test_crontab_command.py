@@ -120,8 +120,8 @@ def test_a_rejected_edit_is_kept(cronwise, script):
 
 
 def test_on_a_terminal_a_rejected_edit_can_be_mended(cronwise):
-    mend = editor('if [ -s "$1" ]; then sed -i s/dayly/daily/ "$1"; else echo @dayly a >"$1"; fi')
-    assert "edit it again?" in on_terminal(cronwise, "crontab", "-e", env=mend, typed=b"y\n")
+    fix = editor('if [ -s "$1" ]; then sed -i s/dayly/daily/ "$1"; else echo @dayly a >"$1"; fi')
+    assert "edit it again?" in on_terminal(cronwise, "crontab", "-e", env=fix, typed=b"y\n")
     assert jobs(cronwise) == {"a": 1}
 
 

@@ -128,10 +128,10 @@ def test_any_other_edit_keeps_the_cursor_and_reaches_queued_runs(rig):
     rig.jump("2h30m")
     rig.edit("job", timeout="1m")
     rig.step()
-    rig.edit("job", command="mended")
+    rig.edit("job", command="fixed")
     rig.finish()
     assert rig.started == [("job", at(1)), ("job", at(2))]
-    assert [order.argv[-1] for order in rig.running.values()] == ["mended"]
+    assert [order.argv[-1] for order in rig.running.values()] == ["fixed"]
 
 
 @pytest.mark.parametrize("daemon_is_up", [True, False])

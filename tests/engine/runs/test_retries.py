@@ -196,14 +196,14 @@ def test_a_success_between_failures_keeps_the_breaker_closed(rig):
 
 
 @pytest.mark.parametrize(
-    "mend", [lambda s: request_run(s, "job"), lambda s: resume_jobs(s, ["job"])]
+    "fix", [lambda s: request_run(s, "job"), lambda s: resume_jobs(s, ["job"])]
 )
-def test_an_open_breaker_drops_the_backlog_until_a_user_closes_it(rig, mend):
+def test_an_open_breaker_drops_the_backlog_until_a_user_closes_it(rig, fix):
     rig.add("job", every="1m", break_after=1, break_for="1d", catch_up="all")
     rig.jump("5m")
     fail_after(rig, "0s")
     assert [status for status, _, _ in rig.story("job")] == ["failed"] + ["skipped"] * 4
-    mend(rig.space)
+    fix(rig.space)
     rig.live("1m")
     assert rig.story("job")[-1] == ("succeeded", "2027-01-04T00:06:00Z", 1)
 
