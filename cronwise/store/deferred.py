@@ -14,7 +14,10 @@ class WorkKind(StrEnum):
 
 
 class Work(NamedTuple):
-    """The function that does each kind of work says what the other fields mean to it."""
+    """The function that does each kind of work says what the other fields mean to it.
+
+    Every step changes `mark` or `detail`, by which a daemon sees that someone is at work.
+    """
 
     kind: str
     subject: int = 0

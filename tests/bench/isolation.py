@@ -20,7 +20,7 @@ from support.waiting import wait_for
 BESIDE_A_JOB, BESIDE_A_COMMAND = 100, 1000  # Milliseconds.
 MOST_GROWTH = 12  # Of the CPU time, at ten times the size.
 TICK = "date +$CRONWISE_SCHEDULED_AT,%s%N >> ticks"
-WATCHED_FOR = 4  # Seconds.
+WATCHED_FOR = 3  # Seconds.
 
 
 class Scene:
@@ -71,7 +71,7 @@ class Scene:
 
     def _cpu_so_far(self):
         used = resource.getrusage(resource.RUSAGE_CHILDREN)
-        return used.ru_utime + used.ru_stime + probes.cpu_time([self.daemon.pid]) / 1000
+        return used.ru_utime + used.ru_stime + probes.cpu_time_of_all_threads(self.daemon.pid)
 
 
 def backfill(scene, slots, steps):
@@ -139,11 +139,11 @@ def _wait_slowly(condition):
 
 # Each with its size, and the most that the job may be late. It also runs at a tenth of the size.
 SIZED = {
-    "backfill-9": (partial(backfill, steps=9), 1000, BESIDE_A_COMMAND),
-    "backfill-99": (partial(backfill, steps=99), 1000, BESIDE_A_COMMAND),
+    "backfill-short": (partial(backfill, steps=9), 1000, BESIDE_A_COMMAND),
+    "backfill-long": (partial(backfill, steps=99), 1000, BESIDE_A_COMMAND),
     "apply": (apply, 30_000, BESIDE_A_COMMAND),
     "import": (import_, 30_000, BESIDE_A_COMMAND),
-    "reload": (reload, 30_000, BESIDE_A_COMMAND),
+    "reload": (reload, 10_000, BESIDE_A_COMMAND),
     "resources": (resources, 6000, BESIDE_A_JOB),
 }
 

@@ -19,6 +19,12 @@ def cpu_time(pids):
     )
 
 
+def cpu_time_of_all_threads(pid):
+    """In seconds, and coarser. It includes the threads that have ended."""
+    user, system = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[11:13]
+    return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
+
+
 def descriptors(pids):
     return _total(pids, lambda pid: len(os.listdir(f"/proc/{pid}/fd")))
 

@@ -83,6 +83,18 @@ def test_hup_reloads_and_a_bad_file_keeps_the_old_jobs(cronwise):
     assert [job["name"] for job in cronwise.json("list")] == ["new"]
 
 
+def test_jobs_go_on_while_a_reload_hangs(cronwise):
+    file = cronwise.folder / "jobs.toml"
+    file.write_text('[jobs.tick]\nevery = "100ms"\ncommand = "echo >>ticks"\n')
+    daemon = cronwise.daemon("--load", "jobs.toml")
+    file.unlink()
+    os.mkfifo(file)
+    daemon.send_signal(signal.SIGHUP)
+    daemon.wait_to_say("reloaded")
+    cronwise.wait_for_lines("ticks", len(cronwise.lines("ticks")) + 3)
+    assert daemon.stop() == 0
+
+
 def test_a_supercronic_file_is_recognised_and_echoed_as_json(cronwise):
     (cronwise.folder / "crontab").write_text(f"{EVERY_SECOND} printf '%s\\033[2J\\n' \"$PWD\"\n")
     daemon = cronwise.daemon("--load", "crontab", "--echo", "--log-format", "json")

@@ -36,7 +36,7 @@ def advance(context: FlowContext, backfill: Backfill, ended_slots: list[int]) ->
         backfill.state = Progress.CANCELLED
     slots = _next_slots(backfill) if backfill.state == Progress.RUNNING else []
     if len(slots) > (most := per_step(len(roots))):
-        store.deferred.add(Work(WorkKind.ADMIT_SLOTS, backfill.id))
+        store.deferred.add(Work(WorkKind.ADMIT_SLOTS, backfill.id, slots[most]))
         del slots[most:]
     backfill.cursor = max([backfill.cursor, *slots])
     backfill.open_slots += slots

@@ -41,4 +41,4 @@ def drop_backfill_runs(context: FlowContext, work: Work) -> None:
         for run in runs[:most]:
             stop_run(store, run.id, Cause(CauseKind.CANCELLED), context.now)
         if runs[most:]:
-            store.deferred.add(work)
+            store.deferred.add(work._replace(detail=f"from run {runs[most].id}"))

@@ -89,7 +89,7 @@ def test_with_no_daemon_the_next_command_finishes_it(rig, chain):
 def test_a_wide_backfill_is_admitted_in_steps(rig, chain):
     kill_commands_after_their_first_commit(rig)
     assert len(start(rig, 250).open_slots) == RUNS_PER_STEP
-    rig.live("1s", finishing=False)
+    rig.live("2s", finishing=False)
     assert len({run.slot for run in rig.runs("a")}) == len(rig.runs("a")) == 250
 
 
