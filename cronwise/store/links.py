@@ -29,6 +29,3 @@ class Links:
     def all(self, ties: Sequence[str]) -> list[Link]:
         query = f"{_SELECT} WHERE tie IN {each(kind='TEXT')} ORDER BY job_id"
         return list(map(Link._make, self._db.rows(query, [as_list(ties)])))
-
-    def has_any(self, tie: str) -> bool:
-        return bool(self._db.value("SELECT 1 FROM links WHERE tie = ? LIMIT 1", [tie]))

@@ -140,3 +140,11 @@ def test_the_reports(rig, api):
     assert api.get("/resources").json()[0]["queued"] == api.get("/status").json()["queued"] == 1
     families = text_string_to_metric_families(api.get("http://localhost/metrics").text)
     assert {each.name: each.samples for each in families}["cronwise_queue_depth"][0].value == 1
+
+
+@pytest.mark.sqlite_only
+def test_a_request_with_a_key_checks_its_calendar_and_account_before_the_lock(rig, api):
+    with rig.space.store.transaction():
+        for bad in ({"avoid": "/no/such.ics"}, {"user": "no-such-account"}):
+            answer = api.post("/jobs", json=JOB | bad, headers={"Idempotency-Key": "a"})
+            assert answer.status_code == 422

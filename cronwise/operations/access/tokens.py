@@ -98,7 +98,7 @@ class Act(NamedTuple):
 
     change: Callable[[], Any]
     check: Callable[[], object] = lambda: None
-    complete: Callable[[Any], Any] = lambda answer: answer  # Adds to the answer of `change`.
+    complete: Callable[[Any], Any] = lambda answer: answer  # Leaves a complete one as it is.
 
 
 def only_once(
@@ -118,11 +118,14 @@ def only_once(
         if (earlier := tokens.answer(token.id, key)) is None:
             answer = act.change()
             tokens.add_answer(token.id, key, now, asked, json.dumps(answer))
-    if earlier is None:
-        if (whole := act.complete(answer)) != answer:
-            with space.store.transaction():
-                tokens.replace_answer(token.id, key, json.dumps(whole))
-        return whole, False
-    if earlier[0] != asked:
-        raise BadInput("this Idempotency-Key was used for a different request.", "Give a new one.")
-    return json.loads(earlier[1]), True
+    if earlier is not None:
+        if earlier[0] != asked:
+            raise BadInput(
+                "this Idempotency-Key was used for a different request.", "Give a new one."
+            )
+        answer = json.loads(earlier[1])
+    # A repeat may come before the first request has completed the answer, so it does that too.
+    if (whole := act.complete(answer)) != answer:
+        with space.store.transaction():
+            tokens.replace_answer(token.id, key, json.dumps(whole))
+    return whole, earlier is not None

@@ -34,12 +34,12 @@ from cronwise.engine.workspace import Workspace
 from cronwise.host.accounts import account_problem
 from cronwise.host.caller import Caller
 from cronwise.host.processes import boot_identity
+from cronwise.operations.jobs.draft import Draft, change_jobs
 from cronwise.operations.jobs.editor import Editor
 from cronwise.operations.jobs.lifecycle import refuse_boot_in_cluster, restart_cursor
 from cronwise.operations.jobs.link_checks import (
     dependents,
     link_problems,
-    may_close_a_cycle,
     named_jobs,
     with_names,
 )
@@ -51,18 +51,21 @@ def add_job(
     name, zone = check_name(name), space.system_zone()
     base = JobSpec(tz=zone, cwd=caller.folder, env={"PATH": caller.path} if caller.path else {})
     check_outside_things(space, given, caller)
-    with space.change() as now:
-        spec = apply_options(base, given, Context(now, zone, caller.folder))
-        job = space.store.jobs.named(name)
+
+    def plan(draft: Draft) -> Job:
+        spec = apply_options(base, given, Context(draft.now, zone, caller.folder))
+        job = draft.named(name)
         if job is not None and job.state in LIVE and not replacing:
             raise NameTaken(
                 f"a job named {quoted(name)} already exists.",
                 "Pass --replace, or change it with `cronwise edit`.",
             )
-        job = job or new_job(name, now)
+        job = job or new_job(name, draft.now)
         if job.state not in LIVE:
             job.source = job.applied = job.applied_name = None  # Only the name is taken over.
-        return _define_by_hand(space, job, spec, now, revive=True)
+        return _define_by_hand(draft, job, spec, revive=True)
+
+    return change_jobs(space, plan)
 
 
 def edit_job(
@@ -79,8 +82,9 @@ def edit_job(
         raise BadInput("nothing to change.", "Name an option, such as --cron or --timeout.")
     kept_user = None if "user" in unset else space.job(reference).option_if_set("user")
     check_outside_things(space, {"user": kept_user, **given} if kept_user else given, caller)
-    with space.change() as now:
-        job = space.job(reference)
+
+    def plan(draft: Draft) -> Job:
+        (job,), now = draft.adopt([space.job(reference)]), draft.now
         if revision not in (None, job.revision):
             raise ChangedMeanwhile
         context = Context(now, space.system_zone(), caller.folder)
@@ -94,10 +98,12 @@ def edit_job(
         spec = apply_options(base, given, context)
         if new_name is not None:
             job.applied_name = job.source and (job.applied_name or job.name)
-            rename_job(Editor(space), job, check_name(new_name), now)
+            rename_job(draft, job, check_name(new_name), now)
         is_retimed = (spec.timing, spec.exceptions) != (job.spec.timing, job.spec.exceptions)
         revive = job.state == State.DONE and is_retimed
-        return _define_by_hand(space, job, spec, now, revive)
+        return _define_by_hand(draft, job, spec, revive)
+
+    return change_jobs(space, plan)
 
 
 def check_outside_things(space: Workspace, given: Mapping[str, object], caller: Caller) -> None:
@@ -122,7 +128,8 @@ def _zone_of(spec: JobSpec, system_zone: str) -> str:
     return system_zone if spec.tz == LOCAL else spec.tz
 
 
-def _define_by_hand(space: Workspace, job: Job, spec: JobSpec, now: int, revive: bool) -> Job:
+def _define_by_hand(draft: Draft, job: Job, spec: JobSpec, revive: bool) -> Job:
+    space, now = draft.space, draft.now
     spec = with_credentials(spec, job.spec_if_readable() if job.id else None)
     ids = {each: space.job(each).name for each in named_jobs(spec) if each.isdecimal()}
     old = job.spec_if_readable() if job.id else None
@@ -134,12 +141,12 @@ def _define_by_hand(space: Workspace, job: Job, spec: JobSpec, now: int, revive:
         zone = _zone_of(spec, space.system_zone())
         spec = spec.but(start=wall_to_instant(rule_walls(spec, zone, now).start, zone))
     note_hand_edit(job)
-    editor = Editor(space)
-    define_job(editor, job, with_names(spec, ids), now, revive)
+    draft.edit(job, partial(define_job, spec=with_names(spec, ids), now=now, revive=revive))
     for item, error in stray_exceptions(job, now):
         if old is None or item not in (*old.skip, *old.move):
             raise error
-    for problem in link_problems(editor, [job], may_close_a_cycle(space.store, job, old)):
+    has_new_links = old is None or not set(job.spec.links()) <= set(old.links())
+    for problem in link_problems(draft, [job], find_cycles=has_new_links):
         raise BadInput(problem.message, problem.fix)
     return job
 

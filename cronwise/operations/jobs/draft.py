@@ -102,12 +102,14 @@ class Draft(Editor):
         names = {each.before["name"]: each.job.name for each in self._edited.values()}
         replaced = {each.before["name"] for each in relinked}
         stored = (link for link in super().links() if link.job not in replaced)
-        return [link._replace(job=names.get(link.job, link.job)) for link in stored] + [
+        new = [
             Link(each.job.name, tie, target)
             for each in relinked
             for tie, target in each.job.spec.links()
             if tie in TO_JOBS
         ]
+        # The new links go first, so that a cycle is shown from a job that was changed.
+        return new + [link._replace(job=names.get(link.job, link.job)) for link in stored]
 
     def links_to(self, name: str) -> Sequence[Link]:
         if self._links_to is None:

@@ -6,7 +6,7 @@ from itertools import combinations, islice
 from cronwise.core.errors import BadInput, Problem
 from cronwise.core.jobs.job import LIVE, Job, State
 from cronwise.core.jobs.spec import JobSpec
-from cronwise.core.model.graph import TO_JOBS, LinkKind, find_cycle, split_edge
+from cronwise.core.model.graph import TO_JOBS, find_cycle, split_edge
 from cronwise.core.schedule.timetable import Timetable
 from cronwise.core.text import listed, quoted, suggestion
 from cronwise.engine.flows.graph import Graph
@@ -30,14 +30,6 @@ def with_names(spec: JobSpec, names: dict[str, str]) -> JobSpec:
         needs=list(dict.fromkeys(names.get(name, name) for name in spec.needs)),
         flow=spec.flow and names.get(spec.flow, spec.flow),
     )
-
-
-def may_close_a_cycle(store: Store, job: Job, old: JobSpec | None) -> bool:
-    """Whether storing this job calls for the search for cycles, which reads every link."""
-    if old and set(job.spec.links()) <= set(old.links()):
-        return False
-    # A job that no other job names can be on a cycle only by way of some `--flow`.
-    return bool(store.links.to(job.name, TO_JOBS)) or store.links.has_any(LinkKind.FLOW)
 
 
 def link_problems(editor: Editor, jobs: list[Job], find_cycles: bool = True) -> Iterator[Problem]:

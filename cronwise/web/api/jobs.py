@@ -44,8 +44,11 @@ def _shown(space: Workspace, job: Job) -> dict[str, Any]:
 
 
 def _defined(space: Workspace, job: Job) -> dict[str, Any]:
-    warnings = [] if job.problem() else definition_warnings(space, job)
-    return _shown(space, job) | {"warnings": warnings}
+    return _shown(space, job) | {"warnings": _warnings(space, job)}
+
+
+def _warnings(space: Workspace, job: Job) -> list[str]:
+    return [] if job.problem() else definition_warnings(space, job)
 
 
 def _split(body: dict[str, Any], state: str) -> tuple[str | None, dict[str, Any]]:
@@ -84,17 +87,18 @@ def create_job(
     """It takes a name, a schedule, and a command or flow."""
     name, options = _split(body, State.ACTIVE)
 
-    made: list[Job] = []
-
     def create() -> dict[str, Any]:
-        made.append(requests.create_job(space, name or "", options, replace))
-        return _shown(space, made[0]) | {"warnings": []}
+        return _shown(space, requests.create_job(space, name or "", options, replace))
 
     def check() -> None:
         requests.check_values(space, options)
 
-    act = Act(create, check, complete=lambda _: _defined(space, made[0]))
-    return created(request, space, idempotency_key, body, act)
+    def with_warnings(answer: dict[str, Any]) -> dict[str, Any]:
+        if "warnings" in answer:
+            return answer
+        return answer | {"warnings": _warnings(space, space.job(str(answer["id"])))}
+
+    return created(request, space, idempotency_key, body, Act(create, check, with_warnings))
 
 
 @routes.get("/{job}", **answers_with(schemas.Job))
