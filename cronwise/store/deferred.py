@@ -8,7 +8,8 @@ from cronwise.store.db.database import Database
 
 class WorkKind(StrEnum):
     ADMIT_SLOTS = "admit_slots"
-    DROP_BACKFILL_RUNS = "drop_backfill_runs"
+    DROP_FOR_CANCEL = "drop_for_cancel"
+    DROP_FOR_PAUSE = "drop_for_pause"
     HALT_BACKFILL = "halt_backfill"
     REVIEW_JOINS = "review_joins"
 

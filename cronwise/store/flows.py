@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterable
 
-from cronwise.core.model.origin import BACKFILL_PREFIX, Origin
+from cronwise.core.model.origin import Origin
 from cronwise.core.model.outputs import Values
 from cronwise.core.model.run import Run
 from cronwise.core.model.run_state import RunState, Transition
@@ -44,14 +44,13 @@ class Flows:
             joins += self._history.where("runs_joining", condition, last.origin, last.slot)
         return list({join.id: join for join in joins}.values())
 
-    def queued_for_backfills(self, job_id: int, before_id: int, limit: int) -> list[Run]:
+    def queued_before(self, job_id: int, run_id: int, backfills_too: bool, limit: int) -> list[Run]:
+        which = "" if backfills_too else "AND trigger != 'backfill'"
         condition = (
-            "job_id = ? AND finished_at IS NULL AND status = 'queued' AND runs.id < ?"
-            " AND instr(origin, ?) = 1 ORDER BY runs.id LIMIT ?"
+            f"job_id = ? AND finished_at IS NULL AND status = 'queued' AND runs.id < ? {which}"
+            " ORDER BY runs.id LIMIT ?"
         )
-        return self._history.where(
-            "runs_unfinished", condition, job_id, before_id, BACKFILL_PREFIX, limit
-        )
+        return self._history.where("runs_unfinished", condition, job_id, run_id, limit)
 
     def higher_priority_joins(self, run: Run) -> list[Run]:
         """The joins in this run's flow that have a higher priority than the run."""

@@ -14,7 +14,8 @@ from cronwise.store.store import Store
 
 _STEPS: dict[str, Callable[[FlowContext, Work], None]] = {
     WorkKind.ADMIT_SLOTS: backfills.admit_more,
-    WorkKind.DROP_BACKFILL_RUNS: withdrawal.drop_backfill_runs,
+    WorkKind.DROP_FOR_CANCEL: withdrawal.drop_runs,
+    WorkKind.DROP_FOR_PAUSE: withdrawal.drop_runs,
     WorkKind.HALT_BACKFILL: backfills.halt_slots,
     WorkKind.REVIEW_JOINS: review_joins,
 }

@@ -7,21 +7,20 @@ from cronwise.core.errors import BadInput, BrokenJob, NeverFires
 from cronwise.core.jobs.job import LIVE, Job, State
 from cronwise.core.jobs.spec import JobSpec
 from cronwise.core.model.cause import Cause, CauseKind
-from cronwise.core.model.run import Run, Status, Trigger
 from cronwise.core.text import quoted
 from cronwise.core.time.clock_jumps import cursor_from_now
 from cronwise.core.time.instants import format_optional
 from cronwise.engine.flows.graph import FlowContext
-from cronwise.engine.flows.withdrawal import drop_backfill_runs
+from cronwise.engine.flows.withdrawal import drop_runs
 from cronwise.engine.runs import breaker
-from cronwise.engine.runs.transitions import drop_queued, note_stop, stop_running
+from cronwise.engine.runs.transitions import note_stop, stop_running
 from cronwise.engine.workspace import Workspace
 from cronwise.host.processes import boot_identity
 from cronwise.operations.jobs.draft import Draft, change_jobs
 from cronwise.operations.jobs.editor import Edit, Editor
 from cronwise.store.deferred import Work, WorkKind
 
-_PAUSED, _CANCELLED = Cause(CauseKind.PAUSED), Cause(CauseKind.CANCELLED)
+_CANCELLED = Cause(CauseKind.CANCELLED)
 
 
 def pause_jobs(space: Workspace, references: list[str], length: int | None) -> list[Job]:
@@ -46,15 +45,15 @@ def _edit_each(space: Workspace, references: list[str], edit: Edit) -> list[Job]
 
 def pause_job(editor: Editor, job: Job, until: int | None, now: int) -> None:
     editor.catch_cursor_up(job, now, CauseKind.PAUSED_FIRST)
-    if not editor.is_draft:
-        drop_queued(editor.store, job, Status.SKIPPED, _PAUSED, now, _is_dropped_by_pause)
+    _drop_queued(editor, job, WorkKind.DROP_FOR_PAUSE, now)
     job.paused_until = until
     _enter(editor, job, State.PAUSED, "job.paused", now)
 
 
-def _is_dropped_by_pause(run: Run) -> bool:
-    """A backfill goes on, as people pause a job's schedule in order to backfill it."""
-    return run.trigger != Trigger.BACKFILL
+def _drop_queued(editor: Editor, job: Job, kind: WorkKind, now: int) -> None:
+    if not editor.is_draft:
+        work = Work(kind, job.id, editor.store.history.next_id())
+        drop_runs(FlowContext(editor.store, editor.space.config, now), work)
 
 
 def resume_jobs(space: Workspace, references: list[str]) -> list[Job]:
@@ -103,19 +102,11 @@ def cancel_jobs(space: Workspace, references: list[str], kill: bool) -> list[Job
 
 
 def cancel_job(editor: Editor, job: Job, now: int) -> None:
-    if not editor.is_draft:
-        store = editor.store
-        work = Work(WorkKind.DROP_BACKFILL_RUNS, job.id, store.history.next_id())
-        drop_backfill_runs(FlowContext(store, editor.space.config, now), work)
-        drop_queued(store, job, Status.CANCELLED, _CANCELLED, now, _is_of_no_backfill)
+    _drop_queued(editor, job, WorkKind.DROP_FOR_CANCEL, now)
     with suppress(BrokenJob):
         editor.catch_cursor_up(job, now, CauseKind.CANCELLED_FIRST)
     job.paused_until = None
     _enter(editor, job, State.CANCELLED, "job.cancelled", now)
-
-
-def _is_of_no_backfill(run: Run) -> bool:
-    return run.origin.backfill_id is None
 
 
 def refuse_if_cancelled(job: Job) -> None:

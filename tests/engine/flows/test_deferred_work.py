@@ -4,7 +4,7 @@ import pytest
 
 from cronwise.background.settle import settle_without_daemon
 from cronwise.engine.flows.graph import RUNS_PER_STEP
-from cronwise.operations.jobs.lifecycle import cancel_jobs
+from cronwise.operations.jobs.lifecycle import cancel_jobs, pause_jobs
 from cronwise.operations.runs.backfills import BackfillRequest, cancel_backfill, start_backfill
 from support.flows import started, statuses, steps_under_the_lock
 
@@ -84,6 +84,18 @@ def test_with_no_daemon_the_next_command_finishes_it(rig, chain):
     cancel_backfill(rig.space, "1")
     settle_without_daemon(rig.daemon_space)
     assert_each_slot_has_one_row(rig, 60)
+
+
+def test_a_pause_drops_a_long_queue_in_steps(rig, chain):
+    rig.edit("a", catch_up="all", catch_up_limit=60)
+    rig.jump("60h")
+    rig.step()
+    kill_commands_after_their_first_commit(rig)
+    pause_jobs(rig.space, ["a"], None)
+    assert "queued" in statuses(rig, "a")
+    rig.live("10s")
+    assert started(rig) == CHAIN
+    assert [sum(run.slots for run in rig.runs(job)) for job in CHAIN] == [60] * len(CHAIN)
 
 
 def test_a_wide_backfill_is_admitted_in_steps(rig, chain):
