@@ -23,7 +23,7 @@ class Mounts:
         own = ("/", "/bin/sh", sys.executable, own_path)
         self._own_paths = [os.fsencode(os.path.realpath(path)) for path in own]
         self._unsafe: set[bytes] = set()  # Mount points.
-        self._changes = select.poll()
+        self._changes, self._version = select.poll(), 0
         with suppress(OSError):  # Without /proc nothing is known, and every path counts as safe.
             self._table = FileIO("/proc/self/mountinfo")
             self._changes.register(self._table, select.POLLPRI)
@@ -49,10 +49,16 @@ class Mounts:
             found.add(path)
         return found & points
 
+    def version(self) -> int:
+        """It changes whenever something is mounted or unmounted."""
+        if self._changes.poll(0):
+            self._version += 1
+            self._load()
+        return self._version
+
     def is_safe(self, path: bytes) -> bool:
         """It follows links one step at a time, and stops before it would enter another mount."""
-        if self._changes.poll(0):
-            self._load()
+        self.version()
         here, ahead, links = b"", path.split(b"/")[::-1], 0
         while ahead and links <= _MOST_LINKS:
             name = ahead.pop()

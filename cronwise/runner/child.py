@@ -28,8 +28,9 @@ _LINGER = 0.2  # After a job exits, a `tee` behind it may still be writing its l
 _LOOK_AGAIN = 0.05
 _GIVE_UP_AFTER_KILL = 5.0
 _LEASE_CHECKS = 0.5  # Often, since a wait does not count the time asleep.
-_SLOW_STEP = 2.0  # A launcher's step that takes this long is reported,
-LONGEST_STEP = 120.0  # and one that takes this long fails the run, even if it has no timeout.
+_SLOW_STEP = 2.0  # A launcher's step that takes this long is reported.
+_LONGEST_OPTIONAL_STEP = 5.0  # A task then starts without its folder or env file.
+_LONGEST_STEP = 120.0  # A run then fails, even if it has no timeout.
 
 _KILL_UNLEASED_WITHIN = 500  # Milliseconds.
 _CHUNK = 64 * 1024  # What a pipe holds. A larger buffer would be mapped afresh for each read.
@@ -60,6 +61,7 @@ class Child:
         self._launch: LaunchReports | None = None
         self._slow_step: str | None = None  # The one that was last reported.
         self.blocked_step: str | None = None  # What its launcher was doing when it was stopped.
+        self.survivors: list[int] = []  # The processes that KILL did not end.
         self._timeout_at = self._began + order.timeout / 1000 if order.timeout else _NEVER
         self._lease = order.lease
         self._stopped: str | None = None
@@ -117,7 +119,7 @@ class Child:
             if self.has_exited:
                 return  # It ended by itself, and what it left behind lives on.
             self._stopped, self.blocked_step = why, self._step()
-            processes.terminate(self._members())
+            processes.terminate(self.members())
         grace = min(each for each in (self.order.kill_after, kill_within) if each is not None)
         # A launcher has nothing to clean up, and some mounts let only KILL through.
         grace = 0 if self.blocked_step else grace
@@ -160,21 +162,38 @@ class Child:
         if self._slow_step != launch.step:
             self._slow_step = launch.step
             self._note(self.order.run, RunNote.BLOCKED, launch.step)
-        if clock >= launch.step_since + LONGEST_STEP:
+        is_optional = self.order.lenient and launch.needs
+        deadline = launch.step_since + (_LONGEST_OPTIONAL_STEP if is_optional else _LONGEST_STEP)
+        if clock >= deadline:
             self.stop("blocked")
-        return launch.step_since + LONGEST_STEP
+        return deadline
+
+    @property
+    def can_start_without(self) -> bool:
+        """Whether it is a task that gave up waiting for something that it can do without."""
+        has_choice = self.order.lenient and self._launch and self._launch.needs
+        return self._stopped == "blocked" and bool(has_choice)
+
+    def without_what_blocked(self, order: Start) -> Start:
+        match self.blocked_step and self._launch and self._launch.needs:
+            case "cwd":
+                return order._replace(cwd="/", env=order.env | {"PWD": "/"})  # A shell looks at it.
+            case "env_file":
+                return order._replace(env_file=None)
+        return order
 
     def _session_gone(self, clock: float) -> bool:
         """Each look scans every process, so it is not taken for each chunk of anyone's output."""
         if clock < self._look_at:
             return False
-        members = self._members()
+        members = self.members()
         if clock >= self._kill_at:
             processes.kill(members)
         # A process under `sudo`, or one that is stuck in the kernel, may be beyond our reach.
         if (members or not self.has_exited) and clock < self._kill_at + _GIVE_UP_AFTER_KILL:
             self._look_at = clock + _LOOK_AGAIN
             return False
+        self.survivors = members
         return True
 
     def finish(self) -> Ended:
@@ -187,7 +206,7 @@ class Child:
             shown = from_bytes(Masker(secrets).mask(to_bytes(self._launch.error), final=True))
             return Ended(self._ended_at, error=shown[:1000])
         if self._stopped == "blocked":
-            waited = format_duration(round(LONGEST_STEP * 1000))
+            waited = format_duration(round(_LONGEST_STEP * 1000))
             return Ended(now(), error=f"no answer came within {waited} of {self.blocked_step}")
         status = self._status
         return Ended(
@@ -228,7 +247,7 @@ class Child:
         is_task = OrderId(self.order.run).is_task
         return ValuesFile("" if is_task else self.order.env.get(OUTPUT_VARIABLE, ""))
 
-    def _members(self) -> list[int]:
+    def members(self) -> list[int]:
         return processes.session_members(self.pid, self.start_time)
 
 

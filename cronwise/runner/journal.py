@@ -42,6 +42,7 @@ class RunNote(StrEnum):
     BLOCKED = "blocked"  # Its start is taking long. The text says what it waits for.
     UNBLOCKED = "unblocked"
     OUTPUT_LOST = "output_lost"  # Its log could not be written. The text says why.
+    SURVIVED = "survived"  # Processes of it outlived KILL. The text names them.
     NOT_MAILED = "not_mailed"
 
 

@@ -12,6 +12,7 @@ class LaunchReports:
         self._partial = b""
         self.is_over = False  # The launcher has become the job, or has exited.
         self.step: str | None = None  # What it is doing, in words.
+        self.needs: str | None = None  # The option of that step, if a task can do without it.
         self.step_since = time.monotonic()
         self.account: tuple[dict[str, Any], bytes, str | None] | None = None
         self.secrets: list[bytes] = []
@@ -32,7 +33,7 @@ class LaunchReports:
     def _take(self, kind: str, value: Any) -> None:
         match kind:
             case "step":
-                self.step, self.step_since = value, time.monotonic()
+                (self.step, self.needs), self.step_since = value, time.monotonic()
             case "account":
                 self.account = value
             case "secret":

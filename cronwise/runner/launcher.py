@@ -63,7 +63,7 @@ def _launch(plan: Plan, report: Report) -> None:
             os.setuid(switch["user"])
         _enter_folder(plan, report)
         environment = _environment(plan, report)
-        report("step", f"starting {program}")
+        report("step", (f"starting {program}", None))
         for ignored_by_python in (signal.SIGPIPE, signal.SIGXFSZ):
             signal.signal(ignored_by_python, signal.SIG_DFL)
         os.execvpe(plan["argv"][0], plan["argv"], environment)
@@ -79,7 +79,7 @@ def _look_up(plan: Plan, report: Report) -> dict[str, Any]:
     from cronwise.host.accounts import account_problem, find_account
 
     name, environment = plan["user"], plan["environment"]
-    report("step", f"looking up the account {printable(name)}")
+    report("step", (f"looking up the account {printable(name)}", None))
     if (problem := account_problem(name)) or (account := find_account(name)) is None:
         raise CronwiseError(str(problem))
     if plan["sets_home"]:
@@ -110,7 +110,7 @@ def _values_file(uid: int, gid: int) -> str | None:
 
 def _enter_folder(plan: Plan, report: Report) -> None:
     folder = f"the working folder {_shown(plan['cwd'])}"
-    report("step", f"entering {folder}")
+    report("step", (f"entering {folder}", "cwd"))
     try:
         os.chdir(plan["cwd"])
     except OSError as error:
@@ -129,15 +129,16 @@ def _environment(plan: Plan, report: Report) -> dict[bytes, bytes]:
     from cronwise.runner.secrets import Unreadable, read_env_file, read_secret
 
     facts = {name: value for name, value in environment.items() if name.startswith(b"CRONWISE_")}
-    found, tolerated = {}, [Unreadable] if plan["lenient"] else []
+    found: dict[bytes, bytes] = {}
+    tolerated = [Unreadable] if plan["lenient"] else []
     if path := plan["env_file"]:
-        report("step", f"reading the env file {printable(path)[:300]}")
+        report("step", (f"reading the env file {printable(path)[:300]}", "env_file"))
         with suppress(*tolerated):
             environment |= read_env_file(path)
     for name, reference in plan["secrets"].items():
-        report("step", f"reading the secret {name}")
+        report("step", (f"reading the secret {name}", None))
         with suppress(*tolerated):
-            found[to_bytes(name)] = read_secret(name, reference, environment)
+            found[to_bytes(name)] = read_secret(name, reference, environment, found.values())
             report("secret", found[to_bytes(name)])
     return environment | found | facts
 

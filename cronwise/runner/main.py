@@ -21,6 +21,7 @@ from cronwise.runner.mail import Mailer
 from cronwise.runner.orders import RUN_KEY_VARIABLE, Order, Renew, Start, decode_order, since_boot
 from cronwise.runner.pipes import Pipes
 from cronwise.runner.spawning import explain_failed_spawn
+from cronwise.runner.survivors import Survivors
 
 _RETRY_DISK = 0.5
 _LONGEST_WAIT = 10.0
@@ -44,11 +45,11 @@ class Runner:
         self._disk_is_full = False
         self._must_wake_daemon = False
         self._waiting: deque[Start] = deque()  # Orders whose intent is not yet in the journal.
-        self._deferred: deque[Start] = deque()  # Orders that wait for free file descriptors.
+        self._deferred: deque[Start] = deque()  # Those whose intent is, but that have yet to start.
         self._stopped_early: set[int] = set()  # A command's stop can overtake the daemon's start.
         self._children: dict[int, Child] = {}  # By run.
         self._by_pid: dict[int, Child] = {}
-        self._unkillable: dict[int, Child] = {}  # Launchers that outlived their runs, by pid.
+        self._survivors = Survivors(self._mounts)
 
     def run(self) -> None:
         wait = 0.0
@@ -124,6 +125,8 @@ class Runner:
 
     def _start(self, order: Start) -> bool:
         """Starts the run, or records why it cannot start. False means that it must wait."""
+        if order.lenient and (earlier := self._survivors.in_the_way_of(order)):
+            order = earlier.without_what_blocked(order)
         if refusal := self._refusal(order):
             self._record("ended", order.run, *refusal)
             return True
@@ -149,10 +152,12 @@ class Runner:
             return Ended(now(), stopped="request")
         if order.lease is not None and order.lease <= since_boot():
             return Ended(now(), stopped="lease")
-        for earlier in self._unkillable.values():
-            # Each further try would leave another process that nothing can end.
-            if _what_can_block(earlier.order) == _what_can_block(order):
-                return Ended(now(), error=f"an earlier run is still {earlier.blocked_step}")
+        if earlier := self._survivors.in_the_way_of(order):
+            step = earlier.blocked_step or "stuck in the same command"
+            stuck = (
+                f"an earlier run is still {step}, and its process {earlier.pid} cannot be killed"
+            )
+            return Ended(now(), error=stuck)
         return None
 
     def _reap(self) -> None:
@@ -162,7 +167,6 @@ class Runner:
                     child.exited(*waited[1:])
                 elif failure := self._mailer.exited(*waited[:2]):
                     self._record("unmailed", *failure)
-                self._unkillable.pop(waited[0], None)
 
     def _advance_children(self) -> float:
         """Returns how long the loop may sleep."""
@@ -179,8 +183,15 @@ class Runner:
     def _finish(self, child: Child) -> None:
         run, ended = child.order.run, child.finish()
         del self._children[run]
-        if not child.has_exited and self._by_pid.pop(child.pid) and child.blocked_step:
-            self._unkillable[child.pid] = child
+        if not child.has_exited:
+            del self._by_pid[child.pid]
+        if child.survivors:
+            self._survivors.add(child)
+            pids = ", ".join(map(str, child.survivors[:10]))
+            self._note(run, RunNote.SURVIVED, f"KILL did not end process {pids}")
+        if child.can_start_without:
+            self._deferred.appendleft(child.without_what_blocked(child.order))
+            return
         if ended.values and not self._journal.reserve(len(self._children), ended.values):
             ended = ended._replace(values=None, error="the disk had no space for its values")
         self._record("ended", run, *ended)
@@ -200,10 +211,6 @@ class Runner:
             if not self._accepting:
                 self._journal.sync()  # It may be long before anyone copies this to the database.
             fifo.send(self._wake_path)
-
-
-def _what_can_block(order: Start) -> tuple[object, ...]:
-    return order.cwd, order.argv[0], order.user, order.env_file, order.secrets
 
 
 def _raise_descriptor_limit() -> bool:

@@ -2,7 +2,7 @@
 
 import re
 import subprocess
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from cronwise.core.errors import CronwiseError
 from cronwise.core.text import from_bytes, printable, quoted, to_bytes
@@ -10,7 +10,7 @@ from cronwise.host.text_files import decode_text
 from cronwise.runner.masking import Masker
 
 LARGEST = 64 * 1024  # Linux takes at most 128 KiB in one variable.
-PATIENCE = 60.0
+TIMEOUT = 60.0
 
 _ASSIGNMENT = re.compile(
     r"""(?:export[ \t]+)?(?P<name>[A-Za-z_][\w.-]*)[ \t\xa0]*=[ \t\xa0]*
@@ -58,15 +58,17 @@ def read_secret(
     name: str,
     reference: str,
     environment: Mapping[bytes, bytes],
+    others: Iterable[bytes],
     folder: str | None = None,
-    patience: float = PATIENCE,
+    timeout: float = TIMEOUT,
 ) -> bytes:
+    """`others` are the job's secrets so far, which no error may quote."""
     source, _, place = reference.partition(":")
     label = f"the secret {quoted(name)}"
     if source == "file":
         value = _read_file(place, f"{label} from {printable(place)}", LARGEST)
     else:
-        value = _ask(place, label, environment, folder, patience)
+        value = _ask(place, label, environment, others, folder, timeout)
     # Editors and `echo` add these, and no one means them.
     value = value.removeprefix(b"\xef\xbb\xbf").rstrip(b"\r\n")
     if not value or b"\0" in value or len(value) > LARGEST:
@@ -86,7 +88,12 @@ def _read_file(path: str, label: str, limit: int) -> bytes:
 
 
 def _ask(
-    command: str, label: str, env: Mapping[bytes, bytes], folder: str | None, patience: float
+    command: str,
+    label: str,
+    env: Mapping[bytes, bytes],
+    others: Iterable[bytes],
+    folder: str | None,
+    timeout: float,
 ) -> bytes:
     try:
         done = subprocess.run(
@@ -95,14 +102,14 @@ def _ask(
             capture_output=True,
             env=env,
             cwd=folder,
-            timeout=patience,
+            timeout=timeout,
         )
     except subprocess.TimeoutExpired:
-        raise Unreadable(f"the command for {label} took over {patience:g} seconds") from None
+        raise Unreadable(f"the command for {label} took over {timeout:g} seconds") from None
     except OSError as error:
         raise Unreadable(f"cannot start the command for {label}: {error.strerror}") from None
     if done.returncode:
-        complaint = Masker([done.stdout.strip()]).mask(done.stderr, final=True).strip()
+        complaint = Masker([done.stdout.strip(), *others]).mask(done.stderr, final=True).strip()
         last_line = printable(from_bytes(complaint.rpartition(b"\n")[2][:200]))
         how = f"exited {done.returncode}" if done.returncode > 0 else "was killed"
         raise Unreadable(f"the command for {label} {how}{last_line and f': {last_line}'}")

@@ -10,7 +10,7 @@ import os
 import subprocess
 import sys
 from collections.abc import Callable
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from typing import Any, NamedTuple
 
 import cronwise
@@ -86,8 +86,15 @@ def _can_start_directly(
         return False
     path = identity.environment.get(b"PATH", os.fsencode(os.defpath))
     search = [b""] if b"/" in program else path.split(b":")
-    programs = (os.path.join(cwd, folder, program) for folder in search)
-    return mounts.is_safe(cwd) and all(map(mounts.is_safe, programs))
+    programs = [] if program == b"/bin/sh" else [os.path.join(cwd, at, program) for at in search]
+    return mounts.is_safe(cwd) and all(mounts.is_safe(p) and not _is_script(p) for p in programs)
+
+
+def _is_script(path: bytes) -> bool:
+    """A script's interpreter could be on any mount."""
+    with suppress(OSError), open(os.open(path, os.O_RDONLY | os.O_NONBLOCK), "rb", 0) as file:
+        return file.read(2) == b"#!"
+    return False
 
 
 def _plan(order: Start, identity: Identity, argv: list[bytes], cwd: bytes) -> bytes:

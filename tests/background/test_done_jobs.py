@@ -1,5 +1,4 @@
 import os
-from contextlib import closing
 
 import pytest
 
@@ -25,8 +24,7 @@ def test_a_one_time_job_goes_with_its_logs_and_metrics_and_an_event_says_so(rig)
     rig.add("once", **SOON)
     rig.live("1m", finishing=False)
     (order,) = rig.running.values()
-    with closing(LogWriter(order.log_folder, order.run, order.log_cap)) as log:
-        log.write(b"x")
+    LogWriter(order.log_folder, order.run, order.log_cap).write(b"x")
     rig.finish(exit_code=0, output_size=1, log_size=1)
     prune_after(rig, "47h")
     assert names(rig) == ["once"] and "once" in prometheus_text(rig.space)

@@ -1,6 +1,7 @@
 """Whatever keeps one run from starting, the other jobs go on and that run's record says why."""
 
 import os
+import subprocess
 
 import pytest
 
@@ -27,10 +28,14 @@ def start_ticking(cronwise, **options):
 def test_only_the_runs_on_a_dead_mount_wait_and_they_time_out(cronwise, mount):
     (cronwise.folder / "link").symlink_to(mount.path)
     (mount.path / "busy.ics").write_text("BEGIN:VCALENDAR\nEND:VCALENDAR\n")
+    script = cronwise.folder / "script"
+    script.write_text(f"#!{mount.path}/sh\n")
+    script.chmod(0o700)
     steps = {
         "cwd": (["--cwd", mount.path], f"entering the working folder {mount.path}"),
         "link": (["--cwd", "link/x"], "entering the working folder"),
         "shell": (["--shell", mount.path / "sh"], f"starting {mount.path}/sh"),
+        "script": (["--shell", script], f"starting {script}"),
         "env": (["--env-file", mount.path / "env"], "reading the env file"),
     }
     for name, (options, _) in steps.items():
@@ -49,7 +54,8 @@ def test_only_the_runs_on_a_dead_mount_wait_and_they_time_out(cronwise, mount):
 
 
 def test_a_start_that_cannot_be_killed_ends_its_run_and_is_not_repeated(cronwise, mount):
-    cronwise("add", "job", "--manual", "--cwd", mount.path, "true")
+    hook = f"pwd >>{cronwise.folder}/hook"
+    cronwise("add", "job", "--manual", "--cwd", mount.path, "--on-failure", hook, "true")
     daemon = start_ticking(cronwise)
     mount.hang(unkillable=True)
     cronwise("run", "job")
@@ -58,7 +64,20 @@ def test_a_start_that_cannot_be_killed_ends_its_run_and_is_not_repeated(cronwise
     cronwise.wait_for_run("job", "cancelled")
     refused = cronwise.json("run", "job", "--wait", status=None)
     assert refused["status"] == "failed" and "an earlier run is still entering" in refused["reason"]
+    assert "KILL did not end process" in daemon.log
+    assert cronwise.wait_for_lines("hook") == ["/"]
     assert_ticks_go_on(cronwise)
+    subprocess.check_call([*cronwise.prefix, "umount", "--lazy", "--no-canonicalize", mount.path])
+    assert cronwise.json("run", "job", "--wait")["status"] == "succeeded"
+
+
+def test_a_hook_starts_without_a_folder_that_does_not_answer(cronwise, mount):
+    hook = f"pwd >>{cronwise.folder}/hook"
+    options = ["--cwd", mount.path, "--timeout", "1s", "--on-failure", hook]
+    cronwise("add", "job", "--in", "1ms", *options, "true")
+    mount.hang()
+    cronwise.daemon()
+    assert cronwise.wait_for_lines("hook") == ["/"]
 
 
 def test_an_account_lookup_that_hangs_holds_up_only_its_own_run(cronwise, mount):

@@ -136,3 +136,12 @@ def test_a_bad_line_is_named_but_not_shown(tmp_path, line):
     with pytest.raises(Unreadable, match="line 2") as refusal:
         read_env_file(str(tmp_path / "env"))
     assert "hunter2" not in str(refusal.value).replace(str(tmp_path), "")
+
+
+def test_one_secret_s_failing_command_does_not_quote_another_secret(cronwise):
+    (cronwise.folder / "token").write_text("hunter2" * 50)
+    failing = 'K=cmd:echo "refused $(cat token)" >&2; false'
+    cronwise("add", "job", "--manual", "--secret", "A=file:token", "--secret", failing, "true")
+    for command in (["run", "job"], ["doctor"]):
+        done = cronwise(*command, status=None)
+        assert "refused" in done.stdout + done.stderr and "hunter2" not in done.stdout + done.stderr

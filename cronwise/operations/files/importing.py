@@ -138,7 +138,7 @@ def holds_a_calendar(file: Input) -> bool:
 
 def apply_job_file(space: Workspace, file: Input, mode: ImportOptions) -> Report:
     document = _as_toml(file)
-    if mode.prune and not document:
+    if mode.prune and document.keys() <= {"defaults"}:
         raise BadInput(
             f"{printable(file.label)} is empty, as when writing it fails, so nothing was pruned.",
             "To cancel all of its jobs, give a file that has only the line [jobs].",

@@ -18,7 +18,7 @@ _WORDING = {
     Fault.DOWN: ("no daemon is running.", "Start one with `cronwise service install`."),
     Fault.FROZEN: (
         "{name} is frozen: it has shown no sign of life for {silence}.",
-        "Continue it if it was stopped, or else kill it and start it again.",
+        "If it was stopped, continue it with `kill -CONT`. Otherwise kill it and start it again.",
     ),
     Fault.STOPPING: (
         "{name} is stopping, and starts nothing more.",

@@ -87,11 +87,14 @@ def _read_secrets(patience: Patience, spec: JobSpec) -> None:
     patience.reach(folder)
     if not patience.ask(printable(folder), ("folder", folder), partial(os.path.isdir, folder)):
         folder = "/"
+    found: list[bytes] = []
     for name, reference in spec.secret.items():
-        read = partial(read_secret, name, reference, env, folder)
+        read = partial(read_secret, name, reference, env, found, folder)
         if reference.startswith("file:"):
             patience.reach(path := reference.removeprefix("file:"))
-            patience.ask(f"the secret file {printable(path)}", (name, reference), read)
+            what = f"the secret file {printable(path)}"
+            found.append(patience.ask(what, (name, reference), read))
         elif spec.user in (None, own_name()):
-            key = name, reference, folder, frozenset(env.items())
-            patience.ask(f"the command for the secret {quoted(name)}", key, read, _SECRET_TIMEOUT)
+            key = name, reference, folder, frozenset(env.items()), tuple(found)
+            what = f"the command for the secret {quoted(name)}"
+            found.append(patience.ask(what, key, read, _SECRET_TIMEOUT))

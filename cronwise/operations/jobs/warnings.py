@@ -170,6 +170,9 @@ def obstacles(spec: JobSpec, job_name: str = "JOB") -> Iterator[Problem]:
     if not os.path.isdir(folder):
         problem = f"the folder {quoted(folder)} does not exist, so runs will fail."
         yield Problem(problem, f"Create it, or run `{edit} --cwd DIR`.")
+    elif not os.access(folder, os.X_OK):
+        problem = f"{own_name()} may not enter the folder {quoted(folder)}, so runs will fail."
+        yield Problem(problem, f"Allow that, or run `{edit} --cwd DIR`.")
     if spec.mail_to not in (None, spec.user or own_name()) and not find_sendmail():
         problem = "there is no sendmail, so its output cannot be mailed."
         yield Problem(problem, f"Install one, or run `{edit} --unset mail-to`.")

@@ -161,7 +161,7 @@ def test_a_dry_run_stores_nothing_and_reports_the_same(rig):
     ]
 
 
-@pytest.mark.parametrize("data", [b"", b" \n\n", b"# nothing yet\n"])
+@pytest.mark.parametrize("data", [b"", b" \n\n", b"# nothing yet\n", b"[defaults]\n"])
 def test_an_empty_file_prunes_nothing(rig, data):
     apply(rig, many(2))
     with pytest.raises(BadInput, match="is empty"):

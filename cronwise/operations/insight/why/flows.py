@@ -83,7 +83,7 @@ def tell_of_coming_flow(story: Story) -> None:
     roots = [job for job in graph.roots(name) if story.redaction.has(job.name)]
     times = [(at, job.name) for job in roots if (at := job.next_run_at())]
     if times and min(times)[0] > story.now:
-        story.say(f"its root {min(times)[1]} is next due {story.time(min(times)[0])}")
+        story.say(f"its flow next starts at {story.time(min(times)[0])}, with {min(times)[1]}")
 
 
 def tell_needs(story: Story, who: str) -> None:

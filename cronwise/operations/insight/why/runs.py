@@ -1,7 +1,7 @@
 """The story of a slot that has a row: why it was late, what it waited for, and how it went."""
 
 from cronwise.alerts.outbox import describe_target
-from cronwise.core.model.cause import CATCH_UP_KINDS, CauseKind
+from cronwise.core.model.cause import CATCH_UP_KINDS, CauseKind, ending_in_words
 from cronwise.core.model.events import Event, ending
 from cronwise.core.model.health import Fault
 from cronwise.core.model.run import Run, Status, Trigger
@@ -70,7 +70,8 @@ def tell_of_row(story: Story, row: Run, slot: int) -> None:
         flows.tell_inner_runs(story, last)
     elif last.started_at is None:
         story.say(
-            f"attempt {last.attempt} was {last.status}: {story.reason(last)}", _cause_word(last)
+            f"attempt {last.attempt} {ending_in_words(last.status)}: {story.reason(last)}",
+            _cause_word(last),
         )
         if last.has_cause(*_JOB_STOPPED):
             story.who_stopped_it(_cause_word(last), last.finished_at or story.now)
@@ -234,7 +235,7 @@ def _never_ran(story: Story, run: Run, slot: int) -> None:
         story.who_stopped_it(cause, slot if run.due_at is None else ended)
         story.say(f"so it was {run.status}{among}")
         return
-    story.say(f"it was {run.status}{among}: {story.reason(run)}", cause)
+    story.say(f"it {ending_in_words(run.status)}{among}: {story.reason(run)}", cause)
     if cause == "upstream":
         flows.tell_first_cause(story, run)
     elif cause == "overlap":
