@@ -4,6 +4,7 @@ import json
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from itertools import zip_longest
+from random import Random
 
 JOBS = 36  # Besides those in flows.
 CAPACITIES = {"single": 1, "double": 2}
@@ -171,6 +172,13 @@ def first_jobs(cronwise, clock, chance, in_flows):
         job.grids = [Grid(2000, 0) if by_cron else job.next_grid(chance)]
         schedule = {"cron": "*/2 * * * * * *"} if by_cron else job.grids[0].options
         tables[f"jobs.{job.name}"] = job.options | schedule | {"command": ". ./job.sh"}
+    # The others' retries can all be superseded by their next slots, on a slow machine.
+    retried = invent_job("job-retried", Random(0))
+    options = {key: value for key, value in retried.options.items() if key not in _SOME_HAVE}
+    options |= {"env": ["LD_PRELOAD=", "SLEEP=0", "CODE=3", "FAILS_EVERY=1", "GIVEN="]}
+    options |= {"retries": "2", "catch_up": "latest", "priority": "high"}
+    jobs.append(Job(retried.name, 3, retried.at_once, options))
+    tables[f"jobs.{retried.name}"] = options | {"in": "1s", "command": ". ./job.sh"}
     for job in in_flows:
         tables[f"jobs.{job.name}"] = job.options | (job.grids[0].options if job.grids else {})
     lines = []
