@@ -94,9 +94,9 @@ def log_out(space: Workspace, secret: str) -> None:
 
 
 class Act(NamedTuple):
-    """What a request does. Only `change` runs under the lock, so the others may read files."""
+    """What a request does. Only `perform` runs under the lock, so the others may read files."""
 
-    change: Callable[[], Any]
+    perform: Callable[[], Any]
     check: Callable[[], object] = lambda: None
     complete: Callable[[Any], Any] = lambda answer: answer  # Leaves a complete one as it is.
 
@@ -116,7 +116,7 @@ def only_once(
     with space.change() as now:
         tokens.delete_answers_before(now - _IDEMPOTENCY_KEY_LIFETIME)
         if (earlier := tokens.answer(token.id, key)) is None:
-            answer = act.change()
+            answer = act.perform()
             tokens.add_answer(token.id, key, now, asked, json.dumps(answer))
     if earlier is not None:
         if earlier[0] != asked:

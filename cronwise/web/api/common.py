@@ -64,7 +64,7 @@ def page(request: Request, items: list[Any], parameter: str, next_key: str | int
 
 def created(request: Request, space: Workspace, key: str | None, body: object, act: Act) -> Json:
     if key is None:
-        return Json(act.complete(act.change()), 201)
+        return Json(act.complete(act.perform()), 201)
     asked = [request.scope["path"], dict(request.query_params), body]
     answer, is_repeat = only_once(space, principal_of(request).token, key, asked, act)
     return Json(answer, 201, {"Idempotent-Replayed": "true"} if is_repeat else None)
