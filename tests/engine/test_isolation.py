@@ -4,6 +4,7 @@ from collections import Counter
 
 import pytest
 
+from cronwise.core.time.instants import format_instant
 from cronwise.operations.jobs.lifecycle import cancel_jobs
 from cronwise.operations.planning.limits import set_resource
 from cronwise.operations.runs.backfills import BackfillRequest, start_backfill
@@ -104,3 +105,17 @@ def test_among_many_lanes_priority_and_groups_still_decide(rig):
     rig.finish("theirs")
     rig.finish("high")
     assert started(rig) == ["holder", "theirs", "high", "low-0"]
+
+
+def test_a_job_that_falls_due_during_a_burst_is_admitted_before_the_burst_is_through(rig):
+    rig.configure(workers=1)
+    for number in range(450):
+        rig.add(f"burst-{number}", at=format_instant(rig.now + 1000))
+    rig.add("tick", at=format_instant(rig.now + 2000))
+    rig.now += 1000
+    rig.scheduler.step(None)
+    rig.now += 1000
+    rig.scheduler.step(None)
+    assert rig.runs("tick") and not rig.runs("burst-449")
+    rig.step()
+    assert all(len(rig.runs(f"burst-{number}")) == 1 for number in range(450))
