@@ -91,7 +91,7 @@ class Pruning:
             "SELECT job_id, count(*), max(id), count(*) FILTER"
             " (WHERE kind NOT IN ('job.added', 'run.queued', 'run.started'))"
             " FROM (SELECT id, job_id, kind FROM events WHERE id > ? ORDER BY id LIMIT ?)"
-            " AS recent GROUP BY job_id",
+            " AS recent GROUP BY job_id ORDER BY job_id",
             [after_event, limit],
         )
         if not rows:

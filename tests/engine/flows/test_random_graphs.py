@@ -18,6 +18,7 @@ from graph_model import GRACE, TICK, Model, is_met, random_edges, random_plan
 from hypothesis import Phase, given, note, settings
 from hypothesis import strategies as st
 
+from cronwise.background import retention
 from cronwise.core.errors import BadInput
 from cronwise.core.model.cause import WORDING
 from cronwise.core.time.instants import format_instant
@@ -228,7 +229,9 @@ class World:
 
     def prune(self):
         before = self.stored()
-        self.rig.prune()
+        # Its steps are limited in real time, which would differ between two runs of a case.
+        with patch.object(retention, "time", SimpleNamespace(monotonic=float)):
+            self.rig.prune()
         kept = self.stored()
         open_rows = [row for row in kept if row.finished_at is None or row.is_dead_letter]
         # An edit of edges can take a job out of the flows that it was in.

@@ -126,6 +126,7 @@ def test_times_that_have_no_row(rig, daemon):
     assert why(rig, "1 Jan 02:00")[0] == ["not_added"]
 
 
+@pytest.mark.one_machine_only("a cluster's daemon says in its node that it is stopping")
 def test_a_short_restart_does_not_hide_a_long_wait(rig, daemon):
     rig.configure(workers=1)
     rig.add("hog", cron="@hourly", priority="high")
