@@ -27,7 +27,7 @@ def test_what_is_frozen_stuck_or_locked_shows_and_an_idle_daemon_writes_nothing(
             homes[-1]("add", "job", "--manual", "true")
         frozen, stuck, locked, idle = homes
         daemon = frozen.daemon()
-        processes.freeze(daemon.pid)
+        frozen.freeze(daemon)
         idle.daemon()
         stuck.daemon()
         (runner,) = wait_for(stuck.runners)

@@ -135,6 +135,12 @@ class Product:
     def processes(self):
         return processes.with_variable(MARK, self.scratch)
 
+    def freeze(self, daemon):
+        """Stop a daemon at a moment when it does not hold SQLite's write lock."""
+        with closing(sqlite3.connect(self.home / "cronwise.db", 20)) as holder:
+            holder.execute("BEGIN IMMEDIATE")
+            processes.freeze(daemon.pid)
+
     def runners(self):
         return [pid for pid in self.processes() if processes.is_runner(pid)]
 

@@ -68,7 +68,7 @@ def test_an_old_daemon_runs_jobs_through_a_new_runner_and_launcher(cronwise, old
 
 def test_an_old_daemon_is_outdated_and_not_frozen(cronwise, installation):
     daemon = running(installation, cronwise).daemon()
-    processes.freeze(daemon.pid)  # Otherwise it would exit once the command has migrated the home.
+    cronwise.freeze(daemon)  # Otherwise it would exit once the command has migrated the home.
     assert [each["kind"] for each in cronwise.json("status", status=1)["problems"]] == ["outdated"]
 
 
