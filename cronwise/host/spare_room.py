@@ -15,8 +15,13 @@ def hold_spare_room(home: Home) -> None:
     with suppress(OSError):
         disk = os.statvfs(home.data)
         if not os.path.exists(home.spare_room) and disk.f_bavail * disk.f_frsize > 4 * _SPARE_ROOM:
-            with open(os.open(home.spare_room, os.O_WRONLY | os.O_CREAT, 0o600), "wb") as file:
-                file.write(os.urandom(_SPARE_ROOM))  # A file system cannot compress these away.
+            partial = f"{home.spare_room}.new"  # Only a complete reserve may count as held.
+            try:
+                with open(os.open(partial, os.O_WRONLY | os.O_CREAT, 0o600), "wb") as file:
+                    file.write(os.urandom(_SPARE_ROOM))  # A file system cannot compress these away.
+                os.rename(partial, home.spare_room)
+            except OSError:
+                os.unlink(partial)
 
 
 def release_spare_room(home: Home) -> None:
