@@ -121,8 +121,9 @@ class Sqlite(Database):
     @contextmanager
     def transaction(self) -> Iterator[None]:
         if self._was_full:
-            # The WAL cannot grow, but once it is copied back, its space is used over again.
-            self._was_full = False
+            # Once the WAL is copied back, its space is used over again. That goes on while space
+            # is short, or the WAL would take the room that the database needs for the copy.
+            self._was_full = self._has_less_free_than(_LARGEST_WAL)
             with suppress(sqlite3.Error):
                 self._connection.execute("PRAGMA wal_checkpoint(PASSIVE)").fetchall()
         self.execute("BEGIN IMMEDIATE")
@@ -267,15 +268,16 @@ class Sqlite(Database):
                 f"the database {path} is locked by another process.",
                 "Try again once it has finished.",
             )
-        if code == sqlite3.SQLITE_FULL or self._disk_is_full():
+        if code == sqlite3.SQLITE_FULL or self._has_less_free_than(1):
             self._was_full = True
             return DiskFull(f"the disk that holds {path} is full.", "Free some space.")
         cause = error.strerror if isinstance(error, OSError) else printable(str(error))
         return StoreUnavailable(f"cannot use the database {path}: {cause}.")
 
-    def _disk_is_full(self) -> bool:
+    def _has_less_free_than(self, size: int) -> bool:
         try:
-            return os.statvfs(os.path.dirname(self._path)).f_bavail == 0
+            disk = os.statvfs(os.path.dirname(self._path))
+            return disk.f_bavail * disk.f_frsize < size
         except OSError:
             return False
 
