@@ -7,6 +7,7 @@ from typing import Any
 from urllib.parse import quote_from_bytes, unquote_to_bytes
 
 from cronwise.core.errors import BadInput
+from cronwise.core.jobs.applying import apply_options
 from cronwise.core.jobs.diff import HOLD_CREDENTIALS
 from cronwise.core.jobs.job import Job, State
 from cronwise.core.jobs.spec import (
@@ -15,7 +16,6 @@ from cronwise.core.jobs.spec import (
     OPTIONS,
     SCHEDULE_KEYS,
     JobSpec,
-    apply_options,
 )
 from cronwise.core.jobs.timetables import rule_walls
 from cronwise.core.model.limits import Group, Resource

@@ -8,8 +8,9 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from cronwise.core.errors import BadInput
+from cronwise.core.jobs.applying import apply_options
 from cronwise.core.jobs.job import LIVE
-from cronwise.core.jobs.spec import JobSpec, apply_options
+from cronwise.core.jobs.spec import JobSpec
 from cronwise.core.options.kinds import Context
 from cronwise.core.text import printable, quoted
 from cronwise.engine.workspace import Workspace

@@ -7,10 +7,11 @@ from typing import Any
 from zlib import crc32
 
 from cronwise.core.errors import BadInput, ChangedMeanwhile, NameTaken, NeverFires
+from cronwise.core.jobs.applying import apply_options
 from cronwise.core.jobs.diff import differences, with_credentials
 from cronwise.core.jobs.job import LIVE, Job, State
 from cronwise.core.jobs.occurrences import stray_exceptions
-from cronwise.core.jobs.spec import IMPLIED_BY_AFTER, OPTIONS, SCHEDULE_KEYS, JobSpec, apply_options
+from cronwise.core.jobs.spec import IMPLIED_BY_AFTER, OPTIONS, SCHEDULE_KEYS, JobSpec
 from cronwise.core.jobs.timetables import (
     at_same_times_of_day,
     bare_schedule,
