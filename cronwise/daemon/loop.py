@@ -30,7 +30,7 @@ from cronwise.host.spare_room import release_spare_room
 from cronwise.store.db.database import DiskFull, StoreUnavailable
 
 # Seconds. The longest wait bounds how late a suspend, a clock step or a lost wake-up is noticed.
-_LONGEST_WAIT = 5.0
+LONGEST_WAIT = 5.0
 _RETRY_INTERVAL = 0.25
 _SAME_SIGNAL_WITHIN = 0.1  # `timeout` sends one signal to the process and another to its group.
 
@@ -155,7 +155,7 @@ class EventLoop:
 
     def _time_to_wait(self) -> float:
         clock = time.monotonic()
-        limits = [_LONGEST_WAIT, self._notifier.ping_at - clock, self._runner.watch.time_to_wait()]
+        limits = [LONGEST_WAIT, self._notifier.ping_at - clock, self._runner.watch.time_to_wait()]
         if self._drain:
             limits.append(self._drain.deadline - clock)
         if self._log.in_outage:

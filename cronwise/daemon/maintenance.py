@@ -7,6 +7,7 @@ from contextlib import AbstractContextManager, nullcontext
 from cronwise.background.retention import prune
 from cronwise.core.time.durations import rough_duration
 from cronwise.core.time.instants import format_instant
+from cronwise.daemon.loop import LONGEST_WAIT
 from cronwise.engine.workspace import Workspace
 from cronwise.host.spare_room import hold_spare_room
 
@@ -15,7 +16,7 @@ _PRUNE_INTERVAL = 1.0
 _PRUNE_BY_AGE_INTERVAL = 3600.0
 _LONGEST_DELAY = 5.0
 _NOTICEABLE_GAP = 2.0
-_LONGEST_BETWEEN_PASSES = 5.0 + _NOTICEABLE_GAP
+_LONGEST_BETWEEN_PASSES = LONGEST_WAIT + _NOTICEABLE_GAP
 
 # Keeps the daemons of a cluster from pruning at once. It yields whether it was acquired.
 TryLock = Callable[[], AbstractContextManager[bool]]

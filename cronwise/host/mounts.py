@@ -9,7 +9,7 @@ from functools import lru_cache
 from io import FileIO
 
 _IN_MEMORY = (b"tmpfs", b"ramfs", b"devtmpfs")
-_MOST_LINKS = 40  # The kernel gives up after this many.
+MOST_LINKS = 40  # The kernel gives up after this many.
 
 
 class Mounts:
@@ -60,7 +60,7 @@ class Mounts:
         """It follows links one step at a time, and stops before it would enter another mount."""
         self.version()
         here, ahead, links = b"", path.split(b"/")[::-1], 0
-        while ahead and links <= _MOST_LINKS:
+        while ahead and links <= MOST_LINKS:
             name = ahead.pop()
             if name == b"..":
                 here = here.rpartition(b"/")[0]

@@ -13,13 +13,12 @@ from contextlib import suppress
 from typing import Any, TypeVar
 
 from cronwise.core.text import printable
-from cronwise.host.mounts import unescaped
+from cronwise.host.mounts import MOST_LINKS, unescaped
 from cronwise.host.probe import NoAnswer
 
 Result = TypeVar("Result")
 
 QUICK = 3.0  # Seconds for a file system or the account database.
-_MOST_LINKS = 40  # The kernel gives up after this many.
 
 
 class OutOfTime(Exception):
@@ -77,7 +76,7 @@ class Patience:
         """It follows links by hand, so that the last of `steps` is where it got stuck."""
         here, ahead, links = "/", path.split("/")[::-1], 0
         with suppress(OSError, ValueError):
-            while ahead and links <= _MOST_LINKS:
+            while ahead and links <= MOST_LINKS:
                 steps.append(step := os.path.normpath(os.path.join(here, ahead.pop())))
                 if step in self._dead:
                     return

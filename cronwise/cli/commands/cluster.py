@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 import typer
 
-from cronwise.cli.commands.daemon import LOG_FORMAT, LogFormat, exec_daemon, read_workers
+from cronwise.cli.commands.daemon import LOG_FORMAT, LogFormat, Workers, exec_daemon, read_workers
 from cronwise.cli.output import terminal
 from cronwise.cli.output.tables import Cell, print_table
 from cronwise.cli.parameters import Json, workspace
@@ -39,10 +39,7 @@ def worker(
             "--queue", metavar="QUEUE", help="Serve this queue. Repeatable. Default: default."
         ),
     ] = None,
-    workers: Annotated[
-        str | None,
-        typer.Option(metavar="N", help="How many jobs run at once. Default: the setting, or 16."),
-    ] = None,
+    workers: Workers = None,
     drain: Annotated[
         str | None,
         typer.Option(metavar="DURATION", help="When stopping, wait at most this long for jobs."),

@@ -21,13 +21,14 @@ LOG_FORMAT = kinds.choice("text", "json")
 LogFormat = Annotated[
     str, typer.Option(metavar=LOG_FORMAT.metavar, help="How events are printed. Default: text.")
 ]
+Workers = Annotated[
+    str | None,
+    typer.Option(metavar="N", help="How many jobs run at once. Default: the setting, or 16."),
+]
 
 
 def daemon(
-    workers: Annotated[
-        str | None,
-        typer.Option(metavar="N", help="How many jobs run at once. Default: the setting, or 16."),
-    ] = None,
+    workers: Workers = None,
     drain: Annotated[
         str | None,
         typer.Option(
