@@ -2,15 +2,18 @@ PYTHON ?= python3
 VENV ?= .venv
 # The tests mostly wait, so more workers than cores still pays.
 WORKERS ?= 4
+GUESTS ?= 2
 BIN = $(VENV)/bin
 INSTALL = $(BIN)/python -m pip install --quiet --disable-pip-version-check --editable
 
-.PHONY: help demo cluster-demo test cluster-test chaos bench lint generated
+.PHONY: help demo cluster-demo test cluster-test system-test guest chaos bench lint generated
 
 help:
 	@echo 'make demo       run a few jobs in a scratch home'
 	@echo 'make test       run the tests; ARGS="-k cron" goes to pytest'
 	@echo 'make cluster-demo, make cluster-test  the same on PostgreSQL, with daemons and workers'
+	@echo 'make system-test  test the service under systemd, in a Debian guest; needs root'
+	@echo 'make guest      boot such a guest, to try things by hand'
 	@echo 'make chaos      check the promises through 1,000 faults; ARGS="--seed 2"'
 	@echo 'make bench      measure against APScheduler and xargs; ARGS="burst --rounds 5"'
 	@echo 'make lint       check style, types and imports'
@@ -27,6 +30,13 @@ cluster-demo: $(VENV)/.cluster
 
 cluster-test: $(VENV)/.test
 	$(BIN)/python -m pytest -n $(WORKERS) --dist worksteal --postgres $(ARGS)
+
+# Each guest keeps a core busy, and the tests of a file share one.
+system-test: $(VENV)/.test
+	$(BIN)/python -m pytest -n $(GUESTS) --dist loadfile tests/system $(ARGS)
+
+guest: $(VENV)/.test
+	@PYTHONPATH=tests $(BIN)/python -m system $(ARGS)
 
 chaos: $(VENV)/.test
 	@PYTHONPATH=tests $(BIN)/python -m chaos $(ARGS)

@@ -1,0 +1,130 @@
+"""A guest in QEMU: emulated in software, with no network, on a copy of the image."""
+
+import json
+import subprocess
+import tempfile
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+from support.waiting import need, wait_for
+from system.guest.cache import run
+from system.guest.port import DEADLINE, Port
+from system.guest.shell import Login, Shell
+
+MEMORY_MB = 768
+LOGIN_PORTS = ("login1", "login2")
+
+_KERNEL_OPTIONS = (
+    "root=/dev/nvme0n1 rootwait rw console=ttyS0 mitigations=off "
+    # The kernel's own checks of the timer and of stalls misfire when the host is busy.
+    "no_timer_check nowatchdog tsc=reliable cryptomgr.notests loglevel=4 "
+    "systemd.default_device_timeout_sec=600"
+)
+
+
+class Guest:
+    """`root` is a root shell, and `log_in` gives an ordinary user's."""
+
+    def __init__(self, image: Path):
+        self._image = image
+        self._scratch = tempfile.TemporaryDirectory(prefix="guest-")  # A socket's path is short.
+        self.folder = Path(self._scratch.name)
+        self._qemu = None
+        self._ports = {}
+        self._ahead = timedelta()
+        disk = ("-b", image / "disk", "-F", "raw", self.folder / "disk")
+        run(need("qemu-img"), "create", "-f", "qcow2", *disk)
+
+    def boot(self, hours_later=0):
+        """With `hours_later`, the guest's clock says that it was off for that long."""
+        self._ahead += timedelta(hours=hours_later)
+        (self.folder / "monitor").unlink(missing_ok=True)
+        self._qemu = subprocess.Popen(self._command(), cwd=self.folder, stdin=subprocess.DEVNULL)
+        wait_for(self._connect, "QEMU to start", DEADLINE)
+        self._ports["monitor"].expect("\n")
+        self._monitor("qmp_capabilities")
+        self._monitor("cont")
+        self._ports["root"].expect("root-shell:")
+        self.root = Shell(self._ports["root"])
+        return self
+
+    def log_in(self, user, port="login1") -> Login:
+        return Login(self._ports[port], user)
+
+    def power_off(self):
+        self.root.port.send("systemctl poweroff\n")
+        self.wait_until_off()
+
+    def wait_until_off(self):
+        self._qemu.wait(DEADLINE)
+        self.disconnect()
+
+    def cut_power(self):
+        """What the guest has not yet written to its disk is lost."""
+        self._qemu.kill()
+        self.wait_until_off()
+
+    def suspend(self):
+        self.root("systemctl suspend")
+        wait_for(lambda: self._monitor("query-status")["status"] == "suspended", "S3", DEADLINE)
+
+    def wake(self):
+        self._monitor("system_wakeup")
+        # What is typed before the kernel has set the ports up again is lost.
+        wait_for(self._answers, "the guest to wake", DEADLINE)
+
+    def disconnect(self):
+        """Frees the sockets for other clients."""
+        while self._ports:
+            self._ports.popitem()[1].close()
+
+    def close(self):
+        if self._qemu:
+            self.cut_power()
+        self._scratch.cleanup()
+
+    def _command(self):
+        clock = datetime.now(UTC) + self._ahead
+        serial_ports = []
+        for name in ("root", *LOGIN_PORTS):
+            serial_ports += ["-serial", f"unix:{name},server=on,wait=off"]
+        return [
+            # So that QEMU ends even if this process is killed.
+            *(need("setpriv"), "--pdeathsig", "KILL", need("qemu-system-x86_64")),
+            *("-accel", "tcg", "-nodefaults", "-nic", "none", "-display", "none"),
+            *("-m", str(MEMORY_MB), "-rtc", f"base={clock:%Y-%m-%dT%H:%M:%S}"),
+            *("-global", "PIIX4_PM.disable_s3=0"),
+            *("-kernel", self._image / "kernel", "-append", _KERNEL_OPTIONS),
+            # A power cut here is the end of QEMU, not of the host, so the host need not sync.
+            *("-drive", "file=disk,format=qcow2,if=none,id=disk,cache=unsafe"),
+            *("-device", "nvme,drive=disk,serial=disk"),
+            *("-chardev", "file,id=console,path=console,append=on", "-serial", "chardev:console"),
+            *serial_ports,
+            # It starts paused, so that no prompt is printed before we listen.
+            *("-qmp", "unix:monitor,server=on,wait=off", "-S"),
+        ]
+
+    def _connect(self):
+        assert self._qemu.poll() is None, "QEMU did not start"
+        try:
+            for name in ("monitor", "root", *LOGIN_PORTS):
+                if name not in self._ports:
+                    self._ports[name] = Port(self.folder / name)
+        except (FileNotFoundError, ConnectionRefusedError):
+            return False
+        return True
+
+    def _monitor(self, command):
+        port = self._ports["monitor"]
+        port.send(json.dumps({"execute": command}) + "\n")
+        [answer] = port.expect(r'(\{"(?:return|error)"[^\n]*)\n')
+        assert "return" in json.loads(answer), answer
+        return json.loads(answer)["return"]
+
+    def _answers(self):
+        self.root.port.send("\necho awake$((1 + 1))\n")
+        try:
+            self.root.port.expect("awake2", deadline=2)
+        except TimeoutError:
+            return False
+        return True
