@@ -106,7 +106,7 @@ complete -c cronwise -n "__cronwise_at 'cronwise'" -a completion -d 'Print a she
 complete -c cronwise -n "__cronwise_at 'cronwise'" -s h -l help -d 'Show help'
 complete -c cronwise -n "__cronwise_at 'cronwise'" -s V -l version -d 'Show the version'
 
-set -a __cronwise_take_values 'cronwise add:'(string split ' ' -- '--cron --rrule --every --at --in --after --tz --start --until --jitter --workdays --roll --skip --move --also --avoid --duration --remind --priority --catch-up --catch-up-window --catch-up-limit --catch-up-hours --overlap --max-queued --max-running --timeout --kill-after --when --when-timeout --needs --needs-within --flow --resource --group --queue --retries --retry-delay --retry-backoff --retry-max-delay --retry-jitter --no-retry-on --break-after --break-for --notify --on-failure --on-success --on-remind --expect-every --ping --cwd --env --env-file --secret --shell --stdin --user --base-env --mail-to --mail-on --description --tag')
+set -a __cronwise_take_values 'cronwise add:'(string split ' ' -- '--cron --rrule --every --at --in --after --tz --start --until --jitter --workdays --roll --skip --move --also --avoid --duration --remind --priority --catch-up --catch-up-window --catch-up-limit --catch-up-hours --overlap --max-queued --max-running --timeout --kill-after --when --when-timeout --needs --needs-within --flow --resource --group --queue --retries --retry-delay --retry-backoff --retry-max-delay --retry-jitter --no-retry-on --break-after --break-for --notify --on-failure --on-success --on-remind --expect-every --ping --cwd --env --env-file --secret --shell --stdin --user --base-env --mail-to --mail-on --nice --ionice --memory --cpu --description --tag')
 complete -c cronwise -n "__cronwise_at 'cronwise add'" -l cron -x -a '@yearly @annually @monthly @weekly @daily @midnight @hourly @reboot' -d 'Five cron fields, or seven, or a word like @daily or @reboot'
 complete -c cronwise -n "__cronwise_at 'cronwise add'" -l rrule -x -d 'An RFC 5545 rule, with --start as its DTSTART'
 complete -c cronwise -n "__cronwise_at 'cronwise add'" -l every -x -d 'At this fixed interval, beginning at --start or one interval from now'
@@ -169,6 +169,10 @@ complete -c cronwise -n "__cronwise_at 'cronwise add'" -l user -x -d 'Run as thi
 complete -c cronwise -n "__cronwise_at 'cronwise add'" -l base-env -x -a 'daemon cron' -d 'The environment that the job starts from'
 complete -c cronwise -n "__cronwise_at 'cronwise add'" -l mail-to -x -d 'Mail the output here, through the system\'s sendmail'
 complete -c cronwise -n "__cronwise_at 'cronwise add'" -l mail-on -x -a 'output failure' -d 'Mail whenever there is output, or only when the run fails'
+complete -c cronwise -n "__cronwise_at 'cronwise add'" -l nice -x -d 'Run with this niceness, where 19 is the lowest priority'
+complete -c cronwise -n "__cronwise_at 'cronwise add'" -l ionice -x -a 'idle best-effort' -d 'Use the disk only while it is idle, or with the lowest ordinary priority'
+complete -c cronwise -n "__cronwise_at 'cronwise add'" -l memory -x -d 'End a run that needs more memory than this'
+complete -c cronwise -n "__cronwise_at 'cronwise add'" -l cpu -x -d 'Slow a run down so that it uses at most this many cores'
 complete -c cronwise -n "__cronwise_at 'cronwise add'" -l description -x -d 'What the job is for, in your words'
 complete -c cronwise -n "__cronwise_at 'cronwise add'" -l tag -x -a '(__cronwise_offer tags)' -d 'A label for list --tag'
 complete -c cronwise -n "__cronwise_at 'cronwise add'" -l replace -d 'Replace a job of this name, keeping its history'
@@ -188,7 +192,7 @@ complete -c cronwise -n "__cronwise_at 'cronwise show'" -l json -d 'Print only J
 complete -c cronwise -n "__cronwise_at 'cronwise show'" -s h -l help -d 'Show help'
 complete -c cronwise -n "__cronwise_at 'cronwise show' -eq 0" -a '(__cronwise_offer jobs 0)'
 
-set -a __cronwise_take_values 'cronwise edit:'(string split ' ' -- '--cron --rrule --every --at --in --after --tz --start --until --jitter --workdays --roll --skip --move --also --avoid --duration --remind --priority --catch-up --catch-up-window --catch-up-limit --catch-up-hours --overlap --max-queued --max-running --timeout --kill-after --when --when-timeout --needs --needs-within --flow --resource --group --queue --retries --retry-delay --retry-backoff --retry-max-delay --retry-jitter --no-retry-on --break-after --break-for --notify --on-failure --on-success --on-remind --expect-every --ping --cwd --env --env-file --secret --shell --stdin --user --base-env --mail-to --mail-on --description --tag --name --unset')
+set -a __cronwise_take_values 'cronwise edit:'(string split ' ' -- '--cron --rrule --every --at --in --after --tz --start --until --jitter --workdays --roll --skip --move --also --avoid --duration --remind --priority --catch-up --catch-up-window --catch-up-limit --catch-up-hours --overlap --max-queued --max-running --timeout --kill-after --when --when-timeout --needs --needs-within --flow --resource --group --queue --retries --retry-delay --retry-backoff --retry-max-delay --retry-jitter --no-retry-on --break-after --break-for --notify --on-failure --on-success --on-remind --expect-every --ping --cwd --env --env-file --secret --shell --stdin --user --base-env --mail-to --mail-on --nice --ionice --memory --cpu --description --tag --name --unset')
 complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l cron -x -a '@yearly @annually @monthly @weekly @daily @midnight @hourly @reboot' -d 'Five cron fields, or seven, or a word like @daily or @reboot'
 complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l rrule -x -d 'An RFC 5545 rule, with --start as its DTSTART'
 complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l every -x -d 'At this fixed interval, beginning at --start or one interval from now'
@@ -251,10 +255,14 @@ complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l user -x -d 'Run as th
 complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l base-env -x -a 'daemon cron' -d 'The environment that the job starts from'
 complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l mail-to -x -d 'Mail the output here, through the system\'s sendmail'
 complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l mail-on -x -a 'output failure' -d 'Mail whenever there is output, or only when the run fails'
+complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l nice -x -d 'Run with this niceness, where 19 is the lowest priority'
+complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l ionice -x -a 'idle best-effort' -d 'Use the disk only while it is idle, or with the lowest ordinary priority'
+complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l memory -x -d 'End a run that needs more memory than this'
+complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l cpu -x -d 'Slow a run down so that it uses at most this many cores'
 complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l description -x -d 'What the job is for, in your words'
 complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l tag -x -a '(__cronwise_offer tags)' -d 'A label for list --tag'
 complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l name -x -d 'Rename the job'
-complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l unset -x -a 'cron rrule every at manual after tz start until jitter workdays roll skip move also avoid duration remind priority catch-up catch-up-window catch-up-limit catch-up-hours overlap max-queued max-running timeout kill-after when when-timeout needs needs-within flow fail-fast resource group queue retries retry-delay retry-backoff retry-max-delay retry-jitter no-retry-on break-after break-for notify on-failure on-success on-remind expect-every ping cwd env env-file secret shell stdin user base-env mail-to mail-on description tag' -d 'Reset an option to its default, or remove one item, as in tag.NAME'
+complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l unset -x -a 'cron rrule every at manual after tz start until jitter workdays roll skip move also avoid duration remind priority catch-up catch-up-window catch-up-limit catch-up-hours overlap max-queued max-running timeout kill-after when when-timeout needs needs-within flow fail-fast resource group queue retries retry-delay retry-backoff retry-max-delay retry-jitter no-retry-on break-after break-for notify on-failure on-success on-remind expect-every ping cwd env env-file secret shell stdin user base-env mail-to mail-on nice ionice memory cpu description tag' -d 'Reset an option to its default, or remove one item, as in tag.NAME'
 complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l json -d 'Print only JSON'
 complete -c cronwise -n "__cronwise_at 'cronwise edit'" -s h -l help -d 'Show help'
 complete -c cronwise -n "__cronwise_at 'cronwise edit' -eq 0" -a '(__cronwise_offer jobs 0)'

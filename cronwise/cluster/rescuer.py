@@ -61,7 +61,9 @@ class Rescuer:
             for claim in store.queue.claims(node.key):
                 end, size = self._cluster.logs.extent(claim.id)
                 lost = Outcome(Status.LOST, now, cause, claim.started_at)
-                finish(store, claim, lost._replace(output_size=end, log_size=size), now)
+                duration = max(0, node.heartbeat_at - claim.started_at)
+                lost = lost._replace(output_size=end, log_size=size, duration=duration)
+                finish(store, claim, lost, now)
             for task in store.tasks.all(node.key):
                 end_task(space, task, TaskFailure(cause.sentence()), now)
             self._cluster.nodes.remove(node.key)

@@ -172,6 +172,7 @@ class EventLoop:
         elif not self._drain and (told_to_stop or hung_up):
             self._notifier.tell("STOPPING=1")
             self._process.pulse.is_stopping = True
+            self._process.stopping_for = self._runner.warn_of_shutdown()
             self._work.begin_drain()
             self._drain = Drain(self._process)
             self._membership.announce_drain(self._drain.notice())

@@ -12,6 +12,7 @@ from cronwise.daemon.runner_supervisor import RunnerSupervisor
 from cronwise.daemon.settings import Settings
 from cronwise.engine.workspace import Workspace
 from cronwise.host.daemon_lock import DaemonLock
+from cronwise.host.scopes import Stopping
 from cronwise.store.db.database import StoreUnavailable
 
 
@@ -23,7 +24,8 @@ class Process:
     ) -> None:
         self.space, self.settings, self.lock, self.log = space, settings, lock, log
         self.collector = new_collector(space)
-        self.runner = RunnerSupervisor(space.home, self.collector)
+        self.runner = RunnerSupervisor(space.home, self.collector, settings.drain == 0)
+        self.stopping_for: Stopping | None = None  # Set if more than this service is stopping.
         self.pulse = Pulse(lock)
         self._started_at = space.clock()
         self.apply_flags()

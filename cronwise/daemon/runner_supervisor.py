@@ -9,7 +9,10 @@ from cronwise.daemon.runner_watch import RunnerWatch
 from cronwise.engine.collector import Collector
 from cronwise.host.home import Home
 from cronwise.host.pause import pause
-from cronwise.runner.link import RunnerLink
+from cronwise.host.scopes import Stopping, own_service, why_stopping
+from cronwise.runner.link import RunnerLink, tell_runner
+from cronwise.runner.orders import ExpectTerm
+from cronwise.runner.placement import Placement
 from cronwise.store.db.database import StoreUnavailable
 
 # A fresh runner starts a fresh journal, which is what bounds the journal's size.
@@ -29,8 +32,9 @@ class RunnerUnavailable(StoreUnavailable):
 
 
 class RunnerSupervisor:
-    def __init__(self, home: Home, collector: Collector) -> None:
+    def __init__(self, home: Home, collector: Collector, stops_at_once: bool) -> None:
         self._home, self._collector = home, collector
+        self._placement = Placement(own_service(), stops_at_once)
         self._launched_at = float("-inf")
         self._failure: tuple[str, str | None] | None = None  # A message and its fix.
         self.link: RunnerLink | None = None
@@ -53,11 +57,13 @@ class RunnerSupervisor:
     def maintain(self, quiet: bool) -> bool:
         """Replace a runner that has died or is old. Returns whether a new one can take runs."""
         age = time.monotonic() - self._launched_at
+        journal = self._collector.journals.get(self.link.name) if self.link else None
+        if journal and journal.alive and not journal.accepting:  # Its scope is being stopped.
+            self.close()
         if self.link is not None:
             if self._failure and age > _PROBATION:
                 self._failure = None
                 return True
-            journal = self._collector.journals.get(self.link.name)
             runs = max(
                 self.link.runs_sent, journal.size // _JOURNAL_BYTES_PER_RUN if journal else 0
             )
@@ -67,7 +73,7 @@ class RunnerSupervisor:
             return False
         self._launched_at = time.monotonic()
         try:
-            fresh = RunnerLink(self._home)
+            fresh = RunnerLink(self._home, self._placement)
         except OSError as error:
             self._failure = (
                 None if self.link else (f"cannot start a runner: {error.strerror}.", None)
@@ -92,6 +98,13 @@ class RunnerSupervisor:
         if self.link and is_stuck:
             fix = f"Continue or kill process {self.link.pid}."
             raise RunnerUnavailable(Fault.RUNNER_STUCK, "its runner does not respond.", fix)
+
+    def warn_of_shutdown(self) -> Stopping | None:
+        """If more than our service is stopping, tell the runners why they are about to get TERM."""
+        if why := self._placement.service and why_stopping(self._placement.service):
+            for runner in self._collector.journals:
+                tell_runner(self._home, runner, ExpectTerm(why))
+        return why
 
     def shut_down(self) -> None:
         """Wait a moment for an idle runner to exit, so that a clean stop leaves nothing behind."""

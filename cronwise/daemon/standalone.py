@@ -3,7 +3,10 @@
 import os
 
 from cronwise.core.text import counted
+from cronwise.core.time.durations import SECOND
+from cronwise.core.time.instants import format_instant
 from cronwise.daemon.process import Process
+from cronwise.runner.orders import since_boot
 from cronwise.store.db.database import StoreUnavailable
 
 
@@ -24,7 +27,9 @@ class Standalone:
         jobs = store.jobs.count_live()
         with store.transaction():
             reason = f"pid {os.getpid()}, {counted(jobs, 'job')}, {counted(workers, 'worker')}"
-            store.events.add(self._space.clock(), "daemon.started", reason=reason)
+            now = self._space.clock()
+            booted_at = format_instant(now - round(since_boot() * SECOND))
+            store.events.add(now, "daemon.started", reason=reason, booted_at=booted_at)
         self._process.publish_info()
 
     def descriptors(self) -> list[int]:
@@ -43,7 +48,9 @@ class Standalone:
         reason = f"{counted(left, 'job')} still running, left to the runner" if left else None
         try:
             with store.transaction():
-                store.events.add(now, "daemon.stopped", reason=reason)
+                store.events.add(
+                    now, "daemon.stopped", reason=reason, during=self._process.stopping_for
+                )
             while self._log.show_new_events(store) and self._log.behind:
                 pass
         except StoreUnavailable as error:

@@ -13,14 +13,22 @@ from cronwise.core.time.durations import SECOND
 from cronwise.engine.runs.transitions import finish
 from cronwise.engine.workspace import Workspace
 from cronwise.host import processes
+from cronwise.host.cgroups import Cgroup
+from cronwise.host.scopes import Stopping
 from cronwise.runner.journal import JOURNAL_SUFFIX, Ended, JournalReader, RunNote
 from cronwise.runner.link import tell_runner
-from cronwise.runner.logs import stored_size
+from cronwise.runner.logs import last_written, stored_size
 from cronwise.runner.orders import RUN_KEY_VARIABLE, Stop
 from cronwise.store.flows import encode_values
 from cronwise.store.store import Store
 
 _GIVE_UP_AFTER_KILL = 5 * SECOND
+# When a run is ended from outside cronwise, its exit code still decides its status.
+_OUTSIDE_CAUSES: dict[str | None, CauseKind] = {
+    Stopping.SHUTDOWN: CauseKind.SHUTDOWN,
+    Stopping.LOGOUT: CauseKind.LOGOUT,
+    "memory": CauseKind.OUT_OF_MEMORY,
+}
 
 # Records the end of a task. It is passed in, since the engine knows no alerts or calendars.
 SettleTask = Callable[[Workspace, Task, JournalReader | None, int], None]
@@ -151,6 +159,8 @@ class Collector:
         else:
             leader = processes.session_with_variable(RUN_KEY_VARIABLE, intent.key)
             members = processes.session_members(leader, None) if leader else []
+        cgroup = Cgroup(path) if (path := journal.cgroups.get(claim.id)) else None
+        members += cgroup.members() if cgroup else []
         if not members:
             return False
         if claim.abandoned_at is None:
@@ -162,12 +172,22 @@ class Collector:
         if overdue < 0:
             return True
         processes.kill(members)
+        if cgroup:
+            cgroup.kill()
         return overdue < _GIVE_UP_AFTER_KILL
 
     def _lost(self, claim: Claim, kind: CauseKind, now: int) -> Outcome:
-        size = stored_size(self._space.home.job_logs(claim.job_id), claim.id)
+        """It counts as having ended at its last sign of life, which leaves out any downtime."""
+        folder, journal = self._space.home.job_logs(claim.job_id), self.journal(claim.runner)
+        seen = max(last_written(folder, claim.id), journal.last_sign_of_life() if journal else 0)
+        end = (
+            now
+            if claim.abandoned_at
+            else min(now, max(seen + self._space.store.skew, claim.started_at))
+        )
+        size = stored_size(folder, claim.id)
         return Outcome(
-            Status.LOST, now, Cause(kind), claim.started_at, output_size=size, log_size=size
+            Status.LOST, end, Cause(kind), claim.started_at, output_size=size, log_size=size
         )
 
 
@@ -201,6 +221,9 @@ def _outcome(claim: Claim, ended: Ended, started_at: int | None) -> Outcome:
         status, cause = Status.TIMED_OUT, Cause(kind, ended.error)
     elif ended.stopped == "lease":
         status, cause = Status.LOST, Cause(CauseKind.LEASE_EXPIRED)
+    elif kind_of_end := _OUTSIDE_CAUSES.get(ended.stopped):
+        status = Status.SUCCEEDED if ended.exit_code == 0 else Status.FAILED
+        cause = Cause(kind_of_end)
     elif ended.stopped:
         status, cause = Status.CANCELLED, claim.stop_cause
     else:

@@ -12,16 +12,19 @@ from cronwise.core.shell import is_posix_shell
 from cronwise.core.time.durations import SECOND
 from cronwise.core.time.instants import format_instant
 from cronwise.engine.workspace import Workspace
-from cronwise.runner.orders import RUN_KEY_VARIABLE, Start, decode_order
+from cronwise.runner.orders import RUN_KEY_VARIABLE, Limits, Start, decode_order
 from cronwise.store.queue import Ready
 
 _TASK_LOG_CAP = 8000
+_NO_LIMITS = Limits(None, None, None, None)
 
 
 def run_order(space: Workspace, run: Ready, spec: JobSpec, inputs: Values, runner: str) -> Start:
     facts = run_facts(space, run, inputs)
     facts[OUTPUT_VARIABLE] = _values_file(space, runner, run.id)
-    return _order(run.id, spec, facts, space.home.job_logs(run.job_id), space.config.max_log_size)
+    order = _order(run.id, spec, facts, space.home.job_logs(run.job_id), space.config.max_log_size)
+    limits = Limits(spec.nice, spec.ionice, spec.memory, spec.cpu)
+    return order if limits == _NO_LIMITS else order._replace(limits=limits)
 
 
 def _values_file(space: Workspace, runner: str, run_id: int) -> str:

@@ -2,7 +2,7 @@
 
 import os
 import signal
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import cache
 
@@ -54,6 +54,13 @@ def session_with_variable(name: str, value: str) -> int | None:
         if entry in _read(f"/proc/{pid}/environ").split(b"\0"):
             return _session_of(pid)
     return None
+
+
+def ancestors() -> Iterator[int]:
+    pid = os.getppid()
+    while pid and (fields := _stat(pid)):
+        yield pid
+        pid = int(fields[_PARENT])
 
 
 def terminate(pids: Iterable[int]) -> None:

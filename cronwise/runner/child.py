@@ -13,6 +13,7 @@ from cronwise.core.text import from_bytes, to_bytes
 from cronwise.core.time.durations import format_duration
 from cronwise.host import processes
 from cronwise.host.mounts import Mounts
+from cronwise.host.scopes import STOP_TIMEOUT
 from cronwise.runner.identity import Identity
 from cronwise.runner.journal import Ended, RunNote
 from cronwise.runner.launch_reports import LaunchReports
@@ -20,6 +21,7 @@ from cronwise.runner.logs import LogWriter
 from cronwise.runner.masking import Masker
 from cronwise.runner.orders import Start, since_boot
 from cronwise.runner.pipes import Pipes
+from cronwise.runner.run_cgroups import RunCgroup, RunCgroups, Usage, apply_limits
 from cronwise.runner.spawning import Process, spawn
 from cronwise.runner.values_file import ValuesFile
 
@@ -31,6 +33,7 @@ _LEASE_CHECKS = 0.5  # Often, since a wait does not count the time asleep.
 _SLOW_STEP = 2.0  # A launcher's step that takes this long is reported.
 _LONGEST_OPTIONAL_STEP = 5.0  # A task then starts without its folder or env file.
 _LONGEST_STEP = 120.0  # A run then fails, even if it has no timeout.
+_LAST_GRACE = STOP_TIMEOUT - 10.0  # At shutdown, our KILL comes first, so that it is recorded.
 
 _KILL_UNLEASED_WITHIN = 500  # Milliseconds.
 _CHUNK = 64 * 1024  # What a pipe holds. A larger buffer would be mapped afresh for each read.
@@ -48,14 +51,17 @@ class Child:
         identity: Identity,
         mounts: Mounts,
         pipes: Pipes,
+        cgroups: RunCgroups | None,
         note: Callable[[int, RunNote, str], None],
     ) -> None:
         self.order, self.identity, self._pipes, self._note = order, identity, pipes, note
         self.started_at, self._began = now(), time.monotonic()
-        self._process: Process = spawn(order, identity, mounts, pipes)
+        self._cgroups = cgroups
+        self.cgroup: RunCgroup | None = None
+        self._process = self._spawn(mounts)
         self.pid = self._process.popen.pid
         self.start_time = processes.start_time(self.pid)
-        self._log = LogWriter(order.log_folder, order.run, order.log_cap)
+        self.log = LogWriter(order.log_folder, order.run, order.log_cap)
         self._masker: Masker | None = None
         self._output_closed = False
         self._launch: LaunchReports | None = None
@@ -75,6 +81,23 @@ class Child:
         if self._process.reports is not None:
             self._launch = LaunchReports(self._process.reports)
             pipes.watch(self._process.reports, self._read_reports)
+        # Such a run has a launcher, which waits for its plan until the runner's loop goes on.
+        cgroup = self.cgroup.cgroup if self.cgroup else None
+        for flag in apply_limits(cgroup, order.limits) if order.limits else ():
+            note(order.run, RunNote.NOT_LIMITED, f"{flag}, as it had no cgroup that could limit it")
+
+    def _spawn(self, mounts: Mounts) -> Process:
+        cgroups = self._cgroups
+        if not cgroups or not (taken := cgroups.enter(self.order.limits)):
+            return spawn(self.order, self.identity, mounts, self._pipes)
+        try:
+            process = spawn(self.order, self.identity, mounts, self._pipes)
+        except Exception:
+            cgroups.leave()
+            cgroups.release(taken, is_reusable=False)
+            raise
+        self.cgroup = taken if cgroups.leave() else None
+        return process
 
     @property
     def has_exited(self) -> bool:
@@ -85,6 +108,8 @@ class Child:
             self._launch.read()
             if self._launch.is_over:
                 self._pipes.close(self._launch.pipe)
+                for failure in self._launch.not_limited:
+                    self._note(self.order.run, RunNote.NOT_LIMITED, failure)
                 if self._slow_step and not (self._stopped or self._launch.error):
                     self._note(self.order.run, RunNote.UNBLOCKED, "")
 
@@ -104,10 +129,10 @@ class Child:
         self._write_log(data)
 
     def _write_log(self, data: bytes) -> None:
-        had_failed = self._log.error is not None
-        self._log.write(data)
-        if self._log.error and not had_failed:
-            self._note(self.order.run, RunNote.OUTPUT_LOST, self._log.error)
+        had_failed = self.log.error is not None
+        self.log.write(data)
+        if self.log.error and not had_failed:
+            self._note(self.order.run, RunNote.OUTPUT_LOST, self.log.error)
 
     def exited(self, wait_status: int, usage: resource.struct_rusage) -> None:
         self._status = self._process.popen.returncode = os.waitstatus_to_exitcode(wait_status)
@@ -124,6 +149,12 @@ class Child:
         # A launcher has nothing to clean up, and some mounts let only KILL through.
         grace = 0 if self.blocked_step else grace
         self._kill_at = min(self._kill_at, time.monotonic() + grace / 1000)
+
+    def expect_term(self, why: str) -> None:
+        """Like `stop`, but the TERM is systemd's. A second one could interrupt a clean-up."""
+        if self._stopped is None and not self.has_exited:
+            self._stopped = why
+        self._kill_at = min(self._kill_at, time.monotonic() + _LAST_GRACE)
 
     def _step(self) -> str | None:
         self._read_reports()
@@ -189,6 +220,8 @@ class Child:
         members = self.members()
         if clock >= self._kill_at:
             processes.kill(members)
+            if self.cgroup:
+                self.cgroup.cgroup.kill()
         # A process under `sudo`, or one that is stuck in the kernel, may be beyond our reach.
         if (members or not self.has_exited) and clock < self._kill_at + _GIVE_UP_AFTER_KILL:
             self._look_at = clock + _LOOK_AGAIN
@@ -198,6 +231,7 @@ class Child:
 
     def finish(self) -> Ended:
         self._close_pipes()
+        whole = self._release_cgroup()
         if self._masker:
             self._write_log(self._masker.mask(b"", final=True))
         secrets = self._launch.secrets if self._launch else []
@@ -209,19 +243,26 @@ class Child:
             waited = format_duration(round(_LONGEST_STEP * 1000))
             return Ended(now(), error=f"no answer came within {waited} of {self.blocked_step}")
         status = self._status
+        is_out_of_memory = whole.was_out_of_memory and status != 0
         return Ended(
             at=now() if self._stopped else self._ended_at,
             exit_code=status if status is not None and status >= 0 else None,
             signal=-status if status is not None and status < 0 else None,
-            stopped=self._stopped,
+            stopped=self._stopped or ("memory" if is_out_of_memory else None),
             error=self.blocked_step if self._stopped else problem,
-            output_size=self._log.output_size,
-            log_size=self._log.log_size,
+            output_size=self.log.output_size,
+            log_size=self.log.log_size,
             duration=round(((self._exited or time.monotonic()) - self._began) * 1000),
-            cpu_time=self._usage[0],
-            peak_memory=self._usage[1],
+            cpu_time=max(self._usage[0], whole.cpu_time),
+            peak_memory=max(self._usage[1], whole.peak_memory),
             values=values,
         )
+
+    def _release_cgroup(self) -> Usage:
+        if not (self._cgroups and self.cgroup):
+            return Usage()
+        is_plain = self._status == 0 and not (self._stopped or self.order.limits)
+        return self._cgroups.release(self.cgroup, is_reusable=is_plain)
 
     def _close_pipes(self) -> None:
         self._process.popen.returncode = 0  # The runner's loop reaps it, if that is still to do.
@@ -248,7 +289,9 @@ class Child:
         return ValuesFile("" if is_task else self.order.env.get(OUTPUT_VARIABLE, ""))
 
     def members(self) -> list[int]:
-        return processes.session_members(self.pid, self.start_time)
+        """A process can leave the session or the cgroup, but few leave both."""
+        in_session = processes.session_members(self.pid, self.start_time)
+        return sorted({*in_session, *(self.cgroup.cgroup.members() if self.cgroup else ())})
 
 
 def _keep_draining(pipe: int) -> None:

@@ -7,7 +7,7 @@ VERSION. A new kind of line does not, since readers pass over the kinds that the
 
 import json
 import os
-from contextlib import suppress
+from contextlib import closing, suppress
 from enum import StrEnum
 from typing import Any, NamedTuple
 
@@ -44,6 +44,14 @@ class RunNote(StrEnum):
     OUTPUT_LOST = "output_lost"  # Its log could not be written. The text says why.
     SURVIVED = "survived"  # Processes of it outlived KILL. The text names them.
     NOT_MAILED = "not_mailed"
+    NOT_LIMITED = "not_limited"  # The text names an option that had no effect, and says why.
+
+
+class Confinement(NamedTuple):
+    """What a daemon's runner can do to contain its runs. It is written before the first run."""
+
+    controllers: list[str] | None  # None if its runs get no cgroups.
+    scope_problem: str | None  # Why it has no scope, though its daemon is a service.
 
 
 class Ended(NamedTuple):
@@ -55,7 +63,7 @@ class Ended(NamedTuple):
     at: int
     exit_code: int | None = None
     signal: int | None = None
-    stopped: str | None = None  # `timeout`, `request` or `lease`
+    stopped: str | None = None  # `timeout`, `request`, `lease`, `memory` or a `Stopping`
     error: str | None = None
     output_size: int = 0
     log_size: int = 0
@@ -113,6 +121,11 @@ class JournalWriter:
                 self.unwritten = self.unwritten[written:]
         return not self.unwritten
 
+    def touch(self) -> None:
+        """After a power cut, the journal's time shows how long its runs lived."""
+        with suppress(OSError):
+            os.utime(self._descriptor)
+
     def sync(self) -> None:
         with suppress(OSError):
             os.fdatasync(self._descriptor)
@@ -127,12 +140,14 @@ class JournalReader:
         self.accepting = True  # Its daemon may still hand it runs.
         self.stalled = False  # It is holding runs back, for want of disk space.
         self.this_boot = False
+        self.confinement: Confinement | None = None
+        self.cgroups: dict[int, str] = {}  # The path of each run's.
         self.intents: dict[int, Intent] = {}
         self.spawned: dict[int, Spawned] = {}
         self.ended: dict[int, Ended] = {}
         self.notes: list[tuple[int, str, str]] = []  # Each with its run, its kind and its text.
 
-    def refresh(self) -> None:
+    def refresh(self, only_start: bool = False) -> None:
         # The lock first: what is read after it has been released is complete.
         if self.alive and not is_locked(self._descriptor):
             self.alive = self.accepting = False
@@ -146,7 +161,7 @@ class JournalReader:
                     self._take(*_decode(line)[0])
                 except (ValueError, TypeError):
                     continue  # Torn by a power cut.
-            if len(written) < size:
+            if len(written) < size or only_start:
                 return
             size *= 1 if complete else 4  # A line with values can be long.
 
@@ -158,6 +173,10 @@ class JournalReader:
                 self.spawned[run] = Spawned(*rest)
             case "ended", (run, *rest):
                 self.ended[run] = Ended(*rest)
+            case "cgroup", (run, path):
+                self.cgroups[run] = path
+            case "confinement", _:
+                self.confinement = Confinement(*values)
             case "note", (run, note, text):
                 self.notes.append((run, note, text))
             case "unmailed", (run, text):
@@ -175,7 +194,11 @@ class JournalReader:
         for run in self.ended.keys() - keep:
             self.intents.pop(run, None)
             self.spawned.pop(run, None)
+            self.cgroups.pop(run, None)
             del self.ended[run]
+
+    def last_sign_of_life(self) -> int:
+        return os.fstat(self._descriptor).st_mtime_ns // 1_000_000
 
     def delete(self) -> None:
         """Also the files of values that were written too late for their runner to take them."""
@@ -190,3 +213,16 @@ class JournalReader:
 
     def close(self) -> None:
         os.close(self._descriptor)
+
+
+def newest_confinement(folder: str) -> Confinement | None:
+    """That of the live runner which wrote last, among those that a daemon started."""
+    found = {}
+    for name in os.listdir(folder):
+        if name.endswith(JOURNAL_SUFFIX):
+            runner = name.removesuffix(JOURNAL_SUFFIX)
+            with suppress(OSError), closing(JournalReader(folder, runner)) as journal:
+                journal.refresh(only_start=True)
+                if journal.alive and journal.accepting and journal.confinement:
+                    found[journal.last_sign_of_life()] = journal.confinement
+    return found[max(found)] if found else None

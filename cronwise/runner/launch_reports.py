@@ -16,6 +16,7 @@ class LaunchReports:
         self.step_since = time.monotonic()
         self.account: tuple[dict[str, Any], bytes, str | None] | None = None
         self.secrets: list[bytes] = []
+        self.not_limited: list[str] = []
         self.error: str | None = None
 
     def read(self) -> None:
@@ -38,5 +39,7 @@ class LaunchReports:
                 self.account = value
             case "secret":
                 self.secrets.append(value)
+            case "not_limited":
+                self.not_limited.append(value)
             case "error":
                 self.error = value

@@ -19,7 +19,7 @@ from cronwise.core.model.outputs import OUTPUT_VARIABLE
 from cronwise.core.text import from_bytes, printable, to_bytes
 
 Plan = dict[str, Any]
-# The kinds are `step`, `account`, `secret` and `error`. `launch_reports.py` reads them.
+# The kinds are `step`, `account`, `secret`, `not_limited` and `error`. See `launch_reports.py`.
 Report = Callable[[str, Any], object]
 
 
@@ -56,6 +56,11 @@ def _launch(plan: Plan, report: Report) -> None:
     try:
         # The job's account may be unable to read Python's files. `execvpe` needs `warnings`.
         import_module("cronwise.runner.secrets" if _has_secrets(plan) else "warnings")
+        if (priority := plan.get("priority")) and priority != (None, None):
+            from cronwise.runner.priority import set_priority
+
+            for failure in set_priority(*priority):
+                report("not_limited", failure)
         if switch := plan["switch"] if plan["switch"] is not None else _look_up(plan, report):
             # Before anything is read, or an account could link its secret to a file of root's.
             os.setgroups(switch["extra_groups"])

@@ -14,7 +14,8 @@ from cronwise.host.home import DATABASE_VARIABLE, HOME_VARIABLE, Home
 from cronwise.host.processes import given_environment
 from cronwise.runner.identity import ACCOUNT_VARIABLE
 from cronwise.runner.journal import CONTROL_SUFFIX, JOURNAL_SUFFIX, start_journal
-from cronwise.runner.orders import Renew, Start, Stop, encode_order
+from cronwise.runner.orders import ExpectTerm, Renew, Start, Stop, encode_order
+from cronwise.runner.placement import PLACEMENT_VARIABLE, Placement
 from cronwise.runner.spawning import bare_python
 
 # What systemd tells the daemon about itself would make a job believe that it is the service.
@@ -26,7 +27,7 @@ _NOT_FOR_JOBS = (
 
 
 class RunnerLink:
-    def __init__(self, home: Home) -> None:
+    def __init__(self, home: Home, placement: Placement | None = None) -> None:
         self.name = home.node + os.urandom(6).hex()
         self.runs_sent = self.bytes_sent = self._bytes_written = 0
         self.unsent = b""
@@ -45,7 +46,7 @@ class RunnerLink:
             orders, self.pipe = os.pipe()
             theirs.callback(os.close, orders)
             on_failure.callback(os.close, self.pipe)
-            self._process = _launch((orders, control, journal), home)
+            self._process = _launch((orders, control, journal), home, placement)
             on_failure.pop_all()
         self.pid = self._process.pid
         os.set_blocking(self.pipe, False)  # A frozen runner must not freeze the daemon.
@@ -84,19 +85,22 @@ class RunnerLink:
         self._process.returncode = 0  # Whoever reaps it, it is not `subprocess`.
 
 
-def tell_runner(home: Home, runner: str, order: Stop | Renew) -> bool:
+def tell_runner(home: Home, runner: str, order: Stop | Renew | ExpectTerm) -> bool:
     """Works from any process, also on a runner whose daemon has gone."""
     return fifo.send(os.path.join(home.runners, runner + CONTROL_SUFFIX), encode_order(order))
 
 
-def _launch(descriptors: tuple[int, int, int], home: Home) -> subprocess.Popen[bytes]:
+def _launch(
+    descriptors: tuple[int, int, int], home: Home, placement: Placement | None
+) -> subprocess.Popen[bytes]:
+    place = {PLACEMENT_VARIABLE: placement.encode()} if placement else {}
     return subprocess.Popen(
         [*bare_python("cronwise.runner.main"), "runner", *map(str, descriptors), home.wake],
         stdin=subprocess.DEVNULL,
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,
         cwd="/",
-        env=_environment_for_jobs(home),
+        env=_environment_for_jobs(home) | place,
         pass_fds=descriptors,
         start_new_session=True,
     )

@@ -51,6 +51,10 @@ class LogWriter:
             self._abandon_piece()
         self.output_size = end
 
+    def paths(self) -> list[str]:
+        offsets = {0, *(offset for offset, _ in self._tail)} if self.log_size else ()
+        return [_path(self._folder, self._run, offset) for offset in offsets]
+
     def _skip_what_would_roll_off(self, data: bytes) -> bytes:
         excess = len(data) - self._cap
         if excess <= 0 or self.output_size < self._head_size:
@@ -182,6 +186,14 @@ def stored_size(folder: str, run: int) -> int:
         for _, path in pieces(folder, [run]):
             total += os.path.getsize(path)
     return total
+
+
+def last_written(folder: str, run: int) -> int:
+    """The instant, or 0 if there is no log."""
+    with suppress(OSError):
+        for _, path in pieces(folder, [run])[-1:]:
+            return os.stat(path).st_mtime_ns // 1_000_000
+    return 0
 
 
 def delete_logs(folder: str, runs: Iterable[int]) -> None:

@@ -10,21 +10,34 @@ from collections import deque
 from contextlib import suppress
 from functools import partial
 
+from cronwise.core.model.task import OrderId
 from cronwise.host import fifo
 from cronwise.host.mounts import Mounts
 from cronwise.host.processes import given_environment
+from cronwise.host.scopes import why_stopping
 from cronwise.host.signals import signal_pipe
 from cronwise.runner.child import Child, now
 from cronwise.runner.identity import identity_for, take_own_account
 from cronwise.runner.journal import Ended, Intent, JournalWriter, RunNote, Spawned
+from cronwise.runner.log_sync import LogSyncer
 from cronwise.runner.mail import Mailer
-from cronwise.runner.orders import RUN_KEY_VARIABLE, Order, Renew, Start, decode_order, since_boot
+from cronwise.runner.orders import (
+    RUN_KEY_VARIABLE,
+    ExpectTerm,
+    Order,
+    Renew,
+    Start,
+    decode_order,
+    since_boot,
+)
 from cronwise.runner.pipes import Pipes
+from cronwise.runner.placement import PLACEMENT_VARIABLE, Place, take_place
 from cronwise.runner.spawning import explain_failed_spawn
 from cronwise.runner.survivors import Survivors
 
 _RETRY_DISK = 0.5
 _LONGEST_WAIT = 10.0
+_TOUCH_INTERVAL = 20.0
 
 
 class Runner:
@@ -34,13 +47,17 @@ class Runner:
         self._wake_path = wake_path
         self._environment = given_environment()
         self._account = take_own_account(self._environment)
+        self._place = Place()
+        if placement := self._environment.pop(PLACEMENT_VARIABLE, None):
+            self._place = take_place(placement)
+            self._journal.append("confinement", *self._place.confinement())
         self._mounts, self._pipes = Mounts(os.path.dirname(wake_path)), Pipes()
         self._mailer = Mailer(self._environment, self._mounts, self._pipes)
         self._partial = {orders: b"", control: b""}
         for descriptor in (orders, control):
             self._pipes.watch(descriptor, partial(self._read_orders, descriptor))
         signals = _catch_signals()
-        self._pipes.watch(signals, partial(fifo.read_available, signals))
+        self._pipes.watch(signals, partial(self._read_signals, signals))
         self._accepting = True
         self._disk_is_full = False
         self._must_wake_daemon = False
@@ -50,6 +67,9 @@ class Runner:
         self._children: dict[int, Child] = {}  # By run.
         self._by_pid: dict[int, Child] = {}
         self._survivors = Survivors(self._mounts)
+        self._syncer = LogSyncer()
+        self._touch_at = 0.0
+        self._stopping: str | None = None  # Why systemd is ending every run.
 
     def run(self) -> None:
         wait = 0.0
@@ -64,8 +84,19 @@ class Runner:
             if self._waiting or self._journal.unwritten:
                 wait = min(wait, _RETRY_DISK)
             self._wake_daemon()
+        if self._place.cgroups:
+            self._place.cgroups.close()
         self._record("exit")
         self._wake_daemon()
+        self._syncer.close()
+
+    def _read_signals(self, descriptor: int) -> None:
+        """TERM in a scope means that the scope is stopping, and will end with KILL."""
+        if signal.SIGTERM in fifo.read_available(descriptor) and (service := self._place.scope_of):
+            self._stop_accepting()
+            # A daemon says why beforehand. Without one, a run may end before we get to know.
+            if self._children and not self._stopping and (why := why_stopping(service)):
+                self._obey(ExpectTerm(why))
 
     def _read_orders(self, descriptor: int) -> None:
         if data := fifo.read_available(descriptor):
@@ -74,7 +105,11 @@ class Runner:
                 with suppress(ValueError, KeyError, TypeError):  # Anyone can write to `control`.
                     self._obey(decode_order(line))
         elif descriptor == self._orders:
-            self._pipes.forget(descriptor)
+            self._stop_accepting()
+
+    def _stop_accepting(self) -> None:
+        if self._accepting:
+            self._pipes.forget(self._orders)
             self._accepting = False
             self._waiting.clear()  # With no intent on record, the next daemon queues them again.
             self._record("closed")
@@ -89,6 +124,11 @@ class Runner:
                 each._replace(lease=each.lease and max(each.lease, order.lease))
                 for each in self._deferred
             )
+        elif isinstance(order, ExpectTerm):
+            if self._place.scope_of:
+                self._stopping = order.why
+                for each in self._children.values():
+                    each.expect_term(order.why)
         elif child := self._children.get(order.run):
             self._reap()
             child.stop("request", order.kill_within)
@@ -132,7 +172,9 @@ class Runner:
             return True
         try:
             identity = identity_for(order, self._environment, self._account)
-            child = Child(order, identity, self._mounts, self._pipes, self._note)
+            child = Child(
+                order, identity, self._mounts, self._pipes, self._place.cgroups, self._note
+            )
         except Exception as error:  # Whatever it is, it must not end the other runs.
             if isinstance(error, OSError) and error.errno == errno.EMFILE:
                 if _raise_descriptor_limit():
@@ -144,12 +186,16 @@ class Runner:
             return True
         spawned = Spawned(child.started_at, child.pid, child.start_time)
         self._journal.append("spawned", order.run, *spawned)
+        if child.cgroup:
+            self._journal.append("cgroup", order.run, child.cgroup.cgroup.path)
         self._children[order.run] = self._by_pid[child.pid] = child
         return True
 
     def _refusal(self, order: Start) -> Ended | None:
         if order.run in self._stopped_early:
             return Ended(now(), stopped="request")
+        if self._stopping:
+            return Ended(now(), stopped=self._stopping)
         if order.lease is not None and order.lease <= since_boot():
             return Ended(now(), stopped="lease")
         if earlier := self._survivors.in_the_way_of(order):
@@ -178,7 +224,10 @@ class Runner:
             else:
                 wake_at = min(wake_at, again)
         self._mailer.end_overdue(clock)
-        return max(0.0, wake_at - clock)
+        if self._children and clock >= self._touch_at:
+            self._touch_at = clock + _TOUCH_INTERVAL
+            self._journal.touch()
+        return max(0.0, min(wake_at, self._syncer.advance(clock)) - clock)
 
     def _finish(self, child: Child) -> None:
         run, ended = child.order.run, child.finish()
@@ -195,6 +244,8 @@ class Runner:
         if ended.values and not self._journal.reserve(len(self._children), ended.values):
             ended = ended._replace(values=None, error="the disk had no space for its values")
         self._record("ended", run, *ended)
+        if not OrderId(run).is_task:
+            self._syncer.add(child.log.paths())
         if error := self._mailer.send(child.order, child.identity, ended):
             self._record("unmailed", run, error)
 

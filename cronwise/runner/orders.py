@@ -7,6 +7,13 @@ from typing import NamedTuple
 RUN_KEY_VARIABLE = "CRONWISE_RUN_KEY"
 
 
+class Limits(NamedTuple):
+    nice: int | None
+    ionice: str | None
+    memory: int | None
+    cpu: float | None
+
+
 class Start(NamedTuple):
     run: int  # An `OrderId`. To a runner, a task is a run like any other.
     argv: list[str]
@@ -26,6 +33,7 @@ class Start(NamedTuple):
     lenient: bool = False  # It starts even without its folder, env file or secrets.
     queue: str | None = None  # In a cluster, whose workers it is for. None for the sender's own.
     lease: float | None = None  # When it is stopped unless renewed, by `since_boot`.
+    limits: Limits | None = None
 
 
 class Stop(NamedTuple):
@@ -39,8 +47,14 @@ class Renew(NamedTuple):
     lease: float
 
 
-Order = Start | Stop | Renew
-_KINDS = {kind.__name__: kind for kind in (Start, Stop, Renew)}
+class ExpectTerm(NamedTuple):
+    """systemd is about to send TERM to every run."""
+
+    why: str  # A `Stopping`.
+
+
+Order = Start | Stop | Renew | ExpectTerm
+_KINDS = {kind.__name__: kind for kind in (Start, Stop, Renew, ExpectTerm)}
 
 
 def since_boot() -> float:
@@ -55,4 +69,6 @@ def encode_order(order: Order) -> bytes:
 def decode_order(line: bytes) -> Order:
     kind, *values = json.loads(line)
     order: Order = _KINDS[kind](*values)
+    if isinstance(order, Start) and order.limits:
+        return order._replace(limits=Limits(*order.limits))
     return order

@@ -82,7 +82,7 @@ def spawn(order: Start, identity: Identity, mounts: Mounts, pipes: Pipes) -> Pro
 def _can_start_directly(
     order: Start, identity: Identity, mounts: Mounts, program: bytes, cwd: bytes
 ) -> bool:
-    if identity.switch is None or order.secrets or order.env_file:
+    if identity.switch is None or order.secrets or order.env_file or order.limits:
         return False
     path = identity.environment.get(b"PATH", os.fsencode(os.defpath))
     search = [b""] if b"/" in program else path.split(b":")
@@ -111,6 +111,7 @@ def _plan(order: Start, identity: Identity, argv: list[bytes], cwd: bytes) -> by
             "env_file": order.env_file,
             "secrets": order.secrets or {},
             "lenient": order.lenient,
+            "priority": order.limits and (order.limits.nice, order.limits.ionice),
         }
     )
 

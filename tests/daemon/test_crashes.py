@@ -186,6 +186,21 @@ def test_run_from_another_boot_is_lost_and_its_pid_is_left_alone(cronwise):
     assert processes.is_alive(shell)  # After a real reboot, that pid would be another process's.
 
 
+def test_a_lost_run_ends_at_its_last_sign_of_life_and_not_after_the_downtime(cronwise):
+    daemon, shell = start_story(cronwise)
+    wait_for(lambda: list(cronwise.home.glob("logs/1/*")), "its first output")
+    processes.kill(daemon.pid, processes.parent_of(shell), shell)
+    cronwise.sql("UPDATE runs SET started_at = started_at - 15 * 3600 * 1000")
+    ((started_at,),) = cronwise.sql("SELECT started_at FROM runs")
+    (journal,), (log,) = cronwise.home.glob("runners/*.journal"), cronwise.home.glob("logs/1/*")
+    boot = Path("/proc/sys/kernel/random/boot_id").read_bytes().strip()
+    journal.write_bytes(journal.read_bytes().replace(boot, b"an earlier boot"))
+    for path, seconds in ((journal, 280), (log, 300)):
+        os.utime(path, ns=((started_at + seconds * 1000) * 10**6,) * 2)
+    cronwise.daemon().wait_to_say("run 1 lost after 5m")
+    assert cronwise.sql("SELECT finished_at - started_at FROM runs") == [(300_000,)]
+
+
 def test_run_is_lost_when_its_container_stops(cronwise):
     container = [need("unshare"), "-r", "--pid", "--fork", "--kill-child"]
     if subprocess.run([*container, "true"], capture_output=True).returncode:

@@ -19,7 +19,7 @@ INHERIT = "inherit"
 MOST_WORKERS = 1000
 
 SCHEDULE, POLICY, PROCESS, LABELS = "Schedule", "Policies", "Process", "Labels"
-CALENDAR = "Calendar"
+CALENDAR, LIMITS = "Calendar", "Limits"
 FAILURE, ALERTS, FLOWS = "When it fails", "Alerts", "Flows and resources"
 
 
@@ -256,6 +256,28 @@ class JobSpec:
         "output",
         "Mail whenever there is output, or only when the run fails.",
         PROCESS,
+    )
+
+    nice: int | None = option(
+        kinds.number(-20, 19),
+        None,
+        "Run with this niceness, where 19 is the lowest priority.",
+        LIMITS,
+    )
+    ionice: str | None = option(
+        kinds.choice("idle", "best-effort"),
+        None,
+        "Use the disk only while it is idle, or with the lowest ordinary priority.",
+        LIMITS,
+    )
+    memory: int | None = option(
+        kinds.size(least=8 * 1000**2), None, "End a run that needs more memory than this.", LIMITS
+    )
+    cpu: float | None = option(
+        failure_kinds.factor(0.01, 4096, "CORES"),
+        None,
+        "Slow a run down so that it uses at most this many cores.",
+        LIMITS,
     )
 
     description: str | None = option(

@@ -57,6 +57,9 @@ class CauseKind(StrEnum):
     REPLACED = auto()
     STOPPED_TWICE = auto()
     CONTAINER_STOPPING = auto()
+    SHUTDOWN = auto()
+    LOGOUT = auto()
+    OUT_OF_MEMORY = auto()
     # It was lost.
     RUNNER_DIED = auto()
     JOURNAL_GONE = auto()
@@ -113,6 +116,9 @@ WORDING: dict[CauseKind, tuple[str | None, str]] = {
     _K.REPLACED: (None, "replaced by a newer run"),
     _K.STOPPED_TWICE: (None, "the {text} was told to stop twice"),
     _K.CONTAINER_STOPPING: (None, "the container was stopping"),
+    _K.SHUTDOWN: ("shutdown", "the machine was shutting down"),
+    _K.LOGOUT: ("logout", "the user had logged out"),
+    _K.OUT_OF_MEMORY: ("out_of_memory", "it ran out of memory"),
     _K.RUNNER_DIED: (None, "its runner died while it ran"),
     _K.JOURNAL_GONE: (None, "its runner's journal is gone or unreadable"),
     _K.MACHINE_STOPPED: (None, "the machine or container stopped while it ran"),

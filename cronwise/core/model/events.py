@@ -52,6 +52,8 @@ class Event(NamedTuple):
             words += f" as attempt {detail['attempt']}, for {detail['retry_at']}"
         elif "scheduled_at" in detail:
             words += f" for {detail['scheduled_at']} ({detail['trigger']})"
+        if "during" in detail:
+            words += f" during a {detail['during']}"
         if "of_slot" in detail:
             words += f" of the run at {detail['of_slot']}"
         if "duration" in detail:

@@ -62,7 +62,7 @@ class Outcome(NamedTuple):
     log_size: int = 0  # How much of that was kept.
     duration: int | None = None  # By a monotonic clock, which stops during sleep.
     cpu_time: int | None = None
-    peak_memory: int | None = None  # In bytes, of its largest process.
+    peak_memory: int | None = None  # In bytes: of its cgroup, or else of its largest process.
     outputs: str | None = None  # The values that it passes on, as JSON.
 
 

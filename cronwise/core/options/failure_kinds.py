@@ -11,7 +11,7 @@ NOBODY = "none"
 MOST_TARGETS = 16
 
 
-def factor(least: float, most: float) -> Kind:
+def factor(least: float, most: float, metavar: str = "X") -> Kind:
     def read(value: object, _: Context) -> float:
         text = read_text(value).strip()
         if re.fullmatch(r"(\d{1,9}(\.\d*)?|\.\d+)%?", text):
@@ -20,7 +20,7 @@ def factor(least: float, most: float) -> Kind:
                 return number
         raise BadInput(f"{quoted(value)} is not a number from {least:g} to {most:g}.")
 
-    return Kind("X", float, read)
+    return Kind(metavar, float, read)
 
 
 def _read_exit_codes(value: object, _: Context) -> str | None:

@@ -19,6 +19,9 @@ from cronwise.core.time.zones import zone_name
 # Linux takes at most 128 KiB in one argument or variable.
 LONGEST_TEXT = 64 * 1024
 MOST_TAGS = 32
+_SIZE_UNITS = {1000**n: name for n, name in enumerate(["B", "kB", "MB", "GB", "TB"])} | {
+    1024**n: name for n, name in enumerate(["KiB", "MiB", "GiB", "TiB"], 1)
+}
 
 
 class Context(NamedTuple):
@@ -45,6 +48,7 @@ class Kind:
     to_text: Callable[[Any], Any] = _unchanged  # Gives text that `read` accepts.
     words: tuple[str, ...] = ()  # The allowed words, if this is a choice.
     shape: str = ""  # A pattern that stored text must match, if other code parses that text.
+    least: int = 0  # The lowest number that can be stored.
     adds_up: bool = True  # For a repeatable option: new items are added and do not replace the old.
 
     def could_store(self, value: Any) -> bool:
@@ -55,7 +59,7 @@ class Kind:
             items = value.values() if isinstance(value, dict) else value
             return all(isinstance(item, str) for item in items)
         if isinstance(value, int):
-            return 0 <= value < END_OF_TIME
+            return self.least <= value < END_OF_TIME
         if self.shape:
             return bool(re.fullmatch(self.shape, str(value)))
         return not self.words or value in self.words
@@ -98,19 +102,20 @@ def duration(least: int = 0) -> Kind:
 def number(least: int, most: int) -> Kind:
     def read(value: object, _: Context) -> int:
         digits = read_text(value).strip()
-        if not re.fullmatch(r"[0-9]{1,18}", digits) or not least <= int(digits) <= most:
+        if not re.fullmatch(r"[-+]?[0-9]{1,18}", digits) or not least <= int(digits) <= most:
             raise BadInput(f"{quoted(value)} is not a whole number from {least} to {most:,}.")
         return int(digits)
 
-    return Kind("N", int, read)
+    return Kind("N", int, read, least=min(0, least))
 
 
 def choice(*words: str) -> Kind:
     def read(value: object, _: Context) -> str:
-        word = read_text(value).strip().lower().replace("-", "_")
-        if word not in words:
-            raise BadInput(f"{quoted(value)} is not one of {listed(words, 'or')}.")
-        return word
+        typed = read_text(value).strip().lower().replace("-", "_")
+        for word in words:
+            if word.replace("-", "_") == typed:
+                return word
+        raise BadInput(f"{quoted(value)} is not one of {listed(words, 'or')}.")
 
     return Kind("|".join(words), str, read, words=words)
 
@@ -121,20 +126,25 @@ def _read_flag(value: object, _: Context) -> bool:
     return value
 
 
-def _read_size(value: object, _: Context) -> int:
+def size(least: int = 1000) -> Kind:
+    return Kind("SIZE", int, lambda value, _: _read_size(value, least), to_text=_format_size)
+
+
+def _read_size(value: object, least: int) -> int:
     words = read_text(value, 100).strip().lower()
     match = re.fullmatch(r"([0-9]{1,15}(?:\.[0-9]+)?)\s*(?:([kmgt])(i)?)?b?", words)
     if not match:
         raise BadInput(f"{quoted(value)} is not a size.", "Write it like '10 MB' or '1 GiB'.")
     size = round(float(match[1]) * (1024 if match[3] else 1000) ** " kmgt".index(match[2] or " "))
-    if not 1000 <= size <= 10**15:
-        raise BadInput(f"{quoted(value)} is not a size from 1 kB to 1,000 TB.")
+    if not least <= size <= 10**15:
+        raise BadInput(f"{quoted(value)} is not a size from {_format_size(least)} to 1,000 TB.")
     return int(size)
 
 
 def _format_size(size: int) -> str:
-    power = max(power for power in range(5) if size % 1000**power == 0)
-    return f"{size // 1000**power} {('B', 'kB', 'MB', 'GB', 'TB')[power]}"
+    """In the largest unit that gives a whole number."""
+    unit = max(each for each in _SIZE_UNITS if size % each == 0)
+    return f"{size // unit} {_SIZE_UNITS[unit]}"
 
 
 def _read_cron(value: object, _: Context) -> str:
@@ -219,7 +229,7 @@ FOLDER = Kind("DIR", str, _read_folder)
 HOURS = Kind("FROM-TO", str, _read_hours, shape=r"(1?[0-9]|2[0-3])-[0-9]{1,2}")
 PAST_TIME = Kind("TIME", int, partial(_read_time, past=True))
 PROGRAM = Kind("PROGRAM", str, _read_program)
-SIZE = Kind("SIZE", int, _read_size, to_text=_format_size)
+SIZE = size()
 TAGS = Kind("TAG", list, _read_tags)
 TIME = Kind("TIME", int, _read_time, format_instant, format_instant)
 ZONE = Kind("ZONE", str, lambda value, _: zone_name(read_text(value, 100)))

@@ -32,7 +32,7 @@ class Option(NamedTuple):
 
         For other kinds, `none` could be a value.
         """
-        return self.kind.stored_as is int and str(value).lower() == "none"
+        return self.kind.stored_as in (int, float) and str(value).lower() == "none"
 
     def read(self, value: object, context: Context) -> Any:
         try:

@@ -14,7 +14,7 @@ from cronwise.calendars.polling import describe_trouble
 from cronwise.core.errors import CronwiseError
 from cronwise.core.jobs.job import Job
 from cronwise.core.model.health import Fault
-from cronwise.core.text import counted, printable
+from cronwise.core.text import counted, listed, printable
 from cronwise.core.urls import masked_url
 from cronwise.engine.flows.graph import Graph
 from cronwise.engine.runs import breaker
@@ -29,9 +29,11 @@ from cronwise.operations.insight.blocked import blocked_jobs
 from cronwise.operations.insight.findings import OK, PROBLEM, WARNING, Finding, without_repeats
 from cronwise.operations.insight.health import Symptom, scheduler_health, symptoms_without_database
 from cronwise.operations.insight.job_needs import examine_needs
+from cronwise.operations.jobs.limits import limit_problems
 from cronwise.operations.jobs.link_checks import flow_warnings
 from cronwise.operations.jobs.warnings import queue_problem
 from cronwise.operations.workspaces import collect_results
+from cronwise.runner.journal import newest_confinement
 
 _LEAST_FREE_BYTES = 50 * 1000**2
 _TIMEOUT = 10.0  # Seconds for systemd, and for cronwise's own files.
@@ -65,6 +67,7 @@ def _findings(home: Home) -> Iterator[Finding]:
             verdict = "answers" if home.url else "passes its check"
             yield Finding("database", OK, f"{printable(home.database)} {verdict}")
             yield from _scheduler(space)
+            yield from _cgroups(home)
             yield from _nodes(space)
             yield from _jobs(space)
             yield from _alerts(space)
@@ -145,6 +148,20 @@ def _nodes(space: Workspace) -> Iterator[Finding]:
             yield Finding.of("queue", problem)
 
 
+def _cgroups(home: Home) -> Iterator[Finding]:
+    if home.url or (found := newest_confinement(home.runners)) is None:
+        return
+    if found.scope_problem:
+        message = f"{found.scope_problem}, so at a shutdown jobs get KILL and no TERM"
+        fix = "Install the package dbus-user-session if it is missing, and restart the service."
+        yield Finding("cgroups", WARNING, message, fix)
+    elif found.controllers is None:
+        yield Finding("cgroups", OK, "none here, so a kill misses processes that call setsid")
+    else:
+        limits = f", which can limit {listed(found.controllers)}" if found.controllers else ""
+        yield Finding("cgroups", OK, f"each run gets one{limits}")
+
+
 def _disk(home: Home) -> Iterator[Finding]:
     own = (home.state, home.logs, home.data)
     folders = {os.stat(each).st_dev: each for each in own if os.path.isdir(each)}
@@ -181,6 +198,8 @@ def _job(space: Workspace, graph: Graph, job: Job, blocked_on: str | None) -> It
         yield Finding("job", PROBLEM, f"a run is blocked in its start: it is {blocked_on}", fix)
     for warning in flow_warnings(graph, job, space.clock()):
         yield Finding.of("job", warning)
+    for problem in limit_problems(space, job.spec) if space.deployment.is_local else ():
+        yield Finding("job", WARNING, problem.message, problem.fix)
     if breaker.open_until(space.store, job) is not None:
         fix = f"See `cronwise why {job.name}`."
         yield Finding("job", WARNING, "its circuit breaker is open", fix)

@@ -26,6 +26,7 @@ from cronwise.host.accounts import find_sendmail, own_name
 from cronwise.host.config import Config
 from cronwise.host.mounts import shared_mounts
 from cronwise.operations.jobs.editor import Editor
+from cronwise.operations.jobs.limits import limit_problems
 from cronwise.operations.jobs.link_checks import depend_on, live_dependents, warnings_around
 
 _FILES_ANSWER_WITHIN = 2.0  # Seconds.
@@ -44,7 +45,7 @@ _ONLY_WITH = {
 }
 _IGNORED_WITH = {
     "after": ("jitter", "catch_up_window", "catch_up_hours"),
-    "flow": ("stdin", "mail_to"),
+    "flow": ("stdin", "mail_to", "nice", "ionice", "memory", "cpu"),
 }
 
 
@@ -127,6 +128,7 @@ def job_warnings(space: Workspace, spec: JobSpec) -> list[str]:
         return warnings
     if spec.queue != JobSpec.queue:
         warnings.append("--queue does nothing outside a cluster.")
+    warnings += map(str, limit_problems(space, spec))
     return warnings + _file_warnings_in_time(space, spec)
 
 

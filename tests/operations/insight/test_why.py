@@ -65,6 +65,51 @@ def test_a_daemon_that_was_down_and_one_that_still_is(rig):
     assert "not running 00:10-03:10. It was missed, with 1 other slot" in story
 
 
+@pytest.mark.one_machine_only("a cluster's answer also names the worker")
+@pytest.mark.parametrize("exit_code, status", [(3, "failed"), (0, "succeeded")])
+def test_a_run_that_a_shutdown_ended_and_the_night_after(rig, daemon, exit_code, status):
+    rig.add("job", cron="0 1 * * *")
+    rig.add("later", cron="0 3 * * *")
+    note(rig, "daemon.started")
+    rig.live("70m", finishing=False)
+    note(rig, "daemon.stopped", during="shutdown")
+    rig.finish("job", exit_code=exit_code, stopped="shutdown", duration=600_000)
+    rig.jump("2027-01-04T09:00:00Z")
+    note(rig, "daemon.started", booted_at="2027-01-04T08:00:00Z")
+    rig.finish_everything()
+
+    run = run_to_json(rig.runs("job")[0])
+    assert (run["status"], run["exit_code"], run["cause"]) == (status, exit_code, "shutdown")
+    causes, story = why(rig)
+    assert causes == [status, "shutdown", "daemon_down", "machine_off"]
+    assert (
+        f"It was told to stop, as the machine was shutting down, and {status} after 10m "
+        f"(exit {exit_code}). The machine was off 01:10-08:00."
+    ) in story
+    off = "The machine was off 01:10-08:00. The daemon only started at 09:00. Caught up"
+    assert off in why(rig, job="later")[1]
+
+
+def test_a_logout_is_not_taken_for_a_machine_that_was_off(rig, daemon):
+    rig.add("job", cron="0 3 * * *")
+    note(rig, "daemon.started")
+    note(rig, "daemon.stopped", during="logout")
+    rig.jump("4h")
+    note(rig, "daemon.started", booted_at="2027-01-01T00:00:00Z")
+    rig.finish_everything()
+    causes, story = why(rig)
+    assert "machine_off" not in causes and "not running 00:00-04:00, after a logout" in story
+
+
+def test_a_run_that_the_kernel_killed_for_its_memory(rig, daemon):
+    rig.add("job", cron="@hourly")
+    rig.live("1h", finishing=False)
+    rig.finish(exit_code=137, stopped="memory", duration=2000)
+    causes, story = why(rig)
+    assert causes == ["failed", "out_of_memory"]
+    assert "It ran out of memory after 2" in story and "137" not in story
+
+
 def test_who_paused_or_cancelled_it_and_when(rig, daemon):
     rig.add("job", cron="@hourly")
     rig.space.actor = "ada"

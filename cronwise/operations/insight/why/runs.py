@@ -24,6 +24,7 @@ from cronwise.operations.insight.why.story import NOTICEABLE, Story
 from cronwise.operations.runs.dead_letters import can_resume_flow
 
 _JOB_STOPPED = (CauseKind.PAUSED, CauseKind.CANCELLED)
+_STOPPED_BY_SYSTEMD = (CauseKind.SHUTDOWN, CauseKind.LOGOUT)
 _ATTEMPTS_SHOWN = 6
 _ROWS_SEARCHED = 1000
 _LACKED = {
@@ -158,6 +159,11 @@ def _outcome(story: Story, run: Run, with_length: bool = False) -> str:
             return f"is still blocked in its start, since {since}: it is {what}"
         return f"is still running, since {since}"
     took = with_length and run.duration is not None and f" after {rough_duration(run.duration)}"
+    if run.has_cause(CauseKind.OUT_OF_MEMORY):
+        return f"ran out of memory{took or ''}"
+    if run.has_cause(*_STOPPED_BY_SYSTEMD) and run.duration is not None:
+        how = ending(run.exit_code, run.signal) or "its processes could not be killed"
+        return f"was told to stop, as {story.reason(run)}, and {run.status}{took or ''} ({how})"
     if run.status == Status.SUCCEEDED:
         return f"succeeded{took or ''}"
     if run.status == Status.TIMED_OUT:
@@ -173,8 +179,8 @@ def _outcome(story: Story, run: Run, with_length: bool = False) -> str:
 
 
 def _note_if_blocked(story: Story, run: Run) -> None:
-    if blocked_on(story.space, run) and "blocked" not in story.causes:
-        story.causes.append("blocked")
+    if blocked_on(story.space, run):
+        story.note_cause("blocked")
     for fault, problem in story.health.symptoms if run.status == Status.RUNNING else []:
         if fault == Fault.RUNNER_STUCK:  # The run may only have been handed to it.
             story.say(problem.message, "held_up")
@@ -202,7 +208,13 @@ def _still_waiting(story: Story, run: Run, events: list[Event]) -> None:
 
 
 def _aftermath(story: Story, run: Run, events: list[Event]) -> None:
+    if run.has_cause(CauseKind.OUT_OF_MEMORY, *_STOPPED_BY_SYSTEMD):
+        story.note_cause(_cause_word(run))
+    if run.has_cause(*_STOPPED_BY_SYSTEMD):
+        tell_outage_at(story, (run.finished_at or story.now) + NOTICEABLE)
     for event in events:
+        if event.kind == "run.not_limited":
+            story.say(f"it ran without {event.reason}", "not_limited")
         if node := event.detail.get("node"):
             story.say(f"{f'attempt {run.attempt}' if run.attempt > 1 else 'it'} was on {node}")
         if refusal := event.detail.get("no_retry"):

@@ -33,6 +33,9 @@ class Story:
         sentence = f"{sentence[0].upper()}{sentence[1:].rstrip('.')}."
         if sentence not in self.sentences:
             self.sentences.append(sentence)
+        self.note_cause(*causes)
+
+    def note_cause(self, *causes: str) -> None:
         self.causes += [cause for cause in causes if cause not in self.causes]
 
     def reason(self, run: Run) -> str | None:
