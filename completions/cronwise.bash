@@ -302,12 +302,13 @@ _cronwise_lookup() {
     'cronwise daemon:--format') offer='none user system anacron supercronic' ;;
     'cronwise service:commands') offer='none install uninstall status' ;;
     'cronwise service:options') offer='none -h --help' ;;
-    'cronwise service install:options') offer='none --print --web --host --port --allow-host --json -h --help' ;;
+    'cronwise service install:options') offer='none --print --system --web --host --port --allow-host --worker --queue --json -h --help' ;;
     'cronwise service install:--host') offer=none ;;
     'cronwise service install:--port') offer=none ;;
     'cronwise service install:--allow-host') offer=none ;;
-    'cronwise service uninstall:options') offer='none --web --json -h --help' ;;
-    'cronwise service status:options') offer='none --web --json -h --help' ;;
+    'cronwise service install:--queue') offer=none ;;
+    'cronwise service uninstall:options') offer='none --system --web --worker --json -h --help' ;;
+    'cronwise service status:options') offer='none --system --web --worker --json -h --help' ;;
     'cronwise serve:options') offer='none --host --port --allow-host -h --help' ;;
     'cronwise serve:--host') offer=none ;;
     'cronwise serve:--port') offer=none ;;

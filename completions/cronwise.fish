@@ -96,7 +96,7 @@ complete -c cronwise -n "__cronwise_at 'cronwise'" -a restore -d 'Replace the da
 complete -c cronwise -n "__cronwise_at 'cronwise'" -a status -d 'Show whether the scheduler is working'
 complete -c cronwise -n "__cronwise_at 'cronwise'" -a check -d 'Check the scheduler and jobs, for monitoring'
 complete -c cronwise -n "__cronwise_at 'cronwise'" -a daemon -d 'Run the scheduler in the foreground'
-complete -c cronwise -n "__cronwise_at 'cronwise'" -a service -d 'Run the scheduler as a systemd user service'
+complete -c cronwise -n "__cronwise_at 'cronwise'" -a service -d 'Run the scheduler as a systemd service'
 complete -c cronwise -n "__cronwise_at 'cronwise'" -a serve -d 'Serve the dashboard and the HTTP API'
 complete -c cronwise -n "__cronwise_at 'cronwise'" -a token -d 'Let people and programs use the web server'
 complete -c cronwise -n "__cronwise_at 'cronwise'" -a worker -d 'Run a cluster\'s jobs on this machine'
@@ -568,20 +568,27 @@ complete -c cronwise -n "__cronwise_at 'cronwise service'" -a uninstall -d 'Stop
 complete -c cronwise -n "__cronwise_at 'cronwise service'" -a status -d 'Show the state of the service'
 complete -c cronwise -n "__cronwise_at 'cronwise service'" -s h -l help -d 'Show help'
 
-set -a __cronwise_take_values 'cronwise service install:'(string split ' ' -- '--host --port --allow-host')
+set -a __cronwise_take_values 'cronwise service install:'(string split ' ' -- '--host --port --allow-host --queue')
 complete -c cronwise -n "__cronwise_at 'cronwise service install'" -l print -d 'Only print the unit, and change nothing'
+complete -c cronwise -n "__cronwise_at 'cronwise service install'" -l system -d 'Act on the system service, which runs as root'
 complete -c cronwise -n "__cronwise_at 'cronwise service install'" -l web -d 'Act on the web server\'s service'
 complete -c cronwise -n "__cronwise_at 'cronwise service install'" -l host -x -d 'The address to listen on'
 complete -c cronwise -n "__cronwise_at 'cronwise service install'" -l port -x -d 'The port'
 complete -c cronwise -n "__cronwise_at 'cronwise service install'" -l allow-host -x -d 'Also accept this host name'
+complete -c cronwise -n "__cronwise_at 'cronwise service install'" -l worker -d 'Act on a cluster worker\'s service'
+complete -c cronwise -n "__cronwise_at 'cronwise service install'" -l queue -x -d 'Serve this queue'
 complete -c cronwise -n "__cronwise_at 'cronwise service install'" -l json -d 'Print only JSON'
 complete -c cronwise -n "__cronwise_at 'cronwise service install'" -s h -l help -d 'Show help'
 
+complete -c cronwise -n "__cronwise_at 'cronwise service uninstall'" -l system -d 'Act on the system service, which runs as root'
 complete -c cronwise -n "__cronwise_at 'cronwise service uninstall'" -l web -d 'Act on the web server\'s service'
+complete -c cronwise -n "__cronwise_at 'cronwise service uninstall'" -l worker -d 'Act on a cluster worker\'s service'
 complete -c cronwise -n "__cronwise_at 'cronwise service uninstall'" -l json -d 'Print only JSON'
 complete -c cronwise -n "__cronwise_at 'cronwise service uninstall'" -s h -l help -d 'Show help'
 
+complete -c cronwise -n "__cronwise_at 'cronwise service status'" -l system -d 'Act on the system service, which runs as root'
 complete -c cronwise -n "__cronwise_at 'cronwise service status'" -l web -d 'Act on the web server\'s service'
+complete -c cronwise -n "__cronwise_at 'cronwise service status'" -l worker -d 'Act on a cluster worker\'s service'
 complete -c cronwise -n "__cronwise_at 'cronwise service status'" -l json -d 'Print only JSON'
 complete -c cronwise -n "__cronwise_at 'cronwise service status'" -s h -l help -d 'Show help'
 

@@ -101,7 +101,7 @@ GROUPS = {
         ["cronwise token create me --role admin", "cronwise token list"],
     ),
     "service": (
-        "Run the scheduler as a systemd user service",
+        "Run the scheduler as a systemd service",
         ["cronwise service install", "cronwise service status"],
     ),
 }

@@ -22,6 +22,7 @@ class EventLog:
 
     def __init__(self, role: Role, as_json: bool) -> None:
         self._role, self._as_json = role, as_json
+        self._is_journal = _is_journal(STDOUT)  # The journal adds its own timestamps.
         self._shown = 0
         self.outage: str | None = None  # The error that stops the process from working.
         self.outage_since = 0
@@ -72,6 +73,8 @@ class EventLog:
             )
         if self._as_json:
             line = json.dumps(event.to_json())
+        elif self._is_journal:
+            line = printable(event.sentence())
         else:
             when = time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(event.at // 1000))
             line = f"{when} {printable(event.sentence())}"
@@ -99,3 +102,9 @@ class EventLog:
             pass
         except OSError:
             self.unwritten.clear()  # The reader has gone, or its disk is full.
+
+
+def _is_journal(descriptor: int) -> bool:
+    """The variable alone does not tell, since a process may inherit it with another output."""
+    status = os.fstat(descriptor)
+    return os.environ.get("JOURNAL_STREAM") == f"{status.st_dev}:{status.st_ino}"

@@ -71,7 +71,7 @@ def _set_environment(account: pwd.struct_passwd) -> None:
     for name in ("XDG_RUNTIME_DIR", "DBUS_SESSION_BUS_ADDRESS", "MAIL"):
         os.environ.pop(name, None)
     if os.path.isdir(runtime := f"/run/user/{account.pw_uid}"):
-        os.environ["XDG_RUNTIME_DIR"] = runtime  # `service` finds the owner's systemd through it.
+        os.environ["XDG_RUNTIME_DIR"] = runtime
     os.environ.update(HOME=account.pw_dir, USER=account.pw_name, LOGNAME=account.pw_name)
     for name in ("XDG_DATA_HOME", "XDG_STATE_HOME", "XDG_CONFIG_HOME", "XDG_CACHE_HOME"):
         if name in os.environ and not _belongs_to(os.environ[name], account.pw_uid):

@@ -7,6 +7,7 @@ from cronwise.core.errors import Problem
 from cronwise.engine.workspace import Workspace
 from cronwise.host.config import Config
 from cronwise.host.home import Home
+from cronwise.host.units import no_daemon
 from cronwise.store.db.database import DiskFull, StoreRefused, StoreUnavailable
 
 # Long enough for `run --wait` and similar commands to survive a restart of PostgreSQL.
@@ -46,6 +47,4 @@ def is_database_error(error: Exception) -> bool:
 
 
 def daemon_warning(space: Workspace) -> Problem | None:
-    if space.daemon() is not None:
-        return None
-    return Problem("no daemon is running.", "Start one with `cronwise service install`.")
+    return no_daemon(space.home) if space.daemon() is None else None

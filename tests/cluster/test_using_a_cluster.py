@@ -1,5 +1,6 @@
 import os
 import subprocess
+from contextlib import ExitStack
 from pathlib import Path
 
 from chaos.evidence import instant
@@ -181,3 +182,23 @@ def test_the_unit_keeps_the_url_in_a_private_file(cluster):
     (path,) = systemd.values(unit, "EnvironmentFile")
     assert PASSWORD not in unit and systemd.complaints(unit, cluster.scratch) == []
     assert PASSWORD in Path(path).read_text() and os.stat(path).st_mode & 0o777 == 0o600
+
+
+def test_a_worker_has_a_unit_of_its_own(cluster):
+    manager = systemd.Manager(cluster)
+    path = Path(cluster.json("service", "install", "--worker", "--queue", "gpu")["unit"])
+    assert manager.calls()[-1] == "restart cronwise-worker.service"
+    (private,) = systemd.environment_files(path.read_text())
+    with ExitStack() as stack:
+        service = systemd.Service(cluster, stack, path.read_text())
+        worker = service.start()
+        service.wait_until_told("READY=1")
+        assert [node["queues"] for node in cluster.json("nodes") if node["pid"] == worker.pid] == [
+            ["gpu"]
+        ]
+    assert cluster.json("service", "status", "--worker")["installed"]
+    manager.report("failed")
+    mends = [each["mend"] or "" for each in cluster.json("doctor", status=1)]
+    assert any("install --worker --queue gpu" in mend for mend in mends)
+    cluster("service", "uninstall", "--worker")
+    assert not path.exists() and not private.exists()

@@ -13,6 +13,7 @@ from support import processes
 from support.waiting import wait_for
 
 PROGRAM = str(Path(sys.executable).with_name("cronwise"))
+_NO_SYSTEMD = Path(__file__).with_name("no_systemd")
 
 # Everything that a test starts inherits this, so that it alone is ended afterwards.
 MARK = "CRONWISE_TEST_SCRATCH"
@@ -47,7 +48,7 @@ class Product:
         self.folder.mkdir()
         (scratch / "home").mkdir()
         self.env = {
-            "PATH": f"{Path(PROGRAM).parent}:{os.environ['PATH']}",
+            "PATH": f"{Path(PROGRAM).parent}:{_NO_SYSTEMD}:{os.environ['PATH']}",
             "HOME": str(scratch / "home"),
             "CRONWISE_HOME": str(self.home),
             "LANG": "C.UTF-8",

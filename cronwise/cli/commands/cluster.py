@@ -23,8 +23,15 @@ from cronwise.operations.admin.transfer import transfer_to_cluster
 
 _COLOURS = {"up": "green", "draining": "yellow", "silent": "red"}
 
+Queues = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--queue", metavar="QUEUE", help="Serve this queue. Repeatable. Default: default."
+    ),
+]
 
-def _require_a_cluster() -> None:
+
+def require_a_cluster() -> None:
     if Home.locate().url is None:
         raise BadInput(
             "this command is for a cluster.",
@@ -32,13 +39,13 @@ def _require_a_cluster() -> None:
         )
 
 
+def read_queues(queues: list[str] | None) -> list[str]:
+    names = [name for each in queues or [DEFAULT_QUEUE] for name in each.split(",")]
+    return sorted({read_flag("queue", QUEUE, name.strip()) for name in names})
+
+
 def worker(
-    queues: Annotated[
-        list[str] | None,
-        typer.Option(
-            "--queue", metavar="QUEUE", help="Serve this queue. Repeatable. Default: default."
-        ),
-    ] = None,
+    queues: Queues = None,
     workers: Workers = None,
     drain: Annotated[
         str | None,
@@ -53,14 +60,13 @@ def worker(
     $ cronwise worker
     $ cronwise worker --queue gpu --queue default --workers 2
     """
-    _require_a_cluster()
-    names = [name for each in queues or [DEFAULT_QUEUE] for name in each.split(",")]
+    require_a_cluster()
     exec_daemon(
         Settings(
             workers=read_workers(workers),
             drain=None if drain is None else read_flag("drain", kinds.duration(), drain),
             log_format=read_flag("log-format", LOG_FORMAT, log_format),
-            queues=sorted({read_flag("queue", QUEUE, name.strip()) for name in names}),
+            queues=read_queues(queues),
         )
     )
 
@@ -71,7 +77,7 @@ def nodes(as_json: Json = False) -> None:
 
     $ cronwise nodes
     """
-    _require_a_cluster()
+    require_a_cluster()
     with workspace() as space:
         found, now = list_nodes(space), space.clock()
     if as_json:

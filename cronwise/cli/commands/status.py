@@ -13,6 +13,8 @@ from cronwise.core.options.option import read_flag
 from cronwise.core.text import counted, printable
 from cronwise.core.time.display import relative
 from cronwise.core.time.parsing import parse_time
+from cronwise.host.home import Home
+from cronwise.host.units import Kind, Unit, unit_serving, unit_to_suggest
 from cronwise.operations.insight import reports
 from cronwise.operations.insight.check import check_scheduler, check_with_jobs
 from cronwise.operations.insight.health import Health, scheduler_health
@@ -31,14 +33,17 @@ def status(as_json: Json = False) -> int:
     if as_json:
         terminal.say_json(health.to_json() | overview)
     else:
-        _print_status(health, overview, now)
+        _print_status(space.home, health, overview, now)
     return int(not health.is_healthy) if health.daemon else NO_DAEMON
 
 
-def _print_status(health: Health, overview: dict[str, Any], now: int) -> None:
+def _print_status(home: Home, health: Health, overview: dict[str, Any], now: int) -> None:
     daemon, state = health.daemon, render(daemon_state(health))
-    if daemon is None:
-        state += ": try `cronwise service install`"
+    unit = unit_serving(home, Kind.DAEMON)
+    if daemon is None and unit:
+        state += f": see `{unit.command('status')}`"
+    elif daemon is None:
+        state += f": try `{unit_to_suggest(home).command('install')}`"
     elif daemon["pid"]:
         since = relative(parse_time(daemon["started_at"], "UTC", now), now)
         pool = counted(daemon["workers"], "worker")
@@ -50,12 +55,17 @@ def _print_status(health: Health, overview: dict[str, Any], now: int) -> None:
         [
             ("daemon", state),
             *(("problem", printable(str(each.problem))) for each in health.symptoms if daemon),
+            *([("service", _describe_service(unit))] if unit else []),
             ("jobs", f"{overview['jobs']:,}"),
             ("runs", f"{overview['running']:,} running, {overview['queued']:,} queued"),
             *([("pool", printable(health.full_pool))] if health.full_pool else []),
             ("database", printable(overview["database"])),
         ]
     )
+
+
+def _describe_service(unit: Unit) -> str:
+    return f"installed as a {'system' if unit.system else 'user'} service"
 
 
 def check(

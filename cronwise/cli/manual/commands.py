@@ -40,6 +40,7 @@ _FILES = [
     ("~/.local/share/cronwise/cronwise.db", "Jobs and their history, in SQLite."),
     ("~/.local/state/cronwise/", "The output of runs, the daemon's lock and the journals."),
     ("~/.config/systemd/user/cronwise.service", "The unit that `service install` writes."),
+    ("/etc/systemd/system/cronwise.service", "The unit that `service install --system` writes."),
 ]
 
 

@@ -20,15 +20,14 @@ from cronwise.engine.flows.graph import Graph
 from cronwise.engine.runs import breaker
 from cronwise.engine.workspace import Workspace
 from cronwise.host import systemd
-from cronwise.host.accounts import own_name
 from cronwise.host.config import Config, load_config
 from cronwise.host.home import Home
 from cronwise.host.probe import NoAnswer, probe
-from cronwise.operations.admin.service import DAEMON, inspect_service, journal, service_warnings
 from cronwise.operations.insight.blocked import blocked_jobs
 from cronwise.operations.insight.findings import OK, PROBLEM, WARNING, Finding, without_repeats
 from cronwise.operations.insight.health import Symptom, scheduler_health, symptoms_without_database
 from cronwise.operations.insight.job_needs import examine_needs
+from cronwise.operations.insight.service_checks import examine_services
 from cronwise.operations.jobs.limits import limit_problems
 from cronwise.operations.jobs.link_checks import flow_warnings
 from cronwise.operations.jobs.warnings import queue_problem
@@ -45,8 +44,7 @@ def examine(home: Home) -> list[Finding]:
 
 
 def _findings(home: Home) -> Iterator[Finding]:
-    if not home.url:
-        yield from _in_time("service", "systemd", lambda: _service(home))
+    yield from _in_time("service", "systemd", lambda: examine_services(home))
     try:
         disks = probe(lambda: list(_disk(home)), _TIMEOUT)
     except NoAnswer:  # Opening the database would never end.
@@ -105,29 +103,6 @@ def _of_symptom(symptom: Symptom) -> Finding:
         fix = "Run `cronwise daemon` under your supervisor."
         return Finding("daemon", PROBLEM, symptom.problem.message, fix)
     return Finding.of("pool" if symptom.fault == Fault.STALLED else "daemon", symptom.problem)
-
-
-def _service(home: Home) -> Iterator[Finding]:
-    service, install = inspect_service(DAEMON), "Run `cronwise service install`."
-    if not service.systemd:
-        yield Finding("service", OK, "systemd is not in use here, so lingering does not matter")
-    elif not service.installed:
-        yield Finding("service", WARNING, "not installed, so nothing restarts the daemon", install)
-    else:
-        if service.state != "active" or not service.enabled:
-            state = f"{service.state}, and {'enabled' if service.enabled else 'not enabled'}"
-            yield Finding("service", PROBLEM, state, f"{install} `{journal(DAEMON)}` has its log.")
-        elif warnings := service_warnings(home, DAEMON, service._replace(lingering=True)):
-            yield Finding.of("service", warnings[0])
-        else:
-            yield Finding("service", OK, "active, and enabled")
-        if service.lingering:
-            yield Finding("lingering", OK, "on")
-        else:
-            message = "off, so jobs run only while you are logged in"
-            yield Finding(
-                "lingering", PROBLEM, message, f"Run `loginctl enable-linger {own_name()}`."
-            )
 
 
 def _nodes(space: Workspace) -> Iterator[Finding]:

@@ -11,11 +11,11 @@ from cronwise.core.time.durations import SECOND, rough_duration
 from cronwise.engine.workspace import Workspace
 from cronwise.host.daemon_lock import daemon_vitals
 from cronwise.host.home import Home
+from cronwise.host.units import no_daemon
 from cronwise.operations.access.redaction import Redaction
 
 _SEE_LOG = "Its log has the details."
 _WORDING = {
-    Fault.DOWN: ("no daemon is running.", "Start one with `cronwise service install`."),
     Fault.FROZEN: (
         "{name} is frozen: it has shown no sign of life for {silence}.",
         "If it was stopped, continue it with `kill -CONT`. Otherwise kill it and start it again.",
@@ -76,7 +76,7 @@ def scheduler_health(space: Workspace) -> Health:
     vitals = space.deployment.vitals(space.clock()) if daemon else []
     is_scheduling = any(each.is_daemon and not each.fault for each in vitals)
     is_running = any(each.is_daemon for each in vitals)
-    health = Health(daemon if is_running else None, _symptoms(vitals), is_scheduling)
+    health = Health(daemon if is_running else None, _symptoms(space.home, vitals), is_scheduling)
     if daemon and is_scheduling:
         return _with_pool(space, health, daemon.get("workers", space.config.workers))
     return health
@@ -84,13 +84,13 @@ def scheduler_health(space: Workspace) -> Health:
 
 def symptoms_without_database(home: Home) -> list[Symptom]:
     """What can be told of one machine's daemon when its database cannot be opened."""
-    return _symptoms([vitals] if (vitals := daemon_vitals(home)) else [])
+    return _symptoms(home, [vitals] if (vitals := daemon_vitals(home)) else [])
 
 
-def _symptoms(vitals: list[Vitals]) -> list[Symptom]:
+def _symptoms(home: Home, vitals: list[Vitals]) -> list[Symptom]:
     daemons = [each for each in vitals if each.is_daemon]
     if not daemons:
-        return [Symptom(Fault.DOWN, Problem(*_WORDING[Fault.DOWN]))]
+        return [Symptom(Fault.DOWN, no_daemon(home))]
     has_spare = any(not each.fault for each in daemons)
     found = []
     for each in vitals:

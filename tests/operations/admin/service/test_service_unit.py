@@ -1,13 +1,14 @@
 """The unit: as systemd reads it, and with its own commands run as systemd would run them."""
 
+import os
+import re
 import socket
 import subprocess
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 
 import pytest
 
 from support import systemd
-from support.product import MARK
 from support.waiting import wait_for
 
 AWKWARD = """my 100% $HOME "it's" \\ é"""
@@ -17,40 +18,10 @@ def printed_unit(cronwise, **env):
     return cronwise("service", "install", "--print", env=env).stdout
 
 
-class Service:
-    """Plays systemd's part: the unit's command and variables, and a real notify socket."""
-
-    def __init__(self, cronwise, stack):
-        self.unit, self._cronwise, self._stack = printed_unit(cronwise), cronwise, stack
-        self._socket = stack.enter_context(socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM))
-        self._socket.bind("")  # The kernel picks an abstract name.
-        self._socket.setblocking(False)
-        self._messages = []
-
-    def start(self):
-        env = {name: self._cronwise.env[name] for name in ("HOME", MARK)}
-        env["NOTIFY_SOCKET"] = "@" + self._socket.getsockname()[1:].decode()
-        env |= systemd.environment(self.unit) | {"WATCHDOG_USEC": "600000"}
-        # As under systemd, the watchdog belongs to the pid that is started.
-        prefix = ["/bin/sh", "-c", 'export WATCHDOG_PID=$$; exec "$@"', "sh"]
-        command = [*prefix, *systemd.command(self.unit, "ExecStart")]
-        process = self._stack.enter_context(subprocess.Popen(command, env=env, cwd="/"))
-        self._stack.callback(process.kill)
-        return process
-
-    def wait_until_told(self, message, times=1):
-        def told():
-            with suppress(BlockingIOError):
-                self._messages.append(self._socket.recv(4096).decode())
-            return self._messages.count(message) >= times
-
-        wait_for(told, message)
-
-
 @pytest.fixture
 def service(cronwise):
     with ExitStack() as stack:
-        yield Service(cronwise, stack)
+        yield systemd.Service(cronwise, stack, printed_unit(cronwise))
 
 
 def test_systemd_reads_the_unit_as_it_is_meant(cronwise):
@@ -62,9 +33,26 @@ def test_systemd_reads_the_unit_as_it_is_meant(cronwise):
         "Restart: on-failure",
         "KillMode: process",
         "OOMPolicy: continue",
+        "CPUWeight: 1000",
+        "Delegate: no",
         f"Environment: CRONWISE_HOME={cronwise.folder / AWKWARD}",
     } <= set(systemd.verify(unit, cronwise.scratch, "debug"))
     assert systemd.values(unit, "StartLimitIntervalSec") == ["0"]
+    assert systemd.values(unit, "MemoryLow") == ["64M"]
+    assert systemd.values(unit, "After") == ["dbus.socket"]
+
+
+@pytest.mark.parametrize("manager", ["--user", "--system"])
+@pytest.mark.parametrize("flags", [[], ["--web"], ["--worker", "--queue", "gpu,big"]])
+def test_systemd_accepts_every_unit(cronwise, manager, flags):
+    system = ["--system"] if manager == "--system" else []
+    env = {"CRONWISE_DATABASE": "postgresql://me:hunter2@127.0.0.1/jobs", "CRONWISE_HOME": AWKWARD}
+    unit = cronwise("service", "install", "--print", *system, *flags, env=env).stdout
+    assert systemd.complaints(unit, cronwise.scratch, manager) == [] and "hunter2" not in unit
+    assert systemd.values(unit, "WantedBy") == ["multi-user.target" if system else "default.target"]
+    assert systemd.values(unit, "KillMode") == ([] if "--web" in flags else ["process"])
+    if "--worker" in flags:
+        assert " ".join(systemd.command(unit, "ExecStart")).endswith("--queue big --queue gpu")
 
 
 def test_without_a_home_the_folders_of_the_shell_are_carried_over(cronwise):
@@ -137,3 +125,15 @@ def test_beside_another_daemon_it_fails_so_that_systemd_tries_again(cronwise, se
     other.stop()
     service.start()
     service.wait_until_told("READY=1")
+
+
+@pytest.mark.parametrize("is_journal", [True, False])
+def test_lines_have_a_timestamp_unless_the_journal_adds_one(cronwise, is_journal):
+    ours, theirs = socket.socketpair()
+    with ours, theirs, ours.makefile() as lines:
+        status = os.fstat((theirs if is_journal else ours).fileno())
+        env = {"JOURNAL_STREAM": f"{status.st_dev}:{status.st_ino}"}
+        cronwise.start("daemon", env=env, stdout=theirs)
+        ours.settimeout(30)
+        line = lines.readline()
+    assert "started" in line and bool(re.match(r"\d{4}-", line)) != is_journal
