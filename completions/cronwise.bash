@@ -5,7 +5,7 @@ _cronwise_lookup() {
     case $1:$2 in
     cronwise:commands) offer='none add list show edit next pause resume cancel remove run kill runs logs dead retry dismiss notify graph backfill backfills resource group agenda free skip move why doctor top stats events simulate metrics import crontab apply export backup restore status check daemon service serve token worker nodes transfer completion' ;;
     cronwise:options) offer='none -h --help -V --version' ;;
-    'cronwise add:options') offer='none --cron --rrule --every --at --in --manual --after --tz --start --until --jitter --workdays --roll --skip --move --also --avoid --duration --remind --priority --catch-up --catch-up-window --catch-up-limit --catch-up-hours --overlap --max-queued --max-running --timeout --kill-after --when --when-timeout --needs --needs-within --flow --fail-fast --resource --group --queue --retries --retry-delay --retry-backoff --retry-max-delay --retry-jitter --no-retry-on --break-after --break-for --notify --on-failure --on-success --on-remind --expect-every --ping --cwd --env --env-file --secret --shell --stdin --user --base-env --mail-to --mail-on --nice --ionice --memory --cpu --description --tag --replace --json -h --help' ;;
+    'cronwise add:options') offer='none --cron --rrule --every --at --in --manual --after --tz --start --until --jitter --workdays --roll --skip --move --also --avoid --duration --remind --priority --catch-up --catch-up-window --catch-up-limit --catch-up-hours --overlap --max-queued --max-running --timeout --kill-after --when --when-timeout --needs --needs-within --flow --fail-fast --resource --group --queue --retries --retry-delay --retry-backoff --retry-max-delay --retry-jitter --no-retry-on --break-after --break-for --notify --on-failure --on-success --on-remind --expect-every --ping --cwd --env --env-file --secret --shell --stdin --user --base-env --mail-to --mail-on --nice --ionice --memory --cpu --keep-runs --keep-days --description --tag --replace --json -h --help' ;;
     'cronwise add:--cron') offer='none @yearly @annually @monthly @weekly @daily @midnight @hourly @reboot' ;;
     'cronwise add:--rrule') offer=none ;;
     'cronwise add:--every') offer=none ;;
@@ -70,6 +70,8 @@ _cronwise_lookup() {
     'cronwise add:--ionice') offer='none idle best-effort' ;;
     'cronwise add:--memory') offer=none ;;
     'cronwise add:--cpu') offer=none ;;
+    'cronwise add:--keep-runs') offer=none ;;
+    'cronwise add:--keep-days') offer=none ;;
     'cronwise add:--description') offer=none ;;
     'cronwise add:--tag') offer=tags ;;
     'cronwise add:0') offer=none ;;
@@ -79,7 +81,7 @@ _cronwise_lookup() {
     'cronwise list:--group') offer=groups ;;
     'cronwise show:options') offer='none --json -h --help' ;;
     'cronwise show:0') offer=jobs ;;
-    'cronwise edit:options') offer='none --cron --rrule --every --at --in --manual --after --tz --start --until --jitter --workdays --roll --skip --move --also --avoid --duration --remind --priority --catch-up --catch-up-window --catch-up-limit --catch-up-hours --overlap --max-queued --max-running --timeout --kill-after --when --when-timeout --needs --needs-within --flow --fail-fast --resource --group --queue --retries --retry-delay --retry-backoff --retry-max-delay --retry-jitter --no-retry-on --break-after --break-for --notify --on-failure --on-success --on-remind --expect-every --ping --cwd --env --env-file --secret --shell --stdin --user --base-env --mail-to --mail-on --nice --ionice --memory --cpu --description --tag --name --unset --json -h --help' ;;
+    'cronwise edit:options') offer='none --cron --rrule --every --at --in --manual --after --tz --start --until --jitter --workdays --roll --skip --move --also --avoid --duration --remind --priority --catch-up --catch-up-window --catch-up-limit --catch-up-hours --overlap --max-queued --max-running --timeout --kill-after --when --when-timeout --needs --needs-within --flow --fail-fast --resource --group --queue --retries --retry-delay --retry-backoff --retry-max-delay --retry-jitter --no-retry-on --break-after --break-for --notify --on-failure --on-success --on-remind --expect-every --ping --cwd --env --env-file --secret --shell --stdin --user --base-env --mail-to --mail-on --nice --ionice --memory --cpu --keep-runs --keep-days --description --tag --name --unset --json -h --help' ;;
     'cronwise edit:--cron') offer='none @yearly @annually @monthly @weekly @daily @midnight @hourly @reboot' ;;
     'cronwise edit:--rrule') offer=none ;;
     'cronwise edit:--every') offer=none ;;
@@ -144,10 +146,12 @@ _cronwise_lookup() {
     'cronwise edit:--ionice') offer='none idle best-effort' ;;
     'cronwise edit:--memory') offer=none ;;
     'cronwise edit:--cpu') offer=none ;;
+    'cronwise edit:--keep-runs') offer=none ;;
+    'cronwise edit:--keep-days') offer=none ;;
     'cronwise edit:--description') offer=none ;;
     'cronwise edit:--tag') offer=tags ;;
     'cronwise edit:--name') offer=none ;;
-    'cronwise edit:--unset') offer='none cron rrule every at manual after tz start until jitter workdays roll skip move also avoid duration remind priority catch-up catch-up-window catch-up-limit catch-up-hours overlap max-queued max-running timeout kill-after when when-timeout needs needs-within flow fail-fast resource group queue retries retry-delay retry-backoff retry-max-delay retry-jitter no-retry-on break-after break-for notify on-failure on-success on-remind expect-every ping cwd env env-file secret shell stdin user base-env mail-to mail-on nice ionice memory cpu description tag' ;;
+    'cronwise edit:--unset') offer='none cron rrule every at manual after tz start until jitter workdays roll skip move also avoid duration remind priority catch-up catch-up-window catch-up-limit catch-up-hours overlap max-queued max-running timeout kill-after when when-timeout needs needs-within flow fail-fast resource group queue retries retry-delay retry-backoff retry-max-delay retry-jitter no-retry-on break-after break-for notify on-failure on-success on-remind expect-every ping cwd env env-file secret shell stdin user base-env mail-to mail-on nice ionice memory cpu keep-runs keep-days description tag' ;;
     'cronwise edit:0') offer=jobs ;;
     'cronwise edit:'[0-9]*) offer=command ;;
     'cronwise next:options') offer='none --cron --rrule --every --at --in --tz --start --until --workdays --roll --skip --from -n --limit --json -h --help' ;;

@@ -19,7 +19,7 @@ INHERIT = "inherit"
 MOST_WORKERS = 1000
 
 SCHEDULE, POLICY, PROCESS, LABELS = "Schedule", "Policies", "Process", "Labels"
-CALENDAR, LIMITS = "Calendar", "Limits"
+CALENDAR, LIMITS, HISTORY = "Calendar", "Limits", "History"
 FAILURE, ALERTS, FLOWS = "When it fails", "Alerts", "Flows and resources"
 
 
@@ -278,6 +278,13 @@ class JobSpec:
         None,
         "Slow a run down so that it uses at most this many cores.",
         LIMITS,
+    )
+
+    keep_runs: int | None = option(
+        kinds.number(1, 10**9), None, "Keep this many runs. Default: the setting.", HISTORY
+    )
+    keep_days: int | None = option(
+        kinds.number(1, 36_500), None, "Delete older runs. Default: the setting.", HISTORY
     )
 
     description: str | None = option(
