@@ -6,10 +6,10 @@ from datetime import date, datetime, time, timedelta
 
 from cronwise.core.errors import BadInput
 from cronwise.core.text import quoted
-from cronwise.core.time.durations import HOUR, MINUTE, SECOND, parse_duration
+from cronwise.core.time.durations import DAY, HOUR, MINUTE, SECOND, parse_duration
 from cronwise.core.time.instants import END_OF_TIME, LAST_YEAR, MILLISECOND, in_zone, to_wall
 from cronwise.core.time.names import MONTHS, WEEKDAYS, name_index
-from cronwise.core.time.zones import load_zone, wall_to_instant, zone_name
+from cronwise.core.time.zones import instant_to_wall, load_zone, wall_to_instant, zone_name
 
 _HOURS_EAST = {
     "z": 0,
@@ -34,6 +34,10 @@ _HOURS_EAST = {
     "nzdt": 13,
 }
 _NEARBY_DAYS = {"yesterday": -1, "today": 0, "tomorrow": 1}
+_NAMED_CLOCKS = {"noon": "12:00", "midday": "12:00", "midnight": "00:00", "teatime": "16:00"}
+_FROM_NOW = r"(?:in |\+ ?)(?P<ahead>.+)|(?P<later>.+) from now|(?P<ago>.+) ago"
+# The unit tells `9:00 + 3 days` from the zone in `9:00 +03`.
+_SUM = r"(?P<base>now|.+?(?= ?\+)) ?(?P<sign>[+-]) ?(?P<length>[\d.]+ ?[a-z][^+]*)"
 _OFFSET = r"(?:\s*(?:utc|gmt)|\s|(?<=:\d\d))([+-])(\d\d?)(?::?(\d\d))?$"
 _CLOCK = (
     r"(?<![\d./])(?P<hour>\d\d?)"
@@ -64,7 +68,7 @@ def parse_time(text: str, zone: str, now: int, past: bool = False) -> int:
 def names_a_whole_day(text: str, zone: str) -> bool:
     """Whether valid `parse_time` input is a date without a time: `4 Jan`, but not `4 Jan 00:00`."""
     words = " ".join(text.lower().split())
-    if words == "now" or words.startswith(("@", "in ", "+")) or words.endswith(" ago"):
+    if words == "now" or words.startswith("@") or re.fullmatch(f"{_FROM_NOW}|{_SUM}", words):
         return False
     if _read_iso(text.strip()):
         return not re.search(r"\d[t ]\d", words)
@@ -77,10 +81,11 @@ def _read(text: str, zone: str, now: int, past: bool) -> int:
         return now
     if re.fullmatch(r"@\d+(\.\d+)?", words):
         return round(float(words[1:]) * SECOND)
-    if words.startswith(("in ", "+")):
-        return now + parse_duration(words.removeprefix("in ").removeprefix("+"))
-    if words.endswith(" ago"):
-        return now - parse_duration(words.removesuffix(" ago"))
+    if match := re.fullmatch(_FROM_NOW, words):
+        length = _length(match["ahead"] or match["later"] or match["ago"])
+        return now - length if match["ago"] else now + length
+    if match := re.fullmatch(_SUM, words):
+        return _sum(match["base"], _length(match["length"]), match["sign"], zone, now)
     if exact := _read_iso(text):
         wall, offset = to_wall(exact.replace(tzinfo=None)), exact.utcoffset()
         return wall_to_instant(wall, zone) if offset is None else wall - offset // MILLISECOND
@@ -88,6 +93,8 @@ def _read(text: str, zone: str, now: int, past: bool) -> int:
     words, zone, east = _take_zone(words, zone)
     words, clock = _take_clock(words)
     words = " ".join(re.sub(r",|\b(at|on|of|the)\b", " ", words).split())
+    if words == "tonight" and clock is not None and not 5 <= clock.hour <= 12:
+        words = ""
     if not words and clock is None:
         raise ValueError(text)
     today = in_zone(now + (east or 0), load_zone(zone if east is None else "UTC")).date()
@@ -102,6 +109,22 @@ def _read(text: str, zone: str, now: int, past: bool) -> int:
         if (instant <= now) == past:
             break
     return instant
+
+
+def _length(words: str) -> int:
+    return parse_duration(re.sub(r"^an? ", "1 ", re.sub(r"^half an? ", "0.5 ", words)))
+
+
+def _sum(base: str, length: int, sign: str, zone: str, now: int) -> int:
+    """As in at(1), `4pm + 3 days` counts from today, and keeps its time over a clock change."""
+    if base == "now":
+        return now + length if sign == "+" else now - length
+    rest, clock = _take_clock(base)
+    only_clock = clock is not None and not rest.strip()
+    start = _read(f"today {base}" if only_clock else base, zone, now, past=False)
+    if length % DAY == 0:
+        return wall_to_instant(instant_to_wall(start, zone) + length, zone)
+    return start + length + (DAY if only_clock and start + length <= now else 0)
 
 
 def _read_iso(text: str) -> datetime | None:
@@ -128,7 +151,7 @@ def _take_zone(words: str, zone: str) -> tuple[str, str, int | None]:
 
 
 def _take_clock(words: str) -> tuple[str, time | None]:
-    words = re.sub(r"\bnoon\b", "12:00", re.sub(r"\bmidnight\b", "00:00", words))
+    words = re.sub(r"(?:\b12 ?)?\b([a-z]+)\b", lambda m: _NAMED_CLOCKS.get(m[1], m[0]), words)
     words = re.sub(r"(?<=\d)t(?=\d)", " ", words)
     match = re.search(_CLOCK, words)
     if not match:
