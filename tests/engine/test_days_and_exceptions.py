@@ -117,10 +117,10 @@ def test_everything_agrees_on_when_a_job_runs(rig, tmp_path):
     )
 
     assert "was skipped by" in why_at(rig, "2027-01-05T09:00:00Z")
-    assert "Epiphany, so that run moves to 09:00 on 7 Jan" in why_at(rig, "2027-01-06T09:00:00Z")
-    assert "stands in for 09:00 on 9 Jan" in why_at(rig, "2027-01-11T09:00:00Z")
+    assert "Epiphany, so that run moves to Thu 7 Jan 09:00" in why_at(rig, "2027-01-06T09:00:00Z")
+    assert "stands in for Sat 9 Jan 09:00" in why_at(rig, "2027-01-11T09:00:00Z")
     assert "calendar has 'Freeze'" in why_at(rig, "2027-01-12T09:00:00Z")
-    assert "was moved to 14:00" in why_at(rig, "2027-01-13T09:00:00Z")
+    assert "was moved to Wed 13 Jan 14:00" in why_at(rig, "2027-01-13T09:00:00Z")
 
 
 def test_skipping_moving_and_undoing_leave_the_rest(rig):

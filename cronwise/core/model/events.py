@@ -6,8 +6,12 @@ from typing import Any, NamedTuple
 from cronwise.core.model.cause import Cause
 from cronwise.core.model.run import traceparent
 from cronwise.core.text import counted, quoted
+from cronwise.core.time.display import with_local_times
 from cronwise.core.time.durations import rough_duration
 from cronwise.core.time.instants import format_instant
+
+# An instant in any other option, such as the command, is the user's own text.
+_TIME_OPTIONS = ("at", "start", "until", "skip", "move", "also")
 
 
 class Event(NamedTuple):
@@ -66,14 +70,16 @@ class Event(NamedTuple):
             words += f" by {who}"
         if reason := self.reason:
             words += f": {reason}"
+        words = with_local_times(words, self.at)
         if changes := detail.get("changes"):
-            words += ": " + ", ".join(_change(name, *both) for name, both in changes.items())
+            words += ": " + ", ".join(self._change(name, *both) for name, both in changes.items())
         return f"{self.job}: {words}" if self.job else words
 
-
-def _change(name: str, before: object, after: object) -> str:
-    old, new = ("unset" if each is None else quoted(each) for each in (before, after))
-    return f"{name} {old} -> {new}"
+    def _change(self, name: str, *values: object) -> str:
+        if name in _TIME_OPTIONS:
+            values = tuple(each and with_local_times(str(each), self.at) for each in values)
+        old, new = ("unset" if each is None else quoted(each) for each in values)
+        return f"{name} {old} -> {new}"
 
 
 def ending(exit_code: int | None, signal_number: int | None) -> str:

@@ -46,7 +46,7 @@ def test_a_night_asleep_a_busy_pool_and_a_retry(rig, daemon):
         ["asleep", "caught_up", "no_worker", "succeeded"],
         "Due 02:00. The machine was asleep 23:41-08:52. "
         "Caught up at 08:52, waited 4m for a free worker. "
-        "Attempt 1 exited 1; attempt 2 succeeded. Next due 02:00 on 5 Jan, in 17h 3m.",
+        "Attempt 1 exited 1; attempt 2 succeeded. Next due Tue 5 Jan 02:00, in 17h 3m.",
     )
 
 
@@ -164,7 +164,7 @@ def test_times_that_have_no_row(rig, daemon):
     rig.live("7d5h")
     rig.prune()
     causes, story = why(rig, "sat 02:00")
-    assert causes == ["not_scheduled"] and "02:00 on 8 Jan and 02:00" in story
+    assert causes == ["not_scheduled"] and "Fri 8 Jan 02:00 and 02:00" in story
     assert why(rig, "tue 02:00")[0] == ["pruned"]
     assert why(rig, "02:00")[0] == ["succeeded"]
     assert why(rig, "tomorrow 2am")[0] == ["not_due"]

@@ -5,9 +5,9 @@ from typing import Any
 from cronwise.core.jobs.job import Job
 from cronwise.core.model.events import Event
 from cronwise.core.model.run import Run
+from cronwise.core.time.display import short_time
 from cronwise.core.time.durations import DAY, MINUTE, SECOND
 from cronwise.core.time.instants import format_optional, in_zone, parse_instant
-from cronwise.core.time.names import MONTHS
 from cronwise.core.time.zones import load_zone
 from cronwise.engine.workspace import Workspace
 from cronwise.operations.access.redaction import Redaction
@@ -55,11 +55,10 @@ class Story:
         zone = load_zone(self.zone)
         local, today = in_zone(instant, zone), in_zone(self.now, zone).date()
         is_near = abs(instant - (self.slot or self.now)) < 10 * MINUTE
-        clock = local.time().isoformat("seconds" if is_near and local.second else "minutes")
+        seconds = is_near and local.second > 0
         if local.date() == today or not with_day:
-            return clock
-        year = "" if local.year == today.year else f" {local.year}"
-        return f"{clock} on {local.day} {MONTHS[local.month - 1][:3]}{year}"
+            return local.time().isoformat("seconds" if seconds else "minutes")
+        return short_time(instant, self.zone, self.now, seconds)
 
     def span(self, start: int, end: int) -> str:
         if end - start < DAY:
