@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from cronwise.core.model.cause import Cause
 from cronwise.core.model.run import traceparent
 from cronwise.core.text import counted, quoted
-from cronwise.core.time.display import with_local_times
+from cronwise.core.time.date_format import with_local_times
 from cronwise.core.time.durations import rough_duration
 from cronwise.core.time.instants import format_instant
 
