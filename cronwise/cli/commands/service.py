@@ -133,9 +133,10 @@ def uninstall(
 
     $ cronwise service uninstall
     """
-    unit = _unit(Home.locate(), system, web, worker)
+    home = Home.locate()
+    unit = _unit(home, system, web, worker)
     _note_wait_for_jobs(unit)
-    was_there = uninstall_service(unit)
+    was_there = uninstall_service(home, unit)
     if as_json:
         terminal.say_json(inspect_service(unit)._asdict())
     elif was_there:

@@ -12,7 +12,7 @@ from cronwise.engine.workspace import Workspace
 from cronwise.host import systemd
 from cronwise.host.home import Home
 from cronwise.host.pause import pause
-from cronwise.host.units import Kind, Unit, UnitFile
+from cronwise.host.units import Kind, Unit
 from cronwise.operations.admin.service import environment, links, state
 from cronwise.operations.admin.service.state import Service, inspect_service
 
@@ -32,7 +32,7 @@ def install_service(home: Home, unit: Unit, text: str) -> tuple[Service, list[Pr
         if private:
             _write(environment.private_file(home, unit), private, 0o600)
         _write(unit.path, text, 0o644)
-    _remove_unused_private_file(old_file)
+    _remove_if_unused(old_file.environment_file if old_file else None)
     warnings += links.add_links(unit.system)
     if before.systemd:
         _start(home, unit, before)
@@ -45,7 +45,7 @@ def install_service(home: Home, unit: Unit, text: str) -> tuple[Service, list[Pr
     return after, state.service_warnings(home, unit, after) + warnings
 
 
-def uninstall_service(unit: Unit) -> bool:
+def uninstall_service(home: Home, unit: Unit) -> bool:
     """Returns whether there was a service to stop or remove."""
     before, file = _own_service(unit, "uninstall"), unit.read()
     if not before.installed and not _runs_without_file(unit, before):
@@ -60,7 +60,7 @@ def uninstall_service(unit: Unit) -> bool:
     link = os.path.join(os.path.dirname(unit.path), f"{unit.target}.wants", unit.name)
     for path in filter(os.path.lexists, (link, unit.path)):
         os.unlink(path)
-    _remove_unused_private_file(file)
+    _remove_if_unused(file.environment_file if file else environment.private_file(home, unit))
     if not installed_units(unit.system):
         links.remove_links(unit.system)
     if before.systemd:
@@ -113,7 +113,7 @@ def _require_manager(unit: Unit, service: Service) -> Service:
 def _take_over_from_user_service(home: Home, unit: Unit) -> list[Problem]:
     """Two services for one home would compete for its lock, or for the web server's port."""
     replaced = unit._replace(system=False)
-    if not (replaced.serves(home) and uninstall_service(replaced)):
+    if not (replaced.serves(home) and uninstall_service(home, replaced)):
         return []
     return [Problem(f"it replaces root's user service, so {printable(replaced.path)} is removed.")]
 
@@ -129,12 +129,12 @@ def _installation_warnings() -> list[Problem]:
 
 
 def _start(home: Home, unit: Unit, before: Service) -> None:
-    # Enable it by path, in case the manager's XDG_CONFIG_HOME differs from ours.
-    systemd.systemctl(unit.system, "enable", unit.path)
-    systemd.systemctl(unit.system, "daemon-reload")
     # While another daemon runs it cannot become ready, but it keeps trying and takes over later.
     waiting = ["--no-block"] if state.other_daemon(home, unit, before) else []
     try:
+        # Enable it by path, in case the manager's XDG_CONFIG_HOME differs from ours.
+        systemd.systemctl(unit.system, "enable", unit.path)
+        systemd.systemctl(unit.system, "daemon-reload")
         systemd.systemctl(
             unit.system, "restart", *waiting, unit.name, wait_for_ever=unit.kind == Kind.WORKER
         )
@@ -166,13 +166,13 @@ def _runs_without_file(unit: Unit, service: Service) -> bool:
     return True
 
 
-def _remove_unused_private_file(old: UnitFile | None) -> None:
+def _remove_if_unused(private_file: str | None) -> None:
     """The units of an earlier release share one file."""
     files = (Unit(kind, system).read() for kind in Kind for system in (False, True))
     in_use = {file.environment_file for file in files if file}
-    if old and old.environment_file and old.environment_file not in in_use:
+    if private_file and private_file not in in_use:
         with suppress(FileNotFoundError):
-            os.unlink(old.environment_file)
+            os.unlink(private_file)
 
 
 def _write(path: str, text: str, mode: int) -> None:

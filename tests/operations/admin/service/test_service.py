@@ -87,8 +87,9 @@ def test_a_missing_systemctl_is_no_systemd(cronwise):
     assert cronwise.json("service", "status", status=3)["systemd"] is False
 
 
-def test_a_failed_start_points_at_the_journal(cronwise, manager):
-    manager.fail("restart")
+@pytest.mark.parametrize("step", ["enable", "restart"])
+def test_a_failed_start_points_at_the_journal(cronwise, manager, step):
+    manager.fail(step)
     assert "journalctl" in cronwise("service", "install", status=1).stderr
     manager.report("activating")
     assert "journalctl" in cronwise("service", "status", status=3).stdout
@@ -129,10 +130,10 @@ def test_a_service_that_cannot_be_stopped_is_not_removed(cronwise, manager, unit
 
 
 def test_a_service_that_has_lost_its_file_is_still_stopped(cronwise, manager, unit):
-    cronwise("service", "install")
+    cronwise("service", "install", env={"https_proxy": "http://127.0.0.1:9"})
     unit.unlink()
     cronwise("service", "uninstall")
-    assert "stop cronwise.service" in manager.calls()
+    assert "stop cronwise.service" in manager.calls() and not list(cronwise.home.glob("*.env"))
 
 
 def test_uninstall_leaves_no_failed_unit_listed(cronwise, manager):
