@@ -17,6 +17,11 @@ DEAD = "dead"  # Not a status, but accepted as a status filter.
 _SPELLINGS = {"job": "CAST(name AS TEXT)", "state": "run_state"}
 _COLUMNS = ", ".join(_SPELLINGS.get(name, f"runs.{name}") for name in Run._fields)
 _SUMMARY = "SELECT id, status, finished_at FROM runs INDEXED BY runs_by_job WHERE job_id = ?1"
+_STANDS_FOR_ITS_SLOT = (
+    "(attempt = 1 OR started_at IS NOT NULL) AND NOT EXISTS (SELECT 1 FROM runs AS later"
+    " INDEXED BY runs_once WHERE later.job_id = runs.job_id AND later.origin = runs.origin"
+    " AND later.slot = runs.slot AND later.attempt > runs.attempt AND later.started_at IS NOT NULL)"
+)
 
 
 class UnrunRow(NamedTuple):
@@ -64,11 +69,18 @@ class History:
 
     def recent(self, job_id: int, limit: int) -> list[RunSummary]:
         """The newest runs. Only one queued run is included, so that they do not hide results."""
+        return self._recent(job_id, limit, "TRUE")
+
+    def recent_slots(self, job_id: int, limit: int) -> list[RunSummary]:
+        """As `recent`, with one run for each slot: its last attempt that started, or its first."""
+        return self._recent(job_id, limit, _STANDS_FOR_ITS_SLOT)
+
+    def _recent(self, job_id: int, limit: int, condition: str) -> list[RunSummary]:
         rows = self._db.rows(
             "SELECT * FROM (SELECT id, status, finished_at FROM runs INDEXED BY runs_unfinished"
-            " WHERE job_id = ?1 AND finished_at IS NULL AND status = 'queued' LIMIT 1) AS q"
-            f" UNION ALL SELECT * FROM ({_SUMMARY} AND status != 'queued' ORDER BY id DESC"
-            " LIMIT ?2) AS others LIMIT ?2",
+            f" WHERE job_id = ?1 AND finished_at IS NULL AND status = 'queued' AND {condition}"
+            f" LIMIT 1) AS q UNION ALL SELECT * FROM ({_SUMMARY} AND status != 'queued'"
+            f" AND {condition} ORDER BY id DESC LIMIT ?2) AS others LIMIT ?2",
             [job_id, limit],
         )
         return list(map(RunSummary._make, rows))

@@ -67,6 +67,16 @@ class Listing:
             f"jobs.id IN ({ids} ORDER BY due_at LIMIT ?2) ORDER BY due_at, name", group, limit
         )
 
+    def paused(self, group: str | None, limit: int) -> list[Job]:
+        return self._by_name("state = 'paused'", group, "", "", limit)
+
+    def done_with_open_failure(self) -> list[Job]:
+        """The jobs that are done, but have a dead letter or a retry that is under way."""
+        return self._jobs.where(
+            "state = 'done' AND jobs.id IN (SELECT job_id FROM runs INDEXED BY runs_unresolved"
+            " WHERE run_state IN ('retrying', 'dead'))"
+        )
+
     def runs(
         self,
         group: str | None,

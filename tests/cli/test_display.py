@@ -20,6 +20,7 @@ def test_a_users_text_stays_text_on_a_terminal(cronwise):
     cronwise("run", "broken", status=125)
     for arguments, times in [
         (["show", "job"], 4),
+        (["list"], 1),
         (["run", "job"], 1),
         (["logs", "job"], 1),
         (["runs"], 1),

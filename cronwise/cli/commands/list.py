@@ -8,9 +8,10 @@ from cronwise.cli.output import styles, terminal
 from cronwise.cli.output.tables import Cell, print_table
 from cronwise.cli.parameters import Json, workspace
 from cronwise.core.jobs.job import State
+from cronwise.core.jobs.spec import JobSpec
 from cronwise.core.names import normal_name
 from cronwise.core.time.display import relative
-from cronwise.operations.insight import phrases, reports
+from cronwise.operations.insight import job_table, phrases, reports
 from cronwise.operations.insight.health import scheduler_health
 from cronwise.operations.insight.reports import JobReport
 
@@ -30,26 +31,40 @@ def list_jobs(
     ] = None,
     as_json: Json = False,
 ) -> None:
-    """The RECENT column has a mark for each of the last ten runs, with the newest on the right. The
-    marks are: a tick or + for succeeded, a cross or x for failed, T for timed out, ? for lost, c
-    for cancelled, - for skipped, ! for missed, > for running, and a dot for queued.
+    """The RECENT column has a mark for each of the last ten runs, with the newest on the right. A
+    run that was retried has one mark, that of its last attempt. The marks are: a tick or + for
+    succeeded, a cross or x for failed, T for timed out, ? for lost, c for cancelled, - for skipped,
+    ! for missed, > for running, and a dot for queued.
+
+    If the terminal is wide enough, the last column has the job's command, or its description after
+    a #. The table keeps the steps of a flow together, and keeps a one-time job that failed until a
+    retry succeeds or you dismiss or remove it. The JSON is in order of name, and has such a job
+    only with --all or --failed.
 
     $ cronwise list
     $ cronwise list --failed --json
     """
     with workspace() as space:
-        found = reports.list_jobs(space, ended_too, failed, tag, group and normal_name(group))
+        group = group and normal_name(group)
+        found = reports.list_jobs(space, ended_too, failed, tag, group)
+        left_failed = [] if as_json else job_table.left_failed(space, tag, group)
+        rows = [] if as_json else job_table.rows(space, found + left_failed)
         now, zone, health = space.clock(), space.system_zone(), scheduler_health(space)
     if as_json:
         terminal.say_json([report.to_json() for report in found])
-    elif not found:
+    elif not rows:
         filtered = failed or tag or group
         terminal.note("No job matches." if filtered else "No jobs. See `cronwise add --help`.")
     else:
-        rows = [_job_row(report, zone, now) for report in found]
+        failed_ids = {report.job.id for report in left_failed}
         print_table(
-            ["ID", "NAME", "SCHEDULE", "NEXT", "RECENT", "LAST"], rows, ["NAME", "SCHEDULE"]
+            ["ID", "NAME", "SCHEDULE", "NEXT", "RECENT", "LAST", "COMMAND"],
+            [_cells(row, row.report.job.id in failed_ids, zone, now) for row in rows],
+            shrink=["NAME", "SCHEDULE"],
+            last_is_optional=True,
         )
+    if left_failed:
+        terminal.note(_how_to_clear(left_failed))
     # Having no daemon matters only if something is scheduled.
     if health.daemon or (not as_json and any(report.next_run_at for report in found)):
         for symptom in health.symptoms:
@@ -61,13 +76,26 @@ def list_jobs(
             terminal.warn(report.problem)
 
 
-def _job_row(report: JobReport, zone: str, now: int) -> list[Cell]:
+def _how_to_clear(left_failed: list[JobReport]) -> str:
+    (first, *others), run = left_failed, left_failed[0].last_run
+    if others or not run:
+        return "Failed jobs stay here until you retry or dismiss their runs: see `cronwise dead`."
+    return (
+        f"{first.job.name} stays here until `cronwise retry {run.id}` succeeds, "
+        f"or you run `cronwise dismiss --job {first.job.name}`."
+    )
+
+
+def _cells(row: job_table.Row, is_left_failed: bool, zone: str, now: int) -> list[Cell]:
+    report = row.report
     job, last = report.job, report.last_run
     if report.problem:
         schedule, coming = "", Cell("broken", "red")
     else:
         schedule, coming = phrases.schedule_in_brief(job, zone, now), Cell(job.state, "yellow")
-        if job.state == State.ACTIVE:
+        if is_left_failed:
+            coming = Cell("failed", "red")
+        elif job.state == State.ACTIVE:
             due = report.next_run_at
             coming = Cell("-", "dim") if due is None else Cell(relative(due, now))
             if due is not None and due < now - 2000:
@@ -77,6 +105,13 @@ def _job_row(report: JobReport, zone: str, now: int) -> list[Cell]:
         Cell(job.name, "bold"),
         Cell(schedule),
         coming,
-        styles.strip(report.recent),
+        styles.strip(row.slots),
         Cell(relative(last.finished_at or now, now) if last else "", "dim"),
+        Cell("" if report.problem else _what_it_does(job.spec)),
     ]
+
+
+def _what_it_does(spec: JobSpec) -> str:
+    if spec.description:
+        return " ".join(["#", *spec.description.split()])
+    return f"# runs the flow {spec.flow}" if spec.flow else spec.command.strip()

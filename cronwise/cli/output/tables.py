@@ -10,6 +10,7 @@ from cronwise.core.text import printable
 
 _GAP = "  "
 _NARROWEST = 8
+_NARROWEST_OPTIONAL = 15
 
 
 class Cell(NamedTuple):
@@ -18,27 +19,48 @@ class Cell(NamedTuple):
 
 
 def print_table(
-    headings: Sequence[str], rows: Sequence[Sequence[Cell]], shrink: Sequence[str]
+    headings: Sequence[str],
+    rows: Sequence[Sequence[Cell]],
+    shrink: Sequence[str],
+    last_is_optional: bool = False,
 ) -> None:
-    terminal.say("\n".join(table_lines(headings, rows, shrink)))
+    terminal.say("\n".join(table_lines(headings, rows, shrink, last_is_optional)))
 
 
 def table_lines(
-    headings: Sequence[str], rows: Sequence[Sequence[Cell]], shrink: Sequence[str]
+    headings: Sequence[str],
+    rows: Sequence[Sequence[Cell]],
+    shrink: Sequence[str],
+    last_is_optional: bool = False,
+    columns: int | None = None,
 ) -> list[str]:
-    """If the terminal is too narrow, the columns named in `shrink` are truncated."""
+    """If the terminal is too narrow, the columns named in `shrink` are truncated.
+
+    An optional last column gets only the room that the others leave, and is left out if that is
+    too little to read.
+    """
     table = [[Cell(heading, "dim") for heading in headings]]
     table += [[Cell(printable(text), style) for text, style in row] for row in rows]
     widths = [max(_length(row[index].text) for row in table) for index in range(len(headings))]
-    columns = terminal.width()
+    columns = columns or terminal.width()
+    if last_is_optional and columns:
+        wanted = widths.pop()
+        room = columns - sum(widths) - len(_GAP) * len(widths)
+        if room >= min(wanted, _NARROWEST_OPTIONAL):
+            widths.append(min(wanted, room))
     flexible = [headings.index(name) for name in shrink if name in headings]
     excess = sum(widths) + len(_GAP) * (len(widths) - 1) - columns if columns else 0
     for _ in range(excess):
         widest = max(flexible, key=lambda index: widths[index])
         widths[widest] -= widths[widest] > _NARROWEST
     colour = terminal.has_colour(sys.stdout)
-    lines = (_GAP.join(map(_fit, row, widths, repeat(colour))) for row in table)
-    return [line.rstrip() for line in lines]
+
+    def line(row: Sequence[Cell]) -> str:
+        # Padding the last column would make every row cost as much as the longest.
+        last = min(widths[-1], _length(row[len(widths) - 1].text))
+        return _GAP.join(map(_fit, row, [*widths[:-1], last], repeat(colour))).rstrip()
+
+    return list(map(line, table))
 
 
 def print_fields(fields: Sequence[tuple[str, str]]) -> None:

@@ -44,6 +44,10 @@ def failing_jobs(space: Workspace, search: str, after: str, limit: int) -> Page[
     return _page(found, limit, lambda job: job.name)
 
 
+def paused_jobs(space: Workspace, limit: int) -> list[Job]:
+    return space.store.listing.paused(space.group, limit)
+
+
 def job_reports(space: Workspace, found: list[Job]) -> list[JobReport]:
     return [report_job(space, job) for job in map(Redaction(space).job, found)]
 
