@@ -10,6 +10,7 @@ from cronwise.cli.parameters import Json, workspace
 from cronwise.core.jobs.job import State
 from cronwise.core.jobs.spec import JobSpec
 from cronwise.core.names import normal_name
+from cronwise.core.text import quoted
 from cronwise.core.time.display import relative
 from cronwise.operations.insight import job_table, phrases, reports
 from cronwise.operations.insight.health import scheduler_health
@@ -81,7 +82,7 @@ def _how_to_clear(left_failed: list[JobReport]) -> str:
     if others or not run:
         return "Failed jobs stay here until you retry or dismiss their runs: see `cronwise dead`."
     return (
-        f"{first.job.name} stays here until `cronwise retry {run.id}` succeeds, "
+        f"Job {quoted(first.job.name)} stays here until `cronwise retry {run.id}` succeeds, "
         f"or you run `cronwise dismiss --job {first.job.name}`."
     )
 
