@@ -13,6 +13,7 @@ from cronwise.core.urls import without_credentials
 NO_APPRISE = "--notify needs the extra `notify`, as in: pipx inject cronwise apprise"
 
 _PING_TIMEOUT = 10.0
+_WEBHOOK_SCHEMES = {"http": "json", "https": "jsons"}
 _NOTIFY_TYPES = {
     Kind.RECOVERED: "success",
     Kind.MISSED: "warning",
@@ -74,8 +75,16 @@ def _apprise_for(url: str, warnings: _LastWarning) -> Any:
     logger.handlers, logger.propagate = [warnings], False
     sender = apprise.Apprise(asset=apprise.AppriseAsset(app_id="cronwise", app_desc="cronwise"))
     if not sender.add([url]):  # In a list, or it would be split at commas and spaces.
-        raise Undelivered("Apprise does not know this kind of URL, or a part of it is missing", url)
+        raise Undelivered(_why_unknown(url), url)
     return sender
+
+
+def _why_unknown(url: str) -> str:
+    scheme = url.partition("://")[0].lower()
+    if scheme in _WEBHOOK_SCHEMES:  # Apprise takes these only for the services that it knows.
+        better = _WEBHOOK_SCHEMES[scheme]
+        return f"to post alerts to a webhook, write {better}:// in place of {scheme}://"
+    return "Apprise does not know this kind of URL, or a part of it is missing"
 
 
 def ping(url: str, alert: Alert) -> None:

@@ -157,3 +157,15 @@ def test_a_run_by_hand_waits_for_its_condition_and_goes_through_its_retries(cron
     assert len(cronwise.lines("tries")) == 3
     cronwise("edit", "job", "--when", "echo offline; false", "--when-timeout", "0s")
     assert "exit 1, offline" in cronwise("run", "job", status=125).stderr
+
+
+def test_a_plain_webhook_leads_to_the_url_that_works(cronwise, web):
+    url, hint = f"http://me:hunter2@{web.place}/hook", "write json:// in place of http://"
+    said = cronwise("add", "job", "--manual", "--notify", url, "true").stderr
+    assert hint in said and "hunter2" not in said
+    cronwise("edit", "job", "--unset", "notify")
+    cronwise.configure(f'notify = ["https://{web.place}/hook"]')
+    hint = "write jsons:// in place of https://"
+    assert hint in cronwise("notify", "test", status=1).stderr
+    assert hint in " ".join(cronwise("doctor", status=None).stdout.split())
+    cronwise("notify", "test", url.replace("http", "json"))
