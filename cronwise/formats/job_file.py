@@ -1,6 +1,7 @@
 """Jobs as TOML: `[defaults]`, `[jobs.NAME]`, `[resources.NAME]` and `[groups.NAME]`."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable
 from functools import partial
 from typing import Any
@@ -160,9 +161,11 @@ def write_job_file(
     tables = {}
     for job in jobs:
         whole = {key: getattr(job.spec, key) for key in HOLD_CREDENTIALS if with_credentials}
-        table = table_of(job.spec.but(start=_start_for_export(job)))
+        table = table_of(job.spec.but(start=start_for_export(job)))
         tables[job.name] = table | {key: urls for key, urls in whole.items() if urls} | _state(job)
     document: dict[str, dict[str, Any]] = {}
+    if (path := _take_shared_path(list(tables.values()))) is not None:
+        document["defaults"] = _encoded({"env": {"PATH": path}})
     for limit in limits:
         is_group = isinstance(limit, Group)
         options = GROUP_OPTIONS if is_group else RESOURCE_OPTIONS
@@ -173,7 +176,21 @@ def write_job_file(
     return tomli_w.dumps(document)
 
 
-def _start_for_export(job: Job) -> int | None:
+def _take_shared_path(tables: list[dict[str, Any]]) -> str | None:
+    """Remove the most common PATH from the tables. A job that has none must not inherit one."""
+    paths = Counter(table.get("env", {}).get("PATH") for table in tables)
+    if None in paths or max(paths.values(), default=0) < 2:
+        return None
+    shared: str = paths.most_common(1)[0][0]
+    for table in tables:
+        if table["env"]["PATH"] == shared:
+            table["env"] = {name: text for name, text in table["env"].items() if name != "PATH"}
+            if not table["env"]:
+                del table["env"]
+    return shared
+
+
+def start_for_export(job: Job) -> int | None:
     """Without a start, a series would restart on another machine and its exceptions would not
     match.
     """

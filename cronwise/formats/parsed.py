@@ -19,7 +19,7 @@ Item = TypeVar("Item")
 
 class Progress(Protocol):
     def __call__(self, items: Sequence[Item], label: str) -> Iterable[Item]:
-        """Yield the items, perhaps showing how far it has got."""
+        """Yield the items, perhaps showing how far it has got. A step may have none to count."""
 
 
 def no_progress(items: Sequence[Item], label: str) -> Iterable[Item]:

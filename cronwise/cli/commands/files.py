@@ -1,19 +1,19 @@
 """`import`, `apply` and `export`."""
 
 import sys
-from collections.abc import Iterable, Sequence
 from typing import Annotated
 
 import typer
 
 from cronwise.cli.output import file_reports, terminal
+from cronwise.cli.output.progress import progress_bar
 from cronwise.cli.parameters import DIALECT, Json, caller, workspace
-from cronwise.core.errors import BadInput
+from cronwise.core.errors import BadInput, NotFound
 from cronwise.core.jobs.spec import OPTIONS
 from cronwise.core.options import kinds
 from cronwise.core.options.option import read_flag
 from cronwise.core.text import counted, to_bytes
-from cronwise.formats.parsed import Item, Note
+from cronwise.formats.parsed import Note
 from cronwise.operations.files.exporting import export_jobs
 from cronwise.operations.files.importing import (
     ImportOptions,
@@ -27,7 +27,6 @@ from cronwise.operations.jobs.calendars import refresh_calendars
 
 _IMPORT_FORMAT = kinds.choice(*DIALECT.words, "ics")
 _EXPORT_FORMAT = kinds.choice("toml", "crontab", "ics")
-_FEWEST_FOR_PROGRESS_BAR = 2000
 
 File = Annotated[str, typer.Argument(metavar="FILE", help="A path, or - for standard input.")]
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Only show what would change.")]
@@ -100,18 +99,20 @@ def import_file(
         for name, word in flags.items()
         if word is not None
     }
-    given, mode = read_input(file), ImportOptions(dry_run, prune, skip_bad, _progress)
+    given = read_input(file)
     is_calendar = dialect == "ics" or (dialect is None and holds_a_calendar(given))
     if is_calendar and command is None:
         raise BadInput("for a calendar, say what each event runs: --command LINE.")
     if not is_calendar and (command, tz) != (None, None):
         raise BadInput(f"--command and --tz are for a calendar, which {given.label} is not.")
     with workspace() as space:
-        if is_calendar:
-            options = overrides | {"command": command} | ({"tz": tz} if tz else {})
-            report = import_calendar(space, given, options, caller(), source, mode)
-        else:
-            report = import_crontab(space, given, dialect, overrides, source, mode)
+        with progress_bar(given.data.count(b"\n")) as progress:
+            mode = ImportOptions(dry_run, prune, skip_bad, progress)
+            if is_calendar:
+                options = overrides | {"command": command} | ({"tz": tz} if tz else {})
+                report = import_calendar(space, given, options, caller(), source, mode)
+            else:
+                report = import_crontab(space, given, dialect, overrides, source, mode)
         file_reports.show_import(space, report, mode, as_json, from_cron=not is_calendar)
     if report.errors and not skip_bad:
         count = counted(len(report.errors), "bad event" if is_calendar else "bad line")
@@ -126,9 +127,11 @@ def apply(file: File, dry_run: DryRun = False, prune: Prune = False, as_json: Js
     $ cronwise apply jobs.toml --dry-run
     $ cronwise apply jobs.toml --prune
     """
-    given, mode = read_input(file), ImportOptions(dry_run, prune, progress=_progress)
+    given = read_input(file)
     with workspace() as space:
-        report = apply_job_file(space, given, mode)
+        with progress_bar(given.data.count(b"\n")) as progress:
+            mode = ImportOptions(dry_run, prune, progress=progress)
+            report = apply_job_file(space, given, mode)
         stored = [] if dry_run else [change.job for change in report.changes]
         report.warnings += [Note(None, warning) for warning in refresh_calendars(space, stored)]
         file_reports.show_apply(space, report, mode, as_json)
@@ -139,6 +142,9 @@ def apply(file: File, dry_run: DryRun = False, prune: Prune = False, as_json: Js
 
 
 def export(
+    jobs: Annotated[
+        list[str] | None, typer.Argument(metavar="JOB", help="Only these jobs.")
+    ] = None,
     format: Annotated[
         str, typer.Option(metavar=_EXPORT_FORMAT.metavar, help="Default: toml.")
     ] = "toml",
@@ -146,26 +152,31 @@ def export(
         bool, typer.Option("--credentials", help="Do not mask the credentials in URLs.")
     ] = False,
 ) -> None:
-    """It prints the active and paused jobs. TOML includes every option, and `apply` reads it back.
-    A crontab includes what cron can express, and the rest is reported in comments and on standard
-    error. ICS is for calendar programs, and also includes the bookings.
+    """It prints the jobs that you name, or else all active and paused ones. TOML includes every
+    option, and `apply` reads it back. A crontab includes what cron can express, and the rest is
+    reported in comments and on standard error. ICS is for calendar programs, and without a JOB it
+    also includes the bookings.
 
     $ cronwise export > jobs.toml
+    $ cronwise export backup check > backup.toml
     $ cronwise export --format crontab > going-back.crontab
     $ cronwise export --format ics > jobs.ics
     """
     chosen = read_flag("format", _EXPORT_FORMAT, format)
     with workspace() as space:
-        written = export_jobs(space, chosen, credentials)
+        try:
+            written = export_jobs(space, chosen, credentials, jobs or [])
+        except NotFound as error:
+            raise NotFound(error.message, _instead_of_a_job(jobs or []) or error.fix) from error
     terminal.OutputCopier(sys.stdout).write(to_bytes(written.text), final=True)
     for note in written.notes:
         terminal.warn(note)
 
 
-def _progress(items: Sequence[Item], label: str) -> Iterable[Item]:
-    if len(items) < _FEWEST_FOR_PROGRESS_BAR or not sys.stderr.isatty():
-        return items
-    from rich.console import Console
-    from rich.progress import track
-
-    return track(items, label, console=Console(stderr=True), transient=True)
+def _instead_of_a_job(words: list[str]) -> str | None:
+    for word in words:
+        if word.lower() in _EXPORT_FORMAT.words:
+            return f"For that format, give --format {word.lower()}."
+        if "/" in word or word.lower().endswith(tuple(f".{end}" for end in _EXPORT_FORMAT.words)):
+            return "To write a file, redirect the output, as in `cronwise export > jobs.toml`."
+    return None

@@ -7,6 +7,7 @@ from functools import cache
 from typing import Any
 
 from cronwise.cli.output import terminal
+from cronwise.cli.output.progress import progress_bar
 from cronwise.cli.output.tables import Cell, print_table
 from cronwise.core.jobs.job import State
 from cronwise.core.text import counted, printable
@@ -32,7 +33,7 @@ def show_import(
         terminal.say_json(_to_json(space, report, mode))
     elif report.changes:
         zone, now = space.system_zone(), space.clock()
-        rows = [_row(change, zone, now) for change in report.changes]
+        rows = [_row(change, zone, now) for change in _in_progress(report)]
         print_table(["LINE", "NAME", "SCHEDULE", "NEXT", ""], rows, shrink=["NAME", "SCHEDULE"])
     show_notes(report.warnings if not as_json else [], report.errors)
     if report.errors and not mode.skip_bad:
@@ -52,7 +53,10 @@ def show_apply(space: Workspace, report: Report, mode: ImportOptions, as_json: b
     if as_json:
         terminal.say_json(_to_json(space, report, mode))
     elif not report.errors:
-        lines = [*_limits(report), *(line for change in report.changes for line in _diff(change))]
+        lines = [
+            *_limits(report),
+            *(line for change in _in_progress(report) for line in _diff(change)),
+        ]
         terminal.say(
             "\n".join([*map(_painted, [*lines, *_missing(report)]), _summary(report, mode)])
         )
@@ -66,6 +70,11 @@ def show_notes(warnings: list[Note], errors: list[Note]) -> None:
         terminal.warn(str(note))
     for note in errors:
         terminal.complain(printable(str(note)))
+
+
+def _in_progress(report: Report) -> Iterator[Change]:
+    with progress_bar(len(report.changes)) as progress:
+        yield from progress(report.changes, "Reporting")
 
 
 def _warn_if_no_daemon(space: Workspace) -> None:
@@ -142,7 +151,7 @@ def _summary(report: Report, mode: ImportOptions) -> str:
 
 def _to_json(space: Workspace, report: Report, mode: ImportOptions) -> dict[str, Any]:
     jobs = []
-    for action, job, line, *_ in report.changes:
+    for action, job, line, *_ in _in_progress(report):
         is_new = action == Action.ADDED
         described = (JobReport(job) if is_new else report_job(space, job)).to_json()
         described |= {

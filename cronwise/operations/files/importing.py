@@ -124,6 +124,7 @@ def import_calendar(
     base = apply_options(base, given, Context(now, zone, caller.folder), complete=False)
     if len(file.data) > LARGEST_CALENDAR:
         raise BadInput(f"a calendar is at most {LARGEST_CALENDAR // 2**20} MiB.")
+    mode.progress([], "Reading")
     try:
         parsed = read_as_jobs(decode_text(file.data, file.label), base, now)
     except BadInput as error:
@@ -138,6 +139,7 @@ def holds_a_calendar(file: Input) -> bool:
 
 
 def apply_job_file(space: Workspace, file: Input, mode: ImportOptions) -> Report:
+    mode.progress([], "Parsing")
     document = _as_toml(file)
     if mode.prune and document.keys() <= {"defaults"}:
         raise BadInput(
@@ -148,7 +150,7 @@ def apply_job_file(space: Workspace, file: Input, mode: ImportOptions) -> Report
     parsed = read_job_file(document, context, mode.progress)
     report = store_parsed(space, JOB_FILE + file.identity, parsed, mode, read_at=context.now)
     changed = (change.job for change in report.changes if change.action != Action.UNCHANGED)
-    for job in islice(changed, _MOST_CHECKED):
+    for job in mode.progress(list(islice(changed, _MOST_CHECKED)), "Checking"):
         warnings = job_warnings(space, job.spec) if job.state in LIVE else []
         report.warnings += [Note(None, f"job {quoted(job.name)}: {each}") for each in warnings]
     return report
@@ -220,6 +222,7 @@ def store_parsed(
         report = reconciler.report
         # Do not prune if there are errors, since an invalid line is not a removed one.
         reconciler.find_missing(mode.prune and not report.errors)
+        mode.progress([], "Saving")
         draft.is_dry_run = mode.dry_run
         draft.is_abandoned = bool(report.errors) and not mode.skip_bad
         return Report(report.warnings, report.errors) if draft.is_abandoned else report

@@ -14,6 +14,7 @@ from cronwise.core.jobs.occurrences import stray_exceptions
 from cronwise.core.jobs.spec import JobSpec
 from cronwise.core.text import quoted
 from cronwise.engine.flows.graph import Graph
+from cronwise.formats.job_file import start_for_export
 from cronwise.formats.naming import Namer, as_name, suggest_name
 from cronwise.formats.parsed import Entry, Note, Parsed, Progress
 from cronwise.operations.files.limits import draft_limits
@@ -187,6 +188,11 @@ class Reconciler:
         if earlier and current and earlier.timing == current.timing:
             # `tomorrow` counts from when the file was first applied, not from each later time.
             spec = with_credentials(earlier, current)
+        if current and spec.start is not None and current.start is None and not job.problem():
+            # `export` writes down the start that the series has anyway.
+            unstarted = spec.but(start=None)
+            if unstarted.timing == current.timing and spec.start == start_for_export(job):
+                spec = unstarted
         in_file = spec
         if current:
             spec = keep_exceptions(as_applied(job) if job.source else None, current, spec)
