@@ -168,7 +168,7 @@ _cronwise_lookup() {
     'cronwise next:--skip') offer=none ;;
     'cronwise next:--from') offer=none ;;
     'cronwise next:-n' | 'cronwise next:--limit') offer=none ;;
-    'cronwise next:0') offer=jobs ;;
+    'cronwise next:'[0-9]*) offer=jobs ;;
     'cronwise pause:options') offer='none --for --json -h --help' ;;
     'cronwise pause:--for') offer=none ;;
     'cronwise pause:'[0-9]*) offer=jobs ;;
@@ -290,6 +290,7 @@ _cronwise_lookup() {
     'cronwise apply:0') offer=files ;;
     'cronwise export:options') offer='none --format --credentials -h --help' ;;
     'cronwise export:--format') offer='none toml crontab ics' ;;
+    'cronwise export:'[0-9]*) offer=jobs ;;
     'cronwise backup:options') offer='none --json -h --help' ;;
     'cronwise backup:0') offer=files ;;
     'cronwise restore:options') offer='none --json -h --help' ;;

@@ -109,7 +109,7 @@ complete -c cronwise -n "__cronwise_at 'cronwise'" -s V -l version -d 'Show the 
 set -a __cronwise_take_values 'cronwise add:'(string split ' ' -- '--cron --rrule --every --at --in --after --tz --start --until --jitter --workdays --roll --skip --move --also --avoid --duration --remind --priority --catch-up --catch-up-window --catch-up-limit --catch-up-hours --overlap --max-queued --max-running --timeout --kill-after --when --when-timeout --needs --needs-within --flow --resource --group --queue --retries --retry-delay --retry-backoff --retry-max-delay --retry-jitter --no-retry-on --break-after --break-for --notify --on-failure --on-success --on-remind --expect-every --ping --cwd --env --env-file --secret --shell --stdin --user --base-env --mail-to --mail-on --nice --ionice --memory --cpu --keep-runs --keep-days --description --tag')
 complete -c cronwise -n "__cronwise_at 'cronwise add'" -l cron -x -a '@yearly @annually @monthly @weekly @daily @midnight @hourly @reboot' -d 'Five cron fields, or seven, or a word like @daily or @reboot'
 complete -c cronwise -n "__cronwise_at 'cronwise add'" -l rrule -x -d 'An RFC 5545 rule, with --start as its DTSTART'
-complete -c cronwise -n "__cronwise_at 'cronwise add'" -l every -x -d 'At this fixed interval, beginning at --start or one interval from now'
+complete -c cronwise -n "__cronwise_at 'cronwise add'" -l every -x -d 'Words such as \'weekday at 9\' or \'month on the 1st at 6am\', or a fixed interval such as 15m, which begins at --start or one interval from now'
 complete -c cronwise -n "__cronwise_at 'cronwise add'" -l at -x -d 'Once, at this time'
 complete -c cronwise -n "__cronwise_at 'cronwise add'" -l in -x -d 'Once, after this long'
 complete -c cronwise -n "__cronwise_at 'cronwise add'" -l manual -d 'Only when asked, with cronwise run'
@@ -197,7 +197,7 @@ complete -c cronwise -n "__cronwise_at 'cronwise show' -eq 0" -a '(__cronwise_of
 set -a __cronwise_take_values 'cronwise edit:'(string split ' ' -- '--cron --rrule --every --at --in --after --tz --start --until --jitter --workdays --roll --skip --move --also --avoid --duration --remind --priority --catch-up --catch-up-window --catch-up-limit --catch-up-hours --overlap --max-queued --max-running --timeout --kill-after --when --when-timeout --needs --needs-within --flow --resource --group --queue --retries --retry-delay --retry-backoff --retry-max-delay --retry-jitter --no-retry-on --break-after --break-for --notify --on-failure --on-success --on-remind --expect-every --ping --cwd --env --env-file --secret --shell --stdin --user --base-env --mail-to --mail-on --nice --ionice --memory --cpu --keep-runs --keep-days --description --tag --name --unset')
 complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l cron -x -a '@yearly @annually @monthly @weekly @daily @midnight @hourly @reboot' -d 'Five cron fields, or seven, or a word like @daily or @reboot'
 complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l rrule -x -d 'An RFC 5545 rule, with --start as its DTSTART'
-complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l every -x -d 'At this fixed interval, beginning at --start or one interval from now'
+complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l every -x -d 'Words such as \'weekday at 9\' or \'month on the 1st at 6am\', or a fixed interval such as 15m, which begins at --start or one interval from now'
 complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l at -x -d 'Once, at this time'
 complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l in -x -d 'Once, after this long'
 complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l manual -d 'Only when asked, with cronwise run'
@@ -275,7 +275,7 @@ complete -c cronwise -n "__cronwise_at 'cronwise edit' -ge 1" -a '(__cronwise_of
 set -a __cronwise_take_values 'cronwise next:'(string split ' ' -- '--cron --rrule --every --at --in --tz --start --until --workdays --roll --skip --from -n --limit')
 complete -c cronwise -n "__cronwise_at 'cronwise next'" -l cron -x -a '@yearly @annually @monthly @weekly @daily @midnight @hourly @reboot' -d 'Five cron fields, or seven, or a word like @daily or @reboot'
 complete -c cronwise -n "__cronwise_at 'cronwise next'" -l rrule -x -d 'An RFC 5545 rule, with --start as its DTSTART'
-complete -c cronwise -n "__cronwise_at 'cronwise next'" -l every -x -d 'At this fixed interval, beginning at --start or one interval from now'
+complete -c cronwise -n "__cronwise_at 'cronwise next'" -l every -x -d 'Words such as \'weekday at 9\' or \'month on the 1st at 6am\', or a fixed interval such as 15m, which begins at --start or one interval from now'
 complete -c cronwise -n "__cronwise_at 'cronwise next'" -l at -x -d 'Once, at this time'
 complete -c cronwise -n "__cronwise_at 'cronwise next'" -l in -x -d 'Once, after this long'
 complete -c cronwise -n "__cronwise_at 'cronwise next'" -l tz -x -a '(__cronwise_offer zones)' -d 'An IANA zone, or local to follow the system\'s'
@@ -288,7 +288,7 @@ complete -c cronwise -n "__cronwise_at 'cronwise next'" -l from -x -d 'Only time
 complete -c cronwise -n "__cronwise_at 'cronwise next'" -s n -l limit -x -d 'How many'
 complete -c cronwise -n "__cronwise_at 'cronwise next'" -l json -d 'Print only JSON'
 complete -c cronwise -n "__cronwise_at 'cronwise next'" -s h -l help -d 'Show help'
-complete -c cronwise -n "__cronwise_at 'cronwise next' -eq 0" -a '(__cronwise_offer jobs 0)'
+complete -c cronwise -n "__cronwise_at 'cronwise next' -ge 0" -a '(__cronwise_offer jobs 0)'
 
 set -a __cronwise_take_values 'cronwise pause:'(string split ' ' -- '--for')
 complete -c cronwise -n "__cronwise_at 'cronwise pause'" -l for -x -d 'Resume after this long'
@@ -539,6 +539,7 @@ set -a __cronwise_take_values 'cronwise export:'(string split ' ' -- '--format')
 complete -c cronwise -n "__cronwise_at 'cronwise export'" -l format -x -a 'toml crontab ics' -d 'Default: toml'
 complete -c cronwise -n "__cronwise_at 'cronwise export'" -l credentials -d 'Do not mask the credentials in URLs'
 complete -c cronwise -n "__cronwise_at 'cronwise export'" -s h -l help -d 'Show help'
+complete -c cronwise -n "__cronwise_at 'cronwise export' -ge 0" -a '(__cronwise_offer jobs 0)'
 
 complete -c cronwise -n "__cronwise_at 'cronwise backup'" -l json -d 'Print only JSON'
 complete -c cronwise -n "__cronwise_at 'cronwise backup'" -s h -l help -d 'Show help'

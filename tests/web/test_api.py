@@ -148,3 +148,12 @@ def test_a_request_with_a_key_checks_its_calendar_and_account_before_the_lock(ri
         for bad in ({"avoid": "/no/such.ics"}, {"user": "no-such-account"}):
             answer = api.post("/jobs", json=JOB | bad, headers={"Idempotency-Key": "a"})
             assert answer.status_code == 422
+
+
+def test_every_takes_words_and_the_server_s_variables_stay_its_own(api):
+    made = api.post("/jobs", json={"name": "job", "command": "true", "every": "weekday at 9"})
+    assert (made.json()["cron"], made.json()["every"]) == ("0 9 * * 1-5", None)
+    changed = api.patch("/jobs/job", json=made.json() | {"cron": None, "every": "1d", "at": "7am"})
+    assert changed.json()["cron"] == "0 7 * * *"
+    for bad, said in (({"every": "second friday"}, "ambiguous"), ({"env": ["PATH"]}, "NAME=VALUE")):
+        assert said in api.patch("/jobs/job", json=bad).json()["error"]

@@ -140,3 +140,13 @@ def test_a_flow_can_be_resumed_after_its_job_was_retried_alone(rig, client):
         client.post(f"{page}/retry", data={"downstream": not exit_code})
         rig.step()
     assert rig.started[-1][0] == "next"
+
+
+def test_the_form_takes_a_schedule_in_words_but_no_variable_of_the_server(rig, client):
+    fields = {"name": "job", "command": "true", "tz": "UTC", "kind": "every"}
+    fields["schedule"] = "Mondays at 9 and 17:30"
+    preview = client.post("/new", data=fields | {"preview": "alone"}).text
+    assert "on Monday at 09:00 and 17:30" in preview
+    assert "NAME=VALUE" in client.post("/new", data=fields | {"env": "PATH"}).text
+    assert client.post("/new", data=fields).status_code == 303
+    assert rig.space.job("job").spec.rrule

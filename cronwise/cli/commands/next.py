@@ -1,13 +1,16 @@
 """`next`."""
 
+import re
 from typing import Annotated, Any
 
 import typer
 
+from cronwise.cli.job_input import take_schedule_words
 from cronwise.cli.output import styles, terminal
 from cronwise.cli.parameters import Json, given_options, takes, workspace
 from cronwise.core.errors import BadInput
-from cronwise.core.jobs.spec import INPUTS
+from cronwise.core.jobs.in_words import is_schedule
+from cronwise.core.jobs.spec import INPUTS, SCHEDULE_KEYS
 from cronwise.core.options import kinds
 from cronwise.core.options.kinds import Context
 from cronwise.core.options.option import read_flag
@@ -25,8 +28,8 @@ _MOST_TIMES = 100_000
 
 @takes(_FLAGS)
 def next_times(
-    job: Annotated[
-        str | None, typer.Argument(metavar="JOB", help="A job, unless you give a schedule.")
+    words: Annotated[
+        list[str] | None, typer.Argument(metavar="JOB", help="A job, unless you give a schedule.")
     ] = None,
     *,
     after: Annotated[
@@ -43,21 +46,23 @@ def next_times(
     jitter.
 
     $ cronwise next backup
+    $ cronwise next --every 'weekday at 9'
     $ cronwise next --cron '30 2 * * *' --tz Europe/Berlin --from 2027-03-27 -n 3
     """
     given, now = given_options(options), wall_clock()
     count = read_flag("limit", kinds.number(1, _MOST_TIMES), limit)
     zone = INPUTS["tz"].read(given["tz"], Context()) if "tz" in given else None
     zone = system_zone() if zone == LOCAL else zone
-    if job is not None and (" " in job or "=" in job or job.startswith("@")):
-        given, job = {"rrule" if "=" in job else "cron": job} | given, None  # It is not a name.
+    job = " ".join(take_schedule_words(given, words or [])) if words else ""
+    if not given.keys() & SCHEDULE_KEYS and (key := _schedule_key(job)):
+        given, job = given | {key: job}, ""
 
     def start_in(zone: str) -> int | None:
         return None if after is None else read_flag("from", kinds.TIME, after, Context(now, zone))
 
-    if job is None:
+    if not job:
         if not given.keys() - {"tz"}:
-            raise BadInput("name a job, or give a schedule such as --cron '0 2 * * *'.")
+            raise BadInput("name a job, or give a schedule such as --every 'day at 2am'.")
         zone = zone or system_zone()
         start = now if after is None else start_in(zone) or 0
         times = coming_times(preview(given, Context(start, zone)), start, count)
@@ -73,7 +78,17 @@ def next_times(
         terminal.say_json([format_instant(time) for time in times])
     elif times:
         terminal.say("\n".join(styles.time_list(times, zone, now)))
-    elif job is not None and found.spec.after:
+    elif job and found.spec.after:
         terminal.note(f"It has no times of its own: it runs {phrases.schedule_in_words(found)}.")
     else:
         terminal.note("It has no future times.")
+
+
+def _schedule_key(argument: str) -> str | None:
+    """The option that an argument belongs to, if it cannot be a job's name."""
+    if "=" in argument:
+        return "rrule"
+    if argument.startswith("@") or " " in argument:
+        in_words = is_schedule(argument) or re.match("[A-Za-z]", argument)
+        return "every" if in_words else "cron"
+    return None

@@ -22,6 +22,25 @@ _FIELDS = (
     parser.YEAR_FIELD,
 )
 
+_WORDS: list[Block] = [
+    Heading("Schedules in words"),
+    """`--every` takes a DURATION, or words that are stored as the cron expression or recurrence
+    rule that they mean. `--every 1d --at 9:00` is `day at 9:00`.""",
+    Terms(
+        [
+            ("day at 2am, day at 9 and 17:30", "Each day, at these times."),
+            ("weekday at 9, mon,thu at 7:30", "On these days of the week."),
+            ("month on the 1st at 6am", "Also `the last day`, or `the 1st and 15th`."),
+            ("first monday of the month at 9", "Also `last friday`, or `last weekday`."),
+            ("2 weeks on friday at 16:00", "From the coming Friday, or from `--start`."),
+            ("year on 4 jul at noon", "Once a year."),
+            ("15 minutes from 9 to 17 on weekdays", "The range includes both ends."),
+        ]
+    ),
+    """A time without am or pm is on the 24-hour clock, and no time means the midnight that starts
+    the day. Words that could mean two things, such as `second friday`, are refused.""",
+]
+
 _CRON_TERMS = [
     ("*, ?", "Every value."),
     ("9-17", "A range. One that runs backwards is refused, except that `fri-sun` ends on Sunday."),
@@ -39,7 +58,7 @@ _CLOCK_CHANGES: list[Block] = [
     runs at both occurrences of a repeated time when they go back.""",
     """Any other job has fixed times. If its time occurs twice, it runs only the first time. If its
     time is skipped, it runs once at the end of the gap, unless the gap is three hours or longer.
-    `--every` counts elapsed time, so clock changes do not affect it.""",
+    `--every` with only a duration counts elapsed time, so clock changes do not affect it.""",
 ]
 
 _VALUES: list[Block] = [
@@ -55,7 +74,8 @@ _VALUES: list[Block] = [
             ("4 Jan 2027 9am, tomorrow 9am", "A day and a time. A day alone means its start."),
             ("15:00, fri 18:00, 4 Jan", "The next such time."),
             ("9am Europe/Berlin, 9am UTC+3", "In another zone. `UTC+3` is ahead of UTC."),
-            ("now, in 2h, 2h ago", "Counted from now."),
+            ("now, in 2h, now + 20 minutes, 2h ago", "Counted from now."),
+            ("noon, midnight, 4pm + 3 days", "As in at(1)."),
             ("@1798761600", "Seconds since 1970."),
         ]
     ),
@@ -115,6 +135,7 @@ def format_manual() -> list[Block]:
         `--after`.
         Each time that it names is a slot. `cronwise next` shows a schedule's slots, and changes
         nothing.""",
+        *_WORDS,
         *_cron(),
         *_CLOCK_CHANGES,
         *_VALUES,

@@ -5,6 +5,7 @@ from contextlib import suppress
 from typing import Any
 
 from cronwise.core.errors import BadInput
+from cronwise.core.jobs.in_words import pointing_to_every, with_words_translated
 from cronwise.core.jobs.spec import (
     DEFAULTS,
     IMPLIED_BY_AFTER,
@@ -15,6 +16,7 @@ from cronwise.core.jobs.spec import (
     JobSpec,
 )
 from cronwise.core.options.kinds import Context
+from cronwise.core.options.option import BadOption
 from cronwise.core.schedule.rrule.dtstart import starting_at
 from cronwise.core.text import listed
 from cronwise.core.time.zones import LOCAL, instant_to_wall
@@ -28,9 +30,12 @@ def apply_options(
     A schedule replaces the old one, while variables and tags are added.
     """
     schedules = [key for key in SCHEDULE_KEYS if given.get(key, False) is not False]
+    if "every" in schedules and "at" in schedules:
+        schedules.remove("at")  # It is the time of day.
     if len(schedules) > 1:
         flags = listed([INPUTS[key].flag for key in schedules])
         raise BadInput(f"{flags} are different schedules.", "Give just one.")
+    given = with_words_translated(given)
     changes: dict[str, Any] = dict(NO_SCHEDULE) if schedules else {}
     if schedules and bool(base.after) != ("after" in given):
         for key, implied in IMPLIED_BY_AFTER.items():
@@ -45,7 +50,10 @@ def apply_options(
         context = context._replace(zone=zone)
 
     for key, value in given.items():
-        read = INPUTS[key].read(value, context)
+        try:
+            read = INPUTS[key].read(value, context)
+        except BadOption as error:
+            raise pointing_to_every(error, key, value) from None
         if key == "in":
             changes["at"] = context.now + read
         elif INPUTS[key].repeatable and INPUTS[key].kind.adds_up and (old := getattr(base, key)):

@@ -36,12 +36,15 @@ class JobSpec:
         calendar_kinds.RULE, None, "An RFC 5545 rule, with --start as its DTSTART.", SCHEDULE
     )
     every: int | None = option(
-        kinds.duration(least=100),
+        kinds.EVERY,
         None,
-        "At this fixed interval, beginning at --start or one interval from now.",
+        "Words such as 'weekday at 9' or 'month on the 1st at 6am', or a fixed interval such as "
+        "15m, which begins at --start or one interval from now.",
         SCHEDULE,
     )
-    at: int | None = option(kinds.TIME, None, "Once, at this time.", SCHEDULE)
+    at: int | None = option(
+        kinds.TIME, None, "Once, at this time. With --every, the time of day.", SCHEDULE
+    )
     manual: bool = option(kinds.FLAG, False, "Only when asked, with `cronwise run`.", SCHEDULE)
     after: list[str] = option(
         flow_kinds.UPSTREAMS,
@@ -227,7 +230,12 @@ class JobSpec:
         "The working folder. Default: the folder where the job was added.",
         PROCESS,
     )
-    env: dict[str, str] = option(kinds.ENVIRONMENT, {}, "Set a variable.", PROCESS)
+    env: dict[str, str] = option(
+        kinds.ENVIRONMENT,
+        {},
+        "Set a variable. On the command line, K alone copies its value from your environment.",
+        PROCESS,
+    )
     env_file: str | None = option(
         failure_kinds.FILE, None, "Read NAME=value lines from here when a run starts.", PROCESS
     )

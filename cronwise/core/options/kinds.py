@@ -3,7 +3,7 @@
 import os.path
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date, time
 from functools import partial
 from typing import Any, NamedTuple
@@ -224,6 +224,8 @@ ADDRESS = Kind("ADDRESS", str, _read_address)
 COMMAND = Kind("COMMAND", str, lambda value, _: _read_non_empty(value), lambda line: line or None)
 CRON = Kind("EXPR", str, _read_cron)
 ENVIRONMENT = Kind("K=V", dict, _read_environment)
+# Words never reach this kind, since they are first replaced by the options that they mean.
+EVERY = replace(duration(least=100), metavar="WORDS")
 FLAG = Kind("", bool, _read_flag)
 FOLDER = Kind("DIR", str, _read_folder)
 HOURS = Kind("FROM-TO", str, _read_hours, shape=r"(1?[0-9]|2[0-3])-[0-9]{1,2}")

@@ -19,3 +19,7 @@ def name_index(word: str, names: tuple[str, ...]) -> int | None:
 
 def short_day(day: date) -> str:
     return f"{WEEKDAYS[day.isoweekday() % 7][:3]} {day.day} {MONTHS[day.month - 1][:3]}"
+
+
+def time_of_day(hour: int, minute: int, second: int) -> str:
+    return f"{hour:02}:{minute:02}" + (f":{second:02}" if second else "")

@@ -10,8 +10,13 @@ from cronwise.core.jobs.spec import INPUTS, OPTIONS
 from cronwise.core.model.run import Status, Trigger
 from cronwise.core.options.option import Option
 
-_SHOWN_AS: dict[str, Any] = {"DURATION": float, "TIME": datetime, "CODES": list[int]}
-_TAKEN_AS: dict[str, Any] = {"DURATION": float | str, "TIME": str, "CODES": list[int] | str}
+_LENGTHS = ("DURATION", OPTIONS["every"].kind.metavar)
+_SHOWN_AS: dict[str, Any] = {"TIME": datetime, "CODES": list[int], **dict.fromkeys(_LENGTHS, float)}
+_TAKEN_AS: dict[str, Any] = {
+    "TIME": str,
+    "CODES": list[int] | str,
+    **dict.fromkeys(_LENGTHS, float | str),
+}
 _COLLECTIONS: dict[type, Any] = {list: list[str], dict: dict[str, str]}
 
 

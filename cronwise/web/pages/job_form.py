@@ -11,8 +11,8 @@ from cronwise.web.common.rendering import visible
 
 # Each kind of schedule, with its label and an example.
 SCHEDULES = {
+    "every": ("Every", "weekday at 9"),
     "cron": ("Cron", "0 2 * * *"),
-    "every": ("Every", "15m"),
     "at": ("Once, at", "tomorrow 9am"),
     "in": ("Once, in", "2h"),
     "rrule": ("Recurrence rule", "FREQ=WEEKLY;BYDAY=TU"),
@@ -48,7 +48,7 @@ def fields_of(spec: JobSpec) -> dict[str, str]:
     """An option that is at its default has an empty field."""
     stored = spec.stored() | {"tz": spec.tz}
     fields = {key: as_typed(OPTIONS[key], stored[key]) if key in stored else "" for key in OPTIONS}
-    kind = next((key for key in SCHEDULE_KEYS if fields.get(key)), "cron")
+    kind = next((key for key in SCHEDULE_KEYS if fields.get(key)), "every")
     value = "" if kind == "manual" else fields[kind].replace("\n", ", ")
     return {k: v for k, v in fields.items() if k not in SCHEDULE_KEYS} | {
         "kind": kind,

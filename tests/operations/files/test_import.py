@@ -56,6 +56,11 @@ def test_a_large_import_shows_progress_on_a_terminal(cronwise):
     (cronwise.folder / "many").write_text("@daily true\n" * 2000)
     shown = on_terminal(cronwise, "import", "many")
     assert "Storing" in shown and "true-2000" in shown
+    jobs = "".join(f"[jobs.j{n}]\nmanual = true\ncommand = 'true'\n" for n in range(700))
+    (cronwise.folder / "many.toml").write_text(jobs)
+    shown = on_terminal(cronwise, "apply", "many.toml")
+    assert shown.index("Parsing") < shown.index("Saving") < shown.index("700 added")
+    assert "Parsing" not in cronwise("apply", "many.toml").stderr
 
 
 def test_twice_adds_nothing_and_identical_lines_are_two_jobs(rig):

@@ -169,3 +169,16 @@ def test_it_warns_of_what_would_fail_and_of_taking_another_files_job(rig):
 def test_none_takes_back_a_default(rig):
     apply(rig, TEXT.replace("timeout = 5", 'timeout = "none"'))
     assert rig.space.job("db.probe").spec.timeout is None
+
+
+def test_words_keep_their_series_when_applied_again_and_no_variable_is_copied(rig):
+    text = "[defaults]\nevery = '1h'\n[jobs.a]\ncommand = 'true'\nevery = 'other friday at 4pm'\n"
+    text += "[jobs.b]\ncommand = 'true'\nevery = '1d'\nat = 09:00:00\n"
+    apply(rig, text)
+    assert rig.space.job("b").spec.cron == "0 9 * * *"
+    rig.live("8d")
+    assert actions(apply(rig, text)) == {"a": "unchanged", "b": "unchanged"}
+    (error,) = apply(rig, text.replace("other", "second")).errors
+    assert "job 'a': every: 'second friday at 4pm' is ambiguous" in error.message
+    (error,) = apply(rig, text + "env = ['PATH']").errors
+    assert "NAME=VALUE" in error.message

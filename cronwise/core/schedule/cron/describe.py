@@ -5,7 +5,7 @@ from itertools import groupby, product
 
 from cronwise.core.schedule.cron.parser import CronPattern, DayRule
 from cronwise.core.text import listed
-from cronwise.core.time.names import MONTHS, WEEKDAYS
+from cronwise.core.time.names import MONTHS, WEEKDAYS, time_of_day
 
 _MOST_TIMES_LISTED = 6
 _ORDINALS = ("first", "second", "third", "fourth", "fifth")
@@ -24,7 +24,7 @@ def describe_cron(pattern: CronPattern) -> str:
 def _times(pattern: CronPattern) -> str:
     hours, minutes, seconds = pattern.hours, pattern.minutes, pattern.seconds
     if len(hours) * len(minutes) * len(seconds) <= _MOST_TIMES_LISTED:
-        return "at " + listed([_clock(*time) for time in product(hours, minutes, seconds)])
+        return "at " + listed([time_of_day(*time) for time in product(hours, minutes, seconds)])
 
     if seconds == (0,):
         words = _every(minutes, 60, "minute")
@@ -41,8 +41,8 @@ def _times(pattern: CronPattern) -> str:
     if len(hours) == 24:
         return words
     if hours[-1] - hours[0] == len(hours) - 1:
-        first = _clock(hours[0], minutes[0], seconds[0])
-        return f"{words} from {first} to {_clock(hours[-1], minutes[-1], seconds[-1])}"
+        first = time_of_day(hours[0], minutes[0], seconds[0])
+        return f"{words} from {first} to {time_of_day(hours[-1], minutes[-1], seconds[-1])}"
     return f"{words} in hours {_ranges(hours)}"
 
 
@@ -52,10 +52,6 @@ def _every(values: Sequence[int], cycle: int, unit: str) -> str:
     if len(values) < 2 or cycle % step or tuple(values) != tuple(range(0, cycle, step)):
         return ""
     return f"every {unit}" if step == 1 else f"every {step} {unit}s"
-
-
-def _clock(hour: int, minute: int, second: int) -> str:
-    return f"{hour:02}:{minute:02}" + (f":{second:02}" if second else "")
 
 
 def _days(rule: DayRule) -> str:
