@@ -75,6 +75,11 @@ class History:
         """As `recent`, with one run for each slot: its last attempt that started, or its first."""
         return self._recent(job_id, limit, _STANDS_FOR_ITS_SLOT)
 
+    def jobs_of_retries(self, run_ids: Iterable[int]) -> set[int]:
+        """The ids of the jobs that have an attempt after the first among these runs."""
+        query = f"SELECT DISTINCT job_id FROM runs WHERE id IN {each()} AND attempt > 1"
+        return {job_id for (job_id,) in self._db.rows(query, [as_list(run_ids)])}
+
     def _recent(self, job_id: int, limit: int, condition: str) -> list[RunSummary]:
         rows = self._db.rows(
             "SELECT * FROM (SELECT id, status, finished_at FROM runs INDEXED BY runs_unfinished"

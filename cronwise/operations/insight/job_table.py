@@ -6,11 +6,9 @@ from typing import NamedTuple
 
 from cronwise.core.model.graph import EDGES, Link, LinkKind, reachable
 from cronwise.core.model.limits import DEFAULT_GROUP
-from cronwise.core.model.run import RunSummary, Status
+from cronwise.core.model.run import RunSummary
 from cronwise.engine.workspace import Workspace
 from cronwise.operations.insight.reports import RECENT_RUNS, JobReport, report_job
-
-_HAS_NO_RETRY = {Status.SUCCEEDED, Status.RUNNING, Status.QUEUED}
 
 
 class Row(NamedTuple):
@@ -34,13 +32,15 @@ def rows(space: Workspace, reports: list[JobReport]) -> list[Row]:
     by_name = {report.job.name: report for report in reports}
     links = space.store.links.all((*EDGES, LinkKind.FLOW))
     ordered = (by_name[name] for name in _in_flow_order(set(by_name), links) if name in by_name)
-    return [Row(report, _slots(space, report)) for report in ordered]
-
-
-def _slots(space: Workspace, report: JobReport) -> Sequence[RunSummary]:
-    if all(run.status in _HAS_NO_RETRY for run in report.recent):
-        return report.recent  # This spares most jobs a second query.
-    return space.store.history.recent_slots(report.job.id, RECENT_RUNS)
+    # Most jobs have no recent retry, and finding that out at once spares each a second query.
+    history = space.store.history
+    retried = history.jobs_of_retries(run.id for report in reports for run in report.recent)
+    return [
+        Row(each, history.recent_slots(each.job.id, RECENT_RUNS))
+        if each.job.id in retried
+        else Row(each, each.recent)
+        for each in ordered
+    ]
 
 
 def _in_flow_order(names: set[str], links: list[Link]) -> Iterator[str]:
