@@ -66,7 +66,7 @@ complete -c cronwise -n "__cronwise_at 'cronwise'" -a remove -d 'Delete a job, i
 complete -c cronwise -n "__cronwise_at 'cronwise'" -a run -d 'Run a job now'
 complete -c cronwise -n "__cronwise_at 'cronwise'" -a kill -d 'Stop a job\'s running runs'
 complete -c cronwise -n "__cronwise_at 'cronwise'" -a runs -d 'Show the history of runs'
-complete -c cronwise -n "__cronwise_at 'cronwise'" -a logs -d 'Show a run\'s output'
+complete -c cronwise -n "__cronwise_at 'cronwise'" -a logs -d 'Show or search the output of runs'
 complete -c cronwise -n "__cronwise_at 'cronwise'" -a dead -d 'List the runs whose last attempt failed'
 complete -c cronwise -n "__cronwise_at 'cronwise'" -a retry -d 'Give a failed run one more attempt'
 complete -c cronwise -n "__cronwise_at 'cronwise'" -a dismiss -d 'Take runs off the list of dead letters'
@@ -322,17 +322,26 @@ complete -c cronwise -n "__cronwise_at 'cronwise kill'" -l json -d 'Print only J
 complete -c cronwise -n "__cronwise_at 'cronwise kill'" -s h -l help -d 'Show help'
 complete -c cronwise -n "__cronwise_at 'cronwise kill' -eq 0" -a '(__cronwise_offer jobs 0)'
 
-set -a __cronwise_take_values 'cronwise runs:'(string split ' ' -- '--status -n --limit')
+set -a __cronwise_take_values 'cronwise runs:'(string split ' ' -- '--status --since --until -n --limit')
 complete -c cronwise -n "__cronwise_at 'cronwise runs'" -l status -x -a 'queued running succeeded failed timed_out cancelled skipped missed lost' -d 'Only runs with this status'
+complete -c cronwise -n "__cronwise_at 'cronwise runs'" -l since -x -d 'From this time, or this long ago, such as 24h'
+complete -c cronwise -n "__cronwise_at 'cronwise runs'" -l until -x -d 'Up to this time, or this long ago'
 complete -c cronwise -n "__cronwise_at 'cronwise runs'" -s n -l limit -x -d 'How many, or 0 for all'
 complete -c cronwise -n "__cronwise_at 'cronwise runs'" -l json -d 'Print only JSON'
 complete -c cronwise -n "__cronwise_at 'cronwise runs'" -s h -l help -d 'Show help'
 complete -c cronwise -n "__cronwise_at 'cronwise runs' -eq 0" -a '(__cronwise_offer jobs 0)'
 
-set -a __cronwise_take_values 'cronwise logs:'(string split ' ' -- '--run -n --tail')
+set -a __cronwise_take_values 'cronwise logs:'(string split ' ' -- '--run --at --since --until -g --grep -n --tail')
 complete -c cronwise -n "__cronwise_at 'cronwise logs'" -l run -x -d 'A run\'s id'
-complete -c cronwise -n "__cronwise_at 'cronwise logs'" -s f -l follow -d 'Keep printing, also later runs unless --run is given'
+complete -c cronwise -n "__cronwise_at 'cronwise logs'" -l at -x -d 'The run of this slot or day'
+complete -c cronwise -n "__cronwise_at 'cronwise logs'" -l since -x -d 'From this time, or this long ago, such as 24h'
+complete -c cronwise -n "__cronwise_at 'cronwise logs'" -l until -x -d 'Up to this time, or this long ago'
+complete -c cronwise -n "__cronwise_at 'cronwise logs'" -s g -l grep -x -d 'Only lines that match, as in Python'
+complete -c cronwise -n "__cronwise_at 'cronwise logs'" -s i -l ignore-case -d 'Let --grep ignore letter case'
+complete -c cronwise -n "__cronwise_at 'cronwise logs'" -s t -l timestamps -d 'Show when each line was printed'
+complete -c cronwise -n "__cronwise_at 'cronwise logs'" -s f -l follow -d 'Keep printing, also later runs unless --run or --at is given'
 complete -c cronwise -n "__cronwise_at 'cronwise logs'" -s n -l tail -x -d 'Only the last N lines'
+complete -c cronwise -n "__cronwise_at 'cronwise logs'" -l no-pager -d 'Do not send long output to $PAGER or less'
 complete -c cronwise -n "__cronwise_at 'cronwise logs'" -l json -d 'Print only JSON'
 complete -c cronwise -n "__cronwise_at 'cronwise logs'" -s h -l help -d 'Show help'
 complete -c cronwise -n "__cronwise_at 'cronwise logs' -eq 0" -a '(__cronwise_offer jobs 0)'
@@ -483,12 +492,17 @@ complete -c cronwise -n "__cronwise_at 'cronwise doctor'" -s h -l help -d 'Show 
 complete -c cronwise -n "__cronwise_at 'cronwise top'" -l json -d 'Print only JSON'
 complete -c cronwise -n "__cronwise_at 'cronwise top'" -s h -l help -d 'Show help'
 
+set -a __cronwise_take_values 'cronwise stats:'(string split ' ' -- '--since --until')
+complete -c cronwise -n "__cronwise_at 'cronwise stats'" -l since -x -d 'From this time, or this long ago, such as 24h'
+complete -c cronwise -n "__cronwise_at 'cronwise stats'" -l until -x -d 'Up to this time, or this long ago'
 complete -c cronwise -n "__cronwise_at 'cronwise stats'" -l json -d 'Print only JSON'
 complete -c cronwise -n "__cronwise_at 'cronwise stats'" -s h -l help -d 'Show help'
 complete -c cronwise -n "__cronwise_at 'cronwise stats' -eq 0" -a '(__cronwise_offer jobs 0)'
 
-set -a __cronwise_take_values 'cronwise events:'(string split ' ' -- '-n --limit')
+set -a __cronwise_take_values 'cronwise events:'(string split ' ' -- '--since --until -n --limit')
 complete -c cronwise -n "__cronwise_at 'cronwise events'" -s f -l follow -d 'Keep printing new events'
+complete -c cronwise -n "__cronwise_at 'cronwise events'" -l since -x -d 'From this time, or this long ago, such as 24h'
+complete -c cronwise -n "__cronwise_at 'cronwise events'" -l until -x -d 'Up to this time, or this long ago'
 complete -c cronwise -n "__cronwise_at 'cronwise events'" -s n -l limit -x -d 'How many, or 0 for all'
 complete -c cronwise -n "__cronwise_at 'cronwise events'" -l json -d 'Print only JSON'
 complete -c cronwise -n "__cronwise_at 'cronwise events'" -s h -l help -d 'Show help'

@@ -5,10 +5,11 @@ Each step reads a bounded number of rows, however many of them it has to keep.
 
 import time
 from collections import defaultdict
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from functools import partial
 
 from cronwise.background.done_jobs import remove_done_jobs
+from cronwise.background.history_limits import HistoryLimits, history_limits
 from cronwise.background.log_folders import remove_empty_folders, remove_if_empty
 from cronwise.background.observers import observe
 from cronwise.calendars.polling import forget_unused
@@ -22,6 +23,7 @@ from cronwise.store.pruning import Position, Prunable, disk_use
 _BATCH = 25  # Rows that are deleted at once, which takes a millisecond or two.
 _JOBS_PER_STEP = 10
 _EVENT_WINDOW = 2000  # Events that are searched at once for jobs whose history has grown.
+_JOB_WINDOW = 200  # Jobs that are searched at once for limits of their own.
 _RUN_WINDOW = 100  # Runs that are examined at once.
 _LOG_BYTES_PER_STEP = 32 * 2**20  # Deleting a file takes longer the larger it is.
 _SECONDS_PER_STEP = 0.002
@@ -60,7 +62,7 @@ def _repeat(space: Workspace, step: Step) -> Iterator[None]:
 
 def _keep_runs(space: Workspace) -> Generator[None, None, bool]:
     """Apply `keep_runs` to the jobs in one window of events. Return whether more remain."""
-    pruning, keep = space.store.pruning, space.config.keep_runs
+    pruning, keep = space.store.pruning, history_limits(space.config).most_runs
     swept = pruning.swept_to(keep)
     grown = pruning.grown_jobs(swept, _EVENT_WINDOW)
     if grown is None:
@@ -89,13 +91,32 @@ def _trim_some_jobs(space: Workspace, jobs: list[int | None], scale: int) -> Non
             return
         dead = pruning.surplus_dead_letters(jobs[-1], space.config.keep_dead, _BATCH)
         space.store.states.apply(Transition.RESOLVE, *dead)  # They become ordinary history.
-        surplus = pruning.beyond_count(jobs[-1], space.config.keep_runs, _BATCH)
+        surplus = [] if jobs[-1] is None else _surplus_runs(space, jobs[-1])
         deleted = _delete_some_runs(space, surplus)
         if len(dead) < _BATCH and deleted == len(surplus) < _BATCH:
             pruning.trim_records(jobs.pop())
         rows -= deleted
         if rows <= 0 or time.monotonic() > deadline:
             return
+
+
+def _surplus_runs(space: Workspace, job_id: int) -> list[Prunable]:
+    """A batch of the runs that the job's limits do not keep. A shorter one is the last."""
+    pruning, own = space.store.pruning, _own_limits(space, [job_id]).get(job_id)
+    limits = own or history_limits(space.config)
+    surplus = pruning.beyond_count(job_id, limits.most_runs, _BATCH)
+    ages = [(limits.runs, limits.recent_days)] if limits.recent_days else []
+    for keep, days in ages + [(0, limits.days)] * bool(own):
+        cutoff = _trusted_time(space) - days * DAY
+        surplus += pruning.beyond_count_and_age(job_id, keep, cutoff, _BATCH)
+    return sorted(set(surplus))[:_BATCH]
+
+
+def _own_limits(space: Workspace, job_ids: Iterable[int]) -> dict[int, HistoryLimits]:
+    """The limits of those jobs that do not simply follow the settings."""
+    chosen = space.store.pruning.with_own_limits(job_ids)
+    jobs = space.store.jobs.these(chosen) if chosen else {}
+    return {job_id: history_limits(space.config, job) for job_id, job in jobs.items()}
 
 
 def _keep_total_log_size(space: Workspace) -> Iterator[None]:
@@ -126,14 +147,27 @@ def _keep_total_log_size(space: Workspace) -> Iterator[None]:
 
 def _prune_by_age(space: Workspace) -> Iterator[None]:
     store, after_run, after_job = space.store, Position(0, 0), 0
+    to_trim: list[int | None] = []
+    searched_to: int | None = 0
 
     def delete_runs() -> bool:
         nonlocal after_run
         old, reached = store.pruning.finished_before(_cutoff(space), after_run, _RUN_WINDOW)
+        own, now = _own_limits(space, {run.job_id for run in old}), _trusted_time(space)
+        cutoffs = {job_id: now - limits.days * DAY for job_id, limits in own.items()}
+        old = [run for run in old if run.finished_at < cutoffs.get(run.job_id, now)]
         if (deleted := _delete_some_runs(space, old)) < len(old):
             reached = Position(old[deleted - 1].finished_at, old[deleted - 1].run_id)
         after_run = reached or after_run
         return reached is not None
+
+    def apply_own_limits() -> bool:
+        nonlocal searched_to
+        if not to_trim and searched_to is not None:
+            found, searched_to = store.pruning.next_with_own_limits(searched_to, _JOB_WINDOW)
+            to_trim.extend(found)
+        _trim_some_jobs(space, to_trim, scale=1)
+        return bool(to_trim) or searched_to is not None
 
     def remove_jobs() -> bool:
         nonlocal after_job
@@ -149,7 +183,7 @@ def _prune_by_age(space: Workspace) -> Iterator[None]:
         forget_unused(space)
         return False
 
-    for step in (delete_runs, remove_jobs, delete_records):
+    for step in (delete_runs, apply_own_limits, remove_jobs, delete_records):
         for number, _ in enumerate(_repeat(space, step), start=1):
             yield
             if number % 100 == 0:  # This can take minutes, during which history goes on growing.

@@ -27,7 +27,7 @@ COMMANDS = {
     "run": Entry("run:run", RUNS, "Run a job now"),
     "kill": Entry("run:kill", RUNS, "Stop a job's running runs"),
     "runs": Entry("runs:runs", RUNS, "Show the history of runs"),
-    "logs": Entry("logs:logs", RUNS, "Show a run's output"),
+    "logs": Entry("logs:logs", RUNS, "Show or search the output of runs"),
     "dead": Entry("failures:dead", FAILURES, "List the runs whose last attempt failed"),
     "retry": Entry("failures:retry", FAILURES, "Give a failed run one more attempt"),
     "dismiss": Entry("failures:dismiss", FAILURES, "Take runs off the list of dead letters"),

@@ -8,6 +8,7 @@ from itertools import islice
 from cronwise.core.model.run import Claim
 from cronwise.engine.collector import Collector
 from cronwise.engine.workspace import Workspace
+from cronwise.runner.log_times import Mark, pack_marks
 from cronwise.runner.logs import chunks_from, pieces
 
 # Seconds.
@@ -20,6 +21,7 @@ class LogShipper:
     def __init__(self, space: Workspace, collector: Collector) -> None:
         assert space.store.cluster
         self._home, self._logs, self._collector = space.home, space.store.cluster.logs, collector
+        self._store = space.store
         self._shipped: dict[int, int] = {}  # How far each run's log has been copied.
         self._unused: set[str] = set()
         self._delete_at = 0.0
@@ -46,9 +48,10 @@ class LogShipper:
         if position is None:  # An earlier start or a failed try may have copied a part.
             position = self._logs.extent(claim.id)[0] if pieces(folder, [claim.id]) else 0
         before = position
-        for start, chunk in islice(chunks_from(folder, claim.id, position), limit):
-            self._logs.add(claim.id, claim.runner, start, chunk)
-            position = start + len(chunk)
+        for chunk in islice(chunks_from(folder, claim.id, position, timed=True), limit):
+            times = pack_marks(Mark(offset, at + self._store.skew) for offset, at in chunk.marks)
+            self._logs.add(claim.id, claim.runner, chunk.offset, chunk.data, times)
+            position = chunk.offset + len(chunk.data)
         if limit:  # The final part is copied in a transaction, which may still be rolled back.
             self._shipped[claim.id] = position
         if position > before and len(kept := pieces(folder, [claim.id])) > 1:

@@ -1,5 +1,6 @@
 """What differs between one machine and a cluster, as the engine and the operations see it."""
 
+from collections.abc import Iterator
 from functools import partial
 from typing import TYPE_CHECKING, Any, Protocol
 
@@ -9,7 +10,8 @@ from cronwise.core.model.run import Run
 from cronwise.core.time.instants import format_instant
 from cronwise.host.daemon_lock import daemon_info, daemon_vitals
 from cronwise.host.home import Home
-from cronwise.runner.logs import LogReader, as_last_lines, last_lines
+from cronwise.runner.log_times import unpack_marks
+from cronwise.runner.logs import Chunk, LogReader, as_last_lines, chunks_from, last_lines
 from cronwise.runner.orders import Start, encode_order
 
 if TYPE_CHECKING:
@@ -38,7 +40,8 @@ class Deployment(Protocol):
         Call this in the transaction that made the orders.
         """
 
-    def log_reader(self, run: Run) -> LogReader: ...
+    def log_reader(self, run: Run, timed: bool = False) -> LogReader:
+        """With `timed`, its chunks have the marks that give the times of their lines."""
 
     def end_of_log(self, run: Run, lines: int, size: int) -> str: ...
 
@@ -64,8 +67,9 @@ class OneMachine:
     def hand_over(self, orders: list[Start]) -> list[Start]:
         return orders
 
-    def log_reader(self, run: Run) -> LogReader:
-        return LogReader.on_disk(self._home.job_logs(run.job_id), run.id)
+    def log_reader(self, run: Run, timed: bool = False) -> LogReader:
+        folder, size = self._home.job_logs(run.job_id), run.output_size
+        return LogReader(partial(chunks_from, folder, run.id, timed=timed, output_size=size))
 
     def end_of_log(self, run: Run, lines: int, size: int) -> str:
         return last_lines(self._home.job_logs(run.job_id), run.id, lines, size)
@@ -114,8 +118,12 @@ class ManyMachines:
             self._cluster.engine.enqueue(for_workers)
         return [order for order in orders if not order.queue]
 
-    def log_reader(self, run: Run) -> LogReader:
-        return LogReader(partial(self._cluster.logs.chunks_from, run.id))
+    def log_reader(self, run: Run, timed: bool = False) -> LogReader:
+        def chunks(position: int) -> Iterator[Chunk]:
+            for start, data, times in self._cluster.logs.chunks_from(run.id, position):
+                yield Chunk(start, data, unpack_marks(times) if timed else ())
+
+        return LogReader(chunks)
 
     def end_of_log(self, run: Run, lines: int, size: int) -> str:
         return as_last_lines(self._cluster.logs.ending(run.id, size), lines)

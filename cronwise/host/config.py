@@ -11,6 +11,9 @@ from cronwise.core.time.durations import DAY, HOUR, MINUTE, SECOND
 
 _LARGEST_FILE = 2**20
 
+# Unless `keep_runs` is set, recent runs are kept too. The cap fits a job that runs every minute.
+RECENT_DAYS, MOST_RECENT_RUNS = 3, 5000
+
 
 class Unset(int):
     """A default that can be told from the same value in the user's file."""
@@ -33,7 +36,12 @@ class Config:
     max_queue_length: int | None = option(
         kinds.number(1, 10**9), None, "While this many runs wait, new ones are recorded as skipped."
     )
-    keep_runs: int = option(kinds.number(1, 10**9), 200, "How many runs of each job are kept.")
+    keep_runs: int = option(
+        kinds.number(1, 10**9),
+        Unset(200),
+        "How many runs of each job are kept. Unless you set it, all runs of the last"
+        f" {RECENT_DAYS} days are kept too, up to {MOST_RECENT_RUNS:,} of each job.",
+    )
     keep_days: int = option(
         kinds.number(1, 36_500), 90, "Older runs are deleted, but a job's last run always stays."
     )

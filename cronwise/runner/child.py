@@ -61,7 +61,7 @@ class Child:
         self._process = self._spawn(mounts)
         self.pid = self._process.popen.pid
         self.start_time = processes.start_time(self.pid)
-        self.log = LogWriter(order.log_folder, order.run, order.log_cap)
+        self.log = LogWriter(order.log_folder, order.run, order.log_cap, self.started_at)
         self._masker: Masker | None = None
         self._output_closed = False
         self._launch: LaunchReports | None = None
@@ -130,7 +130,7 @@ class Child:
 
     def _write_log(self, data: bytes) -> None:
         had_failed = self.log.error is not None
-        self.log.write(data)
+        self.log.write(data, now())
         if self.log.error and not had_failed:
             self._note(self.order.run, RunNote.OUTPUT_LOST, self.log.error)
 
@@ -251,7 +251,7 @@ class Child:
             stopped=self._stopped or ("memory" if is_out_of_memory else None),
             error=self.blocked_step if self._stopped else problem,
             output_size=self.log.output_size,
-            log_size=self.log.log_size,
+            log_size=self.log.size_with_times(),
             duration=round(((self._exited or time.monotonic()) - self._began) * 1000),
             cpu_time=max(self._usage[0], whole.cpu_time),
             peak_memory=max(self._usage[1], whole.peak_memory),

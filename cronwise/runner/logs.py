@@ -2,16 +2,27 @@
 
 It is kept in pieces: `RUN.log`, then `RUN.log.OFFSET`, each named for where it lies in the
 output. Whatever is dropped, for the size cap or a full disk, shows as a gap between pieces.
+The times of its lines are kept beside each piece, by `log_times.py`.
 """
 
 import os
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
+from typing import NamedTuple
+
+from cronwise.runner.log_times import Mark, TimesWriter, read_marks, times_path, whole_blocks
 
 _TAIL_PIECES = 4
 _CHUNK = 256 * 1024
+
+
+class Chunk(NamedTuple):
+    offset: int  # Where it lies in the output.
+    data: bytes
+    marks: Sequence[Mark] = ()
+    is_gap: bool = False  # Its data is our note about what was dropped.
 
 
 def _path(folder: str, run: int, offset: int) -> str:
@@ -24,7 +35,8 @@ class LogWriter:
     No file stays open between writes, so a run needs no descriptor but its pipe.
     """
 
-    def __init__(self, folder: str, run: int, cap: int) -> None:
+    def __init__(self, folder: str, run: int, cap: int, started_at: int = 0) -> None:
+        self._times = TimesWriter(started_at)
         self._folder, self._run, self._cap = folder, run, cap
         self._head_size = cap // 2
         self._piece_size = (cap - self._head_size) // _TAIL_PIECES
@@ -35,7 +47,7 @@ class LogWriter:
         self.log_size = 0
         self.error: str | None = None  # Why output was first lost, other than to the cap.
 
-    def write(self, data: bytes) -> None:
+    def write(self, data: bytes, at: int = 0) -> None:
         end = self.output_size + len(data)
         try:
             while data:
@@ -43,6 +55,7 @@ class LogWriter:
                     data = self._skip_what_would_roll_off(data)
                     descriptor = self._open_piece()
                 try:
+                    self._times.note(self._piece, self.output_size, at)
                     data = data[self._append(descriptor, data[: self._space_left]) :]
                 finally:
                     os.close(descriptor)
@@ -53,7 +66,11 @@ class LogWriter:
 
     def paths(self) -> list[str]:
         offsets = {0, *(offset for offset, _ in self._tail)} if self.log_size else ()
-        return [_path(self._folder, self._run, offset) for offset in offsets]
+        return [_path(self._folder, self._run, offset) for offset in offsets] + self._times.paths()
+
+    def size_with_times(self) -> int:
+        """What it counts for against `max_total_log_size`."""
+        return self.log_size + self._times.disk_use()
 
     def _skip_what_would_roll_off(self, data: bytes) -> bytes:
         excess = len(data) - self._cap
@@ -92,8 +109,9 @@ class LogWriter:
         while self.log_size + len(data) > self._cap:
             offset, size = self._tail.popleft()
             self.log_size -= size
+            self._times.drop(piece := _path(self._folder, self._run, offset))
             with suppress(FileNotFoundError):
-                os.unlink(_path(self._folder, self._run, offset))
+                os.unlink(piece)
         written = os.write(descriptor, data)
         self.output_size += written
         self.log_size += written
@@ -105,6 +123,7 @@ class LogWriter:
     def _abandon_piece(self) -> None:
         """Later output goes to a new piece, so that what was lost shows as a gap."""
         if self._space_left and self._piece == _path(self._folder, self._run, self.output_size):
+            self._times.drop(self._piece)
             with suppress(OSError):
                 os.unlink(self._piece)  # Nothing was written to it.
             if self._tail:
@@ -112,21 +131,33 @@ class LogWriter:
         self._space_left = 0
 
 
-def chunks_from(folder: str, run: int, position: int) -> Iterator[tuple[int, bytes]]:
-    """Each with where it lies in the output."""
-    for offset, path in pieces(folder, [run]):
+def chunks_from(
+    folder: str, run: int, position: int, timed: bool = False, output_size: int = 0
+) -> Iterator[Chunk]:
+    """Given the output's final size, only a log of several pieces needs the folder to be listed."""
+    found = [(0, _path(folder, run, 0))]
+    if not output_size or _size(found[0][1]) != output_size:
+        found = pieces(folder, [run])
+    for offset, path in found:
         with suppress(FileNotFoundError), open(path, "rb", buffering=0) as file:
             position = max(position, offset)
             file.seek(position - offset)
-            while chunk := file.read(_CHUNK):
-                yield position, chunk
-                position += len(chunk)
+            while data := file.read(_CHUNK):
+                end = position + len(data)
+                yield Chunk(position, data, read_marks(path, position, end) if timed else ())
+                position = end
+
+
+def _size(path: str) -> int:
+    with suppress(OSError):
+        return os.path.getsize(path)
+    return 0
 
 
 class LogReader:
     """Reads a log from where it last stopped, so it can follow one that is being written."""
 
-    def __init__(self, source: Callable[[int], Iterator[tuple[int, bytes]]]) -> None:
+    def __init__(self, source: Callable[[int], Iterator[Chunk]]) -> None:
         self._chunks_from = source
         self._position = 0
 
@@ -135,17 +166,21 @@ class LogReader:
         return cls(partial(chunks_from, folder, run))
 
     def read(self, output_size: int = 0) -> Iterator[bytes]:
+        return (chunk.data for chunk in self.read_chunks(output_size))
+
+    def read_chunks(self, output_size: int = 0) -> Iterator[Chunk]:
         """What is new. Given the output's final size, it also marks a gap at the very end."""
-        for offset, chunk in self._chunks_from(self._position):
-            yield from self._skip_to(offset)
-            self._position += len(chunk)
+        for chunk in self._chunks_from(self._position):
+            yield from self._skip_to(chunk.offset)
+            self._position += len(chunk.data)
             yield chunk
         yield from self._skip_to(output_size)
 
-    def _skip_to(self, offset: int) -> Iterator[bytes]:
+    def _skip_to(self, offset: int) -> Iterator[Chunk]:
         if offset > self._position:
-            dropped, self._position = offset - self._position, offset
-            yield f"\n[cronwise: {dropped:,} bytes of output dropped]\n".encode()
+            start, self._position = self._position, offset
+            note = f"\n[cronwise: {offset - start:,} bytes of output dropped]\n"
+            yield Chunk(start, note.encode(), is_gap=True)
 
 
 def pieces(folder: str, runs: Iterable[int]) -> list[tuple[int, str]]:
@@ -200,17 +235,22 @@ def delete_logs(folder: str, runs: Iterable[int]) -> None:
     """As far as it may: a folder that `sudo` left to root must not hold up other jobs."""
     with suppress(OSError):
         for _, path in pieces(folder, runs):
-            with suppress(OSError):
-                os.unlink(path)
+            _delete_piece(path)
+
+
+def _delete_piece(piece: str) -> None:
+    for path in (times_path(piece), piece):
+        with suppress(OSError):
+            os.unlink(path)
 
 
 def delete_logs_of_sizes(folder: str, sizes: Mapping[int, int]) -> None:
     """Given each run's stored size, only a log of several pieces needs the folder to be listed."""
     in_pieces = set(sizes)
     for run, size in sizes.items():
-        with suppress(OSError):
-            if os.path.getsize(path := _path(folder, run, 0)) == size:
-                in_pieces.remove(run)
-                os.unlink(path)
+        head = _path(folder, run, 0)
+        if _size(head) + whole_blocks(_size(times_path(head))) == size:
+            in_pieces.remove(run)
+        _delete_piece(head)
     if in_pieces:
         delete_logs(folder, in_pieces)

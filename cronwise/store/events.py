@@ -6,6 +6,7 @@ from typing import Any
 
 from cronwise.core.model.cause import Cause
 from cronwise.core.model.events import Event
+from cronwise.core.options.period import ALL_TIME, Period
 from cronwise.store.db.database import Database
 
 Stored = tuple[int, Event]  # With its id.
@@ -55,10 +56,11 @@ class Events:
         own = "" if job_id is None else f"AND events.job_id = {job_id:d}"
         return self.where(f"events.id > ? {own} ORDER BY events.id LIMIT ?", event_id, limit)
 
-    def newest(self, job_id: int | None, limit: int) -> list[Stored]:
+    def newest(self, job_id: int | None, limit: int, period: Period = ALL_TIME) -> list[Stored]:
         """The latest `limit` events, oldest first."""
         own = "TRUE" if job_id is None else f"events.job_id = {job_id:d}"
-        return self.where(f"{own} ORDER BY events.id DESC LIMIT ?", limit)[::-1]
+        condition = f"{own} AND at BETWEEN ? AND ? ORDER BY events.id DESC LIMIT ?"
+        return self.where(condition, *period, limit)[::-1]
 
     def about(self, job_id: int | None, run_id: int | None = None) -> list[Event]:
         """The events with exactly this job and run, oldest first.

@@ -1,6 +1,6 @@
 """Reading runs, and recording the slots that did not run."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from cronwise.core.jobs.job import Job
@@ -8,12 +8,15 @@ from cronwise.core.model.cause import Cause
 from cronwise.core.model.lanes import decode_lane
 from cronwise.core.model.origin import Origin
 from cronwise.core.model.run import UNFINISHED, Run, RunSummary, SlotRange, Status, Trigger
+from cronwise.core.options.period import ALL_TIME, Period
 from cronwise.store.causes import decode_cause, encode_cause
 from cronwise.store.changes import Changes, NotRun
 from cronwise.store.db.database import Database, as_list, each
+from cronwise.store.periods import runs_within
 
 DEAD = "dead"  # Not a status, but accepted as a status filter.
 
+_RUNS_PER_QUERY = 500
 _SPELLINGS = {"job": "CAST(name AS TEXT)", "state": "run_state"}
 _COLUMNS = ", ".join(_SPELLINGS.get(name, f"runs.{name}") for name in Run._fields)
 _SUMMARY = "SELECT id, status, finished_at FROM runs INDEXED BY runs_by_job WHERE job_id = ?1"
@@ -40,8 +43,29 @@ class History:
     def get(self, run_id: int) -> Run | None:
         return next(iter(self._select("runs.id = ?", run_id)), None)
 
-    def newest(self, job_id: int | None, status: str | None = None, limit: int = -1) -> list[Run]:
-        return self.page("TRUE", job_id, status, limit)
+    def newest(
+        self,
+        job_id: int | None,
+        status: str | None = None,
+        limit: int = -1,
+        period: Period = ALL_TIME,
+    ) -> list[Run]:
+        return self.page(runs_within(period), job_id, status, limit)
+
+    def with_output(self, job_id: int | None, period: Period) -> Iterator[Run]:
+        """The runs that printed something or still may, in the order in which they started."""
+        own = "" if job_id is None else f"AND job_id = {job_id:d}"
+        rows = self._db.rows(
+            "SELECT id FROM runs WHERE started_at IS NOT NULL AND (output_size > 0"
+            f" OR finished_at IS NULL) AND {runs_within(period)} {own} ORDER BY started_at, id"
+        )
+        for start in range(0, len(rows), _RUNS_PER_QUERY):
+            runs = self.these(run_id for (run_id,) in rows[start : start + _RUNS_PER_QUERY])
+            yield from sorted(runs, key=lambda run: run.started_at or 0)
+
+    def last_without_line_times(self) -> int:
+        """The highest id of a run from a release that did not store when lines were printed."""
+        return int(self._db.value("SELECT value FROM meta WHERE key = 'last_old_run'") or 0)
 
     def page(
         self, condition: str, job_id: int | None, status: str | None, limit: int, *values: object

@@ -1,11 +1,12 @@
 """Finding and deleting what retention no longer keeps."""
 
 import json
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from cronwise.core.model.run import LogRemoval
 from cronwise.core.model.run_state import UNRESOLVED_STATES
-from cronwise.store.db.database import Database
+from cronwise.store.db.database import Database, as_list, each
 from cronwise.store.flows import IN_FLOWS
 from cronwise.store.links import IS_EDGE
 from cronwise.store.states import is_in
@@ -45,6 +46,14 @@ _IS_PRUNABLE = (
     f"run_state = 'finished' AND {_HAS_SUCCESSOR} AND NOT ({_FLOW_NEEDS_IT})"
     f" AND NOT ({_UPSTREAM_IS_UNFINISHED})"
 )
+# The runs that are kept are counted in the indexes alone, without reading their rows.
+_NEWEST_NOT_KEPT = (
+    "SELECT id FROM runs INDEXED BY runs_by_job WHERE job_id = ?1 AND id NOT IN"
+    " (SELECT id FROM runs INDEXED BY runs_unfinished WHERE job_id = ?1 AND finished_at IS NULL)"
+    " ORDER BY id DESC LIMIT 1 OFFSET ?2"
+)
+_WITH_DEFINITIONS = "FROM jobs CROSS JOIN revisions ON revisions.id = jobs.revision"
+_HAS_OWN_LIMITS = """instr(definition, '"keep_') > 0"""
 
 
 class Prunable(NamedTuple):
@@ -99,16 +108,42 @@ class Pruning:
         _, counts, event_ids, _ = zip(*rows, strict=True)
         return Grown([job_id for job_id, *_, grew in rows if grew], sum(counts), max(event_ids))
 
-    def beyond_count(self, job_id: int | None, keep: int, limit: int) -> list[Prunable]:
-        # The runs that are kept are counted in the indexes alone, without reading their rows.
+    def beyond_count(self, job_id: int, keep: int, limit: int) -> list[Prunable]:
         return self._select(
-            "INDEXED BY runs_by_job WHERE job_id = ?1 AND id <= (SELECT id FROM runs"
-            " INDEXED BY runs_by_job WHERE job_id = ?1 AND id NOT IN (SELECT id FROM runs"
-            " INDEXED BY runs_unfinished WHERE job_id = ?1 AND finished_at IS NULL)"
-            f" ORDER BY id DESC LIMIT 1 OFFSET ?2) AND finished_at IS NOT NULL AND {_IS_PRUNABLE}"
-            " LIMIT ?3",
+            f"INDEXED BY runs_by_job WHERE job_id = ?1 AND id <= ({_NEWEST_NOT_KEPT})"
+            f" AND finished_at IS NOT NULL AND {_IS_PRUNABLE} LIMIT ?3",
             [job_id, keep, limit],
         )
+
+    def beyond_count_and_age(
+        self, job_id: int, keep: int, cutoff: int, limit: int
+    ) -> list[Prunable]:
+        """Those that are not among the newest `keep`, and ended before the cutoff."""
+        # The search ends at the first run that was made since, so recent rows are never read.
+        return self._select(
+            "INDEXED BY runs_by_job WHERE job_id = ?1 AND id <= (SELECT min(id) FROM ("
+            f"SELECT coalesce(({_NEWEST_NOT_KEPT}), 0) AS id UNION ALL SELECT (SELECT id FROM runs"
+            " INDEXED BY runs_by_job WHERE job_id = ?1 AND created_at >= ?3 ORDER BY id LIMIT 1)"
+            f") AS bounds) AND finished_at < ?3 AND {_IS_PRUNABLE} LIMIT ?4",
+            [job_id, keep, cutoff, limit],
+        )
+
+    def with_own_limits(self, job_ids: Iterable[int]) -> list[int]:
+        """Those of the jobs that may have `keep_runs` or `keep_days` among their options."""
+        query = (
+            f"SELECT jobs.id {_WITH_DEFINITIONS} WHERE jobs.id IN {each()} AND {_HAS_OWN_LIMITS}"
+        )
+        return [job_id for (job_id,) in self._db.rows(query, [as_list(job_ids)])]
+
+    def next_with_own_limits(self, after: int, window: int) -> tuple[list[int], int | None]:
+        """The same among the next jobs, and the id to go on from if more remain."""
+        rows = self._db.rows(
+            f"SELECT jobs.id, {_HAS_OWN_LIMITS} {_WITH_DEFINITIONS} WHERE jobs.id > ?"
+            " ORDER BY jobs.id LIMIT ?",
+            [after, window],
+        )
+        reached = rows[-1][0] if len(rows) == window else None
+        return [job_id for job_id, has_own in rows if has_own], reached
 
     def surplus_dead_letters(self, job_id: int | None, keep: int, limit: int) -> list[int]:
         rows = self._db.rows(

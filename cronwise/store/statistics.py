@@ -3,7 +3,9 @@
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
+from cronwise.core.options.period import Period
 from cronwise.store.db.database import Database
+from cronwise.store.periods import runs_within
 
 
 class Measured(NamedTuple):
@@ -53,14 +55,15 @@ class Statistics:
         )
         return [duration for (duration,) in rows]
 
-    def measurements(self, job_id: int | None, limit: int) -> Iterator[Measured]:
+    def measurements(self, job_id: int | None, limit: int, period: Period) -> Iterator[Measured]:
         """The measurements of finished runs, newest first."""
         own = "" if job_id is None else f"AND job_id = {job_id:d}"
         rows = self._db.stream(
             "SELECT CAST(name AS TEXT), status, slots, attempt, duration,"
             " CASE WHEN trigger != 'catch_up' THEN max(0, started_at - runs.due_at) END,"
             " cpu_time, peak_memory FROM runs CROSS JOIN jobs ON jobs.id = job_id"
-            f" WHERE +finished_at IS NOT NULL {own} ORDER BY runs.id DESC LIMIT ?",
+            f" WHERE +finished_at IS NOT NULL {own} AND {runs_within(period)}"
+            " ORDER BY runs.id DESC LIMIT ?",
             [limit],
         )
         return map(Measured._make, rows)

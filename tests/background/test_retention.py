@@ -5,6 +5,7 @@ from itertools import islice
 import pytest
 
 from cronwise.background.retention import prune
+from cronwise.host.config import Unset
 from cronwise.runner.logs import LogWriter
 from support.rig import Rig
 
@@ -188,3 +189,33 @@ def test_commits_between_the_steps_wait_for_the_disk_again(rig):
     rig.add("job", every="1m")
     rig.live("2m")
     assert {rig.space.store._db.value("PRAGMA synchronous") for _ in prune(rig.space)} == {2}
+
+
+def test_unless_keep_runs_is_set_three_days_are_kept_up_to_a_cap(rig, monkeypatch):
+    monkeypatch.setattr("cronwise.background.history_limits.MOST_RECENT_RUNS", 18)
+    rig.configure(keep_runs=Unset(5))
+    rig.add("rare", every="1d")
+    rig.add("often", every="6h")
+    rig.add("flood", every="3h")
+    rig.add("by-count", every="6h", keep_runs=2)
+    rig.add("by-days", every="12h", keep_days=6)
+    names = ("rare", "often", "flood", "by-count", "by-days")
+    rig.live("7d1h")
+    rig.prune()
+    assert [len(rig.runs(name)) for name in names] == [5, 12, 18, 2, 12]
+    rig.configure(keep_runs=5)
+    rig.prune()
+    assert [len(rig.runs(name)) for name in names] == [5, 5, 5, 2, 5]
+
+
+def test_the_options_of_a_job_replace_the_settings_in_both_directions(rig):
+    rig.configure(keep_runs=4, keep_days=3)
+    jobs = {"plain": {}, "longer": {"keep_days": 9, "keep_runs": 5}, "shorter": {"keep_days": 2}}
+    for name, options in jobs.items():
+        rig.add(name, cron="0 12 4-9 1 *", **options)
+    rig.live("6d")
+    rig.prune()
+    assert [len(rig.runs(name)) for name in jobs] == [3, 5, 2]
+    rig.live("1d")  # No job runs, so only age prunes.
+    rig.prune()
+    assert [len(rig.runs(name)) for name in jobs] == [2, 5, 1]

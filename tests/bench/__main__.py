@@ -22,6 +22,7 @@ from bench import (
     isolation,
     lateness,
     pruning,
+    search,
     web,
 )
 from bench.stage import Stage
@@ -34,6 +35,7 @@ SECTIONS = {
         flows,
         footprint,
         commands,
+        search,
         agenda,
         web,
         endurance,

@@ -1,4 +1,4 @@
-"""100,000 runs in one daemon, once, with the default retention.
+"""100,000 runs in one daemon, once, with `keep_runs = 200`.
 
 Pruning begins after the first fifth, when each job has its 200 runs.
 """
@@ -19,6 +19,7 @@ _BYTES_A_STAMP = len("2027-01-04T09:00:00.250Z,1799053200250000000\n")
 
 def measure(stage, rounds):
     cronwise = stage.place(Cronwise)
+    cronwise.configure("keep_runs = 200")
     daemon, begin = cronwise.serve(), int(time.time()) + 2
     starts = [iso(begin + (number + 0.5) * INTERVAL / JOBS) for number in range(JOBS)]
     cronwise.apply([{"every": INTERVAL, "start": start} for start in starts], JOB)

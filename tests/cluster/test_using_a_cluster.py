@@ -1,5 +1,6 @@
 import os
 import subprocess
+import time
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -69,11 +70,17 @@ def test_timeouts_secrets_the_log_s_cap_conditions_and_alerts_are_as_on_one_mach
     cluster("add", "flood", "--manual", f"seq 1500000; {gate('flood')}; seq 3000000")
     cluster("run", "flood")
     wait_for(lambda: cluster("logs", "flood", "-n1").stdout == "1500000\n", "the first flood")
+    between = int(time.time()) + 1
+    wait_for(lambda: time.time() > between + 0.1)
     cluster.open_gate("flood")
     cluster.wait_for_run("flood", "succeeded")
     log = cluster("logs", "flood").stdout
     assert log.startswith("1\n2\n") and log.endswith("\n3000000\n") and log.count("dropped") == 1
     assert len(log) < 10_001_000
+    search = ("logs", "flood", "--grep", "^(12345|2999999)$")
+    early, late = cluster.json(*search)
+    assert early["time"] < late["time"] and (early["line"], late["line"]) == ("12345", "2999999")
+    assert cluster.json(*search, "--since", f"@{between}") == [late]
 
     with http_server() as target:
         hooks = (

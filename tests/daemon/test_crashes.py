@@ -104,7 +104,7 @@ def test_lost_run_does_not_overlap_the_next(cronwise, body, daemon_too):
     cronwise("add", "job", "--every", "200ms", "--kill-after", "500ms", line)
     daemon = cronwise.daemon()
     shell = cronwise.at_gate("job")
-    wait_for(lambda: [log for log in cronwise.home.glob("logs/1/*") if log.stat().st_size])
+    wait_for(lambda: [log for log in cronwise.home.glob("logs/1/*.log") if log.stat().st_size])
     (runner,) = cronwise.runners()
     processes.freeze(runner)
     if "leader" in body:
@@ -188,11 +188,11 @@ def test_run_from_another_boot_is_lost_and_its_pid_is_left_alone(cronwise):
 
 def test_a_lost_run_ends_at_its_last_sign_of_life_and_not_after_the_downtime(cronwise):
     daemon, shell = start_story(cronwise)
-    wait_for(lambda: list(cronwise.home.glob("logs/1/*")), "its first output")
+    wait_for(lambda: list(cronwise.home.glob("logs/1/*.log")), "its first output")
     processes.kill(daemon.pid, processes.parent_of(shell), shell)
     cronwise.sql("UPDATE runs SET started_at = started_at - 15 * 3600 * 1000")
     ((started_at,),) = cronwise.sql("SELECT started_at FROM runs")
-    (journal,), (log,) = cronwise.home.glob("runners/*.journal"), cronwise.home.glob("logs/1/*")
+    (journal,), (log,) = cronwise.home.glob("runners/*.journal"), cronwise.home.glob("logs/1/*.log")
     boot = Path("/proc/sys/kernel/random/boot_id").read_bytes().strip()
     journal.write_bytes(journal.read_bytes().replace(boot, b"an earlier boot"))
     for path, seconds in ((journal, 280), (log, 300)):

@@ -25,7 +25,7 @@ def test_a_gigabyte_without_a_newline(cronwise):
 
     for pid in (daemon.pid, *cronwise.runners()):
         assert int(processes.status(pid)["VmHWM"].split()[0]) < 80_000
-    assert sum(log.stat().st_size for log in cronwise.home.glob("logs/1/*")) <= 10**6
+    assert sum(log.stat().st_size for log in cronwise.home.glob("logs/1/*.log*")) <= 10**6
     assert cronwise.runs("job")[0]["exit_code"] == 3
     mark = r"\n\[cronwise: ([\d,]+) bytes of output dropped\]\n"
     head, dropped, tail = re.split(mark, cronwise("logs", "job").stdout)

@@ -43,6 +43,13 @@ def test_every_read_command_prints_what_the_release_printed(upgraded, facts):
     readings.assert_reads_the_same(upgraded, facts["reading"])
 
 
+def test_old_logs_show_without_times_and_new_ones_with_them(upgraded):
+    upgraded("run", "a", env=old_home.FIXED)
+    found = upgraded.json("logs", "a", "--grep", "attempt")
+    assert found[0]["time"] is None and found[-1]["time"]
+    assert upgraded("logs", "spent", "-t").stdout.split() == ["-", "attempt", "2"]
+
+
 def test_waiting_retries_runs_and_backfills_go_on(upgraded):
     upgraded.daemon(env=old_home.FIXED)
     after_upgrade.waiting_work_goes_on(upgraded)

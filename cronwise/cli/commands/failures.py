@@ -11,7 +11,7 @@ from cronwise.cli.parameters import Json, OptionalJob, workspace
 from cronwise.core.errors import BadInput
 from cronwise.core.text import counted, printable
 from cronwise.operations.insight.reports import run_to_json
-from cronwise.operations.runs import dead_letters
+from cronwise.operations.runs import dead_letters, finding
 
 
 def dead(job: OptionalJob = None, as_json: Json = False) -> None:
@@ -31,7 +31,12 @@ def dead(job: OptionalJob = None, as_json: Json = False) -> None:
 
 
 def retry(
-    run: Annotated[str, typer.Argument(metavar="RUN", help="The id of a run that failed.")],
+    run: Annotated[
+        str,
+        typer.Argument(
+            metavar="RUN", help="The id of a run that failed, or a job's name for its latest run."
+        ),
+    ],
     downstream: Annotated[
         bool, typer.Option("--downstream", help="Then run the jobs that its failure skipped.")
     ] = False,
@@ -43,11 +48,15 @@ def retry(
     as `run`. With --downstream it resumes the run's flow, without repeating the runs that
     succeeded.
 
-    $ cronwise retry 42 --wait
+    $ cronwise retry backup --wait
     $ cronwise retry 42 --downstream
     """
     with workspace() as space:
-        return report_started(space, dead_letters.retry_run(space, run, downstream), wait, as_json)
+        failed, reading = finding.run_for_retry(space, run)
+        if reading:
+            terminal.note(str(reading))
+        attempt = dead_letters.retry_run(space, str(failed.id), downstream)
+        return report_started(space, attempt, wait, as_json)
 
 
 def dismiss(

@@ -8,8 +8,8 @@ import typer
 
 from cronwise.cli.output import terminal
 from cronwise.cli.parameters import JobArgument, Json, OptionalJob, workspace
-from cronwise.core.options import kinds
-from cronwise.core.options.option import read_flag
+from cronwise.cli.periods import Since, Until, given_limit, given_period
+from cronwise.core.errors import BadInput
 from cronwise.core.text import printable
 from cronwise.core.time.display import short_time
 from cronwise.operations.insight.activity import list_events
@@ -46,21 +46,32 @@ def events(
     follow: Annotated[
         bool, typer.Option("--follow", "-f", help="Keep printing new events.")
     ] = False,
+    since: Since = None,
+    until: Until = None,
     limit: Annotated[
-        str,
-        typer.Option("-n", "--limit", metavar="N", help="How many, or 0 for all. Default: 50."),
-    ] = "50",
+        str | None,
+        typer.Option(
+            "-n",
+            "--limit",
+            metavar="N",
+            help="How many, or 0 for all. Default: 50, or all with --since.",
+        ),
+    ] = None,
     as_json: Json = False,
 ) -> None:
     """It prints the most recent events in the order they happened. A change shows who made it, and
     each value before and after. With --follow, --json prints one object per line.
 
     $ cronwise events backup
+    $ cronwise events --since yesterday --until 06:00
     $ cronwise events -f --json
     """
-    count = read_flag("limit", kinds.number(0, 10**9), limit)
+    count = given_limit(limit, since, 50)
+    if follow and until is not None:
+        raise BadInput("--follow has no end, so it cannot be given with --until.")
     with workspace() as space:
-        found, zone = list_events(space, job, count, follow), space.system_zone()
+        period = given_period(space, since, until)
+        found, zone = list_events(space, job, count, follow, period), space.system_zone()
         if as_json and not follow:
             terminal.say_json([event.to_json() for event in found])
             return

@@ -5,25 +5,28 @@ from typing import Any
 from cronwise.cli.output import terminal
 from cronwise.cli.output.tables import Cell, print_fields, print_table
 from cronwise.cli.parameters import Json, OptionalJob, workspace
+from cronwise.cli.periods import Since, Until, given_period
 from cronwise.core.time.durations import rough_duration
 from cronwise.operations.insight.statistics import statistics
 
 
-def stats(job: OptionalJob = None, as_json: Json = False) -> None:
+def stats(
+    job: OptionalJob = None, since: Since = None, until: Until = None, as_json: Json = False
+) -> None:
     """The figures come from the newest 100,000 rows of the history, and every attempt counts.
     Lateness leaves out runs that were caught up. Memory is that of a run's largest process, and is
     never shown as less than the runner's own, which is about 12 MB.
 
     $ cronwise stats
-    $ cronwise stats backup --json
+    $ cronwise stats backup --since 7d --json
     """
     with workspace() as space:
-        found = statistics(space, job)
+        found = statistics(space, job, given_period(space, since, until))
     if as_json:
         terminal.say_json(found)
         return
     if not found["statuses"]:
-        terminal.note("No runs yet.")
+        terminal.note("No runs in that period." if since or until else "No runs yet.")
         return
     counts = [
         f"{count:,} {status.replace('_', ' ')}" for status, count in found["statuses"].items()

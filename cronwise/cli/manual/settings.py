@@ -54,6 +54,7 @@ _ENVIRONMENT = [
         "FORWARDED_ALLOW_IPS",
         "The proxies whose `X-Forwarded-Proto` header the web server trusts. Default: loopback.",
     ),
+    ("PAGER", "Shows the long output of `cronwise logs` on a terminal. Default: `less`."),
     ("NO_COLOR", "If it is set, output has no colour."),
     ("CRONWISE_DEBUG", "If it is set, an unexpected error shows its traceback."),
 ]

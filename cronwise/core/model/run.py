@@ -59,7 +59,7 @@ class Outcome(NamedTuple):
     exit_code: int | None = None
     signal: int | None = None
     output_size: int = 0  # How much the job wrote.
-    log_size: int = 0  # How much of that was kept.
+    log_size: int = 0  # How much of that was kept, plus the disk that its times use.
     duration: int | None = None  # By a monotonic clock, which stops during sleep.
     cpu_time: int | None = None
     peak_memory: int | None = None  # In bytes: of its cgroup, or else of its largest process.

@@ -28,6 +28,7 @@ from cronwise.host.open_files import is_locked
 from cronwise.host.processes import boot_identity
 from cronwise.host.root_access import as_named_by_caller
 from cronwise.runner.journal import JOURNAL_SUFFIX
+from cronwise.runner.log_times import times_path
 from cronwise.runner.logs import pieces
 from cronwise.store.db.sqlite import Sqlite, instance_of_backup, is_our_database
 from cronwise.store.pruning import Prunable
@@ -208,7 +209,7 @@ def _surviving_logs(space: Workspace, is_same: bool) -> list[str]:
         found = {int(os.path.basename(path).partition(".")[0]) for path in paths}
         missing = [Prunable(job_id, run, 0) for run in {*run_ids} - found]
         space.store.pruning.forget_logs(missing, LogRemoval.RESTORED)
-        surviving += paths
+        surviving += [*paths, *map(times_path, paths)]
     return surviving
 
 

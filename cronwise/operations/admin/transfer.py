@@ -9,6 +9,7 @@ from cronwise.engine.workspace import Workspace
 from cronwise.host.daemon_lock import DaemonLock
 from cronwise.host.home import Home
 from cronwise.operations.workspaces import collect_results
+from cronwise.runner.log_times import pack_marks
 from cronwise.runner.logs import chunks_from
 
 
@@ -49,8 +50,9 @@ def _copy(source: Workspace, url: str) -> Transferred:
             new.backup.take_over(old.backup)
             with_logs = old.backup.runs_with_logs()
             for job_id, run_id in with_logs:
-                for start, chunk in chunks_from(source.home.job_logs(job_id), run_id, 0):
-                    new.cluster.logs.add(run_id, None, start, chunk)
+                for chunk in chunks_from(source.home.job_logs(job_id), run_id, 0, timed=True):
+                    times = pack_marks(chunk.marks)
+                    new.cluster.logs.add(run_id, None, chunk.offset, chunk.data, times)
             new.events.add(target.clock(), "database.transferred", by=source.actor)
         return Transferred(old.jobs.count_live(), len(with_logs), target.home.database)
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from cronwise.core.jobs.job import Job
 from cronwise.core.model.events import Event
 from cronwise.core.model.run import Run
+from cronwise.core.options.period import ALL_TIME, Period
 from cronwise.engine.workspace import Workspace
 from cronwise.host.pause import pause
 from cronwise.operations.insight.reports import JobReport
@@ -33,10 +34,12 @@ def current_activity(space: Workspace, most: int) -> Activity:
     )
 
 
-def list_events(space: Workspace, job: str | None, limit: int, follow: bool) -> Iterator[Event]:
+def list_events(
+    space: Workspace, job: str | None, limit: int, follow: bool, period: Period = ALL_TIME
+) -> Iterator[Event]:
     """Oldest first."""
     events, job_id = space.store.events, None if job is None else space.job(job).id
-    seen, found = events.latest_id(), events.newest(job_id, limit or -1)
+    seen, found = events.latest_id(), events.newest(job_id, limit or -1, period)
     while True:
         for event_id, event in found:
             seen = max(seen, event_id)

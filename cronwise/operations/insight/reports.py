@@ -8,6 +8,7 @@ from cronwise.core.jobs.job import LIVE, Job
 from cronwise.core.jobs.spec import OPTIONS
 from cronwise.core.model.limits import DEFAULT_GROUP
 from cronwise.core.model.run import FAILURES, Run, RunSummary, Status, traceparent
+from cronwise.core.options.period import ALL_TIME, Period
 from cronwise.core.schedule.timetable import Timetable
 from cronwise.core.time.durations import to_seconds
 from cronwise.core.time.instants import format_instant, format_optional
@@ -106,9 +107,15 @@ def list_jobs(
     return reports
 
 
-def list_runs(space: Workspace, reference: str | None, status: str | None, limit: int) -> list[Run]:
+def list_runs(
+    space: Workspace,
+    reference: str | None,
+    status: str | None,
+    limit: int,
+    period: Period = ALL_TIME,
+) -> list[Run]:
     job_id = None if reference is None else space.job(reference).id
-    return space.store.history.newest(job_id, status, limit or -1)
+    return space.store.history.newest(job_id, status, limit or -1, period)
 
 
 def coming_times(timetable: Timetable, after: int, count: int) -> list[int]:

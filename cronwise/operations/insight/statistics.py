@@ -7,6 +7,7 @@ from statistics import median_low
 from typing import Any
 
 from cronwise.core.model.run import FAILURES, Status
+from cronwise.core.options.period import ALL_TIME, Period
 from cronwise.core.time.durations import to_seconds
 from cronwise.engine.workspace import Workspace
 from cronwise.store.statistics import Measured
@@ -15,10 +16,12 @@ MOST_ROWS = 100_000
 _RECENT, _RANKED = 30, 5
 
 
-def statistics(space: Workspace, reference: str | None) -> dict[str, Any]:
+def statistics(
+    space: Workspace, reference: str | None, period: Period = ALL_TIME
+) -> dict[str, Any]:
     """The statistics as JSON. Every attempt counts, so a successful retry hides no failure."""
     job = None if reference is None else space.job(reference)
-    rows = list(space.store.statistics.measurements(job.id if job else None, MOST_ROWS))
+    rows = list(space.store.statistics.measurements(job.id if job else None, MOST_ROWS, period))
     if job:
         return {"job": job.name} | _summary(rows)
     by_job = defaultdict(list)

@@ -1,7 +1,8 @@
 """Reading what runs printed."""
 
-from collections.abc import Generator
+from collections.abc import Callable, Generator, Iterator
 from contextlib import closing, suppress
+from functools import partial
 
 from cronwise.background.settle import new_collector
 from cronwise.core.errors import BadInput
@@ -9,10 +10,12 @@ from cronwise.core.jobs.job import Job
 from cronwise.core.model.run import UNFINISHED, Run, Status
 from cronwise.core.text import quoted
 from cronwise.engine.workspace import Workspace
-from cronwise.runner.logs import LogReader
 from cronwise.store.db.database import StoreUnavailable
 
 POLL = 0.05
+
+# Given a run as it now is, this yields the output that is new since its last call.
+Read = Callable[[Run], Iterator[bytes]]
 
 
 def choose_run(space: Workspace, job: Job | None, run_reference: str | None) -> Run | None:
@@ -28,22 +31,33 @@ def choose_run(space: Workspace, job: Job | None, run_reference: str | None) -> 
 
 
 def read_output(space: Workspace, run: Run, tail: int | None) -> Generator[bytes, None, None]:
-    return _first_read(space.deployment.log_reader(run), run, tail)
+    return _tail_of(_open_log(space, run)(run), tail)
+
+
+def _open_log(space: Workspace, run: Run) -> Read:
+    reader = space.deployment.log_reader(run)
+    return lambda run: reader.read(run.output_size)
 
 
 def follow_output(
-    space: Workspace, job_id: int, first: Run | None, tail: int | None, onwards: bool
+    space: Workspace,
+    job_id: int,
+    first: Run | None,
+    tail: int | None,
+    onwards: bool,
+    open_log: Callable[[Run], Read] | None = None,
 ) -> Generator[Run | bytes | None, None, None]:
     """Output as it comes. With `onwards` it goes on into later runs, yielding each as it starts.
 
-    It yields None whenever the caller should wait a moment.
+    It yields None whenever the caller should wait a moment. `open_log` can give each run's output
+    in another form than byte for byte.
     """
-    history = space.store.history
-    readers: dict[int, LogReader] = {}
+    history, open_log = space.store.history, open_log or partial(_open_log, space)
+    readers: dict[int, Read] = {}
     seen = 0
     if first is not None:
-        seen, readers[first.id] = first.id, space.deployment.log_reader(first)
-        yield from _first_read(readers[first.id], first, tail)
+        seen, readers[first.id] = first.id, open_log(first)
+        yield from _tail_of(readers[first.id](first), tail)
     with closing(new_collector(space)) as collector:
         while (readers or onwards) and space.store.jobs.get(job_id):
             if space.needs_inline_scheduler():
@@ -51,9 +65,9 @@ def follow_output(
                     collector.settle()
             # Query these first, so that an earlier run's log is read to its end before theirs.
             later = history.after(job_id, seen) if onwards else []
-            for run_id, reader in list(readers.items()):
+            for run_id, read in list(readers.items()):
                 run = history.get(run_id)
-                yield from reader.read(run.output_size if run else 0)
+                yield from read(run) if run else ()
                 if run is None or run.status not in UNFINISHED:
                     del readers[run_id]
             for run in later:
@@ -61,14 +75,13 @@ def follow_output(
                     break
                 seen = run.id
                 if run.started_at is not None:
-                    readers[run.id] = space.deployment.log_reader(run)
+                    readers[run.id] = open_log(run)
                     yield run
-                    yield from readers[run.id].read(run.output_size)
+                    yield from readers[run.id](run)
             yield None
 
 
-def _first_read(reader: LogReader, run: Run, tail: int | None) -> Generator[bytes, None, None]:
-    chunks = reader.read(run.output_size)
+def _tail_of(chunks: Iterator[bytes], tail: int | None) -> Generator[bytes, None, None]:
     if tail is None:
         yield from chunks
         return

@@ -323,6 +323,7 @@ MIGRATIONS = [
     CREATE INDEX runs_unresolved ON runs (slot) WHERE run_state IN ('retrying', 'dead');
 
     INSERT INTO meta SELECT 'last_old_job', coalesce(max(id), 0) FROM jobs;
+    INSERT INTO meta SELECT 'last_old_run', coalesce(max(id), 0) FROM runs;
 
     -- Logs are counted in whole blocks of 4 KiB.
     UPDATE meta SET value = (SELECT coalesce(sum((log_size + 4095) / 4096), 0) * 4096

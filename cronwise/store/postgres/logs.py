@@ -13,12 +13,12 @@ class Logs:
     def __init__(self, db: Postgres) -> None:
         self._db = db
 
-    def add(self, run_id: int, runner: str | None, start: int, data: bytes) -> None:
+    def add(self, run_id: int, runner: str | None, start: int, data: bytes, times: bytes) -> None:
         """If `runner` is given, the chunk is stored only while that runner has the run."""
         self._db.send(
-            "INSERT INTO logs SELECT id, $2, $3 FROM runs WHERE id = $1"
+            "INSERT INTO logs SELECT id, $2, $3, $5 FROM runs WHERE id = $1"
             " AND ($4 = '' OR (runner = $4 AND status = 'running')) ON CONFLICT DO NOTHING",
-            [run_id, start, data, runner or ""],
+            [run_id, start, data, runner or "", times],
         )
 
     def drop_between(self, run_id: int, start: int, end: int) -> None:
@@ -35,10 +35,11 @@ class Logs:
         )
         return end or 0, size or 0
 
-    def chunks_from(self, run_id: int, position: int) -> Iterator[tuple[int, bytes]]:
-        """`position` must be 0 or the end of a chunk."""
+    def chunks_from(self, run_id: int, position: int) -> Iterator[tuple[int, bytes, bytes]]:
+        """The start, data and packed times of each. `position` must be 0 or the end of a chunk."""
         query = (
-            "SELECT start, data FROM logs WHERE run_id = ? AND start >= ? ORDER BY start LIMIT ?"
+            "SELECT start, data, times FROM logs WHERE run_id = ? AND start >= ?"
+            " ORDER BY start LIMIT ?"
         )
         while True:
             yield from (rows := self._db.rows(query, [run_id, position, _CHUNKS_PER_QUERY]))

@@ -28,6 +28,9 @@ DROP INDEX runs_unresolved;
 CREATE INDEX runs_unresolved ON runs (slot) WHERE run_state IN ('retrying', 'dead');
 
 INSERT INTO meta SELECT 'last_old_job', coalesce(max(id), 0) FROM jobs;
+INSERT INTO meta SELECT 'last_old_run', coalesce(max(id), 0) FROM runs;
+-- When the lines of each chunk were printed.
+ALTER TABLE logs ADD COLUMN times bytea NOT NULL DEFAULT '';
 
 -- Logs are counted in whole blocks of 4 KiB.
 UPDATE meta SET value = (SELECT coalesce(sum((log_size + 4095) / 4096), 0) * 4096
