@@ -29,6 +29,7 @@ def test_words_without_quotes_are_the_schedule_only_where_that_is_certain():
     assert split("5", "minutes") == ("5 minutes", [])
     assert split("day", "daily", after_dashes=1) == ("day", ["daily"])
     assert split("day", "at 9") == ("day", ["at 9"])
+    assert split("1h", "a") == ("1h", ["a"])
     assert split("1h", "echo", "9") == ("1h", ["echo", "9"])
     with pytest.raises(BadInput, match="--every 'day at 9'"):
         split("day", "at", "9", "echo hi")

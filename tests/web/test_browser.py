@@ -40,7 +40,7 @@ def test_add_run_watch_and_retry(cronwise, page):
     line = f"cd {cronwise.folder}\nprintf '0\\r\\033[Kfirst\\n'\n{gate('job')}"
     line += "\necho second\ntest $CRONWISE_ATTEMPT = 2"
     page.get_by_label("Command", exact=True).fill(line)
-    page.get_by_label("Schedule", exact=True).fill("0 0 9 1 1 * 2090")
+    page.get_by_label("Schedule", exact=True).fill("1 January at 9am in 2090")
     expect(page.locator("#preview")).to_contain_text("Sun 1 Jan 2090 09:00")
     page.get_by_role("button", name="Add job").click()
 

@@ -53,7 +53,10 @@ def next_times(
     count = read_flag("limit", kinds.number(1, _MOST_TIMES), limit)
     zone = INPUTS["tz"].read(given["tz"], Context()) if "tz" in given else None
     zone = system_zone() if zone == LOCAL else zone
-    job = " ".join(take_schedule_words(given, words or [])) if words else ""
+    words = take_schedule_words(given, words or [])
+    job = " ".join(words)
+    if len(words) > 1 and not is_schedule(job):
+        raise BadInput("give one job, or one schedule in quotes.")
     if not given.keys() & SCHEDULE_KEYS and (key := _schedule_key(job)):
         given, job = given | {key: job}, ""
 

@@ -20,7 +20,9 @@ def describe_rule(walls: RuleWalls, zone: str) -> str:
     rule, start = walls.rule, from_wall(walls.start)
     unit, days = _UNITS[FREQUENCIES.index(rule.freq)], day_filter(rule, start.date())
     words = [f"every {unit if rule.interval == 1 else counted(rule.interval, unit)}"]
-    if days.byday and days.byday != tuple((day, 0) for day in range(7)):
+    if days.byday == tuple((day, 0) for day in range(5)):
+        words.append("on Monday to Friday")
+    elif days.byday and days.byday != tuple((day, 0) for day in range(7)):
         names = ((WEEKDAYS[(day + 1) % 7], nth) for day, nth in days.byday)
         words.append(f"on {listed([f'the {_nth(n)} {day}' if n else day for day, n in names])}")
     for values, noun in (

@@ -45,7 +45,8 @@ _PLAIN_CLOCK = "[0-9][0-9:.]* [ap]m |[0-9]+[:.][0-9:]+ "
 _CLOCK = f"(?:{_PLAIN_CLOCK}|{_NUMBER})"
 _MORE_CLOCKS = f"(?:, (?:at )?{_CLOCK}|{_PLAIN_CLOCK})*"
 _PART_OF_DAY = "(morning|afternoon|evening|night) "
-_FILLER = f"(?:every|on|the|of|in|an?|once|,) |(?:at )?{_PART_OF_DAY}"
+_SMALL_WORD = "(?:every|on|the|of|in|an?|once)"
+_FILLER = f"{_SMALL_WORD} |, |(?:at )?{_PART_OF_DAY}"
 
 
 def read_recurrence(text: str) -> Recurrence:
@@ -119,7 +120,7 @@ class _Reader:
                 f"{quoted(self.text)} does not say at what time.",
                 f"Add one, as in '{self.part_of_day} at {3 if self.part_of_day[0] == 'a' else 7}'.",
             )
-        if not self.clauses:
+        if not self.clauses or re.search(rf"\b{_SMALL_WORD} $", self.words):
             raise not_a_schedule(self.text)
         if "of_the_month" in self.clauses:
             said.unit = said.unit or "month"
