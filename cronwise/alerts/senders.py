@@ -2,6 +2,7 @@
 
 import logging
 import os
+from collections.abc import Callable
 from importlib.util import find_spec
 from typing import Any
 
@@ -52,15 +53,21 @@ def why_unusable(url: str) -> str | None:
 
 
 def notify(url: str, alert: Alert) -> None:
+    kind = _NOTIFY_TYPES.get(Kind(alert.kind), "failure")
+    send_message(url, alert.title(os.uname().nodename), alert.body, kind)
+
+
+def send_message(url: str, title: str, body: Callable[[int], str], kind: str) -> None:
+    """`body` is told how long it may be. `kind` is one of Apprise's types, such as `warning`."""
     warnings = _LastWarning()
-    sender, title = _apprise_for(url, warnings), alert.title(os.uname().nodename)
+    sender = _apprise_for(url, warnings)
     # Some services refuse what is too long, and count the title and their own escapes too.
     max_body = min(target.body_maxlen for target in sender) * 9 // 10 - len(title)
     sent = sender.notify(
         title=title,
-        body=alert.body(max(1, max_body)),
+        body=body(max(1, max_body)),
         body_format="text",  # Or a target that takes HTML would read a job's output as markup.
-        notify_type=_NOTIFY_TYPES.get(Kind(alert.kind), "failure"),
+        notify_type=kind,
     )
     if not sent:
         raise Undelivered(warnings.latest or "the target did not take it", url)

@@ -11,11 +11,12 @@ import typer
 from typer.core import TyperCommand, TyperGroup
 
 import cronwise
+from cronwise.cli.hints import ALIASES, command_hint
 from cronwise.cli.other_homes import act_as_home_owner
 from cronwise.cli.output import terminal
 from cronwise.cli.reference import COMMANDS, GROUPS, children, describe
 from cronwise.core.errors import BadInput, CronwiseError
-from cronwise.core.text import from_bytes, printable, quoted, suggestion
+from cronwise.core.text import from_bytes, printable, quoted
 
 AFTER_DASHES = "words after --"
 
@@ -57,11 +58,12 @@ class Group(TyperGroup):
         return children(_path(ctx))
 
     def get_command(self, ctx: Any, cmd_name: str) -> Any:
-        known = children(_path(ctx))
-        if cmd_name not in known:
-            hint = suggestion(cmd_name, known) or f"See `{ctx.command_path} --help`."
-            raise BadInput(f"no command {quoted(cmd_name)}.", hint)
-        return load(f"{_path(ctx)} {cmd_name}".strip())
+        group = _path(ctx)
+        name, known = _real_name(group, cmd_name), children(group)
+        if name not in known:
+            hint = command_hint(group, name, known) or f"See `{ctx.command_path} --help`."
+            raise BadInput(f"no command {quoted(name)}.", hint)
+        return load(f"{group} {name}".strip())
 
     def get_help(self, ctx: Any) -> str:
         return _help(ctx, self)
@@ -74,7 +76,15 @@ def _help(ctx: Any, command: Any) -> str:
 
 
 def _path(ctx: Any) -> str:
-    return f"{_path(ctx.parent)} {ctx.info_name}".strip() if ctx.parent else ""
+    if not ctx.parent:
+        return ""
+    group = _path(ctx.parent)
+    return f"{group} {_real_name(group, ctx.info_name)}".strip()
+
+
+def _real_name(group: str, name: str) -> str:
+    """An alias holds in any group that has its command, as in `resource ls`."""
+    return ALIASES[name] if ALIASES.get(name) in children(group) else name
 
 
 def load(path: str) -> Any:
@@ -129,7 +139,13 @@ def run(arguments: list[str]) -> int:
 def _usage_message(error: Any) -> str:
     message = str(error.format_message()).rstrip(".")
     path = _path(error.ctx) if getattr(error, "ctx", None) else ""
-    if path in ("add", "edit") and hasattr(error, "possibilities") and not error.possibilities:
+    if path in ("status", "list") and not hasattr(error, "option_name"):
+        return f"{message}. For one job, use `cronwise show JOB`."
+    if (
+        path in ("add", "at", "edit")
+        and hasattr(error, "possibilities")
+        and not error.possibilities
+    ):
         return f"{message}. If it belongs to the job's command, put -- before the command."
     return f"{message}. See `{f'cronwise {path}'.strip()} --help`."
 

@@ -16,14 +16,14 @@ def render_help(page: Page) -> str:
     width = max(50, min(terminal.width() or 80, _WIDEST))
     blocks = [f"{terminal.paint('Usage:', 'bold')} {page.usage}"]
     blocks += ["\n".join(wrap(text, width)) for text in (f"{page.summary}.", *page.paragraphs)]
+    examples = [terminal.paint("Examples:", "bold"), *(f"  {each}" for each in page.examples)]
+    blocks.append("\n".join(examples))
     sections = _sections(page)
     terms = [len(term) for rows in sections.values() for term, _ in rows]
     column = 4 + max((length for length in terms if length <= _WIDEST_TERM), default=0)
     for title, rows in sections.items():
         lines = [line for term, text in rows for line in _row(term, text, column, width)]
         blocks.append("\n".join([terminal.paint(f"{title}:", "bold"), *lines]))
-    examples = [f"  {example}" for example in page.examples]
-    blocks.append("\n".join([terminal.paint("Examples:", "bold"), *examples]))
     if page.path in GROUPS:
         blocks.append("Each command takes --help. `cronwise --version` prints the version.")
     return "\n\n".join(blocks)

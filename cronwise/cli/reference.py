@@ -15,16 +15,19 @@ JOBS, RUNS, FILES, SCHEDULER, SHELL = "Jobs", "Runs", "Files", "Scheduler", "She
 FAILURES, INSIGHT, FLOWS = "Failures", "Insight", "Flows and resources"
 
 COMMANDS = {
-    "add": Entry("add_edit:add", JOBS, "Add a job"),
+    "add": Entry("add:add", JOBS, "Add a job"),
+    "at": Entry("add:at", JOBS, "Run a command once, at a time or now"),
     "list": Entry("list:list_jobs", JOBS, "List jobs with their next time and last results"),
     "show": Entry("show:show", JOBS, "Show one job in full"),
-    "edit": Entry("add_edit:edit", JOBS, "Change a job"),
+    "edit": Entry("edit:edit", JOBS, "Change a job"),
+    "undo": Entry("edit:undo", JOBS, "Undo the last change to a job"),
     "next": Entry("next:next_times", JOBS, "Show the next times of a job or schedule"),
     "pause": Entry("lifecycle:pause", JOBS, "Skip a job's slots until it is resumed"),
     "resume": Entry("lifecycle:resume", JOBS, "Undo pause or cancel"),
     "cancel": Entry("lifecycle:cancel", JOBS, "Never run a job again, but keep its history"),
     "remove": Entry("lifecycle:remove", JOBS, "Delete a job, its history and its logs"),
     "run": Entry("run:run", RUNS, "Run a job now"),
+    "wait": Entry("wait:wait", RUNS, "Wait until jobs have nothing left to run"),
     "kill": Entry("run:kill", RUNS, "Stop a job's running runs"),
     "runs": Entry("runs:runs", RUNS, "Show the history of runs"),
     "logs": Entry("logs:logs", RUNS, "Show or search the output of runs"),
@@ -49,6 +52,7 @@ COMMANDS = {
     "skip": Entry("skip_move:skip", CALENDAR, "Leave out one occurrence of a job"),
     "move": Entry("skip_move:move", CALENDAR, "Run one occurrence of a job at another time"),
     "why": Entry("insight:why", INSIGHT, "Explain what happened to a job's slot"),
+    "report": Entry("report:report", INSIGHT, "Sum up what went wrong or changed lately"),
     "doctor": Entry("admin:doctor", INSIGHT, "Look for problems, and say how to fix them"),
     "top": Entry("top:top", INSIGHT, "Watch running, queued and coming runs"),
     "stats": Entry("stats:stats", INSIGHT, "Show success rates, durations and use of resources"),
@@ -82,7 +86,7 @@ GROUPS = {
     "": (
         "A cron replacement that accounts for every run",
         [
-            "cronwise add backup --cron '0 2 * * *' -- restic backup ~/docs",
+            "cronwise add backup --every 'day at 2am' -- restic backup ~/docs",
             "cronwise service install",
             "cronwise list",
         ],

@@ -2,6 +2,7 @@
 
 import os
 
+from cronwise.core.jobs.variables import notable_names
 from cronwise.core.text import counted
 from cronwise.core.time.durations import SECOND
 from cronwise.core.time.instants import format_instant
@@ -29,7 +30,13 @@ class Standalone:
             reason = f"pid {os.getpid()}, {counted(jobs, 'job')}, {counted(workers, 'worker')}"
             now = self._space.clock()
             booted_at = format_instant(now - round(since_boot() * SECOND))
-            store.events.add(now, "daemon.started", reason=reason, booted_at=booted_at)
+            store.events.add(
+                now,
+                "daemon.started",
+                reason=reason,
+                booted_at=booted_at,
+                variables=notable_names(os.environ),
+            )
         self._process.publish_info()
 
     def descriptors(self) -> list[int]:

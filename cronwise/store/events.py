@@ -70,6 +70,12 @@ class Events:
         condition = "events.job_id IS ? AND run_id IS ? ORDER BY events.id"
         return [event for _, event in self.where(condition, job_id, run_id)]
 
+    def of_kinds(self, kinds: list[str], since: int, limit: int) -> list[Event]:
+        """The newest events of no run, oldest first."""
+        marks = ", ".join("?" * len(kinds))
+        condition = f"run_id IS NULL AND at >= ? AND kind IN ({marks}) ORDER BY events.id DESC"
+        return [each for _, each in self.where(f"{condition} LIMIT ?", since, *kinds, limit)][::-1]
+
     def unobserved(self, limit: int) -> list[Stored]:
         """The events not yet observed, except for frequent kinds that no observer needs."""
         return self.where(

@@ -163,6 +163,10 @@ class History:
         condition = "job_id = ? AND finished_at IS NULL ORDER BY runs.id"
         return self._select(condition, job_id, index="runs_unfinished")
 
+    def unfinished_among(self, job_ids: Iterable[int]) -> list[Run]:
+        condition = f"job_id IN {each()} AND finished_at IS NULL ORDER BY runs.id"
+        return self._select(condition, as_list(job_ids), index="runs_unfinished")
+
     def next_id(self) -> int:
         return int(self._db.value("SELECT coalesce(max(id), 0) + 1 FROM runs"))
 

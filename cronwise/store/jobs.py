@@ -24,6 +24,11 @@ _INSERT = (
 )
 _UPDATE = f"UPDATE jobs SET {' = ?, '.join(SAVED_COLUMNS)} = ?, changed = ? WHERE id = ?"
 IS_LIVE = "state IN ('active', 'paused')"
+# Of job ?1. Older revisions stay only while a run names them, so there are gaps between those.
+OLDEST_FOR_UNDO = (
+    "coalesce((SELECT id FROM revisions WHERE job_id = ?1 AND restores IS NULL"
+    " ORDER BY id DESC LIMIT 1 OFFSET 20), 0)"
+)
 _TABLES_OF_A_JOB = (
     *("events", "runs", "revisions", "streaks", "watches", "outbox", "links", "backfills"),
     "reminders",
@@ -69,6 +74,24 @@ class Jobs:
         """The job under an earlier definition, if that is still kept."""
         definition = self._db.value("SELECT definition FROM revisions WHERE id = ?", [revision])
         return replace(job, definition=definition) if definition else job
+
+    def revision_before(self, job: Job) -> int | None:
+        """The revision to which an undo goes back, if it is still kept."""
+        query = f"SELECT id, restores FROM revisions WHERE job_id = ?1 AND id >= {OLDEST_FOR_UNDO}"
+        restores = dict(self._db.rows(query, [job.id]))
+        current = job.revision
+        while restores.get(current):
+            current = restores[current]
+        return max((each for each in restores if each < current), default=None)
+
+    def mark_as_restoring(self, revision: int, earlier: int) -> None:
+        self._db.execute("UPDATE revisions SET restores = ? WHERE id = ?", [earlier, revision])
+
+    def one_time_and_open(self) -> list[Job]:
+        """The jobs that may have an `at`, and are live or have a run that is not dealt with."""
+        runs = "jobs.id IN (SELECT job_id FROM runs WHERE {})"
+        is_open = [IS_LIVE, runs.format("finished_at IS NULL"), runs.format("run_state = 'dead'")]
+        return self.where(f"""({" OR ".join(is_open)}) AND instr(definition, '"at":') > 0""")
 
     def affected_by_clock_change(self, anchor: int) -> list[Job]:
         return self.where("cursor > ? OR cursor_before_jump IS NOT NULL", anchor)

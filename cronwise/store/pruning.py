@@ -8,6 +8,7 @@ from cronwise.core.model.run import LogRemoval
 from cronwise.core.model.run_state import UNRESOLVED_STATES
 from cronwise.store.db.database import Database, as_list, each
 from cronwise.store.flows import IN_FLOWS
+from cronwise.store.jobs import OLDEST_FOR_UNDO
 from cronwise.store.links import IS_EDGE
 from cronwise.store.states import is_in
 
@@ -214,7 +215,7 @@ class Pruning:
         )
 
     def trim_records(self, job_id: int | None) -> None:
-        """Drop a job's oldest events of no run, and the revisions that nothing names."""
+        """Drop a job's oldest events of no run, and the old revisions that nothing names."""
         others = "FROM events WHERE job_id IS ?1 AND run_id IS NULL"
         self._db.execute(
             f"DELETE {others} AND id <= (SELECT id {others} ORDER BY id DESC LIMIT 1 OFFSET ?2)",
@@ -223,7 +224,8 @@ class Pruning:
         self._db.execute(
             "DELETE FROM revisions WHERE job_id = ?1"
             " AND id != (SELECT revision FROM jobs WHERE id = ?1)"
-            " AND id NOT IN (SELECT revision FROM runs WHERE job_id = ?1)",
+            " AND id NOT IN (SELECT revision FROM runs WHERE job_id = ?1)"
+            f" AND id < {OLDEST_FOR_UNDO}",
             [job_id],
         )
 

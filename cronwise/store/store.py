@@ -22,6 +22,7 @@ from cronwise.store.crontabs import Crontabs
 from cronwise.store.db.database import Database
 from cronwise.store.db.sqlite import Sqlite
 from cronwise.store.deferred import Deferred
+from cronwise.store.digest import Digest
 from cronwise.store.done_jobs import DoneJobs
 from cronwise.store.events import Events
 from cronwise.store.flows import Flows
@@ -100,6 +101,7 @@ class Store:
         self.alert_states = AlertStates(self._db)
         self.outbox = Outbox(self._db)
         self.statistics = Statistics(self._db)
+        self.digest = Digest(self._db)
         self.backup = Backup(self._db)
         self.tokens = Tokens(self._db)
         self.listing = Listing(self._db, self.jobs, self.history, self.events)

@@ -1,14 +1,12 @@
 """`crontab`, which has the same flags, exit codes and quiet output as crontab(1)."""
 
 import os
-import signal
-import subprocess
 import sys
-import tempfile
 from typing import Annotated
 
 import typer
 
+from cronwise.cli.editor import confirm, new_draft, run_editor
 from cronwise.cli.output import terminal
 from cronwise.cli.output.file_reports import show_notes
 from cronwise.cli.parameters import workspace
@@ -60,7 +58,7 @@ def crontab(
                 _edit(space, owner)
             else:
                 crontabs.installed_text(space, owner)
-                if not ask or _confirm(f"really delete {owner}'s crontab?"):
+                if not ask or confirm(f"crontab: really delete {owner}'s crontab?"):
                     crontabs.remove_crontab(space, owner)
         except crontabs.NoCrontab as error:
             print(error, file=sys.stderr)
@@ -87,13 +85,10 @@ def _install(space: Workspace, owner: str, given: Input, edited_from: bytes | No
 
 def _edit(space: Workspace, owner: str) -> None:
     original = crontabs.text_to_edit(space, owner)
-    # A reboot would lose a rejected edit in /tmp. Editors recognise a crontab by this prefix.
-    descriptor, path = tempfile.mkstemp(prefix="crontab.", dir=space.home.state)
-    with open(descriptor, "wb") as draft:
-        draft.write(original)
+    path = new_draft(space.home, original, "crontab.")  # Editors recognise it by this prefix.
     while True:
         try:
-            status = _run_editor(path)
+            status = run_editor(path)
             edited = read_input(path)
             if edited.data == original:
                 os.unlink(path)
@@ -110,20 +105,5 @@ def _edit(space: Workspace, owner: str) -> None:
                 raise
             terminal.complain(str(error))
             terminal.note(f"Your edit is kept in {path}")
-            if not os.isatty(0) or not _confirm("edit it again?"):
+            if not os.isatty(0) or not confirm("crontab: edit it again?"):
                 raise CronwiseError("the crontab was not changed.") from error
-
-
-def _run_editor(path: str) -> int:
-    editor = os.environ.get("VISUAL") or os.environ.get("EDITOR") or "vi"
-    # Only the editor should react to Ctrl-C. It would inherit SIG_IGN, but not a handler.
-    previous = signal.signal(signal.SIGINT, lambda *_: None)
-    try:
-        return subprocess.call(["/bin/sh", "-c", f'{editor} "$1"', "sh", path])
-    finally:
-        signal.signal(signal.SIGINT, previous)
-
-
-def _confirm(question: str) -> bool:
-    print(f"crontab: {question} (y/n) ", end="", file=sys.stderr, flush=True)
-    return sys.stdin.readline().strip().lower() in ("y", "yes")

@@ -6,51 +6,91 @@ from typing import Annotated
 import typer
 
 from cronwise.cli.output import terminal
-from cronwise.cli.parameters import JobArguments, Json, workspace
+from cronwise.cli.parameters import Json, time_context, workspace
 from cronwise.core.errors import BadInput, CronwiseError
-from cronwise.core.jobs.job import Job, State
+from cronwise.core.jobs.job import LIVE, Job, State
 from cronwise.core.model.run import Status
 from cronwise.core.options import kinds
 from cronwise.core.options.option import read_flag
-from cronwise.core.text import listed
+from cronwise.core.text import counted, listed
 from cronwise.core.time.display import relative
 from cronwise.engine.workspace import Workspace
 from cronwise.operations.insight.reports import JobReport, report_job
 from cronwise.operations.jobs import lifecycle
 from cronwise.operations.jobs.remove import removable_jobs, remove_jobs
+from cronwise.operations.jobs.selection import Selection, select_jobs
 from cronwise.operations.jobs.warnings import cancel_warnings
+
+_MOST_NAMED = 20
+
+Jobs = Annotated[
+    list[str] | None,
+    typer.Argument(metavar="JOB", help="Names or ids of jobs, or patterns such as 'backup-*'."),
+]
+All = Annotated[bool, typer.Option("--all", help="Every job to which the command applies.")]
+Tags = Annotated[
+    list[str] | None,
+    typer.Option("--tag", metavar="TAG", help="The jobs with this tag. Repeat it to require more."),
+]
+Group = Annotated[str | None, typer.Option(metavar="GROUP", help="The jobs of this group.")]
 
 
 def pause(
-    jobs: JobArguments,
+    jobs: Jobs = None,
     length: Annotated[
         str | None, typer.Option("--for", metavar="DURATION", help="Resume after this long.")
     ] = None,
+    until: Annotated[str | None, typer.Option(metavar="TIME", help="Resume at this time.")] = None,
+    every_job: All = False,
+    tags: Tags = None,
+    group: Group = None,
     as_json: Json = False,
 ) -> None:
     """Slots that pass while the job is paused are recorded as skipped, and are not caught up. A run
     that has already started continues.
 
     $ cronwise pause backup --for 2d
+    $ cronwise pause --tag work --until 'mon 8am'
     """
+    if length is not None and until is not None:
+        raise BadInput("--for and --until both say when the pause ends.", "Give just one.")
     duration = None if length is None else read_flag("for", kinds.duration(least=1), length)
     with workspace(urgent=True) as space:
-        _report(space, lifecycle.pause_jobs(space, jobs, duration), "Paused", as_json)
+        context = time_context(space, None)
+        end = None if until is None else read_flag("until", kinds.TIME, until, context)
+        # A job that is paused already must not get an end to its pause by accident.
+        jobs = select_jobs(
+            space, Selection(jobs or [], every_job, tags or [], group), [State.ACTIVE]
+        )
+        _report(space, lifecycle.pause_jobs(space, jobs, duration, end), "Paused", as_json)
 
 
-def resume(jobs: JobArguments, as_json: Json = False) -> None:
+def resume(
+    jobs: Jobs = None,
+    every_job: All = False,
+    tags: Tags = None,
+    group: Group = None,
+    as_json: Json = False,
+) -> None:
     """The schedule continues from now, and does not run past slots. This also closes the job's
-    circuit breaker.
+    circuit breaker. A cancelled job is resumed only if you name it.
 
     $ cronwise resume backup
+    $ cronwise resume --all
     """
     with workspace() as space:
+        jobs = select_jobs(
+            space, Selection(jobs or [], every_job, tags or [], group), [State.PAUSED]
+        )
         _report(space, lifecycle.resume_jobs(space, jobs), "Resumed", as_json)
 
 
 def cancel(
-    jobs: JobArguments,
+    jobs: Jobs = None,
     kill: Annotated[bool, typer.Option("--kill", help="Also stop its running runs.")] = False,
+    every_job: All = False,
+    tags: Tags = None,
+    group: Group = None,
     as_json: Json = False,
 ) -> None:
     """Queued runs are dropped. A run that has started finishes, unless you pass --kill.
@@ -58,23 +98,29 @@ def cancel(
     $ cronwise cancel probe --kill
     """
     with workspace(urgent=True) as space:
+        jobs = select_jobs(space, Selection(jobs or [], every_job, tags or [], group), LIVE)
         _report(space, lifecycle.cancel_jobs(space, jobs, kill), "Cancelled", as_json, kill)
         for warning in cancel_warnings(space, jobs):
             terminal.warn(warning)
 
 
 def remove(
-    jobs: JobArguments,
+    jobs: Jobs = None,
     yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")] = False,
+    every_job: All = False,
+    tags: Tags = None,
+    group: Group = None,
     as_json: Json = False,
 ) -> None:
     """Any running runs of the job are stopped first. This cannot be undone.
 
     $ cronwise remove probe --yes
+    $ cronwise remove 'old-*'
     """
     with workspace() as space:
+        jobs = select_jobs(space, Selection(jobs or [], every_job, tags or [], group), list(State))
         reports = [report_job(space, job) for job in removable_jobs(space, jobs)]
-        names = listed([report.job.name for report in reports])
+        names, yes = _names([report.job for report in reports]), yes or not reports
         if not yes and not sys.stdin.isatty():
             raise BadInput(
                 f"this deletes {names} with all history and logs.", "Pass --yes to do so."
@@ -88,9 +134,17 @@ def remove(
         terminal.say(f"Removed {names}.")
 
 
+def _names(jobs: list[Job]) -> str:
+    more = [counted(len(jobs) - _MOST_NAMED, "other job")] * (len(jobs) > _MOST_NAMED)
+    return listed([job.name for job in jobs[:_MOST_NAMED]] + more) or "no job"
+
+
 def _report(
     space: Workspace, jobs: list[Job], verb: str, as_json: bool, killed: bool = False
 ) -> None:
+    if not as_json and not 0 < len(jobs) <= _MOST_NAMED:
+        terminal.say(f"{verb} {_names(jobs)}.")
+        return
     reports = [report_job(space, job) for job in jobs]
     if as_json:
         terminal.say_json([report.to_json() for report in reports])

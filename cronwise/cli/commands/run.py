@@ -2,6 +2,7 @@
 
 import signal
 import sys
+from contextlib import suppress
 from typing import Annotated
 
 import typer
@@ -9,15 +10,14 @@ import typer
 from cronwise.cli.output import terminal
 from cronwise.cli.output.runs import run_summary
 from cronwise.cli.parameters import JobArgument, Json, OptionalJob, RunOption, workspace
-from cronwise.core.errors import BadInput
+from cronwise.core.errors import BadInput, NotFound
 from cronwise.core.model.run import UNFINISHED, Run, Status
 from cronwise.core.model.run_state import RunState
-from cronwise.core.model.waits import Wait
 from cronwise.core.text import printable
 from cronwise.engine.workspace import Workspace
+from cronwise.operations.insight.holdups import Holdups
 from cronwise.operations.insight.reports import run_to_json
-from cronwise.operations.planning.limits import capacity_now
-from cronwise.operations.runs import manual_runs, output
+from cronwise.operations.runs import manual_runs, output, shell_variables
 from cronwise.operations.runs.outcome import first_unsuccessful
 from cronwise.operations.runs.wait import follow_runs
 
@@ -38,7 +38,8 @@ def run(
 ) -> int:
     """The job runs as it would on schedule, with its overlap policy, retries and alerts, except
     that an open circuit breaker does not stop it. The schedule is not affected. If no daemon is
-    running, this command runs the job itself, as if with --wait, and the run is still recorded.
+    running, this command runs the job itself, as if with --wait, and the run is still recorded. The
+    job then gets this shell's variables, which a daemon's runs do not.
 
     When it waits, the exit status is the job's own, or 124 if the job timed out, 125 if it did not
     run or was lost, and 128+N if signal N ended it. Ctrl-C stops the run. The output is read from
@@ -53,11 +54,14 @@ def run(
 
 
 def report_started(space: Workspace, run: Run, wait: bool, as_json: bool) -> int:
-    wait, decisive = wait or space.needs_inline_scheduler(), run
+    is_inline = space.needs_inline_scheduler()
+    wait, decisive = wait or is_inline, run
     if wait:
         ended = _wait_for(space, run, terminal.OutputCopier(sys.stderr if as_json else sys.stdout))
         run = ended.get((run.job_id, run.origin), run)
         decisive = first_unsuccessful(ended.values()) or run
+        if is_inline and run.status == Status.SUCCEEDED:
+            _note_inherited_variables(space, run)
         manual_runs.tidy_without_daemon(space)
     if as_json:
         terminal.say_json(run_to_json(run))
@@ -67,7 +71,20 @@ def report_started(space: Workspace, run: Run, wait: bool, as_json: bool) -> int
         terminal.complain(printable(run_summary(decisive)))
     if run.cause_word == "overlap":
         terminal.note(f"`cronwise runs {run.job}` shows it, and `kill --run RUN` ends it.")
-    return _exit_status(decisive) if wait else int(run.status == Status.SKIPPED)
+    return exit_status(decisive) if wait else int(run.status == Status.SKIPPED)
+
+
+def _note_inherited_variables(space: Workspace, run: Run) -> None:
+    with suppress(NotFound):  # The job may have removed itself.
+        job = space.job(str(run.job_id))
+        names = shell_variables.inherited_names(job)
+        shell_variables.record_trial(space, job, names)
+        if names:
+            terminal.note(
+                "With no daemon, this run got your shell's variables, such as "
+                f"{shell_variables.some_of(names)}. A daemon's runs will not. "
+                f"If it needs one, add it with `cronwise edit {job.name} --env NAME`."
+            )
 
 
 def _wait_for(
@@ -83,14 +100,14 @@ def _wait_for(
     for number in (signal.SIGINT, signal.SIGTERM):
         if signal.getsignal(number) != signal.SIG_IGN:
             signal.signal(number, interrupt)
-    if run.waits_for in (Wait.CONDITION, Wait.NEEDS) and sys.stderr.isatty():
-        terminal.note(f"It starts once its --{run.waits_for} is met.")
-    elif sys.stderr.isatty() and (shortage := capacity_now(space).shortage(run.lane)):
-        terminal.note(f"It waits for {shortage.name}. See `cronwise why {run.job}`.")
+    holdups = Holdups(space, terminal.note)
     ended: dict[tuple[int, str], Run] = {}
     for item in follow_runs(space, run, lambda: bool(interrupts)):
         if isinstance(item, bytes):
             _copy(copier, item)
+            continue
+        if isinstance(item, list):
+            holdups.look_at(item)
             continue
         copier.end_line()
         key, is_other = (item.job_id, item.origin), item.job_id != run.job_id
@@ -115,7 +132,7 @@ def _copy(copier: terminal.OutputCopier, output: bytes) -> None:
         copier.discard_the_rest()
 
 
-def _exit_status(run: Run) -> int:
+def exit_status(run: Run) -> int:
     if run.status == Status.TIMED_OUT:
         return TIMED_OUT
     if run.signal is not None:

@@ -3,6 +3,7 @@
 import re
 from typing import NamedTuple
 
+from cronwise.cli.hints import ALIASES
 from cronwise.cli.reference import GROUPS, Page, Parameter, children, summary
 from cronwise.core.jobs.spec import OPTIONS
 from cronwise.core.schedule.cron.parser import NICKNAMES, REBOOT
@@ -53,7 +54,10 @@ class Node(NamedTuple):
 
 
 def grammar(pages: list[Page]) -> list[Node]:
-    return [_node(page) for page in pages]
+    """An alias is not offered, but what follows it is completed."""
+    nodes = {page.path: _node(page) for page in pages}
+    aliases = [nodes[path]._replace(name=f"cronwise {name}") for name, path in ALIASES.items()]
+    return [*nodes.values(), *aliases]
 
 
 def _node(page: Page) -> Node:

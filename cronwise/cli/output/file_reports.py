@@ -1,19 +1,18 @@
 """Showing what `import` and `apply` did."""
 
-import json
 from collections import Counter
 from collections.abc import Iterator
 from functools import cache
 from typing import Any
 
 from cronwise.cli.output import terminal
+from cronwise.cli.output.job_diff import as_value, changed_lines, painted
 from cronwise.cli.output.progress import progress_bar
 from cronwise.cli.output.tables import Cell, print_table
 from cronwise.core.jobs.job import State
 from cronwise.core.text import counted, printable
 from cronwise.core.time.display import relative, short_time
 from cronwise.engine.workspace import Workspace
-from cronwise.formats.job_file import table_of
 from cronwise.formats.parsed import Note
 from cronwise.operations.files.importing import ImportOptions
 from cronwise.operations.files.reconcile import Action, Change, Report
@@ -21,9 +20,7 @@ from cronwise.operations.insight import phrases
 from cronwise.operations.insight.reports import JobReport, report_job
 from cronwise.operations.workspaces import daemon_warning
 
-_as_json = json.JSONEncoder(ensure_ascii=False).encode
 _COLOURS = {Action.ADDED: "green", Action.CHANGED: "yellow", Action.UNCHANGED: "dim"}
-_SIGN_COLOURS = {"+": "green", "-": "red", "~": "yellow", "?": "yellow"}
 
 
 def show_import(
@@ -41,7 +38,7 @@ def show_import(
     if not as_json:
         changed = (each for each in report.changes if each.action == Action.CHANGED)
         for line in [*(line for each in changed for line in _diff(each)), *_missing(report)]:
-            terminal.say(_painted(line))
+            terminal.say(painted(line))
         terminal.say(_summary(report, mode))
     if report.changes and not mode.dry_run:
         if from_cron:
@@ -58,7 +55,7 @@ def show_apply(space: Workspace, report: Report, mode: ImportOptions, as_json: b
             *(line for change in _in_progress(report) for line in _diff(change)),
         ]
         terminal.say(
-            "\n".join([*map(_painted, [*lines, *_missing(report)]), _summary(report, mode)])
+            "\n".join([*map(painted, [*lines, *_missing(report)]), _summary(report, mode)])
         )
     show_notes(report.warnings if not as_json else [], report.errors)
     if report.changes and not mode.dry_run:
@@ -106,13 +103,8 @@ def _diff(change: Change) -> Iterator[str]:
         return
     job = change.job
     yield f"{'+' if change.action == Action.ADDED else '~'} {job.name}"
-    before = _flat(table_of(change.before)) if change.before else {}
-    after = _flat(table_of(job.spec))
-    before["state"], after["state"] = change.state_before or State.ACTIVE, job.state
-    for key in after | before:
-        for sign, side, other in (("-", before, after), ("+", after, before)):
-            if key in side and side[key] != other.get(key) and (sign == "+" or change.before):
-                yield f"    {sign} {key} = {_as_json(side[key])}"
+    states = {"state": (change.state_before or State.ACTIVE, job.state)}
+    yield from (f"    {line}" for line in changed_lines(change.before, job.spec, states))
 
 
 def _limits(report: Report) -> Iterator[str]:
@@ -120,12 +112,7 @@ def _limits(report: Report) -> Iterator[str]:
         yield f"~ {name}"
         for key, both in changes.items():
             sides = zip("-+", both, strict=True)
-            yield from (f"    {sign} {key} = {_as_json(value)}" for sign, value in sides if value)
-
-
-def _flat(table: dict[str, Any]) -> dict[str, Any]:
-    variables = {f"env.{name}": value for name, value in table.pop("env", {}).items()}
-    return table | variables
+            yield from (f"    {sign} {key} = {as_value(value)}" for sign, value in sides if value)
 
 
 def _missing(report: Report) -> Iterator[str]:
@@ -134,10 +121,6 @@ def _missing(report: Report) -> Iterator[str]:
             yield f"- {job.name} is no longer in the file, so it is cancelled"
         else:
             yield f"? {job.name} is no longer in the file, but still runs: --prune cancels it"
-
-
-def _painted(line: str) -> str:
-    return terminal.paint(printable(line), _SIGN_COLOURS[line.lstrip()[0]])
 
 
 def _summary(report: Report, mode: ImportOptions) -> str:

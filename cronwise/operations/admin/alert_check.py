@@ -1,10 +1,12 @@
-"""Sending a test alert, to check that a target works."""
+"""Sending a test alert or a report at once, from this process."""
 
-from collections.abc import Iterator
+import os
+from collections.abc import Callable, Iterator
+from functools import partial
 from typing import NamedTuple
 
 from cronwise.alerts.outbox import targets
-from cronwise.alerts.senders import Undelivered, notify
+from cronwise.alerts.senders import Undelivered, notify, send_message
 from cronwise.core.errors import BadInput
 from cronwise.core.model.alerts import Alert, Kind
 from cronwise.core.options import failure_kinds
@@ -33,9 +35,26 @@ def send_test_alert(space: Workspace, target: str | None) -> Iterator[SendResult
         )
     reason = "you ran `cronwise notify test`"
     alert = Alert(Kind.TEST, job.name if job else "test", space.clock(), reason)
+    yield from _send(urls, partial(notify, alert=alert))
+
+
+def send_report(
+    space: Workspace, headline: str, sections: list[tuple[str, list[str]]], is_all_well: bool
+) -> Iterator[SendResult]:
+    if not (urls := targets(space.config, None, "notify")):
+        raise BadInput("there is no target for --notify.", "Set `notify` in config.toml.")
+    title = f"cronwise on {os.uname().nodename}: {headline}"
+    text = "\n\n".join("\n".join([f"{name}:", *lines]) for name, lines in sections)
+    kind = "success" if is_all_well else "warning"
+    yield from _send(
+        urls, partial(send_message, title=title, body=lambda most: text[:most], kind=kind)
+    )
+
+
+def _send(urls: list[str], send: Callable[[str], None]) -> Iterator[SendResult]:
     for url in urls:
         try:
-            notify(url, alert)
+            send(url)
         except Undelivered as error:
             yield SendResult(masked_url(url), False, str(error))
         else:

@@ -1,9 +1,10 @@
 """Adding jobs and changing their definitions."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from copy import copy
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 from zlib import crc32
 
 from cronwise.core.errors import BadInput, ChangedMeanwhile, NameTaken, NeverFires
@@ -11,7 +12,7 @@ from cronwise.core.jobs.applying import apply_options
 from cronwise.core.jobs.diff import differences, with_credentials
 from cronwise.core.jobs.job import LIVE, Job, State
 from cronwise.core.jobs.occurrences import stray_exceptions
-from cronwise.core.jobs.spec import IMPLIED_BY_AFTER, OPTIONS, SCHEDULE_KEYS, JobSpec
+from cronwise.core.jobs.spec import IMPLIED_BY_AFTER, INPUTS, OPTIONS, SCHEDULE_KEYS, JobSpec
 from cronwise.core.jobs.timetables import (
     at_same_times_of_day,
     bare_schedule,
@@ -46,17 +47,34 @@ from cronwise.operations.jobs.link_checks import (
 )
 
 
+class Revised(NamedTuple):
+    before: Job
+    after: Job
+
+
 def add_job(
-    space: Workspace, name: str, given: Mapping[str, object], caller: Caller, replacing: bool
+    space: Workspace,
+    name: str,
+    given: Mapping[str, object],
+    caller: Caller,
+    replacing: bool = False,
+    like: Job | None = None,
+    only_new: bool = False,
 ) -> Job:
+    """The name of a job that has ended is taken over with its history, unless `only_new`."""
     name, zone = check_name(name), space.system_zone()
     base = JobSpec(tz=zone, cwd=caller.folder, env={"PATH": caller.path} if caller.path else {})
-    check_outside_things(space, given, caller)
+    if like:
+        given, unset = _split_off_unset(given)
+        base = _without(like.spec, unset)
+        if not given.keys().isdisjoint(SCHEDULE_KEYS):  # These belong to the other schedule.
+            base = base.but(start=None, until=None, skip=[], move=[], also=[])
+    check_outside_things(space, {"user": base.user, **given} if base.user else given, caller)
 
     def plan(draft: Draft) -> Job:
         spec = apply_options(base, given, Context(draft.now, zone, caller.folder))
         job = draft.named(name)
-        if job is not None and job.state in LIVE and not replacing:
+        if job is not None and (only_new or job.state in LIVE) and not replacing:
             raise NameTaken(
                 f"a job named {quoted(name)} already exists.",
                 "Pass --replace, or change it with `cronwise edit`.",
@@ -81,14 +99,14 @@ def edit_job(
     """Change a job. With `revision`, the edit is refused if the job has changed since."""
     if not given and not unset and new_name is None:
         raise BadInput("nothing to change.", "Name an option, such as --cron or --timeout.")
+    given, also_unset = _split_off_unset(given)
+    unset = unset + also_unset
     kept_user = None if "user" in unset else space.job(reference).option_if_set("user")
     check_outside_things(space, {"user": kept_user, **given} if kept_user else given, caller)
 
-    def plan(draft: Draft) -> Job:
-        (job,), now = draft.adopt([space.job(reference)]), draft.now
+    def revise(job: Job, context: Context) -> JobSpec:
         if revision not in (None, job.revision):
             raise ChangedMeanwhile
-        context = Context(now, space.system_zone(), caller.folder)
         base = _without(job.spec, unset)
         if base.rrule and base.start is not None and given.keys() & {"start", "tz"} == {"start"}:
             base = base.but(rrule=without_gap_time(base.rrule, base.start, job.zone))
@@ -96,13 +114,35 @@ def edit_job(
             tz = OPTIONS["tz"].read(given["tz"], context) if "tz" in given else base.tz
             if tz != job.spec.tz:
                 base = at_same_times_of_day(base, job.zone, _zone_of(base.but(tz=tz), context.zone))
-        spec = apply_options(base, given, context)
+        return apply_options(base, given, context)
+
+    return revise_job(space, reference, revise, new_name, caller).after
+
+
+def _split_off_unset(given: Mapping[str, object]) -> tuple[dict[str, object], list[str]]:
+    """The options that have a value, and the names of those that were given as `none`."""
+    unset = [key for key, value in given.items() if INPUTS[key].is_none(value)]
+    return {key: value for key, value in given.items() if key not in unset}, unset
+
+
+def revise_job(
+    space: Workspace,
+    reference: str,
+    revise: Callable[[Job, Context], JobSpec],
+    new_name: str | None,
+    caller: Caller,
+) -> Revised:
+    """`revise` makes the new definition from the job. It is called again if the job changes."""
+
+    def plan(draft: Draft) -> Revised:
+        (job,), now = draft.adopt([space.job(reference)]), draft.now
+        before, spec = copy(job), revise(job, Context(now, space.system_zone(), caller.folder))
         if new_name is not None:
             job.applied_name = job.source and (job.applied_name or job.name)
             rename_job(draft, job, check_name(new_name), now)
         is_retimed = (spec.timing, spec.exceptions) != (job.spec.timing, job.spec.exceptions)
         revive = job.state == State.DONE and is_retimed
-        return _define_by_hand(draft, job, spec, revive)
+        return Revised(before, _define_by_hand(draft, job, spec, revive))
 
     return change_jobs(space, plan)
 

@@ -23,11 +23,17 @@ from cronwise.store.deferred import Work, WorkKind
 _CANCELLED = Cause(CauseKind.CANCELLED)
 
 
-def pause_jobs(space: Workspace, references: list[str], length: int | None) -> list[Job]:
+def pause_jobs(
+    space: Workspace, references: list[str], length: int | None, until: int | None = None
+) -> list[Job]:
+    """The pause ends after `length`, or at `until`, or else when the job is resumed."""
+    if until is not None and until <= space.clock():
+        raise BadInput("--until is in the past.", "Give a later time.")
+
     def pause(editor: Editor, job: Job) -> None:
         if job.state not in LIVE:
             raise BadInput(f"job {quoted(job.name)} is {job.state}, so it cannot be paused.")
-        pause_job(editor, job, None if length is None else editor.now + length, editor.now)
+        pause_job(editor, job, until if length is None else editor.now + length, editor.now)
 
     _edit_each(space, references, pause)
     return space.jobs(references)

@@ -84,10 +84,17 @@ def flow_warnings(graph: Graph, job: Job, now: int) -> Iterator[Problem]:
                 f"{quoted(other.name)}, which it depends on, is cancelled.",
                 f"Resume {other.name}, or remove the dependency with `cronwise edit {job.name}`.",
             )
+    roots = graph.roots(job.name) if job.spec.after else []
+    # One that was added before its root ran has had its turn, or will have it.
+    for root in (each for each in roots if each.state == State.DONE and each.cursor <= job.anchor):
+        yield Problem(
+            f"{quoted(root.name)}, which it follows, is already done, so it will never run.",
+            f"Run it now with `cronwise run {job.name}`, or give {root.name} a new time.",
+        )
+        return
     if len(job.spec.after) < 2:
         return
     # A join with many upstream jobs usually has one root, or many roots with the same schedule.
-    roots = graph.roots(job.name)
     distinct = {root.timetable() if root.spec.timed else root.id: root for root in roots}
     for one, other in combinations(islice(distinct.values(), _ROOTS_COMPARED), 2):
         both_at_boot = one.spec.at_boot and other.spec.at_boot

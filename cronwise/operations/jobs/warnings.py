@@ -14,6 +14,7 @@ from cronwise.core.jobs.job import Job
 from cronwise.core.jobs.occurrences import stray_exceptions
 from cronwise.core.jobs.spec import OPTIONS, JobSpec
 from cronwise.core.jobs.timetables import bare_schedule
+from cronwise.core.jobs.variables import looks_like_password
 from cronwise.core.model.nodes import unserved
 from cronwise.core.options.failure_kinds import NOBODY
 from cronwise.core.schedule.rolling import MOST_ROLLED
@@ -49,10 +50,16 @@ _IGNORED_WITH = {
 }
 
 
-def definition_warnings(space: Workspace, job: Job) -> list[str]:
+def definition_warnings(space: Workspace, job: Job, before: JobSpec | None = None) -> list[str]:
     """For a job that has just been added or edited."""
-    now = space.clock()
+    now, known = space.clock(), before.env if before else {}
     return [
+        *(
+            f"{name} looks like a password, and --env stores it where `show` and `export` print "
+            f"it. `--secret {name}=file:PATH` keeps it out of the database and the logs."
+            for name, value in job.spec.env.items()
+            if looks_like_password(name) and value != known.get(name)
+        ),
         *job_warnings(space, job.spec),
         *map(str, filter(None, [queue_problem(space, job.spec)])),
         *calendar_warnings(space.config, job, now),

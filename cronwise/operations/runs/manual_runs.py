@@ -25,7 +25,7 @@ from cronwise.store.db.database import StoreUnavailable
 
 def request_run(space: Workspace, reference: str, downstream: bool = False) -> Run:
     """Queue a run for now, under the job's overlap policy, leaving its schedule alone."""
-    if space.needs_inline_scheduler():
+    if is_inline := space.needs_inline_scheduler():
         require_readable_installation()
     workers = (space.daemon() or {}).get("workers", space.config.workers)
     with space.change() as now:
@@ -35,7 +35,9 @@ def request_run(space: Workspace, reference: str, downstream: bool = False) -> R
             refuse_to_start_others(space, job.id)
         moment = Moment(now, Origin.manual(), replace(space.config, workers=workers or 1))
         run_id = enqueue(space.store, job, [(now, Trigger.MANUAL)], moment, alone=not downstream)
-        space.store.events.add(now, "run.requested", job.id, job.name, run_id, by=space.actor)
+        space.store.events.add(
+            now, "run.requested", job.id, job.name, run_id, by=space.actor, inline=is_inline or None
+        )
         return space.run(str(run_id))
 
 

@@ -95,10 +95,10 @@ def _stop(space: Workspace, runs: list[Run]) -> None:
 
 def follow_runs(
     space: Workspace, first: Run, interrupted: Callable[[], bool]
-) -> Iterator[bytes | Run]:
+) -> Iterator[bytes | Run | list[Run]]:
     """Yield each run as it starts, then its output, then the run as it ended.
 
-    Concurrent runs are yielded one after the other.
+    Concurrent runs are yielded one after the other. Each poll also yields all unfinished runs.
     """
     tracker, shown, log = RunTracker.of_run(space, first), None, None
     for _ in work_until_over(space, tracker, interrupted):
@@ -111,6 +111,7 @@ def follow_runs(
             if run.finished_at is None:
                 break
             yield tracker.runs.pop(run.id)
+        yield tracker.unfinished
 
 
 def _next_to_show(tracker: RunTracker) -> Run | None:

@@ -340,6 +340,7 @@ MIGRATIONS = [
         UPDATE meta SET value = value - (old.log_size + 4095) / 4096 * 4096 WHERE key = 'log_size';
     END;
 
+    ALTER TABLE revisions ADD COLUMN restores INTEGER;
     CREATE INDEX events_stalled ON events (run_id) WHERE kind = 'run.stalled';
     ALTER TABLE runs ADD COLUMN log_removal TEXT;
     CREATE TABLE deferred_work (

@@ -22,6 +22,7 @@ from cronwise.operations.insight.why.outages import (
 )
 from cronwise.operations.insight.why.story import NOTICEABLE, Story
 from cronwise.operations.runs.dead_letters import can_resume_flow
+from cronwise.operations.runs.shell_variables import lacked_names, some_of
 
 _JOB_STOPPED = (CauseKind.PAUSED, CauseKind.CANCELLED)
 _STOPPED_BY_SYSTEMD = (CauseKind.SHUTDOWN, CauseKind.LOGOUT)
@@ -233,6 +234,12 @@ def _aftermath(story: Story, run: Run, events: list[Event]) -> None:
                 story.say(
                     f"as a repeat, the alert to {target} waits until {story.time(delivery.due_at)}"
                 )
+    is_unexplained = run.status in (Status.FAILED, Status.TIMED_OUT) and run.duration is not None
+    if is_unexplained and (names := lacked_names(story.space, story.job, run)):
+        story.say(
+            f"it succeeded in a shell that had {some_of(names)}, which this run lacked", "variables"
+        )
+        story.say(f"to give it one, run `cronwise edit {run.job} --env {names[0]}` in that shell")
     if run.is_dead_letter:
         has_more = can_resume_flow(story.space, run)
         look = f"graph {run.job}" if run.is_subflow else f"logs --run {run.id}"

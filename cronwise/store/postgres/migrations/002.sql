@@ -45,6 +45,7 @@ CREATE OR REPLACE FUNCTION log_resized() RETURNS trigger LANGUAGE plpgsql AS $$ 
     RETURN NULL;
 END $$;
 
+ALTER TABLE revisions ADD COLUMN restores bigint;
 CREATE INDEX events_stalled ON events (run_id) WHERE kind = 'run.stalled';
 ALTER TABLE runs ADD COLUMN log_removal text;
 -- What a node reports about itself, and the server's process for its connection.
