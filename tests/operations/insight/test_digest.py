@@ -44,13 +44,13 @@ def test_cronwise_can_schedule_it_as_a_message(cronwise):
     assert "the scheduler is not working" in cronwise("report").stdout.lower()
     assert "no target" in cronwise("report", "--notify", status=2).stderr
     with http_server() as server:
-        cronwise.configure(f'notify = "json://127.0.0.1:{server.server_port}/"')
+        cronwise.configure(f'notify = "json://{server.place}/"')
         cronwise.daemon()
         cronwise("at", "now", "--name", "backup", "--notify", "none", "exit 3")
         cronwise("wait", status=3)
         cronwise("at", "now", "--name", "morning", "--", "cronwise", "report", "--notify")
         cronwise("wait", "morning")
-        (message,) = [json.loads(request.body) for request in server.requests]
+        (message,) = [json.loads(request.body) for request in server.accepted]
     assert message["title"].endswith(": 1 job failed")
     assert "backup failed" in message["message"] and "cronwise why backup" in message["message"]
     assert "not sent" in cronwise("report", "--notify", status=1).stderr
