@@ -6,6 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from cronwise.cli.app import AFTER_DASHES
+from cronwise.cli.job_input import take_schedule_words, with_caller_variables
 from cronwise.cli.parameters import given_options
 from cronwise.core.errors import BadInput
 from cronwise.core.jobs.spec import INPUTS
@@ -26,8 +27,8 @@ Command = Annotated[list[str] | None, typer.Argument(metavar="COMMAND", help=_CO
 def given_definition(
     context: typer.Context, options: dict[str, Any], command: list[str] | None
 ) -> dict[str, object]:
-    given = given_options(options)
-    if command:
+    given = with_caller_variables(given_options(options))
+    if command := take_schedule_words(given, command or [], context.meta[AFTER_DASHES]):
         given["command"] = _shell_line(context, command, given)
     return given
 

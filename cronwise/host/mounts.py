@@ -4,6 +4,7 @@ import os
 import re
 import select
 import sys
+import threading
 from contextlib import suppress
 from functools import lru_cache
 from io import FileIO
@@ -24,6 +25,7 @@ class Mounts:
         self._own_paths = [os.fsencode(os.path.realpath(path)) for path in own]
         self._unsafe: set[bytes] = set()  # Mount points.
         self._changes, self._version = select.poll(), 0
+        self._polling = threading.Lock()  # The web server's threads share one of these.
         with suppress(OSError):  # Without /proc nothing is known, and every path counts as safe.
             self._table = FileIO("/proc/self/mountinfo")
             self._changes.register(self._table, select.POLLPRI)
@@ -51,10 +53,11 @@ class Mounts:
 
     def version(self) -> int:
         """It changes whenever something is mounted or unmounted."""
-        if self._changes.poll(0):
-            self._version += 1
-            self._load()
-        return self._version
+        with self._polling:
+            if self._changes.poll(0):
+                self._version += 1
+                self._load()
+            return self._version
 
     def is_safe(self, path: bytes) -> bool:
         """It follows links one step at a time, and stops before it would enter another mount."""

@@ -20,7 +20,8 @@ def test_add_says_when_and_warns_of_what_would_stop_it(cronwise):
         "no-such-tool",
         "x",
     )
-    first, *times = done.stdout.splitlines()
+    first, command, *times = done.stdout.splitlines()
+    assert command == "  $ no-such-tool x"
     assert "at 09:00 on Monday to Friday (Europe/Berlin)" in first
     assert len(times) == 3 and all("09:00:00 CE" in line and " in " in line for line in times)
     assert "'no-such-tool' was not found" in done.stderr and "no daemon" in done.stderr

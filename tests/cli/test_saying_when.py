@@ -19,6 +19,15 @@ def test_a_job_is_added_edited_and_tried_out_in_words(cronwise):
     assert cronwise.json("next", "2 weeks on friday at 16:00", *from_saturday) == fridays
 
 
+def test_add_and_edit_take_words_without_quotes_and_copy_a_named_variable(cronwise):
+    words = ("--every", "day", "at", "9", "--env", "HOME", "--", "ls", "-l")
+    added = cronwise.json("add", "job", *words)
+    assert (added["cron"], added["command"]) == ("0 9 * * *", "ls -l")
+    assert added["env"] == {"HOME": cronwise.env["HOME"]}
+    edited = cronwise.json("edit", "job", "--every", "monday", "at", "noon")
+    assert (edited["cron"], edited["command"]) == ("0 12 * * 1", "ls -l")
+
+
 def test_words_without_quotes_are_the_schedule_only_where_that_is_certain():
     def split(every, *arguments, after_dashes=0):
         given = {"every": every}
