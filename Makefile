@@ -31,9 +31,9 @@ cluster-demo: $(VENV)/.cluster
 cluster-test: $(VENV)/.test
 	$(BIN)/python -m pytest -n $(WORKERS) --dist worksteal --postgres $(ARGS)
 
-# Each guest keeps a core busy, and the tests of a file share one.
+# Each guest keeps a core busy. A group is the tests that share a guest.
 system-test: $(VENV)/.test
-	$(BIN)/python -m pytest -n $(GUESTS) --dist loadfile tests/system $(ARGS)
+	$(BIN)/python -m pytest -n $(GUESTS) --dist loadgroup tests/system $(ARGS)
 
 guest: $(VENV)/.test
 	@PYTHONPATH=tests $(BIN)/python -m system $(ARGS)

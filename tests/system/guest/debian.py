@@ -9,7 +9,7 @@ from system.guest.cache import cached, run
 PACKAGES = [
     *("systemd", "systemd-sysv", "dbus-user-session", "libpam-systemd", "udev", "login", "sudo"),
     *("pipx", "ca-certificates", "openssl", "openssh-client", "curl", "procps", "postgresql"),
-    *("man-db", "bash-completion", "zsh", "fish"),
+    *("cron", "man-db", "bash-completion", "zsh", "fish"),
     # This kernel has NVMe and ext4 built in, so it boots without an initramfs. Its package
     # depends on a tool that makes one all the same, and this is the smallest.
     *("linux-image-cloud-amd64", "tiny-initramfs"),

@@ -3,6 +3,7 @@
 import json
 import subprocess
 import tempfile
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
@@ -16,6 +17,8 @@ LOGIN_PORTS = ("login1", "login2")
 
 _KERNEL_OPTIONS = (
     "root=/dev/nvme0n1 rootwait rw console=ttyS0 mitigations=off "
+    # QEMU can reuse its translation of a library only while that stays at the same address.
+    "norandmaps "
     # The kernel's own checks of the timer and of stalls misfire when the host is busy.
     "no_timer_check nowatchdog tsc=reliable cryptomgr.notests loglevel=4 "
     "systemd.default_device_timeout_sec=600"
@@ -29,8 +32,9 @@ class Guest:
         self._image = image
         self._scratch = tempfile.TemporaryDirectory(prefix="guest-")  # A socket's path is short.
         self.folder = Path(self._scratch.name)
-        self._qemu = None
+        self.root = self._qemu = None
         self._ports = {}
+        self._logins = {}
         self._ahead = timedelta()
         disk = ("-b", image / "disk", "-F", "raw", self.folder / "disk")
         run(need("qemu-img"), "create", "-f", "qcow2", *disk)
@@ -48,8 +52,16 @@ class Guest:
         self.root = Shell(self._ports["root"])
         return self
 
-    def log_in(self, user, port="login1") -> Login:
-        return Login(self._ports[port], user)
+    def log_in(self, user, port=None) -> Login:
+        taken = [name for name, login in self._logins.items() if login.is_open]
+        port = port or next(name for name in LOGIN_PORTS if name not in taken)
+        self._logins[port] = Login(self._ports[port], user)
+        return self._logins[port]
+
+    def log_everyone_out(self):
+        for login in self._logins.values():
+            if login.is_open:
+                login.log_out()
 
     def power_off(self):
         self.root.port.send("systemctl poweroff\n")
@@ -68,13 +80,25 @@ class Guest:
         self.root("systemctl suspend")
         wait_for(lambda: self._monitor("query-status")["status"] == "suspended", "S3", DEADLINE)
 
-    def wake(self):
+    def wake(self, hours_later=0):
+        """With `hours_later`, the guest's clock says that it slept for that long."""
+        self._ahead += timedelta(hours=hours_later)
+        self._set_hardware_clock(datetime.now(UTC) + self._ahead)
         self._monitor("system_wakeup")
         # What is typed before the kernel has set the ports up again is lost.
         wait_for(self._answers, "the guest to wake", DEADLINE)
 
+    def recent_log(self) -> str:
+        """The end of the journal, or of the console if the guest does not answer."""
+        with suppress(OSError):
+            if self.root:
+                return self.root.run("journalctl --no-hostname --lines 60", deadline=60).out
+        console = self.folder / "console"
+        return console.read_text(errors="replace")[-4000:] if console.exists() else ""
+
     def disconnect(self):
         """Frees the sockets for other clients."""
+        self._logins.clear()
         while self._ports:
             self._ports.popitem()[1].close()
 
@@ -114,9 +138,15 @@ class Guest:
             return False
         return True
 
-    def _monitor(self, command):
+    def _set_hardware_clock(self, now):
+        """QEMU has no command for it, so this writes the clock's registers, which hold BCD."""
+        for register, field in {9: "%y", 8: "%m", 7: "%d", 4: "%H", 2: "%M", 0: "%S"}.items():
+            for line in (f"o /b 0x70 {register}", f"o /b 0x71 0x{now:{field}}"):
+                self._monitor("human-monitor-command", {"command-line": line})
+
+    def _monitor(self, command, arguments=None):
         port = self._ports["monitor"]
-        port.send(json.dumps({"execute": command}) + "\n")
+        port.send(json.dumps({"execute": command, "arguments": arguments or {}}) + "\n")
         [answer] = port.expect(r'(\{"(?:return|error)"[^\n]*)\n')
         assert "return" in json.loads(answer), answer
         return json.loads(answer)["return"]

@@ -33,10 +33,20 @@ UNIT
 systemctl enable root-shell serial-getty@ttyS2 serial-getty@ttyS3
 
 # These would only use up the emulated CPU. A test that needs PostgreSQL starts it.
-systemctl disable postgresql
+systemctl disable cron postgresql
 systemctl mask apt-daily.timer apt-daily-upgrade.timer dpkg-db-backup.timer e2scrub_all.timer \
     e2scrub_reap.service fstrim.timer man-db.timer getty-static.service getty@tty1.service \
-    serial-getty@ttyS0.service
+    serial-getty@ttyS0.service modprobe@.service dev-hugepages.mount dev-mqueue.mount \
+    sys-kernel-debug.mount sys-kernel-tracing.mount kmod-static-nodes.service \
+    systemd-modules-load.service systemd-random-seed.service systemd-sysusers.service \
+    systemd-tmpfiles-setup-dev.service systemd-binfmt.service proc-sys-fs-binfmt_misc.automount \
+    systemd-update-utmp.service systemd-update-utmp-runlevel.service systemd-tmpfiles-clean.timer
+mkdir /etc/systemd/system/systemd-udev-trigger.service.d
+cat >/etc/systemd/system/systemd-udev-trigger.service.d/few-devices.conf <<'UNIT'
+[Service]
+ExecStart=
+ExecStart=udevadm trigger --action=add --sysname-match=ttyS? --sysname-match=nvme0n1
+UNIT
 echo 'jit = off' >/etc/postgresql/15/main/conf.d/no-llvm.conf
 python3 -m compileall -q /usr/lib/python3.11 /usr/lib/python3/dist-packages
 

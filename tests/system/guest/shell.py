@@ -41,8 +41,9 @@ class Shell:
         assert status == 0, f"`{command}` exited with {status}:\n{out}\n{err}"
         return out
 
-    def json(self, command):
-        return json.loads(self(f"{command} --json"))
+    def json(self, command, check=True):
+        command += " --json"
+        return json.loads(self(command) if check else self.run(command).out)
 
     def write(self, path, text):
         self(f"printf %s {shlex.quote(text)} >{path}")
@@ -50,7 +51,7 @@ class Shell:
     def wait_until(self, condition, deadline=DEADLINE // 2) -> str:
         """Repeats a command in the guest until it succeeds, and returns its output."""
         return self(
-            f"(give_up=$((SECONDS + {deadline})); until said=$({condition}); do "
+            f"(give_up=$((SECONDS + {deadline})); until said=$( {condition} ); do "
             '((SECONDS < give_up)) || { echo "gave up: $said"; exit 1; }; sleep 0.5; done; '
             'echo "$said")'
         )
@@ -66,6 +67,21 @@ class Login(Shell):
         port.send(f"{user}\n")
         port.expect(rf"{user}@guest.*\$ ")
         super().__init__(port)
+        self.is_open = True
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.log_out()
+
+    def type_into(self, shell, keys):
+        """Starts an interactive shell on this terminal, and types one line at its prompt."""
+        self.port.send(f"stty sane; {shell}; stty raw -echo; echo left$((1 + 1))\n")
+        self.port.expect("guest")
+        self.port.send(f"{keys}; exit\n")
+        self.port.expect("left2")
 
     def log_out(self):
+        self.is_open = False
         self.port.send("stty sane; exit\n")
