@@ -12,7 +12,7 @@ from cronwise.core.text import printable, to_bytes
 from cronwise.engine.workspace import Workspace
 from cronwise.host.caller import Caller
 from cronwise.operations.files.importing import read_input
-from cronwise.operations.files.job_text import Conflict, JobText
+from cronwise.operations.files.job_text import Conflict, JobText, Removed
 from cronwise.operations.jobs.define import Revised
 
 # The header always has two lines, so that the line numbers in an error still hold below it.
@@ -39,7 +39,7 @@ def edit_in_editor(space: Workspace, job: Job, caller: Caller) -> Revised:
                 raise CronwiseError(f"{why}, so the job was not changed.")
             try:
                 revised = _store(text, saved)
-            except Conflict:
+            except (Conflict, Removed):
                 raise
             except CronwiseError as error:
                 shown, remark = edited, f"NOT SAVED: {printable(str(error))}"

@@ -56,6 +56,23 @@ def test_an_edit_that_is_given_up_is_kept_and_changes_nothing(cronwise):
     assert "nothing to change" in cronwise("edit", "job", status=2).stderr  # Without a terminal.
 
 
+def test_an_option_below_the_variables_or_a_removed_job_loses_no_edit(cronwise):
+    cronwise("add", "job", "--manual", "true")
+    shown = edit_with(
+        cronwise, """echo 'timeout = "5m"' >>"$1" """, "cronwise rm job -y; echo >>$1"
+    )
+    assert "makes it a variable" in shown and "'job' was removed" in shown
+    assert "5m" in Path(re.search(r"kept in (\S+)", shown)[1]).read_text()
+
+
+def test_an_edit_warns_when_it_ends_a_series_and_keeps_a_password_out_of_events(cronwise):
+    cronwise("add", "job", "--every", "day at 2", "true")
+    done = cronwise("edit", "job", "--at", "9:00", "--env", "DB_PASSWORD=hunter2")
+    assert "runs only once" in done.stderr
+    told = cronwise("report").stdout + cronwise("events", "--json").stdout
+    assert "DB_PASSWORD" in told and "hunter2" not in told
+
+
 def test_a_change_that_someone_made_meanwhile_is_not_overwritten(cronwise):
     cronwise("add", "job", "--manual", "--timeout", "5m", "true")
     edit_with(cronwise, """cronwise edit job --retries 2 --env A=1; sed -i s/5m/6m/ "$1" """)

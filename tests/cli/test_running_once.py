@@ -33,6 +33,7 @@ def test_the_command_can_be_piped_in_and_is_never_taken_from_the_time(cronwise):
     assert "COMMAND is missing" in cronwise("at", "9am", "tomorrow", status=2).stderr
     assert "TIME is missing" in cronwise("at", "--", "echo", "reboot", status=2).stderr
     assert "needs -- before it" in cronwise("at", "now", "echo", "reboot", status=2).stderr
+    assert "at in 20m" in cronwise("at", "20m", "date", status=2).stderr
     assert "'soonish' is not a time" in cronwise("at", "soonish", "date", status=2).stderr
 
 
@@ -78,6 +79,28 @@ def test_wait_follows_a_job_through_its_retries_and_its_upstream(cronwise):
     wait_for(lambda: cronwise.json("show", "first")["state"] == "done")
     assert "will never run" in cronwise("add", "third", "--after", "second", "true").stderr
     assert "will never run" not in cronwise("edit", "second", "--timeout", "1h").stderr
+
+
+def test_pausing_everything_spares_a_queue_and_warns_of_a_reminder(cronwise):
+    cronwise.daemon()
+    cronwise("at", "now", "--name", "step-1", "--resource", "cpu", gate("first"))
+    cronwise("at", "now", "--name", "step-2", "--resource", "cpu", "exit 3")
+    cronwise("at", "in 1h", "--name", "reminder", "true")
+    cronwise.at_gate("first")
+    said = cronwise("pause", "--all", "--for", "2h").stderr
+    assert "Left out step-1 and step-2" in said and "only run of reminder" in said
+    cronwise.open_gate("first")
+    cronwise("wait", "step-*", status=3)
+    assert "has not run" in cronwise("wait", "reminder", status=125).stderr
+
+
+def test_wait_gives_a_recurring_jobs_last_result_and_not_a_paused_slot(cronwise):
+    cronwise.daemon()
+    cronwise("add", "job", "--every", "1s", "exit 4")
+    wait_for(lambda: any(run["status"] == "failed" for run in cronwise.runs("job")))
+    cronwise("pause", "job")
+    wait_for(lambda: any(run["cause"] == "paused" for run in cronwise.runs("job")))
+    cronwise("wait", "job", status=4)
 
 
 def test_run_wait_says_what_holds_it_up(cronwise):

@@ -18,7 +18,7 @@ from cronwise.engine.workspace import Workspace
 from cronwise.operations.insight.reports import JobReport, report_job
 from cronwise.operations.jobs import lifecycle
 from cronwise.operations.jobs.remove import removable_jobs, remove_jobs
-from cronwise.operations.jobs.selection import Selection, select_jobs
+from cronwise.operations.jobs.selection import Selection, select_jobs, select_to_pause
 from cronwise.operations.jobs.warnings import cancel_warnings
 
 _MOST_NAMED = 20
@@ -47,7 +47,8 @@ def pause(
     as_json: Json = False,
 ) -> None:
     """Slots that pass while the job is paused are recorded as skipped, and are not caught up. A run
-    that has already started continues.
+    that has already started continues, and queued runs are dropped. For that reason, a one-time job
+    that is already due is paused only if you name it.
 
     $ cronwise pause backup --for 2d
     $ cronwise pause --tag work --until 'mon 8am'
@@ -58,11 +59,19 @@ def pause(
     with workspace(urgent=True) as space:
         context = time_context(space, None)
         end = None if until is None else read_flag("until", kinds.TIME, until, context)
-        # A job that is paused already must not get an end to its pause by accident.
-        jobs = select_jobs(
-            space, Selection(jobs or [], every_job, tags or [], group), [State.ACTIVE]
-        )
-        _report(space, lifecycle.pause_jobs(space, jobs, duration, end), "Paused", as_json)
+        jobs, left_out = select_to_pause(space, Selection(jobs or [], every_job, tags or [], group))
+        paused = lifecycle.pause_jobs(space, jobs, duration, end)
+        _report(space, paused, "Paused", as_json)
+        if left_out:
+            terminal.note(
+                f"Left out {_names(left_out)}, since a pause drops the waiting run of a one-time "
+                "job. `cronwise cancel` does that too."
+            )
+        if lost := [job for job in paused if lifecycle.pause_covers_only_run(job)]:
+            terminal.warn(
+                f"the pause skips the only run of {_names(lost)}, unless you resume before it is "
+                "due. To put it off instead, use `cronwise edit JOB --at TIME`."
+            )
 
 
 def resume(
@@ -79,9 +88,8 @@ def resume(
     $ cronwise resume --all
     """
     with workspace() as space:
-        jobs = select_jobs(
-            space, Selection(jobs or [], every_job, tags or [], group), [State.PAUSED]
-        )
+        selection = Selection(jobs or [], every_job, tags or [], group)
+        jobs = select_jobs(space, selection, lambda job: job.state == State.PAUSED)
         _report(space, lifecycle.resume_jobs(space, jobs), "Resumed", as_json)
 
 
@@ -98,7 +106,8 @@ def cancel(
     $ cronwise cancel probe --kill
     """
     with workspace(urgent=True) as space:
-        jobs = select_jobs(space, Selection(jobs or [], every_job, tags or [], group), LIVE)
+        selection = Selection(jobs or [], every_job, tags or [], group)
+        jobs = select_jobs(space, selection, lambda job: job.state in LIVE)
         _report(space, lifecycle.cancel_jobs(space, jobs, kill), "Cancelled", as_json, kill)
         for warning in cancel_warnings(space, jobs):
             terminal.warn(warning)
@@ -118,7 +127,7 @@ def remove(
     $ cronwise remove 'old-*'
     """
     with workspace() as space:
-        jobs = select_jobs(space, Selection(jobs or [], every_job, tags or [], group), list(State))
+        jobs = select_jobs(space, Selection(jobs or [], every_job, tags or [], group))
         reports = [report_job(space, job) for job in removable_jobs(space, jobs)]
         names, yes = _names([report.job for report in reports]), yes or not reports
         if not yes and not sys.stdin.isatty():

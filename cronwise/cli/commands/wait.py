@@ -19,7 +19,7 @@ from cronwise.operations.runs.wait_for_jobs import Listener, NothingWillStart, w
 def wait(
     jobs: Annotated[
         list[str] | None,
-        typer.Argument(metavar="JOB", help="Names or ids of jobs. Default: all one-time jobs."),
+        typer.Argument(metavar="JOB", help="Names, ids or patterns. Default: all one-time jobs."),
     ] = None,
     as_json: Json = False,
 ) -> int:
@@ -29,7 +29,7 @@ def wait(
     Ctrl-C ends only the waiting.
 
     $ cronwise wait && systemctl suspend
-    $ cronwise wait backup
+    $ cronwise wait backup 'ffmpeg*'
     """
     with workspace() as space:
         holdups = Holdups(space, terminal.note)

@@ -4,6 +4,7 @@ from typing import Any
 
 from cronwise.core.errors import BadInput
 from cronwise.core.jobs.spec import OPTIONS, JobSpec
+from cronwise.core.jobs.variables import looks_like_password
 from cronwise.core.urls import MASK, masked_url
 
 HOLD_CREDENTIALS = ("notify", "ping", "avoid")
@@ -15,13 +16,19 @@ class Masked(BadInput):
 
 
 def differences(old: JobSpec, new: JobSpec) -> dict[str, list[Any]]:
-    """Each option or variable that differs, with its old and new value as a user types them."""
+    """Each option or variable that differs, with its old and new value as a user types them.
+
+    They go into events and reports, so a variable that looks like a password is masked.
+    """
     changes: dict[str, list[Any]] = {}
     for name, option in OPTIONS.items():
         before, after = getattr(old, name), getattr(new, name)
         if before != after and isinstance(before, dict):
             changed = dict.fromkeys(key for key, _ in sorted(before.items() ^ after.items()))
-            changes |= {f"{name}.{key}": [before.get(key), after.get(key)] for key in changed}
+            for key in changed:
+                is_hidden = name == "env" and looks_like_password(key)
+                values = (before.get(key), after.get(key))
+                changes[f"{name}.{key}"] = [v and MASK if is_hidden else v for v in values]
         elif before != after and name in old.exceptions:  # Record only the items that changed.
             changes[name] = [
                 sorted({*a} - {*b}) or None for a, b in ((before, after), (after, before))

@@ -108,6 +108,12 @@ class Job:
         self.exhausted = due is None and self.spec.timed
         self.due_at = min((at for at in (due, self.paused_until) if at is not None), default=None)
 
+    @property
+    def one_time_at(self) -> int | None:
+        """When it is due, if it runs only once."""
+        at: int | None = self.option_if_set("at")
+        return at
+
     def next_run_at(self) -> int | None:
         is_paused_for_a_time = self.state == State.PAUSED and self.paused_until is not None
         if is_paused_for_a_time or (self.avoided and self.state == State.ACTIVE):

@@ -5,7 +5,7 @@ from dataclasses import replace
 from cronwise.core.errors import BadInput, CronwiseError
 from cronwise.core.jobs.diff import differences
 from cronwise.core.jobs.job import Job, State
-from cronwise.core.jobs.spec import JobSpec
+from cronwise.core.jobs.spec import INPUTS, JobSpec
 from cronwise.core.options.kinds import Context
 from cronwise.core.text import listed, quoted, to_bytes
 from cronwise.engine.workspace import Workspace
@@ -25,6 +25,10 @@ class Conflict(CronwiseError):
         self.theirs = theirs
 
 
+class Removed(CronwiseError):
+    pass
+
+
 class JobText:
     """Only what the user changed is stored, so other people's changes meanwhile stay."""
 
@@ -34,8 +38,15 @@ class JobText:
         self.original = to_bytes(write_job_file([replace(job, state=State.ACTIVE)], [], True))
 
     def store(self, text: bytes) -> Revised:
+        if self._space.store.jobs.get(self._job.id) is None:
+            raise Removed(f"job {quoted(self._job.name)} was removed while you were editing it.")
         context = Context(self._space.clock(), self._space.system_zone(), self._caller.folder)
         shown, edited = _entry(self.original, context), _entry(text, context)
+        if stray := sorted((edited.spec.env.keys() - shown.spec.env.keys()) & INPUTS.keys()):
+            raise BadInput(
+                f"{stray[0]} is below the heading of `env`, which makes it a variable.",
+                "Move it above that heading.",
+            )
         outside = {key: getattr(edited.spec, key) for key in ("user", "avoid")}
         changed = {k: v for k, v in outside.items() if v and v != getattr(shown.spec, k)}
         check_outside_things(self._space, changed, self._caller)

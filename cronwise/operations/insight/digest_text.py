@@ -20,7 +20,7 @@ def headline(digest: Digest) -> str:
         "missed runs": len(digest.missed),
         "fell overdue": len(digest.overdue),
     }
-    parts = ["the scheduler is not working"] * bool(digest.problems)
+    parts = ["the scheduler is not working"] if digest.problems else []
     parts += [f"{counted(count, 'job')} {words}" for words, count in kinds.items() if count]
     return listed(parts) or "all is well"
 
@@ -62,11 +62,11 @@ def sections(digest: Digest, zone: str) -> Iterator[tuple[str, list[str]]]:
         "Missed": list(map(missed, digest.missed)),
         "Overdue": list(map(overdue, digest.overdue)),
         "Slow": list(map(slow, digest.slow)),
-        "Changed": [f"{time(each.at)} {_brief(each.sentence())}" for each in digest.changed],
+        "Changed": [f"{time(each.at)} {_brief(each.sentence())}" for each in digest.changed[::-1]],
     }
     for title, lines in found.items():
         if lines:
-            more = [f"And {len(lines) - _SHOWN:,} more."] * (len(lines) > _SHOWN)
+            more = [f"And {len(lines) - _SHOWN:,} more."] if len(lines) > _SHOWN else []
             yield title, [*map(printable, lines[:_SHOWN]), *more]
 
 

@@ -298,7 +298,7 @@ def _require_a_slot(spec: JobSpec, zone: str, anchor: int, seed: int, now: int) 
     for flag, instant in (("--at", spec.at), ("--until", spec.until)):
         if instant is not None and instant <= now:
             raise NeverFires(
-                f"{flag} {format_instant(instant)} is in the past.", "Give a later time."
+                f"{flag} {format_instant(instant)} is in the past.", f"Give it a later {flag}."
             )
     if bare_schedule(spec, zone, anchor, seed).after(now) is not None:
         raise NeverFires("the schedule has no time between --start and --until.")

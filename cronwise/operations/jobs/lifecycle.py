@@ -39,6 +39,13 @@ def pause_jobs(
     return space.jobs(references)
 
 
+def pause_covers_only_run(job: Job) -> bool:
+    at = job.one_time_at
+    return (
+        job.state == State.PAUSED and at is not None and job.cursor < at <= (job.paused_until or at)
+    )
+
+
 def _edit_each(space: Workspace, references: list[str], edit: Edit) -> list[Job]:
     def plan(draft: Draft) -> list[Job]:
         jobs = draft.adopt(space.jobs(references))

@@ -1,11 +1,11 @@
 """Choosing many jobs at once: all of them, or by tag, group or a pattern of names."""
 
-from collections.abc import Container
+from collections.abc import Callable
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 
 from cronwise.core.errors import BadInput, NotFound
-from cronwise.core.jobs.job import Job
+from cronwise.core.jobs.job import Job, State
 from cronwise.core.names import normal_name
 from cronwise.core.text import quoted
 from cronwise.engine.workspace import Workspace
@@ -22,8 +22,10 @@ class Selection(NamedTuple):
     group: str | None
 
 
-def select_jobs(space: Workspace, selection: Selection, states: Container[str]) -> list[str]:
-    """References to the jobs. One that was not named outright must be in one of these states."""
+def select_jobs(
+    space: Workspace, selection: Selection, applies_to: Callable[[Job], bool] = lambda job: True
+) -> list[str]:
+    """References to the jobs. `applies_to` narrows those that were not named outright."""
     references, every_job, tags, group = selection
     if not (references or every_job or tags or group):
         raise BadInput("JOB is missing.", "Name a job or a 'pattern*', or give --all or --tag.")
@@ -41,8 +43,23 @@ def select_jobs(space: Workspace, selection: Selection, states: Container[str]) 
     return [
         str(job.id)
         for job in jobs
-        if job.id in named or (job.state in states and (job.id in matched or not references))
+        if job.id in named or ((job.id in matched or not references) and applies_to(job))
     ]
+
+
+def select_to_pause(space: Workspace, selection: Selection) -> tuple[list[str], list[Job]]:
+    """The references, and the one-time jobs that were left out because they are already due."""
+    left_out = []
+
+    def applies_to(job: Job) -> bool:
+        # A job that is paused already must not get an end to its pause by accident.
+        if job.state != State.ACTIVE:
+            return False
+        if is_due := job.one_time_at is not None and job.one_time_at <= space.clock():
+            left_out.append(job)
+        return not is_due
+
+    return select_jobs(space, selection, applies_to), left_out
 
 
 def _matching(jobs: list[Job], pattern: str) -> list[Job]:

@@ -60,10 +60,21 @@ def definition_warnings(space: Workspace, job: Job, before: JobSpec | None = Non
             for name, value in job.spec.env.items()
             if looks_like_password(name) and value != known.get(name)
         ),
+        *_no_longer_recurs(job, before),
         *job_warnings(space, job.spec),
         *map(str, filter(None, [queue_problem(space, job.spec)])),
         *calendar_warnings(space.config, job, now),
         *warnings_around(space.store, job, now),
+    ]
+
+
+def _no_longer_recurs(job: Job, before: JobSpec | None) -> list[str]:
+    """`edit JOB --at 9:00` is an easy guess for moving a daily job."""
+    if job.spec.at is None or before is None or not (before.cron or before.rrule or before.every):
+        return []
+    return [
+        f"it now runs only once. To move a recurring job, run `cronwise undo {job.name}`, and give "
+        "the whole schedule, as in --every 'day at 9:00'."
     ]
 
 

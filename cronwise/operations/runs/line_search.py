@@ -10,7 +10,7 @@ from re import _parser  # type: ignore[attr-defined]
 from typing import Any
 
 from cronwise.core.errors import BadInput
-from cronwise.core.text import from_bytes, quoted, to_bytes
+from cronwise.core.text import from_bytes, quoted, to_bytes, without_colours
 
 _MOST_WORDS = 16
 _FIRST_SURROGATE = 0xD800
@@ -46,10 +46,22 @@ class LineSearch:
 
     def matching(self, block: bytes) -> bytes:
         """The lines that match. Each line of the block, and of the result, ends with a newline."""
+        if b"\x1b" in block or b"\r" in block:
+            return self._matching_as_shown(block)
         starts = self._candidates(block)
         if starts is not None:
             block = b"".join(block[start : block.index(b"\n", start) + 1] for start in starts)
         lines = filter(self._regex.search, from_bytes(block).split("\n")[:-1])
+        return to_bytes("\n".join([*lines, ""]))
+
+    def _matching_as_shown(self, block: bytes) -> bytes:
+        """People search for what they saw, which has no colour codes or CR at a line's end."""
+        text = from_bytes(block)
+        shown = without_colours(text).replace("\r\n", "\n")
+        if self._candidates(block) == [] == self._candidates(to_bytes(shown)):
+            return b""
+        search, pairs = self._regex.search, zip(text.split("\n"), shown.split("\n"), strict=True)
+        lines = [line for line, plain in list(pairs)[:-1] if search(plain) or search(line)]
         return to_bytes("\n".join([*lines, ""]))
 
     def _candidates(self, block: bytes) -> list[int] | None:
@@ -84,6 +96,7 @@ def _required_words(parsed: Any, folds: bool) -> list[str]:
             choices.append(_required_words(operand[2], folds))
         elif operator is _parser.BRANCH:
             branches = [_required_words(branch, folds) for branch in operand[1]]
-            choices.append([each for branch in branches for each in branch] * all(branches))
+            if all(branches):
+                choices.append([each for branch in branches for each in branch])
     usable = [each for each in (*choices, [word]) if 0 < len(each) <= _MOST_WORDS and all(each)]
     return max(usable, key=lambda words: (min(map(len, words)), -len(words)), default=[])

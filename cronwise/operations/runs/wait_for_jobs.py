@@ -13,6 +13,7 @@ from cronwise.core.time.display import relative
 from cronwise.engine.flows.graph import Graph
 from cronwise.engine.workspace import Workspace
 from cronwise.host.pause import pause
+from cronwise.operations.jobs.selection import Selection, select_jobs
 from cronwise.operations.runs.inline import InlineScheduler
 from cronwise.operations.workspaces import daemon_warning
 from cronwise.store.db.database import StoreUnavailable
@@ -37,7 +38,8 @@ def wait_for_jobs(space: Workspace, references: list[str], listener: Listener) -
     """
     store = space.store
     if references:
-        jobs = {job.id: job for job in space.jobs(references)}
+        chosen = select_jobs(space, Selection(references, False, [], None))
+        jobs = {job.id: job for job in space.jobs(chosen)}
         graph = Graph(store)
         names = reachable([job.name for job in jobs.values()], graph.upstream)
         _wait(space, [job.id for job in map(graph.job, names) if job], listener)
@@ -46,15 +48,18 @@ def wait_for_jobs(space: Workspace, references: list[str], listener: Listener) -
         while any(_work_left(space, list(jobs))):
             _wait(space, list(jobs), listener)
             jobs |= {job.id: job for job in store.jobs.one_time_and_open() if _is_one_time(job)}
-    for job in store.jobs.these(jobs).values():
-        if job.state == State.PAUSED and _is_one_time(job):
-            listener.say(f"Job {quoted(job.name)} is paused, so it was not waited for.")
-    results = filter(None, (_result(space, job_id) for job_id in jobs))
+    ended = store.jobs.these(jobs).values()
+    for job in ended:
+        if job.state in (State.PAUSED, State.CANCELLED) and job.cursor < (job.one_time_at or 0):
+            if references:
+                raise NothingWillStart(f"job {quoted(job.name)} is {job.state}, and has not run.")
+            listener.say(f"Job {quoted(job.name)} is {job.state}, so it was not waited for.")
+    results = filter(None, (_result(space, job) for job in ended))
     return sorted(results, key=lambda run: (run.finished_at or 0, run.id))
 
 
 def _is_one_time(job: Job) -> bool:
-    return job.option_if_set("at") is not None
+    return job.one_time_at is not None
 
 
 def _work_left(space: Workspace, job_ids: list[int]) -> tuple[list[Job], list[Run]]:
@@ -91,8 +96,8 @@ def _wait(space: Workspace, job_ids: list[int], listener: Listener) -> None:
             coming, runs = _work_left(space, job_ids)
 
 
-def _result(space: Workspace, job_id: int) -> Run | None:
-    """A slot that was skipped because the job was still running does not count."""
-    history = space.store.history
-    ended = [run for run in history.newest(job_id, limit=100) if run.finished_at is not None]
-    return next((run for run in ended if run.cause_word != "overlap"), None)
+def _result(space: Workspace, job: Job) -> Run | None:
+    """A slot that was skipped because the job was running does not count, nor one of a pause."""
+    ignored = ("overlap",) if _is_one_time(job) else ("overlap", "paused")
+    ended = (run for run in space.store.history.newest(job.id, limit=100) if run.finished_at)
+    return next((run for run in ended if run.cause_word not in ignored), None)

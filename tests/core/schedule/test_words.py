@@ -94,7 +94,7 @@ def test_at_is_the_time_of_day_and_a_zone_can_follow():
         ("monday and the 1st", ["also", "only"]),
         ("friday night at 2", ["that day", "the day after"]),
         ("week at 9", ["which day"]),
-        ("morning", ["what time"]),
+        ("weekday morning", ["what time", "'weekday morning at 7'"]),
         ("mon at 9 and fri at 17", ["more than one schedule"]),
         ("1 jan and 15 jul", ["more than one schedule"]),
         ("day but the 1st", ["neither"]),

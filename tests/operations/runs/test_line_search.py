@@ -29,7 +29,15 @@ PATTERNS = st.recursive(
 def test_it_finds_the_lines_that_trying_each_one_finds(pattern, ignore_case, lines):
     regex = re.compile(pattern, re.IGNORECASE if ignore_case else 0)
     found = LineSearch(pattern, ignore_case).matching("".join(f"{x}\n" for x in lines).encode())
-    assert found.decode() == "".join(f"{line}\n" for line in lines if regex.search(line))
+    assert found.decode() == "".join(
+        f"{line}\n" for line in lines if regex.search(line) or regex.search(line.removesuffix("\r"))
+    )
+
+
+@pytest.mark.parametrize("pattern", ["ERROR: disk", "^ERROR", "full$", r"\[31m"])
+def test_a_line_is_found_by_what_a_terminal_shows_of_it(pattern):
+    line = b"\x1b[31mERROR\x1b[0m: disk full\r\n"
+    assert LineSearch(pattern).matching(b"fine\n" + line) == line
 
 
 def test_posix_classes_and_bytes_that_are_not_text():

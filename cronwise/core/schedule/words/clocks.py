@@ -22,7 +22,7 @@ def read_clocks(typed: list[str], part_of_day: str | None = None) -> list[int]:
     """A time without am or pm is on the 24-hour clock, unless its neighbour casts doubt on that."""
     times = [_read_clock(each) for each in typed]
     for index, (text, time) in enumerate(zip(typed, times, strict=True)):
-        if part_of_day == "night" and re.fullmatch(r"12([:.].*)?(?<!m)", text):
+        if part_of_day in ("evening", "night") and re.fullmatch(r"12([:.].*)?(?<!m)", text):
             times[index] -= NOON
         elif not re.fullmatch(_ON_EITHER_CLOCK, text):
             continue

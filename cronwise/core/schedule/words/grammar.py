@@ -116,9 +116,10 @@ class _Reader:
     def finish(self) -> None:
         said = self.said
         if self.part_of_day and not (said.times or said.window):
+            example = f"{self.text} at {3 if self.part_of_day == 'afternoon' else 7}"
             raise BadInput(
                 f"{quoted(self.text)} does not say at what time.",
-                f"Add one, as in '{self.part_of_day} at {3 if self.part_of_day[0] == 'a' else 7}'.",
+                f"Add one, as in {quoted(example)}.",
             )
         if not self.clauses or re.search(rf"\b{_SMALL_WORD} $", self.words):
             raise not_a_schedule(self.text)
