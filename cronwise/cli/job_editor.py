@@ -38,7 +38,7 @@ def edit_in_editor(space: Workspace, job: Job, caller: Caller) -> Revised:
                 why = f"the editor exited with {status}" if status else "the edit was given up"
                 raise CronwiseError(f"{why}, so the job was not changed.")
             try:
-                revised = _store(text, saved)
+                revised = _save(text, saved)
             except (Conflict, Removed):
                 raise
             except CronwiseError as error:
@@ -52,10 +52,10 @@ def edit_in_editor(space: Workspace, job: Job, caller: Caller) -> Revised:
         raise
 
 
-def _store(text: JobText, saved: bytes) -> Revised:
+def _save(text: JobText, saved: bytes) -> Revised:
     while True:
         try:
-            return text.store(saved)
+            return text.save(saved)
         except Conflict as conflict:
             terminal.warn(conflict.message)
             if not confirm("Replace that with your version?"):

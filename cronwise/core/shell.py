@@ -10,7 +10,13 @@ _POSIX_SHELLS = ("sh", "bash", "dash", "ash", "ksh", "mksh", "zsh")
 _SHELL_WORDS = re.compile(
     r"\.|alias|case|cd|command|declare|echo|eval|exec|exit|export|false|for|function|if|kill"
     r"|local|printf|pwd|read|set|shopt|source|test|time|trap|true|type|ulimit|umask|unset"
-    r"|until|wait|while"
+    r"|until|wait|while|bg|break|chdir|continue|fg|getopts|hash|jobs|readonly|return|shift|times"
+    r"|unalias"
+)
+_QUOTED = r"""'[^']*'|"(?:[^"\\`(]|\\.)*\"|\\."""
+# One program with its arguments and redirections, and nothing that could start a second one.
+_SIMPLE_COMMAND = re.compile(
+    rf"""([\w./~][\w./~+-]*)(?:[ \t](?:{_QUOTED}|[<>]&\d|[^;&|()`#'"\\\n])*+)?"""
 )
 
 
@@ -24,6 +30,16 @@ def shell_line(words: Sequence[str]) -> str:
     # The shell's own `echo` may rewrite backslashes, and print its options.
     altered = any(re.search(r"\\|^-[neE]+$", word) for word in words[1:])
     return f"exec {line}" if altered and words[0] == "echo" else line
+
+
+def without_waiting_shell(shell: str, line: str) -> str:
+    """The line, changed so that a single program takes the place of the shell that starts it.
+
+    Other shells do that by themselves, but Debian's dash stays as the parent. A TERM to the whole
+    run would end it at once, and so hide the exit code of a script that takes time to clean up.
+    """
+    simple = os.path.basename(shell) in ("sh", "dash") and _SIMPLE_COMMAND.fullmatch(line)
+    return f"exec {line}" if simple and not is_shell_word(simple[1]) else line
 
 
 def is_shell_word(word: str) -> bool:

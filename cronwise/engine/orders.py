@@ -8,7 +8,7 @@ from cronwise.core.jobs.spec import JobSpec
 from cronwise.core.model.outputs import INPUT_PREFIX, OUTPUT_VARIABLE, Values
 from cronwise.core.model.run import traceparent
 from cronwise.core.model.task import OrderId
-from cronwise.core.shell import is_posix_shell
+from cronwise.core.shell import is_posix_shell, without_waiting_shell
 from cronwise.core.time.durations import SECOND
 from cronwise.core.time.instants import format_instant
 from cronwise.engine.workspace import Workspace
@@ -87,7 +87,7 @@ def _order(number: int, spec: JobSpec, facts: dict[str, str], log_folder: str, c
     cwd = spec.cwd or "/"
     return Start(
         run=number,
-        argv=[spec.shell, "-c", spec.command],
+        argv=[spec.shell, "-c", without_waiting_shell(spec.shell, spec.command)],
         cwd=cwd,
         env={"PWD": cwd} | spec.env | facts,
         stdin=spec.stdin,

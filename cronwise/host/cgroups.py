@@ -48,8 +48,10 @@ class Cgroup:
 
     def number(self, file: str, key: str | None = None) -> int:
         """The file's only number, or the one after this key. It is 0 if there is none."""
-        words = [None, *self.read(file)]
-        return int(words[words.index(key) + 1] or 0) if key in words[:-1] else 0
+        words = self.read(file)
+        if key is not None:
+            words = words[words.index(key) + 1 :] if key in words else []
+        return int(words[0]) if words else 0
 
     def write(self, file: str, value: object) -> None:
         descriptor = os.open(f"{self.path}/{file}", os.O_WRONLY)

@@ -55,9 +55,11 @@ def enter_scope(service: Service, leaf: str, stops_after_service: bool) -> Cgrou
     """
     properties = ["Delegate=yes", "TasksMax=infinity", f"TimeoutStopSec={STOP_TIMEOUT}"]
     # Units stop in the reverse of this order, so jobs keep their mounts and network to the end.
-    needed = ["basic.target"] + ["network.target", "remote-fs.target"] * (not service.of_user)
-    properties += [f"After={unit}" for unit in needed]
-    properties += [f"Before={service.unit}"] * stops_after_service
+    properties.append("After=basic.target")
+    if not service.of_user:
+        properties += ["After=network.target", "After=remote-fs.target"]
+    if stops_after_service:
+        properties.append(f"Before={service.unit}")
     command = [
         *("systemd-run", "--user" if service.of_user else "--system", "--scope", "--collect"),
         *("--quiet", f"--unit=cronwise-runs-{os.urandom(4).hex()}", "--description=cronwise runs"),

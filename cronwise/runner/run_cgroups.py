@@ -108,7 +108,9 @@ class RunCgroups:
         cpu = cgroup.number("cpu.stat", "usage_usec")
         peak = cgroup.number("memory.peak") if has_memory else 0
         kills = cgroup.number("memory.events", "oom_kill") if has_memory and not is_reusable else 0
-        is_reusable = is_reusable and peak < _REUSED_BELOW_PEAK and len(self._spare) < _MOST_SPARE
+        # Before Linux 5.19 the peak is unknown, so the next run might inherit a kill.
+        is_small = 0 < peak < _REUSED_BELOW_PEAK or not has_memory
+        is_reusable = is_reusable and is_small and len(self._spare) < _MOST_SPARE
         if is_reusable and not cgroup.number("cgroup.events", "populated"):
             self._spare.append(RunCgroup(cgroup, cpu))
         else:

@@ -75,13 +75,13 @@ def test_the_total_size_of_logs_costs_the_oldest_their_output_but_not_their_rows
     assert len(rig.runs("job")) == 10
 
 
-def test_only_revisions_that_something_names_are_kept(rig):
+def test_only_revisions_that_a_run_names_or_undo_can_reach_are_kept(rig):
     rig.add("job", every="1m")
     rig.live("1m")
-    for number in range(5):
+    for number in range(30):
         rig.edit("job", command=f"echo {number}")
     rig.prune()
-    assert count(rig, "revisions") == 2
+    assert count(rig, "revisions") == 22  # The run's, the current one, and 20 before it.
 
 
 def test_a_chatty_job_does_not_evict_a_quiet_ones_only_log(rig):

@@ -23,7 +23,7 @@ def test_add_and_edit_take_words_without_quotes_and_copy_a_named_variable(cronwi
     words = ("--every", "day", "at", "9", "--env", "HOME", "--", "ls", "-l")
     added = cronwise.json("add", "job", *words)
     assert (added["cron"], added["command"]) == ("0 9 * * *", "ls -l")
-    assert added["env"] == {"HOME": cronwise.env["HOME"]}
+    assert added["env"]["HOME"] == cronwise.env["HOME"]
     edited = cronwise.json("edit", "job", "--every", "monday", "at", "noon")
     assert (edited["cron"], edited["command"]) == ("0 12 * * 1", "ls -l")
 

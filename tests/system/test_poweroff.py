@@ -20,7 +20,9 @@ def next_morning(guest, ann):
     add(ann, "at-boot", "--cron @reboot", "touch at-boot.started")
     add(ann, "nightly", IN_FOUR_HOURS, "true")
     start(ann, "tidy", tidy(0))
-    start(ann, "unfinished", tidy(3))
+    ann.write("unfinished.sh", f"#!/bin/sh\n{tidy(3)}\n")
+    ann("chmod +x unfinished.sh")
+    start(ann, "unfinished", "./unfinished.sh")  # The shell that starts it must not hide its code.
     start(ann, "plain", "touch plain.started; exec sleep infinity")
     guest.root("cd; cronwise service install --system")
     start(guest.root, "roots", tidy(3))

@@ -141,6 +141,8 @@ def uninstall(
         terminal.say_json(inspect_service(unit)._asdict())
     elif was_there:
         terminal.say(f"Removed {printable(unit.path)}. Jobs and their history stay.")
+        if not (web or worker):
+            terminal.note("Runs that have started go on. `cronwise top` shows and can kill them.")
     else:
         terminal.note("The service is not installed.")
     others = installed_units(unit.system) if was_there else _in_other_manager(unit)

@@ -56,7 +56,11 @@ class Node(NamedTuple):
 def grammar(pages: list[Page]) -> list[Node]:
     """An alias is not offered, but what follows it is completed."""
     nodes = {page.path: _node(page) for page in pages}
-    aliases = [nodes[path]._replace(name=f"cronwise {name}") for name, path in ALIASES.items()]
+    aliases = [
+        nodes[path]._replace(name=f"cronwise {name}")
+        for name, path in ALIASES.items()
+        if path in nodes
+    ]
     return [*nodes.values(), *aliases]
 
 

@@ -37,7 +37,7 @@ class JobText:
         self._known = job.spec  # The last definition that the user has been told of.
         self.original = to_bytes(write_job_file([replace(job, state=State.ACTIVE)], [], True))
 
-    def store(self, text: bytes) -> Revised:
+    def save(self, text: bytes) -> Revised:
         if self._space.store.jobs.get(self._job.id) is None:
             raise Removed(f"job {quoted(self._job.name)} was removed while you were editing it.")
         context = Context(self._space.clock(), self._space.system_zone(), self._caller.folder)

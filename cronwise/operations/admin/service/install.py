@@ -26,12 +26,14 @@ def install_service(home: Home, unit: Unit, text: str) -> tuple[Service, list[Pr
     private, old_file = environment.private_text(variables), unit.read()
     # A bad config.toml or database is better reported here than in the journal.
     with closing(Workspace.open(home).store):
-        warnings = _take_over_from_user_service(home, unit) if unit.system else []
+        warnings = []
         if lost := [name for name in environment.stored_variables(unit) if name not in variables]:
             warnings.append(Problem(f"the service no longer has {listed(lost)}."))
         if private:
             _write(environment.private_file(home, unit), private, 0o600)
         _write(unit.path, text, 0o644)
+    if unit.system:
+        warnings += _take_over_from_user_service(home, unit)
     _remove_if_unused(old_file.environment_file if old_file else None)
     warnings += links.add_links(unit.system)
     if before.systemd:

@@ -27,6 +27,7 @@ def add_links(system: bool) -> list[Problem]:
     }
     if not places:
         return []
+    umask = os.umask(0o022)  # Other programs and accounts use these folders too.
     try:
         if os.path.islink(share):
             os.unlink(share)
@@ -37,6 +38,8 @@ def add_links(system: bool) -> list[Problem]:
     except OSError as error:
         path = printable(error.filename2 or error.filename)
         return [Problem(f"cannot link the man pages and completions: {error.strerror}: {path}.")]
+    finally:
+        os.umask(umask)
     return []
 
 

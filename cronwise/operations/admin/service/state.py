@@ -101,6 +101,11 @@ def no_manager(unit: Unit) -> Problem:
     if systemd.is_running(unit.system):
         command = "systemctl status" if unit.system else f"systemctl status user@{os.geteuid()}"
         return Problem("systemd does not answer.", f"`{command}` may show why.")
+    if systemd.lingers():
+        return Problem(
+            "this account's systemd user manager is not running, though lingering is on.",
+            f"Run `sudo systemctl start user@{os.geteuid()}`, and try again.",
+        )
     fix = f"Run `{systemd.linger_command()}`, and try again."
     if os.geteuid() == 0:
         fix = f"Use the system service: `{unit._replace(system=True).install_command()}`."

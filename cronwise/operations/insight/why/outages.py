@@ -11,7 +11,7 @@ from cronwise.host.scopes import Stopping
 from cronwise.operations.insight.why.story import Story
 
 _RECORDED_WITHIN = 2 * SECOND  # The daemon starts what is late before it notes why.
-_BOOTS_WITHIN = 5 * MINUTE
+_BOOTS_WITHIN = MINUTE
 
 
 class Outage(NamedTuple):
@@ -92,8 +92,9 @@ def _stopped_by_systemd(story: Story, since: int, during: str, start: Event) -> 
         yield Outage(since, start.at, f"{words}: `cronwise doctor` says how to keep it running")
         return
     booted_at = parse_instant(start.detail["booted_at"]) if "booted_at" in start.detail else since
-    off_until = booted_at if since < booted_at < start.at - _BOOTS_WITHIN else start.at
-    words = f"the machine was off {story.span(since, off_until)}"
+    booted_at = booted_at if since < booted_at < start.at else start.at
+    words = f"the machine was off {story.span(since, booted_at)}"
+    off_until = booted_at if booted_at < start.at - _BOOTS_WITHIN else start.at
     yield Outage(since, off_until, words, ("daemon_down", "machine_off"))
     if off_until < start.at:
         yield Outage(off_until, start.at, f"the daemon only started at {story.time(start.at)}")

@@ -117,7 +117,9 @@ def _delays(story: Story, run: Run, events: list[Event]) -> None:
     started = run.started_at or ready
     is_slow = started - ready > NOTICEABLE
     stalled = tell_outages(story, ready, started, NOTICEABLE) if is_slow else None
-    for_worker = started - ready - (stalled or 0)
+    # On one machine, a run that has been claimed has its worker.
+    claimed = times.get("run.started", started) if story.space.deployment.is_local else started
+    for_worker = min(started - (stalled or 0), claimed) - ready
 
     parts = {}
     if run.trigger == Trigger.CATCH_UP:
@@ -138,6 +140,8 @@ def _delays(story: Story, run: Run, events: list[Event]) -> None:
         parts[_PUBLIC_WORDS.get(cause, cause)] = words
     if "run.unblocked" in times and (block := _last(events, "run.blocked")):
         parts["blocked"] = f"was blocked {block.reason} until {story.time(times['run.unblocked'])}"
+    elif started - claimed > NOTICEABLE and not stalled:
+        parts.setdefault("held_up", f"took {rough_duration(started - claimed)} to start")
     if parts:
         story.say(", ".join(parts.values()), *parts)
 

@@ -64,7 +64,7 @@ def test_without_a_running_manager_there_is_nothing_to_stop(cronwise, manager, u
     cronwise("service", "install")
     manager.vanish()
     (finding,) = service_findings(cronwise)
-    assert finding["status"] == "problem" and "enable-linger" in finding["mend"]
+    assert finding["status"] == "problem" and "systemctl start user@" in finding["mend"]
     cronwise("service", "uninstall")
     assert not unit.exists()
 
