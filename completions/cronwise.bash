@@ -5,7 +5,7 @@ _cronwise_lookup() {
     case $1:$2 in
     cronwise:commands) offer='none add at list show edit undo next pause resume cancel remove run wait kill runs logs dead retry dismiss notify graph backfill backfills resource group agenda free skip move why report doctor top stats events simulate metrics import crontab apply export backup restore status check daemon service serve token worker nodes transfer completion' ;;
     cronwise:options) offer='none -h --help -V --version' ;;
-    'cronwise add:options') offer='none --every --cron --at --in --after --manual --timeout --retries --notify --env --secret --cwd --description --tag --rrule --tz --start --until --jitter --workdays --roll --skip --move --also --avoid --duration --remind --priority --catch-up --catch-up-window --catch-up-limit --catch-up-hours --overlap --max-queued --max-running --kill-after --when --when-timeout --needs --needs-within --flow --fail-fast --resource --group --queue --retry-delay --retry-backoff --retry-max-delay --retry-jitter --no-retry-on --break-after --break-for --on-failure --on-success --on-remind --expect-every --ping --env-file --shell --stdin --user --base-env --mail-to --mail-on --nice --ionice --memory --cpu --keep-runs --keep-days --like --replace --json -h --help' ;;
+    'cronwise add:options') offer='none --every --cron --at --in --after --manual --timeout --retries --notify --env --secret --cwd --description --tag --rrule --tz --start --until --jitter --workdays --roll --skip --move --also --avoid --duration --remind --priority --catch-up --catch-up-window --catch-up-limit --catch-up-hours --overlap --max-queued --max-running --kill-after --when --when-timeout --when-timeout-action --needs --needs-within --flow --fail-fast --resource --group --queue --retry-delay --retry-backoff --retry-max-delay --retry-jitter --no-retry-on --break-after --break-for --on-failure --on-success --on-remind --expect-every --ping --env-file --shell --stdin --user --base-env --mail-to --mail-on --nice --ionice --memory --cpu --keep-runs --keep-days --like --replace --json -h --help' ;;
     'cronwise add:--every') offer=none ;;
     'cronwise add:--cron') offer='none @yearly @annually @monthly @weekly @daily @midnight @hourly @reboot' ;;
     'cronwise add:--at') offer=none ;;
@@ -43,6 +43,7 @@ _cronwise_lookup() {
     'cronwise add:--kill-after') offer=none ;;
     'cronwise add:--when') offer=none ;;
     'cronwise add:--when-timeout') offer=none ;;
+    'cronwise add:--when-timeout-action') offer='none skip fail' ;;
     'cronwise add:--needs') offer=jobs ;;
     'cronwise add:--needs-within') offer=none ;;
     'cronwise add:--flow') offer=jobs ;;
@@ -77,7 +78,7 @@ _cronwise_lookup() {
     'cronwise add:--like') offer=jobs ;;
     'cronwise add:0') offer=none ;;
     'cronwise add:'[0-9]*) offer=command ;;
-    'cronwise at:options') offer='none --timeout --retries --notify --env --secret --cwd --description --tag --tz --start --until --jitter --workdays --roll --skip --move --also --avoid --duration --remind --priority --catch-up --catch-up-window --catch-up-limit --catch-up-hours --overlap --max-queued --max-running --kill-after --when --when-timeout --needs --needs-within --flow --fail-fast --resource --group --queue --retry-delay --retry-backoff --retry-max-delay --retry-jitter --no-retry-on --break-after --break-for --on-failure --on-success --on-remind --expect-every --ping --env-file --shell --stdin --user --base-env --mail-to --mail-on --nice --ionice --memory --cpu --keep-runs --keep-days --name --like --json -h --help' ;;
+    'cronwise at:options') offer='none --timeout --retries --notify --env --secret --cwd --description --tag --tz --start --until --jitter --workdays --roll --skip --move --also --avoid --duration --remind --priority --catch-up --catch-up-window --catch-up-limit --catch-up-hours --overlap --max-queued --max-running --kill-after --when --when-timeout --when-timeout-action --needs --needs-within --flow --fail-fast --resource --group --queue --retry-delay --retry-backoff --retry-max-delay --retry-jitter --no-retry-on --break-after --break-for --on-failure --on-success --on-remind --expect-every --ping --env-file --shell --stdin --user --base-env --mail-to --mail-on --nice --ionice --memory --cpu --keep-runs --keep-days --name --like --json -h --help' ;;
     'cronwise at:--timeout') offer=none ;;
     'cronwise at:--retries') offer=none ;;
     'cronwise at:--notify') offer=none ;;
@@ -109,6 +110,7 @@ _cronwise_lookup() {
     'cronwise at:--kill-after') offer=none ;;
     'cronwise at:--when') offer=none ;;
     'cronwise at:--when-timeout') offer=none ;;
+    'cronwise at:--when-timeout-action') offer='none skip fail' ;;
     'cronwise at:--needs') offer=jobs ;;
     'cronwise at:--needs-within') offer=none ;;
     'cronwise at:--flow') offer=jobs ;;
@@ -149,7 +151,7 @@ _cronwise_lookup() {
     'cronwise list:--group') offer=groups ;;
     'cronwise show:options') offer='none --json -h --help' ;;
     'cronwise show:0') offer=jobs ;;
-    'cronwise edit:options') offer='none --every --cron --at --in --after --manual --timeout --retries --notify --env --secret --cwd --description --tag --rrule --tz --start --until --jitter --workdays --roll --skip --move --also --avoid --duration --remind --priority --catch-up --catch-up-window --catch-up-limit --catch-up-hours --overlap --max-queued --max-running --kill-after --when --when-timeout --needs --needs-within --flow --fail-fast --resource --group --queue --retry-delay --retry-backoff --retry-max-delay --retry-jitter --no-retry-on --break-after --break-for --on-failure --on-success --on-remind --expect-every --ping --env-file --shell --stdin --user --base-env --mail-to --mail-on --nice --ionice --memory --cpu --keep-runs --keep-days --name --unset --json -h --help' ;;
+    'cronwise edit:options') offer='none --every --cron --at --in --after --manual --timeout --retries --notify --env --secret --cwd --description --tag --rrule --tz --start --until --jitter --workdays --roll --skip --move --also --avoid --duration --remind --priority --catch-up --catch-up-window --catch-up-limit --catch-up-hours --overlap --max-queued --max-running --kill-after --when --when-timeout --when-timeout-action --needs --needs-within --flow --fail-fast --resource --group --queue --retry-delay --retry-backoff --retry-max-delay --retry-jitter --no-retry-on --break-after --break-for --on-failure --on-success --on-remind --expect-every --ping --env-file --shell --stdin --user --base-env --mail-to --mail-on --nice --ionice --memory --cpu --keep-runs --keep-days --name --unset --json -h --help' ;;
     'cronwise edit:--every') offer=none ;;
     'cronwise edit:--cron') offer='none @yearly @annually @monthly @weekly @daily @midnight @hourly @reboot' ;;
     'cronwise edit:--at') offer=none ;;
@@ -187,6 +189,7 @@ _cronwise_lookup() {
     'cronwise edit:--kill-after') offer=none ;;
     'cronwise edit:--when') offer=none ;;
     'cronwise edit:--when-timeout') offer=none ;;
+    'cronwise edit:--when-timeout-action') offer='none skip fail' ;;
     'cronwise edit:--needs') offer=jobs ;;
     'cronwise edit:--needs-within') offer=none ;;
     'cronwise edit:--flow') offer=jobs ;;
@@ -219,7 +222,7 @@ _cronwise_lookup() {
     'cronwise edit:--keep-runs') offer=none ;;
     'cronwise edit:--keep-days') offer=none ;;
     'cronwise edit:--name') offer=none ;;
-    'cronwise edit:--unset') offer='none cron rrule every at manual after tz start until jitter workdays roll skip move also avoid duration remind priority catch-up catch-up-window catch-up-limit catch-up-hours overlap max-queued max-running timeout kill-after when when-timeout needs needs-within flow fail-fast resource group queue retries retry-delay retry-backoff retry-max-delay retry-jitter no-retry-on break-after break-for notify on-failure on-success on-remind expect-every ping cwd env env-file secret shell stdin user base-env mail-to mail-on nice ionice memory cpu keep-runs keep-days description tag' ;;
+    'cronwise edit:--unset') offer='none cron rrule every at manual after tz start until jitter workdays roll skip move also avoid duration remind priority catch-up catch-up-window catch-up-limit catch-up-hours overlap max-queued max-running timeout kill-after when when-timeout when-timeout-action needs needs-within flow fail-fast resource group queue retries retry-delay retry-backoff retry-max-delay retry-jitter no-retry-on break-after break-for notify on-failure on-success on-remind expect-every ping cwd env env-file secret shell stdin user base-env mail-to mail-on nice ionice memory cpu keep-runs keep-days description tag' ;;
     'cronwise edit:0') offer=jobs ;;
     'cronwise edit:'[0-9]*) offer=command ;;
     'cronwise undo:options') offer='none --json -h --help' ;;
@@ -257,7 +260,9 @@ _cronwise_lookup() {
     'cronwise remove:--tag') offer=tags ;;
     'cronwise remove:--group') offer=groups ;;
     'cronwise remove:'[0-9]*) offer=jobs ;;
-    'cronwise run:options') offer='none --downstream -w --wait --json -h --help' ;;
+    'cronwise run:options') offer='none --downstream --at --env -w --wait --json -h --help' ;;
+    'cronwise run:--at') offer=none ;;
+    'cronwise run:--env') offer=none ;;
     'cronwise run:0') offer=jobs ;;
     'cronwise wait:options') offer='none --json -h --help' ;;
     'cronwise wait:'[0-9]*) offer=jobs ;;
@@ -289,7 +294,10 @@ _cronwise_lookup() {
     'cronwise notify:options') offer='none -h --help' ;;
     'cronwise notify test:options') offer='none --json -h --help' ;;
     'cronwise notify test:0') offer=jobs ;;
-    'cronwise graph:options') offer='none --format --json -h --help' ;;
+    'cronwise graph:options') offer='none --at --run -n --limit --format --json -h --help' ;;
+    'cronwise graph:--at') offer=none ;;
+    'cronwise graph:--run') offer=none ;;
+    'cronwise graph:-n' | 'cronwise graph:--limit') offer=none ;;
     'cronwise graph:--format') offer='none tree dot mermaid' ;;
     'cronwise graph:0') offer=jobs ;;
     'cronwise backfill:options') offer='none --from --to --downstream --parallel --only-failed --dry-run -w --wait --json -h --help' ;;

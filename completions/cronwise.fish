@@ -110,7 +110,7 @@ complete -c cronwise -n "__cronwise_at 'cronwise'" -a completion -d 'Print a she
 complete -c cronwise -n "__cronwise_at 'cronwise'" -s h -l help -d 'Show help'
 complete -c cronwise -n "__cronwise_at 'cronwise'" -s V -l version -d 'Show the version'
 
-set -a __cronwise_take_values 'cronwise add:'(string split ' ' -- '--every --cron --at --in --after --timeout --retries --notify --env --secret --cwd --description --tag --rrule --tz --start --until --jitter --workdays --roll --skip --move --also --avoid --duration --remind --priority --catch-up --catch-up-window --catch-up-limit --catch-up-hours --overlap --max-queued --max-running --kill-after --when --when-timeout --needs --needs-within --flow --resource --group --queue --retry-delay --retry-backoff --retry-max-delay --retry-jitter --no-retry-on --break-after --break-for --on-failure --on-success --on-remind --expect-every --ping --env-file --shell --stdin --user --base-env --mail-to --mail-on --nice --ionice --memory --cpu --keep-runs --keep-days --like')
+set -a __cronwise_take_values 'cronwise add:'(string split ' ' -- '--every --cron --at --in --after --timeout --retries --notify --env --secret --cwd --description --tag --rrule --tz --start --until --jitter --workdays --roll --skip --move --also --avoid --duration --remind --priority --catch-up --catch-up-window --catch-up-limit --catch-up-hours --overlap --max-queued --max-running --kill-after --when --when-timeout --when-timeout-action --needs --needs-within --flow --resource --group --queue --retry-delay --retry-backoff --retry-max-delay --retry-jitter --no-retry-on --break-after --break-for --on-failure --on-success --on-remind --expect-every --ping --env-file --shell --stdin --user --base-env --mail-to --mail-on --nice --ionice --memory --cpu --keep-runs --keep-days --like')
 complete -c cronwise -n "__cronwise_at 'cronwise add'" -l every -x -d 'Words such as \'weekday at 9\' or \'month on the 1st at 6am\', or a fixed interval such as 15m, which begins at --start or one interval from now'
 complete -c cronwise -n "__cronwise_at 'cronwise add'" -l cron -x -a '@yearly @annually @monthly @weekly @daily @midnight @hourly @reboot' -d 'Five cron fields, or seven, or a word like @daily or @reboot'
 complete -c cronwise -n "__cronwise_at 'cronwise add'" -l at -x -d 'Once, at this time'
@@ -148,7 +148,8 @@ complete -c cronwise -n "__cronwise_at 'cronwise add'" -l max-queued -x -d 'With
 complete -c cronwise -n "__cronwise_at 'cronwise add'" -l max-running -x -d 'With allow, how many runs may overlap'
 complete -c cronwise -n "__cronwise_at 'cronwise add'" -l kill-after -x -d 'When stopping a run, the time from TERM to KILL'
 complete -c cronwise -n "__cronwise_at 'cronwise add'" -l when -x -d 'Wait until this command succeeds, without using a worker'
-complete -c cronwise -n "__cronwise_at 'cronwise add'" -l when-timeout -x -d 'With --when, skip the run after waiting this long'
+complete -c cronwise -n "__cronwise_at 'cronwise add'" -l when-timeout -x -d 'With --when, give up after waiting this long'
+complete -c cronwise -n "__cronwise_at 'cronwise add'" -l when-timeout-action -x -a 'skip fail' -d 'With --when, whether a run that gives up is skipped, or fails with retries and alerts'
 complete -c cronwise -n "__cronwise_at 'cronwise add'" -l needs -x -a '(__cronwise_offer jobs)' -d 'Wait for a recent success of this job, without using a worker'
 complete -c cronwise -n "__cronwise_at 'cronwise add'" -l needs-within -x -d 'With --needs, how old that success may be'
 complete -c cronwise -n "__cronwise_at 'cronwise add'" -l flow -x -a '(__cronwise_offer jobs)' -d 'Instead of a command, run this job and its downstream jobs'
@@ -187,7 +188,7 @@ complete -c cronwise -n "__cronwise_at 'cronwise add'" -l json -d 'Print only JS
 complete -c cronwise -n "__cronwise_at 'cronwise add'" -s h -l help -d 'Show help'
 complete -c cronwise -n "__cronwise_at 'cronwise add' -ge 1" -a '(__cronwise_offer command 1)'
 
-set -a __cronwise_take_values 'cronwise at:'(string split ' ' -- '--timeout --retries --notify --env --secret --cwd --description --tag --tz --start --until --jitter --workdays --roll --skip --move --also --avoid --duration --remind --priority --catch-up --catch-up-window --catch-up-limit --catch-up-hours --overlap --max-queued --max-running --kill-after --when --when-timeout --needs --needs-within --flow --resource --group --queue --retry-delay --retry-backoff --retry-max-delay --retry-jitter --no-retry-on --break-after --break-for --on-failure --on-success --on-remind --expect-every --ping --env-file --shell --stdin --user --base-env --mail-to --mail-on --nice --ionice --memory --cpu --keep-runs --keep-days --name --like')
+set -a __cronwise_take_values 'cronwise at:'(string split ' ' -- '--timeout --retries --notify --env --secret --cwd --description --tag --tz --start --until --jitter --workdays --roll --skip --move --also --avoid --duration --remind --priority --catch-up --catch-up-window --catch-up-limit --catch-up-hours --overlap --max-queued --max-running --kill-after --when --when-timeout --when-timeout-action --needs --needs-within --flow --resource --group --queue --retry-delay --retry-backoff --retry-max-delay --retry-jitter --no-retry-on --break-after --break-for --on-failure --on-success --on-remind --expect-every --ping --env-file --shell --stdin --user --base-env --mail-to --mail-on --nice --ionice --memory --cpu --keep-runs --keep-days --name --like')
 complete -c cronwise -n "__cronwise_at 'cronwise at'" -l timeout -x -d 'Stop a run that takes longer than this'
 complete -c cronwise -n "__cronwise_at 'cronwise at'" -l retries -x -d 'Try a failed, timed-out or lost run N more times'
 complete -c cronwise -n "__cronwise_at 'cronwise at'" -l notify -x -d 'Send alerts to this Apprise URL instead of those in config.toml'
@@ -218,7 +219,8 @@ complete -c cronwise -n "__cronwise_at 'cronwise at'" -l max-queued -x -d 'With 
 complete -c cronwise -n "__cronwise_at 'cronwise at'" -l max-running -x -d 'With allow, how many runs may overlap'
 complete -c cronwise -n "__cronwise_at 'cronwise at'" -l kill-after -x -d 'When stopping a run, the time from TERM to KILL'
 complete -c cronwise -n "__cronwise_at 'cronwise at'" -l when -x -d 'Wait until this command succeeds, without using a worker'
-complete -c cronwise -n "__cronwise_at 'cronwise at'" -l when-timeout -x -d 'With --when, skip the run after waiting this long'
+complete -c cronwise -n "__cronwise_at 'cronwise at'" -l when-timeout -x -d 'With --when, give up after waiting this long'
+complete -c cronwise -n "__cronwise_at 'cronwise at'" -l when-timeout-action -x -a 'skip fail' -d 'With --when, whether a run that gives up is skipped, or fails with retries and alerts'
 complete -c cronwise -n "__cronwise_at 'cronwise at'" -l needs -x -a '(__cronwise_offer jobs)' -d 'Wait for a recent success of this job, without using a worker'
 complete -c cronwise -n "__cronwise_at 'cronwise at'" -l needs-within -x -d 'With --needs, how old that success may be'
 complete -c cronwise -n "__cronwise_at 'cronwise at'" -l flow -x -a '(__cronwise_offer jobs)' -d 'Instead of a command, run this job and its downstream jobs'
@@ -269,7 +271,7 @@ complete -c cronwise -n "__cronwise_at 'cronwise show'" -l json -d 'Print only J
 complete -c cronwise -n "__cronwise_at 'cronwise show'" -s h -l help -d 'Show help'
 complete -c cronwise -n "__cronwise_at 'cronwise show' -eq 0" -a '(__cronwise_offer jobs 0)'
 
-set -a __cronwise_take_values 'cronwise edit:'(string split ' ' -- '--every --cron --at --in --after --timeout --retries --notify --env --secret --cwd --description --tag --rrule --tz --start --until --jitter --workdays --roll --skip --move --also --avoid --duration --remind --priority --catch-up --catch-up-window --catch-up-limit --catch-up-hours --overlap --max-queued --max-running --kill-after --when --when-timeout --needs --needs-within --flow --resource --group --queue --retry-delay --retry-backoff --retry-max-delay --retry-jitter --no-retry-on --break-after --break-for --on-failure --on-success --on-remind --expect-every --ping --env-file --shell --stdin --user --base-env --mail-to --mail-on --nice --ionice --memory --cpu --keep-runs --keep-days --name --unset')
+set -a __cronwise_take_values 'cronwise edit:'(string split ' ' -- '--every --cron --at --in --after --timeout --retries --notify --env --secret --cwd --description --tag --rrule --tz --start --until --jitter --workdays --roll --skip --move --also --avoid --duration --remind --priority --catch-up --catch-up-window --catch-up-limit --catch-up-hours --overlap --max-queued --max-running --kill-after --when --when-timeout --when-timeout-action --needs --needs-within --flow --resource --group --queue --retry-delay --retry-backoff --retry-max-delay --retry-jitter --no-retry-on --break-after --break-for --on-failure --on-success --on-remind --expect-every --ping --env-file --shell --stdin --user --base-env --mail-to --mail-on --nice --ionice --memory --cpu --keep-runs --keep-days --name --unset')
 complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l every -x -d 'Words such as \'weekday at 9\' or \'month on the 1st at 6am\', or a fixed interval such as 15m, which begins at --start or one interval from now'
 complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l cron -x -a '@yearly @annually @monthly @weekly @daily @midnight @hourly @reboot' -d 'Five cron fields, or seven, or a word like @daily or @reboot'
 complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l at -x -d 'Once, at this time'
@@ -307,7 +309,8 @@ complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l max-queued -x -d 'Wit
 complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l max-running -x -d 'With allow, how many runs may overlap'
 complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l kill-after -x -d 'When stopping a run, the time from TERM to KILL'
 complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l when -x -d 'Wait until this command succeeds, without using a worker'
-complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l when-timeout -x -d 'With --when, skip the run after waiting this long'
+complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l when-timeout -x -d 'With --when, give up after waiting this long'
+complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l when-timeout-action -x -a 'skip fail' -d 'With --when, whether a run that gives up is skipped, or fails with retries and alerts'
 complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l needs -x -a '(__cronwise_offer jobs)' -d 'Wait for a recent success of this job, without using a worker'
 complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l needs-within -x -d 'With --needs, how old that success may be'
 complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l flow -x -a '(__cronwise_offer jobs)' -d 'Instead of a command, run this job and its downstream jobs'
@@ -341,7 +344,7 @@ complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l cpu -x -d 'Slow a run
 complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l keep-runs -x -d 'Keep this many runs'
 complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l keep-days -x -d 'Delete older runs'
 complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l name -x -d 'Rename the job'
-complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l unset -x -a 'cron rrule every at manual after tz start until jitter workdays roll skip move also avoid duration remind priority catch-up catch-up-window catch-up-limit catch-up-hours overlap max-queued max-running timeout kill-after when when-timeout needs needs-within flow fail-fast resource group queue retries retry-delay retry-backoff retry-max-delay retry-jitter no-retry-on break-after break-for notify on-failure on-success on-remind expect-every ping cwd env env-file secret shell stdin user base-env mail-to mail-on nice ionice memory cpu keep-runs keep-days description tag' -d 'Reset an option to its default, or remove one item, as in tag.NAME'
+complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l unset -x -a 'cron rrule every at manual after tz start until jitter workdays roll skip move also avoid duration remind priority catch-up catch-up-window catch-up-limit catch-up-hours overlap max-queued max-running timeout kill-after when when-timeout when-timeout-action needs needs-within flow fail-fast resource group queue retries retry-delay retry-backoff retry-max-delay retry-jitter no-retry-on break-after break-for notify on-failure on-success on-remind expect-every ping cwd env env-file secret shell stdin user base-env mail-to mail-on nice ionice memory cpu keep-runs keep-days description tag' -d 'Reset an option to its default, or remove one item, as in tag.NAME'
 complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l json -d 'Print only JSON'
 complete -c cronwise -n "__cronwise_at 'cronwise edit'" -s h -l help -d 'Show help'
 complete -c cronwise -n "__cronwise_at 'cronwise edit' -eq 0" -a '(__cronwise_offer jobs 0)'
@@ -405,7 +408,10 @@ complete -c cronwise -n "__cronwise_at 'cronwise remove'" -l json -d 'Print only
 complete -c cronwise -n "__cronwise_at 'cronwise remove'" -s h -l help -d 'Show help'
 complete -c cronwise -n "__cronwise_at 'cronwise remove' -ge 0" -a '(__cronwise_offer jobs 0)'
 
+set -a __cronwise_take_values 'cronwise run:'(string split ' ' -- '--at --env')
 complete -c cronwise -n "__cronwise_at 'cronwise run'" -l downstream -d 'Also run its downstream jobs'
+complete -c cronwise -n "__cronwise_at 'cronwise run'" -l at -x -d 'Run it for this slot, or this day\'s'
+complete -c cronwise -n "__cronwise_at 'cronwise run'" -l env -x -d 'A variable for this run and its flow'
 complete -c cronwise -n "__cronwise_at 'cronwise run'" -s w -l wait -d 'Show the output, and exit with the job\'s status'
 complete -c cronwise -n "__cronwise_at 'cronwise run'" -l json -d 'Print only JSON'
 complete -c cronwise -n "__cronwise_at 'cronwise run'" -s h -l help -d 'Show help'
@@ -467,7 +473,10 @@ complete -c cronwise -n "__cronwise_at 'cronwise notify test'" -l json -d 'Print
 complete -c cronwise -n "__cronwise_at 'cronwise notify test'" -s h -l help -d 'Show help'
 complete -c cronwise -n "__cronwise_at 'cronwise notify test' -eq 0" -a '(__cronwise_offer jobs 0)'
 
-set -a __cronwise_take_values 'cronwise graph:'(string split ' ' -- '--format')
+set -a __cronwise_take_values 'cronwise graph:'(string split ' ' -- '--at --run -n --limit --format')
+complete -c cronwise -n "__cronwise_at 'cronwise graph'" -l at -x -d 'The instance of this slot or day'
+complete -c cronwise -n "__cronwise_at 'cronwise graph'" -l run -x -d 'The instance that this run is in'
+complete -c cronwise -n "__cronwise_at 'cronwise graph'" -s n -l limit -x -d 'A grid of the newest N slots'
 complete -c cronwise -n "__cronwise_at 'cronwise graph'" -l format -x -a 'tree dot mermaid' -d 'dot is for Graphviz'
 complete -c cronwise -n "__cronwise_at 'cronwise graph'" -l json -d 'Print only JSON'
 complete -c cronwise -n "__cronwise_at 'cronwise graph'" -s h -l help -d 'Show help'

@@ -5,6 +5,7 @@ from cronwise.core.jobs.job import Job, State
 from cronwise.core.jobs.occurrences import in_words
 from cronwise.core.model.alerts import PROBLEM_KINDS, RUN_FAILURES, Alert, Kind
 from cronwise.core.model.events import Event, ending
+from cronwise.core.model.run import FAILURES
 from cronwise.core.text import counted, printable, without_colours
 from cronwise.core.time.clock_jumps import BIG_JUMP
 from cronwise.core.time.durations import rough_duration
@@ -25,7 +26,10 @@ def react(space: Workspace, event: Event, job: Job, now: int) -> None:
         if targets(space.config, job, "ping"):
             post(space, job, alert._replace(kind=Kind.STARTED), False, now)
     elif detail.get("final") or kind == "run.given_up":
-        _raise(space, job, _about_run(space, alert), now)
+        if space.store.standing.superseding(job.id, event.run_id or 0):
+            post(space, job, _about_run(space, alert), False, now)  # The job is not failing now.
+        else:
+            _raise(space, job, _about_run(space, alert), now)
     elif kind == "run.missed":
         reason = f"{counted(detail.get('count', 1), 'slot')}: {alert.reason}"
         missed = Alert(Kind.MISSED, job.name, event.at, reason)
@@ -68,9 +72,12 @@ def _deadline(job: Job, since: int, now: int) -> int | None:
 
 
 def _on_success(space: Workspace, job: Job, alert: Alert, now: int) -> None:
-    recovered = space.store.alert_states.note_success(
-        job.id, alert.at, _deadline(job, alert.at, now)
-    )
+    states = space.store.alert_states
+    recovered = states.note_success(job.id, alert.at, _deadline(job, alert.at, now))
+    newer = space.store.standing.superseding(job.id, alert.run or 0) if recovered else None
+    if newer and newer.status in FAILURES:  # The success of an older slot is no recovery.
+        states.save(job.id, states.get(job.id)._replace(is_alerting=True))
+        recovered = False
     if recovered or any(targets(space.config, job, each) for each in ("on_success", "ping")):
         alert = _about_run(space, alert)._replace(
             kind=Kind.RECOVERED if recovered else Kind.SUCCEEDED, reason="a run succeeded"

@@ -5,14 +5,17 @@ import os
 import sys
 
 from cronwise.core.jobs.spec import JobSpec
+from cronwise.core.model.origin import Origin
 from cronwise.core.model.outputs import INPUT_PREFIX, OUTPUT_VARIABLE, Values
 from cronwise.core.model.run import traceparent
 from cronwise.core.model.task import OrderId
 from cronwise.core.shell import is_posix_shell, without_waiting_shell
 from cronwise.core.time.durations import SECOND
-from cronwise.core.time.instants import format_instant
+from cronwise.core.time.instants import format_instant, in_zone
+from cronwise.core.time.zones import LOCAL, load_zone
 from cronwise.engine.workspace import Workspace
 from cronwise.runner.orders import RUN_KEY_VARIABLE, Limits, Start, decode_order
+from cronwise.store.flows import decode_values
 from cronwise.store.queue import Ready
 
 _TASK_LOG_CAP = 8000
@@ -20,11 +23,20 @@ _NO_LIMITS = Limits(None, None, None, None)
 
 
 def run_order(space: Workspace, run: Ready, spec: JobSpec, inputs: Values, runner: str) -> Start:
-    facts = run_facts(space, run, inputs)
+    facts = run_facts(space, run, spec, inputs)
     facts[OUTPUT_VARIABLE] = _values_file(space, runner, run.id)
     order = _order(run.id, spec, facts, space.home.job_logs(run.job_id), space.config.max_log_size)
+    order = with_variables_of(run, order)
     limits = Limits(spec.nice, spec.ionice, spec.memory, spec.cpu)
     return order if limits == _NO_LIMITS else order._replace(limits=limits)
+
+
+def with_variables_of(run: Ready, order: Start) -> Start:
+    """Those of `run --env` take the place of the job's own, wherever the job has them from."""
+    if not run.variables:
+        return order
+    variables = decode_values(run.variables)
+    return order._replace(env=order.env | variables, overrides=list(variables))
 
 
 def _values_file(space: Workspace, runner: str, run_id: int) -> str:
@@ -41,16 +53,27 @@ def for_this_worker(space: Workspace, runner: str, job_id: int, encoded: str) ->
     return order._replace(env=env, log_folder=space.home.job_logs(job_id))
 
 
-def run_facts(space: Workspace, run: Ready, inputs: Values) -> dict[str, str]:
+def run_facts(space: Workspace, run: Ready, spec: JobSpec, inputs: Values) -> dict[str, str]:
     return {
         **{INPUT_PREFIX + key: text for key, text in inputs.items()},
         "CRONWISE_JOB": run.job,
         "CRONWISE_RUN_ID": str(run.id),
         "CRONWISE_ATTEMPT": str(run.attempt),
         "CRONWISE_SCHEDULED_AT": format_instant(run.slot),
+        "CRONWISE_DATE": in_zone(run.slot, load_zone(_zone(space, run, spec))).date().isoformat(),
         RUN_KEY_VARIABLE: f"{space.store.instance}-{run.job_id}-{run.origin}-{run.slot}",
         "TRACEPARENT": traceparent(run.trace, run.id),
     }
+
+
+def _zone(space: Workspace, run: Ready, spec: JobSpec) -> str:
+    """The zone of the root of the run's flow, or of the outermost flow that it is nested in."""
+    source = Origin(run.origin).outermost_job_id
+    if source is None and spec.after:
+        source = run.root or run.job_id
+    if source and (job := space.store.jobs.get(source)):
+        return space.zone_of(job)
+    return space.system_zone() if spec.tz == LOCAL else spec.tz
 
 
 def shell_task_order(

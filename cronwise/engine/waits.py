@@ -15,7 +15,7 @@ from cronwise.core.model.waits import Wait, known_wait, next_wait
 from cronwise.core.policy.checks import CheckLimit
 from cronwise.core.text import listed
 from cronwise.core.time.durations import MINUTE, SECOND, format_duration
-from cronwise.engine.orders import run_facts, shell_task_order
+from cronwise.engine.orders import run_facts, shell_task_order, with_variables_of
 from cronwise.engine.runs.transitions import finish
 from cronwise.engine.workspace import Workspace
 from cronwise.runner.orders import RUN_KEY_VARIABLE, Start
@@ -89,11 +89,12 @@ class _WaitChecker:
         self.checks[run.job_id] += 1
         since = min(now, run.waiting_since or now)
         store.states.apply(Transition.CHECK, run.id, waits_for=Wait.CONDITION, waiting_since=since)
-        facts = run_facts(space, run, decode_values(run.inputs))
+        facts = run_facts(space, run, spec, decode_values(run.inputs))
         facts[RUN_KEY_VARIABLE] += "-when"
         task_id = store.tasks.add(self._runner, TaskKind.CONDITION, run.id)
         timeout = min(max(since + spec.when_timeout - now, _SHORTEST_CHECK), _LONGEST_CHECK)
-        self.orders.append(shell_task_order(space, task_id, spec, spec.when, facts, timeout))
+        order = shell_task_order(space, task_id, spec, spec.when, facts, timeout)
+        self.orders.append(with_variables_of(run, order))
         return False
 
 
@@ -113,10 +114,9 @@ def unmet_needs(store: Store, spec: JobSpec, now: int) -> dict[str, int | None]:
 def _last_success(store: Store, name: str) -> int | None:
     if (job := store.jobs.named(name)) is None:
         return None
-    run = store.history.latest_among(job.id, [Status.SUCCEEDED])
     # The history may have been pruned, and the alerts' record of it lags a little.
     recorded = store.alert_states.get(job.id).succeeded_at
-    return max((run and run.finished_at) or 0, recorded or 0) or None
+    return max(store.standing.last_success_at(job.id) or 0, recorded or 0) or None
 
 
 def condition_checked(store: Store, run_id: int, failure: TaskFailure | None, now: int) -> None:
@@ -133,7 +133,8 @@ def condition_checked(store: Store, run_id: int, failure: TaskFailure | None, no
     elif waited >= spec.when_timeout:
         # Time out only after a check, so that a machine that was asleep still checks once.
         cause = Cause(CauseKind.CONDITION_NOT_MET, str(failure), spec.when_timeout)
-        finish(store, run, Outcome(Status.SKIPPED, now, cause), now)
+        status = Status.FAILED if spec.when_timeout_action == "fail" else Status.SKIPPED
+        finish(store, run, Outcome(status, now, cause), now)
     else:
         pause = min(max(waited // 4, _SHORTEST_PAUSE), _LONGEST_PAUSE, spec.when_timeout - waited)
         _keep_waiting(store, run.id, Wait.CONDITION, now + pause)

@@ -14,6 +14,7 @@ from cronwise.core.text import printable, quoted, suggestion
 from cronwise.engine.deployment import Deployment, ManyMachines, OneMachine
 from cronwise.engine.flows.deferred_work import take_step
 from cronwise.engine.flows.follow_ups import follow_up
+from cronwise.engine.flows.graph import Graph
 from cronwise.host import fifo
 from cronwise.host.accounts import caller_name
 from cronwise.host.config import Config, load_config
@@ -111,8 +112,8 @@ class Workspace:
         return job
 
     def zone_of(self, job: Job) -> str:
-        """The zone to show a job's times in, even if its definition cannot be read."""
-        return self.system_zone() if job.problem() else job.zone
+        """The zone of a job's slots, which is its flow's root's, even if it cannot be read."""
+        return self.system_zone() if job.problem() else Graph(self.store).first_root(job).zone
 
     def jobs(self, references: list[str]) -> list[Job]:
         return list({job.id: job for job in map(self.job, references)}.values())

@@ -134,6 +134,8 @@ def _environment(plan: Plan, report: Report) -> dict[bytes, bytes]:
     from cronwise.runner.secrets import Unreadable, read_env_file, read_secret
 
     facts = {name: value for name, value in environment.items() if name.startswith(b"CRONWISE_")}
+    # A runner of the last release sends no overrides.
+    facts |= {name: environment[name] for name in plan.get("overrides", ())}
     found: dict[bytes, bytes] = {}
     tolerated = [Unreadable] if plan["lenient"] else []
     if path := plan["env_file"]:

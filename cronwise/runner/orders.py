@@ -34,6 +34,7 @@ class Start(NamedTuple):
     queue: str | None = None  # In a cluster, whose workers it is for. None for the sender's own.
     lease: float | None = None  # When it is stopped unless renewed, by `since_boot`.
     limits: Limits | None = None
+    overrides: list[str] | None = None  # Names in `env` that win over the env file and secrets.
 
 
 class Stop(NamedTuple):

@@ -110,6 +110,7 @@ def _plan(order: Start, identity: Identity, argv: list[bytes], cwd: bytes) -> by
             "has_values": not OrderId(order.run).is_task,
             "env_file": order.env_file,
             "secrets": order.secrets or {},
+            "overrides": list(map(to_bytes, order.overrides or ())),
             "lenient": order.lenient,
             "priority": order.limits and (order.limits.nice, order.limits.ionice),
         }

@@ -7,7 +7,7 @@ from cronwise.core.jobs.job import Job
 from cronwise.core.model.cause import Cause
 from cronwise.core.model.lanes import decode_lane
 from cronwise.core.model.origin import Origin
-from cronwise.core.model.run import UNFINISHED, Run, RunSummary, SlotRange, Status, Trigger
+from cronwise.core.model.run import UNFINISHED, Run, SlotRange, Status, Trigger
 from cronwise.core.options.period import ALL_TIME, Period
 from cronwise.store.causes import decode_cause, encode_cause
 from cronwise.store.changes import Changes, NotRun
@@ -19,12 +19,6 @@ DEAD = "dead"  # Not a status, but accepted as a status filter.
 _RUNS_PER_QUERY = 500
 _SPELLINGS = {"job": "CAST(name AS TEXT)", "state": "run_state"}
 _COLUMNS = ", ".join(_SPELLINGS.get(name, f"runs.{name}") for name in Run._fields)
-_SUMMARY = "SELECT id, status, finished_at FROM runs INDEXED BY runs_by_job WHERE job_id = ?1"
-_STANDS_FOR_ITS_SLOT = (
-    "(attempt = 1 OR started_at IS NOT NULL) AND NOT EXISTS (SELECT 1 FROM runs AS later"
-    " INDEXED BY runs_once WHERE later.job_id = runs.job_id AND later.origin = runs.origin"
-    " AND later.slot = runs.slot AND later.attempt > runs.attempt AND later.started_at IS NOT NULL)"
-)
 
 
 class UnrunRow(NamedTuple):
@@ -90,34 +84,6 @@ class History:
             index = "runs_unusual"
         condition = f"{' AND '.join(conditions)} ORDER BY runs.id DESC LIMIT ?"
         return self._select(condition, *values, limit, index=index)
-
-    def recent(self, job_id: int, limit: int) -> list[RunSummary]:
-        """The newest runs. Only one queued run is included, so that they do not hide results."""
-        return self._recent(job_id, limit, "TRUE")
-
-    def recent_slots(self, job_id: int, limit: int) -> list[RunSummary]:
-        """As `recent`, with one run for each slot: its last attempt that started, or its first."""
-        return self._recent(job_id, limit, _STANDS_FOR_ITS_SLOT)
-
-    def jobs_of_retries(self, run_ids: Iterable[int]) -> set[int]:
-        """The ids of the jobs that have an attempt after the first among these runs."""
-        query = f"SELECT DISTINCT job_id FROM runs WHERE id IN {each()} AND attempt > 1"
-        return {job_id for (job_id,) in self._db.rows(query, [as_list(run_ids)])}
-
-    def _recent(self, job_id: int, limit: int, condition: str) -> list[RunSummary]:
-        rows = self._db.rows(
-            "SELECT * FROM (SELECT id, status, finished_at FROM runs INDEXED BY runs_unfinished"
-            f" WHERE job_id = ?1 AND finished_at IS NULL AND status = 'queued' AND {condition}"
-            f" LIMIT 1) AS q UNION ALL SELECT * FROM ({_SUMMARY} AND status != 'queued'"
-            f" AND {condition} ORDER BY id DESC LIMIT ?2) AS others LIMIT ?2",
-            [job_id, limit],
-        )
-        return list(map(RunSummary._make, rows))
-
-    def latest_among(self, job_id: int, statuses: Sequence[Status]) -> RunSummary | None:
-        marks = ", ".join("?" * len(statuses))
-        query = f"{_SUMMARY} AND status IN ({marks}) ORDER BY id DESC LIMIT 1"
-        return next(map(RunSummary._make, self._db.rows(query, [job_id, *statuses])), None)
 
     def latest_started(self, job_id: int) -> Run | None:
         condition = "job_id = ? AND started_at IS NOT NULL ORDER BY runs.id DESC LIMIT 1"
@@ -185,6 +151,25 @@ class History:
         """The rows whose slots may lie in this range, oldest first."""
         condition = "job_id = ? AND last_slot >= ? AND slot <= ? ORDER BY runs.id"
         return self._select(condition, job_id, first, last, index="runs_by_job")
+
+    def beginning_flows(
+        self, job_ids: list[int], period: Period, limit: int, alone_too: bool
+    ) -> list[Run]:
+        """The first attempts that no other run led to, from the newest slot to the oldest.
+
+        A plain `run`, without the jobs that follow, counts only with `alone_too`.
+        """
+        begins = "root = job_id OR (trigger != 'upstream' AND origin NOT LIKE 'manual.%')"
+        condition = (
+            f"job_id IN {each()} AND last_slot >= ? AND slot <= ? AND attempt = 1"
+            f" AND ({'TRUE' if alone_too else begins})"
+            " ORDER BY last_slot DESC, runs.id DESC LIMIT ?"
+        )
+        return self._select(condition, as_list(job_ids), *period, limit, index="runs_by_job")
+
+    def dead_in(self, origin: Origin) -> list[Run]:
+        condition = "run_state = 'dead' AND origin = ? ORDER BY slot, runs.id"
+        return self._select(condition, origin, index="runs_dead")
 
     def reaching_past(self, job_id: int, origin: Origin, instant: int) -> list[Run]:
         return self._select("job_id = ? AND origin = ? AND last_slot > ?", job_id, origin, instant)

@@ -41,6 +41,7 @@ class Request(NamedTuple):
     root_priority: int | None = None
     trace: str | None = None
     attempt: int = 1
+    variables: str | None = None
 
 
 class Ready(NamedTuple):
@@ -59,6 +60,8 @@ class Ready(NamedTuple):
     waits_for: str | None
     waiting_since: int | None
     inputs: str | None
+    variables: str | None
+    root: int | None  # That of its first attempt, if it is being retried alone.
 
 
 def select_ready(how: str, condition: str) -> str:
@@ -67,7 +70,9 @@ def select_ready(how: str, condition: str) -> str:
         " CASE WHEN trigger != 'catch_up' THEN runs.due_at END,"
         f" coalesce(trace, substr('{'0' * 32}' || runs.id, length('' || runs.id) + 1)),"
         " CAST(coalesce(definition, '') AS TEXT),"
-        " run_state, waits_for, waiting_since, inputs"
+        " run_state, waits_for, waiting_since, inputs, variables, coalesce(root, (SELECT root"
+        " FROM runs AS one WHERE one.job_id = runs.job_id AND one.origin = runs.origin"
+        " AND one.slot = runs.slot AND one.attempt = 1))"
         f" FROM runs {how} CROSS JOIN jobs ON jobs.id = runs.job_id"
         f" LEFT JOIN revisions ON revisions.id = runs.revision WHERE {condition}"
     )
@@ -114,21 +119,21 @@ class Queue:
         self, job: Job, request: Request, placement: Placement, due_at: int, now: int
     ) -> int | None:
         """The new run's id, or None if this attempt at this slot already has a row."""
-        origin, slot, trigger, root, root_priority, trace, attempt = request
+        origin, slot, trigger, root, root_priority, trace, attempt, variables = request
         lane, priority = lane_of(job.spec), priority_of(job.spec, origin, root_priority)
         inserted = self._db.insert(
             "INSERT INTO runs (job_id, revision, origin, slot, last_slot, attempt, trigger, status,"
             " created_at, due_at, priority, aged_priority, turn, lane, takes_worker, guest,"
-            " run_state, at_once, waits_for, look_at, root, root_priority, trace)"
+            " run_state, at_once, waits_for, look_at, root, root_priority, trace, variables)"
             " VALUES (?1, ?2, ?3, ?4, ?4, ?5, ?6, 'queued', ?7, ?8, ?9, ?9, ?10, ?11, ?12, ?13,"
             " ?14, ?15, ?16, 0, ?17, coalesce(?18, ?9),"
-            " ?19) ON CONFLICT DO NOTHING",
+            " ?19, ?20) ON CONFLICT DO NOTHING",
             [
                 *(job.id, job.revision, origin, slot, attempt, trigger, now, due_at, priority),
                 # Ordered by slot, backfill runs would go before all scheduled runs.
                 slot if origin.backfill_id is None else now,
                 *(encode_lane(lane), lane.takes_worker, origin.is_backfill_or_nested, *placement),
-                *(root, root_priority, trace or os.urandom(16).hex()),
+                *(root, root_priority, trace or os.urandom(16).hex(), variables),
             ],
         )
         if inserted and placement.state != RunState.READY:
@@ -143,11 +148,13 @@ class Queue:
         return self._db.insert(
             "INSERT INTO runs (job_id, revision, origin, slot, last_slot, attempt, trigger, status,"
             " created_at, due_at, look_at, priority, aged_priority, turn, lane, takes_worker,"
-            " guest, at_once, run_state, waits_for, by_hand, root, root_priority, trace, inputs)"
+            " guest, at_once, run_state, waits_for, by_hand, root, root_priority, trace, inputs,"
+            " variables)"
             " SELECT job_id, :revision, origin, slot, slot, attempt + 1, trigger, 'queued', :now,"
             " :due, :due, :priority, :priority, coalesce(turn, slot), :lane, :takes_worker, :guest,"
             " max(1, coalesce(at_once, 1)), :state, 'retry', :by_hand, :root,"
-            " coalesce(root_priority, :priority), trace, inputs FROM runs WHERE id = :id",
+            " coalesce(root_priority, :priority), trace, inputs, variables"
+            " FROM runs WHERE id = :id",
             {"id": after.id, "revision": job.revision, "now": now, "due": due_at}
             | {"priority": priority_of(job.spec, after.origin, after.root_priority)}
             | {"lane": encode_lane(lane), "takes_worker": lane.takes_worker}

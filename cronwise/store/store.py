@@ -39,6 +39,7 @@ from cronwise.store.pruning import Pruning
 from cronwise.store.queue import Queue
 from cronwise.store.reminders import Reminders
 from cronwise.store.stalls import Stalls
+from cronwise.store.standing import Standing
 from cronwise.store.states import States
 from cronwise.store.statistics import Statistics
 from cronwise.store.tasks import Tasks
@@ -97,6 +98,7 @@ class Store:
         self.free_space = FreeSpace(self._db)
         self.waiting = Waiting(self._db)
         self.breakers = Breakers(self._db)
+        self.standing = Standing(self._db)
         self.tasks = Tasks(self._db)
         self.alert_states = AlertStates(self._db)
         self.outbox = Outbox(self._db)

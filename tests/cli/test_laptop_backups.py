@@ -1,12 +1,9 @@
 """The page "Backups on a laptop", typed into a shell as it is written."""
 
-import re
-import subprocess
 from pathlib import Path
 
+from support.manual import follow_page
 from support.waiting import need
-
-PAGE = Path(__file__).parents[2] / "docs/how-to/backups-on-a-laptop.md"
 
 
 def test_its_commands_back_up_and_restore_a_file(cronwise):
@@ -15,12 +12,7 @@ def test_its_commands_back_up_and_restore_a_file(cronwise):
     (home / "docs").mkdir()
     (home / "docs/thesis.txt").write_text("three years of work")
     cronwise.daemon()
-    script = "".join(re.findall(r"(?s)```sh\n(.*?)```", PAGE.read_text()))
-    done = subprocess.run(
-        [need("bash"), "-ec", script], env=cronwise.env, cwd=home, capture_output=True, text=True
-    )
-    assert done.returncode == 0, done.stderr
-    assert "warning" not in done.stderr
+    done = follow_page(cronwise, "how-to/backups-on-a-laptop.md", home)
     assert (home / f"restored/{home}/docs/thesis.txt").read_text() == "three years of work"
     jobs = {job["name"]: (job["cron"], job["state"]) for job in cronwise.json("list")}
     assert (jobs["backup"], jobs["prune"][1]) == (("0 2 * * *", "active"), "active")

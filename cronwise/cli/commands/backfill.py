@@ -8,13 +8,14 @@ from typing import Annotated
 import typer
 
 from cronwise.cli.output import terminal
+from cronwise.cli.output.runs import run_summary
 from cronwise.cli.output.tables import Cell, print_table
 from cronwise.cli.parameters import JobArguments, Json, OptionalJob, workspace
 from cronwise.core.errors import NotFound
 from cronwise.core.jobs.backfill import MOST_PARALLEL, Backfill, Progress
 from cronwise.core.options import kinds
 from cronwise.core.options.option import read_flag
-from cronwise.core.text import counted
+from cronwise.core.text import counted, printable
 from cronwise.core.time.display import long_time, short_time
 from cronwise.core.time.durations import SECOND
 from cronwise.core.time.instants import format_instant
@@ -27,7 +28,7 @@ from cronwise.operations.runs.wait import RunTracker, work_until_over
 from cronwise.operations.workspaces import daemon_warning
 
 _LISTED_IN_JSON, _LISTED = 100_000, 100
-_BAR, _WARNINGS = 20, 5
+_BAR, _WARNINGS, _FAILURES_NAMED = 20, 5, 31
 _INTERRUPTED = 130
 
 Wait = Annotated[bool, typer.Option("--wait", "-w", help="Show progress until the end.")]
@@ -132,8 +133,19 @@ def _wait_for(space: Workspace, backfill: Backfill) -> Backfill:
         raise typer.Exit(_INTERRUPTED) from None
     print("\r\x1b[K" * is_terminal, end="", file=sys.stderr)
     terminal.note(f"Backfill {backfill.id} is {backfill.state}: {_counts(backfill)}.")
+    _name_failures(space, backfill)
     tidy_without_daemon(space)
     return backfill
+
+
+def _name_failures(space: Workspace, backfill: Backfill) -> None:
+    failed, zone = operations.failures_of(space, backfill)
+    for run in failed[:_FAILURES_NAMED]:
+        terminal.note(printable(f"{long_time(run.slot, zone)}: {run_summary(run)}"))
+    if more := len(failed[_FAILURES_NAMED:]):
+        terminal.note(f"`cronwise dead` has {counted(more, 'more failure')}.")
+    if failed:
+        terminal.note("The same backfill with --only-failed runs those slots again.")
 
 
 def _wait_reason(tracker: RunTracker, now: int) -> str:

@@ -56,7 +56,14 @@ def retry(
         if reading:
             terminal.note(str(reading))
         attempt = dead_letters.retry_run(space, str(failed.id), downstream)
-        return report_started(space, attempt, wait, as_json)
+        is_alone = attempt.root is None and dead_letters.can_resume_flow(space, attempt)
+        status = report_started(space, attempt, wait, as_json)
+        if is_alone and not status:
+            terminal.note(
+                f"That retries only {attempt.job}, and leaves its flow unfinished. Once it has "
+                f"succeeded, `cronwise retry {attempt.id} --downstream` runs the rest."
+            )
+        return status
 
 
 def dismiss(

@@ -32,8 +32,8 @@ def list_jobs(
     ] = None,
     as_json: Json = False,
 ) -> None:
-    """The RECENT column has a mark for each of the last ten runs, with the newest on the right. A
-    run that was retried has one mark, that of its last attempt. The marks are: a tick or + for
+    """The RECENT column has a mark for each of the last ten slots, with the newest on the right. A
+    slot that was run again has one mark, that of its last run. The marks are: a tick or + for
     succeeded, a cross or x for failed, T for timed out, ? for lost, c for cancelled, - for skipped,
     ! for missed, > for running, and a dot for queued.
 
@@ -60,7 +60,7 @@ def list_jobs(
         failed_ids = {report.job.id for report in left_failed}
         print_table(
             ["ID", "NAME", "SCHEDULE", "NEXT", "RECENT", "LAST", "COMMAND"],
-            [_cells(row, row.report.job.id in failed_ids, zone, now) for row in rows],
+            [_cells(row, row.job.id in failed_ids, zone, now) for row in rows],
             shrink=["NAME", "SCHEDULE"],
             last_is_optional=True,
         )
@@ -87,8 +87,7 @@ def _how_to_clear(left_failed: list[JobReport]) -> str:
     )
 
 
-def _cells(row: job_table.Row, is_left_failed: bool, zone: str, now: int) -> list[Cell]:
-    report = row.report
+def _cells(report: JobReport, is_left_failed: bool, zone: str, now: int) -> list[Cell]:
     job, last = report.job, report.last_run
     if report.problem:
         schedule, coming = "", Cell("broken", "red")
@@ -106,7 +105,7 @@ def _cells(row: job_table.Row, is_left_failed: bool, zone: str, now: int) -> lis
         Cell(job.name, "bold"),
         Cell(schedule),
         coming,
-        styles.strip(row.slots),
+        styles.strip(report.slots),
         Cell(relative(last.finished_at or now, now) if last else "", "dim"),
         Cell("" if report.problem else _what_it_does(job.spec)),
     ]

@@ -111,6 +111,8 @@ def logs(
             return _search(space, runs, view, as_json)
         else:
             chosen = [each] if (each := output.choose_run(space, found, run)) else []
+            if found and run is None and chosen:
+                _note_newer_slot(space, found, chosen[0])
         first = next(iter(chosen), None)
         if follow:
             _follow(space, found, first, view, onwards=not is_one)
@@ -123,6 +125,12 @@ def logs(
         else:
             _print_log(space, first, view)
     return 0
+
+
+def _note_newer_slot(space: Workspace, job: Job, run: Run) -> None:
+    if (newest := finding.newest_started(space, job)) and newest.slot > run.slot:
+        due = short_time(run.slot, space.zone_of(job), space.clock())
+        terminal.note(f"Took run {run.id}, for {due}. The newest slot's is `--run {newest.id}`.")
 
 
 def _runs_at(space: Workspace, job: Job, at: str, all_of_them: bool) -> list[Run]:

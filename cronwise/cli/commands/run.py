@@ -7,6 +7,7 @@ from typing import Annotated
 
 import typer
 
+from cronwise.cli.job_input import with_caller_variables
 from cronwise.cli.output import terminal
 from cronwise.cli.output.runs import run_summary
 from cronwise.cli.parameters import JobArgument, Json, OptionalJob, RunOption, workspace
@@ -33,6 +34,13 @@ def run(
     downstream: Annotated[
         bool, typer.Option("--downstream", help="Also run its downstream jobs.")
     ] = False,
+    at: Annotated[
+        str | None, typer.Option(metavar="TIME", help="Run it for this slot, or this day's.")
+    ] = None,
+    env: Annotated[
+        list[str] | None,
+        typer.Option(metavar="K=V", help="A variable for this run and its flow. Repeatable."),
+    ] = None,
     wait: WaitFlag = False,
     as_json: Json = False,
 ) -> int:
@@ -41,6 +49,10 @@ def run(
     running, this command runs the job itself, as if with --wait, and the run is still recorded. The
     job then gets this shell's variables, which a daemon's runs do not.
 
+    The run starts at once, also with --at, which only chooses its slot. The time is read in the
+    zone of the flow's root. The variables of --env are stored with the run, and its retries get
+    them too.
+
     When it waits, the exit status is the job's own, or 124 if the job timed out, 125 if it did not
     run or was lost, and 128+N if signal N ended it. Ctrl-C stops the run. The output is read from
     the log, so output beyond max_log_size may be dropped. With --downstream it waits for the whole
@@ -48,9 +60,12 @@ def run(
 
     $ cronwise run backup --wait
     $ cronwise run extract --downstream --wait
+    $ cronwise run extract --at 2026-03-17 --env FULL=1 --downstream
     """
+    variables = with_caller_variables({"env": env})["env"] if env else None
     with workspace() as space:
-        return report_started(space, manual_runs.request_run(space, job, downstream), wait, as_json)
+        queued = manual_runs.request_run(space, job, downstream, at, variables)
+        return report_started(space, queued, wait, as_json)
 
 
 def report_started(space: Workspace, run: Run, wait: bool, as_json: bool) -> int:

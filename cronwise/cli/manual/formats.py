@@ -119,6 +119,7 @@ _POLICIES: list[Block] = [
             ("CRONWISE_RUN_ID", "The run's id."),
             ("CRONWISE_ATTEMPT", "The attempt, from 1."),
             ("CRONWISE_SCHEDULED_AT", "The slot, as ISO 8601 in UTC."),
+            ("CRONWISE_DATE", "The slot's date as YYYY-MM-DD, in the zone of its flow's root."),
             ("CRONWISE_RUN_KEY", "An idempotency key, which is the same for each attempt."),
             ("CRONWISE_OUTPUT", "A file in which to write `KEY=value` lines for later jobs."),
             ("CRONWISE_IN_KEY", "What an earlier job of its flow wrote for `KEY`."),

@@ -14,7 +14,7 @@ def print_runs(found: Sequence[Run], zone: str, now: int, with_job: bool) -> Non
         [
             Cell(str(run.id), "dim"),
             *([Cell(run.job, "bold")] if with_job else []),
-            styles.status_cell(run),
+            styles.status_word(run.status),
             Cell(short_time(run.slot, zone, now)),
             Cell(phrases.took(run, now)),
             Cell(phrases.remarks(run)),
@@ -28,4 +28,5 @@ def print_runs(found: Sequence[Run], zone: str, now: int, with_job: bool) -> Non
 
 def run_summary(run: Run) -> str:
     remarks = phrases.remarks(run, with_trigger=False)
-    return f"run {run.id} of {run.job} {styles.status_cell(run).text}{remarks and f': {remarks}'}."
+    status = styles.status_word(run.status).text
+    return f"run {run.id} of {run.job} {status}{remarks and f': {remarks}'}."

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from cronwise.cli.output import terminal
 from cronwise.cli.output.tables import Cell
-from cronwise.core.model.run import Run, RunSummary, Status
+from cronwise.core.model.run import RunSummary, Status
 from cronwise.core.time.display import long_time, relative
 from cronwise.core.time.durations import SECOND
 
@@ -19,6 +19,7 @@ _STATUS_STYLES: dict[str, tuple[str, str, str]] = {
     Status.CANCELLED: ("c", "c", "yellow"),
     Status.SKIPPED: ("-", "-", "yellow"),
     Status.MISSED: ("!", "!", "yellow"),
+    "unfinished": ("~", "~", "yellow"),  # Only a flow can be.
 }
 
 
@@ -37,8 +38,13 @@ def strip(newest_first: Sequence[RunSummary]) -> Cell:
     """A mark for each run, the oldest on the left."""
     marks = [_STATUS_STYLES[run.status] for run in reversed(newest_first)]
     which = 0 if terminal.has_unicode() else 1
-    return Cell("".join(mark[which] for mark in marks), [mark[2] for mark in marks])
+    return Cell("".join(each[which] for each in marks), [each[2] for each in marks])
 
 
-def status_cell(run: Run) -> Cell:
-    return Cell(run.status.replace("_", " "), _STATUS_STYLES[run.status][2])
+def mark(status: str) -> Cell:
+    unicode, plain, colour = _STATUS_STYLES[status]
+    return Cell(unicode if terminal.has_unicode() else plain, colour)
+
+
+def status_word(status: str) -> Cell:
+    return Cell(status.replace("_", " "), _STATUS_STYLES[status][2])

@@ -70,9 +70,9 @@ def print_fields(fields: Sequence[tuple[str, str]]) -> None:
         terminal.say(f"{terminal.paint(label.ljust(column), 'dim')}{_GAP}{value}")
 
 
-def render(cell: Cell) -> str:
+def render(cell: Cell, width: int | None = None) -> str:
     text = printable(cell.text)
-    return _fit(Cell(text, cell.style), _length(text), terminal.has_colour(sys.stdout))
+    return _fit(Cell(text, cell.style), width or _length(text), terminal.has_colour(sys.stdout))
 
 
 def _fit(cell: Cell, width: int, colour: bool) -> str:

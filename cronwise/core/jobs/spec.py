@@ -144,7 +144,13 @@ class JobSpec:
         POLICY,
     )
     when_timeout: int = option(
-        kinds.duration(), HOUR, "With --when, skip the run after waiting this long.", POLICY
+        kinds.duration(), HOUR, "With --when, give up after waiting this long.", POLICY
+    )
+    when_timeout_action: str = option(
+        kinds.choice("skip", "fail"),
+        "skip",
+        "With --when, whether a run that gives up is skipped, or fails with retries and alerts.",
+        POLICY,
     )
 
     needs: list[str] = option(

@@ -1,6 +1,6 @@
 """How jobs depend on each other."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from enum import StrEnum
 from graphlib import CycleError, TopologicalSorter
@@ -24,7 +24,8 @@ class LinkKind(StrEnum):
 
 
 EDGES = (LinkKind.SUCCESS, LinkKind.FAILURE, LinkKind.ALWAYS)
-TO_JOBS = (*EDGES, LinkKind.NEEDS, LinkKind.FLOW)
+IN_FLOW = (*EDGES, LinkKind.FLOW)  # Jobs that are linked by these share their slots.
+TO_JOBS = (*IN_FLOW, LinkKind.NEEDS)
 
 
 class Link(NamedTuple):
@@ -83,6 +84,31 @@ def _find_subflow_deadlock(links: list[Link]) -> list[str] | None:
         if tie == LinkKind.NEEDS and job in reachable([target], awaited):
             return [target, job, target]
     return None
+
+
+def in_flow_order(names: set[str], links: list[Link]) -> Iterator[str]:
+    """The names and all that are linked, since a job that is not listed can join two that are."""
+    followers, neighbours = defaultdict[str, list[str]](list), defaultdict[str, list[str]](list)
+    awaited = Counter[str]()
+    for first, then in sorted({link.in_order for link in links}, reverse=True):
+        followers[first].append(then)
+        neighbours[first].append(then)
+        neighbours[then].append(first)
+        awaited[then] += 1
+    left = names | neighbours.keys()
+    for start in sorted(name for name in left if not awaited[name]):
+        if start not in left:
+            continue
+        flow = reachable([start], neighbours.__getitem__)
+        stack = sorted((name for name in flow if not awaited[name]), reverse=True)
+        while stack:
+            yield (name := stack.pop())
+            left.remove(name)
+            for follower in followers[name]:
+                awaited[follower] -= 1
+                if not awaited[follower]:
+                    stack.append(follower)
+    yield from sorted(left)  # Only damaged rows can form a cycle.
 
 
 def reachable(

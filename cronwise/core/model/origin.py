@@ -3,6 +3,7 @@
 import os
 
 BACKFILL_PREFIX = "backfill."
+FOR_SLOT_PREFIX = "manual-at."
 _SCHEDULE = "schedule"
 
 
@@ -20,8 +21,9 @@ class Origin(str):
         return cls(f"{_SCHEDULE}.{clock_corrections}" if clock_corrections else _SCHEDULE)
 
     @classmethod
-    def manual(cls) -> "Origin":
-        return cls(f"manual.{os.urandom(4).hex()}")
+    def manual(cls, names_slot: bool = False) -> "Origin":
+        """Unless the request names a slot, its slot is the time at which it was made."""
+        return cls(f"{FOR_SLOT_PREFIX if names_slot else 'manual.'}{os.urandom(4).hex()}")
 
     @classmethod
     def backfill(cls, backfill_id: int) -> "Origin":
@@ -35,6 +37,16 @@ class Origin(str):
         """The origin and job id of the run that it is nested in."""
         outer, slash, job_id = self.rpartition("/")
         return (Origin(outer), int(job_id)) if slash and job_id.isdecimal() else None
+
+    @property
+    def outermost(self) -> "Origin":
+        return Origin(self.partition("/")[0])
+
+    @property
+    def outermost_job_id(self) -> int | None:
+        """The job of the `--flow` run that holds it and is itself nested in no other."""
+        job_id = self.partition("/")[2].partition("/")[0]
+        return int(job_id) if job_id.isdecimal() else None
 
     def is_within(self, other: "Origin") -> bool:
         """Whether it is that origin, or nested in it at any depth."""
@@ -51,6 +63,11 @@ class Origin(str):
     @property
     def is_scheduled(self) -> bool:
         return self.startswith(_SCHEDULE)
+
+    @property
+    def names_slot(self) -> bool:
+        """Whether a user chose its slots, with a backfill or `run --at`."""
+        return self.startswith((BACKFILL_PREFIX, FOR_SLOT_PREFIX))
 
     @property
     def is_backfill_or_nested(self) -> bool:

@@ -24,6 +24,7 @@ class Status(StrEnum):
 
 UNFINISHED = (Status.QUEUED, Status.RUNNING)
 FAILURES = (Status.FAILED, Status.TIMED_OUT, Status.LOST)
+VERDICTS = (Status.SUCCEEDED, *FAILURES)  # Only these tell whether a job works.
 
 
 class Trigger(StrEnum):
@@ -98,6 +99,7 @@ class Run(NamedTuple):
     root_priority: int | None
     aged_priority: int | None
     outputs: str | None
+    variables: str | None  # Those that `run --env` gave to its flow, as JSON.
     mail_error: str | None
     origin: Origin
     lane: Lane
@@ -141,6 +143,12 @@ class Run(NamedTuple):
                 return Wait.RESOURCE if self.lane.resources else Wait.WORKER
         return None
 
+    def waited(self, now: int) -> int | None:
+        """For how long it was due, with its upstreams done, before it started or was dropped."""
+        if self.due_at is None or self.state == RunState.JOINING or self.trace is None:
+            return None
+        return max(0, (self.started_at or self.finished_at or now) - self.due_at)
+
     @property
     def is_subflow(self) -> bool:
         """Whether it started as a `--flow` run, and so has no process or log."""
@@ -157,6 +165,8 @@ class RunSummary(NamedTuple):
     id: int
     status: str
     finished_at: int | None
+    slot: int  # The last, if the row has several.
+    is_rerun: bool  # A retry, a backfill or `run --at`, which may be for an old slot.
 
 
 class Claim(NamedTuple):

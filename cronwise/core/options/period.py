@@ -9,7 +9,7 @@ from cronwise.core.options.kinds import PAST_TIME, TIME, Context, Kind, read_tex
 from cronwise.core.options.option import read_flag
 from cronwise.core.text import quoted
 from cronwise.core.time.display import long_time
-from cronwise.core.time.durations import DAY, parse_duration
+from cronwise.core.time.durations import DAY, MINUTE, SECOND, parse_duration
 from cronwise.core.time.instants import END_OF_TIME
 from cronwise.core.time.parsing import names_a_whole_day
 from cronwise.core.time.zones import load_zone, offset_at, wall_to_instant
@@ -67,6 +67,14 @@ def read_period(since: str | None, until: str | None, context: Context) -> Perio
         start = long_time(first - first % 1000, context.zone)
         raise BadInput(f"--until {quoted(until)} is before --since, which is {start}.")
     return Period(first, last)
+
+
+def read_at(at: str, context: Context) -> Period:
+    """The day, minute or second that `--at` names, within which a slot is looked for."""
+    first = read_flag("at", PAST_TIME, at, context)
+    if names_a_whole_day(at, context.zone):
+        return Period(first, end_of_day(first, context.zone))
+    return Period(first, first + next(u for u in (MINUTE, SECOND, 1) if first % u == 0) - 1)
 
 
 def end_of_day(start: int, zone: str) -> int:

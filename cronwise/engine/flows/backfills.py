@@ -95,7 +95,7 @@ def halt_slots(context: FlowContext, work: Work) -> None:
 
 
 def clear_dead_letters(context: FlowContext, success: Run) -> None:
-    """Dismiss the dead letters of a slot that a backfill has now run successfully.
+    """Dismiss the dead letters of a slot that a backfill or `run --at` has now run successfully.
 
     Retrying them would do the slot's work a second time.
     """
@@ -109,7 +109,7 @@ def clear_dead_letters(context: FlowContext, success: Run) -> None:
                 run.job_id,
                 run.job,
                 run.id,
-                by="a backfill",
+                by="a backfill" if success.origin.backfill_id else "a manual run",
                 reason=reason,
             )
 

@@ -90,7 +90,9 @@ def resume(context: FlowContext, like: Run, again: list[Run], under_way: list[st
             trigger = Trigger(row.trigger)
             number = store.history.last_attempts(job.id, *flow)[0].attempt + 1
             root, trace = row.root or like.root, row.trace or like.trace
-            request = Request(*flow, trigger, root, like.root_priority, trace, number)
+            request = Request(
+                *flow, trigger, root, like.root_priority, trace, number, like.variables
+            )
             attempts.append(add_join(context, job, request))
     for attempt in attempts:  # Review them last, so that each sees the others as unfinished.
         review(context, attempt)

@@ -138,7 +138,7 @@ class _FlowFollowUps:
             for link in store.links.to(result.job, [LinkKind.NEEDS]):
                 if dependent := context.job(link.job):
                     store.waiting.wake_for_needs(dependent.id, context.now)
-            if result.origin.backfill_id is not None:
+            if result.origin.names_slot:
                 backfills.clear_dead_letters(context, result)
         elif result.status in FAILURES and result.root:
             root = store.jobs.get(result.root)

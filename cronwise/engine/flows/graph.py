@@ -58,18 +58,14 @@ class Graph:
         names = filter(self.is_readable, reachable([name], self.upstream))
         return [job for job in map(self.job, names) if job and not job.spec.after]
 
+    def first_root(self, job: Job) -> Job:
+        """The job whose slots and zone this one shares, which is itself unless it has `after`."""
+        roots = self.roots(job.name) if job.option_if_set("after") else []
+        return min(roots, key=lambda root: not root.spec.timed, default=job)
+
     def result(self, job: Job, flow: Flow) -> Run | None:
-        """The attempt that downstream jobs treat as this job's result, normally the last one."""
         attempts = self.store.history.last_attempts(job.id, *flow)
-        if not attempts:
-            return None
-        last, earlier = attempts[0], attempts[-1]
-        is_dropped = last.finished_at is not None and never_ran(last)
-        if is_dropped and earlier.status in FAILURES and not is_skipped_by_edge(last):
-            return earlier  # Its retry was dropped.
-        if last.status == Status.SUCCEEDED and last.was_stopped_for(CauseKind.FAIL_FAST):
-            return last._replace(status=Status.CANCELLED)  # It ended before the stop reached it.
-        return last
+        return result_among(attempts) if attempts else None
 
 
 class FlowContext(Graph):
@@ -77,6 +73,17 @@ class FlowContext(Graph):
         super().__init__(store)
         self.config, self.now = config, now
         self.certain_to_finish: set[tuple[str, Flow]] = set()
+
+
+def result_among(newest_first: list[Run]) -> Run:
+    """The attempt that downstream jobs treat as a job's result, normally the last one."""
+    last, earlier = newest_first[0], newest_first[:2][-1]
+    is_dropped = last.finished_at is not None and never_ran(last)
+    if is_dropped and earlier.status in FAILURES and not is_skipped_by_edge(last):
+        return earlier  # Its retry was dropped.
+    if last.status == Status.SUCCEEDED and last.was_stopped_for(CauseKind.FAIL_FAST):
+        return last._replace(status=Status.CANCELLED)  # It ended before the stop reached it.
+    return last
 
 
 def never_ran(run: Run) -> bool:

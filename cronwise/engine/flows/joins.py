@@ -32,7 +32,7 @@ def pass_on(context: FlowContext, ended: Run) -> None:
             continue
         elif context.is_readable(job.name):
             request = Request(*flow, Trigger.UPSTREAM, ended.root, ended.root_priority, ended.trace)
-            run = add_join(context, job, request)
+            run = add_join(context, job, request._replace(variables=ended.variables))
             review(
                 context,
                 _with_inherited_priority(context, run, ended) if len(downstream) == 1 else run,

@@ -46,13 +46,13 @@ def _begin(context: FlowContext, outer: Run, members: list[Job]) -> None:
     spec = root.spec.but(priority=INHERIT) if root.spec.priority == JobSpec.priority else root.spec
     priority = priority_of(spec, flow.origin, outer.aged_priority)
     if earlier := results(context, members, flow):
-        like = earlier[0]._replace(root=root.id, root_priority=priority)
+        like = earlier[0]._replace(root=root.id, root_priority=priority, variables=outer.variables)
         unsuccessful = [run for run in earlier if is_unsuccessful(run)]
         retried_alone = [run.job for run in earlier if run.by_hand and run.root is None]
         resume(context, like, unsuccessful, retried_alone)
     else:
         request = Request(*flow, Trigger.UPSTREAM, root.id, priority, outer.trace)
-        review(context, add_join(context, root, request))
+        review(context, add_join(context, root, request._replace(variables=outer.variables)))
 
 
 def end_subflow(context: FlowContext, outer: Run) -> None:

@@ -37,6 +37,7 @@ class Moment(NamedTuple):
     config: Config
     zone: str | None = None  # None in a cluster, whose machines may differ.
     boot: str | None = None
+    variables: str | None = None  # Those of a manual request.
 
 
 def admit(store: Store, job: Job, timetable: Timetable, moment: Moment) -> None:
@@ -129,8 +130,10 @@ def enqueue(
             continue
         is_held, wait = load.total + load.backfill_or_nested >= verdict.at_once, next_wait(spec)
         state = RunState.HELD if is_held else RunState.WAITING if wait else RunState.READY
-        due_at = job.timetable().due(slot) if spec.jitter and not is_manual else slot
-        request = Request(origin, slot, trigger, root=None if alone else job.id)
+        due_at = now if is_manual else job.timetable().due(slot) if spec.jitter else slot
+        request = Request(
+            origin, slot, trigger, None if alone else job.id, variables=moment.variables
+        )
         run_id = store.queue.add(job, request, Placement(state, verdict.at_once, wait), due_at, now)
         if run_id is not None:
             late = trigger == Trigger.CATCH_UP

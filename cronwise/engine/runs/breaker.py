@@ -4,6 +4,7 @@ Call these functions in a transaction.
 """
 
 from cronwise.core.jobs.job import Job
+from cronwise.core.model.run import FAILURES, Claim, Run
 from cronwise.core.text import counted
 from cronwise.core.time.instants import format_instant
 from cronwise.store.breakers import BreakerState
@@ -46,6 +47,15 @@ def count_failure(store: Store, job: Job, now: int) -> bool:
             )
     store.breakers.save(job.id, BreakerState(failures, until))
     return until is not None
+
+
+def count_success(store: Store, run: Claim | Run, now: int) -> None:
+    """Any success closes the breaker. If a newer slot has failed, the job is still failing."""
+    if failures := store.breakers.get(run.job_id).failures:
+        close(store, run.job_id, run.job, "a run succeeded", now)
+        newer = store.standing.superseding(run.job_id, run.id)
+        if newer and newer.status in FAILURES:
+            store.breakers.save(run.job_id, BreakerState(failures))
 
 
 def close(

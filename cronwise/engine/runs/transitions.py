@@ -32,7 +32,7 @@ def finish(store: Store, run: Claim | Run, outcome: Outcome, now: int) -> None:
         return
     _add_event(store, run, outcome)
     if outcome.status == Status.SUCCEEDED:
-        breaker.close(store, run.job_id, run.job, "a run succeeded", now)
+        breaker.count_success(store, run, now)
     elif earlier and outcome.started_at is None:
         store.states.apply(Transition.GIVE_UP, earlier.id)
         # A user who cancelled the retry, or asked for it, already knows of the failure.
@@ -64,7 +64,8 @@ def _after_failure(store: Store, attempts: list[Run], outcome: Outcome, now: int
     else:
         _add_event(store, run, outcome, final=True, no_retry=refusal or None)
         store.states.apply(Transition.GIVE_UP, run.id)
-        if run.origin.backfill_id is None:  # A backfill's failures must not open the breaker.
+        # A backfill's failures must not open the breaker, and an old slot's say nothing of now.
+        if run.origin.backfill_id is None and not store.standing.superseding(run.job_id, run.id):
             _count_failure(store, run.job_id, now)
 
 

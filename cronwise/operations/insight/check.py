@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 from cronwise.core.jobs.job import Job, State
 from cronwise.core.model.cause import ending_in_words
-from cronwise.core.model.run import FAILURES, Status
+from cronwise.core.model.run import FAILURES
 from cronwise.core.text import counted
 from cronwise.core.time.durations import format_duration
 from cronwise.engine.workspace import Workspace
@@ -63,12 +63,12 @@ def check_with_jobs(space: Workspace, references: list[str], max_age: int | None
 def _complaint(
     space: Workspace, job: Job, blocked_on: str | None, max_age: int | None
 ) -> Complaint | None:
-    history, name = space.store.history, job.name
+    standing, name = space.store.standing, job.name
     if job.problem():
         return Complaint("failing", f"the definition of {name} cannot be read", name)
     if blocked_on:
         return Complaint("blocked", f"{name} is blocked {blocked_on}", name)
-    last = history.latest_among(job.id, (Status.SUCCEEDED, *FAILURES))
+    last = standing.newest(job.id)
     if last and last.status in FAILURES:
         return Complaint("failing", f"run {last.id} of {name} {ending_in_words(last.status)}", name)
     if max_age is None:

@@ -1,47 +1,154 @@
-"""The graph of linked jobs, for drawing."""
+"""The graph of linked jobs, with an instance of each flow in it, for drawing."""
 
 from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from cronwise.core.errors import BadInput, NotFound
 from cronwise.core.jobs.job import LIVE, Job
 from cronwise.core.model.graph import TO_JOBS, Link, reachable
-from cronwise.core.model.run import Run, Status
-from cronwise.engine.flows.graph import Flow, Graph
+from cronwise.core.model.run import Run
+from cronwise.core.time.instants import format_optional
+from cronwise.engine.flows.graph import Graph
 from cronwise.engine.workspace import Workspace
 from cronwise.operations.access.redaction import Redaction
+from cronwise.operations.runs.instances import FlowStatus, Instance, Instances
+
+MOST_SLOTS = 366
+
+
+class Choice(NamedTuple):
+    """Which instances to show. By default it is that of the newest slot."""
+
+    at: str | None = None
+    run: str | None = None
+    limit: int | None = None  # The newest so many as well, for a grid.
 
 
 class Node(NamedTuple):
     job: Job
-    latest: Run | None  # The run that is running, or else the job's newest.
-    is_awaited: bool  # A flow in progress has not reached this job yet.
+    run: Run | None  # Its result in the instance.
+    is_awaited: bool  # The instance has not reached this job yet.
+
+
+class FlowView(NamedTuple):
+    """Jobs that share their slots. `--needs` can link several flows in one graph."""
+
+    jobs: list[Job]  # Each after its upstreams.
+    zone: str
+    instance: Instance | None  # None if it has not run yet.
+    recent: list[Instance] | None  # Newest first, if a count was asked for.
 
 
 class JobGraph(NamedTuple):
     nodes: dict[str, Node]
     links: list[Link]
+    flows: list[FlowView]
+    chosen: FlowView | None  # The named job's flow, or else the only one.
     is_partial: bool = False
 
     def to_json(self) -> dict[str, Any]:
-        jobs = [
-            {"name": name, "state": job.state}
-            | {"status": run and run.status, "run": run and run.id}
-            for name, (job, run, _) in self.nodes.items()
-        ]
-        edges = [
-            {"from": link.in_order[0], "to": link.in_order[1], "on": link.tie}
-            for link in self.links
-        ]
-        return {"jobs": jobs, "edges": edges}
+        instances = [flow.instance for flow in ([self.chosen] if self.chosen else self.flows)]
+        statuses = {each.status for each in instances if each}
+        slots = {job.name: flow.instance for flow in self.flows for job in flow.jobs}
+        document = {
+            "scheduled_at": _slot(self.chosen and self.chosen.instance),
+            "status": next((each for each in FlowStatus if each in statuses), None),
+            "jobs": [
+                {"name": name, "state": node.job.state} | _step_to_json(name, slots[name])
+                for name, node in self.nodes.items()
+            ],
+            "edges": [
+                {"from": link.in_order[0], "to": link.in_order[1], "on": link.tie}
+                for link in self.links
+            ],
+        }
+        if self.chosen and self.chosen.recent is not None:
+            document["slots"] = [
+                {"scheduled_at": _slot(each), "status": each.status}
+                | {"jobs": [_step_to_json(job.name, each) for job in self.chosen.jobs]}
+                for each in self.chosen.recent
+            ]
+        return document
 
 
-def job_graph(space: Workspace, reference: str | None, most: int | None = None) -> JobGraph:
+def _slot(instance: Instance | None) -> str | None:
+    return format_optional(instance.slot if instance else None)
+
+
+def _step_to_json(name: str, instance: Instance | None) -> dict[str, Any]:
+    run = instance.runs.get(name) if instance else None
+    result = {"status": run and run.status, "run": run and run.id}
+    return {"name": name, **result, "scheduled_at": _slot(instance)}
+
+
+def job_graph(
+    space: Workspace, reference: str | None, choice: Choice | None = None, most: int | None = None
+) -> JobGraph:
     """The jobs that are linked to one job, directly or not, or every flow if no job is named.
 
     If there are more than `most` jobs, the most distant are left out.
     """
+    at, run_id, count = choice or Choice()
+    if sum(each is not None for each in (at, run_id, count)) > 1:
+        raise BadInput("a time, a run and a number of slots each choose what to show.", "Give one.")
+    run = None if run_id is None else space.run(run_id)
+    reference = str(run.job_id) if run and reference is None else reference
     graph, named = Graph(space.store), None if reference is None else space.job(reference)
+    if count and not named:
+        raise BadInput("a grid shows one flow.", "Name one of its jobs.")
+    members, links, is_partial = _linked(space, graph, named, most)
+    shown, redaction = {job.name for job in members}, Redaction(space)
+    flows, left = [], set(shown)
+    for job in [named, *members] if named else members:
+        if job.name not in left:
+            continue
+        instances = Instances(space, job, graph)
+        jobs = [each for each in instances.jobs if each.name in left]
+        left -= {each.name for each in jobs}
+        if run and job is named:
+            instance: Instance | None = _of_run(instances, run)
+        else:
+            instance = instances.current() if at is None else instances.at(at)
+        recent = instances.newest(count) if count and job is named else None
+        recent = recent and [_redacted(each, redaction) for each in recent]
+        flows.append(
+            FlowView(jobs, instances.zone, instance and _redacted(instance, redaction), recent)
+        )
+    if named and at is not None and flows[0].instance is None:
+        fix = f"`cronwise graph {named.name} -n 30` shows the slots that it has."
+        raise NotFound(f"the flow of {named.name} has no slot on record at that time.", fix)
+    by_name = {job.name: _node(job, flow.instance) for flow in flows for job in flow.jobs}
+    nodes = {job.name: by_name[job.name] for job in members}
+    return JobGraph(nodes, links, flows, flows[0] if named or len(flows) == 1 else None, is_partial)
+
+
+def _of_run(instances: Instances, run: Run) -> Instance:
+    if all(job.id != run.job_id for job in instances.jobs):
+        raise BadInput(f"run {run.id} is of {run.job}, which is not in that job's flow.")
+    return instances.of_run(run)
+
+
+def _node(job: Job, instance: Instance | None) -> Node:
+    if instance is None:
+        return Node(job, None, False)
+    return Node(job, instance.runs.get(job.name), job.name in instance.awaited)
+
+
+def _redacted(instance: Instance, redaction: Redaction) -> Instance:
+    failure, resume = instance.failure, instance.resume
+    return instance._replace(
+        runs={job: redaction.run(run) for job, run in instance.runs.items() if redaction.has(job)},
+        awaited=set(filter(redaction.has, instance.awaited)),
+        failure=redaction.run(failure) if failure and redaction.has(failure.job) else None,
+        resume=resume if resume and redaction.has(resume.job) else None,
+    )
+
+
+def _linked(
+    space: Workspace, graph: Graph, named: Job | None, most: int | None
+) -> tuple[list[Job], list[Link], bool]:
+    """The jobs that the caller may see, the links among them, and whether any were left out."""
     links, redaction, linked = space.store.links.all(TO_JOBS), Redaction(space), defaultdict(list)
     for link in links:
         if redaction.has(link.job) and redaction.has(link.target):
@@ -61,28 +168,7 @@ def job_graph(space: Workspace, reference: str | None, most: int | None = None) 
             names |= dict.fromkeys(reachable([start], neighbours, most and most + 1))
         if most and len(names) > most:
             break
-    members = sorted(filter(None, map(graph.job, list(names)[:most])), key=lambda job: job.id)
-    awaited = _awaited(graph, members)
-    nodes = {job.name: Node(job, _latest(space, job), job.name in awaited) for job in members}
-    shown = [link for link in links if {*link.in_order} <= nodes.keys() and is_shown(link)]
-    return JobGraph(nodes, shown, is_partial=len(names) > len(nodes))
-
-
-def _awaited(graph: Graph, jobs: list[Job]) -> set[str]:
-    history = graph.store.history
-
-    def next_steps(step: tuple[str, Flow]) -> list[tuple[str, Flow]]:
-        name, flow = step
-        later = (job for job, _ in graph.downstream(name))
-        return [(job.name, flow) for job in later if not history.last_attempts(job.id, *flow)]
-
-    oldest = (run for job in jobs for run in history.unfinished_of(job.id)[:1] if run.root)
-    starts = {(run.job, Flow.of(run)) for run in oldest}
-    return {name for name, _ in {*reachable(starts, next_steps)} - starts}
-
-
-def _latest(space: Workspace, job: Job) -> Run | None:
-    history = space.store.history
-    return next(
-        iter(history.newest(job.id, Status.RUNNING, 1) or history.newest(job.id, None, 1)), None
-    )
+    kept = set(list(names)[:most])
+    members = sorted(filter(None, map(graph.job, kept)), key=lambda job: job.id)
+    shown = [link for link in links if {*link.in_order} <= kept and is_shown(link)]
+    return members, shown, len(names) > len(kept)

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from cronwise.core.jobs.job import LIVE, Job
 from cronwise.core.jobs.spec import OPTIONS
 from cronwise.core.model.limits import DEFAULT_GROUP
-from cronwise.core.model.run import FAILURES, Run, RunSummary, Status, traceparent
+from cronwise.core.model.run import FAILURES, VERDICTS, Run, RunSummary, Status, traceparent
 from cronwise.core.options.period import ALL_TIME, Period
 from cronwise.core.schedule.timetable import Timetable
 from cronwise.core.time.durations import to_seconds
@@ -22,7 +22,8 @@ class JobReport(NamedTuple):
     job: Job
     problem: str | None = None
     recent: Sequence[RunSummary] = ()  # Newest first.
-    # The newest finished run. It is a skipped run only if there is no other.
+    slots: Sequence[RunSummary] = ()  # One run for each recent slot, newest first.
+    # The finished run of the newest slot. It is a skipped run only if there is no other.
     last_run: RunSummary | None = None
     failing: bool = False
 
@@ -69,22 +70,26 @@ def run_to_json(run: Run) -> dict[str, Any]:
         "traceparent": run.trace and traceparent(run.trace, run.id),
         "backfill": run.origin.backfill_id,
         "outputs": decode_values(run.outputs),
+        "env": decode_values(run.variables),
     }
 
 
 def report_job(space: Workspace, job: Job) -> JobReport:
-    history, problem = space.store.history, job.problem()
-    recent = history.recent(job.id, RECENT_RUNS)
+    standing, problem = space.store.standing, job.problem()
+    recent = standing.recent(job.id, RECENT_RUNS)
+    # Without reruns, as for most jobs, that one query answers everything.
+    has_reruns = any(run.is_rerun for run in recent)
+    slots = standing.recent_slots(job.id, RECENT_RUNS) if has_reruns else recent
 
     def latest(*statuses: Status) -> RunSummary | None:
         found = next((run for run in recent if run.status in statuses), None)
-        there_are_more = len(recent) == RECENT_RUNS
-        return found or (history.latest_among(job.id, statuses) if there_are_more else None)
+        is_certain = not has_reruns and (found or len(recent) < RECENT_RUNS)
+        return found if is_certain else standing.newest(job.id, statuses)
 
-    verdict = latest(Status.SUCCEEDED, *FAILURES)
-    last = latest(Status.SUCCEEDED, *FAILURES, Status.CANCELLED, Status.MISSED)
+    verdict = latest(*VERDICTS)
+    last = latest(*VERDICTS, Status.CANCELLED, Status.MISSED)
     failing = problem is not None or (verdict is not None and verdict.status in FAILURES)
-    return JobReport(job, problem, recent, last or latest(Status.SKIPPED), failing)
+    return JobReport(job, problem, recent, slots, last or latest(Status.SKIPPED), failing)
 
 
 def list_jobs(

@@ -11,6 +11,7 @@ from cronwise.operations.access.redaction import Redaction
 from cronwise.operations.insight import browse
 from cronwise.operations.insight.reports import JobReport
 from cronwise.operations.jobs.link_checks import named_jobs
+from cronwise.operations.runs.finding import newest_started
 from cronwise.store.listing import Counts
 
 
@@ -25,7 +26,7 @@ class InstallationSummary(NamedTuple):
 class JobSummary(NamedTuple):
     report: JobReport
     runs: list[Run]  # Newest first.
-    latest_started: Run | None
+    latest_started: Run | None  # For the newest slot.
     is_breaker_open: bool
     has_downstream: bool
     is_in_a_flow: bool
@@ -62,7 +63,7 @@ def job_summary(space: Workspace, job: Job, most_runs: int) -> JobSummary:
     return JobSummary(
         report=report,
         runs=list(map(Redaction(space).run, store.history.newest(job.id, limit=most_runs))),
-        latest_started=store.history.latest_started(job.id),
+        latest_started=newest_started(space, job),
         is_breaker_open=breaker.open_until(store, job) is not None,
         has_downstream=bool(store.links.to(job.name, EDGES)),
         is_in_a_flow=bool(names_others or store.links.to(job.name, TO_JOBS)),

@@ -39,7 +39,7 @@ _NEEDS = {
 _ONLY_WITH = {
     "retries": ("retry_delay", "retry_backoff", "retry_max_delay", "retry_jitter", "no_retry_on"),
     "break_after": ("break_for",),
-    "when": ("when_timeout",),
+    "when": ("when_timeout", "when_timeout_action"),
     "needs": ("needs_within",),
     "workdays": ("roll",),
     "remind": ("on_remind",),

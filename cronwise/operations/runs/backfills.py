@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 from cronwise.core.errors import BadInput, CronwiseError, Forbidden, NotFound
 from cronwise.core.jobs.backfill import Backfill, Progress, freeze_schedule, freeze_slots
 from cronwise.core.jobs.job import Job
-from cronwise.core.model.run import SlotRange
+from cronwise.core.model.origin import Origin
+from cronwise.core.model.run import Run, SlotRange
 from cronwise.core.options.kinds import PAST_TIME, TIME, Context
 from cronwise.core.options.option import read_flag
 from cronwise.core.policy.catch_up import slot_range
@@ -163,6 +164,14 @@ def find_backfill(space: Workspace, reference: str) -> Backfill:
     if backfill is None or not space.sees(backfill.job_id):
         raise NotFound(f"no backfill {quoted(reference)}.", "`cronwise backfills` shows their ids.")
     return backfill
+
+
+def failures_of(space: Workspace, backfill: Backfill) -> tuple[list[Run], str]:
+    """Its runs that failed and have not been dealt with, by slot, and the zone of those slots."""
+    job = space.store.jobs.get(backfill.job_id)
+    dead = space.store.history.dead_in(Origin.backfill(backfill.id))
+    zone = space.zone_of(job) if job else space.system_zone()
+    return [run for run in dead if space.sees(run.job_id)], zone
 
 
 def backfill_to_json(backfill: Backfill, job: str) -> dict[str, Any]:

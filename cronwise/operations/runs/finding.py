@@ -6,13 +6,10 @@ from shlex import quote
 
 from cronwise.core.errors import BadInput, CronwiseError, NotFound, Problem
 from cronwise.core.jobs.job import Job
-from cronwise.core.model.run import FAILURES, Run, Trigger
-from cronwise.core.options.kinds import PAST_TIME, Context
-from cronwise.core.options.option import read_flag
-from cronwise.core.options.period import Period, end_of_day
+from cronwise.core.model.run import FAILURES, VERDICTS, Run, Status, Trigger
+from cronwise.core.options.kinds import Context
+from cronwise.core.options.period import Period, read_at
 from cronwise.core.time.display import short_time
-from cronwise.core.time.durations import MINUTE, SECOND
-from cronwise.core.time.parsing import names_a_whole_day
 from cronwise.engine.workspace import Workspace
 from cronwise.store.history import DEAD
 
@@ -26,13 +23,10 @@ def runs_at(space: Workspace, job: Job, at: str) -> list[Run]:
     """The runs of that slot or day, or else those that were running then.
 
     The one that is most likely meant comes first: the last attempt at the first slot, which is also
-    the slot that `why` takes. As there, `at` is read in the job's zone.
+    the slot that `why` takes. As there, `at` is read in the zone of its flow's root.
     """
     history, zone, now = space.store.history, space.zone_of(job), space.clock()
-    first = read_flag("at", PAST_TIME, at, Context(now, zone))
-    last = first + next(unit for unit in (MINUTE, SECOND, 1) if first % unit == 0) - 1
-    if names_a_whole_day(at, zone):
-        last = end_of_day(first, zone)
+    first, last = read_at(at, Context(now, zone))
     rows = history.touching(job.id, first, last)
     started = [run for run in rows if run.started_at is not None]
     why = f"`cronwise why {job.name} --at {quote(at)}`"
@@ -48,6 +42,15 @@ def runs_at(space: Workspace, job: Job, at: str) -> list[Run]:
             fix += f" Before it came run {run.id}, due {short_time(run.slot, zone, now)}."
         raise CronwiseError(f"{job.name} has no run for that time.", fix)
     return sorted(started, key=lambda run: (run.trigger == Trigger.MANUAL, run.slot, -run.attempt))
+
+
+def newest_started(space: Workspace, job: Job) -> Run | None:
+    """The last run that started, or failed to, for the newest slot that has one."""
+    history, statuses = space.store.history, (*VERDICTS, Status.RUNNING)
+    newest, started = space.store.standing.newest(job.id, statuses), history.latest_started(job.id)
+    if started and (newest is None or (started.slot >= newest.slot and started.id > newest.id)):
+        return started  # It was killed.
+    return newest and history.get(newest.id)
 
 
 def job_for_logs(space: Workspace, reference: str) -> tuple[Job, Problem | None]:
@@ -76,7 +79,7 @@ def run_for_retry(space: Workspace, reference: str) -> tuple[Run, Problem | None
 
 
 def _latest_to_retry(space: Workspace, job: Job) -> Run:
-    run = space.store.history.latest_started(job.id)
+    run = newest_started(space, job)
     if run is None:
         raise BadInput(f"{job.name} has not run yet.", f"`cronwise run {job.name}` starts a run.")
     if run.status not in FAILURES and (dead := space.store.history.newest(job.id, DEAD, 1)):

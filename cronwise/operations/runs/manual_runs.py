@@ -6,12 +6,17 @@ from dataclasses import replace
 
 from cronwise.background.retention import prune
 from cronwise.background.settle import new_collector
-from cronwise.core.errors import CronwiseError
+from cronwise.core.errors import BadInput, CronwiseError
+from cronwise.core.jobs.job import Job
+from cronwise.core.jobs.spec import OPTIONS
 from cronwise.core.model.cause import Cause, CauseKind
 from cronwise.core.model.origin import Origin
 from cronwise.core.model.run import UNFINISHED, Run, Status, Trigger
 from cronwise.core.model.waits import Wait
+from cronwise.core.options.kinds import Context
+from cronwise.core.options.period import read_at
 from cronwise.core.text import quoted
+from cronwise.engine.flows.graph import Graph
 from cronwise.engine.runs.admission import Moment, enqueue
 from cronwise.engine.runs.transitions import drop_queued, note_stop, stop_run, stop_running
 from cronwise.engine.workspace import Workspace
@@ -21,10 +26,21 @@ from cronwise.operations.access.redaction import refuse_to_start_others
 from cronwise.operations.jobs.lifecycle import refuse_if_cancelled
 from cronwise.operations.runs.wait import POLL
 from cronwise.store.db.database import StoreUnavailable
+from cronwise.store.flows import encode_values
 
 
-def request_run(space: Workspace, reference: str, downstream: bool = False) -> Run:
-    """Queue a run for now, under the job's overlap policy, leaving its schedule alone."""
+def request_run(
+    space: Workspace,
+    reference: str,
+    downstream: bool = False,
+    at: str | None = None,
+    env: object = None,
+) -> Run:
+    """Queue a run, under the job's overlap policy, leaving its schedule alone.
+
+    It is for the slot `at`, or for now. Every run of its flow gets the variables in `env`.
+    """
+    variables = _read_variables(env) if env else None
     if is_inline := space.needs_inline_scheduler():
         require_readable_installation()
     workers = (space.daemon() or {}).get("workers", space.config.workers)
@@ -33,12 +49,29 @@ def request_run(space: Workspace, reference: str, downstream: bool = False) -> R
         refuse_if_cancelled(job)
         if downstream:
             refuse_to_start_others(space, job.id)
-        moment = Moment(now, Origin.manual(), replace(space.config, workers=workers or 1))
-        run_id = enqueue(space.store, job, [(now, Trigger.MANUAL)], moment, alone=not downstream)
+        slot = now if at is None else _slot_at(space, job, at)
+        origin, config = Origin.manual(at is not None), replace(space.config, workers=workers or 1)
+        moment = Moment(now, origin, config, variables=variables)
+        run_id = enqueue(space.store, job, [(slot, Trigger.MANUAL)], moment, alone=not downstream)
         space.store.events.add(
             now, "run.requested", job.id, job.name, run_id, by=space.actor, inline=is_inline or None
         )
         return space.run(str(run_id))
+
+
+def _read_variables(env: object) -> str | None:
+    variables = OPTIONS["env"].read(env, Context())
+    if own := [name for name in variables if name.startswith("CRONWISE_") or name == "TRACEPARENT"]:
+        raise BadInput(f"cronwise sets {own[0]} itself.", "Choose the slot with --at.")
+    return encode_values(variables)
+
+
+def _slot_at(space: Workspace, job: Job, at: str) -> int:
+    """The first slot in that day or minute, or else that very time."""
+    root = Graph(space.store).first_root(job)
+    period = read_at(at, Context(space.clock(), root.zone))
+    slot = root.timetable().unavoided().after(period.first - 1)
+    return slot if slot is not None and period.holds(slot) else period.first
 
 
 def tidy_without_daemon(space: Workspace) -> None:

@@ -343,6 +343,7 @@ MIGRATIONS = [
     ALTER TABLE revisions ADD COLUMN restores INTEGER;
     CREATE INDEX events_stalled ON events (run_id) WHERE kind = 'run.stalled';
     ALTER TABLE runs ADD COLUMN log_removal TEXT;
+    ALTER TABLE runs ADD COLUMN variables TEXT;
     CREATE TABLE deferred_work (
         kind TEXT NOT NULL,
         subject INTEGER NOT NULL,

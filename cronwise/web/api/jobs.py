@@ -14,6 +14,7 @@ from cronwise.core.time.instants import format_instant
 from cronwise.engine.workspace import Workspace
 from cronwise.operations.access.tokens import Act
 from cronwise.operations.insight import browse
+from cronwise.operations.insight.graphs import MOST_SLOTS, Choice, job_graph
 from cronwise.operations.insight.reports import coming_runs
 from cronwise.operations.insight.why.slots import explain_as_asked
 from cronwise.operations.jobs import lifecycle, requests
@@ -148,6 +149,20 @@ def why(
     at: Annotated[str | None, Query(description="The slot at this time, not the last.")] = None,
 ) -> Json:
     return Json(explain_as_asked(space, job, at).to_json())
+
+
+@routes.get("/{job}/graph", **answers_with(schemas.Graph))
+def flow_graph(
+    space: Reader,
+    job: JobName,
+    at: Annotated[str | None, Query(description="The slot at this time, not the newest.")] = None,
+    run: Annotated[str | None, Query(description="The instance that this run is in.")] = None,
+    limit: Annotated[
+        int | None, Query(ge=1, le=MOST_SLOTS, description="Add `slots`, with so many instances.")
+    ] = None,
+) -> Json:
+    """One instance of the job's flow."""
+    return Json(job_graph(space, job, Choice(at, run, limit)).to_json())
 
 
 @routes.get("/{job}/next", **answers_with(list[str]))

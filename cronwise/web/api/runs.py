@@ -5,6 +5,7 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Query, Request
 
 from cronwise.core.model.run import Run, Status
+from cronwise.core.model.tokens import Right
 from cronwise.engine.workspace import Workspace
 from cronwise.operations.access.redaction import Redaction
 from cronwise.operations.access.tokens import Act
@@ -23,7 +24,7 @@ from cronwise.web.api.common import (
     created,
     page,
 )
-from cronwise.web.common.access import Operator, Reader
+from cronwise.web.common.access import CurrentPrincipal, Operator, Reader
 from cronwise.web.common.errors import Json
 
 routes = APIRouter(tags=["runs"])
@@ -63,17 +64,21 @@ def list_dead_letters(
 def run_job(
     request: Request,
     space: Operator,
+    principal: CurrentPrincipal,
     job: JobName,
-    body: schemas.Starting | None = None,
+    body: schemas.NewRun | None = None,
     idempotency_key: IdempotencyKey = None,
 ) -> Json:
     """The run is queued for the daemon, or `skipped` by the job's overlap policy."""
-    downstream = bool(body and body.downstream)
+    downstream, at, env = (body.downstream, body.at, body.env) if body else (False, None, {})
+    if env:  # A variable such as LD_PRELOAD can run any command.
+        principal.token.require(Right.DEFINE)
 
     def act() -> dict[str, Any]:
-        return _shown(space, manual_runs.request_run(space, job, downstream))[0]
+        return _shown(space, manual_runs.request_run(space, job, downstream, at, env))[0]
 
-    return created(request, space, idempotency_key, downstream, Act(act))
+    asked = [downstream, at, env] if at or env else downstream  # As the last release stored it.
+    return created(request, space, idempotency_key, asked, Act(act))
 
 
 @routes.post("/jobs/{job}/kill", **answers_with(list[schemas.Run]))

@@ -9,6 +9,7 @@ from cronwise.core.jobs.job import State
 from cronwise.core.jobs.spec import INPUTS, OPTIONS
 from cronwise.core.model.run import Status, Trigger
 from cronwise.core.options.option import Option
+from cronwise.operations.runs.instances import FlowStatus
 
 _LENGTHS = ("DURATION", OPTIONS["every"].kind.metavar)
 _SHOWN_AS: dict[str, Any] = {"TIME": datetime, "CODES": list[int], **dict.fromkeys(_LENGTHS, float)}
@@ -79,6 +80,38 @@ class Run(BaseModel):
     traceparent: str | None
     backfill: int | None
     outputs: dict[str, str]
+    env: dict[str, str]
+
+
+class Step(BaseModel):
+    name: str
+    status: Status | None
+    run: int | None
+    scheduled_at: datetime | None
+
+
+class GraphJob(Step):
+    state: State
+
+
+class Edge(BaseModel):
+    first: str = Field(alias="from")
+    to: str
+    on: str
+
+
+class Instance(BaseModel):
+    scheduled_at: datetime | None
+    status: FlowStatus | None
+    jobs: list[Step]
+
+
+class Graph(BaseModel):
+    scheduled_at: datetime | None
+    status: FlowStatus | None
+    jobs: list[GraphJob]
+    edges: list[Edge]
+    slots: list[Instance] | None = None
 
 
 class Why(BaseModel):
@@ -159,6 +192,13 @@ class RequestBody(BaseModel):
 
 class Starting(RequestBody):
     downstream: bool = Field(False, description="Also run its downstream jobs.")
+
+
+class NewRun(Starting):
+    at: str | None = Field(None, description="The slot to run for, in the zone of the flow's root.")
+    env: dict[str, str] = Field(
+        {}, description="Variables for its flow. Only an admin may set any."
+    )
 
 
 class Pausing(RequestBody):

@@ -24,7 +24,7 @@ routes = APIRouter()
 
 @routes.get("/flows")
 def flows(request: Request, space: Reader, job: str = "") -> Response:
-    found = job_graph(space, job or None, _MOST_DRAWN)
+    found = job_graph(space, job or None, most=_MOST_DRAWN)
     owner = space.job(job) if job else None
     return render(request, "flows.html", drawings=lay_out(found), graph=found, job=owner)
 

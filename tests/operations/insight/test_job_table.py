@@ -20,9 +20,9 @@ def test_the_steps_of_a_flow_stay_together_in_their_order(rig):
     rig.add("b", after="y", tag=["t"])
     rig.add("x", after="c:failure")
     rig.add("join", after=["b", "z"])
-    names = [row.report.job.name for row in rows(rig)]
+    names = [row.job.name for row in rows(rig)]
     assert names == ["a", "c", "x", "y", "b", "z", "join", "m"]
-    assert [row.report.job.name for row in rows(rig, tags=["t"])] == ["a", "c", "b", "z", "m"]
+    assert [row.job.name for row in rows(rig, tags=["t"])] == ["a", "c", "b", "z", "m"]
     pause_jobs(rig.space, ["m"], None)
     assert [job.name for job in paused_jobs(rig.space, 5)] == ["m"]
 
@@ -62,7 +62,7 @@ def test_a_failed_one_time_job_stays_until_it_is_dealt_with(rig):
     retry_run(rig.space, str(rig.runs("retried")[0].id))
     request_run(rig.space, "rerun")
     rig.step()
-    assert {row.report.job.name for row in rows(rig)} | {*left()} == {"rerun", "retried"}
+    assert {row.job.name for row in rows(rig)} | {*left()} == {"rerun", "retried"}
     rig.finish_everything()
     assert not left()
 

@@ -72,7 +72,7 @@ def test_graph_draws_each_job_once_with_its_latest_status(cronwise, chain):
     cronwise("add", "end", "--after", "a,c", "false")
     cronwise("add", "apart", "--manual", "true")
     cronwise("run", "a", "--downstream", status=1)
-    lines = cronwise("graph", "b").stdout.splitlines()[1:]
+    lines = cronwise("graph", "b").stdout.splitlines()[1:-2]
     drawn = [" ".join(line.split()[:5]) for line in lines]
     assert drawn[2].startswith("│ └─ c (always) succeeded")
     assert drawn[3:] == ["│ └─ end see below", drawn[4]] and drawn[4].startswith("└─ end failed")

@@ -101,5 +101,5 @@ def _unfinished_row(run: Run, now: int) -> Row:
 
 
 def _run_row(run: Run, time: str) -> Row:
-    cells = [Cell(str(run.id), "dim"), Cell(run.job, "bold"), styles.status_cell(run)]
+    cells = [Cell(str(run.id), "dim"), Cell(run.job, "bold"), styles.status_word(run.status)]
     return Row(Target(run.job_id, run.id), [*cells, Cell(time), Cell(phrases.remarks(run))])

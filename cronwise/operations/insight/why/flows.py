@@ -5,7 +5,7 @@ from cronwise.core.jobs.job import State
 from cronwise.core.model.cause import UPSTREAM_KINDS, ending_in_words
 from cronwise.core.model.graph import reachable
 from cronwise.core.model.nodes import unserved
-from cronwise.core.model.run import Run, Status, Trigger
+from cronwise.core.model.run import VERDICTS, Run, Status, Trigger
 from cronwise.core.options.flow_kinds import RATE
 from cronwise.core.policy.capacity import Capacity, ShortageKind
 from cronwise.core.text import counted, listed
@@ -18,6 +18,7 @@ from cronwise.engine.waits import unmet_needs
 from cronwise.operations.access.redaction import HIDDEN
 from cronwise.operations.insight.why.story import Story
 from cronwise.operations.planning.limits import capacity_now
+from cronwise.operations.runs.instances import FlowStatus, Instances
 
 _NAMED = 3
 
@@ -53,11 +54,29 @@ def tell_first_cause(story: Story, run: Run) -> None:
         run = result
     reason = f": {story.reason(run)}" if run.reason else ""
     if run.status == Status.SUCCEEDED and run.by_hand and run.root is None:
-        words = f"since then, {run.job} has been retried alone"
-        story.say(f"{words}: `cronwise retry {run.id} --downstream` runs what follows it")
+        story.say(f"since then, {run.job} has been retried alone")
     else:
         ended = ending_in_words(run.status)
         story.say(f"the cause is that run {run.id} of {run.job} {ended}{reason}")
+
+
+def tell_of_instance(story: Story) -> None:
+    """Say what became of the slot later, and of the rest of its flow if that did not end well."""
+    if not story.runs or story.slot is None:
+        return
+    own, instance = story.runs[-1], Instances(story.space, story.job).of_slot(story.slot)
+    latest, failure, resume = instance.runs.get(own.job), instance.failure, instance.resume
+    if latest and latest.id > own.id and latest.status in VERDICTS:
+        story.say(f"the slot was run again, and run {latest.id} {ending_in_words(latest.status)}")
+    if failure and failure.job != own.job and own.status == Status.SUCCEEDED:
+        what = f"{story.redaction.run_name(failure)} {ending_in_words(failure.status)}"
+        story.say(f"its flow failed, as {what}", "flow_failed")
+    elif instance.status == FlowStatus.UNFINISHED:
+        story.say("its flow is unfinished, as later jobs are still skipped", "flow_unfinished")
+    else:
+        return
+    if resume and story.redaction.has(resume.job):
+        story.say(f"`cronwise {resume.command}` resumes it")
 
 
 def tell_upstreams(story: Story, who: str, flow: Flow) -> None:

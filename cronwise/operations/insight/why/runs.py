@@ -56,6 +56,8 @@ def tell_of_row(story: Story, row: Run, slot: int) -> None:
         story.say(f"its flow was resumed at {story.time(first.created_at)}")
     if len(runs) == 1 and first.started_at is None and first.finished_at is not None:
         _never_ran(story, first, slot)
+        if first.is_dead_letter:
+            _aftermath(story, first, events[first.id])
         return
     _delays(story, first, events[first.id])
     started = [run for run in story.runs if run.started_at is not None]
@@ -88,7 +90,8 @@ def _opening(story: Story, run: Run, slot: int, events: list[Event]) -> None:
         return
     if run.trigger == Trigger.MANUAL:
         who = [f" by {each.detail.get('by')}" for each in events if each.kind == "run.requested"]
-        story.say(f"asked for{''.join(who)} at {story.time(slot)}")
+        named = f", for the slot {story.time(slot)}" if run.origin.names_slot else ""
+        story.say(f"asked for{''.join(who)} at {story.time(run.created_at)}{named}")
         return
     story.say(f"due {story.time(slot)}")
     tell_where_it_came_from(story, slot)
@@ -262,7 +265,7 @@ def _never_ran(story: Story, run: Run, slot: int) -> None:
     if cause == "upstream":
         flows.tell_first_cause(story, run)
     elif cause == "overlap":
-        _the_run_before(story, run, slot)
+        _the_run_before(story, run, run.created_at if run.origin.names_slot else slot)
     elif cause == "breaker_open" and (opened := story.last_event("job.breaker_opened", ended)):
         story.say(f"that opened at {story.time(opened.at)}, as {opened.detail.get('reason')}")
 

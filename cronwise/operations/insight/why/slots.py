@@ -1,7 +1,7 @@
 """Finding the slot that is asked about, and explaining one that has no row."""
 
 from cronwise.core.jobs.job import Job, State
-from cronwise.core.model.run import Run, Trigger
+from cronwise.core.model.run import Run, Status, Trigger
 from cronwise.core.options.kinds import PAST_TIME, Context
 from cronwise.core.options.option import read_flag
 from cronwise.core.policy.catch_up import due_slots, why_avoided
@@ -17,17 +17,15 @@ from cronwise.operations.insight.why.calendar import (
     tell_where_it_came_from,
     tell_where_it_went,
 )
-from cronwise.operations.insight.why.flows import tell_of_coming_flow
+from cronwise.operations.insight.why.flows import tell_of_coming_flow, tell_of_instance
 from cronwise.operations.insight.why.outages import tell_outages, tell_present_outage
 from cronwise.operations.insight.why.runs import tell_of_row
 from cronwise.operations.insight.why.story import Story
 from cronwise.operations.jobs.warnings import queue_problem
 
-_ROWS_COMPARED = 50
-
 
 def explain_as_asked(space: Workspace, reference: str, at: str | None) -> Story:
-    """`at` is read in the job's zone."""
+    """`at` is read in the zone of the job's slots."""
     job = space.job(reference)
     context = Context(space.clock(), space.zone_of(job))
     return explain(space, job, None if at is None else read_flag("at", PAST_TIME, at, context))
@@ -37,6 +35,7 @@ def explain_run(space: Workspace, run: Run) -> Story:
     story = Story(space, space.job(str(run.job_id)))
     if not story.job.problem():
         tell_of_row(story, run, run.slot)
+        tell_of_instance(story)
     return story
 
 
@@ -49,15 +48,16 @@ def explain(space: Workspace, job: Job, at: int | None) -> Story:
         _last_slot(story)
     else:
         _slot_at(story, at)
+    tell_of_instance(story)
     _outlook(story)
     return story
 
 
 def _last_slot(story: Story) -> None:
     job = story.job
-    # The newest row may be a late retry of an old slot.
-    rows = story.space.store.history.newest(job.id, limit=_ROWS_COMPARED)
-    newest = max(rows, key=lambda row: min(row.last_slot, story.now), default=None)
+    store = story.space.store
+    last = store.standing.newest(job.id, list(Status))
+    newest = last and store.history.get(last.id)
     unseen = due_slots(job.timetable(), job.cursor, story.now)
     # A live daemon is only a moment behind, and a cancelled job has no more slots to speak of.
     is_late = unseen and (not story.has_daemon or story.now - unseen.first > 2 * SECOND)
@@ -73,7 +73,7 @@ def _last_slot(story: Story) -> None:
 def _slot_at(story: Story, at: int) -> None:
     """A whole day, minute or second means the first slot within it."""
     job, store = story.job, story.space.store
-    wall = at + offset_at(at, load_zone(job.zone))
+    wall = at + offset_at(at, load_zone(story.zone))
     end = at + next(unit for unit in (DAY, MINUTE, SECOND, 1) if wall % unit == 0) - 1
     rows = store.history.touching(job.id, at, end)
     found = [(slot, row) for row in rows if (slot := _slot_of(story, row, at, end)) is not None]

@@ -48,6 +48,7 @@ END $$;
 ALTER TABLE revisions ADD COLUMN restores bigint;
 CREATE INDEX events_stalled ON events (run_id) WHERE kind = 'run.stalled';
 ALTER TABLE runs ADD COLUMN log_removal text;
+ALTER TABLE runs ADD COLUMN variables text;
 -- What a node reports about itself, and the server's process for its connection.
 ALTER TABLE nodes ADD COLUMN fault text, ADD COLUMN backend_pid integer;
 CREATE TABLE deferred_work (
