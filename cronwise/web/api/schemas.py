@@ -118,6 +118,7 @@ class Why(BaseModel):
     job: str
     scheduled_at: datetime | None
     causes: list[str]
+    flow_status: FlowStatus | None
     story: str
     runs: list[Run]
 

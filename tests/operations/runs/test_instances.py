@@ -74,7 +74,7 @@ def test_a_backfill_of_older_days_does_not_hide_tonights_failure(flow):
     work(flow)
     assert is_failing(flow, "transform")
     assert graph(flow) == (TONIGHT, "failed", ["succeeded", "failed", "skipped"])
-    assert "flow_failed" in explain_as_asked(flow.space, "extract", None).causes
+    assert "Its flow failed" in explain_as_asked(flow.space, "extract", None).to_json()["story"]
 
     backfill(flow, "2027-01-05", "2027-01-05", job="transform")
     work(flow)
@@ -109,7 +109,7 @@ def test_a_step_that_is_put_right_alone_leaves_its_flow_unfinished_until_resumed
     assert graph(flow)[1] == "running"
     work(flow)
     assert graph(flow)[1:] == ("unfinished", ["succeeded", "succeeded", "skipped"])
-    assert "flow_unfinished" in explain_as_asked(flow.space, "load", None).causes
+    assert explain_as_asked(flow.space, "load", None).to_json()["flow_status"] == "unfinished"
 
     resume_instance(flow.space, Instances(flow.space, flow.space.job("load")).current())
     assert list(work(flow)) == ["load"]

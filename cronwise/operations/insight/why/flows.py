@@ -64,15 +64,17 @@ def tell_of_instance(story: Story) -> None:
     """Say what became of the slot later, and of the rest of its flow if that did not end well."""
     if not story.runs or story.slot is None:
         return
-    own, instance = story.runs[-1], Instances(story.space, story.job).of_slot(story.slot)
+    instances = Instances(story.space, story.job)
+    own, instance = story.runs[-1], instances.of_slot(story.slot)
+    story.flow_status = instance.status if len(instances.jobs) > 1 else None
     latest, failure, resume = instance.runs.get(own.job), instance.failure, instance.resume
     if latest and latest.id > own.id and latest.status in VERDICTS:
         story.say(f"the slot was run again, and run {latest.id} {ending_in_words(latest.status)}")
     if failure and failure.job != own.job and own.status == Status.SUCCEEDED:
         what = f"{story.redaction.run_name(failure)} {ending_in_words(failure.status)}"
-        story.say(f"its flow failed, as {what}", "flow_failed")
+        story.say(f"its flow failed, as {what}")
     elif instance.status == FlowStatus.UNFINISHED:
-        story.say("its flow is unfinished, as later jobs are still skipped", "flow_unfinished")
+        story.say("its flow is unfinished, as later jobs are still skipped")
     else:
         return
     if resume and story.redaction.has(resume.job):

@@ -28,6 +28,7 @@ class Story:
         self.runs: list[Run] = []
         self.sentences: list[str] = []
         self.causes: list[str] = []  # A stable word for each cause, for scripts.
+        self.flow_status: str | None = None
 
     def say(self, sentence: str, *causes: str) -> None:
         sentence = f"{sentence[0].upper()}{sentence[1:].rstrip('.')}."
@@ -46,6 +47,7 @@ class Story:
             "job": self.job.name,
             "scheduled_at": format_optional(self.slot),
             "causes": self.causes,
+            "flow_status": self.flow_status,
             "story": " ".join(self.sentences),
             "runs": [run_to_json(self.redaction.run(run)) for run in self.runs],
         }
