@@ -1,4 +1,4 @@
-"""The pages that are drawn: flows, and the week."""
+"""The page of the week."""
 
 from typing import Annotated
 
@@ -8,25 +8,14 @@ from cronwise.core.time.instants import in_zone
 from cronwise.core.time.names import short_day
 from cronwise.core.time.zones import load_zone
 from cronwise.operations.insight import browse
-from cronwise.operations.insight.graphs import job_graph
 from cronwise.operations.insight.summaries import runs_during
 from cronwise.operations.planning.agenda import agenda, days_ahead
 from cronwise.web.common.access import Reader
 from cronwise.web.common.rendering import render
 from cronwise.web.pages.lists import PAGE, next_page
-from cronwise.web.shapes.graph import lay_out
 from cronwise.web.shapes.timeline import Timeline
 
-_MOST_DRAWN = 120
-
 routes = APIRouter()
-
-
-@routes.get("/flows")
-def flows(request: Request, space: Reader, job: str = "") -> Response:
-    found = job_graph(space, job or None, most=_MOST_DRAWN)
-    owner = space.job(job) if job else None
-    return render(request, "flows.html", drawings=lay_out(found), graph=found, job=owner)
 
 
 @routes.get("/week")
