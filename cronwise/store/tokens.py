@@ -71,5 +71,8 @@ class Tokens:
         values = [token_id, key, now, request, answer]
         self._db.execute("INSERT INTO answers VALUES (?, ?, ?, ?, ?)", values)
 
+    def delete_answer(self, token_id: int, key: str) -> None:
+        self._db.execute("DELETE FROM answers WHERE token_id = ? AND key = ?", [token_id, key])
+
     def delete_answers_before(self, instant: int) -> None:
         self._db.execute("DELETE FROM answers WHERE created_at < ?", [instant])

@@ -23,6 +23,7 @@ from cronwise.web.common.access import LOGIN, SAFE_METHODS, identify
 from cronwise.web.common.assets import CONTENT_POLICY
 from cronwise.web.common.errors import error_response, is_for_a_browser
 from cronwise.web.common.site import Site
+from cronwise.web.forms import FormMiddleware
 
 _LARGEST_BODY = 2**20
 
@@ -83,7 +84,9 @@ class AuthMiddleware:
             collect_results(space)
             space.actor, space.group = principal.token.name, principal.token.group
         _check_size(int(request.headers.get("content-length", 0)))
-        return self._app
+        is_form = request.method == "POST" and is_for_a_browser(request)
+        is_open = request.scope["path"] in _OPEN_PATHS
+        return FormMiddleware(self._app) if is_form and not is_open else self._app
 
 
 def _check_size(size: int) -> None:

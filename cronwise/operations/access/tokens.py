@@ -16,7 +16,7 @@ from cronwise.core.time.instants import format_instant
 from cronwise.engine.workspace import Workspace
 
 LOGIN_LASTS = 30 * DAY
-_IDEMPOTENCY_KEY_LIFETIME = DAY
+ANSWERS_LAST = DAY
 
 
 def _new_secret() -> str:
@@ -111,10 +111,10 @@ def only_once(
     the change.
     """
     tokens, asked = space.store.tokens, digest(json.dumps(request, sort_keys=True))
-    if tokens.answer(token.id, key, space.clock() - _IDEMPOTENCY_KEY_LIFETIME) is None:
+    if tokens.answer(token.id, key, space.clock() - ANSWERS_LAST) is None:
         act.check()
     with space.change() as now:
-        tokens.delete_answers_before(now - _IDEMPOTENCY_KEY_LIFETIME)
+        tokens.delete_answers_before(now - ANSWERS_LAST)
         if (earlier := tokens.answer(token.id, key)) is None:
             answer = act.perform()
             tokens.add_answer(token.id, key, now, asked, json.dumps(answer))

@@ -1,6 +1,7 @@
 """Filling in the templates. Whatever goes into one is escaped, unless it is marked as markup."""
 
 import re
+import secrets
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -63,5 +64,6 @@ def render(request: Request, template: str, status: int = 200, /, **values: Any)
     if principal:
         space = request.state.space
         common |= {"now": space.clock(), "zone": space.system_zone(), "may": principal.token.may}
+        common["page_id"] = secrets.token_hex(16)
         common["health"] = scheduler_health(space)
     return HTMLResponse(_TEMPLATES.get_template(template).render(common | values), status)
