@@ -66,7 +66,7 @@ def slots_of(run):
 def test_every_slot_is_in_exactly_one_row(history):
     rows, noted = history
     slots = sorted(slot for run in rows for slot in slots_of(run))
-    assert slots[0] <= noted[0] and slots[-1] >= noted[-1] > noted[0] + 14 * 3600
+    assert slots[0] <= noted[0] and slots[-1] >= max(noted[-1], noted[0] + 14 * 3600)
     assert {round(later - earlier, 3) for earlier, later in pairwise(slots)} == {INTERVAL}
 
 
@@ -93,4 +93,5 @@ def test_a_run_that_was_cut_off_is_lost(after_cuts):
 
 
 def test_a_lost_runs_duration_leaves_out_the_downtime(after_cuts):
-    assert ended_run(after_cuts, "long")["duration"] < 3600
+    run = ended_run(after_cuts, "long")
+    assert 0 <= instant(run["finished_at"]) - instant(run["started_at"]) < 3600

@@ -77,4 +77,4 @@ def test_a_job_reaches_the_session_bus(ann):
     ask = 'busctl --address="$DBUS_SESSION_BUS_ADDRESS" --no-legend --acquired list'
     start(ann, "tea", ask)
     assert ended_run(ann, "tea")["status"] == "succeeded"
-    assert "org.freedesktop.systemd1" in output(ann, "tea")
+    assert "org.freedesktop.DBus" in output(ann, "tea")

@@ -10,7 +10,7 @@ def test_the_web_unit_serves_the_dashboard_and_the_api_until_it_is_uninstalled(a
     assert ann.json("cronwise service install --web")["state"] == "active"
     curl = f"curl -fsS -H 'Authorization: Bearer {token}'"
 
-    assert "<title>" in ann("curl -fsSL http://127.0.0.1:8642/")
+    assert "<title>" in ann("curl -fsS http://127.0.0.1:8642/login")
     job = json.dumps({"name": "from-the-api", "cron": "@yearly", "command": "true"})
     ann(f"{curl} {API}/jobs --json '{job}'")
     ann(f"{curl} -X POST {API}/jobs/from-the-api/run")
