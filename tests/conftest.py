@@ -34,7 +34,8 @@ def pytest_collection_modifyitems(config, items):
             return not is_cluster
         has_rig = "rig" in item.fixturenames or item.get_closest_marker("own_rig")
         is_local = any(map(item.get_closest_marker, ("sqlite_only", "one_machine_only")))
-        return is_cluster or (has_rig and not is_local)
+        is_minor = "screen" in item.fixturenames and "main_browser_test" not in item.keywords
+        return is_cluster or (has_rig and not is_local and not is_minor)
 
     config.hook.pytest_deselected(items=[item for item in items if not is_wanted(item)])
     items[:] = filter(is_wanted, items)

@@ -42,11 +42,14 @@ class Server:
 class WebRig(Rig):
     """The server reads the real clock, so the rig's starts a day behind it."""
 
-    def __init__(self, folder):
-        super().__init__(folder, format_instant(int(time.time() - 86_400) * 1000))
-        site = Site(self.home, self.config, frozenset(["cron.example"]))
-        site.open = lambda: Workspace(self.home, self.config, self.open_store(busy_timeout=10))
-        self.app = create_app(site)
+    def __init__(self, folder, start=None):
+        super().__init__(folder, start or format_instant(int(time.time() - 86_400) * 1000))
+        self.site = Site(self.home, self.config, frozenset(["cron.example"]))
+        self.site.open = self._open_for_a_request
+        self.app = create_app(self.site)
+
+    def _open_for_a_request(self):
+        return Workspace(self.home, self.config, self.open_store(busy_timeout=10))
 
     def token(self, role, group=None):
         return create_token(self.space, f"{role}-{group or 'all'}", role, group)[1]

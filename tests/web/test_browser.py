@@ -1,37 +1,27 @@
-from contextlib import closing
+"""The dashboard with a real server process, daemon and jobs."""
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
+from support.browser import watched_page
 from support.product import gate
-from support.waiting import need
 from support.web import Server
 
 ATTACK = "</textarea></pre><script>window.owned=1</script><img src=x onerror=window.owned=1>"
 
-expect.set_options(timeout=20_000)
-
 
 @pytest.fixture
-def page(cronwise):
-    """Logged in, by keyboard. It must raise no error, and ask no other host for anything."""
-    server, troubles, urls = Server(cronwise), [], []
+def page(cronwise, chromium):
+    """Logged in, by keyboard."""
+    server = Server(cronwise)
     cronwise.daemon()
-    with (
-        sync_playwright() as playwright,
-        closing(playwright.chromium.launch(executable_path=need("chromium"))) as browser,
-    ):
-        page = browser.new_page(base_url=server.url)
-        page.on("pageerror", lambda error: troubles.append(error))
-        page.on("console", lambda line: line.type == "error" and troubles.append(line.text))
-        page.on("request", lambda request: urls.append(request.url))
+    with watched_page(chromium, server.url) as page:
         page.goto("/")
         expect(page.get_by_label("Token")).to_be_focused()
         page.keyboard.insert_text(server.token())
         page.keyboard.press("Enter")
         expect(page.get_by_text("No jobs yet")).to_be_visible()
         yield page
-    assert troubles == [] and all(url.startswith(server.url) for url in urls)
 
 
 def test_add_run_watch_and_retry(cronwise, page):

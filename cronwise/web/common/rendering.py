@@ -17,6 +17,7 @@ from cronwise.core.time.instants import format_instant
 from cronwise.operations.insight import phrases
 from cronwise.operations.insight.health import scheduler_health
 from cronwise.web.common.assets import SCRIPT, STYLE
+from cronwise.web.common.viewer import viewer_zone as viewer_zone
 
 
 def visible(text: str) -> str:
@@ -63,7 +64,7 @@ def render(request: Request, template: str, status: int = 200, /, **values: Any)
     common = {"principal": principal, "path": request.scope["path"], "status": status}
     if principal:
         space = request.state.space
-        common |= {"now": space.clock(), "zone": space.system_zone(), "may": principal.token.may}
+        common |= {"now": space.clock(), "zone": viewer_zone(request), "may": principal.token.may}
         common["page_id"] = secrets.token_hex(16)
         common["health"] = scheduler_health(space)
     return HTMLResponse(_TEMPLATES.get_template(template).render(common | values), status)
