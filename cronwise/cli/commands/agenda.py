@@ -22,8 +22,9 @@ from cronwise.core.time.instants import END_OF_TIME, format_instant, in_zone
 from cronwise.core.time.names import short_day
 from cronwise.core.time.zones import load_zone
 from cronwise.operations.insight import phrases
-from cronwise.operations.planning.agenda import MOST_DAYS, POOL, Item, days_ahead
+from cronwise.operations.planning.agenda import MOST_DAYS, days_ahead
 from cronwise.operations.planning.agenda import agenda as coming_items
+from cronwise.operations.planning.clashes import POOL, Item
 from cronwise.operations.planning.free_time import first_free
 from cronwise.operations.planning.limits import unused_resources
 
@@ -45,7 +46,8 @@ def agenda(
 ) -> None:
     """Each run is shown with its expected duration, which is the job's --duration or else the
     median of its recent successful runs. Runs clash when they would need more of a resource, or
-    more workers, than are available. A job with more than 24 runs a day is shown as one line.
+    more workers, than are available. The steps of one flow at one slot do not clash with each
+    other. A job with more than 24 runs a day is shown as one line.
 
     $ cronwise agenda
     $ cronwise agenda --week --from mon
@@ -55,9 +57,8 @@ def agenda(
         context = time_context(space, tz)
         first, zone = read_flag("from", kinds.TIME, start, context), context.zone
         end = days_ahead(first, count, zone, from_midnight=week)
-        wanted = {job.name for job in space.jobs(jobs or [])}
-        items, problems = coming_items(space, first, end)
-    items = [item for item in items if not wanted or _name(item) in wanted]
+        coming = coming_items(space, first, end, space.jobs(jobs) if jobs else None)
+    items = [item for item in coming.items if not (jobs and isinstance(item.what, Booking))]
     if as_json:
         terminal.say_json([item.to_json() for item in items])
     elif items:
@@ -69,7 +70,7 @@ def agenda(
         terminal.say("\n".join(lines).strip("\n"))
     else:
         terminal.note(f"Nothing is due in {counted(count, 'day')}.")
-    for problem in problems:
+    for problem in coming.problems:
         terminal.warn(problem)
 
 

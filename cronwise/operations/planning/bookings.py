@@ -11,7 +11,8 @@ from cronwise.core.time.display import long_time
 from cronwise.core.time.instants import END_OF_TIME, format_instant
 from cronwise.core.time.windows import crowded
 from cronwise.engine.workspace import Workspace
-from cronwise.operations.planning.agenda import Item, expected_runs
+from cronwise.operations.planning.agenda import expected_runs
+from cronwise.operations.planning.clashes import Item
 from cronwise.operations.planning.forecast import expectations
 
 _NAMED = 3

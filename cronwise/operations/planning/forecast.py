@@ -7,8 +7,8 @@ from graphlib import TopologicalSorter
 from statistics import median_high
 from typing import NamedTuple
 
-from cronwise.core.jobs.job import Job, State
-from cronwise.core.model.graph import TO_JOBS, LinkKind, split_edge
+from cronwise.core.jobs.job import LIVE, Job, State
+from cronwise.core.model.graph import EDGES, IN_FLOW, TO_JOBS, LinkKind, reachable, split_edge
 from cronwise.core.schedule.timetable import Timetable
 from cronwise.core.time.durations import DAY, MINUTE
 from cronwise.engine.flows.graph import Graph
@@ -33,6 +33,7 @@ class Expected(NamedTuple):
     step: Step
     timetable: Timetable
     after: int
+    flow: str  # The same for all steps that are one instance when they have the same slot.
 
     def start_of(self, slot: int) -> int:
         return self.timetable.due(slot) + self.step.offset
@@ -70,9 +71,10 @@ def expectations(
             on_grid_from = job.anchor if job.spec.every and job.spec.start is None else 0
             after, timetable = max(on_grid_from, job.paused_until or 0), job.timetable().unavoided()
             own, nested = planner.flow(job)
-            found += [Expected(step, timetable, after) for step in (own[0], *nested)]
+            flow = planner.flow_name(job.name)
+            found += [Expected(step, timetable, after, flow) for step in (own[0], *nested)]
             for step in own[1:]:
-                joins[step.job.id].append(Expected(step, timetable, after))
+                joins[step.job.id].append(Expected(step, timetable, after, flow))
     for each in joins.values():  # A join uses its rarest root's slots and the latest offset.
         rarest = min(
             each, key=lambda one: len(each) > 1 and one.timetable.count(now, now + 31 * DAY)
@@ -81,13 +83,37 @@ def expectations(
     return found, problems
 
 
+def with_upstream_jobs(graph: Graph, jobs: list[Job]) -> list[Job]:
+    """The live ones among these jobs, and among all that can cause one of them to run."""
+    before = defaultdict(list)
+    for link in graph.store.links.all(IN_FLOW):
+        first, then = link.in_order
+        before[then].append(first)
+    given = {job.name: job for job in jobs}
+    found = (given.get(name) or graph.job(name) for name in reachable(given, before.__getitem__))
+    return [job for job in found if job and job.state in LIVE]
+
+
 class _Planner:
     """Every run is assumed to succeed, and to start as early as it can."""
 
     def __init__(self, store: Store) -> None:
         self._store, self._graph = store, Graph(store)
-        self._linked = {end for link in store.links.all(TO_JOBS) for end in link.in_order}
+        links = store.links.all(TO_JOBS)
+        self._linked = {end for link in links for end in link.in_order}
         self._inner = cache(self._inner_steps)
+        self._flow_names: dict[str, str] = {}
+        self._neighbours = defaultdict[str, list[str]](list)
+        for job, tie, target in links:
+            if tie in EDGES:
+                self._neighbours[job].append(target)
+                self._neighbours[target].append(job)
+
+    def flow_name(self, root: str) -> str:
+        """One name for all the roots that joins connect."""
+        if root not in self._flow_names:
+            self._flow_names |= dict.fromkeys(reachable([root], self._neighbours.__getitem__), root)
+        return self._flow_names[root]
 
     def flow(self, root: Job) -> tuple[list[Step], list[Step]]:
         """The flow's steps, starting with the root, and the steps of the flows nested in it."""

@@ -47,7 +47,7 @@ def coming_days(
     context = kinds.Context(space.clock(), space.system_zone())
     first = read_flag("from", kinds.TIME, start, context)
     among = None if job is None else [space.job(job)]
-    items, _ = agenda(space, first, days_ahead(first, days, context.zone), among)
+    items = agenda(space, first, days_ahead(first, days, context.zone), among).items
     return Json([item.to_json() for item in items])
 
 

@@ -9,7 +9,7 @@ from cronwise.core.model.run import FAILURES, Run
 from cronwise.core.text import counted
 from cronwise.core.time.display import short_time
 from cronwise.core.time.durations import rough_duration
-from cronwise.operations.planning.agenda import Item
+from cronwise.operations.planning.clashes import Item
 
 _COLUMNS = 250  # The number of columns. Runs that start in the same column share one mark.
 

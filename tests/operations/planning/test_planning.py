@@ -9,7 +9,7 @@ from cronwise.core.errors import BadInput, CronwiseError
 from cronwise.core.time.instants import format_instant
 from cronwise.operations.jobs.lifecycle import pause_jobs
 from cronwise.operations.jobs.skip_and_move import move_occurrence, skip_occurrence, undo_exception
-from cronwise.operations.planning.agenda import agenda
+from cronwise.operations.planning.agenda import Budget, agenda
 from cronwise.operations.planning.bookings import book, unbook
 from cronwise.operations.planning.free_time import first_free
 from cronwise.operations.planning.limits import set_resource
@@ -54,6 +54,55 @@ def test_the_agenda_learns_lengths_follows_flows_finds_clashes_and_folds(rig):
         ("01:30", "next-in-line", 1),
         *(("12:00", f"noon-{number}", 1, "pool") for number in range(3)),
     ]
+
+
+def clashes(rig, among=None, start=0, hours=24, **budget):
+    jobs = among and rig.space.jobs(among)
+    begin = rig.now + int(start * HOUR)
+    found = agenda(rig.space, begin, begin + hours * HOUR, jobs, Budget(**budget))
+    return {item.job.name: item.clashes for item in found.items if item.job and item.clashes}
+
+
+def test_the_steps_of_one_flow_clash_only_with_others(rig):
+    on_db = {"resource": "db", "duration": "1h"}
+    rig.add("a", cron="0 1 * * *", **on_db)
+    rig.add("b", cron="0 1 * * *", **on_db)
+    assert clashes(rig).keys() == {"a", "b"}
+    rig.add("join", after=["a", "b"], **on_db)
+    rig.add("inner", manual=True, **on_db)
+    rig.add("outer", after="a", flow="inner")
+    assert clashes(rig) == {}
+    rig.add("other", cron="30 2 * * *", **on_db)
+    assert clashes(rig) == {"join": ["db"], "inner": ["db"], "other": ["db"]}
+
+
+def test_a_flow_clashes_with_its_own_next_slot(rig):
+    rig.add("root", cron="0 1,2 * * *", resource="db", duration="30m")
+    rig.add("step", after="root", resource="db", duration="45m")
+    assert clashes(rig).keys() == {"root", "step"}
+
+
+def test_what_is_not_listed_still_causes_clashes(rig):
+    rig.add("late", cron="0 23 * * *", resource="db", duration="2h")
+    rig.add("early", cron="30 0 * * *", resource="db")
+    rig.add("idle", manual=True)
+    assert clashes(rig, ["late"]) == clashes(rig, ["late"], jobs=2) == {"late": ["db"]}
+    assert clashes(rig, ["early"], start=24) == {"early": ["db"]}
+    assert clashes(rig, ["early"]) == {}  # The run of the night before never happened.
+    rig.live("24h", finishing=False)
+    rig.finish("early")
+    assert clashes(rig, ["early"]) == {"early": ["db"]}
+    rig.finish("late")
+    assert clashes(rig, ["early"]) == {}
+
+
+def test_a_step_that_was_skipped_is_no_longer_expected(rig):
+    rig.add("root", cron="0 1 * * *", duration="2h")
+    rig.add("step", after="root")
+    rig.live("61m", finishing=False)
+    assert ("03:00", "step", 1) in day_s_agenda(rig)
+    rig.finish(exit_code=1)
+    assert day_s_agenda(rig) == [("01:00", "root", 1)]
 
 
 def test_the_list_and_the_grid(cronwise):
