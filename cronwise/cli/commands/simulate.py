@@ -10,7 +10,6 @@ from cronwise.cli.output import terminal
 from cronwise.cli.output.tables import Cell, print_table
 from cronwise.cli.parameters import Json, workspace
 from cronwise.core.errors import BadInput
-from cronwise.core.jobs.job import LIVE
 from cronwise.core.model.run import Status, Trigger
 from cronwise.core.options import kinds
 from cronwise.core.options.option import read_flag
@@ -18,7 +17,7 @@ from cronwise.core.text import quoted
 from cronwise.core.time.display import long_time, short_time
 from cronwise.core.time.durations import DAY
 from cronwise.operations.jobs.lookup import named_or_live_jobs
-from cronwise.operations.planning import simulation
+from cronwise.operations.planning.flow_simulation import simulate_jobs
 from cronwise.operations.planning.simulation import WOULD_RUN, Forecast, Span
 
 _MOST_LISTED = 100_000
@@ -40,27 +39,24 @@ def simulate(
     as_json: Json = False,
 ) -> None:
     """It uses the same catch-up rules as the daemon, and changes nothing. Every run is assumed to
-    succeed instantly, so overlap, retries and the number of workers are ignored. Jobs with --after
-    have no slots of their own, and are left out.
+    succeed instantly, so overlap, retries and the number of workers are ignored. Jobs with --after,
+    and those inside a --flow job, are shown at the slots of their roots: they run, or are skipped
+    because an upstream did not run.
 
     $ cronwise simulate --down 'fri 18:00..mon 08:00'
     $ cronwise simulate backup --from 2027-03-27 --to 2027-03-29 --json
     """
     with workspace() as space:
-        now, zone, grace = space.clock(), space.system_zone(), space.config.grace
+        now, zone = space.clock(), space.system_zone()
         chosen = named_or_live_jobs(space, jobs or [])
-    context = kinds.Context(now, zone)
-    first = read_flag("from", kinds.TIME, start, context)
-    last = None if end is None else _read_end("to", end, first, context)
-    downs = [_read_span(text, first, last, context) for text in down or []]
-    last = last or max([first, *(back for _, back in downs)]) + DAY
-
-    forecasts: list[Forecast] = []
-    for job in chosen:
-        if problem := job.problem():
-            terminal.warn(problem)
-        elif job.state in LIVE:
-            forecasts += simulation.simulate(job, first, last, downs, grace)
+        context = kinds.Context(now, zone)
+        first = read_flag("from", kinds.TIME, start, context)
+        last = None if end is None else _read_end("to", end, first, context)
+        downs = [_read_span(text, first, last, context) for text in down or []]
+        last = last or max([first, *(back for _, back in downs)]) + DAY
+        forecasts, problems = simulate_jobs(space, chosen, first, last, downs)
+    for problem in problems:
+        terminal.warn(problem)
     if as_json:
         if sum(each.slots.slots for each in forecasts if each.status == WOULD_RUN) <= _MOST_LISTED:
             forecasts = [one for each in forecasts for one in each.one_by_one()]
@@ -105,15 +101,13 @@ def _print(forecasts: list[Forecast], zone: str, now: int) -> None:
         return short_time(instant, zone, now, seconds=instant % 60_000 != 0)
 
     def outcome(each: Forecast) -> tuple[str, str, Cell]:
-        if each.trigger == Trigger.CATCH_UP:
-            return (
-                each.job.name,
-                each.trigger,
-                Cell(f"caught up {time(each.starts_at or 0)}", "cyan"),
-            )
-        is_run = each.status == WOULD_RUN
-        cell = Cell("runs", "green") if is_run else Cell(each.status, "yellow")
-        return each.job.name, each.status, cell
+        if each.status != WOULD_RUN:
+            reason = f": {each.reason}" if each.trigger == Trigger.UPSTREAM else ""
+            return each.job.name, each.status, Cell(each.status + reason, "yellow")
+        if each.is_caught_up:
+            caught_up = Cell(f"caught up {time(each.starts_at or 0)}", "cyan")
+            return each.job.name, Trigger.CATCH_UP, caught_up
+        return each.job.name, each.status, Cell("runs", "green")
 
     rows, totals = [], Counter[str]()
     for (name, kind, what), group in groupby(forecasts, outcome):

@@ -1,7 +1,8 @@
 """What would run and what would be missed, by the daemon's own decision. Runs take no time."""
 
+from bisect import bisect_right
 from collections.abc import Iterator
-from itertools import islice
+from itertools import islice, pairwise
 from typing import Any, NamedTuple
 
 from cronwise.core.jobs.job import Job, State
@@ -14,6 +15,7 @@ from cronwise.core.policy.catch_up import (
     slot_range,
     why_avoided,
 )
+from cronwise.core.schedule.timetable import Timetable
 from cronwise.core.time.instants import format_instant, format_optional
 from cronwise.core.time.windows import touching, window_at
 
@@ -26,8 +28,23 @@ class Forecast(NamedTuple):
     status: str
     slots: SlotRange
     trigger: Trigger = Trigger.SCHEDULE
-    starts_at: int | None = None  # Of its first run.
+    # When its flow reaches the job, at the first slot. None if the flow never begins.
+    reached_at: int | None = None
     cause: Cause | None = None
+    root_timetable: Timetable | None = None  # For a job that takes its slots from another.
+    follows_catch_up: bool = False
+
+    @property
+    def starts_at(self) -> int | None:
+        return self.reached_at if self.status == WOULD_RUN else None
+
+    @property
+    def is_caught_up(self) -> bool:
+        return self.trigger == Trigger.CATCH_UP or self.follows_catch_up
+
+    @property
+    def timetable(self) -> Timetable:
+        return self.root_timetable or self.job.timetable()
 
     @property
     def reason(self) -> str | None:
@@ -47,12 +64,29 @@ class Forecast(NamedTuple):
 
     def one_by_one(self) -> Iterator["Forecast"]:
         """Split a range of on-time runs into single runs. Any other forecast is yielded whole."""
-        if self.status != WOULD_RUN or self.slots.slots == 1:
+        return self.slot_by_slot() if self.status == WOULD_RUN else iter([self])
+
+    def slot_by_slot(self) -> Iterator["Forecast"]:
+        if self.slots.slots == 1:
             yield self
             return
-        timetable = self.job.timetable()
+        timetable = self.timetable
         for slot in islice(timetable.slots_after(self.slots.first - 1), self.slots.slots):
-            yield self._replace(slots=SlotRange(slot, slot, 1), starts_at=timetable.due(slot))
+            yield self._part(SlotRange(slot, slot, 1), timetable)
+
+    def split(self, cuts: list[int]) -> list["Forecast"]:
+        """Begin a new range at each of these sorted instants."""
+        first, last, _ = self.slots
+        within = cuts[bisect_right(cuts, first) : bisect_right(cuts, last)]
+        if not within:
+            return [self]
+        timetable, edges = self.timetable, pairwise([first, *within, last + 1])
+        parts = (slot_range(timetable, since - 1, before - 1) for since, before in edges)
+        return [self._part(slots, timetable) for slots in parts if slots]
+
+    def _part(self, slots: SlotRange, timetable: Timetable) -> "Forecast":
+        """Only slots that are on time, or whose flow never begins, come in ranges."""
+        return self._replace(slots=slots, reached_at=self.reached_at and timetable.due(slots.first))
 
 
 def simulate(job: Job, start: int, end: int, downs: list[Span], grace: int) -> Iterator[Forecast]:
@@ -81,7 +115,7 @@ def simulate(job: Job, start: int, end: int, downs: list[Span], grace: int) -> I
                 [stop, *(each.start - 1 for each in touching(timetable.avoided, now, stop)[:1])]
             )
             on_time = due_slots(timetable, cursor, max(now, stop)) or SlotRange(now, now, 0)
-            yield Forecast(job, WOULD_RUN, on_time, starts_at=now)
+            yield Forecast(job, WOULD_RUN, on_time, reached_at=now)
             cursor = on_time.last
             continue
         if now == due and (event := window_at(timetable.avoided, decision.cursor)):
