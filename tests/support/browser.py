@@ -76,6 +76,10 @@ def watched_page(browser, url, **options):
     assert troubles == []
 
 
+def button(page, label):
+    return page.get_by_role("button", name=label, exact=True)
+
+
 class BrowserRig(WebRig):
     """The server runs in a thread, with the rig's clock and zone. It sees a daemon running."""
 

@@ -37,11 +37,11 @@ def test_add_run_watch_and_retry(cronwise, page):
     page.get_by_role("button", name="Run now").click()
     log = page.get_by_role("log")
     expect(log).to_have_text("first")
-    page.get_by_role("button", name="Run now").focus()
+    page.get_by_role("button", name="Pause").focus()
     cronwise.open_gate("job")
     expect(log).to_contain_text("second")
     expect(page.get_by_text("It exited 1")).to_be_visible()
-    expect(page.get_by_role("button", name="Run now")).to_be_focused()
+    expect(page.get_by_role("button", name="Pause")).to_be_focused()
 
     page.get_by_role("link", name="Dead letters").click()
     page.get_by_role("button", name="Retry").click()

@@ -72,10 +72,14 @@ class Redaction:
         return event._replace(detail=detail, cause=self.cause(event.cause))
 
 
-def refuse_to_start_others(space: Workspace, *root_ids: int) -> None:
-    """Refuse a request to run these jobs' flows if they include another group's job."""
+def may_start_flows(space: Workspace, *root_ids: int) -> bool:
+    """Whether these jobs' flows are free of other groups' jobs."""
     if space.group is None:
-        return
+        return True
     roots = [root.name for root in map(space.store.jobs.get, root_ids) if root]
-    if not all(space.sees(job.id) for job in Graph(space.store).members(*roots)):
+    return all(space.sees(job.id) for job in Graph(space.store).members(*roots))
+
+
+def refuse_to_start_others(space: Workspace, *root_ids: int) -> None:
+    if not may_start_flows(space, *root_ids):
         raise Forbidden("the flow has jobs of another group.", "Ask for it without `downstream`.")

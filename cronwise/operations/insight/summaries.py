@@ -3,9 +3,8 @@
 from typing import NamedTuple
 
 from cronwise.core.jobs.job import Job
-from cronwise.core.model.graph import EDGES, TO_JOBS
+from cronwise.core.model.graph import TO_JOBS
 from cronwise.core.model.run import Run, Status
-from cronwise.engine.runs import breaker
 from cronwise.engine.workspace import Workspace
 from cronwise.operations.access.redaction import Redaction
 from cronwise.operations.insight import browse
@@ -27,8 +26,6 @@ class JobSummary(NamedTuple):
     report: JobReport
     runs: list[Run]  # Newest first.
     latest_started: Run | None  # For the newest slot.
-    is_breaker_open: bool
-    has_downstream: bool
     is_in_a_flow: bool
 
 
@@ -64,8 +61,6 @@ def job_summary(space: Workspace, job: Job, most_runs: int) -> JobSummary:
         report=report,
         runs=list(map(Redaction(space).run, store.history.newest(job.id, limit=most_runs))),
         latest_started=newest_started(space, job),
-        is_breaker_open=breaker.open_until(store, job) is not None,
-        has_downstream=bool(store.links.to(job.name, EDGES)),
         is_in_a_flow=bool(names_others or store.links.to(job.name, TO_JOBS)),
     )
 

@@ -8,7 +8,7 @@ from cronwise.core.model.run_state import RunState, Transition
 from cronwise.core.model.waits import Wait
 from cronwise.engine.flows.control import is_unsuccessful, results, resume
 from cronwise.engine.flows.enqueue import outer_run
-from cronwise.engine.flows.graph import Flow, FlowContext
+from cronwise.engine.flows.graph import Flow, FlowContext, Graph
 from cronwise.engine.runs.transitions import queue_attempt
 from cronwise.engine.workspace import Workspace
 from cronwise.operations.access.redaction import refuse_to_start_others
@@ -27,6 +27,18 @@ def can_resume_flow(space: Workspace, run: Run) -> bool:
     return has_root and bool(space.store.links.to(run.job, EDGES))
 
 
+def outermost_ended(graph: Graph, run: Run) -> Run:
+    """An inner flow goes on only as part of the run that it is nested in."""
+    while (outer := outer_run(graph, Flow.of(run))) and outer.finished_at:
+        run = outer
+    return run
+
+
+def root_of(attempts: list[Run]) -> int:
+    """The job that their flow began with. An attempt that was retried alone does not name it."""
+    return next((each.root for each in attempts[::-1] if each.root), attempts[-1].job_id)
+
+
 def retry_run(space: Workspace, reference: str, downstream: bool = False) -> Run:
     """Queue one more attempt, with the same run key and the job's current definition.
 
@@ -35,14 +47,11 @@ def retry_run(space: Workspace, reference: str, downstream: bool = False) -> Run
     store = space.store
     with space.change() as now:
         context, run = FlowContext(store, space.config, now), space.run(reference)
-        # An inner flow goes on only as part of the run that it is nested in.
-        while downstream and (outer := outer_run(context, Flow.of(run))) and outer.finished_at:
-            run = outer
-        attempts = store.history.attempts(run)
-        root = next((each.root for each in attempts[::-1] if each.root), run.job_id)
+        attempts = store.history.attempts(outermost_ended(context, run) if downstream else run)
+        root = root_of(attempts)
         if downstream:
             refuse_to_start_others(space, root)
-        last, job = attempts[-1], space.job(str(run.job_id))
+        last, job = attempts[-1], space.job(str(attempts[-1].job_id))
         failure = next((run for run in attempts[::-1] if run.status in FAILURES), None)
         if last.status == Status.QUEUED and last.waits_for == Wait.RETRY:
             store.waiting.hurry(last.id, now)

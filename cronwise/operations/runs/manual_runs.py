@@ -99,13 +99,33 @@ def _waits_for_more_than_a_worker(run: Run) -> bool:
     return run.wait not in (Wait.WORKER, Wait.EARLIER_RUN)
 
 
+def runs_to_kill(unfinished: list[Run]) -> list[Run]:
+    """Of a job's runs, those that `kill_job` stops or else those that wait for a worker."""
+    going = [run for run in unfinished if not run.stop_cause]
+    first = list(filter(_waits_for_more_than_a_worker, going))
+    return first or [run for run in going if run.wait == Wait.WORKER]
+
+
+def kill_unless_ended(space: Workspace, references: list[str]) -> None:
+    """For runs that the user saw a moment ago, so one that has ended since is no error."""
+    with space.change() as now:
+        runs = [run for run in map(space.run, references) if run.status in UNFINISHED]
+        _kill(space, runs, now)
+    _forward_stop(space, runs)
+
+
+def _kill(space: Workspace, runs: list[Run], now: int) -> None:
+    note_stop(space.store, runs, space.actor, now)
+    for run in runs:
+        stop_run(space.store, run.id, Cause(CauseKind.KILLED, space.actor), now)
+
+
 def kill_run(space: Workspace, reference: str) -> list[Run]:
     with space.change() as now:
         run = space.run(reference)
         if run.status not in UNFINISHED:
             raise CronwiseError(f"run {run.id} is not running: its status is {run.status}.")
-        note_stop(space.store, [run], space.actor, now)
-        stop_run(space.store, run.id, Cause(CauseKind.KILLED, space.actor), now)
+        _kill(space, [run], now)
     return _forward_stop(space, [run])
 
 

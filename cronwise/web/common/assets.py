@@ -4,10 +4,14 @@ from base64 import b64encode
 from hashlib import sha256
 from importlib.resources import files
 
-STYLE, SCRIPT = (
-    (files("cronwise.web") / "templates" / name).read_text("utf-8")
-    for name in ("style.css", "live.js")
-)
+
+def _read(*names: str) -> str:
+    return "".join(
+        (files("cronwise.web") / "templates" / name).read_text("utf-8") for name in names
+    )
+
+
+STYLE, SCRIPT = _read("style.css"), _read("live.js", "forms.js")
 
 
 def _hash(text: str) -> str:

@@ -23,8 +23,14 @@ def run(space: Operator, job: str, downstream: Switch = False) -> Response:
 
 
 @routes.post("/jobs/{job}/kill")
-def kill(space: Operator, job: str) -> Response:
-    return go_to(f"/jobs/{manual_runs.kill_job(space, job)[0].job}")
+def kill(space: Operator, job: str, runs: Annotated[str, Form()] = "") -> Response:
+    """With `runs`, only those that the page showed, and none that has started since."""
+    name = space.job(job).name
+    if runs:
+        manual_runs.kill_unless_ended(space, runs.split())
+    else:
+        manual_runs.kill_job(space, job)
+    return go_to(f"/jobs/{name}")
 
 
 @routes.post("/jobs/{job}/pause")
@@ -52,7 +58,8 @@ def remove(space: Definer, job: str, sure: Switch = False) -> Response:
 
 @routes.post("/runs/{run}/kill")
 def kill_run(space: Operator, run: str) -> Response:
-    return go_to(f"/runs/{manual_runs.kill_run(space, run)[0].id}")
+    manual_runs.kill_unless_ended(space, [run])
+    return go_to(f"/runs/{run}")
 
 
 @routes.post("/runs/{run}/retry")

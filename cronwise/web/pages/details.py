@@ -14,7 +14,7 @@ from cronwise.operations.insight.reports import coming_runs
 from cronwise.operations.insight.summaries import job_summary, log_tail
 from cronwise.operations.insight.why.slots import explain, explain_run
 from cronwise.operations.jobs.warnings import job_warnings
-from cronwise.operations.runs.dead_letters import can_resume_flow
+from cronwise.operations.runs.available import job_actions, run_actions
 from cronwise.operations.runs.missing_output import MissingOutput, missing_output
 from cronwise.web.common.access import Reader
 from cronwise.web.common.rendering import render
@@ -67,16 +67,14 @@ def job_page(request: Request, space: Reader, reference: str) -> Response:
         report=report,
         story=story.sentences,
         dead=dead,
-        can_resume=dead and can_resume_flow(space, dead),
+        can=job_actions(space, stored),
+        can_for_dead=dead and run_actions(space, dead),
         warnings=job_warnings(space, job.spec) if is_readable else [],
         coming=coming_runs(job, story.now, 3) if report.next_run_at else [],
         settings=_settings(job),
         runs=runs[:_HISTORY],
         chart=duration_chart([run for run in runs if run.duration is not None][:_CHARTED][::-1]),
         log=latest and _log(space, latest),
-        is_running=any(run.status == "running" for run in runs),
-        is_breaker_open=summary.is_breaker_open,
-        has_downstream=summary.has_downstream,
         is_in_a_flow=summary.is_in_a_flow,
     )
 
@@ -92,5 +90,5 @@ def run_page(request: Request, space: Reader, reference: str) -> Response:
         story=story.sentences,
         attempts=list(map(redaction.run, story.runs[::-1])),
         log=_log(space, run),
-        can_resume=can_resume_flow(space, run),
+        can=run_actions(space, run),
     )

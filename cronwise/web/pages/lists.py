@@ -7,7 +7,7 @@ from fastapi import APIRouter, Request, Response
 from cronwise.core.model.run import Status
 from cronwise.operations.insight import browse
 from cronwise.operations.insight.summaries import installation_summary
-from cronwise.operations.runs.dead_letters import can_resume_flow
+from cronwise.operations.runs.available import run_actions
 from cronwise.web.api.common import Before
 from cronwise.web.common.access import Reader
 from cronwise.web.common.rendering import render
@@ -59,7 +59,7 @@ def runs(
 def dead_letters(request: Request, space: Reader, before: Before = None) -> Response:
     found = browse.dead_letters(space, before, PAGE)
     more = next_page(request, "before", found.next_key)
-    runs = [(run, can_resume_flow(space, run)) for run in found.items]
+    runs = [(run, run_actions(space, run)) for run in found.items]
     return render(request, "dead.html", runs=runs, more=more)
 
 
