@@ -5,6 +5,7 @@ from typing import NamedTuple
 from cronwise.core.jobs.job import Job
 from cronwise.core.model.limits import DEFAULT_GROUP
 from cronwise.core.model.run import Run
+from cronwise.store.activity import takes_place
 from cronwise.store.db.database import Database
 from cronwise.store.events import Events, Stored
 from cronwise.store.history import History
@@ -49,6 +50,14 @@ class Listing:
         """The jobs whose name contains `part` and sorts after `after`, in name order."""
         # The plus keeps SQLite on the name index, so that it can stop at the end of the page.
         return self._by_name("TRUE" if ended_too else f"+{IS_LIVE}", group, part, after, limit)
+
+    def live_or_run(
+        self, group: str | None, start: int, end: int, now: int, part: str, after: str, limit: int
+    ) -> list[Job]:
+        """Like `jobs`, with those ended jobs that have a run in the period."""
+        runs = "SELECT 1 FROM runs INDEXED BY runs_by_job WHERE runs.job_id = jobs.id"
+        condition = f"(+{IS_LIVE} OR EXISTS ({runs} AND {takes_place(start, end, now)}))"
+        return self._by_name(condition, group, part, after, limit)
 
     def failing(self, group: str | None, after: str, limit: int, part: str = "") -> list[Job]:
         """The jobs whose latest run failed, or that were alerted as overdue or broken."""

@@ -11,6 +11,7 @@ from cronwise.core.errors import BadInput
 from cronwise.core.model.origin import Origin
 from cronwise.core.time.clock_jumps import ClockHistory, Jump
 from cronwise.host.home import Home
+from cronwise.store.activity import Activity
 from cronwise.store.alert_state import AlertStates
 from cronwise.store.backfills import Backfills
 from cronwise.store.backup import Backup
@@ -82,6 +83,7 @@ class Store:
         self.queue = Queue(self._db, self.states, self.changes)
         self.stalls = Stalls(self._db)
         self.history = History(self._db, self.changes)
+        self.activity = Activity(self._db)
         self.lanes = Lanes(self._db)
         self.flows = Flows(self._db, self.history, self.states, self.changes)
         self.links = Links(self._db)

@@ -9,7 +9,18 @@ from bench.population import invent_history
 from bench.stage import Cronwise
 from support.web import Server
 
-PAGES = ("/", "/jobs", "/jobs/job-9", "/runs", "/flows", "/week", "/dead", "/events", "/new")
+PAGES = (
+    "/",
+    "/jobs",
+    "/jobs/job-9",
+    "/runs",
+    "/flows",
+    "/week",
+    "/week/day",
+    "/dead",
+    "/events",
+    "/new",
+)
 _TIMES = 5
 
 

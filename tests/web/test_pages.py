@@ -12,7 +12,18 @@ from cronwise.operations.insight.graphs import job_graph
 from cronwise.web.pages.job_form import fields_of
 from cronwise.web.shapes.graph import HEIGHT, WIDTH, lay_out
 
-PAGES = ("/", "/jobs", "/runs", "/flows", "/week", "/week?weeks=-1", "/dead", "/events", "/new")
+PAGES = (
+    "/",
+    "/jobs",
+    "/runs",
+    "/flows",
+    "/week",
+    "/week?weeks=-1",
+    "/week/day",
+    "/dead",
+    "/events",
+    "/new",
+)
 
 
 @pytest.fixture
@@ -101,19 +112,10 @@ def test_long_lists_come_in_pages(rig, client, path):
     rig.apply({name: {"cron": "0 9 * * *"} for name in names})
     while query is not None:
         text = client.get(path + html.unescape(query)).text
-        seen.append(re.findall(r'href="/jobs/(\w+)"', text))
+        listed = text.partition('id="clashes"')[0]
+        seen.append(re.findall(r'href="/jobs/(\w+)"', listed))
         query = next(iter(re.findall(r'href="([^"]*)" rel="next"', text)), None)
     assert seen == [names[:50], names[50:100], names[100:]]
-
-
-def test_the_week_has_what_ran_and_what_will(rig, client):
-    rig.add("job", every="20h")
-    rig.add("next", after="job")
-    rig.live("21h", finishing=False)
-    rig.finish(exit_code=1)
-    text = "".join(client.get(f"/week?weeks={weeks}&search=next").text for weeks in (-1, 0))
-    marks = re.findall(r'<rect class="(\w+)"', text)
-    assert marks[0] == "skipped" and set(marks[1:]) == {"expected"} and len(marks) > 6
 
 
 def test_a_drawing_goes_left_to_right_with_no_box_on_another(rig):

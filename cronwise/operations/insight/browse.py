@@ -39,6 +39,15 @@ def jobs(
     return _page(found, limit, lambda job: job.name)
 
 
+def jobs_during(
+    space: Workspace, start: int, end: int, search: str, after: str, limit: int
+) -> Page[Job]:
+    """The live jobs, and the done or cancelled ones that have a run in this period."""
+    listing, now = space.store.listing, space.clock()
+    found = listing.live_or_run(space.group, start, end, now, search, after, limit + 1)
+    return _page(found, limit, lambda job: job.name)
+
+
 def failing_jobs(space: Workspace, search: str, after: str, limit: int) -> Page[Job]:
     found = space.store.listing.failing(space.group, after, limit + 1, search)
     return _page(found, limit, lambda job: job.name)

@@ -1,4 +1,4 @@
-"""Summaries of the whole installation, of one job and of one week, redacted for the caller."""
+"""Summaries of the whole installation and of one job, redacted for the caller."""
 
 from typing import NamedTuple
 
@@ -63,11 +63,6 @@ def job_summary(space: Workspace, job: Job, most_runs: int) -> JobSummary:
         latest_started=newest_started(space, job),
         is_in_a_flow=bool(names_others or store.links.to(job.name, TO_JOBS)),
     )
-
-
-def runs_during(space: Workspace, jobs: list[Job], start: int, end: int) -> list[Run]:
-    history, redaction = space.store.history, Redaction(space)
-    return [redaction.run(run) for job in jobs for run in history.touching(job.id, start, end)]
 
 
 def log_tail(space: Workspace, run: Run, most_lines: int, most_bytes: int) -> LogTail:
