@@ -11,7 +11,7 @@ from cronwise.core.model.alerts import RUN_FAILURES, Alert, Kind
 from cronwise.core.text import printable
 from cronwise.core.urls import without_credentials
 
-NO_APPRISE = "--notify needs the extra `notify`, as in: pipx inject cronwise apprise"
+NO_APPRISE = "an alert to a URL needs the extra `notify`, as in: pipx inject cronwise apprise"
 
 _PING_TIMEOUT = 10.0
 _WEBHOOK_SCHEMES = {"http": "json", "https": "jsons"}

@@ -5,6 +5,7 @@ import os
 from contextlib import suppress
 from functools import partial
 
+from cronwise.core.audience import flag
 from cronwise.core.errors import BadInput
 from cronwise.core.model.task import TaskKind
 from cronwise.core.options.calendar_kinds import shown_source
@@ -154,7 +155,7 @@ def refuse_bad_file(space: Workspace, source: str, zone: str) -> None:
     if "://" not in source:
         windows, error = _read_here(space, source, zone, "")
         if not windows:
-            raise BadInput(f"--avoid: {printable(source)}: {error}.")
+            raise BadInput(f"{flag('avoid')}: {printable(source)}: {error}.")
 
 
 def forget_unused(space: Workspace) -> None:

@@ -14,6 +14,15 @@ def normal_name(name: str) -> str:
     return unicodedata.normalize("NFC", name)
 
 
+def folded(text: str) -> str:
+    """The form in which a search compares names: without letter case, in any script."""
+    if text.isascii():
+        return text.lower()
+    text = unicodedata.normalize("NFKD", text).casefold()
+    # Turkish pairs the dotted and dotless i differently, so all four count as one letter.
+    return normal_name(text.replace("i\u0307", "i").replace("\u0131", "i"))
+
+
 def check_name(text: str, what: str = "job") -> str:
     name = normal_name(text)
     if not 1 <= len(name) <= LONGEST_NAME:

@@ -139,7 +139,7 @@ def condition_checked(store: Store, run_id: int, failure: TaskFailure | None, no
         pause = min(max(waited // 4, _SHORTEST_PAUSE), _LONGEST_PAUSE, spec.when_timeout - waited)
         _keep_waiting(store, run.id, Wait.CONDITION, now + pause)
         if not was_waiting:
-            reason = f"--when has yet to succeed: {failure}"
+            reason = f"its condition has yet to succeed: {failure}"
             store.events.add(now, "run.waiting", job.id, job.name, run.id, reason=reason)
 
 

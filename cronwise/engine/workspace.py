@@ -6,6 +6,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from typing import Any
 
+from cronwise.core.audience import worded
 from cronwise.core.errors import NotFound
 from cronwise.core.jobs.job import Job
 from cronwise.core.model.run import Run
@@ -108,7 +109,8 @@ class Workspace:
         if job is None or not self.sees(job.id):
             may_hint = self.group is None and not name.isdecimal()
             hint = suggestion(name, self.store.jobs.names_like(name)) if may_hint else None
-            raise NotFound(f"no job {quoted(reference)}.", hint or "See `cronwise list --all`.")
+            fix = hint or worded("See `cronwise list --all`.")
+            raise NotFound(f"no job {quoted(reference)}.", fix)
         return job
 
     def zone_of(self, job: Job) -> str:
@@ -122,7 +124,9 @@ class Workspace:
         valid = reference.isdecimal() and len(reference) <= _LONGEST_ID
         run = self.store.history.get(int(reference)) if valid else None
         if run is None or not self.sees(run.job_id):
-            raise NotFound(f"no run {quoted(reference)}.", "`cronwise runs` shows their ids.")
+            raise NotFound(
+                f"no run {quoted(reference)}.", worded("`cronwise runs` shows their ids.")
+            )
         return run
 
 

@@ -63,19 +63,19 @@ class Config:
         kinds.SIZE, 1000**3, "When logs use more disk than this, the oldest are deleted."
     )
     notify: list[str] = option(
-        failure_kinds.TARGETS, [], "Apprise URLs for the alerts of jobs without --notify."
+        failure_kinds.TARGETS, [], "Apprise URLs for the alerts of jobs without {--notify}."
     )
     on_failure: str | None = option(
-        kinds.text("LINE"), None, "The hook for jobs without --on-failure."
+        kinds.text("LINE"), None, "The hook for jobs without {--on-failure}."
     )
     on_success: str | None = option(
-        kinds.text("LINE"), None, "The hook for jobs without --on-success."
+        kinds.text("LINE"), None, "The hook for jobs without {--on-success}."
     )
     on_remind: str | None = option(
-        kinds.text("LINE"), None, "The hook for jobs without --on-remind."
+        kinds.text("LINE"), None, "The hook for jobs without {--on-remind}."
     )
     poll_calendars: int = option(
-        kinds.duration(least=1000), 15 * MINUTE, "How often the calendars of --avoid are fetched."
+        kinds.duration(least=1000), 15 * MINUTE, "How often the calendars of {--avoid} are fetched."
     )
     lease: int = option(
         kinds.duration(least=1000),

@@ -16,7 +16,7 @@ def set_priority(nice: int | None, ionice: str | None) -> Iterator[str]:
             os.setpriority(os.PRIO_PROCESS, 0, nice)
         except PermissionError:
             own = os.getpriority(os.PRIO_PROCESS, 0)
-            yield f"--nice, as only root may go below the daemon's own {own}"
+            yield f"its nice value, as only root may go below the daemon's own {own}"
         # With autogroups, niceness counts only within a session unless the session has it too.
         with suppress(OSError), open("/proc/self/autogroup", "w") as autogroup:
             autogroup.write(str(nice))
@@ -26,4 +26,4 @@ def set_priority(nice: int | None, ionice: str | None) -> Iterator[str]:
         try:
             subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, check=True)
         except (OSError, subprocess.CalledProcessError):
-            yield "--ionice, as the program `ionice` is missing or failed"
+            yield "its I/O class, as the program `ionice` is missing or failed"

@@ -133,11 +133,11 @@ def _runner_is_gone(cgroup: Cgroup) -> bool:
 
 
 def apply_limits(cgroup: Cgroup | None, limits: Limits) -> Iterator[str]:
-    """Yields the flag of each limit that could not be set."""
+    """Yields the name of each limit that could not be set."""
     if limits.memory and not _set(cgroup, "memory.max", limits.memory):
-        yield "--memory"
+        yield "its memory limit"
     if limits.cpu and not _set(cgroup, "cpu.max", f"{limits.cpu * _CPU_PERIOD:.0f} {_CPU_PERIOD}"):
-        yield "--cpu"
+        yield "its CPU limit"
     if limits.memory:
         _set(cgroup, "memory.swap.max", 0)  # Or the run would only be slowed down by swapping.
         _set(cgroup, "memory.oom.group", 1)  # A pipeline that lost one part could still exit 0.

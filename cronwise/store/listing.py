@@ -1,12 +1,14 @@
 """Jobs, runs and events a page at a time, of one group or of all."""
 
+from itertools import islice
 from typing import NamedTuple
 
 from cronwise.core.jobs.job import Job
 from cronwise.core.model.limits import DEFAULT_GROUP
 from cronwise.core.model.run import Run
+from cronwise.core.names import folded
 from cronwise.store.activity import takes_place
-from cronwise.store.db.database import Database
+from cronwise.store.db.database import Database, as_list, each
 from cronwise.store.events import Events, Stored
 from cronwise.store.history import History
 from cronwise.store.jobs import IS_LIVE, Jobs
@@ -47,7 +49,7 @@ class Listing:
     def jobs(
         self, group: str | None, ended_too: bool, part: str, after: str, limit: int
     ) -> list[Job]:
-        """The jobs whose name contains `part` and sorts after `after`, in name order."""
+        """The jobs whose name contains `part`, in any case, and sorts after `after`, by name."""
         # The plus keeps SQLite on the name index, so that it can stop at the end of the page.
         return self._by_name("TRUE" if ended_too else f"+{IS_LIVE}", group, part, after, limit)
 
@@ -63,12 +65,18 @@ class Listing:
         """The jobs whose latest run failed, or that were alerted as overdue or broken."""
         return self._by_name(_IS_FAILING, group, part, after, limit)
 
-    def _by_name(self, condition: str, *parameters: object) -> list[Job]:
-        return self._jobs.where(
-            f"{_JOB_IS_VISIBLE} AND {condition} AND instr(lower(name), lower(?2)) > 0 AND name > ?3"
-            " ORDER BY name LIMIT ?4",
-            *parameters,
-        )
+    def _by_name(
+        self, condition: str, group: str | None, part: str, after: str, limit: int
+    ) -> list[Job]:
+        wanted = f"{_JOB_IS_VISIBLE} AND {condition} AND name > ?2 ORDER BY name"
+        if not part:
+            return self._jobs.where(f"{wanted} LIMIT ?3", group, after, limit)
+        # SQLite folds only ASCII, and PostgreSQL depends on its locale, so names are compared here.
+        query, part = f"SELECT id, CAST(name AS TEXT) FROM jobs WHERE {wanted}", folded(part)
+        rows = self._db.rows(query, [group, after])
+        ids = (job_id for job_id, name in rows if part in folded(name))
+        page = as_list(list(islice(ids, limit if limit >= 0 else None)))
+        return self._jobs.where(f"jobs.id IN {each()} ORDER BY name", page)
 
     def soonest(self, group: str | None, limit: int) -> list[Job]:
         ids = f"SELECT id FROM jobs WHERE state = 'active' AND due_at > 0 AND {_JOB_IS_VISIBLE}"

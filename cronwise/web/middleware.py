@@ -4,7 +4,7 @@ New routes therefore require authentication by default.
 """
 
 import logging
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from urllib.parse import urlencode
 
 from anyio.to_thread import run_sync
@@ -14,6 +14,7 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import RedirectResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from cronwise.core.audience import for_a_page
 from cronwise.core.errors import CronwiseError
 from cronwise.core.text import quoted
 from cronwise.engine.workspace import Workspace
@@ -23,6 +24,7 @@ from cronwise.web.common.access import LOGIN, SAFE_METHODS, identify
 from cronwise.web.common.assets import CONTENT_POLICY
 from cronwise.web.common.errors import error_response, is_for_a_browser
 from cronwise.web.common.site import Site
+from cronwise.web.common.viewer import viewer_zone
 from cronwise.web.forms import FormMiddleware
 
 _LARGEST_BODY = 2**20
@@ -49,12 +51,14 @@ class AuthMiddleware:
                 MutableHeaders(scope=message).update(_HEADERS)
             await send(message)
 
-        request, space = Request(scope), None
+        request, space, wording = Request(scope), None, ExitStack()
         try:
             try:
                 self._check_host_and_origin(request)
                 space = await run_sync(self._site.open)
                 answer = await run_sync(self._authenticate, request, space)
+                if is_for_a_browser(request):
+                    wording.enter_context(for_a_page(viewer_zone(request)))
             except HTTPException as error:
                 answer = error_response(request, error)
             except CronwiseError as error:
@@ -62,6 +66,7 @@ class AuthMiddleware:
             with suppress(ClientDisconnect):
                 await answer(scope, _limited(receive), send_with_headers)
         finally:
+            wording.close()
             if space:
                 close_workspace(space)
 

@@ -12,6 +12,7 @@ from support.web import Server
 PAGES = (
     "/",
     "/jobs",
+    "/jobs?search=JOB-9",
     "/jobs/job-9",
     "/runs",
     "/flows",

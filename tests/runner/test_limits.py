@@ -29,7 +29,7 @@ def test_a_niceness_that_is_not_allowed_is_reported_and_the_run_goes_on(cronwise
     cronwise("add", "job", "--manual", "--nice", "-20", "echo ran")
     assert cronwise("run", "job").stdout == "ran\n"
     story = cronwise.json("why", "job")
-    assert "not_limited" in story["causes"] and "It ran without --nice" in story["story"]
+    assert "not_limited" in story["causes"] and "It ran without its nice value" in story["story"]
 
 
 def test_without_a_cgroup_the_run_goes_on_and_add_doctor_and_why_say_so(cronwise):
@@ -43,7 +43,7 @@ def test_without_a_cgroup_the_run_goes_on_and_add_doctor_and_why_say_so(cronwise
     assert cronwise("run", "job", "--wait").stdout == "ran\n"
     story = cronwise.json("why", "job")
     assert story["causes"] == ["succeeded", "not_limited"]
-    assert "without --memory" in story["story"] and "without --cpu" in story["story"]
+    assert "without its memory" in story["story"] and "without its CPU" in story["story"]
 
 
 def test_limits_survive_export_and_apply(cronwise):

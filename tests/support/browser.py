@@ -4,6 +4,7 @@ import asyncio
 import socket
 import threading
 from contextlib import closing, contextmanager
+from urllib.parse import quote
 
 import uvicorn
 from playwright.sync_api import expect, sync_playwright
@@ -113,7 +114,7 @@ class BrowserRig(WebRig):
         login = log_in(self.space, self._tokens[name])
         self.now = now
         cookies = [{"name": cookie_name(self.space), "value": login, "httpOnly": True}]
-        cookies += [{"name": BROWSER_ZONE, "value": zone}] if zone else []
+        cookies += [{"name": BROWSER_ZONE, "value": quote(zone, safe="")}] if zone else []
         page.context.add_cookies([cookie | {"url": url} for cookie in cookies])
 
     def close(self):

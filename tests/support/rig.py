@@ -8,6 +8,7 @@ worker shares the daemon's connection and journal, so that one `step` does the w
 
 import fcntl
 import os
+from collections import Counter
 from dataclasses import replace
 from datetime import datetime
 
@@ -61,6 +62,8 @@ class Rig:
         self.running = {}  # Orders, by run id.
         self.started = []  # Every order, as (job, slot).
         self.tasks = []  # Orders to try a condition or deliver an alert, which have yet to end.
+        self.refusal = None  # While it is set, runs fail to start, with this error.
+        self._printed = Counter()  # Bytes, by run id.
 
         base = f"{self.home.runners}/{RUNNER}"
         self._journal_file = os.open(f"{base}.journal", os.O_RDWR | os.O_CREAT)
@@ -157,6 +160,9 @@ class Rig:
         """Start these orders and, in a cluster, those that were enqueued for the rig's worker."""
         for order in self._fetch() + orders if self.postgres else orders:
             self._journal.append("intent", order.run, "key", 0)
+            if self.refusal and order.run > 0:
+                self._journal.append("ended", order.run, *Ended(self.now, error=self.refusal))
+                continue
             self._journal.append("spawned", order.run, self.now, 0, None)
             if order.run < 0:
                 self.tasks.append(order)
@@ -179,9 +185,24 @@ class Rig:
         going = {order.run for order in self.tasks} if tasks else self.running.keys()
         return sorted(self._told_to_stop & going)
 
+    def print(self, run_id, text):
+        """Add to the log of a run that is running."""
+        data, store = text.encode(), self.space.store
+        if self.postgres:
+            with store.transaction():
+                store.cluster.logs.add(run_id, RUNNER, self._printed[run_id], data, b"")
+        else:
+            folder = self.home.job_logs(store.history.get(run_id).job_id)
+            os.makedirs(folder, exist_ok=True)
+            with open(f"{folder}/{run_id}.log", "ab") as log:
+                log.write(data)
+        self._printed[run_id] += len(data)
+
     def end(self, run_id, **result):
         del self.running[run_id]
-        self._journal.append("ended", run_id, *Ended(self.now, **(result or {"exit_code": 0})))
+        sizes = dict.fromkeys(("output_size", "log_size"), self._printed[run_id])
+        ended = Ended(self.now, **sizes | (result or {"exit_code": 0}))
+        self._journal.append("ended", run_id, *ended)
 
     def end_tasks(self, exit_code=0):
         """End every task that is running, and return their orders."""

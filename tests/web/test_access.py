@@ -15,7 +15,7 @@ HOLDERS = {
 OPEN = {"GET /healthz", "GET /login", "POST /login"}
 # Any other GET is a viewer's. Any other method fails the test until it is listed here.
 NEEDS = {
-    "viewer": ["POST /logout"],
+    "viewer": ["POST /logout", "POST /zone"],
     "operator": [
         f"POST {prefix}{path}"
         for prefix in ("", "/api/v1")

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
+from cronwise.core.audience import flag
 from cronwise.core.errors import BadInput
 from cronwise.core.jobs.in_words import pointing_to_every, with_words_translated
 from cronwise.core.jobs.spec import (
@@ -33,7 +34,7 @@ def apply_options(
     if "every" in schedules and "at" in schedules:
         schedules.remove("at")  # It is the time of day.
     if len(schedules) > 1:
-        flags = listed([INPUTS[key].flag for key in schedules])
+        flags = listed([flag(key) for key in schedules])
         raise BadInput(f"{flags} are different schedules.", "Give just one.")
     given = with_words_translated(given)
     changes: dict[str, Any] = dict(NO_SCHEDULE) if schedules else {}
@@ -80,14 +81,15 @@ def _with_start_as_typed(spec: JobSpec, rule: str, typed: object, context: Conte
 
 def _check(spec: JobSpec) -> None:
     if all(getattr(spec, key) == unset for key, unset in NO_SCHEDULE.items()):
-        flags = listed([INPUTS[key].flag for key in SCHEDULE_KEYS], "or")
+        flags = listed([flag(key) for key in SCHEDULE_KEYS], "or")
         raise BadInput(f"a schedule is needed: give {flags}.")
     if bool(spec.command) == bool(spec.flow):
-        raise BadInput("a job runs either a command or a --flow.", "Give one of them.")
+        raise BadInput(f"a job runs either a command or a {flag('flow')}.", "Give one of them.")
     if spec.flow and spec.resource:
         raise BadInput(
-            "a --flow cannot hold a --resource, since the jobs in it might wait for that for ever.",
+            f"a {flag('flow')} cannot hold a {flag('resource')}, "
+            "since the jobs in it might wait for that for ever.",
             "Give it to those jobs.",
         )
     if spec.start is not None and spec.until is not None and spec.until < spec.start:
-        raise BadInput("--until comes before --start, so the job would never run.")
+        raise BadInput(f"{flag('until')} comes before {flag('start')}, so the job would never run.")

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from cronwise.core.audience import worded
 from cronwise.core.errors import BadInput
 from cronwise.core.jobs.spec import OPTIONS, JobSpec
 from cronwise.core.jobs.variables import looks_like_password
@@ -65,9 +66,8 @@ def with_credentials(spec: JobSpec, known: JobSpec | None) -> JobSpec:
             if masked_url(original) == url:
                 originals.remove(original)
                 return original
-        raise Masked(
-            f"{masked_url(url)} is masked.", "Write it in full, as `export --credentials` does."
-        )
+        fix = worded("Write it in full, as `export --credentials` does.", "Write it in full.")
+        raise Masked(f"{masked_url(url)} is masked.", fix)
 
     singles = {
         key: url and unmasked(url) for key, url in (("ping", spec.ping), ("avoid", spec.avoid))

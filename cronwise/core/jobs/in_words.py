@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 
+from cronwise.core.audience import flag
 from cronwise.core.errors import BadInput
 from cronwise.core.options.kinds import read_text
 from cronwise.core.options.option import BadOption
@@ -27,7 +28,7 @@ def with_words_translated(given: Mapping[str, object]) -> Mapping[str, object]:
         at = " ".join(read_text(given["at"], LONGEST_WORDS).split()) if "at" in given else None
         meant = _options_for(words, at)
         if "tz" in meant and "tz" in given and meant["tz"] != zone_name(read_text(given["tz"])):
-            raise BadInput("it names another time zone than --tz does.", "Give just one.")
+            raise BadInput(f"it names another time zone than {flag('tz')} does.", "Give just one.")
     except BadInput as error:
         raise BadOption("every", error.message, error.fix) from error
     return {key: value for key, value in given.items() if key not in ("every", "at")} | meant
@@ -48,9 +49,10 @@ def pointing_to_every(error: BadOption, key: str, value: object) -> BadOption:
     if key not in ("cron", "rrule") or not re.search("[A-Za-z]", text) or re.search("^@|=", text):
         return error
     if text.lower() in ("hourly", "daily", "weekly", "monthly", "yearly", "reboot"):
-        fix = f"Write --cron @{text.lower()}, or say when with --every, as in 'day at 9'."
+        fix = f"Write {flag('cron')} @{text.lower()}, "
+        fix += f"or say when with {flag('every')}, as in 'day at 9'."
     elif is_schedule(text) or re.fullmatch(r"[A-Za-z]+ .*", text):
-        fix = f"For a schedule in words, give --every {quoted(text)}."
+        fix = f"For a schedule in words, give {flag('every')} {quoted(text)}."
     else:
         return error
     noun = "a cron expression" if key == "cron" else "a recurrence rule"
@@ -71,9 +73,9 @@ def _options_for(words: str, at: str | None) -> dict[str, object]:
     from cronwise.core.schedule.words.translation import translate
 
     if re.fullmatch(r"@[a-z]+|[\d*][\d*,/-]*( [\d*][\d*,/-]*){2}( \S+){2,4}", words):
-        raise BadInput(f"{quoted(words)} is a cron expression.", "Give it as --cron.")
+        raise BadInput(f"{quoted(words)} is a cron expression.", f"Give it as {flag('cron')}.")
     if "freq=" in words.lower():
-        raise BadInput(f"{quoted(words)} is a recurrence rule.", "Give it as --rrule.")
+        raise BadInput(f"{quoted(words)} is a recurrence rule.", f"Give it as {flag('rrule')}.")
     if _is_duration(length := re.sub("(?i)^(every|each) ", "", words)):
         if at is None:
             return {"every": length}
@@ -86,8 +88,8 @@ def _options_for(words: str, at: str | None) -> dict[str, object]:
         adds_weekdays = said.weekdays != base.weekdays and base.unit != "week"
         if adds_weekdays or (said.months, said.years) != (base.months, base.years):
             raise BadInput(
-                f"with it, --at is a time of day, which {quoted(at)} is not.",
-                "Give the first run as --start.",
+                f"with it, {flag('at')} is a time of day, which {quoted(at)} is not.",
+                f"Give the first run as {flag('start')}.",
             )
     key, value = translate(whole)
     return meant | {key: value}

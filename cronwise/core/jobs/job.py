@@ -5,6 +5,7 @@ from enum import StrEnum
 from functools import cached_property
 from typing import Any
 
+from cronwise.core.audience import worded
 from cronwise.core.errors import BadInput, BrokenJob, CronwiseError, MissingExtra
 from cronwise.core.jobs.spec import JobSpec, decode_spec
 from cronwise.core.jobs.timetables import timetable_of
@@ -126,5 +127,5 @@ class Job:
         cause = error.message if isinstance(error, CronwiseError) else str(error)
         return BrokenJob(
             f"job {quoted(self.name)} cannot be read ({cause.rstrip('.')}).",
-            "Define it again with `cronwise add --replace`.",
+            worded("Define it again with `cronwise add --replace`.", "Edit it to define it again."),
         )

@@ -33,24 +33,24 @@ class JobSpec:
         kinds.CRON, None, "Five cron fields, or seven, or a word like @daily or @reboot.", SCHEDULE
     )
     rrule: str | None = option(
-        calendar_kinds.RULE, None, "An RFC 5545 rule, with --start as its DTSTART.", SCHEDULE
+        calendar_kinds.RULE, None, "An RFC 5545 rule, with {--start} as its DTSTART.", SCHEDULE
     )
     every: int | None = option(
         kinds.EVERY,
         None,
         "Words such as 'weekday at 9' or 'month on the 1st at 6am', or a fixed interval such as "
-        "15m, which begins at --start or one interval from now.",
+        "15m, which begins at {--start} or one interval from now.",
         SCHEDULE,
     )
     at: int | None = option(
-        kinds.TIME, None, "Once, at this time. With --every, the time of day.", SCHEDULE
+        kinds.TIME, None, "Once, at this time. With {--every}, the time of day.", SCHEDULE
     )
     manual: bool = option(kinds.FLAG, False, "Only when asked, with `cronwise run`.", SCHEDULE)
     after: list[str] = option(
         flow_kinds.UPSTREAMS,
         [],
         "Run after all of these jobs have ended for a slot. ENDING is success, failure or always. "
-        "It implies --priority inherit and --overlap queue.",
+        "It implies {--priority} inherit and {--overlap} queue.",
         SCHEDULE,
     )
     tz: str = option(
@@ -74,7 +74,7 @@ class JobSpec:
     roll: str = option(
         kinds.choice("skip", "previous", "next"),
         "skip",
-        "With --workdays, skip a slot on a day off, or move it to a working day.",
+        "With {--workdays}, skip a slot on a day off, or move it to a working day.",
         CALENDAR,
     )
     skip: list[str] = option(calendar_kinds.SKIPS, [], "Leave out this day or slot.", CALENDAR)
@@ -144,12 +144,12 @@ class JobSpec:
         POLICY,
     )
     when_timeout: int = option(
-        kinds.duration(), HOUR, "With --when, give up after waiting this long.", POLICY
+        kinds.duration(), HOUR, "With {--when}, give up after waiting this long.", POLICY
     )
     when_timeout_action: str = option(
         kinds.choice("skip", "fail"),
         "skip",
-        "With --when, whether a run that gives up is skipped, or fails with retries and alerts.",
+        "With {--when}, whether a run that gives up is skipped, or fails with retries and alerts.",
         POLICY,
     )
 
@@ -157,7 +157,7 @@ class JobSpec:
         flow_kinds.JOBS, [], "Wait for a recent success of this job, without using a worker.", FLOWS
     )
     needs_within: int = option(
-        kinds.duration(least=1), DAY, "With --needs, how old that success may be.", FLOWS
+        kinds.duration(least=1), DAY, "With {--needs}, how old that success may be.", FLOWS
     )
     flow: str | None = option(
         flow_kinds.JOB, None, "Instead of a command, run this job and its downstream jobs.", FLOWS
@@ -205,7 +205,7 @@ class JobSpec:
     break_for: int = option(
         kinds.duration(least=1),
         15 * MINUTE,
-        "With --break-after, allow a trial run after this long.",
+        "With {--break-after}, allow a trial run after this long.",
         FAILURE,
     )
 
@@ -259,7 +259,7 @@ class JobSpec:
     base_env: str = option(
         kinds.choice("daemon", "cron"),
         "daemon",
-        "The environment that the job starts from. --user implies cron's.",
+        "The environment that the job starts from. {--user} implies cron's.",
         PROCESS,
     )
     mail_to: str | None = option(
@@ -304,7 +304,7 @@ class JobSpec:
     description: str | None = option(
         kinds.text("TEXT", 4096), None, "What the job is for, in your words.", LABELS
     )
-    tag: list[str] = option(kinds.TAGS, [], "A label for `list --tag`.", LABELS)
+    tag: list[str] = option(kinds.TAGS, [], "A label by which commands can select jobs.", LABELS)
 
     @property
     def at_boot(self) -> bool:

@@ -8,6 +8,7 @@ import re
 from datetime import date
 from functools import lru_cache
 
+from cronwise.core.audience import flag
 from cronwise.core.jobs.spec import JobSpec
 from cronwise.core.schedule.cron.matching import CronWalls
 from cronwise.core.schedule.cron.parser import parse_cron
@@ -115,4 +116,4 @@ def decode_windows(stored: str) -> tuple[Window, ...]:
     try:
         return tuple(Window(int(a), int(b), str(label)) for a, b, label in json.loads(stored))
     except (ValueError, TypeError) as error:
-        raise ValueError("the stored copy of its --avoid calendar is damaged") from error
+        raise ValueError(f"the stored copy of its {flag('avoid')} calendar is damaged") from error

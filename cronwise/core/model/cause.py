@@ -6,6 +6,7 @@ A cause is stored, and decisions are made by its kind. Its sentence is only ever
 from enum import StrEnum, auto
 from typing import Any, NamedTuple
 
+from cronwise.core.audience import with_flags
 from cronwise.core.text import quoted
 from cronwise.core.time.durations import format_duration
 
@@ -84,7 +85,7 @@ WORDING: dict[CauseKind, tuple[str | None, str]] = {
     _K.RESCHEDULED_FIRST: (None, "the schedule was changed before it could run"),
     _K.PAUSED: ("paused", "the job was paused"),
     _K.CANCELLED: ("cancelled", "the job was cancelled"),
-    _K.AVOIDED: ("avoided", "its --avoid calendar has {event}"),
+    _K.AVOIDED: ("avoided", "its {--avoid} calendar has {event}"),
     _K.BREAKER_OPEN: ("breaker_open", "its circuit breaker was open"),
     _K.QUEUE_FULL: ("queue_full", "the queue was full (max_queue_length)"),
     _K.SUPERSEDED: ("superseded", "it was superseded by a newer run"),
@@ -93,7 +94,7 @@ WORDING: dict[CauseKind, tuple[str | None, str]] = {
     _K.MAX_RUNNING: ("overlap", "the job was at its limit of {number} at once (max-running)"),
     _K.MAX_QUEUED: ("overlap", "the job's queue was full at {number} (max-queued)"),
     _K.CATCH_UP_BACKLOG: ("overlap", "too many runs were already waiting to catch up"),
-    _K.CONDITION_NOT_MET: ("condition", "--when did not succeed within {duration}: {text}"),
+    _K.CONDITION_NOT_MET: ("condition", "{--when} did not succeed within {duration}: {text}"),
     _K.UNREADABLE: (None, "the job's definition cannot be read"),
     _K.RESTORED: (
         None,
@@ -103,7 +104,7 @@ WORDING: dict[CauseKind, tuple[str | None, str]] = {
     _K.UPSTREAM_DID_NOT_RUN: ("upstream", "upstream {job} did not run"),
     _K.UPSTREAM_HAS_NO_RUN: ("upstream", "upstream {job} has no run for this slot"),
     _K.NO_LONGER_FOLLOWS: (None, "the job no longer follows another, or cannot be read"),
-    _K.OUTSIDE_BOUNDS: (None, "the slot is not between the job's --start and --until"),
+    _K.OUTSIDE_BOUNDS: (None, "the slot is not between the job's {--start} and {--until}"),
     _K.INPUTS_TOO_LARGE: (None, "the values passed to it are over the limit of {number} KiB"),
     _K.FAIL_FAST: ("fail_fast", "its flow fails fast, and {job} {ended}"),
     _K.INNER_RUN_ENDED: (None, "in its flow, {run} {ended}"),
@@ -147,7 +148,8 @@ class Cause(NamedTuple):
         return WORDING[self.kind][0]
 
     def sentence(self) -> str:
-        return WORDING[self.kind][1].format(
+        return with_flags(
+            WORDING[self.kind][1],
             text=self.text,
             event=quoted(self.text) if self.text else "an event",
             number=self.number,

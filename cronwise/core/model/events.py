@@ -3,6 +3,7 @@
 import signal
 from typing import Any, NamedTuple
 
+from cronwise.core.audience import flag
 from cronwise.core.model.cause import Cause
 from cronwise.core.model.run import traceparent
 from cronwise.core.text import counted, quoted
@@ -11,7 +12,7 @@ from cronwise.core.time.durations import rough_duration
 from cronwise.core.time.instants import format_instant
 
 # An instant in any other option, such as the command, is the user's own text.
-_TIME_OPTIONS = ("at", "start", "until", "skip", "move", "also")
+TIME_OPTIONS = ("at", "start", "until", "skip", "move", "also")
 
 
 class Event(NamedTuple):
@@ -65,7 +66,7 @@ class Event(NamedTuple):
         if detail.get("exit_code") or detail.get("signal"):
             words += f", {ending(detail.get('exit_code'), detail.get('signal'))}"
         if "alert" in detail:
-            words += f" ({detail['alert']}) to {detail['to']}"
+            words += f" ({detail['alert']}) to {target_name(detail['to'])}"
         if who := detail.get("by") or detail.get("node"):
             words += f" by {who}"
         if reason := self.reason:
@@ -76,10 +77,15 @@ class Event(NamedTuple):
         return f"{self.job}: {words}" if self.job else words
 
     def _change(self, name: str, *values: object) -> str:
-        if name in _TIME_OPTIONS:
+        if name in TIME_OPTIONS:
             values = tuple(each and with_local_times(str(each), self.at) for each in values)
         old, new = ("unset" if each is None else quoted(each) for each in values)
         return f"{name} {old} -> {new}"
+
+
+def target_name(target: str) -> str:
+    """An alert's target is recorded as a masked URL, or as the flag of a hook."""
+    return flag(target[2:]) if target.startswith("--") else target
 
 
 def ending(exit_code: int | None, signal_number: int | None) -> str:

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from cronwise.core.audience import worded
 from cronwise.core.errors import Problem
 from cronwise.core.time.durations import SECOND
 
@@ -15,7 +16,7 @@ def heartbeat_interval(lease: int) -> int:
 
 
 def unserved(queue: str) -> Problem:
-    fix = f"Start one with `cronwise worker --queue {queue}`."
+    fix = worded(f"Start one with `cronwise worker --queue {queue}`.", "Start one that does.")
     return Problem(f"no worker serves the queue {queue}.", fix)
 
 

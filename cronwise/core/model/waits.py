@@ -2,6 +2,8 @@
 
 from enum import StrEnum
 
+from cronwise.core.audience import with_flags
+
 
 class Wait(StrEnum):
     """Each has its word in JSON, its words for people, and the job option that asks for it.
@@ -12,20 +14,24 @@ class Wait(StrEnum):
 
     UPSTREAM = "upstream", "waits for an upstream"
     EARLIER_RUN = "earlier_run", "behind an earlier run"
-    NEEDS = "needs", "waits for --needs", "needs"
+    NEEDS = "needs", "waits for {--needs}", "needs"
     RETRY = "retry", "waits for its retry delay"
-    CONDITION = "when", "waits for --when", "when"
+    CONDITION = "when", "waits for {--when}", "when"
     RESOURCE = "resource", "waits for a resource or worker"
     WORKER = "worker", "waits for a worker"
     FLOW = "flow", "waits for the runs in its flow"
 
-    phrase: str
+    _phrase: str
     option: str | None
 
     def __new__(cls, word: str, phrase: str = "", option: str | None = None) -> "Wait":
         wait = str.__new__(cls, word)
-        wait._value_, wait.phrase, wait.option = word, phrase, option
+        wait._value_, wait._phrase, wait.option = word, phrase, option
         return wait
+
+    @property
+    def phrase(self) -> str:
+        return with_flags(self._phrase)
 
 
 _ALL = list(Wait)

@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from dataclasses import field, fields
 from typing import Any, NamedTuple
 
+from cronwise.core.audience import flag, with_flags
 from cronwise.core.errors import BadInput, Problem
 from cronwise.core.options.kinds import Context, Kind
 from cronwise.core.text import quoted, suggestion
@@ -16,8 +17,12 @@ class Option(NamedTuple):
     name: str
     kind: Kind
     default: Any
-    help: str
+    help_template: str
     section: str = ""
+
+    @property
+    def help(self) -> str:
+        return with_flags(self.help_template)
 
     @property
     def flag(self) -> str:
@@ -45,7 +50,7 @@ class BadOption(BadInput):
     """An invalid value. The message names the option as a flag, and `in_file` names it as a key."""
 
     def __init__(self, name: str, message: str, fix: str | None = None) -> None:
-        label = name if name == "command" else "--" + name.replace("_", "-")
+        label = name if name == "command" else flag(name)
         super().__init__(f"{label}: {message}", fix)
         self.in_file = Problem(f"{name}: {message}", fix)
 
@@ -74,6 +79,6 @@ def find_option(key: str, options: Mapping[str, Option]) -> Option:
     return found
 
 
-def read_flag(flag: str, kind: Kind, text: object, context: Context | None = None) -> Any:
+def read_flag(name: str, kind: Kind, text: object, context: Context | None = None) -> Any:
     """Read the value of a flag that is not a job option. An error names the flag."""
-    return Option(flag, kind, None, "").read(text, context or Context())
+    return Option(name, kind, None, "").read(text, context or Context())

@@ -48,6 +48,11 @@ def jobs_during(
     return _page(found, limit, lambda job: job.name)
 
 
+def has_jobs(space: Workspace) -> bool:
+    """Whether there is any, even one that is cancelled or done."""
+    return bool(jobs(space, "", "", 1, ended_too=True).items)
+
+
 def failing_jobs(space: Workspace, search: str, after: str, limit: int) -> Page[Job]:
     found = space.store.listing.failing(space.group, after, limit + 1, search)
     return _page(found, limit, lambda job: job.name)

@@ -4,6 +4,7 @@ from typing import Any, NamedTuple
 
 import cronwise
 from cronwise.background.pool import describe_holders, lanes_without_workers
+from cronwise.core.audience import with_flags
 from cronwise.core.errors import Problem
 from cronwise.core.model.health import Fault, Vitals, is_older
 from cronwise.core.text import counted
@@ -40,7 +41,7 @@ _WORDING = {
         "Restart it.",
     ),
 }
-_FREE_WORKERS = "Kill the runs that hang and give their jobs a --timeout, or add workers."
+_FREE_WORKERS = "Kill the runs that hang and give their jobs a {--timeout}, or add workers."
 
 
 class Symptom(NamedTuple):
@@ -124,5 +125,6 @@ def _with_pool(space: Workspace, health: Health, workers: int) -> Health:
     words = f"{runs if waiting else 'runs of other groups wait'} for a worker, and {holders}."
     if stalled is None:
         return health._replace(waiting=waiting, full_pool=words)
-    symptom = Symptom(Fault.STALLED, Problem(f"the scheduler is stalled: {words}", _FREE_WORKERS))
+    problem = Problem(f"the scheduler is stalled: {words}", with_flags(_FREE_WORKERS))
+    symptom = Symptom(Fault.STALLED, problem)
     return health._replace(symptoms=[symptom, *health.symptoms], waiting=waiting)

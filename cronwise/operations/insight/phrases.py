@@ -1,5 +1,6 @@
 """Times, schedules and results as a person likes to read them."""
 
+from cronwise.core.audience import page_zone
 from cronwise.core.jobs.job import Job
 from cronwise.core.jobs.timetables import rule_walls
 from cronwise.core.model.events import ending
@@ -21,7 +22,7 @@ _UPSTREAMS_SHOWN = 10
 
 def schedule_in_brief(job: Job, zone: str, now: int) -> str:
     spec = job.spec
-    elsewhere = spec.timed and job.zone != zone and spec.tz != LOCAL
+    elsewhere = spec.timed and job.zone != zone and (spec.tz != LOCAL or page_zone())
     place = f" ({job.zone.rpartition('/')[2]})" if elsewhere else ""
     if spec.after:
         return f"after {', '.join(spec.after)}"
@@ -31,6 +32,8 @@ def schedule_in_brief(job: Job, zone: str, now: int) -> str:
     if spec.rrule:
         return describe_rule(rule_walls(spec, job.zone, job.anchor), job.zone) + place
     if spec.at is not None:
+        if page_zone():
+            return f"at {short_time(spec.at, zone, now)}"
         return f"at {short_time(spec.at, job.zone, now)}{place}"
     return f"every {format_duration(spec.every)}" if spec.every else "manual"
 
@@ -58,9 +61,9 @@ def schedule_in_words(job: Job) -> str:
         days = "weekdays" if spec.workdays == WEEKDAYS_ONLY else f"working days in {spec.workdays}"
         words += f", on {days}" + ("" if spec.roll == "skip" else f" or else the {spec.roll} one")
     if spec.start is not None:
-        words += f", from {long_time(spec.start, zone)}"
+        words += f", from {long_time(spec.start, page_zone() or zone)}"
     if spec.until is not None:
-        words += f", until {long_time(spec.until, zone)}"
+        words += f", until {long_time(spec.until, page_zone() or zone)}"
     if spec.jitter:
         words += f", delayed by up to {format_duration(spec.jitter)}"
     return words

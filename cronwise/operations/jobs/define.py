@@ -7,6 +7,7 @@ from functools import partial
 from typing import Any, NamedTuple
 from zlib import crc32
 
+from cronwise.core.audience import flag, worded
 from cronwise.core.errors import BadInput, ChangedMeanwhile, NameTaken, NeverFires
 from cronwise.core.jobs.applying import apply_options
 from cronwise.core.jobs.diff import differences, with_credentials
@@ -28,8 +29,8 @@ from cronwise.core.options.option import find_option
 from cronwise.core.schedule.rrule.dtstart import without_gap_time
 from cronwise.core.schedule.timetable import Timetable
 from cronwise.core.text import quoted, to_bytes
+from cronwise.core.time.display import exact_time
 from cronwise.core.time.durations import to_seconds
-from cronwise.core.time.instants import format_instant
 from cronwise.core.time.zones import LOCAL, wall_to_instant
 from cronwise.engine.runs import breaker
 from cronwise.engine.workspace import Workspace
@@ -77,7 +78,7 @@ def add_job(
         if job is not None and (only_new or job.state in LIVE) and not replacing:
             raise NameTaken(
                 f"a job named {quoted(name)} already exists.",
-                "Pass --replace, or change it with `cronwise edit`.",
+                worded("Pass --replace, or change it with `cronwise edit`."),
             )
         job = job or new_job(name, draft.now)
         if job.state not in LIVE:
@@ -98,7 +99,9 @@ def edit_job(
 ) -> Job:
     """Change a job. With `revision`, the edit is refused if the job has changed since."""
     if not given and not unset and new_name is None:
-        raise BadInput("nothing to change.", "Name an option, such as --cron or --timeout.")
+        raise BadInput(
+            "nothing to change.", f"Name an option, such as {flag('cron')} or {flag('timeout')}."
+        )
     given, also_unset = _split_off_unset(given)
     unset = unset + also_unset
     kept_user = None if "user" in unset else space.job(reference).option_if_set("user")
@@ -158,7 +161,7 @@ def check_outside_things(space: Workspace, given: Mapping[str, object], caller: 
     context = Context(space.clock(), space.system_zone(), caller.folder)
     user = OPTIONS["user"].read(given["user"], context) if "user" in given else None
     if user and space.deployment.is_local and (problem := account_problem(user)):
-        raise BadInput(f"--user: {problem.message}", problem.fix)
+        raise BadInput(f"{flag('user')}: {problem.message}", problem.fix)
     if "avoid" in given and (source := OPTIONS["avoid"].read(given["avoid"], context)):
         from cronwise.calendars.polling import refuse_bad_file  # Few jobs have a calendar.
 
@@ -294,14 +297,16 @@ def _require_a_slot(spec: JobSpec, zone: str, anchor: int, seed: int, now: int) 
     if has_slot(skip=[], move=[]):
         raise NeverFires("every coming time of it is skipped, or was moved into the past.")
     if has_slot(skip=[], move=[], workdays=None):
-        raise NeverFires("no coming time of it is on a working day, or --roll moves it onto one.")
-    for flag, instant in (("--at", spec.at), ("--until", spec.until)):
+        raise NeverFires(
+            f"no coming time of it is on a working day, or {flag('roll')} moves it onto one."
+        )
+    for option, instant in ((flag("at"), spec.at), (flag("until"), spec.until)):
         if instant is not None and instant <= now:
             raise NeverFires(
-                f"{flag} {format_instant(instant)} is in the past.", f"Give it a later {flag}."
+                f"{option} {exact_time(instant)} is in the past.", f"Give it a later {option}."
             )
     if bare_schedule(spec, zone, anchor, seed).after(now) is not None:
-        raise NeverFires("the schedule has no time between --start and --until.")
+        raise NeverFires(f"the schedule has no time between {flag('start')} and {flag('until')}.")
     raise _never(spec)
 
 
@@ -342,7 +347,7 @@ def _without(spec: JobSpec, unset: list[str]) -> JobSpec:
             value = (IMPLIED_BY_AFTER if spec.after else {}).get(option.name, option.default)
         elif option.name in ("skip", "also") and item not in value:
             raise BadInput(
-                f"the job has no {quoted(entry)}.", "`cronwise skip --undo` takes any time."
+                f"the job has no {quoted(entry)}.", worded("`cronwise skip --undo` takes any time.")
             )
         elif not option.repeatable or item not in value:
             raise BadInput(f"the job has no {quoted(entry)} to unset.")

@@ -3,6 +3,7 @@
 from contextlib import closing, suppress
 
 from cronwise.background.settle import new_collector
+from cronwise.core.audience import flag
 from cronwise.core.errors import BadInput, BrokenJob, NeverFires
 from cronwise.core.jobs.job import LIVE, Job, State
 from cronwise.core.jobs.spec import JobSpec
@@ -28,7 +29,7 @@ def pause_jobs(
 ) -> list[Job]:
     """The pause ends after `length`, or at `until`, or else when the job is resumed."""
     if until is not None and until <= space.clock():
-        raise BadInput("--until is in the past.", "Give a later time.")
+        raise BadInput(f"{flag('until')} is in the past.", "Give a later time.")
 
     def pause(editor: Editor, job: Job) -> None:
         if job.state not in LIVE:

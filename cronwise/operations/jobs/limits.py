@@ -4,6 +4,7 @@ import os
 import shutil
 from collections.abc import Iterator
 
+from cronwise.core.audience import flag
 from cronwise.core.errors import Problem
 from cronwise.core.jobs.spec import JobSpec
 from cronwise.engine.workspace import Workspace
@@ -18,7 +19,7 @@ def limit_problems(space: Workspace, spec: JobSpec) -> Iterator[Problem]:
     if wanted := [name for name in ("memory", "cpu") if getattr(spec, name)]:
         found = newest_confinement(space.home.runners)
         for name in wanted:
-            effect = f"--{name} has no effect"
+            effect = f"{flag(name)} has no effect"
             if found is None:
                 yield Problem(f"{effect} until a daemon with a cgroup runs the job.", _AS_A_SERVICE)
             elif found.controllers is None:
@@ -27,6 +28,7 @@ def limit_problems(space: Workspace, spec: JobSpec) -> Iterator[Problem]:
                 lack = f"the daemon's cgroup lacks the {name} controller"
                 yield Problem(f"{effect}, as {lack}.", _DELEGATE)
     if spec.nice is not None and spec.nice < 0 and os.geteuid() != 0:
-        yield Problem("--nice below 0 needs a daemon that runs as root.", "Use 0 to 19.")
+        yield Problem(f"{flag('nice')} below 0 needs a daemon that runs as root.", "Use 0 to 19.")
     if spec.ionice and not shutil.which("ionice"):
-        yield Problem("--ionice has no effect without the program ionice.", "Install util-linux.")
+        problem = f"{flag('ionice')} has no effect without the program ionice."
+        yield Problem(problem, "Install util-linux.")

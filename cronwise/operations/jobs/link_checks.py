@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from itertools import combinations, islice
 
+from cronwise.core.audience import flag
 from cronwise.core.errors import BadInput, Problem
 from cronwise.core.jobs.job import LIVE, Job, State
 from cronwise.core.jobs.spec import JobSpec
@@ -102,7 +103,7 @@ def flow_warnings(graph: Graph, job: Job, now: int) -> Iterator[Problem]:
             yield Problem(
                 f"its roots {quoted(one.name)} and {quoted(other.name)} never share a slot, so it "
                 "will always be skipped.",
-                "Give them one schedule, or use --needs.",
+                f"Give them one schedule, or use {flag('needs')}.",
             )
             return
 

@@ -9,6 +9,7 @@ from contextlib import suppress
 from functools import partial
 from itertools import islice
 
+from cronwise.core.audience import flag
 from cronwise.core.errors import Problem
 from cronwise.core.jobs.job import Job
 from cronwise.core.jobs.occurrences import stray_exceptions
@@ -100,40 +101,43 @@ def calendar_warnings(config: Config, job: Job, now: int) -> Iterator[str]:
         from cronwise.alerts.outbox import targets
 
         if not any(targets(config, job, each) for each in ("notify", "on_remind")):
-            yield "its reminders have no target. Give --notify or --on-remind."
+            yield f"its reminders have no target. Give {flag('notify')} or {flag('on-remind')}."
     if spec.workdays and spec.roll != "skip":
         schedule = bare_schedule(spec, job.zone, job.anchor, job.seed)
         first = schedule.after(now) or now
         if schedule.count(first, first + DAY) > MOST_ROLLED:
-            yield f"--roll moves at most {MOST_ROLLED:,} slots a day, so its days off are dropped."
+            most = f"at most {MOST_ROLLED:,} slots a day"
+            yield f"{flag('roll')} moves {most}, so its days off are dropped."
         elif spec.every and spec.every < DAY and DAY % spec.every:
-            yield "--roll adds the slots of days off between a working day's own."
+            yield f"{flag('roll')} adds the slots of days off between a working day's own."
     for _, error in islice(stray_exceptions(job, now), 3):
         yield f"a skip or move does nothing now: {error}"
 
 
 def job_warnings(space: Workspace, spec: JobSpec) -> list[str]:
     warnings = [
-        f"{OPTIONS[name].flag} does nothing without {OPTIONS[policy].flag} {word}."
+        f"{flag(name)} does nothing without {flag(policy)} {word}."
         for name, (policy, word) in _NEEDS.items()
         if getattr(spec, name) != OPTIONS[name].default and getattr(spec, policy) != word
     ]
     warnings += [
-        f"{OPTIONS[name].flag} does nothing without {OPTIONS[needed].flag}."
+        f"{flag(name)} does nothing without {flag(needed)}."
         for needed, names in _ONLY_WITH.items()
         for name in names
         if getattr(spec, name) != OPTIONS[name].default and not getattr(spec, needed)
     ]
     warnings += [
-        f"{OPTIONS[name].flag} does nothing with {OPTIONS[other].flag}."
+        f"{flag(name)} does nothing with {flag(other)}."
         for other, names in _IGNORED_WITH.items()
         for name in names
         if getattr(spec, name) and getattr(spec, other)
     ]
     if spec.flow and (spec.env.keys() - {"PATH"} or spec.env_file or spec.secret):
-        warnings.append("the variables of a --flow job reach its own hooks, not the jobs in it.")
+        warnings.append(
+            f"the variables of a {flag('flow')} job reach its own hooks, not the jobs in it."
+        )
     warnings += [
-        f"{OPTIONS[name].flag} does nothing for a job with no times of its own."
+        f"{flag(name)} does nothing for a job with no times of its own."
         for name in ("workdays", "skip", "move", "also", "avoid", "remind")
         if getattr(spec, name) and not spec.timed
     ]
@@ -145,7 +149,7 @@ def job_warnings(space: Workspace, spec: JobSpec) -> list[str]:
     if not space.deployment.is_local:  # Its files and programs are on the workers.
         return warnings
     if spec.queue != JobSpec.queue:
-        warnings.append("--queue does nothing outside a cluster.")
+        warnings.append(f"{flag('queue')} does nothing outside a cluster.")
     warnings += map(str, limit_problems(space, spec))
     return warnings + _file_warnings_in_time(space, spec)
 

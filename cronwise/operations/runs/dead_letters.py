@@ -1,5 +1,6 @@
 """Runs whose last attempt failed, which stay on a list until they are retried or dismissed."""
 
+from cronwise.core.audience import worded
 from cronwise.core.errors import BadInput
 from cronwise.core.model.cause import CauseKind
 from cronwise.core.model.graph import EDGES
@@ -76,8 +77,9 @@ def retry_run(space: Workspace, reference: str, downstream: bool = False) -> Run
 def _advice(space: Workspace, context: FlowContext, last: Run) -> str:
     for run in _whole_flow(context, last):
         if run.status in FAILURES and space.sees(run.job_id):
-            return f"In its flow, {run.job} failed: `cronwise retry {run.id} --downstream`."
-    return f"`cronwise run {last.job}` starts a new run."
+            way = worded(f"`cronwise retry {run.id} --downstream`", f"resume it from run {run.id}")
+            return f"In its flow, {run.job} failed: {way}."
+    return worded(f"`cronwise run {last.job}` starts a new run.")
 
 
 def _whole_flow(context: FlowContext, run: Run) -> list[Run]:
@@ -131,4 +133,4 @@ def _dead_attempt(space: Workspace, reference: str) -> Run:
     for attempt in space.store.history.attempts(run):
         if attempt.is_dead_letter:
             return attempt
-    raise BadInput(f"run {run.id} is not a dead letter.", "`cronwise dead` lists them.")
+    raise BadInput(f"run {run.id} is not a dead letter.", worded("`cronwise dead` lists them."))

@@ -2,6 +2,7 @@
 
 import re
 import secrets
+from functools import partial
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -14,10 +15,10 @@ from cronwise.core.text import counted, printable
 from cronwise.core.time import display
 from cronwise.core.time.durations import rough_duration
 from cronwise.core.time.instants import format_instant
-from cronwise.operations.insight import phrases
+from cronwise.operations.insight import browse, phrases
 from cronwise.operations.insight.health import scheduler_health
 from cronwise.web.common.assets import SCRIPT, STYLE
-from cronwise.web.common.viewer import viewer_zone as viewer_zone
+from cronwise.web.common.viewer import viewer_zone, zone_is_chosen
 
 
 def visible(text: str) -> str:
@@ -59,6 +60,12 @@ _TEMPLATES.globals |= {
 }
 
 
+def _address(request: Request) -> str | None:
+    """Where this page can be fetched again. The answer to a form cannot."""
+    path, query = request.scope["raw_path"].decode("latin-1"), request.url.query
+    return f"{path}?{query}".rstrip("?") if request.method == "GET" else None
+
+
 def render(request: Request, template: str, status: int = 200, /, **values: Any) -> HTMLResponse:
     principal = getattr(request.state, "principal", None)
     common = {"principal": principal, "path": request.scope["path"], "status": status}
@@ -67,4 +74,7 @@ def render(request: Request, template: str, status: int = 200, /, **values: Any)
         common |= {"now": space.clock(), "zone": viewer_zone(request), "may": principal.token.may}
         common["page_id"] = secrets.token_hex(16)
         common["health"] = scheduler_health(space)
+        common["has_jobs"] = partial(browse.has_jobs, space)
+        common["zone_is_chosen"] = zone_is_chosen(request)
+        common["address"] = _address(request)
     return HTMLResponse(_TEMPLATES.get_template(template).render(common | values), status)

@@ -21,6 +21,10 @@ def viewer_zone(request: Request) -> str:
     )
 
 
+def zone_is_chosen(request: Request) -> bool:
+    return zone_in_cookie(request, CHOSEN_ZONE) is not None
+
+
 def zone_in_cookie(request: Request, cookie: str) -> str | None:
     """A browser may name a zone that the server's database lacks, which counts as none."""
     if name := unquote(request.cookies.get(cookie, "")):

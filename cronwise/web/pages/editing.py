@@ -14,6 +14,7 @@ from cronwise.operations.jobs import requests
 from cronwise.web.common.access import Definer
 from cronwise.web.common.errors import explain
 from cronwise.web.common.rendering import render
+from cronwise.web.common.viewer import viewer_zone
 from cronwise.web.pages.job_form import SCHEDULES, changes_to, fields_of, sections
 from cronwise.web.pages.login import go_to
 
@@ -65,7 +66,7 @@ def _form(
 ) -> Response:
     if fields is None:
         fields = fields_of(_spec(space, job))
-        fields |= {"name": job.name, "seen": _version(job)} if job else {}
+        fields |= {"name": job.name, "seen": _version(job)} if job else {"tz": viewer_zone(request)}
     status, message = explain(error) if error else (200, None)
     return render(
         request,

@@ -5,8 +5,10 @@ from typing import Any
 
 from cronwise.core.errors import BadInput
 from cronwise.core.jobs.spec import OPTIONS, SCHEDULE_KEYS, JobSpec
+from cronwise.core.model.events import TIME_OPTIONS
 from cronwise.core.options.option import BadOption, Option
 from cronwise.core.text import printable
+from cronwise.core.time.date_format import with_offsets
 from cronwise.web.common.rendering import visible
 
 # Each kind of schedule, with its label and an example.
@@ -33,7 +35,11 @@ def sections() -> dict[str, list[Option]]:
 def _items(option: Option, value: Any) -> list[str]:
     if isinstance(value, dict):
         return [f"{key}={text}" for key, text in value.items()]
-    return list(option.kind.to_text(value))
+    return [_in_viewers_zone(option, item) for item in option.kind.to_text(value)]
+
+
+def _in_viewers_zone(option: Option, text: str) -> str:
+    return with_offsets(text) if option.name in TIME_OPTIONS else text
 
 
 def as_typed(option: Option, value: Any) -> str:
@@ -41,7 +47,9 @@ def as_typed(option: Option, value: Any) -> str:
         return "\n".join(map(printable, _items(option, value)))
     if option.kind.stored_as is bool:
         return "on" if value else ""
-    return "" if value is None else visible(str(option.kind.to_text(value)))
+    if value is None:
+        return ""
+    return visible(_in_viewers_zone(option, str(option.kind.to_text(value))))
 
 
 def fields_of(spec: JobSpec) -> dict[str, str]:

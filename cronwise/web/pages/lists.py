@@ -40,7 +40,8 @@ def jobs(
         found = browse.jobs(space, search.strip(), after, PAGE, ended_too=show == "all")
     more = next_page(request, "after", found.next_key)
     reports = browse.job_reports(space, found.items)
-    return render(request, "jobs.html", reports=reports, search=search, show=show, more=more)
+    values = {"search": search, "show": show, "after": after, "more": more}
+    return render(request, "jobs.html", reports=reports, **values)
 
 
 @routes.get("/runs")
@@ -70,5 +71,4 @@ def events(
     owner = space.job(job) if job else None
     found = browse.events(space, owner, before, PAGE, by_users=asked)
     more = next_page(request, "before", found.next_key)
-    shown = [event for _, event in found.items]
-    return render(request, "events.html", events=shown, job=owner, asked=asked, more=more)
+    return render(request, "events.html", events=found.items, job=owner, asked=asked, more=more)

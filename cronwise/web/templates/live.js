@@ -15,11 +15,12 @@ const sanitize = (text) => text
 
 // A browser allows few connections to one server, so a hidden tab closes its stream.
 async function stream(log) {
-  while (log.isConnected) {
+  const address = log.dataset.stream, isWanted = () => log.isConnected && log.dataset.stream === address;
+  while (isWanted()) {
     const stop = new AbortController();
-    const watch = setInterval(() => (document.hidden || !log.isConnected) && stop.abort(), 500);
+    const watch = setInterval(() => (document.hidden || !isWanted()) && stop.abort(), 500);
     try {
-      if (!document.hidden) await copy(await fetch(log.dataset.stream, {signal: stop.signal}), log);
+      if (!document.hidden) await copy(await fetch(address, {signal: stop.signal}), log, isWanted);
     } catch {
       // It is tried again, until the page's next refresh finds that the run has ended.
     }
@@ -28,41 +29,104 @@ async function stream(log) {
   }
 }
 
-async function copy(response, log) {
+async function copy(response, log, isWanted) {
   if (!response.ok) return;
   const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
   let text = "";
   for (let part; !(part = await reader.read()).done;) {
     while (getSelection().type === "Range" && log.contains(getSelection().anchorNode)) await pause(200);
-    const isAtEnd = log.scrollTop + log.clientHeight >= log.scrollHeight - 24;
     text = (text + part.value).slice(-LONGEST_LOG);
-    log.textContent = sanitize(text);
-    if (isAtEnd) log.scrollTop = log.scrollHeight;
+    if (isWanted()) show(log, sanitize(text));
   }
 }
 
+// A stream that starts again, and the page of a run that has ended, repeat what is already shown.
+function show(log, text) {
+  if (log.textContent.includes(text)) return;
+  const isAtEnd = log.scrollTop + log.clientHeight >= log.scrollHeight - 24;
+  log.textContent = text;
+  if (isAtEnd) log.scrollTop = log.scrollHeight;
+}
+
 function start(part) {
-  for (const log of part.querySelectorAll(".log")) {
+  for (const log of part.matches(".log") ? [part] : part.querySelectorAll(".log")) {
     log.scrollTop = log.scrollHeight;
     if (log.dataset.stream) stream(log);
   }
 }
 
-// Only what differs is touched, so focus, selection and scrolling stay where they are.
+function updateLog(log, fresh) {
+  const isAnotherRun = log.dataset.run !== fresh.dataset.run, wasStreaming = log.dataset.stream;
+  updateAttributes(log, fresh);
+  if (isAnotherRun) log.textContent = fresh.textContent;
+  else if (!log.dataset.stream) show(log, fresh.textContent);
+  if (isAnotherRun || (log.dataset.stream && !wasStreaming)) start(log);
+}
+
+// What makes a node the same one after a refresh, even if others have come or gone before it.
+function identity(node) {
+  if (!(node instanceof Element)) return node.nodeName;
+  const link = node.matches("tr, th, td, li") ? node.querySelector("a") : node;
+  const fields = node.matches("form") ? [...node.elements].map((each) => each.name) : [];
+  const names = [node.getAttribute("id"), link?.getAttribute("href"), node.getAttribute("action")];
+  return [node.nodeName, names.find(Boolean) ?? node.getAttribute("name") ?? node.classList[0], ...fields].join(" ");
+}
+
+// Only what differs is touched, so focus, selection, scrolling and typed text stay as they are.
 function update(old, fresh) {
-  const key = (node) => node.dataset?.key ?? node.getAttribute?.("action") ?? node.getAttribute?.("href");
-  if (old.nodeName !== fresh.nodeName || key(old) !== key(fresh)) {
-    old.replaceWith(fresh);
-    if (fresh.querySelectorAll) start(fresh);
-  } else if (old.nodeType !== Node.ELEMENT_NODE) {
+  if (!(old instanceof Element)) {
     if (old.nodeValue !== fresh.nodeValue) old.nodeValue = fresh.nodeValue;
-  } else if (old.dataset.key === undefined && !old.isEqualNode(fresh)) {
-    for (const name of old.getAttributeNames()) if (!fresh.hasAttribute(name)) old.removeAttribute(name);
-    for (const {name, value} of fresh.attributes) old.setAttribute(name, value);
-    const olds = [...old.childNodes], news = [...fresh.childNodes];
-    olds.forEach((node, index) => index < news.length ? update(node, news[index]) : node.remove());
-    old.append(...news.slice(olds.length));
+  } else if (old.matches(".log")) {
+    updateLog(old, fresh);
+  } else if (!old.isEqualNode(fresh)) {
+    if (old.matches("details")) fresh.open = old.open;
+    updateAttributes(old, fresh);
+    updateChildren(old, fresh);
   }
+}
+
+function updateAttributes(old, fresh) {
+  for (const name of old.getAttributeNames()) if (!fresh.hasAttribute(name)) old.removeAttribute(name);
+  for (const {name, value} of fresh.attributes) if (old.getAttribute(name) !== value) old.setAttribute(name, value);
+}
+
+function updateChildren(parent, fresh) {
+  const unmatched = new Map(), added = [];
+  for (const node of parent.childNodes) {
+    const key = identity(node);
+    unmatched.has(key) ? unmatched.get(key).push(node) : unmatched.set(key, [node]);
+  }
+  const wanted = [...fresh.childNodes].map((node) => {
+    const old = unmatched.get(identity(node))?.shift();
+    old ? update(old, node) : added.push(node);
+    return old ?? node;
+  });
+  for (const node of [...unmatched.values()].flat()) node.remove();
+  // Elements are placed first, so that none is moved only because of the text around it.
+  arrange(parent, wanted.filter((node) => node instanceof Element), "previousElementSibling");
+  arrange(parent, wanted, "previousSibling", (node) => node instanceof Element);
+  for (const node of added) if (node instanceof Element) start(node);
+}
+
+function arrange(parent, nodes, previous, isPlaced = () => false) {
+  nodes.forEach((node, index) => {
+    const before = nodes[index - 1] ?? null;
+    if (isPlaced(node) || (node.parentNode === parent && node[previous] === before)) return;
+    before ? before.after(node) : parent.prepend(node);
+  });
+}
+
+// An element loses its focus and scroll position when it is moved, as when rows change their order.
+function keepingPlace(part, change) {
+  const focused = part.contains(document.activeElement) && document.activeElement;
+  const scrolled = [...part.querySelectorAll(":not(.log)")]
+    .filter((each) => each.scrollLeft || each.scrollTop)
+    .map((each) => [each, each.scrollLeft, each.scrollTop]);
+  change();
+  for (const [each, left, top] of scrolled) if (!each.scrollLeft && !each.scrollTop) each.scrollTo(left, top);
+  if (!focused || focused === document.activeElement) return;
+  const twin = () => [...part.querySelectorAll("a[href]")].find((each) => identity(each) === identity(focused));
+  (focused.isConnected ? focused : twin())?.focus({preventScroll: true});
 }
 
 async function refresh() {
@@ -74,7 +138,7 @@ async function refresh() {
     const fresh = page.getElementById(part.id);
     // Do not update rows with buttons under the pointer, or a click could hit the wrong row.
     const isInUse = part.dataset.live === "when left alone" && part.matches(":hover, :focus-within");
-    if (fresh && !isInUse) update(part, fresh);
+    if (fresh && !isInUse) keepingPlace(part, () => update(part, fresh));
   }
 }
 
@@ -108,6 +172,15 @@ function preview(form) {
   });
 }
 
-start(document);
+// The login page runs this too, so a reload is needed only if the browser's zone has changed since.
+function tellZone() {
+  const cookie = `cronwise-browser-zone=${encodeURIComponent(Intl.DateTimeFormat().resolvedOptions().timeZone)}`;
+  const isStored = () => document.cookie.split("; ").includes(cookie), wasStored = isStored();
+  document.cookie = `${cookie}; path=/; max-age=31536000; samesite=lax`;
+  if (!wasStored && isStored() && document.querySelector("[data-follows-browser]")) location.reload();
+}
+
+tellZone();
+start(document.body);
 if (document.getElementById("job-form")) preview(document.getElementById("job-form"));
 if (document.querySelectorAll("[data-live]").length > 1) keepFresh();

@@ -47,7 +47,7 @@ def test_without_a_cgroup_a_run_goes_on_without_its_limits_and_says_so(guest):
             added = login.run(f"cronwise add too-big --in 1s --memory 50MB '{TAKE_100_MB}'")
             assert "--memory has no effect" in added.err
             assert ended_run(login, "too-big")["status"] == "succeeded"
-            assert "without --memory" in why(login, "too-big")
+            assert "without its memory limit" in why(login, "too-big")
             login("cronwise edit too-big --every 1h")
             assert "--memory has no effect" in login.run("cronwise doctor").out
         finally:

@@ -5,6 +5,7 @@ from functools import lru_cache
 from typing import NamedTuple
 from zlib import crc32
 
+from cronwise.core.audience import flag, worded
 from cronwise.core.errors import BadInput, NeverFires
 from cronwise.core.text import quoted, suggestion
 from cronwise.core.time.names import MONTHS, WEEKDAYS, name_index
@@ -93,7 +94,8 @@ def _seven_fields(expression: str) -> list[str]:
     text = " ".join(expression.split())
     if text.startswith("@"):
         if text.lower().startswith("@every"):
-            raise BadInput("cron has no @every.", "For an interval, use `cronwise add --every`.")
+            way = worded("`cronwise add --every`", flag("every"))
+            raise BadInput("cron has no @every.", f"For an interval, use {way}.")
         if text.lower() not in NICKNAMES:
             hint = suggestion(text, [*NICKNAMES, REBOOT]) or "Try @hourly, @daily or @weekly."
             raise BadInput(f"unknown cron word {quoted(text)}.", hint)

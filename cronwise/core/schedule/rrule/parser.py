@@ -5,6 +5,7 @@ from datetime import datetime
 from functools import lru_cache
 from typing import NamedTuple
 
+from cronwise.core.audience import flag
 from cronwise.core.errors import BadInput
 from cronwise.core.text import listed, quoted, suggestion
 from cronwise.core.time.durations import DAY, HOUR, MINUTE, SECOND
@@ -87,7 +88,7 @@ def parse_rule(text: str) -> Rule:
 
 def _parts(text: str) -> dict[str, str]:
     if "DTSTART" in text:
-        raise BadInput("give only the rule here, and its DTSTART as --start.")
+        raise BadInput(f"give only the rule here, and its DTSTART as {flag('start')}.")
     parts: dict[str, str] = {}
     for part in filter(None, text.split(";")):
         name, equals, value = part.partition("=")

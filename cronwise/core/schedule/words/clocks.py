@@ -3,6 +3,7 @@
 import re
 from itertools import product
 
+from cronwise.core.audience import flag
 from cronwise.core.errors import BadInput
 from cronwise.core.schedule.words.recurrence import Recurrence
 from cronwise.core.schedule.words.vocabulary import Ambiguous
@@ -66,7 +67,7 @@ def times_of_day(said: Recurrence) -> list[int]:
     if said.times or said.step % whole or said.step > DAY:
         raise BadInput(
             "its interval does not fit its days or times.",
-            "Give the interval with --start, or write it like '2 hours from 9 to 17'.",
+            f"Give the interval with {flag('start')}, or write it like '2 hours from 9 to 17'.",
         )
     first, last = said.window or (0, DAY - 1)
     last += DAY * (last <= first)  # It goes past midnight.

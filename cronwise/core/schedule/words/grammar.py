@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 from itertools import product
 
+from cronwise.core.audience import flag, with_flags
 from cronwise.core.errors import BadInput
 from cronwise.core.schedule.words.clocks import DAY, HOUR, format_clock, read_clocks
 from cronwise.core.schedule.words.recurrence import WORKING_DAYS, Recurrence
@@ -109,7 +110,8 @@ class _Reader:
                     break
             else:
                 is_limit = re.match("(?:from|to) ", self.words[position:]) and position
-                raise not_a_schedule(self.text, LIMITS_ARE_OPTIONS if is_limit else EXAMPLES)
+                fix = with_flags(LIMITS_ARE_OPTIONS) if is_limit else EXAMPLES
+                raise not_a_schedule(self.text, fix)
         self.finish()
         return self.said
 
@@ -181,7 +183,7 @@ class _Reader:
         typed = re.findall(r"[0-9][0-9:.]*(?: [ap]m)?", words)
         if self.said.step and self.said.step % HOUR == 0 and all(map(str.isdecimal, typed)):
             if int(typed[0]) > 0 and max(map(int, typed)) < 24:
-                minute, start = f"at :{typed[0]:0>2}", f"--start {typed[0]}:00"
+                minute, start = f"at :{typed[0]:0>2}", f"{flag('start')} {typed[0]}:00"
                 raise Ambiguous(self.text, f"'{minute}' for that minute", f"{start} to begin then")
             self.minutes(words)
             return

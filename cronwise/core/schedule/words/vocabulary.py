@@ -6,12 +6,13 @@ ends in `th`, a list is joined by `,` and a range by `to`.
 
 import re
 
+from cronwise.core.audience import flag, with_flags
 from cronwise.core.errors import BadInput
 from cronwise.core.text import quoted, suggestion
 from cronwise.core.time.names import MONTHS, WEEKDAYS, name_index
 
 EXAMPLES = "Write it like 15m, 'weekday at 9', 'mon,thu at 7:30' or 'month on the 1st at 6am'."
-LIMITS_ARE_OPTIONS = "Give a first or last date as --start or --until."
+LIMITS_ARE_OPTIONS = "Give a first or last date as {--start} or {--until}."
 
 _NUMBERS = "one two three four five six seven eight nine ten eleven twelve"
 _ORDINALS = "first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth"
@@ -112,14 +113,14 @@ def _plain(token: str, text: str) -> str:
 
 def _fix_for(word: str) -> str:
     if word in ("boot", "reboot", "startup"):
-        return "To run at each boot, give --cron @reboot."
+        return f"To run at each boot, give {flag('cron')} @reboot."
     if word in ("twice", "thrice", "times"):
         return "Name the times or days, as in 'day at 9 and 17' or 'mon,thu at 9'."
     if word in ("starting", "start", "beginning", "since", "today", "tomorrow", "next", "now"):
-        return LIMITS_ARE_OPTIONS
+        return with_flags(LIMITS_ARE_OPTIONS)
     if word in ("holiday", "holidays"):
-        return "To leave out public holidays, give --workdays."
+        return f"To leave out public holidays, give {flag('workdays')}."
     if re.fullmatch(r"gmt|[a-z]{1,2}[sde]t", word):
-        return "Give a time zone by its name, as in --tz Europe/Berlin."
+        return f"Give a time zone by its name, as in {flag('tz')} Europe/Berlin."
     known = [*WEEKDAYS, *MONTHS, *(each for each in _WORDS if len(each) > 2)]
     return (len(word) > 3 and suggestion(word, known)) or EXAMPLES

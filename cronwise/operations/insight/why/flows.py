@@ -1,6 +1,7 @@
 """Explaining waits for upstreams, resources, rates, quotas and inner runs."""
 
 from cronwise.background.pool import describe_holders, is_short
+from cronwise.core.audience import flag
 from cronwise.core.jobs.job import State
 from cronwise.core.model.cause import UPSTREAM_KINDS, ending_in_words
 from cronwise.core.model.graph import reachable
@@ -78,7 +79,7 @@ def tell_of_instance(story: Story) -> None:
     else:
         return
     if resume and story.redaction.has(resume.job):
-        story.say(f"`cronwise {resume.command}` resumes it")
+        story.advise(f"`cronwise {resume.command}` resumes it")
 
 
 def tell_upstreams(story: Story, who: str, flow: Flow) -> None:
@@ -166,7 +167,7 @@ def tell_what_it_lacks(story: Story, who: str, run: Run) -> None:
         story.say(f"{who} is waiting, as max_starts_per_second is {rate}", ShortageKind.RATE)
     elif _is_kept_from_reserve(story, run, capacity):
         words = "the free workers are kept for jobs that have nothing running"
-        story.say(f"{who} is waiting, as {words}. --max-running lifts that", "no_worker")
+        story.say(f"{who} is waiting, as {words}. {flag('max-running')} lifts that", "no_worker")
     elif lane.takes_worker and is_short(capacity, lane):
         holders_are = describe_holders(space, lane, story.redaction.has)
         story.say(f"{who} is waiting for a free worker: {holders_are}", "no_worker")

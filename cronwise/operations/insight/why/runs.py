@@ -1,8 +1,9 @@
 """The story of a slot that has a row: why it was late, what it waited for, and how it went."""
 
 from cronwise.alerts.outbox import describe_target
+from cronwise.core.audience import flag
 from cronwise.core.model.cause import CATCH_UP_KINDS, CauseKind, ending_in_words
-from cronwise.core.model.events import Event, ending
+from cronwise.core.model.events import Event, ending, target_name
 from cronwise.core.model.health import Fault
 from cronwise.core.model.run import Run, Status, Trigger
 from cronwise.core.model.run_state import RunState
@@ -133,9 +134,10 @@ def _delays(story: Story, run: Run, events: list[Event]) -> None:
     if was_behind and in_front - entered > NOTICEABLE:
         parts["behind"] = f"waited {rough_duration(in_front - entered)} for the run before it"
     if "run.needs_met" in times:
-        parts["needs"] = f"waited {rough_duration(times['run.needs_met'] - in_front)} for --needs"
+        waited = rough_duration(times["run.needs_met"] - in_front)
+        parts["needs"] = f"waited {waited} for {flag('needs')}"
     if ready > refused:
-        parts["condition"] = f"waited {rough_duration(ready - refused)} for --when"
+        parts["condition"] = f"waited {rough_duration(ready - refused)} for {flag('when')}"
     if for_worker > NOTICEABLE:
         lacked = next((e.detail["waited_for"] for e in events if "waited_for" in e.detail), "")
         cause, _, name = (lacked or "no_worker").partition(" ")
@@ -203,7 +205,8 @@ def _still_waiting(story: Story, run: Run, events: list[Event]) -> None:
         story.say(f"{who} is due at {story.time(run.due_at or story.now)}", "retry")
     elif run.wait == Wait.CONDITION:
         reasons = [each.detail.get("reason") for each in events if each.kind == "run.waiting"]
-        story.say(f"{who} is waiting: {next(iter(reasons), '--when is being tried')}", "condition")
+        reason = next(iter(reasons), f"{flag('when')} is being tried")
+        story.say(f"{who} is waiting: {reason}", "condition")
     elif run.wait == Wait.UPSTREAM:
         flows.tell_upstreams(story, who, Flow.of(run))
     elif run.wait == Wait.NEEDS:
@@ -231,10 +234,12 @@ def _aftermath(story: Story, run: Run, events: list[Event]) -> None:
             story.say(f"it was dismissed by {event.detail.get('by')} at {story.time(event.at)}")
     for event in story.job_events:
         if event.kind == "alert.sent" and event.detail.get("of_run") == run.id:
-            story.say(f"an alert went to {event.detail.get('to')} at {story.time(event.at)}")
+            story.say(
+                f"an alert went to {target_name(event.detail['to'])} at {story.time(event.at)}"
+            )
     for delivery in story.space.store.outbox.of_job(run.job_id):
         if delivery.state != "sent" and delivery.alert.run == run.id:
-            target = describe_target(story.space, story.job, delivery)
+            target = target_name(describe_target(story.space, story.job, delivery))
             if delivery.tries:
                 story.say(f"the alert to {target} has not got through: {delivery.error}")
             elif delivery.due_at > story.now:
@@ -246,12 +251,16 @@ def _aftermath(story: Story, run: Run, events: list[Event]) -> None:
         story.say(
             f"it succeeded in a shell that had {some_of(names)}, which this run lacked", "variables"
         )
-        story.say(f"to give it one, run `cronwise edit {run.job} --env {names[0]}` in that shell")
+        story.advise(
+            f"to give it one, run `cronwise edit {run.job} --env {names[0]}` in that shell",
+            f"to give it one, edit the job and add it to {flag('env')}",
+        )
     if run.is_dead_letter:
-        has_more = can_resume_flow(story.space, run)
-        look = f"graph {run.job}" if run.is_subflow else f"logs --run {run.id}"
-        retry = f"retry {run.id}{' --downstream' if has_more else ''}"
-        story.say(f"see `cronwise {look}`, then `{retry}` or `dismiss {run.id}`")
+        rest = can_resume_flow(story.space, run)
+        story.advise(
+            f"see `cronwise {f'graph {run.job}' if run.is_subflow else f'logs --run {run.id}'}`, "
+            f"then `retry {run.id}{' --downstream' if rest else ''}` or `dismiss {run.id}`"
+        )
 
 
 def _never_ran(story: Story, run: Run, slot: int) -> None:

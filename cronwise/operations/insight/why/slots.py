@@ -1,5 +1,6 @@
 """Finding the slot that is asked about, and explaining one that has no row."""
 
+from cronwise.core.audience import flag, worded
 from cronwise.core.jobs.job import Job, State
 from cronwise.core.model.run import Run, Status, Trigger
 from cronwise.core.options.kinds import PAST_TIME, Context
@@ -73,7 +74,7 @@ def _last_slot(story: Story) -> None:
 def _slot_at(story: Story, at: int) -> None:
     """A whole day, minute or second means the first slot within it."""
     job, store = story.job, story.space.store
-    wall = at + offset_at(at, load_zone(story.zone))
+    wall = at + offset_at(at, load_zone(story.space.zone_of(job)))
     end = at + next(unit for unit in (DAY, MINUTE, SECOND, 1) if wall % unit == 0) - 1
     rows = store.history.touching(job.id, at, end)
     found = [(slot, row) for row in rows if (slot := _slot_of(story, row, at, end)) is not None]
@@ -142,7 +143,8 @@ def _unseen(story: Story, slot: int) -> None:
         when = "the daemon works again" if story.has_daemon else "a daemon starts"
         story.say(f"once {when}, the catch-up policy `{job.spec.catch_up}` decides")
     elif event := window_at(job.timetable().avoided, story.now):
-        story.say(f"it is late, and waits until {story.time(event.end)} for --avoid", "avoided")
+        until = story.time(event.end)
+        story.say(f"it is late, and waits until {until} for {flag('avoid')}", "avoided")
     elif job.spec.catch_up_hours and (job.due_at or 0) > story.now:
         tell_outages(story, slot, story.now)
         story.say(f"it is late, and waits for the hours {job.spec.catch_up_hours}", "hours")
@@ -155,17 +157,18 @@ def _outlook(story: Story) -> None:
     job, store = story.job, story.space.store
     if others := [run for run in store.history.dead(job.id) if run not in story.runs]:
         count = counted(len(others), "dead letter")
-        story.say(f"of other runs, it has {count}: see `cronwise dead {job.name}`")
+        story.say(f"of other runs, it has {count}" + worded(f": see `cronwise dead {job.name}`"))
+    resuming = worded(f"`cronwise resume {job.name}`", "resuming the job")
     is_paused = job.state == State.PAUSED and story.now < (job.paused_until or story.now + 1)
     if is_paused or job.state == State.CANCELLED:
         story.who_stopped_it(job.state, story.now)
-        story.say(f"`cronwise resume {job.name}` lets it run again")
+        story.say(f"{resuming} lets it run again")
         return
     if (until := breaker.open_until(store, job)) is not None:
         failures = counted(store.breakers.get(job.id).failures, "failed run")
         trial = f"the first slot from {story.time(until)}" if until > story.now else "the next slot"
         story.say(f"its circuit breaker is open after {failures}", "breaker_open")
-        story.say(f"{trial} is tried, and `cronwise resume {job.name}` closes it at once")
+        story.say(f"{trial} is tried, and {resuming} closes it at once")
     elif (coming := job.next_run_at()) and coming > story.now:
         story.say(f"next due {story.time(coming)}, in {rough_duration(coming - story.now)}")
     if job.spec.after:

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from cronwise.core.audience import page_zone, worded
 from cronwise.core.jobs.job import Job
 from cronwise.core.model.events import Event
 from cronwise.core.model.run import Run
@@ -23,7 +24,7 @@ class Story:
         self.health = scheduler_health(space)
         self.has_daemon = self.health.daemon is not None
         self.job_events = space.store.events.about(job.id)
-        self.redaction, self.zone = Redaction(space), space.zone_of(job)
+        self.redaction, self.zone = Redaction(space), page_zone() or space.zone_of(job)
         self.slot: int | None = None
         self.runs: list[Run] = []
         self.sentences: list[str] = []
@@ -35,6 +36,11 @@ class Story:
         if sentence not in self.sentences:
             self.sentences.append(sentence)
         self.note_cause(*causes)
+
+    def advise(self, terminal: str, page: str = "") -> None:
+        """Say what to do next. A page often needs no words for that, as it has a button."""
+        if advice := worded(terminal, page):
+            self.say(advice)
 
     def note_cause(self, *causes: str) -> None:
         self.causes += [cause for cause in causes if cause not in self.causes]
