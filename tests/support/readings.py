@@ -8,6 +8,7 @@ from support.batch import batch
 # Their wording is not public.
 PROSE = {"reason", "story", "message", "error"}
 
+_SIMULATE = "simulate --from 2048-02-27 --to 2048-03-05 --down 2048-02-28..2048-03-02"
 _OF_THE_HOME = [
     "list --all",
     "list --failed",
@@ -28,7 +29,7 @@ _OF_THE_HOME = [
     "resource bookings",
     "group list",
     "agenda --from 2048-02-27",
-    "simulate --from 2048-02-27 --to 2048-03-05 --down 2048-02-28..2048-03-02",
+    _SIMULATE,
 ]
 _OF_A_JOB = ["show {}", "stats {}", "events {} -n 0", "next {} --from 2040-01-01"]
 
@@ -70,6 +71,9 @@ def read(product, lines=None):
     reading = {line: _NOT_JSON.get(line, json.loads)(text) for line, text in printed}
     del reading["status --json"]["database"]  # The home may be a copy.
     reading["metrics"].pop("cronwise_metrics_timestamp_seconds", None)
+    # The release wrongly left out the jobs that follow others. Its own entries must not change.
+    simulated = reading[f"{_SIMULATE} --json"]
+    simulated[:] = [entry for entry in simulated if entry["trigger"] != "upstream"]
     return reading
 
 
