@@ -131,7 +131,7 @@ def test_any_other_edit_keeps_the_cursor_and_reaches_queued_runs(rig):
     rig.edit("job", command="fixed")
     rig.finish()
     assert rig.started == [("job", at(1)), ("job", at(2))]
-    assert [order.argv[-1] for order in rig.running.values()] == ["fixed"]
+    assert [order.argv[-1] for order in rig.running.values()] == ["exec fixed"]
 
 
 @pytest.mark.parametrize("daemon_is_up", [True, False])

@@ -215,7 +215,7 @@ def test_when_holds_no_worker_and_is_tried_until_it_succeeds(rig):
     rig.live("1h")
     assert [name for name, _ in rig.started] == ["other"]
     (order,) = rig.end_tasks(exit_code=1)
-    assert (order.argv[-1], order.cwd) == ("online", "/srv")
+    assert (order.argv[-1], order.cwd) == ("exec online", "/srv")
     rig.restart()
     rig.live("1s")
     assert len(rig.end_tasks()) == 1
