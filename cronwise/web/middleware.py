@@ -22,10 +22,10 @@ from cronwise.host.zone_database import ZoneWatch
 from cronwise.operations.workspaces import close_workspace, collect_results
 from cronwise.web.common.access import LOGIN, SAFE_METHODS, identify
 from cronwise.web.common.assets import CONTENT_POLICY
-from cronwise.web.common.errors import error_response, is_for_a_browser
+from cronwise.web.common.errors import error_response, is_for_a_browser, wants_a_page
 from cronwise.web.common.site import Site
 from cronwise.web.common.viewer import viewer_zone
-from cronwise.web.forms import FormMiddleware
+from cronwise.web.forms import FormMiddleware, expired_form
 
 _LARGEST_BODY = 2**20
 
@@ -84,6 +84,8 @@ class AuthMiddleware:
         request.state.site, request.state.space = self._site, space
         if request.scope["path"] not in _OPEN_PATHS:
             principal = request.state.principal = identify(request, space)
+            if principal is None and request.method == "POST" and wants_a_page(request):
+                return expired_form
             if principal is None:
                 return _unauthenticated(request)
             collect_results(space)
@@ -122,7 +124,7 @@ def _is_same_origin(request: Request, host: str) -> bool:
 
 
 def _unauthenticated(request: Request) -> ASGIApp:
-    if is_for_a_browser(request) and "text/html" in request.headers.get("accept", ""):
+    if wants_a_page(request):
         path, query = request.scope["raw_path"].decode("latin-1"), request.url.query
         should_return = request.method == "GET" and path != "/"
         back = f"?{urlencode({'next': f'{path}?{query}'.rstrip('?')})}" if should_return else ""

@@ -84,7 +84,7 @@ def test_a_form_changes_only_what_was_edited(rig, client):
 def test_a_refused_form_keeps_what_was_typed(rig, client):
     rig.add("job", every="1h")
     stale = form_of(rig, "job", description="my words")
-    rig.edit("job", timeout="1m")
+    rig.edit("job", description="their words")
     for path, fields, cause in (
         ("/jobs/job/edit", stale, "changed this job meanwhile"),
         ("/jobs/job/edit", form_of(rig, "job", command="", description="my words"), "a command"),
@@ -93,7 +93,7 @@ def test_a_refused_form_keeps_what_was_typed(rig, client):
     ):
         answer = client.post(path, data=fields)
         assert answer.is_client_error and cause in answer.text and "my words" in answer.text
-    assert rig.space.job("job").spec.description is None
+    assert rig.space.job("job").spec.description == "their words"
 
 
 def test_a_preview_stores_nothing(rig, client):

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 
 from cronwise.core.errors import BadInput
-from cronwise.core.jobs.job import Job, State
+from cronwise.core.jobs.job import LIVE, Job, State
 from cronwise.core.jobs.spec import INPUTS, SCHEDULE_KEYS
 from cronwise.core.model.tokens import Right, Token
 from cronwise.core.names import check_name
@@ -46,8 +46,20 @@ def check_values(space: Workspace, values: Mapping[str, object]) -> None:
     check_outside_things(space, _given(values), _caller())
 
 
-def create_job(space: Workspace, name: str, values: Mapping[str, object], replacing: bool) -> Job:
-    return add_job(space, name, _given(values), _caller(), replacing)
+def create_job(
+    space: Workspace,
+    name: str,
+    values: Mapping[str, object],
+    replacing: bool,
+    only_new: bool = False,
+) -> Job:
+    return add_job(space, name, _given(values), _caller(), replacing, only_new=only_new)
+
+
+def ended_job_named(space: Workspace, name: str) -> Job | None:
+    """The cancelled or done job that a new job of this name would replace."""
+    job = space.store.jobs.named(check_name(name))
+    return job if job and job.state not in LIVE else None
 
 
 def require_essentials(values: Mapping[str, object]) -> None:

@@ -22,6 +22,11 @@ class Principal(NamedTuple):
     def csrf(self) -> str:
         return digest(f"csrf {self.login}") if self.login else ""
 
+    def accepts(self, csrf: object) -> bool:
+        """Whether a form with this CSRF token is its own. Only a cookie needs that proof."""
+        given = str(csrf).encode(errors="replace")
+        return not self.login or hmac.compare_digest(given, self.csrf.encode())
+
 
 def cookie_name(space: Workspace) -> str:
     """Cookies ignore ports, so two installations on one host would log each other out."""
@@ -53,8 +58,8 @@ def _requiring(right: Right) -> Any:
         principal = principal_of(request)
         principal.token.require(right)
         if principal.login and request.method not in SAFE_METHODS:
-            given = str((await request.form()).get("csrf", ""))
-            if not hmac.compare_digest(given.encode(errors="replace"), principal.csrf.encode()):
+            form = await request.form()
+            if not principal.accepts(form.get("csrf", "")):
                 raise Forbidden(
                     "the form is not from this login.", "Reload its page, and try again."
                 )

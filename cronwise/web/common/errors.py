@@ -37,6 +37,10 @@ def is_for_a_browser(request: Request) -> bool:
     return not request.scope["path"].startswith(("/api/", "/metrics", "/healthz", FEED))
 
 
+def wants_a_page(request: Request) -> bool:
+    return is_for_a_browser(request) and "text/html" in request.headers.get("accept", "")
+
+
 def error_response(request: Request, error: Exception) -> Response:
     status, message = explain(error)
     headers = error.headers if isinstance(error, HTTPException) else None

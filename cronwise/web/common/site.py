@@ -10,6 +10,7 @@ from cronwise.core.errors import BadInput
 from cronwise.engine.workspace import Workspace
 from cronwise.host.config import Config, load_config
 from cronwise.host.home import Home
+from cronwise.web.common.unsent import UnsentForms
 
 MOST_STREAMS = 50  # Logs that are being followed.
 
@@ -21,6 +22,7 @@ class Site:
     names: frozenset[str] = frozenset()  # The host names that it accepts, in lower case.
     is_stopping: Callable[[], bool] = bool
     streams: Semaphore = field(default_factory=lambda: Semaphore(MOST_STREAMS))
+    unsent: UnsentForms = field(default_factory=UnsentForms)
     _config_error: str = ""
 
     def open(self) -> Workspace:

@@ -1,10 +1,11 @@
 """The form that adds or edits a job."""
 
+from collections.abc import Sequence
 from typing import Annotated, NamedTuple
 
 from fastapi import APIRouter, Depends, Request, Response
 
-from cronwise.core.errors import ChangedMeanwhile, CronwiseError
+from cronwise.core.errors import ChangedMeanwhile, CronwiseError, NotFound
 from cronwise.core.jobs.job import Job
 from cronwise.core.jobs.spec import CALENDAR, INPUTS, SCHEDULE, JobSpec
 from cronwise.engine.workspace import Workspace
@@ -14,9 +15,11 @@ from cronwise.operations.jobs import requests
 from cronwise.web.common.access import Definer
 from cronwise.web.common.errors import explain
 from cronwise.web.common.rendering import render
+from cronwise.web.common.unsent import text_fields
 from cronwise.web.common.viewer import viewer_zone
 from cronwise.web.pages.job_form import SCHEDULES, changes_to, fields_of, sections
-from cronwise.web.pages.login import go_to
+from cronwise.web.pages.job_merge import Conflict, decode_original, encode_original, merge
+from cronwise.web.pages.login import UnsentFields, go_to
 
 _PREVIEWED = 5
 
@@ -24,9 +27,7 @@ routes = APIRouter()
 
 
 async def _read_fields(request: Request) -> dict[str, str]:
-    """Browsers end each line of a field with CR LF, which would break a shell's."""
-    form = await request.form()
-    return {key: text.replace("\r\n", "\n") for key, text in form.items() if isinstance(text, str)}
+    return text_fields(await request.form())
 
 
 Fields = Annotated[dict[str, str], Depends(_read_fields)]
@@ -61,18 +62,23 @@ def _form(
     request: Request,
     space: Workspace,
     job: Job | None,
-    fields: dict[str, str] | None = None,
+    fields: dict[str, str],
     error: CronwiseError | None = None,
+    *,
+    conflicts: Sequence[Conflict] = (),
+    ended: Job | None = None,
+    is_unsent: bool = False,
 ) -> Response:
-    if fields is None:
-        fields = fields_of(_spec(space, job))
-        fields |= {"name": job.name, "seen": _version(job)} if job else {"tz": viewer_zone(request)}
     status, message = explain(error) if error else (200, None)
     return render(
         request,
         "form.html",
-        status,
+        409 if conflicts or ended else status,
         job=job,
+        conflicts=conflicts,
+        ended=ended,
+        ended_version=ended and _version(ended),
+        is_unsent=is_unsent,
         fields=fields,
         filled=[key for key in fields if fields[key]],
         error=message,
@@ -87,36 +93,61 @@ def _version(job: Job) -> str:
     return f"{job.revision} {job.name}"
 
 
-def _save(space: Workspace, job: Job | None, fields: dict[str, str]) -> Job:
-    name, values = fields.get("name", "").strip(), changes_to(_spec(space, job), fields)
-    if job is None or job.problem():
-        values |= changes_to(JobSpec(), fields) if job else {}
-        requests.require_essentials({"cron": None, "command": None} | values)
-        return requests.create_job(
-            space, job.name if job else name, values, replacing=job is not None
-        )
-    if fields.get("seen") != _version(job):
-        fields["seen"] = _version(job)
-        raise ChangedMeanwhile
-    return requests.update_job(space, job, name, values)
+def _shown(space: Workspace, job: Job) -> dict[str, str]:
+    return {"name": job.name} | fields_of(_spec(space, job))
+
+
+def _starting_point(space: Workspace, job: Job) -> dict[str, str]:
+    """The hidden fields by which a form's own changes are later told from those of others."""
+    return {"seen": _version(job), "original": encode_original(_shown(space, job))}
+
+
+def _create(space: Workspace, name: str, fields: dict[str, str], **how: bool) -> Job:
+    values = changes_to(JobSpec(tz=space.system_zone()), fields)
+    requests.require_essentials({"cron": None, "command": None} | values)
+    return requests.create_job(space, name, values, **how)
+
+
+def _add(request: Request, space: Workspace, fields: dict[str, str]) -> Response:
+    name = fields.get("name", "").strip()
+    ended = requests.ended_job_named(space, name)
+    if ended and fields.get("replaces") != _version(ended):
+        return _form(request, space, None, fields, ended=ended)
+    return go_to(f"/jobs/{_create(space, name, fields, replacing=False, only_new=not ended).name}")
+
+
+def _save(space: Workspace, job: Job, fields: dict[str, str]) -> Response:
+    if job.problem():
+        return go_to(f"/jobs/{_create(space, job.name, fields, replacing=True).name}")
+    name, values = fields.get("name", "").strip(), changes_to(job.spec, fields)
+    saved = requests.update_job(space, job, None if name == job.name else name, values)
+    return go_to(f"/jobs/{saved.name}")
 
 
 def _submit(
     request: Request, space: Workspace, job: Job | None, fields: dict[str, str]
 ) -> Response:
-    if fields.get("preview") == "alone":
+    preview, conflicts = fields.get("preview"), list[Conflict]()
+    if job and not job.problem() and fields.get("seen") != _version(job):
+        original = decode_original(fields.get("original", ""))
+        fields, conflicts = merge(original, fields, _shown(space, job))
+        fields |= _starting_point(space, job)
+    if preview == "alone":
         return render(request, "preview.html", preview=_preview(space, job, fields))
-    if "preview" in fields:
-        return _form(request, space, job, fields)
+    if preview is not None or conflicts:
+        return _form(request, space, job, fields, conflicts=conflicts)
     try:
-        return go_to(f"/jobs/{_save(space, job, fields).name}")
+        return _save(space, job, fields) if job else _add(request, space, fields)
+    except ChangedMeanwhile:  # Within this very request, so there is more to merge.
+        return _submit(request, space, job and space.job(str(job.id)), fields)
     except CronwiseError as error:
         return _form(request, space, job, fields, error)
 
 
 @routes.get("/new")
-def new_job(request: Request, space: Definer) -> Response:
-    return _form(request, space, None)
+def new_job(request: Request, space: Definer, unsent: UnsentFields) -> Response:
+    fields = unsent or fields_of(_spec(space, None)) | {"tz": viewer_zone(request)}
+    return _form(request, space, None, fields, is_unsent=bool(unsent))
 
 
 @routes.post("/new")
@@ -124,11 +155,18 @@ def add_job(request: Request, space: Definer, fields: Fields) -> Response:
     return _submit(request, space, None, fields)
 
 
-@routes.get("/jobs/{job}/edit")
-def edit_form(request: Request, space: Definer, job: str) -> Response:
-    return _form(request, space, space.job(job))
+@routes.get("/jobs/{reference}/edit")
+def edit_form(request: Request, space: Definer, reference: str, unsent: UnsentFields) -> Response:
+    job = space.job(reference)
+    fields = unsent or _shown(space, job) | _starting_point(space, job)
+    return _form(request, space, job, fields, is_unsent=bool(unsent))
 
 
-@routes.post("/jobs/{job}/edit")
-def edit_job(request: Request, space: Definer, job: str, fields: Fields) -> Response:
-    return _submit(request, space, space.job(job), fields)
+@routes.post("/jobs/{reference}/edit")
+def edit_job(request: Request, space: Definer, reference: str, fields: Fields) -> Response:
+    try:
+        job = space.job(reference)
+    except NotFound:
+        gone = NotFound("this job no longer exists.", "You can add it anew from what you typed.")
+        return _form(request, space, None, fields, gone)
+    return _submit(request, space, job, fields)
