@@ -72,8 +72,8 @@ def backfill(
         zone = operations.scheduled_job(space, found).zone
         first, last = operations.read_range(space, found, start, end)
         request = BackfillRequest(first, last, downstream, parallel_slots, only_failed, others)
-        for warning in islice(operations.joins_left_out(space, found, request), _WARNINGS):
-            terminal.warn(warning)
+        for join in islice(operations.joins_left_out(space, found, request), _WARNINGS):
+            terminal.warn(f"{join.sentence} To run it, name {join.upstreams[0]} as well.")
         if dry_run:
             _list_slots(
                 operations.plan_backfill(space, found, request, now), found.name, zone, as_json

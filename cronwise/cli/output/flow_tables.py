@@ -1,7 +1,5 @@
 """A flow in the terminal: one instance as a table, or many as a grid."""
 
-from collections.abc import Iterator
-
 from cronwise.cli.output import flow_diagrams, styles, terminal
 from cronwise.cli.output.tables import Cell, render, table_lines
 from cronwise.core.jobs.job import State
@@ -10,7 +8,7 @@ from cronwise.core.text import counted, printable
 from cronwise.core.time.display import long_time, short_time
 from cronwise.core.time.durations import SECOND, rough_duration
 from cronwise.core.time.instants import in_zone
-from cronwise.core.time.names import MONTHS
+from cronwise.core.time.slot_labels import slot_labels
 from cronwise.core.time.zones import load_zone
 from cronwise.operations.insight import phrases
 from cronwise.operations.insight.graphs import FlowView, JobGraph, Node
@@ -81,7 +79,7 @@ def print_grid(flow: FlowView, now: int) -> None:
         terminal.note("It has not run yet.")
         return
     names = [*(job.name for job in flow.jobs), _WHOLE_FLOW]
-    labels = list(_labels([each.slot for each in flow.recent], flow.zone))
+    labels = list(slot_labels([each.slot for each in flow.recent], flow.zone))
     width, columns = len(labels[0][1]) + 1, terminal.width()
     margin = min(max(map(len, names)), columns // 2 if columns else 10**6) + 1
     count = max(1, (columns - margin) // width) if columns else len(labels)
@@ -104,19 +102,6 @@ def print_grid(flow: FlowView, now: int) -> None:
         terminal.say(_summary(each, flow.zone))
     if left_out := len(flow.recent[count:]):
         terminal.note(f"The terminal is too narrow for {counted(left_out, 'older slot')}.")
-
-
-def _labels(slots: list[int], zone: str) -> Iterator[tuple[str, str]]:
-    """For each slot, its month and day, or its day and time if some share a day."""
-    times = [in_zone(slot, load_zone(zone)) for slot in slots]
-    is_daily = len({time.date() for time in times}) == len(times)
-    is_by_minute = len({time.replace(second=0, microsecond=0) for time in times}) == len(times)
-    for time in times:
-        month = MONTHS[time.month - 1][:3]
-        if is_daily:
-            yield month, f"{time.day:2}"
-        else:
-            yield f"{time.day} {month}", f"{time:%H:%M}" if is_by_minute else f"{time:%H:%M:%S}"
 
 
 def _mark(instance: Instance, name: str) -> Cell:

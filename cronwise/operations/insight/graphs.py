@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import partial
 from typing import Any, NamedTuple
 
 from cronwise.core.errors import BadInput, NotFound
@@ -12,7 +13,7 @@ from cronwise.core.time.instants import format_optional
 from cronwise.engine.flows.graph import Graph
 from cronwise.engine.workspace import Workspace
 from cronwise.operations.access.redaction import Redaction
-from cronwise.operations.runs.instances import FlowStatus, Instance, Instances
+from cronwise.operations.runs.instances import FlowStatus, Instance, Instances, can_run, is_for_now
 
 MOST_SLOTS = 366
 
@@ -23,12 +24,18 @@ class Choice(NamedTuple):
     at: str | None = None
     run: str | None = None
     limit: int | None = None  # The newest so many as well, for a grid.
+    before: int | None = None  # The grid has only slots before this one.
+    zone: str | None = None  # In which `at` is read, if not in the flow's own.
 
 
 class Node(NamedTuple):
     job: Job
     run: Run | None  # Its result in the instance.
     is_awaited: bool  # The instance has not reached this job yet.
+
+    @property
+    def status(self) -> str:
+        return self.run.status if self.run else "waiting" if self.is_awaited else "no_run"
 
 
 class FlowView(NamedTuple):
@@ -38,6 +45,15 @@ class FlowView(NamedTuple):
     zone: str
     instance: Instance | None  # None if it has not run yet.
     recent: list[Instance] | None  # Newest first, if a count was asked for.
+
+
+class PlaceInFlow(NamedTuple):
+    """The instance that a run is part of."""
+
+    run: Run
+    instance: Instance
+    zone: str
+    is_latest: bool  # It is not if the run was started by itself, or its slot has run again.
 
 
 class JobGraph(NamedTuple):
@@ -89,7 +105,7 @@ def job_graph(
 
     If there are more than `most` jobs, the most distant are left out.
     """
-    at, run_id, count = choice or Choice()
+    at, run_id, count, before, zone = choice or Choice()
     if sum(each is not None for each in (at, run_id, count)) > 1:
         raise BadInput("a time, a run and a number of slots each choose what to show.", "Give one.")
     run = None if run_id is None else space.run(run_id)
@@ -109,18 +125,32 @@ def job_graph(
         if run and job is named:
             instance: Instance | None = _of_run(instances, run)
         else:
-            instance = instances.current() if at is None else instances.at(at)
-        recent = instances.newest(count) if count and job is named else None
-        recent = recent and [_redacted(each, redaction) for each in recent]
-        flows.append(
-            FlowView(jobs, instances.zone, instance and _redacted(instance, redaction), recent)
-        )
+            instance = instances.current() if at is None else instances.at(at, zone)
+        recent = instances.newest(count, before) if count and job is named else None
+        show = partial(_as_shown, instances.jobs, redaction)
+        recent = recent and list(map(show, recent))
+        flows.append(FlowView(jobs, instances.zone, instance and show(instance), recent))
     if named and at is not None and flows[0].instance is None:
         fix = f"`cronwise graph {named.name} -n 30` shows the slots that it has."
         raise NotFound(f"the flow of {named.name} has no slot on record at that time.", fix)
-    by_name = {job.name: _node(job, flow.instance) for flow in flows for job in flow.jobs}
+    by_name = {job.name: node_of(job, flow.instance) for flow in flows for job in flow.jobs}
     nodes = {job.name: by_name[job.name] for job in members}
     return JobGraph(nodes, links, flows, flows[0] if named or len(flows) == 1 else None, is_partial)
+
+
+def place_in_flow(space: Workspace, run: Run) -> PlaceInFlow | None:
+    """None if the run's job is in no flow."""
+    instances = Instances(space, space.job(str(run.job_id)))
+    if len(instances.jobs) == 1:
+        return None
+    show = partial(_as_shown, instances.jobs, Redaction(space))
+    is_alone = is_for_now(run) and not any(each.root for each in space.store.history.attempts(run))
+    latest = instances.of_slot(run.last_slot)
+    result = latest.runs.get(run.job)
+    if not is_alone and result and result.origin.outermost == run.origin.outermost:
+        return PlaceInFlow(run, show(latest), instances.zone, is_latest=True)
+    own = show(instances.of_run(run))._replace(resume=None)
+    return PlaceInFlow(run, own, instances.zone, is_latest=False)
 
 
 def _of_run(instances: Instances, run: Run) -> Instance:
@@ -129,19 +159,23 @@ def _of_run(instances: Instances, run: Run) -> Instance:
     return instances.of_run(run)
 
 
-def _node(job: Job, instance: Instance | None) -> Node:
+def node_of(job: Job, instance: Instance | None) -> Node:
     if instance is None:
         return Node(job, None, False)
     return Node(job, instance.runs.get(job.name), job.name in instance.awaited)
 
 
-def _redacted(instance: Instance, redaction: Redaction) -> Instance:
+def _as_shown(jobs: list[Job], redaction: Redaction, instance: Instance) -> Instance:
+    """Without other groups' jobs, and without a way to resume that would be refused."""
     failure, resume = instance.failure, instance.resume
+    may_resume = resume and all(
+        redaction.has(job.name) and (job.name != resume.job or can_run(job)) for job in jobs
+    )
     return instance._replace(
         runs={job: redaction.run(run) for job, run in instance.runs.items() if redaction.has(job)},
         awaited=set(filter(redaction.has, instance.awaited)),
         failure=redaction.run(failure) if failure and redaction.has(failure.job) else None,
-        resume=resume if resume and redaction.has(resume.job) else None,
+        resume=resume if may_resume else None,
     )
 
 

@@ -20,8 +20,9 @@ from cronwise.core.time.zones import load_zone
 from cronwise.engine.flows import backfills
 from cronwise.engine.flows.graph import FlowContext, Graph
 from cronwise.engine.workspace import Workspace
-from cronwise.operations.access.redaction import refuse_to_start_others
+from cronwise.operations.access.redaction import Redaction, refuse_to_start_others
 from cronwise.operations.jobs.lifecycle import refuse_if_cancelled
+from cronwise.operations.runs.instances import can_run
 
 _SLOTS_COMPARED = 1000
 
@@ -33,6 +34,17 @@ class BackfillRequest(NamedTuple):
     parallel: int = 1
     only_failed: bool = False
     others: Sequence[Job] = ()  # Further roots, so that their joins run too.
+
+
+class LeftOut(NamedTuple):
+    """A join that a backfill would skip, with its upstreams that are not in the backfill."""
+
+    join: str
+    upstreams: list[str]
+
+    @property
+    def sentence(self) -> str:
+        return f"{self.join} will be skipped, as it also waits for {self.upstreams[0]}."
 
 
 def scheduled_job(space: Workspace, job: Job) -> Job:
@@ -47,9 +59,11 @@ def scheduled_job(space: Workspace, job: Job) -> Job:
     return roots[0]
 
 
-def read_range(space: Workspace, job: Job, start: str, end: str) -> tuple[int, int]:
-    """Parse the range in the schedule's zone. An end without a time includes that whole day."""
-    context = Context(space.clock(), scheduled_job(space, job).zone)
+def read_range(
+    space: Workspace, job: Job, start: str, end: str, zone: str | None = None
+) -> tuple[int, int]:
+    """The zone is by default the schedule's. An end without a time includes that whole day."""
+    context = Context(space.clock(), zone or scheduled_job(space, job).zone)
     first, last = (
         read_flag("from", PAST_TIME, start, context),
         read_flag("to", PAST_TIME, end, context),
@@ -64,9 +78,9 @@ def plan_backfill(space: Workspace, job: Job, request: BackfillRequest, now: int
     """Build a backfill without storing it. With `only_failed`, it may have no slots."""
     refuse_if_cancelled(job)
     if request.last < request.first:
-        raise BadInput("--to comes before --from.")
+        raise BadInput("the range ends before it starts.")
     if request.first > now:
-        raise BadInput("--from is in the future, and a backfill is for slots that have passed.")
+        raise BadInput("the range is in the future, and a backfill is for slots that have passed.")
     root, last = scheduled_job(space, job), min(request.last, now)
     slots, schedule = (
         slot_range(root.timetable().unavoided(), request.first - 1, last),
@@ -75,7 +89,7 @@ def plan_backfill(space: Workspace, job: Job, request: BackfillRequest, now: int
     if slots is None:
         start = root.spec.start
         hint = f"It starts at {format_instant(start)}." if start and start > request.first else ""
-        raise BadInput(f"job {quoted(job.name)} has no slot from --from to --to.", hint)
+        raise BadInput(f"job {quoted(job.name)} has no slot in that range.", hint)
     _check_roots(space, job, request, root.timetable())
     if request.only_failed:
         jobs = _jobs(space, job, request)
@@ -109,15 +123,29 @@ def _check_roots(space: Workspace, job: Job, request: BackfillRequest, own: Time
             )
 
 
-def joins_left_out(space: Workspace, job: Job, request: BackfillRequest) -> Iterator[str]:
+def joins_left_out(space: Workspace, job: Job, request: BackfillRequest) -> Iterator[LeftOut]:
     jobs, graph = _jobs(space, job, request), Graph(space.store)
     names, roots = {each.name for each in jobs}, {job.id, *(each.id for each in request.others)}
+    redaction = Redaction(space)
     for join in (each for each in jobs if each.id not in roots):
         if outside := [name for name in graph.upstream(join.name) if name not in names]:
-            yield (
-                f"{join.name} will be skipped, as it also waits for {outside[0]}. "
-                f"To run it, name {outside[0]} as well."
-            )
+            yield LeftOut(redaction.name(join.name), list(map(redaction.name, outside)))
+
+
+def further_roots(space: Workspace, job: Job) -> list[str]:
+    """The jobs that a backfill of this one's flow could also start from, so that joins run."""
+    graph, request = Graph(space.store), BackfillRequest(0, 0, downstream=True)
+    names = {name for each in joins_left_out(space, job, request) for name in each.upstreams}
+    found = filter(None, map(graph.job, sorted(names)))
+    return [each.name for each in found if can_backfill(space, each)]
+
+
+def further_roots_of(space: Workspace, backfill: Backfill) -> list[Job]:
+    return list(filter(None, map(space.store.jobs.get, filter(space.sees, backfill.others))))
+
+
+def can_backfill(space: Workspace, job: Job) -> bool:
+    return can_run(job) and any(root.spec.timed for root in Graph(space.store).roots(job.name))
 
 
 def start_backfill(space: Workspace, reference: str, request: BackfillRequest) -> Backfill:
@@ -148,6 +176,10 @@ def cancel_backfill(space: Workspace, reference: str, job_id: int | None = None)
         _add_event(space, "backfill.cancelled", job, backfill, now)
         backfills.cancel(FlowContext(store, space.config, now), backfill, space.actor)
     return find_backfill(space, reference)
+
+
+def can_cancel(space: Workspace, backfill: Backfill) -> bool:
+    return backfill.state == Progress.RUNNING and all(map(space.sees, backfill.others))
 
 
 def _add_event(

@@ -7,7 +7,7 @@ from functools import partial
 from typing import NamedTuple
 
 from cronwise.core.errors import CronwiseError
-from cronwise.core.jobs.job import LIVE, Job
+from cronwise.core.jobs.job import LIVE, Job, State
 from cronwise.core.model.cause import CauseKind
 from cronwise.core.model.graph import EDGES, IN_FLOW, Link, in_flow_order, is_met, reachable
 from cronwise.core.model.origin import Origin
@@ -98,9 +98,9 @@ class Instances:
         named = [Link(name, tie, target) for tie, target in own if tie in IN_FLOW]
         return named + self._space.store.links.to(name, IN_FLOW)
 
-    def newest(self, count: int) -> list[Instance]:
+    def newest(self, count: int, before: int | None = None) -> list[Instance]:
         """The newest first."""
-        beginnings = self._beginnings(ALL_TIME, count)
+        beginnings = self._beginnings(ALL_TIME if before is None else Period(0, before - 1), count)
         return self._instances(dict(list(beginnings.items())[:count]))
 
     def current(self) -> Instance | None:
@@ -111,14 +111,14 @@ class Instances:
                 return self._instances({slot: rows})[0]
         return next(iter(self.newest(1)), None)
 
-    def at(self, time: str) -> Instance | None:
+    def at(self, time: str, zone: str | None = None) -> Instance | None:
         """That of the first slot in this day, minute or second, which is the one `why` takes."""
-        period = read_at(time, Context(self._space.clock(), self.zone))
+        period = read_at(time, Context(self._space.clock(), zone or self.zone))
         rows = self._first_rows(period, -1)
         found = [(slot, row) for row in rows for slot in self._slots(row, period, 1, oldest=True)]
         if not found:
             return None
-        slot, _ = min(found, key=lambda each: (_is_for_now(each[1]), each[0]))
+        slot, _ = min(found, key=lambda each: (is_for_now(each[1]), each[0]))
         return self.of_slot(slot)
 
     def of_slot(self, slot: int) -> Instance:
@@ -222,12 +222,34 @@ def resume_instance(space: Workspace, instance: Instance) -> Run:
     """Runs what failed or was left skipped, and nothing that succeeded."""
     if (resume := instance.resume) is None:
         raise CronwiseError(f"the flow is {instance.status}, so there is nothing to resume.")
-    if resume.run_id:
-        return retry_run(space, str(resume.run_id), downstream=True)
-    return request_run(space, resume.job, downstream=True, at=format_instant(resume.slot))
+    if not resume.run_id:
+        return request_run(space, resume.job, downstream=True, at=format_instant(resume.slot))
+    with space.change():
+        first = retry_run(space, str(resume.run_id), downstream=True)
+        for run in instance.runs.values():
+            # A nested flow's failures go on as part of the run that holds them.
+            if run.status in FAILURES and not run.origin.outer and _can_be_retried(space, run):
+                retry_run(space, str(run.id), downstream=True)
+    return first
 
 
-def _is_for_now(row: Run) -> bool:
+def _can_be_retried(space: Workspace, run: Run) -> bool:
+    last = space.store.history.attempts(run)[-1]
+    is_over = last.finished_at is not None and last.status != Status.SUCCEEDED
+    return is_over and can_run(space.job(str(run.job_id)))
+
+
+def can_run(job: Job) -> bool:
+    return job.state != State.CANCELLED and not job.problem()
+
+
+def can_run_flow(space: Workspace, job: Job) -> bool:
+    """Whether other jobs follow it, all of which the caller may start."""
+    members = Graph(space.store).members(job.name)
+    return len(members) > 1 and all(space.sees(each.id) for each in members)
+
+
+def is_for_now(row: Run) -> bool:
     return row.trigger == Trigger.MANUAL and not row.origin.names_slot
 
 

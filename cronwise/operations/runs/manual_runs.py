@@ -35,10 +35,12 @@ def request_run(
     downstream: bool = False,
     at: str | None = None,
     env: object = None,
+    zone: str | None = None,
 ) -> Run:
     """Queue a run, under the job's overlap policy, leaving its schedule alone.
 
-    It is for the slot `at`, or for now. Every run of its flow gets the variables in `env`.
+    It is for the slot `at`, which is read in `zone` or else the schedule's, or for now. Every run
+    of its flow gets the variables in `env`.
     """
     variables = _read_variables(env) if env else None
     if is_inline := space.needs_inline_scheduler():
@@ -49,7 +51,7 @@ def request_run(
         refuse_if_cancelled(job)
         if downstream:
             refuse_to_start_others(space, job.id)
-        slot = now if at is None else _slot_at(space, job, at)
+        slot = now if at is None else _slot_at(space, job, at, zone)
         origin, config = Origin.manual(at is not None), replace(space.config, workers=workers or 1)
         moment = Moment(now, origin, config, variables=variables)
         run_id = enqueue(space.store, job, [(slot, Trigger.MANUAL)], moment, alone=not downstream)
@@ -62,14 +64,14 @@ def request_run(
 def _read_variables(env: object) -> str | None:
     variables = OPTIONS["env"].read(env, Context())
     if own := [name for name in variables if name.startswith("CRONWISE_") or name == "TRACEPARENT"]:
-        raise BadInput(f"cronwise sets {own[0]} itself.", "Choose the slot with --at.")
+        raise BadInput(f"cronwise sets {own[0]} itself.", "For another date, choose that slot.")
     return encode_values(variables)
 
 
-def _slot_at(space: Workspace, job: Job, at: str) -> int:
+def _slot_at(space: Workspace, job: Job, at: str, zone: str | None) -> int:
     """The first slot in that day or minute, or else that very time."""
     root = Graph(space.store).first_root(job)
-    period = read_at(at, Context(space.clock(), root.zone))
+    period = read_at(at, Context(space.clock(), zone or root.zone))
     slot = root.timetable().unavoided().after(period.first - 1)
     return slot if slot is not None and period.holds(slot) else period.first
 
