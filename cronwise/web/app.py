@@ -12,7 +12,8 @@ from cronwise.web.api.common import API_DEFAULTS
 from cronwise.web.common.errors import Json, error_response
 from cronwise.web.common.site import Site
 from cronwise.web.middleware import AuthMiddleware
-from cronwise.web.pages import actions, details, editing, flows, lists, login, week, zone
+from cronwise.web.pages import actions, details, editing, flows, lists, login, slot_runs, week, zone
+from cronwise.web.pages import backfills as backfill_pages
 
 
 def create_app(site: Site) -> FastAPI:
@@ -30,7 +31,18 @@ def create_app(site: Site) -> FastAPI:
         app.include_router(part.routes, prefix="/api/v1", **API_DEFAULTS)
     app.include_router(feeds.routes, **API_DEFAULTS)
     app.include_router(feeds.open_routes)
-    for part in (login, zone, lists, details, flows, week, editing, actions):
+    for part in (
+        login,
+        zone,
+        lists,
+        details,
+        flows,
+        backfill_pages,
+        slot_runs,
+        week,
+        editing,
+        actions,
+    ):
         app.include_router(part.routes, include_in_schema=False)
     for kind in (CronwiseError, HTTPException, RequestValidationError):
         app.add_exception_handler(kind, error_response)

@@ -24,7 +24,10 @@ NEEDS = {
             *("/runs/*/kill", "/runs/*/retry", "/runs/*/dismiss"),
         )
     ]
-    + ["POST /api/v1/backfills", "POST /api/v1/backfills/*/cancel"],
+    + ["POST /api/v1/backfills", "POST /api/v1/backfills/*/cancel"]
+    + ["GET /backfills/new", "GET /backfills/preview", "POST /backfills"]
+    + ["POST /backfills/*/cancel", "POST /flows/resume"]
+    + ["GET /jobs/*/run-for-slot", "POST /jobs/*/run-for-slot"],
     "admin of a group": ["POST /jobs/*/cancel", "POST /api/v1/jobs/*/cancel"],
     "admin": [
         *("GET /new", "POST /new", "GET /jobs/*/edit", "POST /jobs/*/edit", "POST /jobs/*/remove"),

@@ -57,7 +57,9 @@ def rig(rig):
 def all_that_is_shown(rig, client):
     """From every route that reads, for every id that there is."""
     ids = {"job": range(1, 17), "run": range(1, rig.space.store.history.next_id()), "backfill": [1]}
-    urls = [f"/flows?job={number}" for number in ids["job"]]
+    by_job = ("/flows?", "/flows?at=1h ago&", "/backfills?", "/backfills/new?")
+    by_job += ("/backfills/preview?start=2h ago&end=now&downstream=1&",)
+    urls = [f"{page}job={number}" for page in by_job for number in ids["job"]]
     for method, path in rig.routes():
         kind = next((kind for kind in ids if f"/{kind}s/{{" in path), None)
         if method == "GET":

@@ -10,7 +10,7 @@ from cronwise.core.model.health import Fault
 from cronwise.host.daemon_lock import DaemonLock
 from cronwise.operations.insight.graphs import job_graph
 from cronwise.web.pages.job_form import fields_of
-from cronwise.web.shapes.graph import HEIGHT, WIDTH, lay_out
+from cronwise.web.shapes.graph import lay_out
 
 PAGES = (
     "/",
@@ -125,8 +125,9 @@ def test_a_drawing_goes_left_to_right_with_no_box_on_another(rig):
     large, small = lay_out(found)
     boxes = {box.node.job.name: box for box in large.boxes + small.boxes}
     assert (len(large.boxes), len(small.boxes)) == (30, 2)
-    assert all(boxes[link.target].x + WIDTH < boxes[link.job].x for link in found.links)
-    assert all(a.x != b.x or abs(a.y - b.y) > HEIGHT for a, b in combinations(large.boxes, 2))
+    ends = {name: box.x + box.width for name, box in boxes.items()}
+    assert all(ends[link.target] < boxes[link.job].x for link in found.links)
+    assert all(a.x != b.x or abs(a.y - b.y) > a.height for a, b in combinations(large.boxes, 2))
     near = job_graph(rig.space, "j29", most=3)
     assert near.is_partial and near.nodes.keys() == {"j29", "j14", "j9"}
 

@@ -15,7 +15,7 @@ from cronwise.engine.runs import breaker
 from cronwise.engine.workspace import Workspace
 from cronwise.operations.access.redaction import may_start_flows
 from cronwise.operations.runs.dead_letters import can_resume_flow, outermost_ended, root_of
-from cronwise.operations.runs.instances import Instances
+from cronwise.operations.runs.instances import Instances, can_run
 from cronwise.operations.runs.manual_runs import runs_to_kill
 
 
@@ -40,8 +40,8 @@ def job_actions(space: Workspace, job: Job) -> JobActions:
     store, is_readable = space.store, not job.problem()
     unfinished = store.history.unfinished_of(job.id)
     return JobActions(
-        run=_can_start(job) and not _would_be_skipped(space, job),
-        has_flow=bool(store.links.to(job.name, EDGES)) and may_start_flows(space, job.id),
+        run=can_run(job) and not _would_be_skipped(space, job),
+        has_flow=can_run_flow(space, job),
         pause=is_readable and job.state == State.ACTIVE,
         resume=is_readable and _can_resume(space, job),
         cancel=job.state in LIVE,
@@ -50,8 +50,8 @@ def job_actions(space: Workspace, job: Job) -> JobActions:
     )
 
 
-def _can_start(job: Job) -> bool:
-    return job.state != State.CANCELLED and not job.problem()
+def can_run_flow(space: Workspace, job: Job) -> bool:
+    return bool(space.store.links.to(job.name, EDGES)) and may_start_flows(space, job.id)
 
 
 def _would_be_skipped(space: Workspace, job: Job) -> bool:
@@ -84,13 +84,13 @@ def _can_retry(space: Workspace, attempts: list[Run]) -> bool:
         return last.wait == Wait.RETRY and (last.due_at or 0) > space.clock()
     job = space.store.jobs.get(last.job_id)
     has_failed = last.status != Status.SUCCEEDED and any(a.status in FAILURES for a in attempts)
-    return has_failed and job is not None and _can_start(job)
+    return has_failed and job is not None and can_run(job)
 
 
 def _left_undone(space: Workspace, last: Run) -> bool:
     """Whether it was retried alone, and the jobs after it are still skipped."""
     was_retried = last.status == Status.SUCCEEDED and last.by_hand
-    if not (was_retried and (job := space.store.jobs.get(last.job_id)) and _can_start(job)):
+    if not (was_retried and (job := space.store.jobs.get(last.job_id)) and can_run(job)):
         return False
     resume = Instances(space, job).of_run(last).resume
     return resume is not None and resume.run_id == last.id

@@ -243,12 +243,6 @@ def can_run(job: Job) -> bool:
     return job.state != State.CANCELLED and not job.problem()
 
 
-def can_run_flow(space: Workspace, job: Job) -> bool:
-    """Whether other jobs follow it, all of which the caller may start."""
-    members = Graph(space.store).members(job.name)
-    return len(members) > 1 and all(space.sees(each.id) for each in members)
-
-
 def is_for_now(row: Run) -> bool:
     return row.trigger == Trigger.MANUAL and not row.origin.names_slot
 

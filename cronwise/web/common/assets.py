@@ -11,7 +11,7 @@ def _read(*names: str) -> str:
     )
 
 
-STYLE, SCRIPT = _read("style.css", "week.css"), _read("live.js", "forms.js")
+STYLE, SCRIPT = _read("style.css", "week.css", "flows.css"), _read("live.js", "forms.js")
 
 
 def _hash(text: str) -> str:

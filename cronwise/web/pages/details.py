@@ -10,11 +10,14 @@ from cronwise.core.jobs.spec import OPTIONS, SCHEDULE
 from cronwise.core.model.run import Run
 from cronwise.engine.workspace import Workspace
 from cronwise.operations.access.redaction import Redaction
+from cronwise.operations.insight.graphs import place_in_flow
 from cronwise.operations.insight.reports import coming_runs
 from cronwise.operations.insight.summaries import job_summary, log_tail
 from cronwise.operations.insight.why.slots import explain, explain_run
 from cronwise.operations.jobs.warnings import job_warnings
 from cronwise.operations.runs.available import job_actions, run_actions
+from cronwise.operations.runs.backfills import can_backfill
+from cronwise.operations.runs.instances import FlowStatus, can_run
 from cronwise.operations.runs.missing_output import MissingOutput, missing_output
 from cronwise.web.common.access import Reader
 from cronwise.web.common.rendering import render
@@ -60,6 +63,7 @@ def job_page(request: Request, space: Reader, reference: str) -> Response:
     job = report.job
     is_readable = report.problem is None
     dead = next((run for run in story.runs if run.is_dead_letter), None)
+    in_unfinished_flow = story.runs[-1] if story.flow_status == FlowStatus.UNFINISHED else None
     return render(
         request,
         "job.html",
@@ -76,6 +80,9 @@ def job_page(request: Request, space: Reader, reference: str) -> Response:
         chart=duration_chart([run for run in runs if run.duration is not None][:_CHARTED][::-1]),
         log=latest and _log(space, latest),
         is_in_a_flow=summary.is_in_a_flow,
+        place=in_unfinished_flow and place_in_flow(space, in_unfinished_flow),
+        can_run=can_run(stored),
+        can_backfill=can_backfill(space, stored),
     )
 
 
@@ -91,4 +98,5 @@ def run_page(request: Request, space: Reader, reference: str) -> Response:
         attempts=list(map(redaction.run, story.runs[::-1])),
         log=_log(space, run),
         can=run_actions(space, run),
+        place=place_in_flow(space, run),
     )

@@ -1,33 +1,39 @@
 """Laying out flows from left to right. Each job is one column after its last upstream job."""
 
+import re
 from collections import defaultdict
 from graphlib import TopologicalSorter
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from statistics import fmean
+from textwrap import wrap
 from typing import NamedTuple
+from unicodedata import east_asian_width
 
 from cronwise.core.model.graph import Link, LinkKind, reachable
 from cronwise.operations.insight.graphs import JobGraph, Node
 
-WIDTH, HEIGHT = 170, 52
-_GAP_ACROSS, _GAP_DOWN, _MARGIN = 80, 18, 4
+_GAP_ACROSS, _GAP_DOWN, _MARGIN = 64, 18, 4
+_LEAST_WIDTH, _PADDING, _STATUS_HEIGHT = 150, 12, 35
+_LETTER, _LINE = 8, 17  # The size of a letter in a name, whose font has a fixed width.
+_LETTERS_IN_A_LINE = 24
 
 Stop = str | tuple[Link, int]  # A job's name, or a gap where an edge crosses a column.
 
 
-class Box(NamedTuple):
-    node: Node
+class Place(NamedTuple):
     x: int
     y: int
-    width: int = WIDTH
-    height: int = HEIGHT
+    width: int
+    height: int
 
-    @property
-    def status(self) -> str:
-        _, run, is_awaited = self.node
-        if is_awaited and (run is None or run.finished_at is not None):
-            return "waiting"
-        return run.status if run else "no_runs"
+
+class Box(NamedTuple):
+    node: Node
+    lines: list[str]  # Its job's whole name, since names often differ only at the end.
+    x: int
+    y: int
+    width: int
+    height: int
 
 
 class Edge(NamedTuple):
@@ -64,10 +70,22 @@ def _draw(nodes: dict[str, Node], links: list[Link]) -> Drawing:
         passed = {(link, at): at for at in range(columns[first] + 1, columns[then])}
         columns.update(passed.items())
         routes[link] = [first, *passed, then]
-    positions, height = _positions(columns, list(routes.values()))
-    boxes = [Box(nodes[stop], *place) for stop, place in positions.items() if isinstance(stop, str)]
-    edges = [_edge(link, [positions[stop] for stop in route]) for link, route in routes.items()]
-    return Drawing(boxes, edges, max(box.x for box in boxes) + WIDTH + _MARGIN, height)
+    lines = {name: _wrapped(name) for name in nodes}
+    places, height = _places(columns, list(routes.values()), lines)
+    boxes = [Box(nodes[at], lines[at], *places[at]) for at in places if isinstance(at, str)]
+    edges = [_edge(link, [places[stop] for stop in route]) for link, route in routes.items()]
+    return Drawing(boxes, edges, max(box.x + box.width for box in boxes) + _MARGIN, height)
+
+
+def _letters(text: str) -> int:
+    return sum(2 if east_asian_width(letter) in "WF" else 1 for letter in text)
+
+
+def _wrapped(name: str) -> list[str]:
+    """`wrap` breaks at spaces, so it is shown one in the place of each separator."""
+    width = _LETTERS_IN_A_LINE * len(name) // _letters(name)
+    lines = wrap(re.sub(r"[-_.]", " ", name), width, drop_whitespace=False)
+    return [name[start:end] for start, end in pairwise(accumulate(map(len, lines), initial=0))]
 
 
 def _columns(nodes: dict[str, Node], links: list[Link]) -> dict[Stop, int]:
@@ -80,29 +98,33 @@ def _columns(nodes: dict[str, Node], links: list[Link]) -> dict[Stop, int]:
     return columns
 
 
-def _positions(
-    columns: dict[Stop, int], routes: list[list[Stop]]
-) -> tuple[dict[Stop, tuple[int, int]], int]:
-    """The position of each stop, ordered by its predecessors' heights, and the total height."""
+def _places(
+    columns: dict[Stop, int], routes: list[list[Stop]], lines: dict[str, list[str]]
+) -> tuple[dict[Stop, Place], int]:
+    """The place of each stop, ordered by its predecessors' heights, and the total height."""
     before, by_column = defaultdict(list), defaultdict(list)
     for route in routes:
         for first, then in pairwise(route):
             before[then].append(first)
     for stop, column in columns.items():
         by_column[column].append(stop)
-    rows, step = max(map(len, by_column.values())), HEIGHT + _GAP_DOWN
-    positions: dict[Stop, tuple[int, int]] = {}
-    for column, stops in sorted(by_column.items()):
-        stops.sort(key=lambda stop: fmean([positions[each][1] for each in before[stop]] or [0]))
+    height = max(map(len, lines.values())) * _LINE + _STATUS_HEIGHT
+    rows, step, x = max(map(len, by_column.values())), height + _GAP_DOWN, _MARGIN
+    places: dict[Stop, Place] = {}
+    for _, stops in sorted(by_column.items()):
+        texts = [line for stop in stops if isinstance(stop, str) for line in lines[stop]]
+        width = max(_LEAST_WIDTH, max(map(_letters, texts)) * _LETTER + 2 * _PADDING)
+        stops.sort(key=lambda stop: fmean([places[each].y for each in before[stop]] or [0]))
         top = _MARGIN + (rows - len(stops)) * step // 2
         for row, stop in enumerate(stops):
-            positions[stop] = (_MARGIN + column * (WIDTH + _GAP_ACROSS), top + row * step)
-    return positions, rows * step - _GAP_DOWN + 2 * _MARGIN
+            places[stop] = Place(x, top + row * step, width, height)
+        x += width + _GAP_ACROSS
+    return places, rows * step - _GAP_DOWN + 2 * _MARGIN
 
 
-def _edge(link: Link, corners: list[tuple[int, int]]) -> Edge:
-    points = [(x, y + HEIGHT // 2) for x, y in corners]
-    path = f"M{points[0][0] + WIDTH},{points[0][1]}"
+def _edge(link: Link, route: list[Place]) -> Edge:
+    points = [(place.x, place.y + place.height // 2) for place in route]
+    path = f"M{points[0][0] + route[0].width},{points[0][1]}"
     for (_, old_y), (x, y) in pairwise(points):
         bend = x - _GAP_ACROSS // 2
         path += f" H{x - _GAP_ACROSS} C{bend},{old_y} {bend},{y} {x},{y}"
