@@ -12,6 +12,7 @@ SHARED = (
     *("operations/insight/why", "operations/insight/health.py", "operations/insight/phrases.py"),
     *("operations/jobs/define.py", "operations/jobs/limits.py", "operations/jobs/link_checks.py"),
     *("operations/jobs/lifecycle.py", "operations/runs/dead_letters.py"),
+    "operations/runs/backfills.py",
 )
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any, NamedTuple
 
+from cronwise.core.audience import worded
 from cronwise.core.errors import BadInput, NotFound
 from cronwise.core.jobs.job import LIVE, Job
 from cronwise.core.model.graph import TO_JOBS, Link, reachable
@@ -131,7 +132,7 @@ def job_graph(
         recent = recent and list(map(show, recent))
         flows.append(FlowView(jobs, instances.zone, instance and show(instance), recent))
     if named and at is not None and flows[0].instance is None:
-        fix = f"`cronwise graph {named.name} -n 30` shows the slots that it has."
+        fix = worded(f"`cronwise graph {named.name} -n 30` shows the slots that it has.")
         raise NotFound(f"the flow of {named.name} has no slot on record at that time.", fix)
     by_name = {job.name: node_of(job, flow.instance) for flow in flows for job in flow.jobs}
     nodes = {job.name: by_name[job.name] for job in members}

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
+from cronwise.core.audience import worded
 from cronwise.core.errors import BadInput, CronwiseError, Forbidden, NotFound
 from cronwise.core.jobs.backfill import Backfill, Progress, freeze_schedule, freeze_slots
 from cronwise.core.jobs.job import Job
@@ -13,6 +14,7 @@ from cronwise.core.options.option import read_flag
 from cronwise.core.policy.catch_up import slot_range
 from cronwise.core.schedule.timetable import Timetable
 from cronwise.core.text import counted, quoted
+from cronwise.core.time.display import exact_time
 from cronwise.core.time.durations import DAY, HOUR
 from cronwise.core.time.instants import format_instant, format_optional, in_zone
 from cronwise.core.time.parsing import names_a_whole_day
@@ -78,9 +80,10 @@ def plan_backfill(space: Workspace, job: Job, request: BackfillRequest, now: int
     """Build a backfill without storing it. With `only_failed`, it may have no slots."""
     refuse_if_cancelled(job)
     if request.last < request.first:
-        raise BadInput("the range ends before it starts.")
+        raise BadInput(worded("--to comes before --from.", "the range ends before it starts."))
     if request.first > now:
-        raise BadInput("the range is in the future, and a backfill is for slots that have passed.")
+        what = worded("--from", "the range")
+        raise BadInput(f"{what} is in the future, and a backfill is for slots that have passed.")
     root, last = scheduled_job(space, job), min(request.last, now)
     slots, schedule = (
         slot_range(root.timetable().unavoided(), request.first - 1, last),
@@ -88,8 +91,9 @@ def plan_backfill(space: Workspace, job: Job, request: BackfillRequest, now: int
     )
     if slots is None:
         start = root.spec.start
-        hint = f"It starts at {format_instant(start)}." if start and start > request.first else ""
-        raise BadInput(f"job {quoted(job.name)} has no slot in that range.", hint)
+        hint = f"It starts at {exact_time(start)}." if start and start > request.first else ""
+        where = worded("from --from to --to", "in that range")
+        raise BadInput(f"job {quoted(job.name)} has no slot {where}.", hint)
     _check_roots(space, job, request, root.timetable())
     if request.only_failed:
         jobs = _jobs(space, job, request)

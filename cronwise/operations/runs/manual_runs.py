@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from cronwise.background.retention import prune
 from cronwise.background.settle import new_collector
+from cronwise.core.audience import worded
 from cronwise.core.errors import BadInput, CronwiseError
 from cronwise.core.jobs.job import Job
 from cronwise.core.jobs.spec import OPTIONS
@@ -64,7 +65,7 @@ def request_run(
 def _read_variables(env: object) -> str | None:
     variables = OPTIONS["env"].read(env, Context())
     if own := [name for name in variables if name.startswith("CRONWISE_") or name == "TRACEPARENT"]:
-        raise BadInput(f"cronwise sets {own[0]} itself.", "For another date, choose that slot.")
+        raise BadInput(f"cronwise sets {own[0]} itself.", worded("Choose the slot with --at."))
     return encode_values(variables)
 
 

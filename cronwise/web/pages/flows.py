@@ -5,11 +5,10 @@ from urllib.parse import urlencode
 
 from fastapi import APIRouter, Form, Query, Request, Response
 
-from cronwise.core.errors import NotFound
 from cronwise.core.time.instants import END_OF_TIME, format_instant
 from cronwise.engine.workspace import Workspace
 from cronwise.operations.insight import browse
-from cronwise.operations.insight.graphs import MOST_SLOTS, Choice, JobGraph, job_graph
+from cronwise.operations.insight.graphs import MOST_SLOTS, Choice, job_graph
 from cronwise.operations.runs.backfills import can_backfill
 from cronwise.operations.runs.instances import FlowStatus, can_run, resume_instance
 from cronwise.web.common.access import Operator, Reader
@@ -55,15 +54,8 @@ def _all_flows(request: Request, space: Workspace) -> Response:
     return render(request, "flows.html", cards=cards, is_partial=found.is_partial, most=_MOST_DRAWN)
 
 
-def _graph(space: Workspace, reference: str, choice: Choice) -> JobGraph:
-    try:
-        return job_graph(space, reference, choice, _MOST_DRAWN)
-    except NotFound as error:
-        raise NotFound(error.message) from error  # Its fix is a command.
-
-
 def _one_flow(request: Request, space: Workspace, reference: str, choice: Choice) -> Response:
-    found = _graph(space, reference, choice)
+    found = job_graph(space, reference, choice, _MOST_DRAWN)
     flow, zone, now = found.flows[0], viewer_zone(request), space.clock()
     values = {
         "job": space.job(reference),
@@ -99,7 +91,7 @@ def _one_flow(request: Request, space: Workspace, reference: str, choice: Choice
 
 @routes.post("/flows/resume")
 def resume(space: Operator, job: Annotated[str, Form()], at: Annotated[str, Form()]) -> Response:
-    instance = _graph(space, job, Choice(at)).flows[0].instance
+    instance = job_graph(space, job, Choice(at), _MOST_DRAWN).flows[0].instance
     assert instance  # A time without one is refused.
     resume_instance(space, instance)
     return go_to("/flows?" + urlencode({"job": job, "at": format_instant(instance.slot)}))

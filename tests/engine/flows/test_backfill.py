@@ -72,7 +72,7 @@ def test_only_failed_and_the_exit_status_with_no_daemon(cronwise):
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
-        (["daily", "--from", "2025-01-02", "--to", "2025-01-01 12:00"], "ends before it starts"),
+        (["daily", "--from", "2025-01-02", "--to", "2025-01-01 12:00"], "before --from"),
         (["daily", "--from", "in 1d", "--to", "in 9d"], "future"),
         (["daily", "--from", "2025-01-01 01:00", "--to", "2025-01-01 02:00"], "no slot"),
         (["daily", "--from", "2025-01-01"], "--to is missing"),
