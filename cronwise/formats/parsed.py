@@ -29,9 +29,11 @@ def no_progress(items: Sequence[Item], label: str) -> Iterable[Item]:
 class Note(NamedTuple):
     line: int | None
     message: str
+    file: str | None = None  # Where the input is several files, such as a timer and its service.
 
     def __str__(self) -> str:
-        return f"line {self.line}: {self.message}" if self.line else self.message
+        place = [self.file, self.line and f"line {self.line}"]
+        return ": ".join([*filter(None, place), self.message])
 
 
 class Entry(NamedTuple):
