@@ -172,6 +172,8 @@ def _candidate_days(words: str, today: date) -> list[date]:
         return [today, today + timedelta(1)]
     if words in _NEARBY_DAYS:
         return [today + timedelta(_NEARBY_DAYS[words])]
+    if words.startswith("last ") and (weekday := name_index(words[5:], WEEKDAYS)) is not None:
+        return [today - timedelta((today.isoweekday() - weekday) % 7 or 7)]
     first, _, rest = words.removeprefix("next ").partition(" ")
     weekday = name_index(first, WEEKDAYS)
     if weekday is None:

@@ -183,3 +183,11 @@ def test_bad_zones(text, words):
     with pytest.raises(BadInput) as refusal:
         zone_name(text)
     assert words in str(refusal.value)
+
+
+@pytest.mark.parametrize(
+    ("words", "wanted"),
+    [("last monday", "2027-01-04T00:00:00Z"), ("last Wed at 9am", "2026-12-30T09:00:00Z")],
+)
+def test_last_with_a_weekday_is_before_today(words, wanted):
+    assert parse_time(words, "UTC", NOW) == instant(wanted)
