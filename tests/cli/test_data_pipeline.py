@@ -3,6 +3,7 @@
 import re
 
 from support.manual import follow_page, page_text
+from support.terminal import on_terminal, without_colour
 
 PAGE = "how-to/a-daily-data-pipeline.md"
 
@@ -31,3 +32,11 @@ def test_a_runs_variable_wins_over_the_env_file_and_a_plain_retry_says_what_is_l
     assert f"unfinished. `cronwise {resume}`" in cronwise("graph").stdout
     assert cronwise(*resume.split()).stdout == "run\n"
     assert "sets CRONWISE_DATE" in cronwise("run", "a", "--env", "CRONWISE_DATE=1", status=2).stderr
+
+
+def test_a_narrow_terminal_cuts_the_notes_before_the_names(cronwise):
+    first, second = (f"warehouse-nightly-orders-{each}" for each in ("extract", "transform"))
+    cronwise("add", first, "--manual", "false")
+    cronwise("add", second, "--after", first, "true")
+    cronwise("run", first, "--downstream", status=1)
+    assert f"{second}  skipped" in without_colour(on_terminal(cronwise, "graph", columns=90))

@@ -26,7 +26,9 @@ def print_instances(found: JobGraph, now: int) -> None:
         _row(text, node, flows[node.job.name], now) if node else _reference(text)
         for text, node in flow_diagrams.tree(found)
     ]
-    terminal.say("\n".join([*table_lines(_HEADINGS, rows, shrink=["JOB", "NOTE"]), ""]))
+    # The names come before the notes, since those of a flow often differ only at their ends.
+    lines = table_lines(_HEADINGS, rows, shrink=["JOB"], last_is_optional=True)
+    terminal.say("\n".join([*lines, ""]))
     for flow in found.flows:
         if flow.instance:
             terminal.say(f"{printable(flow.jobs[0].name)}, {_summary(flow.instance, flow.zone)}")
@@ -36,7 +38,7 @@ def print_instances(found: JobGraph, now: int) -> None:
 
 def _summary(instance: Instance, zone: str) -> str:
     slot = long_time(instance.slot - instance.slot % SECOND, zone)
-    hint = f" `cronwise {instance.resume.command}` resumes it." if instance.resume else ""
+    hint = f" {instance.resume.advice}." if instance.resume else ""
     return f"{slot}: {render(styles.status_word(instance.status))}.{printable(hint)}"
 
 

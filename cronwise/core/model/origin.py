@@ -70,6 +70,11 @@ class Origin(str):
         return self.startswith((BACKFILL_PREFIX, FOR_SLOT_PREFIX))
 
     @property
+    def is_manual_for_slot(self) -> bool:
+        """Whether it is that of a `run --at` itself, and not of a flow nested in one."""
+        return self.startswith(FOR_SLOT_PREFIX) and "/" not in self
+
+    @property
     def is_backfill_or_nested(self) -> bool:
         """Such runs queue with their job's own, but no overlap policy counts or drops them."""
         return "/" in self or self.startswith(BACKFILL_PREFIX)

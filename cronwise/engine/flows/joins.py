@@ -13,7 +13,7 @@ from cronwise.core.model.run import Run, Status, Trigger
 from cronwise.core.model.run_state import RunState
 from cronwise.core.time.instants import format_instant
 from cronwise.engine.flows.enqueue import add_join, enqueue_join, is_still_joining, skip
-from cronwise.engine.flows.graph import Flow, FlowContext, flow_never_began
+from cronwise.engine.flows.graph import Flow, FlowContext, flow_never_began, never_ran
 from cronwise.engine.runs.unrun_slots import add_row
 from cronwise.store.changes import NotRun
 from cronwise.store.flows import decode_values
@@ -115,8 +115,15 @@ def review(context: FlowContext, join: Run) -> None:
 
 
 def _result(context: FlowContext, name: str, flow: Flow) -> Run | None:
-    job = context.job(name)
-    return context.result(job, flow) if job else None
+    """`run --at` redoes a part of a slot, so an upstream outside that part keeps its result."""
+    if (job := context.job(name)) is None:
+        return None
+    result = context.result(job, flow)
+    if result or not flow.origin.is_manual_for_slot or _will_end(context, name, flow):
+        return result
+    rows = context.store.history.touching(job.id, flow.slot, flow.slot)
+    ran = [row for row in rows if row.finished_at is None or not never_ran(row)]
+    return ran[-1] if ran and ran[-1].finished_at is not None else None
 
 
 def _refusal(edge: str, result: Run) -> Cause | None:

@@ -34,9 +34,11 @@ def sections(digest: Digest, zone: str) -> Iterator[tuple[str, list[str]]]:
     def failed(each: Trouble) -> str:
         run, times = each.last, f" {each.times:,} times, last" if each.times > 1 else ""
         how = phrases.remarks(run, with_trigger=False)
-        after = (
-            "It has succeeded since." if each.has_recovered else f"See `cronwise why {run.job}`."
-        )
+        after = f"See `cronwise why {run.job}`."
+        if run.is_dead_letter and (run.root or run.origin.names_slot) and each.has_recovered:
+            after = f"It has succeeded since, but not for the slot {time(run.slot)}."
+        elif each.has_recovered:
+            after = "It has succeeded since."
         ended = f"{ending_in_words(run.status)}{times} at {time(run.finished_at or run.slot)}"
         return f"{run.job} {ended}{how and f' ({how})'}. {after}"
 

@@ -1,19 +1,19 @@
 """A flow's instances: what became of each of its jobs at one slot, and how to go on from there."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from enum import StrEnum
 from functools import partial
 from typing import NamedTuple
 
 from cronwise.core.errors import CronwiseError
 from cronwise.core.jobs.job import LIVE, Job, State
-from cronwise.core.model.cause import CauseKind
 from cronwise.core.model.graph import EDGES, IN_FLOW, Link, in_flow_order, is_met, reachable
 from cronwise.core.model.origin import Origin
 from cronwise.core.model.run import FAILURES, Run, Status, Trigger
 from cronwise.core.options.kinds import Context
 from cronwise.core.options.period import ALL_TIME, Period, read_at
+from cronwise.core.text import listed
 from cronwise.core.time.instants import format_instant
 from cronwise.engine.flows.graph import (
     Graph,
@@ -27,7 +27,7 @@ from cronwise.operations.runs.dead_letters import retry_run
 from cronwise.operations.runs.manual_runs import request_run
 
 _ROWS_FOR_EACH_SLOT = 10  # Besides one for each root, in case it was run again.
-_COMPARED = 20
+_SLOTS_SEARCHED = 20  # For one that was not skipped because of an overlap.
 
 
 class FlowStatus(StrEnum):
@@ -36,7 +36,7 @@ class FlowStatus(StrEnum):
     RUNNING = "running"
     QUEUED = "queued"
     FAILED = "failed"
-    UNFINISHED = "unfinished"  # A failure was put right, but the jobs after it are still skipped.
+    UNFINISHED = "unfinished"  # A job was run again, but the jobs after it are still skipped.
     CANCELLED = "cancelled"
     MISSED = "missed"
     SKIPPED = "skipped"
@@ -49,12 +49,19 @@ class Resume(NamedTuple):
     job: str
     slot: int
     run_id: int | None
+    other_failures: Sequence[int] = ()
 
     @property
     def command(self) -> str:
         if self.run_id:
             return f"retry {self.run_id} --downstream"
         return f"run {self.job} --at {format_instant(self.slot)} --downstream"
+
+    @property
+    def advice(self) -> str:
+        others = [f"run {each}" for each in self.other_failures]
+        rest = f", with the same for {listed(others)}" if others else ""
+        return f"`cronwise {self.command}` resumes it{rest}"
 
 
 class Instance(NamedTuple):
@@ -105,7 +112,7 @@ class Instances:
 
     def current(self) -> Instance | None:
         """That of the newest slot, unless it was skipped because the one before still ran."""
-        beginnings = self._beginnings(ALL_TIME, _COMPARED)
+        beginnings = self._beginnings(ALL_TIME, _SLOTS_SEARCHED)
         for slot, rows in beginnings.items():
             if any(row.cause_word != "overlap" for row in rows):
                 return self._instances({slot: rows})[0]
@@ -190,8 +197,9 @@ class Instances:
             }
             awaited |= self._still_to_come(results) - found.keys()
         runs = {job.name: found[job.name] for job in self.jobs if job.name in found}
-        failure = next((run for run in runs.values() if run.status in FAILURES), None)
-        resume = Resume(failure.job, slot, failure.id) if failure else self._left_undone(slot, runs)
+        failures = [run for run in runs.values() if run.status in FAILURES]
+        failure = failures[0] if failures else None
+        resume = _after_failures(slot, failures) if failures else self._left_undone(slot, runs)
         status = _status(list(runs.values()), is_left_undone=resume is not None)
         is_over = status not in (FlowStatus.RUNNING, FlowStatus.QUEUED)
         return Instance(slot, runs, awaited, status, failure, resume if is_over else None)
@@ -206,16 +214,25 @@ class Instances:
     def _left_undone(self, slot: int, runs: dict[str, Run]) -> Resume | None:
         """Finds a job that is skipped although its upstreams now have the results that it needs."""
         for run in runs.values():
-            if not run.has_cause(CauseKind.UPSTREAM_ENDED, CauseKind.UPSTREAM_DID_NOT_RUN):
+            if not is_skipped_by_edge(run):
                 continue
             upstreams = [(link.tie, runs.get(link.target)) for link in self._edges_to[run.job]]
             met = [up for tie, up in upstreams if up and _has_met(tie, up)]
-            later = [up for up in met if up.id > run.id]
-            if later and len(met) == len(upstreams):
-                if later[0].origin == run.origin:
-                    return Resume(later[0].job, slot, later[0].id)
+            # It was skipped without knowing these results.
+            unseen = [up for up in met if up.id > run.id or up.origin != run.origin]
+            if unseen and len(met) == len(upstreams):
+                if unseen[0].origin == run.origin:
+                    return Resume(unseen[0].job, slot, unseen[0].id)
                 return Resume(run.job, slot, None)
         return None
+
+
+def _after_failures(slot: int, failures: list[Run]) -> Resume:
+    """A nested flow's failures go on as part of the run that holds them."""
+    first, *others = failures
+    own = [run for run in others if not run.origin.outer]
+    ids = [run.id for run in own if run.job_id != first.origin.outermost_job_id]
+    return Resume(first.job, slot, first.id, ids)
 
 
 def resume_instance(space: Workspace, instance: Instance) -> Run:
@@ -226,9 +243,8 @@ def resume_instance(space: Workspace, instance: Instance) -> Run:
         return request_run(space, resume.job, downstream=True, at=format_instant(resume.slot))
     with space.change():
         first = retry_run(space, str(resume.run_id), downstream=True)
-        for run in instance.runs.values():
-            # A nested flow's failures go on as part of the run that holds them.
-            if run.status in FAILURES and not run.origin.outer and _can_be_retried(space, run):
+        for run in space.store.history.these(resume.other_failures):
+            if _can_be_retried(space, run):
                 retry_run(space, str(run.id), downstream=True)
     return first
 

@@ -52,7 +52,7 @@ def request_run(
         refuse_if_cancelled(job)
         if downstream:
             refuse_to_start_others(space, job.id)
-        slot = now if at is None else _slot_at(space, job, at, zone)
+        slot = now if at is None else slot_at(space, job, at, zone)
         origin, config = Origin.manual(at is not None), replace(space.config, workers=workers or 1)
         moment = Moment(now, origin, config, variables=variables)
         run_id = enqueue(space.store, job, [(slot, Trigger.MANUAL)], moment, alone=not downstream)
@@ -69,7 +69,7 @@ def _read_variables(env: object) -> str | None:
     return encode_values(variables)
 
 
-def _slot_at(space: Workspace, job: Job, at: str, zone: str | None) -> int:
+def slot_at(space: Workspace, job: Job, at: str, zone: str | None) -> int:
     """The first slot in that day or minute, or else that very time."""
     root = Graph(space.store).first_root(job)
     period = read_at(at, Context(space.clock(), zone or root.zone))

@@ -77,7 +77,7 @@ def _one_flow(request: Request, space: Workspace, reference: str, choice: Choice
     return render(
         request,
         "flow.html",
-        grid=lay_out_grid(shown, zone),
+        grid=lay_out_grid(shown, zone, flow.zone),
         slots=slots,
         counts=_SLOT_COUNTS,
         before=choice.before,

@@ -7,9 +7,12 @@ from pydantic import BaseModel
 
 from cronwise.core.errors import BadInput
 from cronwise.core.model.tokens import Right
+from cronwise.core.time.instants import in_zone
+from cronwise.core.time.parsing import names_a_whole_day
+from cronwise.core.time.zones import load_zone
 from cronwise.engine.workspace import Workspace
 from cronwise.operations.runs.available import can_run_flow
-from cronwise.operations.runs.manual_runs import request_run
+from cronwise.operations.runs.manual_runs import request_run, slot_at
 from cronwise.web.common.access import CurrentPrincipal, Operator
 from cronwise.web.common.errors import explain
 from cronwise.web.common.rendering import render
@@ -23,6 +26,7 @@ class SlotForm(BaseModel):
     at: str = ""
     downstream: bool = False
     env: str = ""
+    confirmed: str = ""  # The date whose other reading the user has been shown.
 
 
 @routes.get("")
@@ -56,7 +60,23 @@ def run_for_slot(
         principal.token.require(Right.DEFINE)  # A variable can run a command.
     at, zone = form.at.strip() or None, viewer_zone(request)
     try:
+        if at and at != form.confirmed and (notice := _other_date(space, reference, at, zone)):
+            form.confirmed = at
+            return _form(request, space, reference, form, 409, notice)
         run = request_run(space, reference, form.downstream, at, env, zone)
     except BadInput as error:
         return _form(request, space, reference, form, *explain(error))
     return go_to(f"/runs/{run.id}")
+
+
+def _other_date(space: Workspace, reference: str, at: str, zone: str) -> str | None:
+    """Someone who types a date may mean the job's, and would then overwrite another day's work."""
+    job = space.job(reference)
+    slot, own_zone = slot_at(space, job, at, zone), space.zone_of(job)
+    here, there = (in_zone(slot, load_zone(each)).date() for each in (zone, own_zone))
+    if here == there or not names_a_whole_day(at, zone):
+        return None
+    return (
+        f"Nothing was run yet. For your slot of {here}, the job is given the date {there}, as it "
+        f"is in {own_zone}. Press Run again if you mean that, or change the date."
+    )

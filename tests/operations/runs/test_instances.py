@@ -6,6 +6,8 @@ from cronwise.core.errors import BadInput, NotFound
 from cronwise.core.time.instants import format_instant
 from cronwise.operations.insight import browse
 from cronwise.operations.insight.check import check_with_jobs
+from cronwise.operations.insight.digest import make_digest
+from cronwise.operations.insight.digest_text import sections
 from cronwise.operations.insight.graphs import Choice, job_graph
 from cronwise.operations.insight.reports import report_job
 from cronwise.operations.insight.summaries import job_summary
@@ -165,3 +167,55 @@ def test_a_condition_that_never_holds_can_be_a_failure(flow):
     (run,) = flow.runs("extract")
     assert (run.status, run.cause_word, run.is_dead_letter) == ("failed", "condition", True)
     assert graph(flow)[1] == "failed" and browse.counts(flow.space).failing == 1
+
+
+@pytest.fixture
+def diamond(flow):
+    flow.add("audit", after="extract")
+    flow.add("publish", after=["transform", "audit", "load"])
+    return flow
+
+
+def test_a_step_that_is_run_again_for_a_day_joins_the_other_steps_results(diamond):
+    work(diamond, fails="transform")
+    request_run(diamond.space, "transform", downstream=True, at="2027-01-05")
+    assert list(work(diamond)) == ["transform", "load", "publish"]
+    assert graph(diamond) == (TONIGHT, "succeeded", ["succeeded"] * 5)
+
+
+def test_a_step_that_is_run_again_does_not_get_past_another_steps_failure(diamond):
+    work(diamond, fails="audit")
+    request_run(diamond.space, "transform", downstream=True, at="2027-01-05")
+    assert list(work(diamond)) == ["transform", "load"]
+    assert diamond.runs("publish")[-1].reason == "upstream audit failed"
+    assert graph(diamond)[1] == "failed"
+
+
+def test_a_join_that_a_backfill_leaves_out_makes_the_day_unfinished(diamond):
+    work(diamond, fails="transform")
+    backfill(diamond, "2027-01-05", "2027-01-05", job="transform")
+    assert list(work(diamond)) == ["transform", "load"]
+    instance = Instances(diamond.space, diamond.space.job("extract")).current()
+    assert instance.status == "unfinished"
+    resume_instance(diamond.space, instance)
+    assert list(work(diamond)) == ["publish"]
+    assert graph(diamond)[1] == "succeeded"
+
+
+def test_the_way_to_resume_names_every_failure(diamond):
+    diamond.step()
+    for job, exit_code in (("extract", 0), ("audit", 1), ("transform", 1)):
+        diamond.finish(job, exit_code=exit_code)
+    resume = Instances(diamond.space, diamond.space.job("extract")).current().resume
+    first, second = (diamond.runs(job)[0].id for job in ("audit", "transform"))
+    assert (
+        f"retry {first} --downstream` resumes it, with the same for run {second}" in resume.advice
+    )
+
+
+def test_a_report_names_the_day_that_later_successes_did_not_repair(flow):
+    work(flow, fails="transform")
+    flow.jump("1d")
+    work(flow)
+    (line,) = dict(sections(make_digest(flow.space, 0), "Europe/Berlin"))["Failed"]
+    assert line.endswith("It has succeeded since, but not for the slot Tue 5 Jan 00:00.")

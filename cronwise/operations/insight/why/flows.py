@@ -79,7 +79,7 @@ def tell_of_instance(story: Story) -> None:
     else:
         return
     if resume and story.redaction.has(resume.job):
-        story.advise(f"`cronwise {resume.command}` resumes it")
+        story.advise(resume.advice)
 
 
 def tell_upstreams(story: Story, who: str, flow: Flow) -> None:
