@@ -32,7 +32,7 @@ class Note(NamedTuple):
     file: str | None = None  # Where the input is several files, such as a timer and its service.
 
     def __str__(self) -> str:
-        place = [self.file, self.line and f"line {self.line}"]
+        place = [self.file, f"line {self.line}" if self.line else None]
         return ": ".join([*filter(None, place), self.message])
 
 
