@@ -59,7 +59,7 @@ def post(space: Workspace, job: Job, alert: Alert, is_change: bool, now: int) ->
     for channel, kinds in CHANNELS.items():
         if alert.kind in kinds:
             for address in targets(space.config, job, channel):
-                target = Target(job.id, channel, _fingerprint(address))
+                target = target_for(job, channel, address)
                 if alert.kind == Kind.REMINDER:
                     _add_reminder(space, target, alert, now)
                 else:
@@ -73,6 +73,10 @@ def _add_reminder(space: Workspace, target: Target, alert: Alert, now: int) -> N
     pending = [each for each in similar if each.state == "pending"]
     outbox.delete([each for each in similar if each.state == "sent"] + pending[: 1 - MAX_REMINDERS])
     outbox.add(target, alert, now, held=False, tries=0)
+
+
+def target_for(job: Job, channel: str, address: str) -> Target:
+    return Target(job.id, channel, _fingerprint(address))
 
 
 def _fingerprint(address: str) -> int:

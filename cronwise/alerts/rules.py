@@ -1,18 +1,19 @@
 """Which events are worth an alert. Call these in a transaction."""
 
+from cronwise.alerts import pings
 from cronwise.alerts.outbox import post, targets, withdraw_repeats
+from cronwise.alerts.run_facts import about_run
 from cronwise.core.jobs.job import Job, State
 from cronwise.core.jobs.occurrences import in_words
-from cronwise.core.model.alerts import PROBLEM_KINDS, RUN_FAILURES, Alert, Kind
-from cronwise.core.model.events import Event, ending
+from cronwise.core.model.alerts import PROBLEM_KINDS, Alert, Kind
+from cronwise.core.model.events import Event
 from cronwise.core.model.run import FAILURES
-from cronwise.core.text import counted, printable, without_colours
+from cronwise.core.text import counted, printable
 from cronwise.core.time.clock_jumps import BIG_JUMP
 from cronwise.core.time.durations import rough_duration
 from cronwise.core.time.instants import format_instant, parse_instant
 from cronwise.engine.workspace import Workspace
 
-_TAIL_LINES, _TAIL_SIZE = 20, 2000
 _OVERDUE_PER_PASS = 100
 _RESTARTS_OVERDUE_TIMER = ("job.added", "job.resumed", "job.rearmed")
 
@@ -20,16 +21,14 @@ _RESTARTS_OVERDUE_TIMER = ("job.added", "job.resumed", "job.rearmed")
 def react(space: Workspace, event: Event, job: Job, now: int) -> None:
     kind, detail = event.kind, event.detail
     alert = Alert("", job.name, event.at, event.reason or "", event.run_id)
+    pings.react(space, event, job, alert, now)
     if kind == "run.succeeded":
         _on_success(space, job, alert, now)
-    elif kind == "run.started" and detail.get("attempt") == 1:
-        if targets(space.config, job, "ping"):
-            post(space, job, alert._replace(kind=Kind.STARTED), False, now)
     elif detail.get("final") or kind == "run.given_up":
         if space.store.standing.superseding(job.id, event.run_id or 0):
-            post(space, job, _about_run(space, alert), False, now)  # The job is not failing now.
+            post(space, job, about_run(space, alert), False, now)  # The job is not failing now.
         else:
-            _raise(space, job, _about_run(space, alert), now)
+            _raise(space, job, about_run(space, alert), now)
     elif kind == "run.missed":
         reason = f"{counted(detail.get('count', 1), 'slot')}: {alert.reason}"
         missed = Alert(Kind.MISSED, job.name, event.at, reason)
@@ -78,8 +77,8 @@ def _on_success(space: Workspace, job: Job, alert: Alert, now: int) -> None:
     if newer and newer.status in FAILURES:  # The success of an older slot is no recovery.
         states.save(job.id, states.get(job.id)._replace(is_alerting=True))
         recovered = False
-    if recovered or any(targets(space.config, job, each) for each in ("on_success", "ping")):
-        alert = _about_run(space, alert)._replace(
+    if recovered or targets(space.config, job, "on_success"):
+        alert = about_run(space, alert)._replace(
             kind=Kind.RECOVERED if recovered else Kind.SUCCEEDED, reason="a run succeeded"
         )
         if recovered:
@@ -93,23 +92,6 @@ def _raise(space: Workspace, job: Job, alert: Alert, now: int) -> None:
     if is_change:
         space.store.alert_states.save(job.id, state._replace(is_alerting=True))
     post(space, job, alert, is_change, now)
-
-
-def _about_run(space: Workspace, alert: Alert) -> Alert:
-    run = space.store.history.get(alert.run or 0)
-    if run is None:
-        return alert._replace(kind=Kind.FAILED)
-    causes = [run.reason or ending(run.exit_code, run.signal), alert.reason]
-    tail = without_colours(space.deployment.end_of_log(run, _TAIL_LINES, _TAIL_SIZE))
-    return alert._replace(
-        kind=run.status if run.status in RUN_FAILURES else Kind.FAILED,
-        reason="; ".join(dict.fromkeys(filter(None, causes))),
-        attempt=run.attempt,
-        scheduled_at=format_instant(run.slot),
-        exit_code=run.exit_code,
-        signal=run.signal,
-        log_tail="\n".join(printable(line.expandtabs()) for line in tail.split("\n")),
-    )
 
 
 def find_overdue(space: Workspace, now: int) -> None:

@@ -1,20 +1,29 @@
-"""Sending alerts through Apprise and as pings. Errors never show a URL's credentials."""
+"""Sending alerts through Apprise, to the desktop and as pings. Errors never show credentials."""
 
 import logging
 import os
+import shlex
 from collections.abc import Callable
 from importlib.util import find_spec
 from typing import Any
 
+from cronwise.alerts import desktop
+from cronwise.alerts.ping_protocols import ping_request
 from cronwise.core.errors import CronwiseError
-from cronwise.core.model.alerts import RUN_FAILURES, Alert, Kind
-from cronwise.core.text import printable
+from cronwise.core.model.alerts import Alert, Kind
+from cronwise.core.text import listed, printable
 from cronwise.core.urls import without_credentials
 
 NO_APPRISE = "an alert to a URL needs the extra `notify`, as in: pipx inject cronwise apprise"
 
 _PING_TIMEOUT = 10.0
 _WEBHOOK_SCHEMES = {"http": "json", "https": "jsons"}
+# Apprise names the packages that its other services need, but not these.
+_DESKTOP_BINDINGS = {
+    "NotifyDBus": "dbus-python",
+    "NotifyGLib": "PyGObject",
+    "NotifyGnome": "PyGObject",
+}
 _NOTIFY_TYPES = {
     Kind.RECOVERED: "success",
     Kind.MISSED: "warning",
@@ -44,7 +53,9 @@ def has_apprise() -> bool:
 
 
 def why_unusable(url: str) -> str | None:
-    """Why Apprise cannot use this URL, or None if it can. Nothing is sent."""
+    """Why alerts cannot go to this URL, or None if they can. Nothing is sent."""
+    if _scheme(url) == desktop.SCHEME:
+        return None
     try:
         _apprise_for(url, _LastWarning())
     except Undelivered as error:
@@ -59,6 +70,12 @@ def notify(url: str, alert: Alert) -> None:
 
 def send_message(url: str, title: str, body: Callable[[int], str], kind: str) -> None:
     """`body` is told how long it may be. `kind` is one of Apprise's types, such as `warning`."""
+    if _scheme(url) == desktop.SCHEME:
+        try:
+            desktop.show(title, body(desktop.LONGEST_BODY), kind)
+        except CronwiseError as error:
+            raise Undelivered(error, "") from None
+        return
     warnings = _LastWarning()
     sender = _apprise_for(url, warnings)
     # Some services refuse what is too long, and count the title and their own escapes too.
@@ -82,30 +99,44 @@ def _apprise_for(url: str, warnings: _LastWarning) -> Any:
     logger.handlers, logger.propagate = [warnings], False
     sender = apprise.Apprise(asset=apprise.AppriseAsset(app_id="cronwise", app_desc="cronwise"))
     if not sender.add([url]):  # In a list, or it would be split at commas and spaces.
-        raise Undelivered(_why_unknown(url), url)
+        raise Undelivered(_why_refused(apprise, url), "")
     return sender
 
 
-def _why_unknown(url: str) -> str:
-    scheme = url.partition("://")[0].lower()
+def _why_refused(apprise: Any, url: str) -> str:
+    """It quotes nothing of the URL but its scheme."""
+    scheme, services = _scheme(url), apprise.manager_plugins.NotificationManager()
     if scheme in _WEBHOOK_SCHEMES:  # Apprise takes these only for the services that it knows.
         better = _WEBHOOK_SCHEMES[scheme]
         return f"to post alerts to a webhook, write {better}:// in place of {scheme}://"
-    return "Apprise does not know this kind of URL, or a part of it is missing"
+    if scheme not in services:
+        return "Apprise does not know this kind of URL"
+    service = services[scheme]
+    if service.enabled:
+        return f"a part of this {scheme}:// URL is missing or wrong"
+    if bindings := _DESKTOP_BINDINGS.get(service.__name__):
+        return (
+            f"{scheme}:// needs the package {bindings}, which needs a compiler. "
+            f"Write {desktop.SCHEME}:// instead, which needs nothing more"
+        )
+    needs = apprise.plugins.requirements(service)
+    if packages := [each.replace(" ", "") for each in needs["packages_required"]]:
+        install = shlex.join(["pipx", "inject", "cronwise", *packages])
+        return f"{scheme}:// needs the package {listed(packages)}, as in: {install}"
+    return f"{scheme}:// does not work on this system: {str(needs['details']).rstrip('.')}"
+
+
+def _scheme(url: str) -> str:
+    return url.partition("://")[0].lower()
 
 
 def ping(url: str, alert: Alert) -> None:
-    """Ping as Healthchecks expects: `URL/start`, then `URL` or `URL/fail` with the log."""
-    from http.client import HTTPException
-    from urllib.request import urlopen
+    from cronwise.host.http_client import RequestFailed, send
 
-    from cronwise.host.download import request_for
-
-    suffix = "/start" if alert.kind == Kind.STARTED else "/fail" * (alert.kind in RUN_FAILURES)
-    body = b"" if alert.kind == Kind.STARTED else alert.body().encode(errors="replace")
     try:
-        request = request_for(url, body, suffix)
-        request.add_header("Content-Type", "text/plain; charset=utf-8")
-        urlopen(request, timeout=_PING_TIMEOUT).close()
-    except (OSError, HTTPException, ValueError) as error:
+        if request := ping_request(url, alert):
+            send(request.url, request.text, _PING_TIMEOUT)
+    except RequestFailed as error:
+        raise Undelivered(error, "") from None
+    except ValueError as error:
         raise Undelivered(error, url) from None

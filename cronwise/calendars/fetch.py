@@ -11,7 +11,7 @@ from cronwise.core.errors import CronwiseError
 from cronwise.core.text import from_bytes, to_bytes
 from cronwise.formats.ics_events import LARGEST_CALENDAR
 from cronwise.formats.ics_jobs import read_as_windows
-from cronwise.host.download import download
+from cronwise.host.http_client import download
 from cronwise.host.system_clock import wall_clock
 from cronwise.host.text_files import decode_text, read_limited
 

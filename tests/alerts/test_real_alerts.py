@@ -2,11 +2,13 @@ import json
 import signal
 from datetime import datetime
 from itertools import pairwise
+from pathlib import Path
 
 import pytest
 from apprise import Apprise
+from apprise.manager_plugins import NotificationManager
 
-from cronwise.alerts.senders import notify
+from cronwise.alerts.senders import notify, why_unusable
 from cronwise.core.model.alerts import Alert
 from support import processes
 from support.product import gate
@@ -108,7 +110,7 @@ def test_pings_and_hooks_need_no_daemon_and_get_facts_as_text(cronwise, web):
     (cronwise.folder / "fine").touch()
     cronwise("run", "job")
     paths = ["/id/start?a=b", "/id/fail?a=b", "/id/start?a=b", "/id?a=b"]
-    assert [request.path for request in web.accepted] == paths
+    assert [request.path.partition("&rid=")[0] for request in web.accepted] == paths
     assert web.accepted[1].login == "Basic bWU6cHc=" and "spliced" in web.accepted[1].body
     assert cronwise.lines("alerts") == ["job 1", "$(touch spliced)"]
     assert not (cronwise.folder / "spliced").exists()
@@ -126,7 +128,49 @@ def test_with_no_daemon_a_start_is_pinged_while_the_run_goes_on(cronwise, web):
     run = cronwise.start("run", "job")
     wait_for(lambda: web.accepted, "the ping")
     cronwise.open_gate("job")
-    assert run.wait() == 0 and [each.path for each in web.accepted] == ["/id/start", "/id"]
+    assert run.wait() == 0 and endpoints(web) == ["/id/start", "/id"]
+
+
+def endpoints(web):
+    return [each.path.partition("?")[0] for each in web.accepted]
+
+
+def test_with_no_daemon_an_interrupted_run_pings_its_end(cronwise, web):
+    cronwise("add", "job", "--manual", "--ping", f"http://{web.place}/id", gate("job"))
+    run = cronwise.start("run", "job")
+    cronwise.at_gate("job")
+    run.send_signal(signal.SIGINT)
+    run.wait()
+    wait_for(lambda: endpoints(web) == ["/id/start", "/id/fail"], "both pings")
+
+
+def test_a_killed_run_pings_its_end_and_neither_daemon_nor_runner_loads_the_client(cronwise, web):
+    daemon = cronwise.daemon()
+    cronwise("add", "job", "--in", "1ms", "--ping", f"http://{web.place}/id", gate("job"))
+    cronwise.at_gate("job")
+    cronwise("kill", "job")
+    wait_for(lambda: endpoints(web) == ["/id/start", "/id/fail"], "both pings")
+    for pid in (daemon.pid, *cronwise.runners()):  # The client cannot be loaded without `ssl`.
+        assert "/_ssl." not in Path(f"/proc/{pid}/maps").read_text()
+
+
+@pytest.mark.parametrize(
+    ("url", "service", "advice"),
+    [
+        (
+            "dbus://",
+            "dbus",
+            "needs the package dbus-python, which needs a compiler. Write desktop:",
+        ),
+        ("gnome://", "gnome", "needs the package PyGObject"),
+        ("growl://cronwise", "growl", "needs the package gntp, as in: pipx inject cronwise gntp"),
+        ("slack://", None, "a part of this slack:// URL is missing or wrong"),
+    ],
+)
+def test_a_known_scheme_is_not_called_unknown(monkeypatch, url, service, advice):
+    if service:
+        monkeypatch.setattr(NotificationManager()[service], "enabled", False)
+    assert advice in why_unusable(url)
 
 
 def test_notify_test_says_which_target_failed_and_why(cronwise, web):

@@ -1,14 +1,17 @@
+import gzip
 import sqlite3
+import subprocess
+import sys
 import threading
 from contextlib import closing, contextmanager
+from datetime import date
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from types import SimpleNamespace
 
 import pytest
 
 from cronwise.background.observers import observers_due_at
-from cronwise.core.errors import CronwiseError
-from cronwise.host.download import download
+from support.servers import answer, http_server
 from support.waiting import wait_for
 
 
@@ -93,13 +96,20 @@ def test_a_loaded_job_waits_for_its_calendar_and_a_changed_file_is_read(cronwise
     assert "no such file" in cronwise("edit", "job", "--avoid", "gone.ics", status=2).stderr
 
 
-def test_size_and_time_are_limited():
-    with calendar_server("x" * 3 * 2**20) as server:
-        with pytest.raises(CronwiseError, match="limit of 2 MiB"):
-            download(server.url, {}, 2 * 2**20, timeout=20)
-        server.hangs = True
-        with pytest.raises(CronwiseError, match="timed out"):
-            download(server.url, {}, 2**20, timeout=0.1)
+def test_a_compressed_calendar_is_avoided_and_no_command_loads_the_client(cronwise):
+    year = date.today().year + 1
+    body = gzip.compress(busy(f"{year}0504T000000Z", f"{year}0505T000000Z").encode())
+    script = "import sys; from cronwise.__main__ import main; main(); print(*sys.modules)"
+    with http_server() as server:
+        server.answers["/off.ics"] = answer(200, body, Content_Encoding="gzip")
+        add = ["add", "job", "--cron", "0 9 * * *", "--tz", "UTC", "--start", f"{year}-05-03"]
+        add += ["--avoid", f"http://{server.place}/off.ics", "--ping", f"http://{server.place}/id"]
+        for command in ([*add, "true"], ["run", "job"], ["doctor"]):
+            arguments = [sys.executable, "-c", script, *command]
+            loaded = subprocess.run(arguments, env=cronwise.env, capture_output=True, text=True)
+            assert "cronwise.cli.app" in loaded.stdout and "httpx2" not in loaded.stdout
+    assert len(server.accepted) == 3
+    assert [day[8:10] for day in cronwise.json("next", "job", "-n", "3")] == ["03", "05", "06"]
 
 
 def test_catching_up_waits_for_an_event_s_end_and_takes_a_slot_outside_it(rig, tmp_path):

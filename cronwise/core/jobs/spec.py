@@ -227,7 +227,7 @@ class JobSpec:
         ALERTS,
     )
     ping: str | None = option(
-        failure_kinds.PING, None, "Report each run to this Healthchecks-style URL.", ALERTS
+        failure_kinds.PING, None, "Report each run to this Healthchecks or Uptime Kuma URL.", ALERTS
     )
 
     cwd: str | None = option(

@@ -17,6 +17,7 @@ class Kind(StrEnum):
     RECOVERED = "recovered"
     STARTED = "started"  # This and the next are routine, for pings and `--on-success`.
     SUCCEEDED = "succeeded"
+    CANCELLED = "cancelled"  # Only for pings: a run that started was stopped or dropped.
     REMINDER = "reminder"
     TEST = "test"
 
@@ -26,12 +27,12 @@ RUN_FAILURES = (Kind.FAILED, Kind.TIMED_OUT, Kind.LOST)
 PROBLEM_KINDS = (*RUN_FAILURES, Kind.BREAKER_OPEN, Kind.OVERDUE, Kind.STALLED)
 
 # The kinds that go to each channel, which is named for the option that gives its targets.
+# Pings follow runs rather than alerts, so they have their own rules in `alerts/pings.py`.
 CHANNELS: dict[str, tuple[Kind, ...]] = {
     "notify": (*PROBLEM_KINDS, Kind.MISSED, Kind.RECOVERED, Kind.REMINDER),
     "on_remind": (Kind.REMINDER,),
     "on_failure": (*PROBLEM_KINDS, Kind.MISSED),
     "on_success": (Kind.SUCCEEDED, Kind.RECOVERED),
-    "ping": (*RUN_FAILURES, Kind.STARTED, Kind.SUCCEEDED, Kind.RECOVERED),
 }
 
 _HEADLINES = {
@@ -66,6 +67,8 @@ class Alert(NamedTuple):
     signal: int | None = None
     log_tail: str = ""
     repeats: int = 1  # How many alerts were merged. The other fields are from the latest.
+    rid: str | None = None  # For a ping: the UUID that pairs a run's end with its start.
+    duration: int | None = None
 
     def title(self, host: str) -> str:
         times = f" ({self.repeats:,} times)" if self.repeats > 1 else ""

@@ -3,8 +3,9 @@
 import re
 import warnings
 from datetime import date
-from functools import lru_cache
-from typing import Any
+from functools import lru_cache, partial
+from itertools import product
+from typing import Any, NamedTuple
 
 from cronwise.core.errors import BadInput, MissingExtra
 from cronwise.core.text import listed, quoted, suggestion
@@ -66,6 +67,49 @@ def _days_off(calendar: str, year: int) -> dict[date, str]:
             }
     except NotImplementedError as error:
         raise BadInput(f"the holidays library does not know {quoted(calendar)}.") from error
+
+
+class RegionalHoliday(NamedTuple):
+    name: str
+    calendar: str  # A region that has it, as `--workdays` takes it.
+    regions: tuple[str, ...]  # All those of its country.
+
+
+@lru_cache(maxsize=128)
+def regional_holiday(calendar: str, year: int) -> RegionalHoliday | None:
+    """An example of a day off that a whole country's calendar leaves out, if there is any."""
+    if calendar == WEEKDAYS_ONLY or "-" in calendar:
+        return None
+    regions = tuple(_library().country_holidays(calendar).subdivisions)
+    # In any one year, a region's own holidays may all fall on weekends.
+    for each_year, region in product((year, year + 1), regions):
+        national = _days_off(calendar, each_year)
+        for day, name in _days_off(f"{calendar}-{region}", each_year).items():
+            if day not in national:
+                return RegionalHoliday(name, f"{calendar}-{region}", regions)
+    return None
+
+
+@lru_cache(maxsize=128)
+def last_known_year(calendar: str, first: int, last: int) -> int | None:
+    """The year with which the library's data ends, if that is before `last`.
+
+    The library has an end for each country, and warns of years for which it lacks some holidays.
+    Only those from `first` are tried.
+    """
+    if calendar == WEEKDAYS_ONLY:
+        return None
+    country, _, region = calendar.partition("-")
+    holidays = partial(_library().country_holidays, country, region or None)
+    end: int = holidays().end_year
+    for year in range(first, min(end, last) + 1):
+        with warnings.catch_warnings(record=True, action="always") as caught:
+            # At exit, Python goes by the filters of the last warning, even once they are restored.
+            warnings.simplefilter("ignore", ResourceWarning)
+            holidays(year)
+        if any(each.category in (Warning, UserWarning) for each in caught):
+            return year - 1
+    return end if end < last else None
 
 
 def _library() -> Any:

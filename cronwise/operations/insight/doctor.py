@@ -28,6 +28,7 @@ from cronwise.operations.insight.findings import OK, PROBLEM, WARNING, Finding, 
 from cronwise.operations.insight.health import Symptom, scheduler_health, symptoms_without_database
 from cronwise.operations.insight.job_needs import examine_needs
 from cronwise.operations.insight.service_checks import examine_services
+from cronwise.operations.jobs.holiday_checks import holidays_ending_soon
 from cronwise.operations.jobs.limits import limit_problems
 from cronwise.operations.jobs.link_checks import flow_warnings
 from cronwise.operations.jobs.warnings import queue_problem
@@ -174,6 +175,8 @@ def _job(space: Workspace, graph: Graph, job: Job, blocked_on: str | None) -> It
     for warning in flow_warnings(graph, job, space.clock()):
         yield Finding.of("job", warning)
     for problem in limit_problems(space, job.spec) if space.deployment.is_local else ():
+        yield Finding("job", WARNING, problem.message, problem.fix)
+    for problem in holidays_ending_soon(job.spec, space.clock()):
         yield Finding("job", WARNING, problem.message, problem.fix)
     if breaker.open_until(space.store, job) is not None:
         fix = f"See `cronwise why {job.name}`."

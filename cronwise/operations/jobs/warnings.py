@@ -28,6 +28,7 @@ from cronwise.host.accounts import find_sendmail, own_name
 from cronwise.host.config import Config
 from cronwise.host.mounts import shared_mounts
 from cronwise.operations.jobs.editor import Editor
+from cronwise.operations.jobs.holiday_checks import holiday_warnings
 from cronwise.operations.jobs.limits import limit_problems
 from cronwise.operations.jobs.link_checks import depend_on, live_dependents, warnings_around
 
@@ -141,6 +142,7 @@ def job_warnings(space: Workspace, spec: JobSpec) -> list[str]:
         for name in ("workdays", "skip", "move", "also", "avoid", "remind")
         if getattr(spec, name) and not spec.timed
     ]
+    warnings += map(str, holiday_warnings(spec, space.clock()))
     if spec.notify not in ([], [NOBODY]):
         from cronwise.alerts.senders import why_unusable
 

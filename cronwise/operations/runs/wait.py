@@ -1,5 +1,6 @@
 """Waiting for the runs that one request leads to, and running them if there is no daemon."""
 
+import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, suppress
 
@@ -15,6 +16,7 @@ from cronwise.store.db.database import StoreUnavailable
 from cronwise.store.store import Store
 
 POLL = 0.02
+_DELIVERY_AFTER_INTERRUPT = 5.0  # Seconds.
 
 
 class RunTracker:
@@ -81,8 +83,10 @@ def work_until_over(
             pause(POLL)
             tracker.refresh()
         yield
+        # A run that was interrupted still has its end to ping.
+        patient_until = time.monotonic() + (_DELIVERY_AFTER_INTERRUPT if interrupted() else 0)
         with suppress(StoreUnavailable):  # The outbox keeps them meanwhile.
-            while inline.deliver() and not interrupted():
+            while inline.deliver() and (time.monotonic() < patient_until or not interrupted()):
                 pause(POLL)
 
 
