@@ -11,7 +11,7 @@ from cronwise.core.jobs.job import Job
 from cronwise.core.text import printable, to_bytes
 from cronwise.engine.workspace import Workspace
 from cronwise.host.caller import Caller
-from cronwise.operations.files.importing import read_input
+from cronwise.operations.files.inputs import read_input
 from cronwise.operations.files.job_text import Conflict, JobText, Removed
 from cronwise.operations.jobs.define import Revised
 

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Any
 from urllib.parse import quote_from_bytes, unquote_to_bytes
@@ -39,10 +39,22 @@ _VARIABLES = ("env", "secret")
 _TIME_KEYS = frozenset(["at", "in", "start", "until", "skip", "move", "also"])
 # TOML holds only Unicode, so other bytes are written as `{ percent_encoded = "caf%E9" }`.
 _ENCODED = "percent_encoded"
+_JOB_HEADING = re.compile(r"""\s*\[\s*jobs\s*\.\s*(["']?)([^\]"'\s]+)\1\s*\]""", re.IGNORECASE)
 _NOT_UNICODE = re.compile("[\udc80-\udcff]")
 
 
-def read_job_file(document: dict[str, Any], context: kinds.Context, progress: Progress) -> Parsed:
+def lines_of_jobs(text: str) -> dict[str, int]:
+    """The line of each [jobs.NAME], which tomllib does not tell."""
+    found = ((_JOB_HEADING.match(line), n) for n, line in enumerate(text.split("\n"), start=1))
+    return {match[2]: number for match, number in found if match}
+
+
+def read_job_file(
+    document: dict[str, Any],
+    context: kinds.Context,
+    progress: Progress,
+    line_of: Callable[[str], int | None] = lambda job: None,
+) -> Parsed:
     """`context.folder` is the file's folder. The jobs get nothing from the caller's environment."""
     parsed = Parsed()
     sections = {key.lower(): value for key, value in document.items()}
@@ -78,7 +90,7 @@ def read_job_file(document: dict[str, Any], context: kinds.Context, progress: Pr
             if ODD_SPACE.search(entry.spec.command):
                 parsed.warn(None, f"job {quoted(key)}: {HOLDS_ODD_SPACE}")
         except BadInput as error:
-            parsed.refuse(None, error, f"job {quoted(key)}: ")
+            parsed.refuse(line_of(key), error, f"job {quoted(key)}: ")
     return parsed
 
 

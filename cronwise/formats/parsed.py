@@ -11,6 +11,7 @@ from cronwise.core.options.option import as_in_file
 
 LARGEST_FILE = 64 * 2**20
 MOST_JOBS = 250_000
+MOST_FILES = 10_000
 # Each job stores its own copy of the variables above it, so a small file could ask for gigabytes.
 _MOST_VARIABLE_BYTES = 256 * 2**20
 
@@ -76,6 +77,31 @@ class Parsed:
                 f"the file has more than {MOST_JOBS:,} bad lines.",
                 "Check that it is the right file.",
             )
+
+
+class Totals:
+    """The limits of one file also hold for all the files of one command together."""
+
+    def __init__(self) -> None:
+        self._jobs = self._errors = self._variable_bytes = 0
+
+    def add(self, parsed: Parsed) -> None:
+        self._jobs += len(parsed.entries)
+        self._errors += len(parsed.errors)
+        self._variable_bytes += parsed._variable_bytes
+        for count, most, what in (
+            (self._jobs, MOST_JOBS, f"{MOST_JOBS:,} jobs"),
+            (self._errors, MOST_JOBS, f"{MOST_JOBS:,} bad lines"),
+            (self._variable_bytes, _MOST_VARIABLE_BYTES, "256 MiB of variables"),
+        ):
+            if count > most:
+                raise too_much_together(what)
+
+
+def too_much_together(limit: str) -> "FileLimitExceeded":
+    return FileLimitExceeded(
+        f"together, these paths hold more than the limit of {limit}.", "Give fewer at a time."
+    )
 
 
 class Written(NamedTuple):

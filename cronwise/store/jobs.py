@@ -58,6 +58,18 @@ class Jobs:
     def from_source(self, source: str) -> list[Job]:
         return self.where("source = ? ORDER BY jobs.id", source)
 
+    def sources(self) -> list[str]:
+        """The source of every job that has one, each once."""
+        rows = self._db.rows("SELECT DISTINCT source FROM jobs WHERE source IS NOT NULL")
+        return sorted(source for (source,) in rows if isinstance(source, str))
+
+    def imported(self) -> list[Job]:
+        return self.where("substr(source, 1, 7) = 'import:' OR substr(source, 1, 8) = 'crontab:'")
+
+    def of_run_parts(self) -> list[Job]:
+        """The jobs that may call run-parts, or be a script in one of its folders."""
+        return self.where("instr(definition, 'run-parts') > 0 OR instr(source, '/cron.') > 0")
+
     def from_other_sources(self, source: str, limit: int) -> list[Job]:
         return self.where(f"source != ? AND {IS_LIVE} LIMIT ?", source, limit)
 

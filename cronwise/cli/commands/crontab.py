@@ -13,7 +13,7 @@ from cronwise.cli.parameters import workspace
 from cronwise.core.errors import CronwiseError
 from cronwise.engine.workspace import Workspace
 from cronwise.operations.files import crontabs
-from cronwise.operations.files.importing import STDIN, Input, read_input
+from cronwise.operations.files.inputs import STDIN, Input, read_input
 from cronwise.operations.workspaces import daemon_warning
 
 

@@ -12,36 +12,37 @@ from cronwise.core.errors import BadInput, NotFound
 from cronwise.core.jobs.spec import OPTIONS
 from cronwise.core.options import kinds
 from cronwise.core.options.option import read_flag
-from cronwise.core.text import counted, to_bytes
+from cronwise.core.text import counted, printable, to_bytes
 from cronwise.formats.parsed import Note
 from cronwise.operations.files.exporting import export_jobs
-from cronwise.operations.files.importing import (
-    ImportOptions,
-    apply_job_file,
-    holds_a_calendar,
-    import_calendar,
-    import_crontab,
-    read_input,
-)
+from cronwise.core.time.instants import wall_clock
+from cronwise.host.home import Home
+from cronwise.host.schedulers import Machine
+from cronwise.cli.output.discovery import show_survey
+from cronwise.operations.files import batches
+from cronwise.operations.files.discovery import imported_jobs, survey
+from cronwise.operations.files.folders import select_imports, select_job_files
+from cronwise.operations.files.storing import ImportOptions, Kind
 from cronwise.operations.jobs.calendars import refresh_calendars
 
-_IMPORT_FORMAT = kinds.choice(*DIALECT.words, "ics")
+_IMPORT_FORMAT = kinds.choice(*DIALECT.words, "ics", "timer")
+_ERROR_NOUNS: dict[Kind | None, str] = {Kind.CRONTAB: "bad line", Kind.CALENDAR: "bad event"}
 _EXPORT_FORMAT = kinds.choice("toml", "crontab", "ics")
 
-File = Annotated[str, typer.Argument(metavar="FILE", help="A path, or - for standard input.")]
+_PATH = typer.Argument(metavar="PATH", help="Files or folders, or - for standard input.")
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Only show what would change.")]
 Prune = Annotated[
-    bool, typer.Option("--prune", help="Cancel the jobs that were removed from this file.")
+    bool, typer.Option("--prune", help="Cancel the jobs that were removed from these files or folders.")
 ]
 
 
 def import_file(
-    file: File,
+    paths: Annotated[list[str] | None, _PATH] = None,
     format: Annotated[
         str | None,
         typer.Option(
             metavar=_IMPORT_FORMAT.metavar,
-            help="Default: user. /etc/crontab, cron.d, anacrontabs and calendars are recognised.",
+            help="Default: user, unless the path or a calendar's text shows another.",
         ),
     ] = None,
     command: Annotated[
@@ -52,11 +53,11 @@ def import_file(
     ] = None,
     dry_run: DryRun = False,
     skip_bad: Annotated[
-        bool, typer.Option("--skip-bad", help="Import the good lines even if others are bad.")
+        bool, typer.Option("--skip-bad", help="Import the good lines and files even if others are bad.")
     ] = False,
     source: Annotated[
         str | None,
-        typer.Option(metavar="NAME", help="A name that identifies this file. Default: its path."),
+        typer.Option(metavar="NAME", help="A name that identifies one file. Default: its path."),
     ] = None,
     prune: Prune = False,
     user: Annotated[
@@ -81,17 +82,30 @@ def import_file(
     ] = None,
     as_json: Json = False,
 ) -> None:
-    """Each job behaves as it did under cron: it runs in the home folder, with cron's environment
-    and mail. Importing a file again adds its new lines and updates the changed ones. Your crontab
-    is never edited, so cron keeps running these jobs until you remove them there.
+    """With no PATH, it lists what this account has in cron, anacron and systemd's timers, with the
+    command that imports each, and changes nothing. Several paths are imported together or not at
+    all. A PATH may be a crontab, a timer, a script in cron.daily or its kin, or a folder of those.
+
+    Each job behaves as it did before: a cron job runs in the home folder, with cron's environment
+    and mail. Importing a file again adds its new lines and updates the changed ones. No crontab is
+    edited and no timer disabled, so they keep running these jobs until you stop them there.
 
     Each event of an ICS calendar becomes a job that runs --command. The command gets the event's
     details in CRONWISE_EVENT_SUMMARY, _DESCRIPTION, _LOCATION and _UID.
 
+    $ cronwise import
     $ crontab -l | cronwise import -
     $ cronwise import team.ics --command 'notify-send "$CRONWISE_EVENT_SUMMARY"'
-    $ cronwise import /etc/cron.d/backup --dry-run
+    $ cronwise import /etc/cron.d /etc/cron.daily --dry-run
+    $ cronwise import ~/.config/systemd/user/backup.timer
     """
+    if not paths:
+        if any((format, command, tz, skip_bad, source, prune, user, catch_up, overlap)):
+            raise BadInput("these options need a PATH to import.", "For standard input, give -.")
+        machine = Machine.current()
+        found = survey(machine, imported_jobs(Home.locate()), wall_clock())
+        show_survey(found, machine.account, as_json)
+        return
     dialect = None if format is None else read_flag("format", _IMPORT_FORMAT, format)
     flags = {"catch_up": catch_up, "overlap": overlap, "user": user}
     overrides = {
@@ -99,46 +113,51 @@ def import_file(
         for name, word in flags.items()
         if word is not None
     }
-    given = read_input(file)
-    is_calendar = dialect == "ics" or (dialect is None and holds_a_calendar(given))
-    if is_calendar and command is None:
-        raise BadInput("for a calendar, say what each event runs: --command LINE.")
-    if not is_calendar and (command, tz) != (None, None):
-        raise BadInput(f"--command and --tz are for a calendar, which {given.label} is not.")
+    request = batches.ImportRequest(dialect, overrides, caller(), source, command, tz)
+    selection = select_imports(paths, prune, dialect, command is not None)
+    reading = batches.read_imports(selection, request)
     with workspace() as space:
-        with progress_bar(given.data.count(b"\n")) as progress:
+        with progress_bar(reading.lines) as progress:
             mode = ImportOptions(dry_run, prune, skip_bad, progress)
-            if is_calendar:
-                options = overrides | {"command": command} | ({"tz": tz} if tz else {})
-                report = import_calendar(space, given, options, caller(), source, mode)
-            else:
-                report = import_crontab(space, given, dialect, overrides, source, mode)
-        file_reports.show_import(space, report, mode, as_json, from_cron=not is_calendar)
-    if report.errors and not skip_bad:
-        count = counted(len(report.errors), "bad event" if is_calendar else "bad line")
-        raise BadInput(f"{count}, so nothing was imported.", "--skip-bad imports the others.")
+            batch = batches.import_all(space, reading, request, mode)
+        file_reports.show_import(space, batch, mode, as_json)
+    if batch.error_count and not skip_bad:
+        kind = batch.files[0][0].kind if selection.is_one_file else None
+        count = counted(batch.error_count, _ERROR_NOUNS.get(kind, "error"))
+        is_all = kind == Kind.TIMER
+        raise BadInput(
+            f"{count}, so nothing was imported.", None if is_all else "--skip-bad imports the others."
+        )
 
 
-def apply(file: File, dry_run: DryRun = False, prune: Prune = False, as_json: Json = False) -> None:
-    """The file has a [jobs.NAME] table for each job, with `command` and the long options of `add`
+def apply(
+    paths: Annotated[list[str], _PATH],
+    dry_run: DryRun = False,
+    prune: Prune = False,
+    as_json: Json = False,
+) -> None:
+    """A file has a [jobs.NAME] table for each job, with `command` and the long options of `add`
     as keys, spelled with _ for -. A [defaults] table applies to them all. No PATH is captured, and
     jobs run in the file's folder unless `cwd` says otherwise.
 
+    A folder stands for its .toml files. Several files are applied together or not at all, and
+    their jobs may name each other.
+
     $ cronwise apply jobs.toml --dry-run
     $ cronwise apply jobs.toml --prune
+    $ cronwise apply jobs.d --prune
     """
-    given = read_input(file)
+    reading = batches.read_job_files(select_job_files(paths, prune))
     with workspace() as space:
-        with progress_bar(given.data.count(b"\n")) as progress:
+        with progress_bar(reading.lines) as progress:
             mode = ImportOptions(dry_run, prune, progress=progress)
-            report = apply_job_file(space, given, mode)
-        stored = [] if dry_run else [change.job for change in report.changes]
-        report.warnings += [Note(None, warning) for warning in refresh_calendars(space, stored)]
-        file_reports.show_apply(space, report, mode, as_json)
-    if report.errors:
-        raise BadInput(
-            f"{given.label} has {counted(len(report.errors), 'error')}, so nothing changed."
-        )
+            batch = batches.apply_all(space, reading, mode)
+        stored = [] if dry_run else [c.job for _, report in batch.files for c in report.changes]
+        file_reports.show_apply(space, batch, mode, as_json, refresh_calendars(space, stored))
+    if batch.error_count:
+        bad = [source.label for source, report in batch.files if report.errors]
+        subject = f"{printable(bad[0])} has" if len(bad) == 1 else f"{len(bad):,} files have"
+        raise BadInput(f"{subject} {counted(batch.error_count, 'error')}, so nothing changed.")
 
 
 def export(

@@ -17,6 +17,7 @@ _SOURCES = {
     "ZONE": "zones",
     "DIR": "folders",
     "FILE": "files",
+    "PATH": "files",
     "PROGRAM": "programs",
     "COMMAND": "programs",
 }

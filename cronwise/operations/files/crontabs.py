@@ -7,7 +7,9 @@ from cronwise.core.text import quoted
 from cronwise.engine.workspace import Workspace
 from cronwise.formats.parsed import Parsed
 from cronwise.host.accounts import find_account, own_name
-from cronwise.operations.files.importing import ImportOptions, Input, read_lines, store_parsed
+from cronwise.operations.files.importing import read_lines
+from cronwise.operations.files.inputs import Input
+from cronwise.operations.files.storing import ImportOptions, Kind, Source, store_sources
 from cronwise.operations.files.reconcile import INSTALLED, Report
 
 
@@ -53,8 +55,8 @@ def install_crontab(
             raise CronwiseError("the crontab was changed by someone else while you edited it.")
         space.store.crontabs.put(owner, file.data)
 
-    parsed = check_crontab(space, owner, file)
-    return store_parsed(space, INSTALLED + owner, parsed, ImportOptions(prune=True), keep_text)
+    source = Source(INSTALLED + owner, Kind.CRONTAB, check_crontab(space, owner, file))
+    return store_sources(space, [source], ImportOptions(prune=True), keep_text)[0]
 
 
 def remove_crontab(space: Workspace, owner: str) -> None:
@@ -64,4 +66,5 @@ def remove_crontab(space: Workspace, owner: str) -> None:
         installed_text(space, owner)
         space.store.crontabs.put(owner, None)
 
-    store_parsed(space, INSTALLED + owner, Parsed(), ImportOptions(prune=True), drop_text)
+    source = Source(INSTALLED + owner, Kind.CRONTAB, Parsed())
+    store_sources(space, [source], ImportOptions(prune=True), drop_text)

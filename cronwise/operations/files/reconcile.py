@@ -40,6 +40,7 @@ from cronwise.operations.jobs.link_checks import (
     flow_warnings,
     link_problems,
     live_dependents,
+    named_jobs,
 )
 
 JOB_FILE, IMPORTED, INSTALLED = "file:", "import:", "crontab:"
@@ -69,6 +70,7 @@ class Report:
     missing: list[Job] = field(default_factory=list)  # From this source, but no longer in it.
     pruned: bool = False
     limits: dict[str, dict[str, list[Any]]] = field(default_factory=dict)  # What changed in each.
+    moved_from: dict[str, str] = field(default_factory=dict)  # The earlier file, by job.
 
 
 class Reconciler:
@@ -80,9 +82,17 @@ class Reconciler:
         self._own = draft.from_source(source)
         self.report = Report(list(parsed.warnings), list(parsed.errors))
 
-    def take_over(self, earlier_source: str) -> None:
+    @property
+    def own_jobs(self) -> Sequence[Job]:
+        return self._own
+
+    def drop_moved(self) -> None:
+        """Forget the jobs that another source has taken over."""
+        self._own = [job for job in self._own if job.source == self._source]
+
+    def take_over(self, jobs: list[Job]) -> None:
         """Treat another source's jobs as if they had come from this one."""
-        for job in self._draft.from_source(earlier_source):
+        for job in jobs:
             job.source = self._source
             self._draft.edit(job, _save)
             self._own.append(job)
@@ -105,12 +115,11 @@ class Reconciler:
                 self._leave_out(entry, own.get(name), error)
             except Masked as error:
                 self.report.errors.append(Note(None, f"job {quoted(name)}: {error}"))
-        self._match_links()
 
-    def _match_links(self) -> None:
-        """Check links last, so that the file can list its jobs in any order."""
+    def match_links(self, find_cycles: bool) -> bool:
+        """Call it after `match_names`. Returns whether any changed job names another."""
         changed = [each.job for each in self.report.changes if each.action != Action.UNCHANGED]
-        problems = link_problems(self._draft, changed)
+        problems = link_problems(self._draft, changed, find_cycles)
         self.report.errors += [Note(None, str(problem)) for problem in problems]
         for job in changed:
             for _, error in stray_exceptions(job, self._now):
@@ -120,6 +129,7 @@ class Reconciler:
             for warning in flow_warnings(graph, job, self._now):
                 self.report.warnings.append(Note(None, f"job {quoted(job.name)}: {warning}"))
         self.report.limits = draft_limits(self._draft, self._limits, self._now)
+        return any(named_jobs(job.spec) for job in changed)
 
     def match_lines(self, kept_options: Sequence[str], maybe_unrelated: bool) -> None:
         """For a crontab. A job that it defined before keeps its values for `kept_options`."""
@@ -143,18 +153,8 @@ class Reconciler:
             except NeverFires as error:
                 self.report.warnings.append(Note(entry.line, f"left out: {error}"))
 
-    def find_missing(self, prune: bool) -> None:
-        present = {change.job.id for change in self.report.changes}
-        missing = [job for job in self._own if job.id not in present and job.state in LIVE]
-        self.report.missing, self.report.pruned = missing, prune
-        for job, others in live_dependents(self._draft, missing if prune else []):
-            if self._source.startswith(JOB_FILE) and any(each.id in present for each in others):
-                message = f"{depend_on(job, others)}, which the file no longer has. Put it back."
-                self.report.errors.append(Note(None, message))
-            else:
-                message = f"{depend_on(job, others)}, which is now cancelled."
-                self.report.warnings.append(Note(None, message))
-        for job in self._progress(missing, "Pruning") if prune else []:
+    def prune_missing(self) -> None:
+        for job in self._progress(self.report.missing, "Pruning"):
             self._prune(job)
 
     def _prune(self, job: Job) -> None:
@@ -271,6 +271,27 @@ class Reconciler:
 
     def _warn(self, entry: Entry, name: str, words: str) -> None:
         self.report.warnings.append(Note(entry.line, f"job {quoted(name)} {words}"))
+
+
+def settle_missing(draft: Draft, reconcilers: list[Reconciler], prune: bool) -> None:
+    """Find the jobs that no file has any more, and with `prune` cancel them."""
+    present = {change.job.id for each in reconcilers for change in each.report.changes}
+    for each in reconcilers:
+        missing = [job for job in each.own_jobs if job.id not in present and job.state in LIVE]
+        each.report.missing, each.report.pruned = missing, prune
+    if not prune:
+        return
+    reports = {job.id: each.report for each in reconcilers for job in each.report.missing}
+    missing = [job for each in reconcilers for job in each.report.missing]
+    for job, others in live_dependents(draft, missing):
+        if (job.source or "").startswith(JOB_FILE) and any(each.id in present for each in others):
+            message = f"{depend_on(job, others)}, which the file no longer has. Put it back."
+            reports[job.id].errors.append(Note(None, message))
+        else:
+            message = f"{depend_on(job, others)}, which is now cancelled."
+            reports[job.id].warnings.append(Note(None, message))
+    for each in reconcilers:
+        each.prune_missing()
 
 
 def _save(editor: Editor, job: Job) -> None:

@@ -27,6 +27,8 @@ from cronwise.operations.insight.blocked import blocked_jobs
 from cronwise.operations.insight.findings import OK, PROBLEM, WARNING, Finding, without_repeats
 from cronwise.operations.insight.health import Symptom, scheduler_health, symptoms_without_database
 from cronwise.operations.insight.job_needs import examine_needs
+from cronwise.host.schedulers import Machine
+from cronwise.operations.insight.old_schedulers import examine_imports
 from cronwise.operations.insight.service_checks import examine_services
 from cronwise.operations.jobs.holiday_checks import holidays_ending_soon
 from cronwise.operations.jobs.limits import limit_problems
@@ -69,6 +71,7 @@ def _findings(home: Home) -> Iterator[Finding]:
             yield from _cgroups(home)
             yield from _nodes(space)
             yield from _jobs(space)
+            yield from examine_imports(space, Machine.current())
             yield from _alerts(space)
             yield from _calendars(space)
     except CronwiseError as error:
