@@ -86,8 +86,7 @@ def unit_file(folders: list[str], name: str) -> str | None:
     for file in dict.fromkeys([name, template]):
         for folder in folders:
             if os.path.exists(path := os.path.join(folder, file)):
-                real = os.path.realpath(path)
-                return None if real == os.devnull else os.path.join(os.path.dirname(real), name)
+                return None if os.path.realpath(path) == os.devnull else os.path.join(folder, name)
     return None
 
 

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from cronwise.cli.output import file_reports, terminal
+from cronwise.cli.output.discovery import show_survey
 from cronwise.cli.output.progress import progress_bar
 from cronwise.cli.parameters import DIALECT, Json, caller, workspace
 from cronwise.core.errors import BadInput, NotFound
@@ -13,14 +14,12 @@ from cronwise.core.jobs.spec import OPTIONS
 from cronwise.core.options import kinds
 from cronwise.core.options.option import read_flag
 from cronwise.core.text import counted, printable, to_bytes
-from cronwise.formats.parsed import Note
-from cronwise.operations.files.exporting import export_jobs
-from cronwise.core.time.instants import wall_clock
 from cronwise.host.home import Home
 from cronwise.host.schedulers import Machine
-from cronwise.cli.output.discovery import show_survey
+from cronwise.host.system_clock import wall_clock
 from cronwise.operations.files import batches
 from cronwise.operations.files.discovery import imported_jobs, survey
+from cronwise.operations.files.exporting import export_jobs
 from cronwise.operations.files.folders import select_imports, select_job_files
 from cronwise.operations.files.storing import ImportOptions, Kind
 from cronwise.operations.jobs.calendars import refresh_calendars
@@ -32,7 +31,8 @@ _EXPORT_FORMAT = kinds.choice("toml", "crontab", "ics")
 _PATH = typer.Argument(metavar="PATH", help="Files or folders, or - for standard input.")
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Only show what would change.")]
 Prune = Annotated[
-    bool, typer.Option("--prune", help="Cancel the jobs that were removed from these files or folders.")
+    bool,
+    typer.Option("--prune", help="Cancel the jobs that were removed from these files or folders."),
 ]
 
 
@@ -53,7 +53,8 @@ def import_file(
     ] = None,
     dry_run: DryRun = False,
     skip_bad: Annotated[
-        bool, typer.Option("--skip-bad", help="Import the good lines and files even if others are bad.")
+        bool,
+        typer.Option("--skip-bad", help="Import the good lines and files even if others are bad."),
     ] = False,
     source: Annotated[
         str | None,
@@ -126,7 +127,8 @@ def import_file(
         count = counted(batch.error_count, _ERROR_NOUNS.get(kind, "error"))
         is_all = kind == Kind.TIMER
         raise BadInput(
-            f"{count}, so nothing was imported.", None if is_all else "--skip-bad imports the others."
+            f"{count}, so nothing was imported.",
+            None if is_all else "--skip-bad imports the others.",
         )
 
 

@@ -16,9 +16,9 @@ from cronwise.engine.workspace import Workspace
 from cronwise.formats.parsed import Note
 from cronwise.operations.files.batches import Batch
 from cronwise.operations.files.cron_scripts import stop_advice
+from cronwise.operations.files.reconcile import Action, Change, Report
 from cronwise.operations.files.storing import ImportOptions, Kind, Source
 from cronwise.operations.files.timers import disable_command
-from cronwise.operations.files.reconcile import Action, Change, Report
 from cronwise.operations.insight import phrases
 from cronwise.operations.insight.reports import JobReport, report_job
 from cronwise.operations.workspaces import daemon_warning
@@ -205,8 +205,12 @@ def _summary(batch: Batch, mode: ImportOptions) -> str:
     if cancelled := sum(len(report.missing) for report in reports if report.pruned):
         parts.append(f"{cancelled:,} cancelled")
     if batch.error_count:
-        parts.append(f"{counted(batch.error_count, 'bad line' if is_one_file else 'error')} skipped")
-    outcome = ", ".join(parts) or ("The file holds no jobs" if is_one_file else "No jobs were found")
+        parts.append(
+            f"{counted(batch.error_count, 'bad line' if is_one_file else 'error')} skipped"
+        )
+    outcome = ", ".join(parts) or (
+        "The file holds no jobs" if is_one_file else "No jobs were found"
+    )
     return f"Dry run, nothing was stored: {outcome}." if mode.dry_run else f"{outcome}."
 
 

@@ -127,7 +127,9 @@ def import_all(
 ) -> Batch:
     selection, (dialect, overrides, caller, name, command, tz) = reading.selection, request
     kinds = {path: _kind_by_path(path, dialect) for path in selection.files}
-    timers = {as_name(os.path.basename(p).removesuffix(".timer")) for p in kinds if kinds[p] == Kind.TIMER}
+    timers = {
+        as_name(os.path.basename(p).removesuffix(".timer")) for p in kinds if kinds[p] == Kind.TIMER
+    }
     scripts = ScriptReader(space, overrides, timers)
 
     def source_of(path: str) -> Source:
@@ -171,7 +173,9 @@ def _sources(selection: Selection, source_of: Callable[[str], Source]) -> Iterab
             if selection.is_one_file:
                 raise
             if isinstance(error, FileLimitExceeded):
-                raise BadInput(f"{printable(label_of(path))}: {error.message}", error.fix) from error
+                raise BadInput(
+                    f"{printable(label_of(path))}: {error.message}", error.fix
+                ) from error
             parsed = Parsed(errors=[Note(None, str(error))])
             source = Source(f"unread:{printable(path)}", Kind.UNREAD, parsed, label_of(path))
         totals.add(source.parsed)

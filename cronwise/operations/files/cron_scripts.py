@@ -1,7 +1,7 @@
 """Making a job of each script in cron.daily and its kin."""
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -128,7 +128,7 @@ class ScriptReader:
             )
         earlier = next(iter(self._space.store.jobs.from_source(name)), None)
         command = OPTIONS["command"].read(shell_line([whole]), kinds.NO_CONTEXT)
-        spec = self._spec(folder, period, command, earlier and as_applied(earlier))
+        spec = self._spec(folder, period, command, as_applied(earlier) if earlier else None)
         wanted = earlier.name if earlier else self._name(as_name(script), period)
         parsed.add(Entry(None, spec.but(**self._overrides), wanted))
         return Source(name, Kind.SCRIPT, parsed, path, kept_options(self._overrides))

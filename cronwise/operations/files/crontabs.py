@@ -9,8 +9,8 @@ from cronwise.formats.parsed import Parsed
 from cronwise.host.accounts import find_account, own_name
 from cronwise.operations.files.importing import read_lines
 from cronwise.operations.files.inputs import Input
-from cronwise.operations.files.storing import ImportOptions, Kind, Source, store_sources
 from cronwise.operations.files.reconcile import INSTALLED, Report
+from cronwise.operations.files.storing import ImportOptions, Kind, Source, store_sources
 
 
 class NoCrontab(CronwiseError):

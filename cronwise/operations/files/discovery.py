@@ -3,9 +3,9 @@
 import os
 import shlex
 import shutil
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Hashable, Iterator
-from contextlib import closing, suppress
+from contextlib import closing
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -132,7 +132,9 @@ class _Looker:
         for spool in cron_folders.SPOOLS:
             files = self._files(spool)
             is_listed = self._has_own_crontab
-            tables += [f for f in files if not (is_listed and spool_owner(f) == self._machine.account)]
+            tables += [
+                f for f in files if not (is_listed and spool_owner(f) == self._machine.account)
+            ]
         for table in filter(os.path.isfile, tables):
             try:
                 yield from self._table(table, read_input(table).data)

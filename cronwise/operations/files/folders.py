@@ -15,7 +15,16 @@ from cronwise.host.root_access import as_named_by_caller
 from cronwise.operations.files.inputs import STDIN, full_path
 
 _UNITS = (".timer", ".service")
-_OTHER_UNITS = (".service", ".socket", ".target", ".path", ".mount", ".automount", ".slice", ".swap")
+_OTHER_UNITS = (
+    ".service",
+    ".socket",
+    ".target",
+    ".path",
+    ".mount",
+    ".automount",
+    ".slice",
+    ".swap",
+)
 _DOCUMENTS = (".md", ".rst")
 
 
@@ -172,8 +181,6 @@ def _timers(entries: list[str]) -> Iterator[tuple[str, str | None]]:
             yield path, "it is masked" if is_masked else reason
         elif os.path.isfile(path) and not path.endswith(_OTHER_UNITS):
             yield path, "it is not a timer"
-
-
 
 
 def _why_other(path: str, wants_calendars: bool) -> str | None:

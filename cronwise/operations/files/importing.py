@@ -2,10 +2,10 @@
 
 import os
 import re
-from collections.abc import Callable, Mapping, Sequence
-from functools import cache, partial
+from collections.abc import Mapping
+from functools import cache
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import Any
 
 from cronwise.core.errors import BadInput
 from cronwise.core.jobs.applying import apply_options
@@ -18,15 +18,13 @@ from cronwise.formats.dialects import Reading, dialect_of, read_dialect, spool_o
 from cronwise.formats.ics_events import LARGEST_CALENDAR, is_calendar
 from cronwise.formats.ics_jobs import read_as_jobs
 from cronwise.formats.job_file import lines_of_jobs, read_job_file
-from cronwise.formats.parsed import LARGEST_FILE, Note, Parsed, Progress, no_progress
-from cronwise.host.accounts import account_problem, own_name
+from cronwise.formats.parsed import Note, Parsed, Progress, no_progress
+from cronwise.host.accounts import own_name
 from cronwise.host.caller import Caller
-from cronwise.host.home import current_folder
 from cronwise.host.root_access import as_named_by_caller
-from cronwise.host.text_files import decode_text, parse_toml, read_limited
-from cronwise.operations.files.reconcile import IMPORTED, JOB_FILE, Action, Reconciler, Report
-from cronwise.operations.jobs.draft import Draft, change_jobs
+from cronwise.host.text_files import decode_text, parse_toml
 from cronwise.operations.files.inputs import PIPED, STDIN, Input, full_path, read_input
+from cronwise.operations.files.reconcile import IMPORTED, JOB_FILE, Action, Report
 from cronwise.operations.files.storing import ImportOptions, Kind, Source, store_sources
 from cronwise.operations.files.timers import read_timer
 from cronwise.operations.jobs.warnings import job_warnings
@@ -113,9 +111,12 @@ def timer_source(
 
 def timer_identity(path: str) -> str:
     """The link that enables a timer is that timer too."""
-    is_enabling = os.path.dirname(os.path.abspath(path)).endswith(".wants")
-    folder = os.path.dirname(os.path.realpath(path) if is_enabling else full_path(path))
-    return os.path.join(folder, os.path.basename(path))
+    folder, name = os.path.split(os.path.abspath(path))
+    if folder.endswith(".wants"):
+        above = os.path.dirname(folder)
+        is_above = os.path.exists(os.path.join(above, name))
+        folder = above if is_above else os.path.dirname(os.path.realpath(path))
+    return full_path(os.path.join(folder, name))
 
 
 def holds_a_calendar(file: Input) -> bool:
@@ -202,3 +203,28 @@ def load_file(space: Workspace, path: str, dialect: str | None, folder: str) -> 
         parsed = read_as("supercronic")  # The usual dialect in a container.
         parsed.warn(None, "it is read as supercronic's. Pass --format supercronic to confirm that.")
     return store_sources(space, [Source(source, Kind.CRONTAB, parsed)], mode)[0]
+
+
+def import_crontab(
+    space: Workspace,
+    file: Input,
+    dialect: str | None,
+    overrides: dict[str, str],
+    source: str | None,
+    mode: ImportOptions,
+) -> Report:
+    read = crontab_source(space, file, dialect, overrides, source, mode)
+    return store_sources(space, [read], mode)[0]
+
+
+def import_calendar(
+    space: Workspace,
+    file: Input,
+    given: Mapping[str, object],
+    caller: Caller,
+    source: str | None,
+    mode: ImportOptions,
+) -> Report:
+    return store_sources(space, [calendar_source(space, file, given, caller, source, mode)], mode)[
+        0
+    ]

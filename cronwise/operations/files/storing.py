@@ -142,7 +142,9 @@ def _refuse_shared_names(sources: list[Source]) -> None:
         parsed, own_limits = source.parsed, []
         for name in (entry.name or "" for entry in parsed.entries):
             if (other := jobs.setdefault(name, source)) is not source:
-                place = printable(other.label) + (f", line {n}" if (n := other.line_of(name)) else "")
+                place = printable(other.label) + (
+                    f", line {n}" if (n := other.line_of(name)) else ""
+                )
                 message = f"job {quoted(name)} is also in {place}. Keep it in one file."
                 parsed.errors.append(Note(source.line_of(name), message))
         for limit in parsed.limits:

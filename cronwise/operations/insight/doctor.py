@@ -23,11 +23,11 @@ from cronwise.host import systemd
 from cronwise.host.config import Config, load_config
 from cronwise.host.home import Home
 from cronwise.host.probe import NoAnswer, probe
+from cronwise.host.schedulers import Machine
 from cronwise.operations.insight.blocked import blocked_jobs
 from cronwise.operations.insight.findings import OK, PROBLEM, WARNING, Finding, without_repeats
 from cronwise.operations.insight.health import Symptom, scheduler_health, symptoms_without_database
 from cronwise.operations.insight.job_needs import examine_needs
-from cronwise.host.schedulers import Machine
 from cronwise.operations.insight.old_schedulers import examine_imports
 from cronwise.operations.insight.service_checks import examine_services
 from cronwise.operations.jobs.holiday_checks import holidays_ending_soon

@@ -28,7 +28,9 @@ _CHECK = "imports"
 
 def examine_imports(space: Workspace, machine: Machine) -> Iterator[Finding]:
     loaded = space.store.jobs.loaded_source()  # A daemon reads this file in place of cron.
-    jobs = [j for j in space.store.jobs.imported() if j.state == State.ACTIVE and j.source != loaded]
+    jobs = [
+        j for j in space.store.jobs.imported() if j.state == State.ACTIVE and j.source != loaded
+    ]
     findings = list(_Examiner(space, machine).examine(jobs))
     yield from findings
     if jobs and not findings:
@@ -125,7 +127,9 @@ class _Examiner:
         if starters and names:
             who = "anacron" if starters[0].is_anacron else "cron"
             message = f"{who} still runs it too, with the other scripts in {printable(folder)}"
-            yield _warning([job for job in jobs if job.name in names], message, stop_advice(starters))
+            yield _warning(
+                [job for job in jobs if job.name in names], message, stop_advice(starters)
+            )
 
     def _timers(self, timers: dict[str, list[Job]]) -> Iterator[Finding]:
         for system in (False, True):
