@@ -91,9 +91,9 @@ complete -c cronwise -n "__cronwise_at 'cronwise'" -a stats -d 'Show success rat
 complete -c cronwise -n "__cronwise_at 'cronwise'" -a events -d 'Show what happened, and who changed what'
 complete -c cronwise -n "__cronwise_at 'cronwise'" -a simulate -d 'Show what would run and what would not'
 complete -c cronwise -n "__cronwise_at 'cronwise'" -a metrics -d 'Print metrics for Prometheus'
-complete -c cronwise -n "__cronwise_at 'cronwise'" -a import -d 'Import a crontab, or a calendar\'s events'
+complete -c cronwise -n "__cronwise_at 'cronwise'" -a import -d 'Find and import crontabs, timers and calendars'
 complete -c cronwise -n "__cronwise_at 'cronwise'" -a crontab -d 'Manage a crontab as crontab(1) does'
-complete -c cronwise -n "__cronwise_at 'cronwise'" -a apply -d 'Make the jobs match a TOML file'
+complete -c cronwise -n "__cronwise_at 'cronwise'" -a apply -d 'Make the jobs match TOML files'
 complete -c cronwise -n "__cronwise_at 'cronwise'" -a export -d 'Print the jobs as TOML, a crontab or a calendar'
 complete -c cronwise -n "__cronwise_at 'cronwise'" -a backup -d 'Copy the database to a file'
 complete -c cronwise -n "__cronwise_at 'cronwise'" -a restore -d 'Replace the database with a backup'
@@ -633,19 +633,19 @@ complete -c cronwise -n "__cronwise_at 'cronwise simulate' -ge 0" -a '(__cronwis
 complete -c cronwise -n "__cronwise_at 'cronwise metrics'" -s h -l help -d 'Show help'
 
 set -a __cronwise_take_values 'cronwise import:'(string split ' ' -- '--format --command --tz --source --user --catch-up --overlap')
-complete -c cronwise -n "__cronwise_at 'cronwise import'" -l format -x -a 'user system anacron supercronic ics' -d 'Default: user'
+complete -c cronwise -n "__cronwise_at 'cronwise import'" -l format -x -a 'user system anacron supercronic ics timer' -d 'Default: user, unless the path or a calendar\'s text shows another'
 complete -c cronwise -n "__cronwise_at 'cronwise import'" -l command -x -d 'For a calendar: what each event runs'
 complete -c cronwise -n "__cronwise_at 'cronwise import'" -l tz -x -a '(__cronwise_offer zones)' -d 'For a calendar\'s times that have no zone'
 complete -c cronwise -n "__cronwise_at 'cronwise import'" -l dry-run -d 'Only show what would change'
-complete -c cronwise -n "__cronwise_at 'cronwise import'" -l skip-bad -d 'Import the good lines even if others are bad'
-complete -c cronwise -n "__cronwise_at 'cronwise import'" -l source -x -d 'A name that identifies this file'
-complete -c cronwise -n "__cronwise_at 'cronwise import'" -l prune -d 'Cancel the jobs that were removed from this file'
+complete -c cronwise -n "__cronwise_at 'cronwise import'" -l skip-bad -d 'Import the good lines and files even if others are bad'
+complete -c cronwise -n "__cronwise_at 'cronwise import'" -l source -x -d 'A name that identifies one file'
+complete -c cronwise -n "__cronwise_at 'cronwise import'" -l prune -d 'Cancel the jobs that were removed from these files or folders'
 complete -c cronwise -n "__cronwise_at 'cronwise import'" -l user -x -d 'Whose crontab it is'
 complete -c cronwise -n "__cronwise_at 'cronwise import'" -l catch-up -x -a 'skip latest all' -d 'Set this for every job'
 complete -c cronwise -n "__cronwise_at 'cronwise import'" -l overlap -x -a 'skip queue replace allow' -d 'Set this for every job'
 complete -c cronwise -n "__cronwise_at 'cronwise import'" -l json -d 'Print only JSON'
 complete -c cronwise -n "__cronwise_at 'cronwise import'" -s h -l help -d 'Show help'
-complete -c cronwise -n "__cronwise_at 'cronwise import' -eq 0" -a '(__cronwise_offer files 0)'
+complete -c cronwise -n "__cronwise_at 'cronwise import' -ge 0" -a '(__cronwise_offer files 0)'
 
 set -a __cronwise_take_values 'cronwise crontab:'(string split ' ' -- '-u')
 complete -c cronwise -n "__cronwise_at 'cronwise crontab'" -s u -x -d 'Use this account\'s crontab (root only)'
@@ -658,10 +658,10 @@ complete -c cronwise -n "__cronwise_at 'cronwise crontab'" -s h -l help -d 'Show
 complete -c cronwise -n "__cronwise_at 'cronwise crontab' -eq 0" -a '(__cronwise_offer files 0)'
 
 complete -c cronwise -n "__cronwise_at 'cronwise apply'" -l dry-run -d 'Only show what would change'
-complete -c cronwise -n "__cronwise_at 'cronwise apply'" -l prune -d 'Cancel the jobs that were removed from this file'
+complete -c cronwise -n "__cronwise_at 'cronwise apply'" -l prune -d 'Cancel the jobs that were removed from these files or folders'
 complete -c cronwise -n "__cronwise_at 'cronwise apply'" -l json -d 'Print only JSON'
 complete -c cronwise -n "__cronwise_at 'cronwise apply'" -s h -l help -d 'Show help'
-complete -c cronwise -n "__cronwise_at 'cronwise apply' -eq 0" -a '(__cronwise_offer files 0)'
+complete -c cronwise -n "__cronwise_at 'cronwise apply' -ge 0" -a '(__cronwise_offer files 0)'
 
 set -a __cronwise_take_values 'cronwise export:'(string split ' ' -- '--format')
 complete -c cronwise -n "__cronwise_at 'cronwise export'" -l format -x -a 'toml crontab ics' -d 'Default: toml'

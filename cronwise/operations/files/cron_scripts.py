@@ -12,7 +12,7 @@ from cronwise.core.shell import shell_line
 from cronwise.core.text import from_bytes, listed, printable
 from cronwise.engine.workspace import Workspace
 from cronwise.formats import run_parts
-from cronwise.formats.dialects import Reading, dialect_of, read_dialect
+from cronwise.formats.dialects import DIALECT_DEFAULTS, Reading, dialect_of, read_dialect
 from cronwise.formats.naming import as_name
 from cronwise.formats.parsed import Entry, Parsed
 from cronwise.host.cron_folders import PERIODS, folder_name, why_cron_skips
@@ -102,6 +102,12 @@ def line_of_systemd_exit(path: str) -> int | None:
     return None
 
 
+def _has_default_policies(spec: JobSpec) -> bool:
+    """Whether they seem to come from cron or anacron, and not from --catch-up or --overlap."""
+    defaults = (DIALECT_DEFAULTS[dialect] for dialect in ("system", "anacron"))
+    return (spec.catch_up, spec.overlap) in [(each.catch_up, each.overlap) for each in defaults]
+
+
 class ScriptReader:
     """Reads the scripts of one import. It looks up each folder's time only once."""
 
@@ -128,10 +134,13 @@ class ScriptReader:
             )
         earlier = next(iter(self._space.store.jobs.from_source(name)), None)
         command = OPTIONS["command"].read(shell_line([whole]), kinds.NO_CONTEXT)
-        spec = self._spec(folder, period, command, as_applied(earlier) if earlier else None)
+        before = as_applied(earlier) if earlier else None
+        spec = self._spec(folder, period, command, before)
         wanted = earlier.name if earlier else self._name(as_name(script), period)
         parsed.add(Entry(None, spec.but(**self._overrides), wanted))
-        return Source(name, Kind.SCRIPT, parsed, path, kept_options(self._overrides))
+        is_new_starter = before and before.timing != spec.timing and _has_default_policies(before)
+        kept = [] if is_new_starter else kept_options(self._overrides)
+        return Source(name, Kind.SCRIPT, parsed, path, kept)
 
     def _spec(self, folder: str, period: str, command: str, earlier: JobSpec | None) -> JobSpec:
         space = self._space

@@ -106,7 +106,8 @@ def timer_source(
         raise BadInput(f"{printable(path)} is a service.", "Import the timer that starts it.")
     with as_named_by_caller(path):
         name = IMPORTED + printable(source or timer_identity(path))
-    return Source(name, Kind.TIMER, read_timer(space, path, overrides), path)
+    kept = [] if "overlap" in overrides else ["overlap"]  # A timer has its own word on catching up.
+    return Source(name, Kind.TIMER, read_timer(space, path, overrides), path, kept)
 
 
 def timer_identity(path: str) -> str:

@@ -73,14 +73,18 @@ def test_a_folder_that_nothing_runs_gets_a_stated_default(cronwise, etc):
     assert "default time, `47 6 * * 7`" in warning["message"]
 
 
-@pytest.mark.parametrize("steps", ["crontab cron.daily", "cron.daily crontab", "cron.daily,crontab"])
+@pytest.mark.parametrize(
+    "steps", ["crontab cron.daily", "cron.daily crontab", "cron.daily,crontab"]
+)
 def test_a_run_parts_line_and_its_scripts_warn_in_any_order(rig, etc, steps):
     *earlier, last = ([etc / name for name in step.split(",")] for step in steps.split())
     for paths in earlier:
         assert not notes(import_paths(rig, *paths), "warnings")
     for dry_run in (True, False):
         (warning,) = notes(import_paths(rig, *last, dry_run=dry_run), "warnings")
-        assert "backup will run twice" in warning and "cronwise cancel run-parts-cron.daily" in warning
+        assert (
+            "backup will run twice" in warning and "cronwise cancel run-parts-cron.daily" in warning
+        )
 
 
 @pytest.mark.parametrize(

@@ -1,9 +1,11 @@
 """What `import` with no path lists, and what `doctor` says still runs."""
 
+import json
 import os
 
 import pytest
 
+from cronwise.cli.commands.files import import_file
 from cronwise.host.schedulers import Machine
 from cronwise.operations.files.discovery import survey
 from cronwise.operations.insight.old_schedulers import examine_imports
@@ -67,14 +69,17 @@ def test_programs_that_hang_are_left_out(rig, root, monkeypatch):
     assert "`crontab -l` did not answer" in warnings(rig, root, seconds=0.1)[()].message
 
 
-@pytest.mark.skipif(os.geteuid() == 0, reason="root would list this machine's own /etc")
-def test_listing_makes_no_home_and_passes_over_our_own_crontab_link(cronwise):
-    write(cronwise.folder, {"real/crontab": "#!/bin/sh\necho '@daily mine'\n", "link/x": ""})
-    (cronwise.folder / "link/crontab").symlink_to(PROGRAM)
-    path = f"{cronwise.folder}/link:{cronwise.folder}/real:{cronwise.env['PATH']}"
-    found = cronwise.json("import", env={"PATH": path})
-    assert found["found"][0]["command"] == f"{cronwise.folder}/real/crontab -l | cronwise import -"
-    assert not cronwise.home.exists()
+def test_listing_makes_no_home_and_passes_over_our_own_crontab_link(root, monkeypatch, capsys):
+    (root / "crontab").symlink_to(PROGRAM)
+    monkeypatch.setenv("PATH", f"{root}:{os.environ['PATH']}")
+    monkeypatch.setenv("CRONWISE_HOME", str(root / "cronwise"))
+    monkeypatch.setattr(Machine, "current", lambda: machine(root, "alice"))
+    command = f"{root.parent}/bin/crontab -l | cronwise import -"
+    import_file(as_json=True)
+    assert [each["command"] for each in json.loads(capsys.readouterr().out)["found"]] == [command]
+    import_file()
+    assert capsys.readouterr().out.endswith(f"  {command}\n")
+    assert not (root / "cronwise").exists()
 
 
 def test_doctor_names_what_cron_still_runs_until_it_is_stopped(rig, root, monkeypatch):
