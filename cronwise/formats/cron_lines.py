@@ -14,6 +14,7 @@ BLANK = f"[{BLANKS}]"
 ODD_SPACE = re.compile(f"[{_ODD_SPACES}]")
 HOLDS_ODD_SPACE = "the command holds a no-break space, which the shell does not take for a space."
 OUR_COMMENT = "# cronwise:"
+WHENEVER_MARK = re.compile(r"(Begin|End) Whenever generated tasks")
 
 _SEPARATOR = re.compile(f"{BLANK}+")
 _ASSIGNMENT = re.compile(
@@ -32,23 +33,31 @@ class Line(NamedTuple):
     number: int
     text: str  # Without its indent.
     comment: str | None  # The comment directly above the line.
+    heading: str | None  # The comment above the lines that it stands with.
 
 
 def meaningful_lines(numbered: Iterator[tuple[int, str]]) -> Iterator[Line]:
     above: list[str] = []
+    heading = block = None
     for number, raw in numbered:
         text = raw.lstrip(BLANKS)
         if text.startswith(OUR_COMMENT):
             continue
         if text.startswith("#"):
             words = text.strip("#" + BLANKS)
+            if mark := WHENEVER_MARK.match(words):  # Its blocks have blank lines in them.
+                heading, block = None, words[:1000] if mark[1] == "Begin" else None
             if _NO_DESCRIPTION.match(words):
                 above.clear()
             elif words.strip("-=*"):
                 above.append(words)
             continue
         if text and not re.fullmatch(r"```\w*\s*", text):
-            yield Line(number, text, " ".join(above).replace("\0", "")[:1000] or None)
+            comment = " ".join(above).replace("\0", "")[:1000] or None
+            heading = comment or heading
+            yield Line(number, text, comment, block or heading)
+        else:
+            heading = None
         above.clear()
 
 

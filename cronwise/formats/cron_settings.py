@@ -13,6 +13,7 @@ from cronwise.formats.parsed import Parsed
 from cronwise.host.accounts import find_account, find_sendmail, own_home, own_name
 
 _EXPECTS_EXPANSION = re.compile(r"\$[{(A-Za-z_]|(^|:)~(/|:|$)|`.*`")
+_MEANT_AS_ZONE = re.compile(r"TZ|(?!CRON_TZ$)(?i:cron_?(tz|time_?zone))")
 
 
 class Assignments:
@@ -21,11 +22,12 @@ class Assignments:
         self._values: dict[str, str] = {}
         self._size = 0
         self._templates: dict[str | None, JobSpec] = {}
+        self._zone_line: tuple[int, str] | None = None  # Until a job follows it.
 
     def get(self, name: str) -> str | None:
         return self._values.get(name)
 
-    def assign(self, line: int, name: str, value: str) -> None:
+    def assign(self, line: int, name: str, value: str, warns: bool = True) -> None:
         """An invalid value is reported for its own line, and the previous value stays in effect."""
         old = self._values.get(name)
         growth = len(to_bytes(kinds.read_text(name + value)))
@@ -37,10 +39,12 @@ class Assignments:
         self._values[name] = value
         self._size += growth
         self._templates.clear()
-        self._warn(line, name, value)
+        if warns:
+            self._warn(line, name, value)
 
     def template(self, user: str | None) -> JobSpec:
         """The spec that a job of this account starts from."""
+        self._warn_of_zone()
         user = user or self._base.user
         if user not in self._templates:
             mail_to = self._base.mail_to if "MAILTO" in self._values else user or own_name()
@@ -74,6 +78,8 @@ class Assignments:
         return {}
 
     def _warn(self, line: int, name: str, value: str) -> None:
+        if _MEANT_AS_ZONE.fullmatch(name):
+            self._zone_line = line, name
         if found := _EXPECTS_EXPANSION.search(value):
             what = "~" if "~" in found[0] else "variables or commands"
             self._parsed.warn(
@@ -89,6 +95,17 @@ class Assignments:
             self._parsed.warn(
                 line, "MAILTO is set, but there is no sendmail. Output is kept in `cronwise logs`."
             )
+
+    def _warn_of_zone(self) -> None:
+        """Only once a job follows, since the next line often sets CRON_TZ to the same zone."""
+        if self._zone_line:
+            (line, name), self._zone_line = self._zone_line, None
+            if self._values[name].strip() not in ("", (self.get("CRON_TZ") or "").strip()):
+                self._parsed.warn(
+                    line,
+                    f"{name} is passed to the commands, but does not change when they run. "
+                    "For that, set CRON_TZ.",
+                )
 
 
 def home_of(user: str | None) -> str:

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from cronwise.core.jobs.spec import JobSpec
+from cronwise.core.schedule.cron.parser import NICKNAMES, REBOOT
 from cronwise.core.shell import is_shell_word
 from cronwise.core.text import quoted
 from cronwise.formats.cron_lines import HOLDS_ODD_SPACE, ODD_SPACE
@@ -20,6 +21,20 @@ _BEFORE_A_LITERAL_PERCENT = re.compile(
         )$""",
     re.VERBOSE,
 )
+_NUMERIC_FIELD = r"(?:[\d*~?][\d*/,~-]*+|H\S*+)"
+_JOB_IN_A_VALUE = re.compile(
+    rf"""(?:"[^"]*+"\s++|'[^']*+'\s++|(?!["']))(?:\S++\s++){{0,4}}?
+        (?P<schedule>{"|".join((*NICKNAMES, REBOOT))}|(?:{_NUMERIC_FIELD}\s++){{2}}
+          [\d*~?L]\S*+\s++\S++\s++\S++)
+        \s++[^\s\d*?\#]""",
+    re.VERBOSE,
+)
+
+
+def holds_a_job(name: str, written: str) -> bool:
+    """Whether an assignment goes on with a schedule and a command: `TZ=UTC 0 6 * * * report`."""
+    match = _JOB_IN_A_VALUE.match(written)
+    return bool(match and (name.endswith("TZ") or re.search("[*@]", match["schedule"])))
 
 
 def line_warnings(spec: JobSpec, written: str, expects_no_user: bool) -> Iterator[str]:

@@ -1,6 +1,7 @@
 """Reading user and system crontabs as cronie does, and supercronic's as supercronic does."""
 
 import re
+from collections.abc import Callable
 from contextlib import suppress
 from functools import lru_cache
 
@@ -9,6 +10,7 @@ from cronwise.core.jobs.spec import OPTIONS, JobSpec
 from cronwise.core.options import kinds
 from cronwise.core.schedule.cron.matching import CronWalls
 from cronwise.core.schedule.cron.parser import REBOOT, parse_cron
+from cronwise.core.schedule.cron.quartz import quartz_warning
 from cronwise.core.schedule.dst import WallSchedule
 from cronwise.core.text import quoted
 from cronwise.formats.cron_lines import (
@@ -22,7 +24,8 @@ from cronwise.formats.cron_lines import (
     unquote,
 )
 from cronwise.formats.cron_settings import Assignments
-from cronwise.formats.cron_warnings import line_warnings
+from cronwise.formats.cron_supercronic import as_cron, weekday_warning
+from cronwise.formats.cron_warnings import holds_a_job, line_warnings
 from cronwise.formats.parsed import Entry, Parsed, Progress
 
 
@@ -34,12 +37,35 @@ def read_crontab(
     for line in progress(_lines(text), "Reading"):
         try:
             if assignment := split_assignment(line.text):
-                assignments.assign(line.number, assignment[0], unquote(*assignment))
+                _assign(parsed, line, assignments, assignment, unquote)
             else:
                 _read_job(parsed, line, assignments, with_users, now)
         except BadInput as error:
             _report_bad_line(parsed, line, error)
     return parsed
+
+
+def _assign(
+    parsed: Parsed,
+    line: Line,
+    assignments: Assignments,
+    assignment: tuple[str, str],
+    read_value: Callable[[str, str], str],
+) -> None:
+    name, written = assignment
+    if not holds_a_job(name, written):
+        assignments.assign(line.number, name, read_value(name, written))
+        return
+    needed = "CRON_TZ" if name == "TZ" else "the variable"
+    mistake = BadInput(
+        f"the whole line is the value of {quoted(name)}, so its command never runs.",
+        f"Set {needed} on a line of its own, above the job.",
+    )
+    try:
+        assignments.assign(line.number, name, read_value(name, written), warns=False)
+    except BadInput:
+        raise mistake from None
+    parsed.warn(line.number, str(mistake))
 
 
 def _report_bad_line(parsed: Parsed, line: Line, error: BadInput) -> None:
@@ -60,7 +86,7 @@ def _read_job(
     text = line.text.removeprefix("-").lstrip(BLANKS)  # It only asks cronie not to log the run.
     count = 1 if text.startswith("@") else 5
     fields = split_fields(text, count + with_users)
-    if len(fields) <= count + with_users or fields[0].isalpha():
+    if len(fields) <= count + with_users or (fields[0].isalpha() and fields[0] != "H"):
         raise _not_a_job(text, fields, count, with_users)
     user = OPTIONS["user"].read(fields[count], kinds.NO_CONTEXT) if with_users else None
     written = _fix_pasted_spaces(text, fields[-1])
@@ -83,7 +109,7 @@ def _read_job(
     )
     for warning in line_warnings(spec, written, expects_no_user=not with_users):
         parsed.warn(line.number, warning)
-    parsed.add(Entry(line.number, spec))
+    parsed.add(Entry(line.number, spec, heading=line.heading))
 
 
 def _not_a_job(text: str, fields: list[str], count: int, with_users: bool) -> BadInput:
@@ -115,6 +141,8 @@ def _schedule(parsed: Parsed, line: int, fields: list[str], now: int) -> str:
     date_only = f"0 0 {expression.split(maxsplit=2)[2]}" if len(fields) == 5 else expression
     if expression != REBOOT and not _fires(date_only, now):
         raise NeverFires(f"{quoted(expression)} never fires: no coming date matches it.")
+    if "?" in expression and (warning := quartz_warning(expression)):
+        parsed.warn(line, warning)
     return expression
 
 
@@ -151,9 +179,7 @@ def read_supercronic(text: str, base: JobSpec, now: int, progress: Progress) -> 
     for line in _lines(text):
         try:
             if assignment := split_assignment(line.text):
-                name, value = assignment
-                is_quoted = len(value) > 1 and value[0] == value[-1] and value[0] in "'\""
-                assignments.assign(line.number, name, value[1:-1] if is_quoted else value)
+                _assign(parsed, line, assignments, assignment, _supercronic_value)
             else:
                 jobs.append(line)
         except BadInput as error:
@@ -166,13 +192,20 @@ def read_supercronic(text: str, base: JobSpec, now: int, progress: Progress) -> 
                 command=OPTIONS["command"].read(
                     _fix_pasted_spaces(line.text, written), kinds.NO_CONTEXT
                 ),
-                cron=_schedule(parsed, line.number, fields, now),
+                cron=_schedule(parsed, line.number, as_cron(fields), now),
                 description=line.comment,
             )
-            parsed.add(Entry(line.number, spec))
+            if warning := weekday_warning(fields):
+                parsed.warn(line.number, warning)
+            parsed.add(Entry(line.number, spec, heading=line.heading))
         except BadInput as error:
             _report_bad_line(parsed, line, error)
     return parsed
+
+
+def _supercronic_value(name: str, written: str) -> str:
+    is_quoted = len(written) > 1 and written[0] == written[-1] and written[0] in "'\""
+    return written[1:-1] if is_quoted else written
 
 
 def _supercronic_fields(text: str) -> list[str]:
@@ -182,7 +215,7 @@ def _supercronic_fields(text: str) -> list[str]:
         if len(fields) == 8 and re.match(r"[\d*?]", fields[6]):
             with suppress(BadInput):
                 with suppress(NeverFires):
-                    parse_cron(" ".join(fields[:7]))
+                    parse_cron(" ".join(as_cron(fields[:7])))
                 return fields
     count = 1 if text.startswith("@") else 5
     fields = split_fields(text, count)

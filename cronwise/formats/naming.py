@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 _LONGEST = 40
 # Steps that only prepare for the real one, and programs that only start another.
@@ -20,6 +20,14 @@ _SUFFIX = re.compile(r"\.(sh|bash|py|pl|php|rb|js)$")
 
 def suggest_name(command: str) -> str:
     """The program that does the work, and the word after it: `restic-backup`."""
+    for first, *arguments in working_steps(command):
+        program = first.rpartition("/")[2]
+        return as_name(f"{_SUFFIX.sub('', program)}-{_subject(program, arguments)}")
+    return as_name(command[:_LONGEST])
+
+
+def working_steps(command: str) -> Iterator[list[str]]:
+    """The program and arguments of each step that does more than prepare, without wrappers."""
     for step in _BETWEEN_STEPS.split(unicodedata.normalize("NFC", command[:1000])):
         words = _REDIRECTION_OR_QUOTE.sub(" ", step).split()
         lock_follows = False
@@ -32,10 +40,8 @@ def suggest_name(command: str) -> str:
                 continue
             lock_follows |= program == "flock"
             if not _WRAPPER.fullmatch(program) and not _WRAPPER_ARGUMENT.match(word):
-                return as_name(
-                    f"{_SUFFIX.sub('', program)}-{_subject(program, words[index + 1 :])}"
-                )
-    return as_name(command[:_LONGEST])
+                yield [word.rstrip("/"), *words[index + 1 :]]
+                break
 
 
 def _subject(program: str, arguments: list[str]) -> str:

@@ -44,6 +44,7 @@ class Entry(NamedTuple):
     paused: bool | None = None
     # For times such as `tomorrow 9am`: the spec as it would have been read at another moment.
     as_of: Callable[[int], JobSpec] | None = None
+    heading: str | None = None  # The comment over the block of a crontab that the line is in.
 
 
 @dataclass

@@ -1,25 +1,16 @@
 """Reading a job's env file and secrets. It can be slow, so only the launcher and `doctor` do."""
 
-import re
 import subprocess
 from collections.abc import Iterable, Mapping
 
 from cronwise.core.errors import CronwiseError
 from cronwise.core.text import from_bytes, printable, quoted, to_bytes
 from cronwise.host.text_files import decode_text
+from cronwise.runner.env_files import BadLine, parse_env
 from cronwise.runner.masking import Masker
 
 LARGEST = 64 * 1024  # Linux takes at most 128 KiB in one variable.
 TIMEOUT = 60.0
-
-_ASSIGNMENT = re.compile(
-    r"""(?:export[ \t]+)?(?P<name>[A-Za-z_][\w.-]*)[ \t\xa0]*=[ \t\xa0]*
-    (?: '(?P<literal>[^']*)' | "(?P<escaped>(?:[^"\\]|\\[\s\S])*)" | (?P<bare>(?!['"]).*?) )
-    (?:[ \t\xa0]*(?<=[ \t\xa0'"])\#.*|[ \t\xa0]*)$""",
-    re.VERBOSE | re.MULTILINE,
-)
-_FILLER = re.compile(r"(?:\s+|#.*)*")
-_ESCAPES = {"n": "\n", "t": "\t", "\n": "", '"': '"', "\\": "\\", "$": "$", "`": "`"}
 
 
 class Unreadable(CronwiseError):
@@ -27,31 +18,13 @@ class Unreadable(CronwiseError):
 
 
 def read_env_file(path: str) -> dict[bytes, bytes]:
-    """`NAME=value` lines, as dotenv files, Docker and systemd have them. Nothing is expanded."""
     label = f"the env file {printable(path)}"
     try:
-        text = decode_text(_read_file(path, label, 16 * LARGEST), path)
+        return parse_env(decode_text(_read_file(path, label, 16 * LARGEST), path))
     except CronwiseError as error:
         raise Unreadable(str(error).rstrip(".")) from None
-    variables, position = {}, 0
-    while (position := _end_of_filler(text, position)) < len(text):
-        match = _ASSIGNMENT.match(text, position)
-        if not match or "\0" in match[0]:
-            line = text.count("\n", 0, position) + 1
-            raise Unreadable(f"line {line} of {label} is not of the form NAME=value")
-        escaped = re.sub(r"\\([\s\S])", _unescape, match["escaped"] or "")
-        value = match["literal"] or match["bare"] or escaped
-        variables[to_bytes(match["name"])], position = to_bytes(value), match.end()
-    return variables
-
-
-def _end_of_filler(text: str, position: int) -> int:
-    match = _FILLER.match(text, position)
-    return match.end() if match else position
-
-
-def _unescape(escape: re.Match[str]) -> str:
-    return _ESCAPES.get(escape[1], escape[0])
+    except BadLine as line:
+        raise Unreadable(f"line {line.number} of {label} {line.problem}") from None
 
 
 def read_secret(

@@ -5,6 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cronwise.core.errors import BadInput
+from cronwise.core.schedule.cron.days import matching_days
+from cronwise.core.schedule.cron.parser import parse_cron
 from cronwise.formats.dialects import DIALECT_DEFAULTS, Reading, dialect_of, read_dialect
 from cronwise.formats.naming import suggest_name
 from cronwise.host.accounts import own_name
@@ -238,3 +240,49 @@ def test_arbitrary_bytes_are_read_or_refused(pieces, dialect):
     else:
         assert all(note.line for note in parsed.errors)
         assert all(entry.spec.command.strip() for entry in parsed.entries)
+
+
+@pytest.mark.parametrize(
+    ("day_fields", "days"),
+    [
+        ("*/10 * mon", [1, 4, 11]),
+        ("2 * */3", [2, 3, 6, 9, 10]),
+        ("*/9 * */5", [1, 3, 8, 10]),
+        ("*/5 * *", [1, 6, 11]),
+        ("* * 1/2", [1, 4, 6, 8, 11]),
+        ("* * fri/1", [1, 2, 8, 9]),
+        ("* * 7/4", [3, 7, 10]),
+        ("* * 7-1", [3, 4, 10, 11]),
+        ("* * 0-7", [3, 10]),
+        ("5,* * mon", [4, 11]),
+        ("5,,6 * 1,?", [5, 6]),
+    ],
+)
+def test_supercronics_days(day_fields, days):
+    """The first 11 days of January 2027, which starts on a Friday."""
+    for spec in specs(f"0 5 {day_fields} a\n9 0 5 {day_fields} * b", "supercronic"):
+        assert [
+            day for day in matching_days(parse_cron(spec.cron).days, 2027, 1) if day < 12
+        ] == days
+
+
+@pytest.mark.parametrize("dialect", ["user", "supercronic"])
+@pytest.mark.parametrize(
+    ("lines", "words"),
+    [
+        ("TZ=Asia/Tokyo 0 6 * * * report", "never runs. Set CRON_TZ"),
+        ("A=1 B=$HOME @daily report", "never runs"),
+        ('TZ="Asia/Tokyo" */5 * * * * report', "never runs"),
+        ("CRON_TZ=Asia/Tokyo 0 6 1 1 mon report", "never runs"),
+        ("TZ=Asia/Tokyo", "set CRON_TZ"),
+        ("cron_tz=Asia/Tokyo", "set CRON_TZ"),
+        ("TZ=Asia/Tokyo\nCRON_TZ=Asia/Tokyo", None),
+        ("WHEN=0 6 * * *", None),
+        ("LINE='0 6 * * * report'", None),
+        ("SIZES=1 2 3 4 5 big", None),
+    ],
+)
+def test_an_assignment_that_was_meant_to_set_the_time(dialect, lines, words):
+    parsed = read(f"{lines}\n@daily true\n@hourly true", dialect)
+    notes = [(note.line, words in note.message) for note in parsed.warnings + parsed.errors]
+    assert (notes, len(parsed.entries)) == ([(1, True)] if words else [], 2)

@@ -14,6 +14,7 @@ from cronwise.core.jobs.spec import INPUTS, SCHEDULE_KEYS
 from cronwise.core.options import kinds
 from cronwise.core.options.kinds import Context
 from cronwise.core.options.option import read_flag
+from cronwise.core.schedule.cron.quartz import quartz_warning
 from cronwise.core.time.instants import format_instant
 from cronwise.core.time.zones import LOCAL
 from cronwise.host.system_clock import system_zone, wall_clock
@@ -69,6 +70,8 @@ def next_times(
         zone = zone or system_zone()
         start = now if after is None else start_in(zone) or 0
         times = coming_times(preview(given, Context(start, zone)), start, count)
+        if warning := quartz_warning(str(given.get("cron", ""))):
+            terminal.warn(warning)
     elif given.keys() - {"tz"}:
         raise BadInput("give either a job or a schedule, not both.")
     else:

@@ -45,7 +45,11 @@ def is_schedule(words: str) -> bool:
 
 def pointing_to_every(error: BadOption, key: str, value: object) -> BadOption:
     """The error for a bad value, which is a better one if `cron` or `rrule` was given words."""
+    from cronwise.core.schedule.cron.advice import OtherSpelling
+
     text = str(value).strip()
+    if isinstance(error.__cause__, OtherSpelling) or (key == "cron" and "*" in text):
+        return error
     if key not in ("cron", "rrule") or not re.search("[A-Za-z]", text) or re.search("^@|=", text):
         return error
     if text.lower() in ("hourly", "daily", "weekly", "monthly", "yearly", "reboot"):

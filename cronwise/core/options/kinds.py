@@ -150,7 +150,12 @@ def _format_size(size: int) -> str:
 def _read_cron(value: object, _: Context) -> str:
     expression = " ".join(read_text(value, 1000).split())
     if expression.lower() != REBOOT:
-        parse_cron(expression)
+        try:
+            parse_cron(expression)
+        except BadInput as error:
+            from cronwise.core.schedule.cron.advice import with_advice
+
+            raise with_advice(expression, error) from None
     return expression.lower() if expression.startswith("@") else expression
 
 

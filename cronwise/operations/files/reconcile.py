@@ -22,6 +22,7 @@ from cronwise.operations.files.line_matching import (
     as_applied,
     keep_exceptions,
     line_key,
+    losses,
     merge,
     pair_up,
 )
@@ -138,6 +139,7 @@ class Reconciler:
         others = [job for job in found if job.id not in own_ids]
         duplicates = {line_key(job.spec): job.name for job in others if not job.problem()}
         paired = pair_up(self._entries, self._own, maybe_unrelated)
+        self.report.warnings += [Note(None, loss) for loss in losses(self._own, paired)]
         for entry, job in self._progress(list(zip(self._entries, paired, strict=True)), "Storing"):
             try:
                 if job is None:

@@ -4,6 +4,7 @@ import os
 import re
 import shlex
 import shutil
+import stat
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
@@ -18,6 +19,7 @@ from cronwise.core.jobs.timetables import bare_schedule
 from cronwise.core.jobs.variables import looks_like_password
 from cronwise.core.model.nodes import unserved
 from cronwise.core.options.failure_kinds import NOBODY
+from cronwise.core.schedule.cron.quartz import quartz_warning
 from cronwise.core.schedule.rolling import MOST_ROLLED
 from cronwise.core.shell import is_posix_shell, is_shell_word
 from cronwise.core.text import quoted, to_bytes
@@ -133,6 +135,7 @@ def job_warnings(space: Workspace, spec: JobSpec) -> list[str]:
         for name in names
         if getattr(spec, name) and getattr(spec, other)
     ]
+    warnings += filter(None, [quartz_warning(spec.cron or "")])
     if spec.flow and (spec.env.keys() - {"PATH"} or spec.env_file or spec.secret):
         warnings.append(
             f"the variables of a {flag('flow')} job reach its own hooks, not the jobs in it."
@@ -182,9 +185,30 @@ def _files(spec: JobSpec) -> list[str]:
 
 
 def _file_warnings(spec: JobSpec) -> list[str]:
-    missing = (file for file in _files(spec) if not os.path.exists(file))
-    warnings = [f"the file {quoted(file)} does not exist, so runs will fail." for file in missing]
+    problems = filter(None, (_file_problem(file, file == spec.env_file) for file in _files(spec)))
+    warnings = [f"{problem}, so runs will fail." for problem in problems]
     return warnings + [obstacle.message for obstacle in obstacles(spec)]
+
+
+def _file_problem(file: str, is_env_file: bool) -> str | None:
+    try:
+        mode = os.stat(file).st_mode
+    except FileNotFoundError:
+        return f"the file {quoted(file)} does not exist"
+    except OSError as error:
+        return f"cannot read the file {quoted(file)}: {error.strerror}"
+    if stat.S_ISDIR(mode):
+        return f"{quoted(file)} is a folder, not a file"
+    if not os.access(file, os.R_OK):
+        return f"{own_name()} may not read the file {quoted(file)}"
+    if is_env_file and stat.S_ISREG(mode):  # Reading a pipe would take what is meant for a run.
+        from cronwise.runner.secrets import Unreadable, read_env_file
+
+        try:
+            read_env_file(file)
+        except Unreadable as error:
+            return error.message
+    return None
 
 
 def obstacles(spec: JobSpec, job_name: str = "JOB") -> Iterator[Problem]:

@@ -98,7 +98,7 @@ def test_a_random_value_is_drawn_once_for_each_seed():
 @pytest.mark.parametrize(
     ("expression", "words"),
     [
-        ("0 0 9 * * *", "'0 0 9 * * * *' if the first is seconds, or '0 0 0 9 * * *'"),
+        ("0 0 9 * * *", "six cron fields"),
         ("0 22-2 * * *", "22-23,0-2"),
         ("60 * * * *", "'60' is not a valid minute"),
         ("* * * * funday", "'funday' is not a valid day of week"),

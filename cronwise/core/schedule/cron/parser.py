@@ -1,6 +1,7 @@
 """Reading a cron expression into explicit lists of values, as cronie does."""
 
 import re
+from contextlib import suppress
 from functools import lru_cache
 from typing import NamedTuple
 from zlib import crc32
@@ -36,6 +37,7 @@ DAY_FIELD = Field("day of month", 1, 31)
 MONTH_FIELD = Field("month", 1, 12, MONTHS)
 WEEKDAY_FIELD = Field("day of week", 0, 7, WEEKDAYS)
 YEAR_FIELD = Field("year", 1970, 2199)
+FIELDS = (SECOND_FIELD, MINUTE_FIELD, HOUR_FIELD, DAY_FIELD, MONTH_FIELD, WEEKDAY_FIELD, YEAR_FIELD)
 
 
 class DayRule(NamedTuple):
@@ -102,11 +104,7 @@ def _seven_fields(expression: str) -> list[str]:
         text = NICKNAMES[text.lower()]
     fields = ["*" if field == "?" else field for field in text.split()]
     if len(fields) == 6:
-        raise BadInput(
-            "six cron fields are ambiguous.",
-            f"Write {quoted(text + ' *')} if the first is seconds, "
-            f"or {quoted('0 ' + text)} if the last is a year.",
-        )
+        raise BadInput("six cron fields are ambiguous.", "Give five, or seven with the seconds.")
     if len(fields) not in (5, 7):
         raise BadInput(
             f"a cron expression has five fields (minute hour day month weekday) or seven, but "
@@ -176,11 +174,35 @@ def _range(low: str, high: str, field: Field, term: str) -> range:
     if field is WEEKDAY_FIELD and first > last == 0:
         last = 7  # `fri-sun`
     if first > last:
+        how = "" if field is YEAR_FIELD or "~" in term else " to wrap around"
         raise NeverFires(
             f"the {field.name} range {quoted(term)} runs backwards, so cron never matches it.",
-            f"Write {first}-{field.high},{field.low}-{last} to wrap around.",
+            f"Write {wrapped_around(term, field)}{how}.",
         )
     return range(first, last + 1)
+
+
+def wrapped_around(term: str, field: Field) -> str:
+    """A backwards range as terms that run forwards. Its step carries on past the field's end."""
+    if match := re.fullmatch(r"(\w+)([-~])(\w+)(/0*[1-9][0-9]{0,8})?", term):
+        low, sign, high, step = match.groups("")
+        with suppress(BadInput):
+            first, last = _value(low, field), _value(high, field)
+            if first <= last or (field is WEEKDAY_FIELD and last == 0):
+                return term
+            if field is YEAR_FIELD:
+                return f"{high}{sign}{low}{step}"
+            if sign == "~":  # One draw cannot cover both parts.
+                return f"{low}~{field.high}{step}"
+            top, by = 6 if field is WEEKDAY_FIELD else field.high, int(step[1:] or 1)
+            before = range(first, top + 1, by)
+            after = range(first + len(before) * by - (top + 1 - field.low), last + 1, by)
+            return ",".join(
+                f"{part[0]}-{part[-1]}{step}" if len(part) > 1 else str(part[0])
+                for part in (before, after)
+                if part
+            )
+    return term
 
 
 def _value(text: str, field: Field) -> int:
