@@ -13,8 +13,9 @@ from cronwise.core.text import to_bytes
 _BLANK = r"[ \t\xa0]"
 _NAME = r"[A-Za-z_][\w.-]*+"
 _KEYWORD = r"(?:export|declare|typeset|readonly)(?:[ \t]++-[\w-]++)*[ \t]++"
-# A `#` that touches the closing quote may be part of a value that has the same quote again.
-_END = rf"""(?:(?<=')\#[^'\n]*+|(?<=")\#[^"\n]*+|;?(?:{_BLANK}++(?:\#.*)?)?)$"""
+# In 'p4ss'#word', the quote that is left over shows that the `#` belongs to the value.
+_TOUCHING = "|".join(rf"(?<={q})\#(?:[^{q}\n]*+{q}[^{q}\n]*+{q})*[^{q}\n]*+" for q in "'\"")
+_END = rf"(?:{_TOUCHING}|\#{_BLANK}.*|;?(?:{_BLANK}++(?:\#.*)?)?)$"
 
 _FILLER = re.compile(
     rf"""(?: [\s\ufeff]++ | [\#;].*

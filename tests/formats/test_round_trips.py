@@ -30,7 +30,8 @@ def as_file(text):
 
 
 any_text = st.one_of(st.text(max_size=8), st.binary(max_size=8).map(from_bytes)).map(
-    lambda text: "x" + text.replace("\0", "")
+    # The bytes on both sides of a NUL may make one character once it is gone.
+    lambda text: from_bytes(to_bytes("x" + text.replace("\0", "")))
 )
 # By kind, so that an option which is added later is covered without anyone remembering to.
 VALUES = {

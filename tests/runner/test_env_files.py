@@ -19,6 +19,8 @@ from cronwise.runner.env_files import BadLine, parse_env
         ("it's # Bob's", "it's"),
         ("--title 'no #1'", "--title 'no #1'"),
         ('"a"# comment', "a"),
+        ("'a'# it's", "a"),
+        ('"a"#was "b"', "a"),
         ("'a #b' # it's", "a #b"),
         (r"'it'\''s'", "it's"),
         (r"'it\'#s'", "it'#s"),

@@ -2,8 +2,10 @@
 
 import os
 import re
+from collections import defaultdict
 from collections.abc import Hashable
 from functools import cached_property
+from itertools import islice, pairwise
 
 from cronwise.core.jobs.spec import JobSpec
 from cronwise.formats.cron_lines import WHENEVER_MARK
@@ -88,11 +90,16 @@ class Likeness:
 
     @cached_property
     def _without_each_version(self) -> list[Hashable]:
-        versions = list(dict.fromkeys(_VERSION.findall(self._code)))[:_MOST_VERSIONS]
-        return [self._without(version) for version in versions]
+        """A version may be in several paths, but an equal number outside a path is another one."""
+        places = defaultdict(list)
+        for word in _WORD.finditer(self._code):
+            for found in _VERSION.finditer(self._code, *word.span()):
+                places[found[0], "/" in word[0]].append(found.span())
+        return [self._without(spans) for spans in islice(places.values(), _MOST_VERSIONS)]
 
-    def _without(self, version: str) -> str:
-        return _VERSION.sub(lambda found: _ANY if found[0] == version else found[0], self._code)
+    def _without(self, spans: list[tuple[int, int]]) -> str:
+        around = pairwise([(0, 0), *spans, (len(self._code), 0)])
+        return _ANY.join(self._code[start:end] for (_, start), (end, _) in around)
 
     def without_one_version(self) -> list[Hashable]:
         return self._without_each_version

@@ -35,6 +35,7 @@ def whenever(release, *tasks):
         ("/releases/1/a 1\n/releases/1/a 2", "/releases/2/a 2\n/releases/2/a 1", [2, 1]),
         ("/releases/1/a", "@hourly /current/a", [1]),
         ("/t-1/app-1.2/a\n/t-2/app-1.2/a", "/t-2/app-1.3/a\n/t-1/app-1.3/a", [2, 1]),
+        ("/app-1/a 1\n/app-1/a 2", "/app-2/a 2\n/app-2/a 1", [2, 1]),
         ("cd /srv/3fa9c01 && python3.11 a", "cd /srv/77b0e2d && python3.12 a", [1]),
         ("@hourly /v1/a\n/v1/a", "/v2/a\n@hourly /v2/a", [2, 1]),
         ("backup --keep 7", "backup --keep 14 -q >/dev/null 2>&1", [1]),
