@@ -84,6 +84,7 @@ def test_the_advice_gives_the_times_that_were_meant(expression, in_utc):
     [
         ("0 0 9 * * *", ["02 00:00", "08 15:00"]),  # Seconds first, or a year last.
         ("0 0 18 ? * 2", ["04 09:00", "05 09:00"]),  # Quartz's Monday, or Spring's Tuesday.
+        ("0 0 18 ? * 7-2 *", ["02 09:00", "03 09:00"]),  # From Saturday, or from Sunday.
     ],
 )
 def test_both_readings_of_an_ambiguous_expression_are_offered(expression, first_times):

@@ -16,7 +16,7 @@ from cronwise.core.schedule.cron.parser import (
     parse_cron,
     wrapped_around,
 )
-from cronwise.core.schedule.cron.quartz import quartz_warning, with_named_weekdays
+from cronwise.core.schedule.cron.quartz import with_named_weekdays
 from cronwise.core.text import quoted
 from cronwise.core.time.durations import parse_duration
 from cronwise.core.time.zones import zone_name
@@ -40,8 +40,8 @@ class OtherSpelling(BadInput):
 def with_advice(expression: str, error: BadInput) -> BadInput:
     """The error that `parse_cron` raised, or a more helpful one."""
     if isinstance(error, NeverFires):  # A crontab may hold such a line, so the type must stay.
-        whole = _respelled(expression.split())
-        fix = f"{error.fix} The whole schedule is then '{whole}'." if whole else error.fix
+        whole = [f"'{cron}'{why}" for cron, why in _readings(expression.split(), False).items()]
+        fix = f"{error.fix} The whole schedule is {', or '.join(whole)}." if whole else error.fix
         return NeverFires(error.message, fix)
     text, zone = _without_zone(expression)
     text = re.sub(" ?, ?", ",", re.sub("[\u2010-\u2015\u2212]", "-", text.strip(_QUOTES)))
@@ -102,17 +102,16 @@ def _readings(fields: list[str], is_aws: bool) -> dict[str, str]:
     found: dict[str | None, str] = {}
     for whole, remark in _completed(fields, is_aws):
         named = with_named_weekdays(whole) if len(whole) in (5, 7) else whole
-        has_mark = len(whole) == 7 and "?" in (whole[3], whole[5])
+        has_mark = len(whole) in (5, 7) and "?" in whole
+        as_cron, as_quartz = _respelled(whole), _respelled(named)
         # Only AWS has a year without seconds. Spring has Quartz's fields, but cron's weekdays.
-        if is_aws or (has_mark and whole[1:] == fields):
-            found.setdefault(_respelled(named), remark)
-        elif (plain := _respelled(whole)) is None:
-            found.setdefault(_respelled(named) if has_mark else None, remark)
-        elif has_mark and quartz_warning(" ".join(_in_our_terms(whole))):
-            found[_respelled(named)] = " if Sunday is 1, as in Quartz"
-            found[plain] = " if Sunday is 0, as in Spring"
+        if is_aws or (has_mark and (whole[1:] == fields or not as_cron)):
+            found.setdefault(as_quartz, remark)
+        elif has_mark and as_cron and as_quartz and parse_cron(as_cron) != parse_cron(as_quartz):
+            found[as_quartz] = " if Sunday is 1, as in Quartz"
+            found[as_cron] = " if Sunday is 0, as in cron and Spring"
         else:
-            found.setdefault(plain, remark)
+            found.setdefault(as_cron, remark)
     return {cron: remark for cron, remark in found.items() if cron}
 
 
