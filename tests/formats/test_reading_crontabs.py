@@ -127,8 +127,8 @@ def test_every_bad_line_is_named():
 )
 def test_traps_are_warned_of_by_line(line, words, kept):
     parsed = read(f"@daily cat%meant as input\n{line}")
-    ((number, message),) = parsed.warnings
-    assert number == 2 and words in message
+    (note,) = parsed.warnings
+    assert note.line == 2 and words in note.message
     assert len(parsed.entries) == 1 + kept
 
 
