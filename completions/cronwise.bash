@@ -5,7 +5,7 @@ _cronwise_lookup() {
     case $1:$2 in
     cronwise:commands) offer='none add at list show edit undo next pause resume cancel remove run wait kill runs logs dead retry dismiss notify graph backfill backfills resource group agenda free skip move why report doctor top stats events simulate metrics import crontab apply export backup restore status check daemon service serve token worker nodes transfer completion' ;;
     cronwise:options) offer='none -h --help -V --version' ;;
-    'cronwise add:options') offer='none --every --cron --at --in --after --manual --timeout --retries --notify --env --secret --cwd --description --tag --rrule --tz --start --until --jitter --workdays --roll --skip --move --also --avoid --duration --remind --priority --catch-up --catch-up-window --catch-up-limit --catch-up-hours --overlap --max-queued --max-running --kill-after --when --when-timeout --when-timeout-action --needs --needs-within --flow --fail-fast --resource --group --queue --retry-delay --retry-backoff --retry-max-delay --retry-jitter --no-retry-on --break-after --break-for --on-failure --on-success --on-remind --expect-every --ping --env-file --shell --stdin --user --base-env --mail-to --mail-on --nice --ionice --memory --cpu --keep-runs --keep-days --like --replace --json -h --help' ;;
+    'cronwise add:options') offer='none --every --cron --at --in --after --manual --timeout --retries --notify --env --secret --cwd --description --tag --rrule --on-calendar --tz --start --until --jitter --workdays --roll --skip --move --also --avoid --duration --remind --priority --catch-up --catch-up-window --catch-up-limit --catch-up-hours --overlap --max-queued --max-running --kill-after --when --when-timeout --when-timeout-action --needs --needs-within --flow --fail-fast --resource --group --queue --retry-delay --retry-backoff --retry-max-delay --retry-jitter --no-retry-on --break-after --break-for --on-failure --on-success --on-remind --expect-every --ping --env-file --shell --stdin --user --base-env --mail-to --mail-on --nice --ionice --memory --cpu --keep-runs --keep-days --like --replace --json -h --help' ;;
     'cronwise add:--every') offer=none ;;
     'cronwise add:--cron') offer='none @yearly @annually @monthly @weekly @daily @midnight @hourly @reboot' ;;
     'cronwise add:--at') offer=none ;;
@@ -20,6 +20,7 @@ _cronwise_lookup() {
     'cronwise add:--description') offer=none ;;
     'cronwise add:--tag') offer=tags ;;
     'cronwise add:--rrule') offer=none ;;
+    'cronwise add:--on-calendar') offer=none ;;
     'cronwise add:--tz') offer=zones ;;
     'cronwise add:--start') offer=none ;;
     'cronwise add:--until') offer=none ;;
@@ -151,7 +152,7 @@ _cronwise_lookup() {
     'cronwise list:--group') offer=groups ;;
     'cronwise show:options') offer='none --json -h --help' ;;
     'cronwise show:0') offer=jobs ;;
-    'cronwise edit:options') offer='none --every --cron --at --in --after --manual --timeout --retries --notify --env --secret --cwd --description --tag --rrule --tz --start --until --jitter --workdays --roll --skip --move --also --avoid --duration --remind --priority --catch-up --catch-up-window --catch-up-limit --catch-up-hours --overlap --max-queued --max-running --kill-after --when --when-timeout --when-timeout-action --needs --needs-within --flow --fail-fast --resource --group --queue --retry-delay --retry-backoff --retry-max-delay --retry-jitter --no-retry-on --break-after --break-for --on-failure --on-success --on-remind --expect-every --ping --env-file --shell --stdin --user --base-env --mail-to --mail-on --nice --ionice --memory --cpu --keep-runs --keep-days --name --unset --json -h --help' ;;
+    'cronwise edit:options') offer='none --every --cron --at --in --after --manual --timeout --retries --notify --env --secret --cwd --description --tag --rrule --on-calendar --tz --start --until --jitter --workdays --roll --skip --move --also --avoid --duration --remind --priority --catch-up --catch-up-window --catch-up-limit --catch-up-hours --overlap --max-queued --max-running --kill-after --when --when-timeout --when-timeout-action --needs --needs-within --flow --fail-fast --resource --group --queue --retry-delay --retry-backoff --retry-max-delay --retry-jitter --no-retry-on --break-after --break-for --on-failure --on-success --on-remind --expect-every --ping --env-file --shell --stdin --user --base-env --mail-to --mail-on --nice --ionice --memory --cpu --keep-runs --keep-days --name --unset --json -h --help' ;;
     'cronwise edit:--every') offer=none ;;
     'cronwise edit:--cron') offer='none @yearly @annually @monthly @weekly @daily @midnight @hourly @reboot' ;;
     'cronwise edit:--at') offer=none ;;
@@ -166,6 +167,7 @@ _cronwise_lookup() {
     'cronwise edit:--description') offer=none ;;
     'cronwise edit:--tag') offer=tags ;;
     'cronwise edit:--rrule') offer=none ;;
+    'cronwise edit:--on-calendar') offer=none ;;
     'cronwise edit:--tz') offer=zones ;;
     'cronwise edit:--start') offer=none ;;
     'cronwise edit:--until') offer=none ;;
@@ -222,14 +224,15 @@ _cronwise_lookup() {
     'cronwise edit:--keep-runs') offer=none ;;
     'cronwise edit:--keep-days') offer=none ;;
     'cronwise edit:--name') offer=none ;;
-    'cronwise edit:--unset') offer='none cron rrule every at manual after tz start until jitter workdays roll skip move also avoid duration remind priority catch-up catch-up-window catch-up-limit catch-up-hours overlap max-queued max-running timeout kill-after when when-timeout when-timeout-action needs needs-within flow fail-fast resource group queue retries retry-delay retry-backoff retry-max-delay retry-jitter no-retry-on break-after break-for notify on-failure on-success on-remind expect-every ping cwd env env-file secret shell stdin user base-env mail-to mail-on nice ionice memory cpu keep-runs keep-days description tag' ;;
+    'cronwise edit:--unset') offer='none cron rrule on-calendar every at manual after tz start until jitter workdays roll skip move also avoid duration remind priority catch-up catch-up-window catch-up-limit catch-up-hours overlap max-queued max-running timeout kill-after when when-timeout when-timeout-action needs needs-within flow fail-fast resource group queue retries retry-delay retry-backoff retry-max-delay retry-jitter no-retry-on break-after break-for notify on-failure on-success on-remind expect-every ping cwd env env-file secret shell stdin user base-env mail-to mail-on nice ionice memory cpu keep-runs keep-days description tag' ;;
     'cronwise edit:0') offer=jobs ;;
     'cronwise edit:'[0-9]*) offer=command ;;
     'cronwise undo:options') offer='none --json -h --help' ;;
     'cronwise undo:0') offer=jobs ;;
-    'cronwise next:options') offer='none --cron --rrule --every --at --in --tz --start --until --workdays --roll --skip --from -n --limit --json -h --help' ;;
+    'cronwise next:options') offer='none --cron --rrule --on-calendar --every --at --in --tz --start --until --workdays --roll --skip --from -n --limit --json -h --help' ;;
     'cronwise next:--cron') offer='none @yearly @annually @monthly @weekly @daily @midnight @hourly @reboot' ;;
     'cronwise next:--rrule') offer=none ;;
+    'cronwise next:--on-calendar') offer=none ;;
     'cronwise next:--every') offer=none ;;
     'cronwise next:--at') offer=none ;;
     'cronwise next:--in') offer=none ;;

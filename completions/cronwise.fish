@@ -110,7 +110,7 @@ complete -c cronwise -n "__cronwise_at 'cronwise'" -a completion -d 'Print a she
 complete -c cronwise -n "__cronwise_at 'cronwise'" -s h -l help -d 'Show help'
 complete -c cronwise -n "__cronwise_at 'cronwise'" -s V -l version -d 'Show the version'
 
-set -a __cronwise_take_values 'cronwise add:'(string split ' ' -- '--every --cron --at --in --after --timeout --retries --notify --env --secret --cwd --description --tag --rrule --tz --start --until --jitter --workdays --roll --skip --move --also --avoid --duration --remind --priority --catch-up --catch-up-window --catch-up-limit --catch-up-hours --overlap --max-queued --max-running --kill-after --when --when-timeout --when-timeout-action --needs --needs-within --flow --resource --group --queue --retry-delay --retry-backoff --retry-max-delay --retry-jitter --no-retry-on --break-after --break-for --on-failure --on-success --on-remind --expect-every --ping --env-file --shell --stdin --user --base-env --mail-to --mail-on --nice --ionice --memory --cpu --keep-runs --keep-days --like')
+set -a __cronwise_take_values 'cronwise add:'(string split ' ' -- '--every --cron --at --in --after --timeout --retries --notify --env --secret --cwd --description --tag --rrule --on-calendar --tz --start --until --jitter --workdays --roll --skip --move --also --avoid --duration --remind --priority --catch-up --catch-up-window --catch-up-limit --catch-up-hours --overlap --max-queued --max-running --kill-after --when --when-timeout --when-timeout-action --needs --needs-within --flow --resource --group --queue --retry-delay --retry-backoff --retry-max-delay --retry-jitter --no-retry-on --break-after --break-for --on-failure --on-success --on-remind --expect-every --ping --env-file --shell --stdin --user --base-env --mail-to --mail-on --nice --ionice --memory --cpu --keep-runs --keep-days --like')
 complete -c cronwise -n "__cronwise_at 'cronwise add'" -l every -x -d 'Words such as \'weekday at 9\' or \'month on the 1st at 6am\', or a fixed interval such as 15m, which begins at --start or one interval from now'
 complete -c cronwise -n "__cronwise_at 'cronwise add'" -l cron -x -a '@yearly @annually @monthly @weekly @daily @midnight @hourly @reboot' -d 'Five cron fields, or seven, or a word like @daily or @reboot'
 complete -c cronwise -n "__cronwise_at 'cronwise add'" -l at -x -d 'Once, at this time'
@@ -126,6 +126,7 @@ complete -c cronwise -n "__cronwise_at 'cronwise add'" -l cwd -x -a '(__cronwise
 complete -c cronwise -n "__cronwise_at 'cronwise add'" -l description -x -d 'What the job is for, in your words'
 complete -c cronwise -n "__cronwise_at 'cronwise add'" -l tag -x -a '(__cronwise_offer tags)' -d 'A label by which commands can select jobs'
 complete -c cronwise -n "__cronwise_at 'cronwise add'" -l rrule -x -d 'An RFC 5545 rule, with --start as its DTSTART'
+complete -c cronwise -n "__cronwise_at 'cronwise add'" -l on-calendar -x -d 'A systemd calendar expression such as \'Mon *-*-1..7 09:00\', or several joined by ;'
 complete -c cronwise -n "__cronwise_at 'cronwise add'" -l tz -x -a '(__cronwise_offer zones)' -d 'An IANA zone, or local to follow the system\'s'
 complete -c cronwise -n "__cronwise_at 'cronwise add'" -l start -x -d 'Do not run before this time'
 complete -c cronwise -n "__cronwise_at 'cronwise add'" -l until -x -d 'Do not run after this time'
@@ -271,7 +272,7 @@ complete -c cronwise -n "__cronwise_at 'cronwise show'" -l json -d 'Print only J
 complete -c cronwise -n "__cronwise_at 'cronwise show'" -s h -l help -d 'Show help'
 complete -c cronwise -n "__cronwise_at 'cronwise show' -eq 0" -a '(__cronwise_offer jobs 0)'
 
-set -a __cronwise_take_values 'cronwise edit:'(string split ' ' -- '--every --cron --at --in --after --timeout --retries --notify --env --secret --cwd --description --tag --rrule --tz --start --until --jitter --workdays --roll --skip --move --also --avoid --duration --remind --priority --catch-up --catch-up-window --catch-up-limit --catch-up-hours --overlap --max-queued --max-running --kill-after --when --when-timeout --when-timeout-action --needs --needs-within --flow --resource --group --queue --retry-delay --retry-backoff --retry-max-delay --retry-jitter --no-retry-on --break-after --break-for --on-failure --on-success --on-remind --expect-every --ping --env-file --shell --stdin --user --base-env --mail-to --mail-on --nice --ionice --memory --cpu --keep-runs --keep-days --name --unset')
+set -a __cronwise_take_values 'cronwise edit:'(string split ' ' -- '--every --cron --at --in --after --timeout --retries --notify --env --secret --cwd --description --tag --rrule --on-calendar --tz --start --until --jitter --workdays --roll --skip --move --also --avoid --duration --remind --priority --catch-up --catch-up-window --catch-up-limit --catch-up-hours --overlap --max-queued --max-running --kill-after --when --when-timeout --when-timeout-action --needs --needs-within --flow --resource --group --queue --retry-delay --retry-backoff --retry-max-delay --retry-jitter --no-retry-on --break-after --break-for --on-failure --on-success --on-remind --expect-every --ping --env-file --shell --stdin --user --base-env --mail-to --mail-on --nice --ionice --memory --cpu --keep-runs --keep-days --name --unset')
 complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l every -x -d 'Words such as \'weekday at 9\' or \'month on the 1st at 6am\', or a fixed interval such as 15m, which begins at --start or one interval from now'
 complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l cron -x -a '@yearly @annually @monthly @weekly @daily @midnight @hourly @reboot' -d 'Five cron fields, or seven, or a word like @daily or @reboot'
 complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l at -x -d 'Once, at this time'
@@ -287,6 +288,7 @@ complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l cwd -x -a '(__cronwis
 complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l description -x -d 'What the job is for, in your words'
 complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l tag -x -a '(__cronwise_offer tags)' -d 'A label by which commands can select jobs'
 complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l rrule -x -d 'An RFC 5545 rule, with --start as its DTSTART'
+complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l on-calendar -x -d 'A systemd calendar expression such as \'Mon *-*-1..7 09:00\', or several joined by ;'
 complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l tz -x -a '(__cronwise_offer zones)' -d 'An IANA zone, or local to follow the system\'s'
 complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l start -x -d 'Do not run before this time'
 complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l until -x -d 'Do not run after this time'
@@ -344,7 +346,7 @@ complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l cpu -x -d 'Slow a run
 complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l keep-runs -x -d 'Keep this many runs'
 complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l keep-days -x -d 'Delete older runs'
 complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l name -x -d 'Rename the job'
-complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l unset -x -a 'cron rrule every at manual after tz start until jitter workdays roll skip move also avoid duration remind priority catch-up catch-up-window catch-up-limit catch-up-hours overlap max-queued max-running timeout kill-after when when-timeout when-timeout-action needs needs-within flow fail-fast resource group queue retries retry-delay retry-backoff retry-max-delay retry-jitter no-retry-on break-after break-for notify on-failure on-success on-remind expect-every ping cwd env env-file secret shell stdin user base-env mail-to mail-on nice ionice memory cpu keep-runs keep-days description tag' -d 'Reset an option to its default, or remove one item, as in tag.NAME'
+complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l unset -x -a 'cron rrule on-calendar every at manual after tz start until jitter workdays roll skip move also avoid duration remind priority catch-up catch-up-window catch-up-limit catch-up-hours overlap max-queued max-running timeout kill-after when when-timeout when-timeout-action needs needs-within flow fail-fast resource group queue retries retry-delay retry-backoff retry-max-delay retry-jitter no-retry-on break-after break-for notify on-failure on-success on-remind expect-every ping cwd env env-file secret shell stdin user base-env mail-to mail-on nice ionice memory cpu keep-runs keep-days description tag' -d 'Reset an option to its default, or remove one item, as in tag.NAME'
 complete -c cronwise -n "__cronwise_at 'cronwise edit'" -l json -d 'Print only JSON'
 complete -c cronwise -n "__cronwise_at 'cronwise edit'" -s h -l help -d 'Show help'
 complete -c cronwise -n "__cronwise_at 'cronwise edit' -eq 0" -a '(__cronwise_offer jobs 0)'
@@ -354,9 +356,10 @@ complete -c cronwise -n "__cronwise_at 'cronwise undo'" -l json -d 'Print only J
 complete -c cronwise -n "__cronwise_at 'cronwise undo'" -s h -l help -d 'Show help'
 complete -c cronwise -n "__cronwise_at 'cronwise undo' -eq 0" -a '(__cronwise_offer jobs 0)'
 
-set -a __cronwise_take_values 'cronwise next:'(string split ' ' -- '--cron --rrule --every --at --in --tz --start --until --workdays --roll --skip --from -n --limit')
+set -a __cronwise_take_values 'cronwise next:'(string split ' ' -- '--cron --rrule --on-calendar --every --at --in --tz --start --until --workdays --roll --skip --from -n --limit')
 complete -c cronwise -n "__cronwise_at 'cronwise next'" -l cron -x -a '@yearly @annually @monthly @weekly @daily @midnight @hourly @reboot' -d 'Five cron fields, or seven, or a word like @daily or @reboot'
 complete -c cronwise -n "__cronwise_at 'cronwise next'" -l rrule -x -d 'An RFC 5545 rule, with --start as its DTSTART'
+complete -c cronwise -n "__cronwise_at 'cronwise next'" -l on-calendar -x -d 'A systemd calendar expression such as \'Mon *-*-1..7 09:00\', or several joined by ;'
 complete -c cronwise -n "__cronwise_at 'cronwise next'" -l every -x -d 'Words such as \'weekday at 9\' or \'month on the 1st at 6am\', or a fixed interval such as 15m, which begins at --start or one interval from now'
 complete -c cronwise -n "__cronwise_at 'cronwise next'" -l at -x -d 'Once, at this time'
 complete -c cronwise -n "__cronwise_at 'cronwise next'" -l in -x -d 'Once, after this long'

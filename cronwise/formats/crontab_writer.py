@@ -85,6 +85,8 @@ def _schedule(job: Job, remarks: list[str]) -> str:
         raise Inexpressible("cron has no flows")
     if spec.rrule:
         raise Inexpressible("cron has no recurrence rules")
+    if spec.on_calendar:
+        raise Inexpressible("cron has no systemd calendar expressions")
     if spec.every:
         return _interval(job, spec.every, remarks)
     if not spec.cron:

@@ -38,7 +38,7 @@ def series_of(job: Job, now: int) -> Series:
     """The series includes past slots, unless they would use up the limit on exceptions."""
     spec = job.spec
     has_many_exceptions = bool(
-        spec.workdays or job.avoided or (spec.cron and not _plain_rule(job)[0])
+        spec.workdays or job.avoided or (spec.wall_pattern and not _plain_rule(job)[0])
     )
     if not has_many_exceptions and not (series := _series_since(0, job, now, False)).is_cut_short:
         return series

@@ -4,8 +4,10 @@ import subprocess
 from collections.abc import Iterable, Mapping
 
 from cronwise.core.errors import CronwiseError
+from cronwise.core.model.unit_env_files import UnitEnvFile, unit_env_files
 from cronwise.core.text import from_bytes, printable, quoted, to_bytes
 from cronwise.host.text_files import decode_text
+from cronwise.host.unit_environment import read_unit_environment
 from cronwise.runner.env_files import BadLine, parse_env
 from cronwise.runner.masking import Masker
 
@@ -18,6 +20,8 @@ class Unreadable(CronwiseError):
 
 
 def read_env_file(path: str) -> dict[bytes, bytes]:
+    if files := unit_env_files(path):
+        return _read_unit_files(files)
     label = f"the env file {printable(path)}"
     try:
         return parse_env(decode_text(_read_file(path, label, 16 * LARGEST), path))
@@ -25,6 +29,14 @@ def read_env_file(path: str) -> dict[bytes, bytes]:
         raise Unreadable(str(error).rstrip(".")) from None
     except BadLine as line:
         raise Unreadable(f"line {line.number} of {label} {line.problem}") from None
+
+
+def _read_unit_files(files: list[UnitEnvFile]) -> dict[bytes, bytes]:
+    try:
+        variables = read_unit_environment(files)
+    except CronwiseError as error:
+        raise Unreadable(str(error).rstrip(".")) from None
+    return {to_bytes(name): to_bytes(value) for name, value in variables.items()}
 
 
 def read_secret(

@@ -35,6 +35,7 @@ any_text = st.one_of(st.text(max_size=8), st.binary(max_size=8).map(from_bytes))
 )
 # By kind, so that an option which is added later is covered without anyone remembering to.
 VALUES = {
+    "CALENDAR": st.sampled_from(["Mon *-*-1..7 9:00", "daily; *-*~2 18:00 Asia/Tokyo"]),
     "": st.just(True),
     "ACCOUNT": st.just(own_name()),
     "ADDRESS": st.just("a@b.test, c"),

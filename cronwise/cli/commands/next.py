@@ -22,7 +22,10 @@ from cronwise.operations.insight import phrases
 from cronwise.operations.insight.reports import coming_runs, coming_times
 from cronwise.operations.jobs.define import preview
 
-_NAMES = ("cron", "rrule", "every", "at", "in", "tz", "start", "until", "workdays", "roll", "skip")
+_NAMES = (
+    *("cron", "rrule", "on_calendar", "every", "at", "in"),
+    *("tz", "start", "until", "workdays", "roll", "skip"),
+)
 _FLAGS = [INPUTS[name] for name in _NAMES]
 _MOST_TIMES = 100_000
 

@@ -35,6 +35,12 @@ class JobSpec:
     rrule: str | None = option(
         calendar_kinds.RULE, None, "An RFC 5545 rule, with {--start} as its DTSTART.", SCHEDULE
     )
+    on_calendar: str | None = option(
+        calendar_kinds.ON_CALENDAR,
+        None,
+        "A systemd calendar expression such as 'Mon *-*-1..7 09:00', or several joined by `;`.",
+        SCHEDULE,
+    )
     every: int | None = option(
         kinds.EVERY,
         None,
@@ -315,10 +321,15 @@ class JobSpec:
         return not (self.manual or self.after or self.at_boot)
 
     @property
+    def wall_pattern(self) -> str | None:
+        """The schedule's text, if it is of a kind that matches times on the zone's clock."""
+        return self.cron or self.rrule or self.on_calendar
+
+    @property
     def timing(self) -> tuple[object, ...]:
         """The options that decide the slots. Changing one of them resets the cursor."""
-        zone = self.tz if self.cron or self.rrule or self.workdays else None
-        schedule = (self.cron, self.rrule, self.every, self.at, self.manual)
+        zone = self.tz if self.wall_pattern or self.workdays else None
+        schedule = (self.cron, self.rrule, self.on_calendar, self.every, self.at, self.manual)
         return (
             *schedule,
             zone,
@@ -370,7 +381,7 @@ INPUTS = {
     for stored in OPTIONS.values()
     for each in ((stored, DELAY) if stored.name == "at" else (stored,))
 }
-SCHEDULE_KEYS = ("cron", "rrule", "every", "at", "in", "manual", "after")
+SCHEDULE_KEYS = ("cron", "rrule", "on_calendar", "every", "at", "in", "manual", "after")
 NO_SCHEDULE = {key: DEFAULTS[key] for key in SCHEDULE_KEYS if key in OPTIONS}
 # With `skip`, a slow job would drop slots whose upstream jobs have already run.
 IMPLIED_BY_AFTER = {"priority": INHERIT, "overlap": "queue"}

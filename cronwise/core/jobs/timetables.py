@@ -13,6 +13,7 @@ from cronwise.core.jobs.spec import JobSpec
 from cronwise.core.schedule.cron.matching import CronWalls
 from cronwise.core.schedule.cron.parser import parse_cron
 from cronwise.core.schedule.dst import WallSchedule
+from cronwise.core.schedule.on_calendar.matching import calendar_schedule
 from cronwise.core.schedule.rolling import DIRECTIONS, Rolled
 from cronwise.core.schedule.rrule.dtstart import default_start, first_wall, starting_at
 from cronwise.core.schedule.rrule.expansion import RuleWalls
@@ -56,6 +57,8 @@ def bare_schedule(spec: JobSpec, zone: str, anchor: int, seed: int) -> Schedule:
         walls = rule_walls(spec, zone, anchor)
         schedule, until = WallSchedule(walls, zone), walls.rule.until
         return Timetable(schedule, 0, until) if until and walls.rule.until_is_utc else schedule
+    if spec.on_calendar:
+        return calendar_schedule(spec.on_calendar, zone)
     if spec.cron is not None and spec.timed:
         return WallSchedule(CronWalls(parse_cron(spec.cron, seed)), zone)
     return Untimed()

@@ -6,6 +6,7 @@ from importlib.util import find_spec
 
 from cronwise.core.errors import BadInput, MissingExtra
 from cronwise.core.options.kinds import FOLDER, TIME, Context, Kind, read_text
+from cronwise.core.schedule.on_calendar.matching import SEPARATOR, check_calendar, expressions_in
 from cronwise.core.schedule.rrule.parser import parse_rule, tidy_rule
 from cronwise.core.schedule.workdays import calendar_name
 from cronwise.core.text import quoted
@@ -21,6 +22,12 @@ def _read_rule(value: object, _: Context) -> str:
     rule = tidy_rule(read_text(value, 4096))
     parse_rule(rule)
     return rule
+
+
+def _read_on_calendar(value: object, _: Context) -> str:
+    text = f"{SEPARATOR} ".join(dict.fromkeys(expressions_in(read_text(value, 4096))))
+    check_calendar(text)
+    return text
 
 
 def _exceptions(metavar: str, read_one: Callable[[str, Context], str]) -> Kind:
@@ -73,6 +80,7 @@ def shown_source(source: str) -> str:
 
 
 RULE = Kind("RULE", str, _read_rule)
+ON_CALENDAR = Kind("CALENDAR", str, _read_on_calendar)
 WORKDAYS = Kind(
     "weekdays|COUNTRY[-REGION]", str, lambda value, _: calendar_name(read_text(value, 100))
 )

@@ -3,6 +3,7 @@
 import re
 
 from cronwise.core.errors import BadInput
+from cronwise.core.model.unit_env_files import unit_env_files
 from cronwise.core.options.kinds import ENVIRONMENT, FOLDER, Context, Kind, read_text
 from cronwise.core.text import quoted
 from cronwise.core.urls import masked_url
@@ -87,8 +88,13 @@ def _codes(stored: str) -> list[int]:
     return [int(code) for code in stored.split(",")]
 
 
+def _read_env_file(value: object, context: Context) -> str:
+    text = read_text(value, 4096)
+    return text if unit_env_files(text) else FOLDER.read(text, context)
+
+
 EXIT_CODES = Kind("CODES", str, _read_exit_codes, _codes, shape=r"[0-9]+(,[0-9]+)*")
-FILE = Kind("FILE", str, FOLDER.read)
+FILE = Kind("FILE", str, _read_env_file)
 PING = Kind("URL", str, _read_ping, masked_url, masked_url)
 SECRETS = Kind("K=SOURCE", dict, _read_secrets)
 TARGETS = Kind("URL", list, _read_targets, _masked_targets, _masked_targets, adds_up=False)

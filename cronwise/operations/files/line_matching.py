@@ -23,7 +23,13 @@ def as_applied(job: Job) -> JobSpec | None:
 
 
 def line_key(spec: JobSpec) -> Hashable:
-    return spec.env.get(UID_VARIABLE), spec.cron, spec.every, spec.stdin, _command_key(spec)
+    return (
+        spec.env.get(UID_VARIABLE),
+        spec.cron or spec.on_calendar,
+        spec.every,
+        spec.stdin,
+        _command_key(spec),
+    )
 
 
 def _command_key(spec: JobSpec) -> Hashable:

@@ -27,8 +27,8 @@ def schedule_in_brief(job: Job, zone: str, now: int) -> str:
     if spec.after:
         return f"after {', '.join(spec.after)}"
     place += " workdays" if spec.workdays else ""
-    if spec.cron:
-        return spec.cron + place
+    if expression := spec.cron or spec.on_calendar:
+        return expression + place
     if spec.rrule:
         return describe_rule(rule_walls(spec, job.zone, job.anchor), job.zone) + place
     if spec.at is not None:
@@ -42,10 +42,12 @@ def schedule_in_words(job: Job) -> str:
     spec, zone = job.spec, job.zone
     if spec.at_boot:
         words = "at each later boot"
-    elif spec.cron or spec.rrule:
+    elif spec.wall_pattern:
         where = f"local time, now {zone}" if spec.tz == LOCAL and zone != LOCAL else zone
         if spec.cron:
             words = f"{describe_cron(parse_cron(spec.cron, job.seed))} ({where})"
+        elif spec.on_calendar:
+            words = f"on the calendar {spec.on_calendar} ({where})"
         else:
             words = f"{describe_rule(rule_walls(spec, zone, job.anchor), zone)} ({where})"
     elif spec.after:

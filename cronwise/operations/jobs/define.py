@@ -113,7 +113,7 @@ def edit_job(
         base = _without(job.spec, unset)
         if base.rrule and base.start is not None and given.keys() & {"start", "tz"} == {"start"}:
             base = base.but(rrule=without_gap_time(base.rrule, base.start, job.zone))
-        if (base.cron or base.rrule) and not job.problem():
+        if base.wall_pattern and not job.problem():
             tz = OPTIONS["tz"].read(given["tz"], context) if "tz" in given else base.tz
             if tz != job.spec.tz:
                 base = at_same_times_of_day(base, job.zone, _zone_of(base.but(tz=tz), context.zone))
@@ -311,7 +311,7 @@ def _require_a_slot(spec: JobSpec, zone: str, anchor: int, seed: int, now: int) 
 
 
 def _never(spec: JobSpec) -> NeverFires:
-    return NeverFires(f"{quoted(spec.cron or spec.rrule)} never fires: no coming date matches it.")
+    return NeverFires(f"{quoted(spec.wall_pattern)} never fires: no coming date matches it.")
 
 
 def rename_job(editor: Editor, job: Job, name: str, now: int) -> None:

@@ -1,5 +1,6 @@
 """Problems that do not stop a job from being added, but would stop it from working."""
 
+import glob
 import os
 import re
 import shlex
@@ -18,6 +19,7 @@ from cronwise.core.jobs.spec import OPTIONS, JobSpec
 from cronwise.core.jobs.timetables import bare_schedule
 from cronwise.core.jobs.variables import looks_like_password
 from cronwise.core.model.nodes import unserved
+from cronwise.core.model.unit_env_files import unit_env_files
 from cronwise.core.options.failure_kinds import NOBODY
 from cronwise.core.schedule.cron.quartz import quartz_warning
 from cronwise.core.schedule.rolling import MOST_ROLLED
@@ -74,7 +76,7 @@ def definition_warnings(space: Workspace, job: Job, before: JobSpec | None = Non
 
 def _no_longer_recurs(job: Job, before: JobSpec | None) -> list[str]:
     """`edit JOB --at 9:00` is an easy guess for moving a daily job."""
-    if job.spec.at is None or before is None or not (before.cron or before.rrule or before.every):
+    if job.spec.at is None or before is None or not (before.wall_pattern or before.every):
         return []
     return [
         f"it now runs only once. To move a recurring job, run `cronwise undo {job.name}`, and give "
@@ -181,7 +183,11 @@ def _file_warnings_in_time(space: Workspace, spec: JobSpec) -> list[str]:
 
 def _files(spec: JobSpec) -> list[str]:
     secrets = (each.partition(":") for each in spec.secret.values())
-    return [*filter(None, [spec.env_file]), *(path for kind, _, path in secrets if kind == "file")]
+    env_files = [spec.env_file] if spec.env_file else []
+    if of_a_unit := unit_env_files(spec.env_file or ""):
+        needed = (file.pattern for file in of_a_unit if not file.is_optional)
+        env_files = [path for path in needed if not glob.has_magic(path)]
+    return [*env_files, *(path for kind, _, path in secrets if kind == "file")]
 
 
 def _file_warnings(spec: JobSpec) -> list[str]:

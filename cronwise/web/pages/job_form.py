@@ -18,6 +18,7 @@ SCHEDULES = {
     "at": ("Once, at", "tomorrow 9am"),
     "in": ("Once, in", "2h"),
     "rrule": ("Recurrence rule", "FREQ=WEEKLY;BYDAY=TU"),
+    "on_calendar": ("systemd calendar", "Mon..Fri 09:00; Sat 11:00"),
     "after": ("After other jobs", "extract, check:failure"),
     "manual": ("Only when asked", ""),
 }

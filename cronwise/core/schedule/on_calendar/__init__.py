@@ -1,0 +1,1 @@
+"""The calendar expressions of systemd timers."""

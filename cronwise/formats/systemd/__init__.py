@@ -1,0 +1,1 @@
+"""Reading a systemd timer, with its service and drop-ins, as a job."""
