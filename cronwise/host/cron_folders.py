@@ -13,7 +13,7 @@ _PLAIN_NAME = re.compile(r"[A-Za-z0-9_-]+")
 _BACKUP = re.compile(
     r"#.*|.*(~|,v?|\.(bak|old|orig|save|swp|tmp|disabled|(dpkg|ucf)-\w+|rpm(new|save|orig)))"
 )
-_ANACRON_HELPER = re.compile(r"\d+-?anacron")
+_ANACRON_HELPER = re.compile(r"(\d+-?)?anacron")
 
 
 def folder_name(path: str) -> str:
@@ -69,6 +69,6 @@ def why_cron_skips(path: str) -> str | None:
 
 def why_not_imported(path: str) -> str | None:
     """Beyond what cron skips, this leaves out what only serves anacron."""
-    if is_script(path) and _ANACRON_HELPER.fullmatch(os.path.basename(path)):
+    if folder_name(path) in CRON_FOLDERS and _ANACRON_HELPER.fullmatch(os.path.basename(path)):
         return "it only starts anacron or updates its timestamps"
     return why_cron_skips(path)

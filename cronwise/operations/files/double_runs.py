@@ -46,7 +46,7 @@ def describe_double(line: Job, scripts: list[Job]) -> tuple[str, str]:
     names += [f"{len(scripts) - _NAMED:,} more"] if len(scripts) > _NAMED else []
     folder = printable(os.path.dirname(path_of(scripts[0].source) or ""))
     return (
-        f"job {quoted(line.name)} gives {folder} to run-parts, so {listed(names)} will run twice",
+        f"{listed(names)} will run twice, since {quoted(line.name)} gives {folder} to run-parts",
         f"Once all its scripts are imported, run `cronwise cancel {line.name}`.",
     )
 

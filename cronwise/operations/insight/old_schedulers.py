@@ -1,6 +1,7 @@
 """What `doctor` finds out about imported jobs that cron, anacron or a timer still runs."""
 
 import os
+import shlex
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
@@ -62,6 +63,7 @@ class _Examiner:
             *((path, partial(self._table, path, own)) for path, own in tables.items()),
             *((folder, partial(self._folder, folder, own)) for folder, own in folders.items()),
             ("the folders of timers", partial(self._timers, timers)),
+            *([("the folders of scripts", partial(self._lines, jobs))] if folders else []),
         ]
         for what, look in looks:
             try:
@@ -70,8 +72,6 @@ class _Examiner:
                 self._silent.append("`crontab -l`" if what == STDIN else printable(what))
             if len(self._silent) > 2:  # Probably one dead mount, which would cost time for each.
                 break
-        for line, scripts in run_twice(jobs):
-            yield _warning([line], *describe_double(line, scripts))
         for what in dict.fromkeys(self._silent):
             message = f"{what} did not answer, so some jobs may run twice unnoticed"
             yield Finding(_CHECK, WARNING, message, "Find out why it hangs, and try again.")
@@ -101,12 +101,13 @@ class _Examiner:
         who = "anacron" if dialect_of(path) == "anacron" else "cron"
         if not twice or self._is_turned_off(who == "anacron"):
             return
-        place, fix = printable(path), "Comment out its line there."
+        place, fix = printable(path), "Comment out what was imported there."
         if path == STDIN:
-            place, fix = "your crontab", f"Comment out its line with `{crontab_command()} -e`."
+            place, fix = "your crontab", f"Comment out what was imported, with `{crontab_command()} -e`."
         elif owner := spool_owner(path):
-            fix = f"Comment out its line with `{crontab_command()} -u {printable(owner)} -e`."
-        yield _warning(twice, f"{who} still runs it too, from {place}", fix)
+            edit = f"{crontab_command()} -u {printable(shlex.quote(owner))} -e"
+            fix = f"Comment out what was imported, with `{edit}`."
+        yield _warning(twice, f"still run by {who} too, from {place}", fix)
 
     def _folder(self, folder: str, jobs: list[Job]) -> Iterator[Finding]:
         has_systemd = os.path.isdir(self._machine.path("run/systemd/system"))
@@ -126,10 +127,16 @@ class _Examiner:
         starters = [each for each in starters if not self._is_turned_off(each.is_anacron)]
         if starters and names:
             who = "anacron" if starters[0].is_anacron else "cron"
-            message = f"{who} still runs it too, with the other scripts in {printable(folder)}"
+            message = f"still run by {who} too, which gives {printable(folder)} to run-parts"
             yield _warning(
                 [job for job in jobs if job.name in names], message, stop_advice(starters)
             )
+
+    def _lines(self, jobs: list[Job]) -> Iterator[Finding]:
+        def look() -> list[Finding]:
+            return [_warning([job], *describe_double(job, own)) for job, own in run_twice(jobs)]
+
+        yield from probe(look, self._machine.seconds)
 
     def _timers(self, timers: dict[str, list[Job]]) -> Iterator[Finding]:
         for system in (False, True):
@@ -146,7 +153,7 @@ class _Examiner:
             for path in own:
                 if (name := os.path.basename(path)) in running:
                     fix = f"Run `{printable(disable_command(path))}`."
-                    yield _warning(timers[path], f"systemd still runs it too, as {name}", fix)
+                    yield _warning(timers[path], f"still run by systemd too, as {name}", fix)
 
     def _ask_if_turned_off(self, anacron: bool) -> bool:
         with suppress(NoAnswer):

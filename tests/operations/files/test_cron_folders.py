@@ -23,6 +23,7 @@ def skipped(batch):
 def test_cron_d_skips_what_cron_skips_unless_it_is_named_alone(rig, etc):
     write(etc / "cron.d", dict.fromkeys(ODD_NAMES, f"@daily {ME} old\n"))
     write(etc / "cron.d", {"Good_1-x": f"@daily {ME} good\n", "sub/x": ""})
+    write(etc / "cron.d", {"anacron": f"30 7-23 * * * {ME} invoke-rc.d anacron start\n"})
     for paths in ([etc / "cron.d"], sorted((etc / "cron.d").glob("[!s]*"))):
         assert skipped(import_paths(rig, *paths)) >= set(ODD_NAMES)
         assert list(jobs_of(rig)) == ["good"]

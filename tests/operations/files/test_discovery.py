@@ -101,5 +101,5 @@ def test_doctor_names_anacron_and_an_imported_run_parts_line(rig, root):
     write(root, {"etc/anacrontab": "1 5 cron.daily run-parts /etc/cron.daily\n"})
     import_paths(rig, root / "etc/anacrontab", root / "etc/cron.daily/backup")
     found = [each.message for each in examine_imports(rig.space, machine(root))]
-    assert sum(each.startswith("anacron still runs") for each in found) == 2
+    assert sum(each.startswith("still run by anacron") for each in found) == 2
     assert "backup will run twice" in found[2]
