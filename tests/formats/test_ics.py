@@ -8,9 +8,11 @@ import recurring_ical_events
 
 from cronwise.core.time.instants import format_instant
 from cronwise.operations.files.exporting import export_jobs
-from cronwise.operations.files.importing import ImportOptions, Input, import_calendar
+from cronwise.operations.files.inputs import Input
+from cronwise.operations.files.storing import ImportOptions
 from cronwise.operations.insight.reports import coming_runs
 from cronwise.operations.jobs.skip_and_move import move_occurrence, skip_occurrence
+from support.etc import import_calendar
 
 DAY = 86_400_000
 

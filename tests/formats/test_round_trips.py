@@ -11,8 +11,11 @@ from cronwise.core.jobs.spec import OPTIONS, SCHEDULE_KEYS
 from cronwise.core.text import from_bytes, to_bytes
 from cronwise.host.accounts import own_name
 from cronwise.operations.files.exporting import export_jobs
-from cronwise.operations.files.importing import ImportOptions, Input, apply_job_file, import_crontab
+from cronwise.operations.files.importing import apply_job_file
+from cronwise.operations.files.inputs import Input
+from cronwise.operations.files.storing import ImportOptions
 from cronwise.operations.jobs.lifecycle import pause_jobs
+from support.etc import import_crontab
 from support.rig import Rig
 
 pytestmark = pytest.mark.own_rig

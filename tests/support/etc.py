@@ -6,7 +6,8 @@ from cronwise.host.accounts import own_name
 from cronwise.host.caller import Caller
 from cronwise.operations.files import batches
 from cronwise.operations.files.folders import select_imports, select_job_files
-from cronwise.operations.files.storing import ImportOptions
+from cronwise.operations.files.importing import calendar_source, crontab_source
+from cronwise.operations.files.storing import ImportOptions, store_sources
 
 ME = own_name()
 CRONTAB = f"""\
@@ -40,6 +41,16 @@ def stand_ins(folder, monkeypatch, **programs):
     bodies = {"crontab": "exit 1", "systemctl": "exit 1"} | programs
     write(folder, {name: f"#!/bin/sh\n{body}\n" for name, body in bodies.items()})
     monkeypatch.setenv("PATH", f"{folder}:{os.environ['PATH']}")
+
+
+def import_crontab(space, file, dialect, overrides, source, mode):
+    read = crontab_source(space, file, dialect, overrides, source, mode)
+    return store_sources(space, [read], mode)[0]
+
+
+def import_calendar(space, file, given, caller, source, mode):
+    read = calendar_source(space, file, given, caller, source, mode)
+    return store_sources(space, [read], mode)[0]
 
 
 def import_paths(rig, *paths, **manner):

@@ -204,28 +204,3 @@ def load_file(space: Workspace, path: str, dialect: str | None, folder: str) -> 
         parsed = read_as("supercronic")  # The usual dialect in a container.
         parsed.warn(None, "it is read as supercronic's. Pass --format supercronic to confirm that.")
     return store_sources(space, [Source(source, Kind.CRONTAB, parsed)], mode)[0]
-
-
-def import_crontab(
-    space: Workspace,
-    file: Input,
-    dialect: str | None,
-    overrides: dict[str, str],
-    source: str | None,
-    mode: ImportOptions,
-) -> Report:
-    read = crontab_source(space, file, dialect, overrides, source, mode)
-    return store_sources(space, [read], mode)[0]
-
-
-def import_calendar(
-    space: Workspace,
-    file: Input,
-    given: Mapping[str, object],
-    caller: Caller,
-    source: str | None,
-    mode: ImportOptions,
-) -> Report:
-    return store_sources(space, [calendar_source(space, file, given, caller, source, mode)], mode)[
-        0
-    ]

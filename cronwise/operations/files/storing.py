@@ -12,7 +12,7 @@ from cronwise.engine.workspace import Workspace
 from cronwise.formats.parsed import Note, Parsed, Progress, no_progress
 from cronwise.host.accounts import account_problem
 from cronwise.operations.files.line_matching import as_applied, line_key
-from cronwise.operations.files.reconcile import Reconciler, Report, settle_missing
+from cronwise.operations.files.reconcile import Action, Reconciler, Report, settle_missing
 from cronwise.operations.jobs.draft import Draft, change_jobs
 from cronwise.operations.planning.limits import kind_of
 
@@ -72,6 +72,8 @@ def store_sources(
         if len(files) > 1:
             _follow_moves(files)
         _match(files)
+        if len(files) > 1:
+            _warn_of_same_lines(files)
         reports = [reconciler.report for _, reconciler in files]
         # Do not prune if there are errors, since an invalid line is not a removed one.
         prune = mode.prune and not any(report.errors for report in reports)
@@ -132,6 +134,17 @@ def _follow_moves(files: list[tuple[Source, Reconciler]]) -> None:
         reconciler.take_over([job for _, job in moved])
     for _, reconciler in files:
         reconciler.drop_moved()
+
+
+def _warn_of_same_lines(files: list[tuple[Source, Reconciler]]) -> None:
+    """Each file has been compared with the stored jobs, but not with the other files' new ones."""
+    first: dict[Hashable, tuple[Source, str]] = {}
+    for source, reconciler in (file for file in files if file[0].kind == Kind.CRONTAB):
+        for change in (each for each in reconciler.report.changes if each.action == Action.ADDED):
+            other, name = first.setdefault(line_key(change.job.spec), (source, change.job.name))
+            if other is not source:
+                message = f"job {quoted(name)} from {printable(other.label)} is the same."
+                reconciler.report.warnings.append(Note(change.line, f"{message} Both will run."))
 
 
 def _refuse_shared_names(sources: list[Source]) -> None:

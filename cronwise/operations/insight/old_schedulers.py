@@ -103,7 +103,10 @@ class _Examiner:
             return
         place, fix = printable(path), "Comment out what was imported there."
         if path == STDIN:
-            place, fix = "your crontab", f"Comment out what was imported, with `{crontab_command()} -e`."
+            place, fix = (
+                "your crontab",
+                f"Comment out what was imported, with `{crontab_command()} -e`.",
+            )
         elif owner := spool_owner(path):
             edit = f"{crontab_command()} -u {printable(shlex.quote(owner))} -e"
             fix = f"Comment out what was imported, with `{edit}`."

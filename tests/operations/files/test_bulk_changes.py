@@ -6,16 +6,13 @@ import pytest
 import tomli_w
 
 from cronwise.core.errors import BadInput
-from cronwise.operations.files.importing import (
-    ImportOptions,
-    Input,
-    apply_job_file,
-    import_crontab,
-    load_file,
-)
+from cronwise.operations.files.importing import apply_job_file, load_file
+from cronwise.operations.files.inputs import Input
+from cronwise.operations.files.storing import ImportOptions
 from cronwise.operations.jobs import draft
 from cronwise.operations.jobs.lifecycle import cancel_jobs, pause_jobs, resume_jobs
 from cronwise.operations.jobs.remove import remove_jobs
+from support.etc import import_crontab
 from support.flows import statuses, steps_under_the_lock
 from support.rig import Rig
 

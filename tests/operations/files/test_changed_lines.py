@@ -2,8 +2,11 @@ import pytest
 
 from cronwise.host.accounts import own_name
 from cronwise.operations.files.crontabs import install_crontab, remove_crontab
-from cronwise.operations.files.importing import ImportOptions, Input, import_crontab, load_file
+from cronwise.operations.files.importing import load_file
+from cronwise.operations.files.inputs import Input
+from cronwise.operations.files.storing import ImportOptions
 from cronwise.operations.jobs.lifecycle import pause_jobs
+from support.etc import import_crontab
 
 
 def bring_in(rig, text, name="tab", dialect="user", prune=True):

@@ -2,8 +2,10 @@ import pytest
 
 from cronwise.formats.parsed import LARGEST_FILE
 from cronwise.operations.files import importing
-from cronwise.operations.files.importing import ImportOptions, Input, import_crontab
+from cronwise.operations.files.inputs import Input
+from cronwise.operations.files.storing import ImportOptions
 from cronwise.operations.jobs.lifecycle import cancel_jobs, pause_jobs
+from support.etc import import_crontab
 from support.terminal import on_terminal
 
 

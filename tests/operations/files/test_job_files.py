@@ -1,8 +1,11 @@
 import pytest
 
-from cronwise.operations.files.importing import ImportOptions, Input, apply_job_file, import_crontab
+from cronwise.operations.files.importing import apply_job_file
+from cronwise.operations.files.inputs import Input
+from cronwise.operations.files.storing import ImportOptions
 from cronwise.operations.jobs.define import edit_job
 from cronwise.operations.jobs.lifecycle import pause_jobs
+from support.etc import import_crontab
 
 TEXT = """
 [defaults]

@@ -133,3 +133,10 @@ def test_a_pipe_and_files_with_bad_ones_among_them(cronwise):
     ]
     assert "--source names one" in cronwise(*arguments, "--source", "s", status=2).stderr
     assert "cannot read typo" in cronwise("import", "a", "typo", "--skip-bad", status=2).stderr
+
+
+def test_the_same_line_in_two_files_gets_a_warning(rig, repo):
+    batch = import_paths(rig, write(repo, dict.fromkeys("ab", "@daily one\n")))
+    assert notes(batch, "warnings") == [
+        f"line 1: job 'one' from {repo}/a is the same. Both will run."
+    ]
