@@ -30,9 +30,7 @@ def show_survey(survey: Survey, account: str, as_json: bool) -> None:
         terminal.say(f"\nTo import {'the rest' if left_out else 'all that is new'} at once:")
         terminal.say(f"  {printable(everything)}")
     else:
-        terminal.say(
-            "\nNothing else is left to import. `cronwise doctor` finds what still runs twice."
-        )
+        terminal.say("\nThere is no more to import. `cronwise doctor` finds what runs twice.")
 
 
 def _row(found: Found) -> list[Cell]:

@@ -16,6 +16,8 @@ from cronwise.core.text import counted, printable
 from cronwise.formats import run_parts
 from cronwise.formats.dialects import Reading, dialect_of, read_dialect, spool_owner
 from cronwise.formats.parsed import Parsed
+from cronwise.formats.systemd.manager import manager_of
+from cronwise.formats.systemd.timers import read_timer_file
 from cronwise.host import cron_folders, schedulers
 from cronwise.host.accounts import find_account, own_name
 from cronwise.host.home import Home
@@ -157,8 +159,11 @@ class _Looker:
         except NoAnswer as error:
             whose = "--system" if system else "--user"
             self.warnings.append(f"`systemctl {whose}` is left out: {error.message}")
+        # A timer may have been imported from a copy, as one with a sandbox must be.
+        copies = (path for path in self._paths if path.endswith(".timer"))
+        known = {os.path.basename(p) for p in copies if manager_of(p).is_user != system}
         for name, path in sorted(timers.items()):
-            is_imported = self._has(path)
+            is_imported = self._has(path) or name in known
             left_out = None if is_imported else _why_not_timer(name, path, self._now)
             yield Found(Scheduler.TIMER, path, 1, int(is_imported), left_out)
 
@@ -203,4 +208,7 @@ def _is_starter(spec: JobSpec) -> bool:
 
 
 def _why_not_timer(name: str, path: str, now: int) -> str | None:
-    return "it only starts anacron" if name == "anacron.timer" else None
+    if name == "anacron.timer":
+        return "it only starts anacron"
+    errors = read_timer_file(path, manager_of(path), {}, now).errors
+    return "it would be refused, and its own command says why" if errors else None

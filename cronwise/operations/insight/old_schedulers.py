@@ -12,6 +12,7 @@ from cronwise.core.jobs.job import Job, State
 from cronwise.core.text import printable
 from cronwise.engine.workspace import Workspace
 from cronwise.formats.dialects import dialect_of, spool_owner
+from cronwise.formats.systemd.manager import manager_of
 from cronwise.host import cron_folders, schedulers
 from cronwise.host.accounts import own_name
 from cronwise.host.probe import NoAnswer, probe
@@ -103,10 +104,8 @@ class _Examiner:
             return
         place, fix = printable(path), "Comment out what was imported there."
         if path == STDIN:
-            place, fix = (
-                "your crontab",
-                f"Comment out what was imported, with `{crontab_command()} -e`.",
-            )
+            place = "your crontab"
+            fix = f"Comment out what was imported, with `{crontab_command()} -e`."
         elif owner := spool_owner(path):
             edit = f"{crontab_command()} -u {printable(shlex.quote(owner))} -e"
             fix = f"Comment out what was imported, with `{edit}`."
@@ -130,7 +129,7 @@ class _Examiner:
         starters = [each for each in starters if not self._is_turned_off(each.is_anacron)]
         if starters and names:
             who = "anacron" if starters[0].is_anacron else "cron"
-            message = f"still run by {who} too, which gives {printable(folder)} to run-parts"
+            message = f"still run by {who} too, as part of {printable(folder)}"
             yield _warning(
                 [job for job in jobs if job.name in names], message, stop_advice(starters)
             )
@@ -143,7 +142,7 @@ class _Examiner:
 
     def _timers(self, timers: dict[str, list[Job]]) -> Iterator[Finding]:
         for system in (False, True):
-            own = [path for path in timers if ("--user" in disable_command(path).split()) != system]
+            own = [path for path in timers if manager_of(path).is_user != system]
             if not own:
                 continue
             folders = [*schedulers.unit_folders(self._machine, system), *map(os.path.dirname, own)]

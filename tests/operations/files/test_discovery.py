@@ -9,7 +9,7 @@ from cronwise.cli.commands.files import import_file
 from cronwise.host.schedulers import Machine
 from cronwise.operations.files.discovery import survey
 from cronwise.operations.insight.old_schedulers import examine_imports
-from support.etc import CRONTAB, ME, import_paths, stand_ins, write
+from support.etc import CRONTAB, ME, SERVICE, TIMER, enable, import_paths, jobs_of, stand_ins, write
 from support.product import PROGRAM
 
 SYSTEM = "etc/systemd/system"
@@ -103,3 +103,40 @@ def test_doctor_names_anacron_and_an_imported_run_parts_line(rig, root):
     found = [each.message for each in examine_imports(rig.space, machine(root))]
     assert sum(each.startswith("still run by anacron") for each in found) == 2
     assert "backup will run twice" in found[2]
+
+
+def test_a_timer_is_found_imported_and_watched_until_it_is_stopped(rig, root, monkeypatch):
+    units = {"backup.timer": TIMER, "backup.service": SERVICE, "off.timer": TIMER}
+    write(root / SYSTEM, units | {"off.service": SERVICE, "each@.timer": TIMER})
+    write(root / SYSTEM, {"boxed.timer": TIMER, "boxed.service": SERVICE + "ProtectSystem=full\n"})
+    link, boxed = enable(root / SYSTEM / "backup.timer"), enable(root / SYSTEM / "boxed.timer")
+
+    def timers():
+        found = (each for each in look(rig, root).found if each.scheduler == "timer")
+        return [(os.path.basename(t.path), t.is_imported, bool(t.left_out)) for t in found]
+
+    assert timers() == [("backup.timer", False, False), ("boxed.timer", False, True)]
+    boxed.unlink()
+    assert import_paths(rig, root / SYSTEM).error_count and not jobs_of(rig)
+    import_paths(rig, root / "etc/cron.daily/backup", root / SYSTEM, link, skip_bad=True)
+    assert list(jobs_of(rig)) == ["backup", "backup-daily", "off"]
+    assert timers() == [("backup.timer", True, False)]
+    assert warnings(rig, root)["backup",].fix == "Run `systemctl disable --now backup.timer`."
+    link.unlink()
+    stand_ins(root / "bin", monkeypatch, systemctl="printf 'Id=off.timer\\nActiveState=active\\n'")
+    assert warnings(rig, root).keys() == {("off",), ("backup-daily",)}
+
+
+def test_a_timer_that_was_imported_from_a_copy_counts_as_imported(rig, root):
+    for folder in (SYSTEM, "copy/etc/systemd/system"):
+        write(root / folder, {"sync.timer": TIMER, "sync.service": SERVICE})
+    enable(root / SYSTEM / "sync.timer")
+    import_paths(rig, root / "copy" / SYSTEM)
+    assert look(rig, root).found[-1].is_imported and ("sync",) in warnings(rig, root)
+
+
+def test_a_timers_report_has_the_command_that_disables_it(cronwise):
+    units = cronwise.scratch / "home/.config/systemd/user"
+    write(units, {"sync.timer": TIMER, "sync.service": SERVICE})
+    said = cronwise("import", units / "sync.timer").stderr
+    assert "systemctl --user disable --now sync.timer" in said and "cron still" not in said

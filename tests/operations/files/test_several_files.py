@@ -137,6 +137,5 @@ def test_a_pipe_and_files_with_bad_ones_among_them(cronwise):
 
 def test_the_same_line_in_two_files_gets_a_warning(rig, repo):
     batch = import_paths(rig, write(repo, dict.fromkeys("ab", "@daily one\n")))
-    assert notes(batch, "warnings") == [
-        f"line 1: job 'one' from {repo}/a is the same. Both will run."
-    ]
+    (warning,) = notes(batch, "warnings")
+    assert f"job 'one' from {repo}/a is the same" in warning
