@@ -256,6 +256,7 @@ def test_a_file_in_etc_replaces_or_masks_the_packaged_one(tree):
         "ExecStart=echo it's open",
         "ExecStart=date +%F",
         "Environment=A=two words",
+        "EnvironmentFile=/",
         "EnvironmentFile=-/run/made-by-the-first-command\nExecStartPre=true",
         "[Unit]\nConditionACPower=true",
         "[Unit]\nAssertPathExists=/srv",

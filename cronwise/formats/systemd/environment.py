@@ -96,6 +96,8 @@ def _env_files(
             if not file.pattern.startswith("/") or ":" in value or not value.isprintable():
                 raise BadInput(f"{quoted(value)} is not an absolute path without a colon.")
             for path in paths_of(file):
+                if os.path.exists(path) and not os.path.isfile(path):  # A pipe would block.
+                    raise BadInput(f"{quoted(path)} is not a regular file.")
                 if account != manager.account and _is_closed_to(account, path):
                     raise BadInput(
                         f"systemd reads {quoted(path)} as root, but a job reads it as {account}.",
