@@ -269,6 +269,11 @@ def test_what_cannot_be_kept_is_refused_by_file_line_and_name(tree, line):
     assert refusal(parsed).startswith(f"{drop_in}: line {2 + line.count('[Unit]')}: {key}= ")
 
 
+def test_a_sandbox_is_one_error_that_names_every_setting(tree):
+    (error,) = tree.pair(service="ExecStart=true\nPrivateTmp=1\nProtectHome=1\nRootImage=/a").errors
+    assert error.line == 4 and "ProtectHome= (line 5) and RootImage= (line 6)" in error.message
+
+
 def test_a_restriction_that_a_drop_in_lifts_is_no_obstacle(tree):
     lifted = "[Service]\nPrivateTmp=no\nReadOnlyPaths=\n[Unit]\nConditionHost=\n[X-Mine]\nA=1"
     tree.write(f"{ETC}/a.service.d/more.conf", lifted)

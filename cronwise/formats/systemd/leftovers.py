@@ -62,7 +62,7 @@ _ALWAYS_MET = re.compile(
     r"(sysinit|basic|local-fs|timers|multi-user|default|shutdown|network|time-set)\.target"
 )
 _NEVER_FAILS = ("network-online.target", "nss-lookup.target", "time-sync.target")
-_IN_A_COPY = "delete the line in a copy of the timer and its service, and import that."
+_IN_A_COPY = "import a copy of the timer and its service with that deleted."
 
 
 def review_leftovers(unit: Unit, pair: tuple[Unit, Unit]) -> None:
@@ -70,6 +70,7 @@ def review_leftovers(unit: Unit, pair: tuple[Unit, Unit]) -> None:
         keys = {each.key for each in unit.settings if each.key.startswith(kind)}
         for setting in unit.every(*keys, section="Unit"):
             unit.refuse(setting, f"is a condition. To test it with --when instead, {_IN_A_COPY}")
+    sandbox: list[Setting] = []
     own_names = {str(each.name) for each in pair} | {"%n", "%N.service", "%N.timer"}
     for section, key in dict.fromkeys((each.section, each.key) for each in unit.not_taken()):
         settings = unit.as_written(key, section=section)
@@ -78,8 +79,29 @@ def review_leftovers(unit: Unit, pair: tuple[Unit, Unit]) -> None:
         if section == "Unit" and key in _DEPENDENCIES:  # These lists cannot be reset.
             for setting in settings:
                 _review_dependency(unit, setting, own_names)
-        elif (section, key) not in _HARMLESS:
+        elif (section, key) in _HARMLESS or _has_no_effect(settings[-1]):
+            continue
+        elif _SANDBOX.fullmatch(key) and (section, key) not in _LEFT_OUT:
+            sandbox.append(settings[-1])
+        else:
             _review(unit, settings[-1])
+    for file in dict.fromkeys(each.file for each in sandbox):
+        _refuse_sandbox(unit, *(each for each in sandbox if each.file == file))
+
+
+def _has_no_effect(setting: Setting) -> bool:
+    key, value = setting.key, setting.value
+    if not value:
+        return bool(_RESET_WHEN_EMPTY.fullmatch(key)) or setting[:2] in _LEFT_OUT
+    return bool(_SWITCH.fullmatch(key) and is_no(value)) or value in _SAME_AS_A_JOB.get(key, ())
+
+
+def _refuse_sandbox(unit: Unit, first: Setting, *others: Setting) -> None:
+    """In one error, since a unit often has twenty such lines."""
+    more = [f"{printable(each.key)}= (line {each.line})" for each in others]
+    also = f" The same goes for {listed(more)}." if more else ""
+    problem = f"restricts the service, and a job has no sandbox.{also}"
+    unit.refuse(first, f"{problem} To run without a sandbox, {_IN_A_COPY}")
 
 
 def _review_dependency(unit: Unit, setting: Setting, own_names: set[str]) -> None:
@@ -96,11 +118,7 @@ def _review_dependency(unit: Unit, setting: Setting, own_names: set[str]) -> Non
 
 
 def _review(unit: Unit, setting: Setting) -> None:
-    key, value = setting.key, setting.value
-    if (_SWITCH.fullmatch(key) and is_no(value)) or value in _SAME_AS_A_JOB.get(key, ()):
-        return
-    if not value and (_RESET_WHEN_EMPTY.fullmatch(key) or setting[:2] in _LEFT_OUT):
-        return
+    key = setting.key
     if advice := _LEFT_OUT.get(setting[:2]):
         unit.warn(setting, f"is left out. {advice}")
     elif key in ("ExecCondition", "RequiresMountsFor"):
@@ -108,9 +126,6 @@ def _review(unit: Unit, setting: Setting) -> None:
     elif key == "ExecStopPost":
         instead = "To use --on-success and --on-failure instead"
         unit.refuse(setting, f"has no equivalent. {instead}, {_IN_A_COPY}")
-    elif _SANDBOX.fullmatch(key):
-        problem = "restricts the service, and a job has no sandbox."
-        unit.refuse(setting, f"{problem} To run without it, {_IN_A_COPY}")
     else:
         problem = f"in {quoted(f'[{setting.section}]')} is unknown, or has no equivalent."
         unit.refuse(setting, f"{problem} If the job can do without it, {_IN_A_COPY}")

@@ -84,6 +84,16 @@ def is_near_a_clock_change(instant, zone):
     return before != after
 
 
+def is_overlooked(text, slot, zone):
+    """systemd can jump over a time that it gives itself when it is asked just before."""
+    return list(ask_systemd([text], slot - SECOND, zone, 1).values()) == [[slot]]
+
+
+def test_a_repetition_starts_anew_in_each_month():
+    (slot,) = first(timetable("*-*-6/11"), parse_instant("2028-12-29T00:00:00Z"), 1)
+    assert format_instant(slot)[:10] == "2029-01-06" and is_overlooked("*-*-6/11", slot, "UTC")
+
+
 def test_generated_expressions_give_the_times_that_systemd_gives():
     draw, outcomes, wrong = random.Random(18), Counter(), []
     for local in ZONES * 2:
@@ -103,12 +113,16 @@ def test_generated_expressions_give_the_times_that_systemd_gives():
                 assert first(timetable_of(JobSpec(cron=cron), zone, 0, 0), start) == ours, text
             end = min(ours[-1:] + theirs[-1:]) if len(ours) == len(theirs) == TIMES else 2**62
             differing = [each for each in {*ours} ^ {*theirs} if each <= end]
-            if not all(is_near_a_clock_change(each, zone) for each in differing):
-                wrong.append((text, local, format_instant(start), format_instant(min(differing))))
-            outcomes["clock change" if differing else "same"] += 1
+            wrong += [
+                (text, local, format_instant(each))
+                for each in differing
+                if not is_near_a_clock_change(each, zone)
+                and not (each in ours and is_overlooked(text, each, local))
+            ]
+            outcomes["as the manual says" if differing else "same"] += 1
     assert wrong == []
     assert outcomes.total() >= 2000 and outcomes["refused"] < 0.05 * outcomes.total()
-    assert outcomes["clock change"] < 0.01 * outcomes.total()
+    assert outcomes["as the manual says"] < 0.01 * outcomes.total()
 
 
 @pytest.mark.parametrize(
