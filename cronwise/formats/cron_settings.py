@@ -8,7 +8,7 @@ from cronwise.core.jobs.spec import OPTIONS, JobSpec
 from cronwise.core.options import kinds
 from cronwise.core.text import quoted, to_bytes
 from cronwise.core.time.durations import MINUTE
-from cronwise.core.time.zones import LOCAL, zone_name
+from cronwise.core.time.zones import LOCAL, zone_or_rule
 from cronwise.formats.parsed import Parsed
 from cronwise.host.accounts import find_account, find_sendmail, own_home, own_name
 
@@ -65,7 +65,7 @@ class Assignments:
                 case "HOME":
                     return {"cwd": kinds.FOLDER.read(word, context) if word[:1] == "/" else None}
                 case "CRON_TZ":
-                    return {"tz": zone_name(word[:100]) if word else LOCAL}
+                    return {"tz": zone_or_rule(word[:100]) if word else LOCAL}
                 case "MAILTO":
                     address = word.strip("\"'")  # anacron keeps quotes, even around nothing.
                     return {"mail_to": kinds.ADDRESS.read(address, context) if address else None}

@@ -1,38 +1,32 @@
 """Reading an ICS calendar. Each event, with its changed occurrences, becomes a schedule."""
 
 import re
-import warnings
 from collections import defaultdict
 from collections.abc import Iterator
-from datetime import date, datetime, time, timedelta
-from typing import Any, NamedTuple
+from dataclasses import dataclass, field
+from functools import partial
+from typing import NamedTuple
 
-from cronwise.core.errors import BadInput, MissingExtra
+from cronwise.core.errors import BadInput
 from cronwise.core.jobs.spec import JobSpec
 from cronwise.core.schedule.rrule.dtstart import starting_at
 from cronwise.core.schedule.rrule.expansion import RuleWalls
-from cronwise.core.schedule.rrule.parser import parse_rule, tidy_rule
-from cronwise.core.text import printable, quoted, to_bytes
-from cronwise.core.time.durations import DAY
-from cronwise.core.time.instants import END_OF_TIME, MILLISECOND, format_instant, from_wall, to_wall
-from cronwise.core.time.zones import is_zone, wall_to_instant
-from cronwise.formats.ics_zones import ZoneFinder
+from cronwise.core.schedule.rrule.parser import parse_rule
+from cronwise.core.text import printable, quoted
+from cronwise.core.time.durations import DAY, HOUR, SECOND
+from cronwise.core.time.instants import END_OF_TIME, format_instant, from_wall
+from cronwise.core.time.windows import Window
+from cronwise.formats.ics_content import WrittenTime, library, read_calendars
+from cronwise.formats.ics_exceptions import EARLIEST_MIDNIGHT, Exceptions
+from cronwise.formats.ics_moments import Event, Moment
+from cronwise.formats.ics_past import is_over
+from cronwise.formats.ics_rules import read_rule, read_until, rule_parts
+from cronwise.formats.ics_zones import EARLIEST, LATEST, Zones
 from cronwise.formats.parsed import Note
 
 LARGEST_CALENDAR = 5 * 2**20
 
 _TEXTS = ("UID", "SUMMARY", "DESCRIPTION", "LOCATION")
-_EARLIEST = 2 * DAY  # The earliest wall time that can be stored in every zone.
-
-
-class Moment(NamedTuple):
-    wall: int
-    zone: str
-    is_day: bool
-
-    @property
-    def instant(self) -> int:
-        return wall_to_instant(min(max(self.wall, _EARLIEST), END_OF_TIME - _EARLIEST), self.zone)
 
 
 class CalendarEvent(NamedTuple):
@@ -44,179 +38,145 @@ class CalendarEvent(NamedTuple):
     lengths: dict[int, int]  # The lengths of the occurrences that have their own.
 
 
-def library() -> Any:
-    try:
-        import icalendar
-    except ImportError:
-        raise MissingExtra("ICS") from None
-    return icalendar
+@dataclass
+class Events:
+    readable: list[CalendarEvent] = field(default_factory=list)
+    problems: list[Note] = field(default_factory=list)
+    warnings: list[Note] = field(default_factory=list)
+    over: int = 0  # How many cannot be read, but are past.
 
 
-def is_calendar(text: str) -> bool:
-    return text.lstrip()[:15].upper() == "BEGIN:VCALENDAR"
+def read_events(text: str, zone: str, now: int, avoided: Window | None = None) -> Events:
+    """Times with no zone are in `zone`.
+
+    For jobs, only the starts from `now` on matter. For `--avoid`, pass the period to be covered.
+    """
+    library()
+    period, ends_matter = avoided or Window(now, END_OF_TIME), avoided is not None
+    found, events = list[Event](), Events()
+    for calendar in read_calendars(text):
+        zones = Zones(calendar, zone, period.start, now)
+        found += [Event(each, zones) for each in calendar.named("VEVENT")]
+    for master, changes in _series(found):
+        if master.is_cancelled:
+            continue
+        try:
+            event, warnings = _event(master, changes, now, period, ends_matter)
+        except (BadInput, ValueError, OverflowError) as error:  # The last two for absurd years.
+            if is_over([each.component for each in (master, *changes)], now, ends_matter):
+                events.over += 1
+            else:
+                events.problems.append(_note(master, str(error)))
+        else:
+            events.readable.append(event)
+            events.warnings += [_note(master, each) for each in warnings]
+    return events
 
 
-def read_events(text: str, zone: str, now: int) -> tuple[list[CalendarEvent], list[Note]]:
-    """The events, and a note for each one that cannot be read. Times with no zone are in `zone`."""
-    if not is_calendar(text) or not text.rstrip().upper().endswith("END:VCALENDAR"):
-        raise BadInput("it is not a whole ICS calendar, from BEGIN:VCALENDAR to END:VCALENDAR.")
-    parse = library().Calendar.from_ical
-    text = re.sub(r"(?<![ \t])[ \t]+(?=\r?\n\S)", "", text)  # Blanks matter only before a fold.
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            calendars = parse(to_bytes(text.strip()), multiple=True)
-    except Exception as error:  # The library raises many kinds.
-        raise BadInput(f"it is not a valid ICS calendar: {printable(str(error))[:200]}") from error
-    lines = (
-        n for n, line in enumerate(text.split("\n"), 1) if line.strip().upper() == "BEGIN:VEVENT"
-    )
-    events, problems = [], []
-    for calendar in calendars:
-        named = str(calendar.get("X-WR-TIMEZONE", ""))
-        reader = _Reader(named if is_zone(named) else zone, now)
-        for line, master, changes in _series(calendar.walk("VEVENT"), lines):
-            try:
-                events += [] if _is_cancelled(master) else [reader.event(line, master, changes)]
-            except (BadInput, ValueError, TypeError, AttributeError, OverflowError) as error:
-                summary = quoted(master.get("SUMMARY", ""))
-                problems.append(Note(line, f"event {summary}: {printable(str(error))[:200]}"))
-    return events, problems
+def _note(event: Event, message: str) -> Note:
+    summary = quoted(event.component.text("SUMMARY"))
+    return Note(event.component.line, f"event {summary}: {printable(message)[:200]}")
 
 
-def _series(
-    components: list[Any], lines: Iterator[int]
-) -> Iterator[tuple[int | None, Any, list[Any]]]:
+def _series(events: list[Event]) -> Iterator[tuple[Event, list[Event]]]:
     """Each event with its changed occurrences. A change with no series counts as an event."""
     by_uid = defaultdict(list)
-    for number, component in enumerate(components):
-        by_uid[str(component.get("UID", "")) or number].append((next(lines, None), component))
+    for number, event in enumerate(events):
+        by_uid[event.component.text("UID") or number].append(event)
     for group in by_uid.values():
-        masters = [each for each in group if "RECURRENCE-ID" not in each[1]]
-        changes = [each for _, each in group if "RECURRENCE-ID" in each]
-        if masters:
-            line, newest = max(reversed(masters), key=lambda each: _sequence(each[1]))
-            yield line, newest, changes
+        group.sort(key=lambda each: each.version)
+        if masters := [each for each in group if not each.is_change]:
+            yield masters[-1], [each for each in group if each.is_change]
         else:
-            yield from ((line, each, []) for line, each in group)
+            newest = {_replaced_time(each): each for each in group}.values()
+            yield from ((each, []) for each in sorted(newest, key=lambda e: e.component.line))
 
 
-def _sequence(component: Any) -> int:
-    number = component.get("SEQUENCE")
-    return number if isinstance(number, int) else 0
+def _replaced_time(change: Event) -> int | str:
+    try:
+        return change.time("RECURRENCE-ID", change.zones.default).instant
+    except BadInput:
+        return change.component.text("RECURRENCE-ID")
 
 
-def _is_cancelled(component: Any) -> bool:
-    return str(component.get("STATUS", "")).upper() == "CANCELLED"
+def _event(
+    master: Event, changes: list[Event], now: int, period: Window, ends_matter: bool
+) -> tuple[CalendarEvent, list[str]]:
+    start = master.time("DTSTART", master.zones.default)
+    written = WrittenTime(start.wall, start.is_day, is_utc=False)
+    until = partial(_until, master, start)
+    spec, also = _schedule(start, read_rule(master.component, written, until, start.zone.instant))
+    exceptions = Exceptions(master, start, spec, also, now)
+    exceptions.read(changes, ends_matter)
+    texts = {name: master.component.text(name) for name in _TEXTS}
+    if master.is_change:
+        texts["UID"] += f"/{format_instant(master.time('RECURRENCE-ID', start.zone).instant)}"
+    schedule, length = exceptions.schedule(period.start, period.end), master.length(start)
+    event = CalendarEvent(
+        master.component.line, texts, schedule, length, start.is_day, exceptions.lengths
+    )
+    return event, [*exceptions.warnings, *_doubts_about_end(master, start, spec, now)]
 
 
-def _all(component: Any, name: str) -> list[Any]:
-    found = component.get(name, [])
-    return found if isinstance(found, list) else [found]
+def _until(master: Event, start: Moment, until: WrittenTime) -> WrittenTime:
+    """An UNTIL in UTC, in the terms of a series that is not tied to UTC as it is."""
+    if not until.is_utc:
+        return until
+    if start.is_day:
+        # It is the start or the end of the last day where the calendar was written, or that day.
+        day, following = (master.day_begun_at(until.wall + each) for each in (0, SECOND))
+        if until.wall % DAY in (0, DAY - SECOND) or not (day or following):
+            day = until.wall
+        return WrittenTime(day or (following or 0) - DAY, is_day=True, is_utc=False)
+    if start.is_floating and until.wall % DAY in (start.wall % DAY, DAY - SECOND):
+        return until._replace(is_utc=False)
+    if start.zone.slot(wall := start.zone.wall(until.wall)) != start.zone.instant(wall):
+        return WrittenTime(wall, is_day=False, is_utc=False)
+    return until
 
 
-class _Reader:
-    def __init__(self, zone: str, now: int) -> None:
-        self._zone, self._finder = zone, ZoneFinder(zone, now)
-
-    def event(self, line: int | None, master: Any, changes: list[Any]) -> CalendarEvent:
-        for name, problem in master.errors:
-            if name in ("DTSTART", "DTEND", "RRULE", "EXDATE", "RDATE"):
-                raise BadInput(f"its {name} cannot be read: {problem}")
-        if "EXRULE" in master or len(_all(master, "RRULE")) > 1:
-            raise BadInput("it has an EXRULE or several RRULEs, which RFC 5545 deprecates.")
-        start = self._time(master, "DTSTART", self._zone)
-        spec, also = _schedule(start, master.get("RRULE"))
-        skip, moves, lengths = [], {}, dict[int, int]()
-        for each, _ in self._listed(master, "EXDATE", start.zone):
-            skip.append(_day(each) if each.is_day else format_instant(each.instant))
-        for each, length in self._listed(master, "RDATE", start.zone):
-            also.append(_with_time_of(start, each).instant)
-            lengths |= {also[-1]: length} if length else {}
-        for change in sorted(changes, key=_sequence):
-            if "RANGE" in change["RECURRENCE-ID"].params:
-                raise BadInput("it is changed from one occurrence onwards, which is not supported.")
-            origin = _with_time_of(start, self._time(change, "RECURRENCE-ID", start.zone)).instant
-            if _is_cancelled(change):
-                skip.append(format_instant(origin))
-            elif "DTSTART" in change:
-                target = self._time(change, "DTSTART", start.zone)
-                moves[origin], lengths[target.instant] = (
-                    target.instant,
-                    self._length(change, target),
-                )
-        spec = spec.but(
-            skip=sorted(set(skip)),
-            also=sorted(set(map(format_instant, also))),
-            move=sorted(
-                "=".join(map(format_instant, pair)) for pair in moves.items() if len({*pair}) > 1
-            ),
-        )
-        texts = {name: str(next(iter(_all(master, name)), "")) for name in _TEXTS}
-        if "RECURRENCE-ID" in master:
-            texts["UID"] += (
-                f"/{format_instant(self._time(master, 'RECURRENCE-ID', start.zone).instant)}"
+def _doubts_about_end(master: Event, start: Moment, spec: JobSpec, now: int) -> Iterator[str]:
+    """An all-day series may end with a midnight in a zone that the calendar does not name."""
+    for parts in map(rule_parts, master.component.all("RRULE")[:1]):
+        if not (start.is_day and spec.rrule and "UNTIL" in parts):
+            return
+        until, rule = read_until(parts), parse_rule(spec.rrule)
+        following = until.wall - until.wall % DAY + DAY
+        if (
+            until.is_utc
+            and until.wall % DAY >= EARLIEST_MIDNIGHT
+            and until.wall % (HOUR // 4) == 0
+            and now < following > (rule.until or END_OF_TIME)
+            and RuleWalls(rule._replace(until=None), start.wall).first(following) == following
+        ):
+            yield (
+                f"its UNTIL {parts['UNTIL']} is taken to leave out {from_wall(following).date()}. "
+                "If it is that day's midnight, import the calendar in its own time zone."
             )
-        return CalendarEvent(line, texts, spec, self._length(master, start), start.is_day, lengths)
-
-    def _time(self, component: Any, name: str, zone: str) -> Moment:
-        if name not in component:
-            raise BadInput(f"it has no {name}.")
-        return self._moment(component[name].dt, component[name].params.get("TZID"), zone)
-
-    def _moment(self, value: date, label: str | None, zone: str) -> Moment:
-        if not isinstance(value, datetime):
-            return Moment(to_wall(datetime.combine(value, time())), zone, is_day=True)
-        if value.tzinfo is None and label:
-            raise BadInput(f"its time zone {quoted(label)} is neither known nor defined.")
-        zone = self._finder.name_of(value.tzinfo, str(label)) if value.tzinfo else zone
-        return Moment(to_wall(value.replace(tzinfo=None)), zone, is_day=False)
-
-    def _listed(self, component: Any, name: str, zone: str) -> Iterator[tuple[Moment, int]]:
-        """Each time that the property lists, with its length if it is a period."""
-        for group in _all(component, name):
-            for item in group.dts:
-                start, end = item.dt if isinstance(item.dt, tuple) else (item.dt, timedelta())
-                length = end if isinstance(end, timedelta) else end - start
-                yield self._moment(start, group.params.get("TZID"), zone), length // MILLISECOND
-
-    def _length(self, component: Any, start: Moment) -> int:
-        if "DTEND" in component:
-            end = self._time(component, "DTEND", start.zone)
-            length = end.wall - start.wall if start.is_day else end.instant - start.instant
-        else:
-            length = component["DURATION"].dt // MILLISECOND if "DURATION" in component else 0
-        return max(length, DAY if start.is_day else 1)
 
 
-def _with_time_of(start: Moment, other: Moment) -> Moment:
-    """In a series that has a time of day, a plain date means that time on that date."""
-    return other._replace(wall=other.wall + start.wall % DAY) if other.is_day else other
-
-
-def _day(moment: Moment) -> str:
-    return from_wall(max(moment.wall, _EARLIEST)).date().isoformat()
-
-
-def _schedule(start: Moment, rule: Any) -> tuple[JobSpec, list[int]]:
+def _schedule(start: Moment, text: str | None) -> tuple[JobSpec, list[int]]:
     """The schedule and any extra times.
 
-    In ICS, DTSTART is an occurrence even if it does not match.
+    In ICS, DTSTART is an occurrence even if it does not match, unless the rule ends before it.
     """
-    if rule is None:
-        return JobSpec(at=start.instant, tz=start.zone), []
-    text = tidy_rule(rule.to_ical().decode())
+    zone = start.zone.name
+    if text is None:
+        return JobSpec(at=start.instant, tz=zone), []
     walls = RuleWalls(parse_rule(text), start.wall)
-    if start.wall < _EARLIEST:  # Before 1970, so start the series at a later occurrence.
+    if start.wall < EARLIEST:  # Before 1970, so start the series at a later occurrence.
         until = f"UNTIL={from_wall(walls.last()):%Y%m%dT%H%M%S}" if walls.rule.most else ""
         text = re.sub(r"COUNT=\d+", until, text)
-        start = start._replace(wall=walls.first(_EARLIEST) or _EARLIEST)
-    if walls.first(walls.start) == walls.start or start.wall != walls.start:
+        start = start._replace(wall=walls.first(EARLIEST) or EARLIEST)
+    end, begin = walls.rule.until, start.instant if walls.rule.until_is_utc else start.wall
+    is_empty = end is not None and end < begin
+    if is_empty or walls.first(walls.start) == walls.start or start.wall != walls.start:
         extra_times = []
     elif walls.rule.most == 1:
         return _schedule(start, None)
     else:
         extra_times = [start.instant]
-        text = re.sub(r"COUNT=\d+", f"COUNT={(walls.rule.most or 0) - 1}", text)
-    if _EARLIEST <= start.wall < END_OF_TIME - _EARLIEST:
-        text, _ = starting_at(text, start.wall, start.zone)
-    return JobSpec(rrule=text, start=start.instant, tz=start.zone), extra_times
+        text = re.sub(r"COUNT=\+?\d+", f"COUNT={(walls.rule.most or 0) - 1}", text)
+    if EARLIEST <= start.wall < LATEST:
+        text, _ = starting_at(text, start.wall, zone)
+    return JobSpec(rrule=text, start=start.zone.slot(start.wall), tz=zone), extra_times

@@ -28,9 +28,9 @@ def _timetable(event: CalendarEvent) -> Timetable:
 
 def read_as_jobs(text: str, base: JobSpec, now: int) -> Parsed:
     """An event's text goes only into variables, never into the command."""
-    events, problems = read_events(text, base.tz, now)
-    parsed, over = Parsed(errors=problems), 0
-    for event in events:
+    events = read_events(text, base.tz, now)
+    parsed, over = Parsed(errors=events.problems, warnings=events.warnings), events.over
+    for event in events.readable:
         if _timetable(event).after(now) is None:
             over += 1
             continue
@@ -51,14 +51,15 @@ def _cut(text: str, size: int) -> str:
 
 def read_as_windows(text: str, zone: str, now: int) -> tuple[tuple[Window, ...], list[Note]]:
     """The times to avoid, and a note for each event that cannot be read."""
-    events, problems = read_events(text, zone, now)
+    period = Window(max(0, now - _LOOK_BACK), now + _LOOK_AHEAD)
+    events = read_events(text, zone, now, period)
     windows: list[Window] = []
-    for event in events:
-        for window in _windows(event, max(0, now - _LOOK_BACK), now + _LOOK_AHEAD):
+    for event in events.readable:
+        for window in _windows(event, period.start, period.end):
             windows.append(window)
             if len(windows) > MOST_WINDOWS:
                 raise BadInput(f"it has more than the limit of {MOST_WINDOWS:,} occurrences.")
-    return merged(windows), problems
+    return merged(windows), events.problems
 
 
 def _windows(event: CalendarEvent, first: int, last: int) -> Iterator[Window]:

@@ -11,11 +11,12 @@ from cronwise.core.text import printable
 from cronwise.core.time.durations import DAY, SECOND
 from cronwise.core.time.instants import MILLISECOND, format_instant, from_wall, in_zone
 from cronwise.core.time.zones import LOCAL, load_zone
-from cronwise.formats.ics_events import library
+from cronwise.formats.ics_content import library
 from cronwise.formats.ics_series import Series, series_of
+from cronwise.formats.ics_vtimezone import write_definition, zone_id
 from cronwise.formats.parsed import Written
 
-_ZONES_FOR = 20 * 366 * DAY
+_ZONES_FOR, _ZONES_AT_MOST = 20 * 366 * DAY, 100 * 366 * DAY
 
 
 def write_calendar(
@@ -26,29 +27,35 @@ def write_calendar(
     now: int,
 ) -> Written:
     """`instance` makes the UIDs differ from those of other installations."""
-    calendar, notes, first = library().Calendar(), [], now
+    calendar, notes, events = library().Calendar(), [], []
+    used: dict[str, list[int]] = {}  # For each zone, the times that its definition must cover.
     calendar.add("prodid", f"-//cronwise//cronwise {cronwise.__version__}//EN")
     calendar.add("version", "2.0")
     for job in jobs:
         if problem := _why_not(job):
             notes.append(f"{job.name}: left out, as {problem}")
             continue
-        series, first = series_of(job, now), min(first, job.anchor, job.spec.start or now)
+        series = series_of(job, now)
         if series.is_cut_short and series.until:
             end = format_instant(series.until)[:10]
             notes.append(f"{job.name}: ICS has no rule for it, so it is listed only up to {end}")
         for event in _events(job, series, f"job-{job.id}@{instance}.cronwise", now):
             event.add("duration", -(-lengths[job.id] // SECOND) * SECOND * MILLISECOND)
-            calendar.add_component(event)
+            events.append(event)
+            times = filter(None, (job.anchor, series.start, *series.extra, *series.moved.values()))
+            used.setdefault(series.zone, [now]).extend(times)
     for booking in bookings:
         uid, summary = f"booking-{booking.id}@{instance}.cronwise", f"{booking.resource} is booked"
         event = _event(uid, summary, booking.note, _time(booking.start, "UTC"), now)
         event.add("dtend", _time(booking.end, "UTC"))
+        events.append(event)
+    used.pop("UTC", None)
+    # Some programs want a zone defined before it is used. RFC 5545 wants at least one component.
+    for zone, instants in sorted(used.items()) if events else [("UTC", [now])]:
+        last = min(max(instants), now + _ZONES_AT_MOST) + _ZONES_FOR
+        calendar.add_component(write_definition(zone, min(instants) - 2 * DAY, last))
+    for event in events:
         calendar.add_component(event)
-    days = (from_wall(at).date() for at in (first - DAY, now + _ZONES_FOR))
-    calendar.add_missing_timezones(*days)
-    # Some programs want a zone defined before it is used.
-    calendar.subcomponents.sort(key=lambda each: each.name != "VTIMEZONE")
     return Written(calendar.to_ical().decode(), notes)
 
 
@@ -91,12 +98,12 @@ def _events(job: Job, series: Series, uid: str, now: int) -> list[Any]:
         until = f";UNTIL={_time(series.until, 'UTC'):%Y%m%dT%H%M%SZ}" if series.until else ""
         master.add("rrule", library().vRecur.from_ical(f"{series.rule}{until}"))
     for time in series.without:
-        master.add("exdate", wall(time))
+        _add_time(master, "exdate", wall(time))
     for start in extra:
-        master.add("rdate", start)
+        _add_time(master, "rdate", start)
     changes = [starting(_time(target, series.zone)) for target in series.moved.values()]
     for change, origin in zip(changes, series.moved, strict=True):
-        change.add("recurrence-id", wall(origin))
+        _add_time(change, "recurrence-id", wall(origin))
     return [master, *changes]
 
 
@@ -104,11 +111,18 @@ def _event(uid: str, summary: str, description: str | None, start: datetime, now
     event = library().Event()
     event.add("uid", uid)
     event.add("dtstamp", _time(now, "UTC"))
-    event.add("dtstart", start)
+    _add_time(event, "dtstart", start)
     event.add("summary", summary)
     if description:
         event.add("description", "\n".join(map(printable, description.splitlines())))
     return event
+
+
+def _add_time(event: Any, name: str, time: datetime) -> None:
+    if time.tzinfo is UTC:
+        event.add(name, time)
+    else:
+        event.add(name, time.replace(tzinfo=None), {"TZID": zone_id(str(time.tzinfo))})
 
 
 def _time(instant: int, zone: str) -> datetime:

@@ -14,7 +14,7 @@ from cronwise.core.text import listed, printable, quoted, to_bytes
 from cronwise.core.time.durations import format_duration, parse_duration, to_seconds
 from cronwise.core.time.instants import END_OF_TIME, format_instant
 from cronwise.core.time.parsing import parse_time
-from cronwise.core.time.zones import zone_name
+from cronwise.core.time.zones import zone_or_rule
 
 # Linux takes at most 128 KiB in one argument or variable.
 LONGEST_TEXT = 64 * 1024
@@ -239,4 +239,4 @@ PROGRAM = Kind("PROGRAM", str, _read_program)
 SIZE = size()
 TAGS = Kind("TAG", list, _read_tags)
 TIME = Kind("TIME", int, _read_time, format_instant, format_instant)
-ZONE = Kind("ZONE", str, lambda value, _: zone_name(read_text(value, 100)))
+ZONE = Kind("ZONE", str, lambda value, _: zone_or_rule(read_text(value, 100)))

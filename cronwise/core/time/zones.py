@@ -13,6 +13,8 @@ from cronwise.core.errors import BadInput
 from cronwise.core.text import listed, quoted, suggestion
 from cronwise.core.time.durations import DAY
 from cronwise.core.time.instants import LAST_YEAR, MILLISECOND, from_wall, in_zone, to_wall
+from cronwise.core.time.local_zone import LocalZone
+from cronwise.core.time.posix_zones import Change, is_posix_rule, load_posix_rule
 
 LOCAL = "local"
 
@@ -62,6 +64,15 @@ def zone_name(text: str) -> str:
     raise BadInput(f"unknown time zone {quoted(name)}.", hint or "Use a name like Europe/Berlin.")
 
 
+def zone_or_rule(text: str) -> str:
+    """What a job may have as its zone: a name, or a POSIX TZ rule."""
+    return text.strip() if is_posix_rule(text.strip()) else zone_name(text)
+
+
+def short_zone_name(name: str) -> str:
+    return name if is_posix_rule(name) else name.rpartition("/")[2]
+
+
 @zone_cache(1)
 def zone_names() -> list[str]:
     return sorted(available_timezones() - {"localtime", "Factory"})
@@ -78,10 +89,11 @@ def is_zone(name: str) -> bool:
 def load_zone(name: str) -> tzinfo:
     """`local` stands for the C library's zone, on a system where that has no IANA name."""
     if name == LOCAL:
-        from dateutil.tz import tzlocal
+        return LocalZone()
+    return _posix_zone(name) if is_posix_rule(name) else ZoneInfo(name)
 
-        return tzlocal()
-    return ZoneInfo(name)
+
+_posix_zone = lru_cache(64)(load_posix_rule)
 
 
 def offset_at(instant: int, zone: tzinfo) -> int:
@@ -122,6 +134,15 @@ def _spans_of_year(name: str, year: int) -> list[Span]:
         skipped = max(0, offset - offset_at(start - 1, zone))
         spans.append(Span(start, end, offset, in_zone(start, zone).fold == 1, skipped))
     return spans
+
+
+def clock_changes(name: str, first: int, last: int) -> Iterator[Change]:
+    """The changes after `first` and before `last`."""
+    for before, span in pairwise(spans_from(first, name)):
+        if span.start >= last:
+            return
+        if span.offset != before.offset:
+            yield Change(span.start, before.offset, span.offset)
 
 
 def _changes(zone: tzinfo, first: int, last: int) -> Iterator[tuple[int, int]]:

@@ -15,7 +15,8 @@ from cronwise.core.options.kinds import Context
 from cronwise.core.text import printable, quoted
 from cronwise.engine.workspace import Workspace
 from cronwise.formats.dialects import Reading, dialect_of, read_dialect, spool_owner
-from cronwise.formats.ics_events import LARGEST_CALENDAR, is_calendar
+from cronwise.formats.ics_content import is_calendar
+from cronwise.formats.ics_events import LARGEST_CALENDAR
 from cronwise.formats.ics_jobs import read_as_jobs
 from cronwise.formats.job_file import lines_of_jobs, read_job_file
 from cronwise.formats.parsed import Note, Parsed, Progress, no_progress

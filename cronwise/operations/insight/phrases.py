@@ -13,7 +13,7 @@ from cronwise.core.schedule.workdays import WEEKDAYS_ONLY
 from cronwise.core.text import listed
 from cronwise.core.time.display import long_time, short_time
 from cronwise.core.time.durations import format_duration, rough_duration
-from cronwise.core.time.zones import LOCAL
+from cronwise.core.time.zones import LOCAL, short_zone_name
 
 _ENDINGS = {"success": "succeeds", "failure": "fails", "always": "ends"}
 _TRIGGERS = {"catch_up": "catch-up", "manual": "manual"}
@@ -23,7 +23,7 @@ _UPSTREAMS_SHOWN = 10
 def schedule_in_brief(job: Job, zone: str, now: int) -> str:
     spec = job.spec
     elsewhere = spec.timed and job.zone != zone and (spec.tz != LOCAL or page_zone())
-    place = f" ({job.zone.rpartition('/')[2]})" if elsewhere else ""
+    place = f" ({short_zone_name(job.zone)})" if elsewhere else ""
     if spec.after:
         return f"after {', '.join(spec.after)}"
     place += " workdays" if spec.workdays else ""

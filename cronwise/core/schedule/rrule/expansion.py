@@ -1,7 +1,7 @@
 """The wall times of a recurrence rule, computed for one year at a time.
 
 Intervals are calculated from the start and not replayed, so an old rule is no slower than a new
-one. No search goes further than SEARCH_YEARS.
+one. A search ends after SEARCH_YEARS with no match.
 """
 
 from array import array
@@ -21,6 +21,9 @@ from cronwise.core.time.durations import DAY, HOUR, MINUTE, SECOND
 from cronwise.core.time.instants import END_OF_TIME, EPOCH_DAY, LAST_YEAR, from_wall
 
 SEARCH_YEARS = 200
+
+_COUNTED_AT_ONCE = SEARCH_YEARS * 365 * DAY
+_ALWAYS_COUNTED = 5000
 
 
 class Times(NamedTuple):
@@ -55,30 +58,38 @@ class RuleWalls:
         return self.rule.freq in WITHIN_A_DAY
 
     def first(self, start: int) -> int | None:
-        start, last = max(start, self.start), self.last()
-        for midnight, times in _days_from(self, start, last):
+        start = max(start, self.start)
+        for midnight, times in _days_from(self, start, self._last_near(start)):
             if (passed := times.before(start - midnight)) < times.size:
                 wall = midnight + times.at(passed)
-                return wall if wall <= last else None
+                return wall if wall <= self._last_near(wall) else None
         return None
 
     def count(self, start: int, end: int) -> int:
-        start, end = max(start, self.start), min(end, self.last() + 1)
+        start, end = max(start, self.start), min(end, self._last_near(end) + 1)
         days = _days_from(self, start, end - 1) if start < end else ()
         return sum(times.before(end - day) - times.before(start - day) for day, times in days)
 
     def last(self) -> int:
         """An upper bound on the occurrences. The timetable enforces an UNTIL that is in UTC."""
+        is_small = (self.rule.most or 0) <= _ALWAYS_COUNTED
+        return self._last_near(END_OF_TIME if is_small else self.start)
+
+    def _last_near(self, wall: int) -> int:
+        """An upper bound that is exact if the rule ends before `wall`.
+
+        A large COUNT is thus never counted out much further than anyone asks.
+        """
         if self.rule.most:
-            return _end_by_count(self)
+            return _end_by_count(self, max(0, wall - self.start) // _COUNTED_AT_ONCE + 1)
         if self.rule.until is None:
             return END_OF_TIME - 1
         return min(END_OF_TIME - 1, self.rule.until + DAY * self.rule.until_is_utc)
 
 
 @lru_cache(maxsize=4096)
-def _end_by_count(walls: RuleWalls) -> int:
-    left, horizon = walls.rule.most or 0, walls.start + SEARCH_YEARS * 365 * DAY
+def _end_by_count(walls: RuleWalls, stretches: int) -> int:
+    left, horizon = walls.rule.most or 0, walls.start + stretches * _COUNTED_AT_ONCE
     for midnight, times in _days_from(walls, walls.start, min(horizon, END_OF_TIME - 1)):
         passed = times.before(walls.start - midnight)
         if passed + left <= times.size:
