@@ -16,7 +16,7 @@ _SHELL_WORDS = re.compile(
 _QUOTED = r"""'[^']*'|"(?:[^"\\`(]|\\.)*\"|\\."""
 # One program with its arguments and redirections, and nothing that could start a second one.
 _SIMPLE_COMMAND = re.compile(
-    rf"""([\w./~][\w./~+-]*)(?:[ \t](?:{_QUOTED}|[<>]&\d|[^;&|()`#'"\\\n])*+)?"""
+    rf"""([\w./~][\w./~+-]*)(?:[ \t](?:{_QUOTED}|[<>]&\d|[^;&|()`#'"\\\n])*)?"""
 )
 
 
