@@ -105,7 +105,7 @@ def _contested(items: list[Item], capacity: int) -> list[Window]:
         held[instance] += change
         if not held[instance]:
             held.pop(instance)
-        is_contested = in_use > capacity and len(held) > 1
+        is_contested = in_use > capacity and (len(held) > 1 or not capacity)
         if is_contested and since is None:
             since = instant
         elif not is_contested and since is not None:
