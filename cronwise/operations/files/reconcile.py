@@ -1,6 +1,6 @@
 """Making the jobs that came from one source match what that source now says."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 from functools import partial
@@ -45,8 +45,10 @@ from cronwise.operations.jobs.link_checks import (
 )
 
 JOB_FILE, IMPORTED, INSTALLED = "file:", "import:", "crontab:"
-_MOST_COMPARED = 5000
 _MOST_JOINS_CHECKED = 200
+
+# Jobs that came from files, by their `line_key`. They are read only if a line is new.
+StoredLines = Callable[[], dict[Hashable, Job]]
 
 
 class Action(StrEnum):
@@ -132,12 +134,11 @@ class Reconciler:
         self.report.limits = draft_limits(self._draft, self._limits, self._now)
         return any(named_jobs(job.spec) for job in changed)
 
-    def match_lines(self, kept_options: Sequence[str], maybe_unrelated: bool) -> None:
+    def match_lines(
+        self, kept_options: Sequence[str], maybe_unrelated: bool, stored_lines: StoredLines
+    ) -> None:
         """For a crontab. A job that it defined before keeps its values for `kept_options`."""
         namer, own_ids = Namer(self._draft.has_name), {job.id for job in self._own}
-        found = self._draft.store.jobs.from_other_sources(self._source, _MOST_COMPARED)
-        others = [job for job in found if job.id not in own_ids]
-        duplicates = {line_key(job.spec): job.name for job in others if not job.problem()}
         paired = pair_up(self._entries, self._own, maybe_unrelated)
         self.report.warnings += [Note(None, loss) for loss in losses(self._own, paired)]
         for entry, job in self._progress(list(zip(self._entries, paired, strict=True)), "Storing"):
@@ -145,9 +146,10 @@ class Reconciler:
                 if job is None:
                     wanted = as_name(entry.name) if entry.name else suggest_name(entry.spec.command)
                     change = self._add(entry, namer.unused(wanted))
-                    if duplicates and (duplicate := duplicates.get(line_key(entry.spec))):
+                    same = stored_lines() and stored_lines().get(line_key(entry.spec))
+                    if same and same.id not in own_ids:
                         self._warn(
-                            entry, duplicate, "from another file is the same. Both will run."
+                            entry, same.name, "from another file is the same. Both will run."
                         )
                 else:
                     change = self._merge(job, entry, kept_options)

@@ -16,6 +16,8 @@ from cronwise.operations.files.reconcile import Action, Reconciler, Report, sett
 from cronwise.operations.jobs.draft import Draft, change_jobs
 from cronwise.operations.planning.limits import kind_of
 
+_MOST_COMPARED = 5000
+
 
 class ImportOptions(NamedTuple):
     dry_run: bool = False
@@ -71,7 +73,7 @@ def store_sources(
                 reconciler.take_over(draft.from_source(earlier))
         if len(files) > 1:
             _follow_moves(files)
-        _match(files)
+        _match(draft, files)
         if len(files) > 1:
             _warn_of_same_lines(files)
         reports = [reconciler.report for _, reconciler in files]
@@ -96,13 +98,19 @@ def store_sources(
     return reports
 
 
-def _match(files: list[tuple[Source, Reconciler]]) -> None:
+def _match(draft: Draft, files: list[tuple[Source, Reconciler]]) -> None:
+    @cache
+    def stored_lines() -> dict[Hashable, Job]:
+        alone = files[0][0].name if len(files) == 1 else ""
+        jobs = draft.store.jobs.from_other_sources(alone, _MOST_COMPARED)
+        return {line_key(job.spec): job for job in jobs if not job.problem()}
+
     # Timers go first, since a script or a line would otherwise take the name of one.
     for source, reconciler in sorted(files, key=lambda file: file[0].kind != Kind.TIMER):
         if source.kind == Kind.JOB_FILE:
             reconciler.match_names()
         elif source.parsed.entries:
-            reconciler.match_lines(source.kept_options, source.maybe_unrelated)
+            reconciler.match_lines(source.kept_options, source.maybe_unrelated, stored_lines)
     # Links come last, so that jobs can be listed in any order and in any file.
     cycles_are_checked = False
     for source, reconciler in files:
