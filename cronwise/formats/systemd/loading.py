@@ -53,6 +53,20 @@ def note_override(given: str, found: str, parsed: Parsed) -> None:
         parsed.warnings.append(Note(None, message, printable(given)))
 
 
+def note_drop_ins_of_original(unit: Unit, installed: Sequence[str]) -> None:
+    """`systemctl cat` puts them into a copy, each after a comment with its path. `cp` does not."""
+    if not (installed and find_unit(unit.name, installed)):
+        return
+    copied, text = _entries([unit.name], [os.path.dirname(unit.path)], "d"), _read(unit.path)
+    for file, path in _entries([unit.name], installed, "d").items():
+        if file.endswith(".conf") and file not in copied and path not in text:
+            message = f"the installed {unit.name} has the drop-in {printable(path)}, and this copy"
+            fix = "`systemctl cat` makes a copy that includes it."
+            unit.parsed.warnings.append(
+                Note(None, f"{message} does not. {fix}", printable(unit.path))
+            )
+
+
 def _read(path: str) -> str:
     try:
         with as_named_by_caller(path):

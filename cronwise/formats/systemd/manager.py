@@ -30,6 +30,7 @@ class Manager(NamedTuple):
     uid: int
     home: str
     folders: tuple[str, ...]  # Where it looks for units, in order of precedence.
+    installed: tuple[str, ...] = ()  # For a copy in a folder of its own, where its original may be.
 
     def xdg(self, variable: str, default: str) -> str:
         """The caller's variables apply only to the caller's own home."""
@@ -50,7 +51,8 @@ def unit_folder(path: str) -> str:
 def manager_of(path: str) -> Manager:
     """The tree may lie below another root, as in a backup or an unpacked package.
 
-    A file in any other folder is read with that folder alone, as a unit of the caller's.
+    A file in any other folder is read with that folder alone, as a unit of the caller's. For root
+    it is a system unit, unless root has a user unit of that name, of which it is then a copy.
     """
     folder = unit_folder(path)
     if (root := _above(folder, _SYSTEM)) is not None:
@@ -62,8 +64,12 @@ def manager_of(path: str) -> Manager:
         return _with_user_folders(_owner_of(home or "/", caller), "")
     if (root := _above(folder, _ALL_USERS_CONFIG + _ALL_USERS_DATA)) is not None:
         return _with_user_folders(caller, root)
+    own, system = _with_user_folders(caller, "").folders, tuple(f"/{each}" for each in _SYSTEM)
+    names = (file := os.path.basename(path), re.sub(r"@.*\.", "@.", file))  # And its template.
+    if any(os.path.lexists(f"{each}/{name}") for each in own for name in names):
+        return caller._replace(installed=own)
     is_user = caller.uid != 0 or folder.endswith("/systemd/user")
-    return caller if is_user else _system((folder,))
+    return (caller if is_user else _system((folder,)))._replace(installed=system)
 
 
 def _above(folder: str, endings: tuple[str, ...]) -> str | None:

@@ -10,7 +10,12 @@ from cronwise.core.schedule.cron.parser import REBOOT
 from cronwise.core.text import printable
 from cronwise.formats.parsed import Entry, Note, Parsed
 from cronwise.formats.systemd.leftovers import review_leftovers
-from cronwise.formats.systemd.loading import find_unit, load_unit, note_override
+from cronwise.formats.systemd.loading import (
+    find_unit,
+    load_unit,
+    note_drop_ins_of_original,
+    note_override,
+)
 from cronwise.formats.systemd.manager import Manager
 from cronwise.formats.systemd.schedule import Options, read_option, read_schedule
 from cronwise.formats.systemd.service import read_service
@@ -29,6 +34,7 @@ def read_timer_file(path: str, manager: Manager, overrides: Mapping[str, str], n
         options |= _description(service, manager) | _description(timer, manager)
         for unit in (timer, service):
             review_leftovers(unit, (timer, service))
+            note_drop_ins_of_original(unit, manager.installed)
         if not parsed.errors:
             options |= read_option("command", options["command"])
             options |= {key: value for key, value in overrides.items() if key != "user"}

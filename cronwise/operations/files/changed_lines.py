@@ -51,7 +51,8 @@ class ChangedLines:
 
     def by_release(self, at_other_times: bool = False) -> dict[int, int]:
         """Lines that differ only in the folder of a release."""
-        self._pair(Likeness.without_release, _SAME_TIMES + [_label, _nothing] * at_other_times)
+        contexts = [*_SAME_TIMES, _label, _nothing] if at_other_times else _SAME_TIMES
+        self._pair(Likeness.without_release, contexts)
         return self.pairs
 
     def by_likeness(self, settled: Iterable[Likeness], headings: set[str]) -> dict[int, int]:

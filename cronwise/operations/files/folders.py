@@ -1,9 +1,11 @@
 """From the paths that the user gave to the files that are read, and those that are skipped."""
 
 import os
+import re
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
+from pathlib import Path
 from typing import NamedTuple
 
 from cronwise.core.errors import BadInput
@@ -161,9 +163,9 @@ def _imports(
             f"{printable(folder)} holds cron's folders, among other things.",
             f"Name them, as in {printable(inner[0])}. `cronwise import` alone lists what there is.",
         )
-    has_units = any(path.endswith(_UNITS) for path in entries)
+    has_units = any(path.endswith((*_UNITS, ".target.wants")) for path in entries)
     if dialect == "timer" or (dialect is None and has_units):
-        yield from _timers(entries)
+        yield from _timers(folder, entries)
         return
     reasons = {path: _why_other(path, dialect == "ics" or has_command) for path in entries}
     if all(reasons.values()) and any(path.lower().endswith(".toml") for path in entries):
@@ -171,10 +173,18 @@ def _imports(
     yield from reasons.items()
 
 
-def _timers(entries: list[str]) -> Iterator[tuple[str, str | None]]:
+def _timers(folder: str, entries: list[str]) -> Iterator[tuple[str, str | None]]:
+    """A template stands for its enabled instances."""
+    links, names = sorted(Path(folder).glob("*.wants/*.timer")), set(map(os.path.basename, entries))
+    for link in links:
+        if names.isdisjoint([link.name, re.sub(r"@.*\.", "@.", link.name)]):
+            yield str(link), "its file is in another folder: name this link to import it"
     for path in entries:
         if path.endswith("@.timer"):
-            yield path, "it is a template: name an instance, as in NAME@INSTANCE.timer"
+            instances = [link for link in links if link.name.startswith(Path(path).stem)]
+            yield from ((str(link.parents[1] / link.name), None) for link in instances)
+            if not instances:
+                yield path, "it is a template: name an instance, as in NAME@INSTANCE.timer"
         elif path.endswith(".timer"):
             is_masked = os.path.realpath(path) == os.devnull
             reason = cron_folders.why_leftover(path) or cron_folders.why_not_a_file(path)

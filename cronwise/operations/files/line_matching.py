@@ -42,7 +42,7 @@ def _whole_key(spec: JobSpec) -> Hashable:
 
 
 def _respelled_key(spec: JobSpec) -> Hashable:
-    """The last release stored supercronic's schedules as they were written."""
+    """An earlier cronwise stored supercronic's schedules as they were written."""
     return line_key(spec.but(cron=" ".join(as_cron(spec.cron.split()))) if spec.cron else spec)
 
 

@@ -55,3 +55,30 @@ def test_a_refused_timer_names_the_setting_and_stores_nothing(cronwise, units):
     (error,) = cronwise.json("import", str(units / "say@hi.timer"), status=2)["errors"]
     assert (error["file"], error["line"]) == (str(units / "say@.service"), 7)
     assert error["message"].startswith("ProtectHome=") and cronwise.json("list") == []
+
+
+def test_a_copy_of_a_user_timer_is_one_too_and_its_missing_drop_in_is_named(cronwise, units):
+    for folder in (units, cronwise.folder):
+        (folder / "tidy.timer").write_text("[Timer]\nOnCalendar=daily\n")
+        (folder / "tidy.service").write_text("[Service]\nExecStart=/bin/pwd\n")
+    (drop_in := units / "tidy.timer.d/times.conf").parent.mkdir()
+    drop_in.write_text("[Timer]\nOnCalendar=hourly\n")
+    said = cronwise("import", "tidy.timer").stderr
+    assert "systemctl --user disable" in said and f"has the drop-in {drop_in}" in said
+    assert cronwise("run", "tidy").stdout == f"{cronwise.scratch}/home\n"
+    with (cronwise.folder / "tidy.timer").open("a") as copy:
+        copy.write(f"# {drop_in}\n{drop_in.read_text()}")
+    assert "drop-in" not in cronwise("import", "tidy.timer").stderr
+
+
+def test_a_folder_has_the_enabled_instances_and_names_what_is_not_enabled(cronwise, units):
+    (wants := units / "timers.target.wants").mkdir()
+    for name in ("say@.timer", "old.timer"):
+        (units / name).write_text("[Timer]\nOnCalendar=daily\n")
+    (units / "old.service").write_text("[Service]\nExecStart=/bin/true\n")
+    for name, target in {"say@a": "say@", "say@b": "say@", "far": "../elsewhere/far"}.items():
+        (wants / f"{name}.timer").symlink_to(units / f"{target}.timer")
+    done = cronwise("import", str(units))
+    assert sorted(job["name"] for job in cronwise.json("list")) == ["old", "say-a", "say-b"]
+    assert done.stderr.count("not enabled") == 1 and "old.timer: it is not enabled" in done.stderr
+    assert "far.timer" in done.stdout + done.stderr
