@@ -1,3 +1,4 @@
+import signal
 from contextlib import closing
 
 import pytest
@@ -23,6 +24,8 @@ def pytest_addoption(parser):
 
 
 def pytest_configure(config):
+    # A shell starts its background jobs with Ctrl-C ignored, which the product would inherit.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     meaning = "it tests something that a cluster does not have, so --postgres deselects it"
     config.addinivalue_line("markers", f"one_machine_only(feature): {meaning}")
 

@@ -3,7 +3,7 @@
 import time
 from contextlib import closing, suppress
 
-from cronwise.background.tasks import settle_task
+from cronwise.background.ledger import StoreLedger
 from cronwise.engine.collector import Collector
 from cronwise.engine.workspace import Workspace
 from cronwise.host.pause import pause
@@ -13,12 +13,16 @@ _WAIT_FOR_LOST = 1.0
 
 
 def new_collector(space: Workspace) -> Collector:
-    return Collector(space, settle_task)
+    if space.deployment.is_local:
+        return Collector(space, StoreLedger(space))
+    from cronwise.background.worker_reports import WorkerReports
+
+    return Collector(space, StoreLedger(space), WorkerReports(space))
 
 
 def settle_without_daemon(space: Workspace) -> None:
     """Record what runners have finished, so that nothing shows as running for ever."""
-    if not space.needs_inline_scheduler():
+    if space.daemon():
         return
     deadline = time.monotonic() + _WAIT_FOR_LOST
     with closing(new_collector(space)) as collector, suppress(StoreUnavailable):

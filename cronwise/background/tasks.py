@@ -10,11 +10,6 @@ from cronwise.runner.journal import JournalReader
 from cronwise.runner.logs import delete_logs, last_lines
 
 
-def settle_task(space: Workspace, task: Task, journal: JournalReader | None, now: int) -> None:
-    """Call in a transaction, once the task has ended or its runner can no longer finish it."""
-    end_task(space, task, _failure(space, task.id, journal), now)
-
-
 def end_task(space: Workspace, task: Task, failure: TaskFailure | None, now: int) -> None:
     # Alerts and calendars are imported here, since most commands never meet such a task.
     match task.kind:
@@ -32,9 +27,10 @@ def end_task(space: Workspace, task: Task, failure: TaskFailure | None, now: int
     delete_logs(space.home.task_logs, [task.id])
 
 
-def _failure(
+def task_failure(
     space: Workspace, task_id: OrderId, journal: JournalReader | None
 ) -> TaskFailure | None:
+    """Call once the task has ended, or its runner can no longer finish it."""
     ended = journal.ended.get(task_id) if journal else None
     if ended is None:
         if journal and journal.this_boot and (spawned := journal.spawned.get(task_id)):

@@ -12,7 +12,6 @@ from cronwise.cluster.worker import worker_loop
 from cronwise.core.errors import CronwiseError
 from cronwise.core.text import to_bytes
 from cronwise.daemon.event_log import EventLog
-from cronwise.daemon.process import Process
 from cronwise.daemon.role import DAEMON_ROLE, WORKER_ROLE
 from cronwise.daemon.settings import Settings
 from cronwise.daemon.startup import main, open_when_possible
@@ -30,7 +29,7 @@ def _serve(settings: Settings, signals: int, log: EventLog) -> None:
         home.node = _key(home)
         if space := open_when_possible(home, signals, log):
             with closing(space.store):
-                _LOOPS[settings.role](Process(space, settings, lock, log), signals).run()
+                _LOOPS[settings.role](space, settings, lock, log, signals).run()
 
 
 def _first_free_folder(cluster_home: Home, role: str) -> tuple[Home, DaemonLock]:

@@ -27,9 +27,9 @@ class LogShipper:
         self._delete_at = 0.0
         self.due_at = 0.0
 
-    def ship(self, ended_only: bool = False) -> None:
+    def ship(self) -> None:
         """Call between the collector's `read` and `record`, so logs are stored before results."""
-        is_due = not ended_only and time.monotonic() >= self.due_at
+        is_due = time.monotonic() >= self.due_at
         for claim in self._collector.claims:
             journal = self._collector.journals.get(claim.runner)
             ended = journal.ended.get(claim.id) if journal else None
@@ -52,8 +52,7 @@ class LogShipper:
             times = pack_marks(Mark(offset, at + self._store.skew) for offset, at in chunk.marks)
             self._logs.add(claim.id, claim.runner, chunk.offset, chunk.data, times)
             position = chunk.offset + len(chunk.data)
-        if limit:  # The final part is copied in a transaction, which may still be rolled back.
-            self._shipped[claim.id] = position
+        self._shipped[claim.id] = position
         if position > before and len(kept := pieces(folder, [claim.id])) > 1:
             with suppress(FileNotFoundError):
                 head_end = kept[0][0] + os.path.getsize(kept[0][1])

@@ -2,10 +2,11 @@
 
 import os
 import time
+from collections.abc import Callable
 
 import cronwise
 from cronwise.core.model.health import Fault
-from cronwise.core.model.nodes import DAEMON, WORKER, Node, heartbeat_interval
+from cronwise.core.model.nodes import WORKER, Node, heartbeat_interval
 from cronwise.core.text import counted, listed
 from cronwise.daemon.process import Process
 from cronwise.runner.link import tell_runner
@@ -17,7 +18,11 @@ def describe_capacity(node: Node) -> str:
 
 
 class Registration:
-    def __init__(self, process: Process) -> None:
+    def __init__(
+        self, process: Process, store_node: Callable[[Node], int], find_own_work: Callable[[], None]
+    ) -> None:
+        """`store_node` returns the node's id as one of Procrastinate's workers."""
+        self._store_node, self._find_own_work = store_node, find_own_work
         space, role = process.space, process.settings.role.name
         assert space.store.cluster
         self._space, self._collector, self._runner = space, process.collector, process.runner
@@ -34,7 +39,7 @@ class Registration:
             workers=space.config.workers if role == WORKER else 0,
             is_draining=False,
         )
-        self.engine_id = 0  # Its id as one of Procrastinate's workers.
+        self.engine_id = 0
         self.lease_ends_at = 0.0  # By `since_boot`.
         self._heartbeat_due_at = 0.0
         self._stored: Node | None = None
@@ -42,12 +47,18 @@ class Registration:
         self._reported: tuple[int, int, Fault | None] | None = None
         self._connections = self.cluster.connection.connections
 
+    def connect(self) -> None:
+        self._find_own_work()  # That of an earlier start.
+        self.cluster.connection.upgrade_procrastinate(self.node.key)
+
     def renew_if_due(self) -> bool:
         """Store any change to `node`. Returns whether it also sent a heartbeat."""
         is_due = time.monotonic() >= self._heartbeat_due_at
         if is_due:
             self._send_heartbeat()
-        if self._stored != self.node:  # This waits for the write lock, so the heartbeat goes first.
+        if (
+            self._stored != self.node
+        ):  # A daemon waits for the lock here, so the heartbeat is first.
             self._register()
         # A new row or a new connection needs a new report too.
         report = self.engine_id, self.cluster.connection.connections, self._pulse.fault
@@ -70,42 +81,10 @@ class Registration:
 
     def _register(self) -> None:
         node = self.node
-        with self._space.store.transaction():
-            kind = "daemon.started" if self._is_only_daemon() else "node.joined"
-            engine_id = self.cluster.nodes.register(node)
-            if engine_id != self.engine_id:
-                self._add_event(kind, f", {describe_capacity(node)}" if node.queues else "")
-        self.engine_id, self._stored = engine_id, node
+        self.engine_id, self._stored = self._store_node(node), node
 
-    def is_registered(self) -> bool:
-        """Call in the transaction that takes work.
-
-        Runs claimed by an unregistered worker would never be rescued.
-        """
-        if not (is_registered := self.cluster.nodes.is_registered(self.engine_id)):
-            self._heartbeat_due_at = 0
-        return is_registered
-
-    def leave(self) -> None:
-        """A node with unfinished runs stays registered, so its next start or a daemon ends them."""
-        with self._space.store.transaction():
-            self._collector.discover()
-            if not (self._collector.claims or self._collector.tasks):
-                self.cluster.nodes.remove(self.node.key)
-            self._add_event("daemon.stopped" if self._is_only_daemon() else "node.left")
-
-    def _is_only_daemon(self) -> bool:
-        """`why` assumes that nothing was scheduled from `daemon.stopped` to `daemon.started`."""
-        if self.node.role != DAEMON:
-            return False
-        nodes, now = self.cluster.nodes, self._space.clock()
-        others = [node for node in nodes.all() if node.role == DAEMON and node.key != self.node.key]
-        # Just after a restart of the database, live daemons have not yet sent a heartbeat.
-        just_restarted = nodes.server_uptime() < self.node.lease
-        return not any(just_restarted or node.state(now) == "up" for node in others)
-
-    def _add_event(self, kind: str, detail: str = "") -> None:
-        self._space.store.events.add(self._space.clock(), kind, reason=self.node.name + detail)
+    def has_reconnected(self) -> bool:
+        return self._connections != self.cluster.connection.connections
 
     def recover_if_reconnected(self) -> bool:
         """Retire the runner if the connection was replaced since the last call, and say if it was.
@@ -113,11 +92,12 @@ class Registration:
         A commit may have succeeded without our knowing, so its orders were never sent. Once the
         runner accepts no more orders, its journal proves that those runs never started.
         """
-        known, self._connections = self._connections, self.cluster.connection.connections
-        if known != self._connections:
-            self._runner.close()
-            self._collector.discover()
-        return known != self._connections
+        if not self.has_reconnected():
+            return False
+        self._runner.close()
+        self._find_own_work()
+        self._connections = self.cluster.connection.connections
+        return True
 
     def descriptors(self) -> list[int]:
         descriptor = self.cluster.connection.fileno()

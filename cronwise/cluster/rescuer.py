@@ -1,21 +1,26 @@
-"""Recovering the runs and tasks of nodes that have gone silent, and those no worker fetched."""
+"""Recovering the runs and tasks of nodes that have gone silent, and those that no worker took."""
 
 import time
 from collections.abc import Hashable, Iterable
 from typing import TypeVar
 
+from cronwise.background.ledger import requeue
 from cronwise.background.tasks import end_task
+from cronwise.background.worker_reports import WorkerReports, with_workers
+from cronwise.cluster.app import job_status
 from cronwise.core.model.cause import Cause, CauseKind
-from cronwise.core.model.nodes import ENQUEUED, Node
+from cronwise.core.model.nodes import FOR_WORKERS, Node
 from cronwise.core.model.run import Outcome, Status
 from cronwise.core.model.task import Task, TaskFailure, TaskKind
 from cronwise.core.time.durations import SECOND
-from cronwise.engine.collector import never_started
 from cronwise.engine.runs.transitions import finish
 from cronwise.engine.waits import condition_not_checked
 from cronwise.engine.workspace import Workspace
 
-_FETCHED_WITHIN = 3.0  # Seconds.
+# Seconds.
+_TAKEN_WITHIN = 3.0
+_TIDY_INTERVAL = 15.0
+
 _RETRY_CONDITION_AFTER = 5 * SECOND
 
 Key = TypeVar("Key", bound=Hashable)
@@ -31,68 +36,86 @@ class Rescuer:
         assert space.store.cluster
         self._space, self._cluster = space, space.store.cluster
         self._heartbeats: dict[tuple[str, int], float] = {}
-        self._unfetched: dict[int, float] = {}
+        self._untaken: dict[int, float] = {}
+        self._tidy_at = 0.0
 
     def reset(self) -> None:
-        self._heartbeats, self._unfetched = {}, {}
+        self._heartbeats, self._untaken = {}, {}
 
     def rescue(self, nodes: list[Node]) -> None:
-        jobs = self._cluster.engine.unfetched()
         self._heartbeats = _first_seen(self._heartbeats, ((n.key, n.heartbeat_at) for n in nodes))
-        self._unfetched = _first_seen(self._unfetched, jobs)
+        self._untaken = _first_seen(self._untaken, self._cluster.orders.untaken())
         clock = time.monotonic()
         for node in nodes:
             if clock - self._heartbeats[node.key, node.heartbeat_at] > node.lost_after / 1000:
                 self._declare_lost(node)
-        if stale := [job for job in jobs if clock - self._unfetched[job] > _FETCHED_WITHIN]:
-            self._requeue(stale)
+        if stale := [job for job, seen in self._untaken.items() if clock - seen > _TAKEN_WITHIN]:
+            self._take_back(stale)
         if self._orphaned_tasks():
             with self._space.change() as now:
                 for task in self._orphaned_tasks():
                     end_task(self._space, task, TaskFailure("its node has gone"), now)
+        self._tidy_job_queue()
 
     def _declare_lost(self, node: Node) -> None:
-        space, store = self._space, self._space.store
+        space, store, cluster = self._space, self._space.store, self._cluster
         cause = Cause(CauseKind.NODE_SILENT, node.name, node.lost_after)
         with space.change() as now:
-            if not self._cluster.nodes.has_stayed_silent(node):
+            if not cluster.nodes.has_stayed_silent(node):
                 return
+            WorkerReports(space).record_reports(now)  # What it reported in time still counts.
             store.events.add(now, "node.lost", cause=cause)
-            for claim in store.queue.claims(node.key):
-                end, size = self._cluster.logs.extent(claim.id)
-                lost = Outcome(Status.LOST, now, cause, claim.started_at)
-                duration = max(0, node.heartbeat_at - claim.started_at)
+            orders = cluster.orders.held_by(node.key)
+            held = with_workers(store, [each.id for each in orders.values()])
+            for each in [*held.values(), *store.tasks.all(node.key)]:
+                if isinstance(each, Task):
+                    end_task(space, each, TaskFailure(cause.sentence()), now)
+                    continue
+                end, size = cluster.logs.extent(each.id)
+                lost = Outcome(Status.LOST, now, cause, each.started_at)
+                duration = max(0, node.heartbeat_at - each.started_at)
                 lost = lost._replace(output_size=end, log_size=size, duration=duration)
-                finish(store, claim, lost, now)
-            for task in store.tasks.all(node.key):
-                end_task(space, task, TaskFailure(cause.sentence()), now)
-            self._cluster.nodes.remove(node.key)
+                finish(store, each, lost, now)
+            cluster.orders.remove(orders)
+            cluster.nodes.remove(node.key)
 
-    def _requeue(self, stale: list[int]) -> None:
+    def _take_back(self, stale: list[int]) -> None:
         """A run that stayed enqueued would keep its resources and block runs of higher priority."""
         space, store, reason = self._space, self._space.store, "no worker of its queue took it"
         with space.change() as now:
-            jobs = {
-                job: run for job, run in self._cluster.engine.unfetched().items() if job in stale
-            }
-            for job in jobs:
-                self._cluster.engine.take_back(job)
-            for claim in store.queue.claims(ENQUEUED):
-                if claim.id in jobs.values() and (
-                    ended := never_started(store, claim, reason, now)
-                ):
-                    finish(store, claim, ended, now)
-            for task in store.tasks.all(ENQUEUED):
-                if task.id in jobs.values() and task.kind == TaskKind.CONDITION:
-                    condition_not_checked(store, task.subject_id, now + _RETRY_CONDITION_AFTER)
-                    store.tasks.delete(task)
-                elif task.id in jobs.values():
-                    end_task(space, task, TaskFailure(reason), now)
+            numbers = self._cluster.orders.take_back(stale)
+            for job in numbers:
+                self._cluster.job_queue.withdraw(job)
+            for each in with_workers(store, list(numbers.values())).values():
+                if not isinstance(each, Task):
+                    requeue(store, each, reason, now)
+                elif each.kind == TaskKind.CONDITION:
+                    condition_not_checked(store, each.subject_id, now + _RETRY_CONDITION_AFTER)
+                    store.tasks.delete(each)
+                else:
+                    end_task(space, each, TaskFailure(reason), now)
+
+    def _tidy_job_queue(self) -> None:
+        """Procrastinate leaves a job `doing` until someone finishes it.
+
+        A stalled job has lost its worker. A live worker forgets its jobs only if it is restarted
+        or cut off, so those are looked for less often.
+        """
+        queue, is_due = self._cluster.job_queue, time.monotonic() >= self._tidy_at
+        jobs = queue.doing() if is_due else queue.stalled()
+        for job in jobs.keys() - self._cluster.orders.ids() if jobs else ():
+            run = self._space.store.history.get(jobs[job])
+            queue.finish(
+                job, job_status(run.status if run and run.finished_at else Status.CANCELLED)
+            )
+        if is_due:
+            self._tidy_at = time.monotonic() + _TIDY_INTERVAL
+            queue.delete_old_jobs()
 
     def _orphaned_tasks(self) -> list[Task]:
         """A daemon that was declared lost may have claimed tasks before it noticed."""
         tasks = self._space.store.tasks.all()
-        known = (ENQUEUED, *(node.key for node in self._cluster.nodes.all())) if tasks else ()
+        known = (FOR_WORKERS, *(node.key for node in self._cluster.nodes.all())) if tasks else ()
         return [task for task in tasks if not task.runner.startswith(known)]
 
 

@@ -1,170 +1,197 @@
-"""A cluster's worker. It fetches orders, gives them to its runner, and records the results."""
+"""A cluster's worker. It gives the orders that Procrastinate brings to its runner, and reports."""
 
 import time
 from contextlib import suppress
+from functools import partial
 
+from cronwise.cluster.consumer import Consumer
 from cronwise.cluster.log_shipping import LogShipper
 from cronwise.cluster.registration import Registration, describe_capacity
+from cronwise.cluster.worker_ledger import WorkerLedger
 from cronwise.core.model.events import Event
 from cronwise.core.model.nodes import Node
+from cronwise.core.model.run import Claim, Status
 from cronwise.core.model.task import OrderId
 from cronwise.core.text import counted
+from cronwise.daemon.event_log import EventLog
 from cronwise.daemon.loop import EventLoop
 from cronwise.daemon.process import Process
-from cronwise.engine.orders import for_this_worker
+from cronwise.daemon.settings import Settings
+from cronwise.engine.collector import Collector
 from cronwise.engine.workspace import Workspace
-from cronwise.runner.orders import Start
+from cronwise.host import fifo
+from cronwise.host.daemon_lock import DaemonLock
 from cronwise.store.db.database import StoreUnavailable
-from cronwise.store.postgres.engine import channels
+from cronwise.store.postgres.job_queue import queue_name
+from cronwise.store.postgres.reports import Report, ReportKind
 
 _STOPPED = {"timeout": "it timed out", "request": "it was killed", "lease": "its lease ran out"}
-# Seconds.
-_RUNNER_RETRY_INTERVAL = 0.25
-# Shorter than a daemon's, because a worker is more likely to be cut off while it holds the lock.
-_IDLE_TRANSACTION_TIMEOUT = 3
+_RUNNER_RETRY_INTERVAL = 0.25  # Seconds.
+_MOST_TASKS = 1000  # The daemons send far fewer at a time.
 
 
-def worker_loop(process: Process, signals: int) -> EventLoop:
-    registration = Registration(process)
-    work, membership = Worker(process, registration), WorkerMembership(process, registration)
-    return EventLoop(process, signals, work, membership)
-
-
-def fetch_orders(
-    space: Workspace, node: Node, engine_id: int, runner: str, capacity: int, now: int
-) -> list[Start]:
-    """Call in a transaction, and send the orders only once it has committed."""
-    assert space.store.cluster
-    orders = []
-    for job_id, encoded in space.store.cluster.engine.fetch(
-        engine_id, runner, node.queues, capacity
-    ):
-        orders.append(order := for_this_worker(space, runner, job_id, encoded))
-        if not OrderId(order.run).is_task:
-            job = order.env["CRONWISE_JOB"]
-            space.store.events.add(now, "run.taken", job_id, job, order.run, node=node.name)
-    return orders
+def worker_loop(
+    space: Workspace, settings: Settings, lock: DaemonLock, log: EventLog, signals: int
+) -> EventLoop:
+    ledger = WorkerLedger(space)
+    process = Process(space, settings, lock, log, Collector(space, ledger))
+    membership = WorkerMembership(process, ledger)
+    return EventLoop(process, signals, Worker(process, membership.registration, ledger), membership)
 
 
 class Worker:
-    def __init__(self, process: Process, registration: Registration) -> None:
+    def __init__(self, process: Process, registration: Registration, ledger: WorkerLedger) -> None:
         self._space, self._log = process.space, process.log
         self._collector, self._runner = process.collector, process.runner
-        self._registration, self._engine = registration, registration.cluster.engine
+        self._registration, self._ledger = registration, ledger
         self._shipper = LogShipper(process.space, process.collector)
         self._is_draining = False
+        node, wake = registration.node, partial(fifo.send, process.space.home.wake)
+        self._runs, self._tasks = self._consumers = [
+            Consumer([queue_name(queue, for_tasks) for queue in node.queues], most, wake)
+            for for_tasks, most in ((False, node.workers), (True, _MOST_TASKS))
+        ]
 
     def start(self) -> None:
         pass
 
     def run_pass(self, check_queue: bool) -> None:
         collector, runner = self._collector, self._runner
-        check_queue |= self._log.in_outage  # The failed pass may have consumed a notification.
         runner.reap()
         if not self._is_draining:
-            check_queue |= runner.maintain(quiet=not collector.claims)
+            runner.maintain(quiet=not collector.claims)
+        self._start_fetched()
         has_results = collector.read()
         self._shipper.ship()
-        if has_results or (check_queue and self._can_fetch()):
-            orders = self._record_and_fetch()
-            if runner.link:
-                runner.link.send(orders)
-            self._log_runs(orders)
-        if has_results or check_queue:
-            collector.committed()
+        if has_results:
+            self._report()
+        self._note_aborts(ask_database=check_queue)
+        collector.committed()
+        self._offer_capacity()
         self._shipper.delete_shipped_files()
         runner.check()
 
-    def _can_fetch(self) -> bool:
-        node = self._registration.node
-        capacity = node.workers - len(self._collector.claims)
-        return not self._is_draining and self._engine.has_work(node.queues, capacity)
-
-    def _record_and_fetch(self) -> list[Start]:
-        """Both are done in one transaction, because every node competes for the write lock."""
-        space, registration, runner = self._space, self._registration, self._runner.name
-        node, engine_id = registration.node, registration.engine_id
-        with space.store.transaction():
-            now = space.clock()
-            self._collector.read()  # More runs may have ended during the wait for the lock.
-            self._shipper.ship(ended_only=True)
-            self._collector.record(now)
-            running = self._engine.finish_what_has_ended(engine_id, node.key)
-            if runner is None or self._is_draining or not registration.is_registered():
-                return []
-            orders = fetch_orders(space, node, engine_id, runner, node.workers - running, now)
-        return [order._replace(lease=registration.lease_ends_at) for order in orders]
-
-    def _log_runs(self, started: list[Start]) -> None:
-        """A worker logs only its own runs. A daemon's log has every event."""
-        now, journals = self._space.clock(), self._collector.journals
-        for claim in self._collector.claims:
-            if claim.runner in journals and (end := journals[claim.runner].ended.get(claim.id)):
-                facts = {"exit_code": end.exit_code, "signal": end.signal}
-                reason = {"reason": _STOPPED[end.stopped]} if end.stopped else {}
-                self._log.show(Event(now, "run.ended", None, claim.job, claim.id, facts | reason))
-        for order in started:
+    def _start_fetched(self) -> None:
+        registration, link = self._registration, self._runner.link
+        fetched = self._runs.fetched | self._tasks.fetched
+        if not (fetched and link and self._runner.name):
+            return
+        orders = self._ledger.take(fetched, registration.node, registration.engine_id, link.name)
+        link.send([order._replace(lease=registration.lease_ends_at) for order in orders])
+        self._collector.reload()
+        for consumer in self._consumers:
+            for job in fetched:
+                consumer.fetched.pop(job, None)
+            consumer.end(dict.fromkeys(fetched.keys() - self._ledger.held, Status.CANCELLED))
+        for order in orders:
             if not OrderId(order.run).is_task:
-                self._log.show(
-                    Event(now, "run.started", None, order.env["CRONWISE_JOB"], order.run, {})
-                )
+                name, now = order.env["CRONWISE_JOB"], self._space.clock()
+                self._log.show(Event(now, "run.started", None, name, order.run, {}))
+
+    def _report(self) -> None:
+        now, claims = self._space.clock(), self._collector.claims
+        self._collector.record(now)
+        endings = self._ledger.send()
+        for consumer in self._consumers:
+            consumer.end(endings)
+        for claim in claims:
+            journal = self._collector.journals.get(claim.runner)
+            if journal and (end := journal.ended.get(claim.id)):
+                facts = {"exit_code": end.exit_code, "signal": end.signal}
+                reason = {"reason": _STOPPED[end.stopped]} if end.stopped in _STOPPED else {}
+                self._log.show(Event(now, "run.ended", None, claim.job, claim.id, facts | reason))
+
+    def _note_aborts(self, ask_database: bool) -> None:
+        """Procrastinate's worker knows nothing of the runs from before a restart."""
+        self._ledger.abort(self._runs.aborted | self._tasks.aborted)
+        if ask_database and not all(map(self._runs.has, self._ledger.held)):
+            self._ledger.abort(self._registration.cluster.job_queue.aborted())
+
+    def _offer_capacity(self) -> None:
+        registration, held = self._registration, self._ledger.held
+        earlier = sum(isinstance(held[job], Claim) and not self._runs.has(job) for job in held)
+        is_open = self._runner.name is not None and not self._is_draining
+        capacities = (max(0, registration.node.workers - earlier), _MOST_TASKS)
+        for consumer, capacity in zip(self._consumers, capacities, strict=True):
+            connect = registration.cluster.connection.another
+            consumer.serve(connect, registration.engine_id, capacity if is_open else 0)
 
     def time_to_wait(self) -> float:
-        limits = [_RUNNER_RETRY_INTERVAL] if self._runner.link is None else []
-        limits += [self._shipper.due_at - time.monotonic()] if self._collector.claims else []
+        limits = [_RUNNER_RETRY_INTERVAL] if self._runner.name is None else []
+        limits += [self._shipper.due_at - time.monotonic()] if self._ledger.held else []
         return min(limits, default=float("inf"))
 
-    def handle_hup(self) -> bool:
-        """A worker has nothing to reload, and outlives its terminal."""
-        return False
+    def reload(self) -> None:
+        """A worker has nothing to reload."""
 
     def begin_drain(self) -> None:
         self._is_draining = True
+        self._offer_capacity()
 
     def finish_output(self) -> None:
-        pass
+        for consumer in [] if self._ledger.held else self._consumers:
+            consumer.end(dict.fromkeys(list(consumer.fetched), Status.CANCELLED))
+            consumer.stop()
 
     def clean_up(self) -> None:
+        with suppress(StoreUnavailable):  # The runner's exit may have left notes, and its journal.
+            self._collector.read()
+            self._report()
+            self._collector.committed()
         self._shipper.delete_shipped_files(immediately=True)
 
 
 class WorkerMembership:
-    """Unlike Procrastinate's own worker, it keeps sending heartbeats during a drain."""
+    """A worker cannot add events, so it reports those of its joining and leaving."""
 
-    def __init__(self, process: Process, registration: Registration) -> None:
-        self._process, self._registration = process, registration
-        self._connection = registration.cluster.connection
+    def __init__(self, process: Process, ledger: WorkerLedger) -> None:
+        self._process, self._ledger = process, ledger
+        self.registration = Registration(process, self._register, self._find_own_orders)
+        self._cluster = self.registration.cluster
 
     def connect(self) -> None:
-        self._connection.listen(channels(self._registration.node.queues))
-        self._connection.limit_idle_transactions(_IDLE_TRANSACTION_TIMEOUT)
-        self._process.collector.discover()  # Finds the runners of an earlier start.
+        self.registration.connect()
+
+    def _find_own_orders(self) -> None:
+        self._ledger.load()
+        self._process.collector.discover()
+
+    def _register(self, node: Node) -> int:
+        engine_id = self._cluster.nodes.register(node)
+        if engine_id != self.registration.engine_id:
+            self._report_event("node.joined", f"{node.name}, {describe_capacity(node)}")
+        return engine_id
+
+    def _report_event(self, kind: str, reason: str) -> None:
+        body = {"at": self._process.space.clock(), "kind": kind, "reason": reason}
+        self._cluster.reports.send([Report(None, ReportKind.NODE_EVENT, body)])
 
     def renew(self) -> bool:
-        was_notified = self._connection.has_notifications()
-        self._connection.clear_notifications()
-        sent_heartbeat = self._registration.renew_if_due()
-        has_reconnected = self._registration.recover_if_reconnected()
-        return was_notified or sent_heartbeat or has_reconnected
+        sent_heartbeat = self.registration.renew_if_due()
+        return self.registration.recover_if_reconnected() or sent_heartbeat
 
     def announce(self) -> None:
-        self._say("worker.started", describe_capacity(self._registration.node))
+        self._say("worker.started", describe_capacity(self.registration.node))
 
     def descriptors(self) -> list[int]:
-        return self._registration.descriptors()
+        return self.registration.descriptors()
 
     def time_to_wait(self) -> float:
-        return self._registration.time_to_wait()
+        return self.registration.time_to_wait()
 
     def announce_drain(self, notice: str | None) -> None:
-        self._registration.node = self._registration.node._replace(is_draining=True)
+        self.registration.node = self.registration.node._replace(is_draining=True)
         if notice:
             self._say("worker.stopping", notice)
             self._process.log.flush()
 
     def leave(self) -> None:
+        """With unfinished runs it stays registered, so its next start or a daemon ends them."""
+        node = self.registration.node
         with suppress(StoreUnavailable):
-            self._registration.leave()
+            if not self._ledger.held and not self.registration.has_reconnected():
+                self._cluster.nodes.remove(node.key)
+            self._report_event("node.left", node.name)
         left = len(self._process.collector.claims)
         reason = f"{counted(left, 'job')} left to the runner, for as long as the lease lasts"
         self._say("worker.stopped", reason if left else "no job is left")

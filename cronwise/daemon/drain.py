@@ -49,9 +49,8 @@ class Drain:
     def kill_runs(self, cause: Cause | None = None) -> None:
         cause = cause or Cause(CauseKind.STOPPED_TWICE, self._role.name)
         space, claims = self._space, self._collector.claims
-        with suppress(StoreUnavailable), space.store.transaction():
-            for claim in claims:
-                space.store.states.ask_to_stop(claim.id, cause)
+        with suppress(StoreUnavailable):
+            self._collector.ledger.ask_to_stop(claims, cause)
         within = 0 if self._killing else _KILL_WITHIN
         for claim in claims:
             tell_runner(space.home, claim.runner, Stop(claim.id, within))

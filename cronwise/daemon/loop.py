@@ -14,6 +14,7 @@ raise `StoreUnavailable` or `OSError`, which the loop reports before it tries ag
 raise these errors.
 """
 
+import os
 import select
 import signal
 import time
@@ -47,8 +48,8 @@ class Work(Protocol):
     def time_to_wait(self) -> float:
         """Seconds until the next pass is needed, unless something wakes the loop first."""
 
-    def handle_hup(self) -> bool:
-        """React to SIGHUP. Returns whether the process should stop."""
+    def reload(self) -> None:
+        """React to a SIGHUP that was not sent because the terminal was closed."""
 
     def begin_drain(self) -> None:
         """Start no more runs. Passes continue, to record the results of the running ones."""
@@ -93,6 +94,7 @@ class EventLoop:
         self._files = FileGuard(process.space.home, process.lock)
         self._notifier = SdNotifier()
         self._is_connected = self._has_started = False
+        self._had_terminal = os.isatty(STDOUT)
         self._drain: Drain | None = None
 
     def run(self) -> None:
@@ -166,7 +168,9 @@ class EventLoop:
 
     def _handle_signals(self, numbers: set[int]) -> None:
         told_to_stop = bool(numbers & STOP_SIGNALS)
-        hung_up = signal.SIGHUP in numbers and self._work.handle_hup()
+        hung_up = signal.SIGHUP in numbers and self._had_terminal and not os.isatty(STDOUT)
+        if signal.SIGHUP in numbers and not hung_up:
+            self._work.reload()
         if self._drain and told_to_stop:
             self._drain.kill_runs()
         elif not self._drain and (told_to_stop or hung_up):

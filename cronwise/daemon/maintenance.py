@@ -6,10 +6,12 @@ from contextlib import AbstractContextManager, nullcontext
 
 from cronwise.background.retention import prune
 from cronwise.core.time.durations import rough_duration
-from cronwise.core.time.instants import format_instant
+from cronwise.core.time.instants import format_instant, parse_instant
 from cronwise.daemon.loop import LONGEST_WAIT
 from cronwise.engine.workspace import Workspace
 from cronwise.host.spare_room import hold_spare_room
+
+_HELD_UP = "daemon.was_held_up"
 
 # Seconds.
 _PRUNE_INTERVAL = 1.0
@@ -43,13 +45,13 @@ class Maintenance:
         gap, self._passed_at = clock - (self._passed_at or clock), clock
         if gap > _LONGEST_BETWEEN_PASSES and not in_outage:
             now, reason = self._space.clock(), "it was frozen or overloaded"
-            self._gaps.append((now, "daemon.was_held_up", reason, now - round(gap * 1000)))
+            self._gaps.append((now, _HELD_UP, reason, now - round(gap * 1000)))
 
     def note_recovery(self, outage: str | None, since: int) -> None:
         """An outage cannot be stored while it lasts, but it may explain late runs afterwards."""
         now = self._space.clock()
         if outage and now - since > _NOTICEABLE_GAP * 1000:
-            self._gaps.append((now, "daemon.was_held_up", outage, since))
+            self._gaps.append((now, _HELD_UP, outage, since))
 
     def run(self, quiet: bool) -> None:
         """Take one small step. A daemon that is never quiet takes it after a delay."""
@@ -105,9 +107,18 @@ class Maintenance:
         if self._gaps:
             with self._space.store.transaction():
                 for at, kind, reason, since in self._gaps:
-                    began = format_instant(max(0, since))
-                    self._space.store.events.add(at, kind, reason=reason, since=began)
+                    if not (kind == _HELD_UP and self._is_on_record(since, at)):
+                        began = format_instant(max(0, since))
+                        self._space.store.events.add(at, kind, reason=reason, since=began)
             self._gaps.clear()
+
+    def _is_on_record(self, since: int, until: int) -> bool:
+        """Every daemon of a cluster sees the same outage, and they see its end at much one time."""
+        if self._space.deployment.is_local:
+            return False
+        middle = (since + until) // 2
+        recorded = self._space.store.events.of_kinds([_HELD_UP], middle, 1)
+        return any(parse_instant(event.detail["since"]) <= middle for event in recorded)
 
 
 def _read_clocks() -> tuple[float, float, float]:

@@ -10,6 +10,7 @@ from cronwise.daemon.event_log import EventLog
 from cronwise.daemon.pulse import Pulse
 from cronwise.daemon.runner_supervisor import RunnerSupervisor
 from cronwise.daemon.settings import Settings
+from cronwise.engine.collector import Collector
 from cronwise.engine.workspace import Workspace
 from cronwise.host.daemon_lock import DaemonLock
 from cronwise.host.scopes import Stopping
@@ -20,10 +21,15 @@ class Process:
     """One running daemon or worker."""
 
     def __init__(
-        self, space: Workspace, settings: Settings, lock: DaemonLock, log: EventLog
+        self,
+        space: Workspace,
+        settings: Settings,
+        lock: DaemonLock,
+        log: EventLog,
+        collector: Collector | None = None,
     ) -> None:
         self.space, self.settings, self.lock, self.log = space, settings, lock, log
-        self.collector = new_collector(space)
+        self.collector = collector or new_collector(space)
         self.runner = RunnerSupervisor(space.home, self.collector, settings.drain == 0)
         self.stopping_for: Stopping | None = None  # Set if more than this service is stopping.
         self.pulse = Pulse(lock)

@@ -115,8 +115,6 @@ class RunnerSupervisor:
         with suppress(ChildProcessError):
             while link and not os.waitpid(link.pid, os.WNOHANG)[0] and time.monotonic() < deadline:
                 pause(0.005)
-        with suppress(StoreUnavailable):
-            self._collector.settle()
 
     def close(self) -> None:
         if self.link is not None:

@@ -1,20 +1,20 @@
 """A daemon's work in the event loop: step the scheduler, then do the work that no job waits for."""
 
-import os
 import time
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from cronwise.background.stalls import StallWatch
 from cronwise.core.errors import BadInput
 from cronwise.core.text import printable
 from cronwise.daemon.echo import Echo
-from cronwise.daemon.event_log import STDOUT
 from cronwise.daemon.maintenance import Maintenance
 from cronwise.daemon.process import Process
 from cronwise.daemon.task_sender import TaskSender
 from cronwise.engine.scheduler import Scheduler
 from cronwise.host.config import load_config
 from cronwise.host.zone_database import ZoneWatch
+from cronwise.store.db.database import StoreUnavailable
 
 if TYPE_CHECKING:
     from cronwise.daemon.jobs_file import JobsFile
@@ -34,7 +34,6 @@ class Scheduling:
         self._task_sender = TaskSender(process.space, process.runner, process.collector)
         self._stalls = StallWatch(process.space)
         self._echo = Echo(process.space, process.log) if process.settings.echo else None
-        self._had_terminal = os.isatty(STDOUT)
         self._jobs_file: JobsFile | None = None
         self._background_is_pending, self._background_at = False, 0.0
         self._quiet_at = 0.0
@@ -129,14 +128,7 @@ class Scheduling:
         limits.append(until_due * 0.98 if until_due > 0.02 else until_due)
         return min(limits)
 
-    def handle_hup(self) -> bool:
-        """The daemon stops if its terminal was closed. Otherwise it reloads its files."""
-        if self._had_terminal and not os.isatty(STDOUT):
-            return True
-        self._reload()
-        return False
-
-    def _reload(self) -> None:
+    def reload(self) -> None:
         now = self._space.clock()
         if self._jobs_file:
             self._jobs_file.ask_to_reload()
@@ -160,4 +152,5 @@ class Scheduling:
             self._log.flush(timeout=1.0)
 
     def clean_up(self) -> None:
-        pass
+        with suppress(StoreUnavailable):
+            self._process.collector.settle()

@@ -1,26 +1,22 @@
 """Copying results from the runners' journals to the database, whoever started those runners."""
 
 import os
-from collections.abc import Callable
 from contextlib import suppress
+from typing import Protocol
 
-from cronwise.core.jobs.job import State
 from cronwise.core.model.cause import Cause, CauseKind
 from cronwise.core.model.run import Claim, Outcome, Status
-from cronwise.core.model.run_state import Transition
 from cronwise.core.model.task import Task
 from cronwise.core.time.durations import SECOND
-from cronwise.engine.runs.transitions import finish
 from cronwise.engine.workspace import Workspace
 from cronwise.host import processes
 from cronwise.host.cgroups import Cgroup
 from cronwise.host.scopes import Stopping
-from cronwise.runner.journal import JOURNAL_SUFFIX, Ended, JournalReader, RunNote
+from cronwise.runner.journal import JOURNAL_SUFFIX, Ended, JournalReader
 from cronwise.runner.link import tell_runner
 from cronwise.runner.logs import last_written, stored_size
 from cronwise.runner.orders import RUN_KEY_VARIABLE, Stop
 from cronwise.store.flows import encode_values
-from cronwise.store.store import Store
 
 _GIVE_UP_AFTER_KILL = 5 * SECOND
 # When a run is ended from outside cronwise, its exit code still decides its status.
@@ -30,8 +26,40 @@ _OUTSIDE_CAUSES: dict[str | None, CauseKind] = {
     "memory": CauseKind.OUT_OF_MEMORY,
 }
 
-# Records the end of a task. It is passed in, since the engine knows no alerts or calendars.
-SettleTask = Callable[[Workspace, Task, JournalReader | None, int], None]
+
+class Ledger(Protocol):
+    """Where a collector learns what its runners were given, and records how each ended.
+
+    That is the store itself, except on a cluster's worker, which only sends reports.
+    """
+
+    def in_hand(self, as_of_transaction: bool) -> tuple[list[Claim], list[Task]]:
+        """With `as_of_transaction`, the last answer will do if nothing has been written since."""
+
+    def end_run(self, claim: Claim, outcome: Outcome, now: int) -> None: ...
+
+    def hand_back(self, claim: Claim, now: int) -> None:
+        """Its runner never started it, and never will."""
+
+    def orphan(self, claim: Claim, now: int) -> None:
+        """Its runner has died, and its processes are being ended."""
+
+    def end_task(self, task: Task, journal: JournalReader | None, now: int) -> None: ...
+
+    def note(self, run_id: int, note: str, text: str, now: int) -> None:
+        """A journal can be read more than once, so this must be safe to repeat."""
+
+    def ask_to_stop(self, claims: list[Claim], cause: Cause) -> None: ...
+
+
+class Workers(Protocol):
+    """A cluster's workers, whose reports a collector reads as it does its own journals."""
+
+    def have_reports(self) -> bool: ...
+
+    def record_reports(self, now: int) -> None: ...
+
+    def forward_stops(self) -> None: ...
 
 
 class Collector:
@@ -40,27 +68,23 @@ class Collector:
     Nothing is forgotten until the last step, so a failed transaction loses no result.
     """
 
-    def __init__(self, space: Workspace, settle_task: SettleTask) -> None:
-        self._space, self._settle_task = space, settle_task
+    def __init__(self, space: Workspace, ledger: Ledger, workers: Workers | None = None) -> None:
+        self._space, self.ledger, self._workers = space, ledger, workers
         self._told_to_stop: set[int] = set()
         self._recorded_notes: dict[JournalReader, int] = {}  # How many of each journal's.
         self.journals: dict[str, JournalReader] = {}
         self.claims: list[Claim] = []  # The runs still running at the last reload.
         self.tasks: list[Task] = []
-        self._loaded_stamp: object = None
 
     def discover(self) -> None:
         """Look for runners and claims that another process made."""
         for name in os.listdir(self._space.home.runners):
             if name.endswith(JOURNAL_SUFFIX):
                 self.journal(name.removesuffix(JOURNAL_SUFFIX))
-        self._reload()
+        self.reload()
 
-    def _reload(self) -> None:
-        store, stamp = self._space.store, self._space.store.stamp
-        node = self._space.home.node
-        self.claims, self.tasks = store.queue.claims(node), store.tasks.all(node)
-        self._loaded_stamp = stamp
+    def reload(self, as_of_transaction: bool = False) -> None:
+        self.claims, self.tasks = self.ledger.in_hand(as_of_transaction)
 
     def in_hand(self) -> list[Claim | Task]:
         return [*self.claims, *self.tasks]
@@ -77,7 +101,9 @@ class Collector:
         for journal in self.journals.values():
             journal.refresh()
         has_notes = any(journal.notes for journal in self.journals.values())
-        return has_notes or any(map(self._needs_verdict, self.in_hand()))
+        if has_notes or any(map(self._needs_verdict, self.in_hand())):
+            return True
+        return self._workers is not None and self._workers.have_reports()
 
     def _needs_verdict(self, claim: Claim | Task) -> bool:
         journal = self.journal(claim.runner)
@@ -86,22 +112,22 @@ class Collector:
         return not journal.accepting and claim.id not in journal.intents
 
     def record(self, now: int) -> None:
-        store = self._space.store
-        if self._loaded_stamp != store.stamp:
-            self._reload()
+        self.reload(as_of_transaction=True)
         for claim in filter(self._needs_verdict, self.claims):
             if outcome := self._verdict(claim, now):
-                finish(store, claim, outcome, now)
+                self.ledger.end_run(claim, outcome, now)
         for task in filter(self._needs_verdict, self.tasks):
-            self._settle_task(self._space, task, self.journal(task.runner), now)
+            self.ledger.end_task(task, self.journal(task.runner), now)
         self._recorded_notes = {each: len(each.notes) for each in self.journals.values()}
         for journal in self._recorded_notes:
             for note in journal.notes:
-                _record_note(store, *note, now)
+                self.ledger.note(*note, now)
+        if self._workers:
+            self._workers.record_reports(now)
 
     def committed(self) -> None:
         """Forward stop requests, and discard the journal entries that the database now holds."""
-        self._reload()
+        self.reload()
         to_stop = {claim.id: claim.runner for claim in self.claims if claim.stop_cause}
         to_stop |= {task.id: task.runner for task in self.tasks if task.is_unwanted}
         self._told_to_stop = {
@@ -109,6 +135,8 @@ class Collector:
             for run, runner in to_stop.items()
             if run in self._told_to_stop or tell_runner(self._space.home, runner, Stop(run))
         }
+        if self._workers:
+            self._workers.forward_stops()
         while self._recorded_notes:
             journal, count = self._recorded_notes.popitem()
             del journal.notes[:count]
@@ -143,7 +171,8 @@ class Collector:
         if not journal.this_boot:
             return self._lost(claim, CauseKind.MACHINE_STOPPED, now)
         if claim.id not in journal.intents:
-            return never_started(self._space.store, claim, "its runner never started it", now)
+            self.ledger.hand_back(claim, now)
+            return None
         if self._terminate_orphans(claim, journal, now):
             return None
         return self._lost(claim, CauseKind.RUNNER_DIED, now)
@@ -164,7 +193,7 @@ class Collector:
         if not members:
             return False
         if claim.abandoned_at is None:
-            self._space.store.states.apply(Transition.ORPHAN, claim.id, abandoned_at=now)
+            self.ledger.orphan(claim, now)
             processes.terminate(members)
             return True
         # A clock that was stepped back must not lengthen the wait.
@@ -189,29 +218,6 @@ class Collector:
         return Outcome(
             Status.LOST, end, Cause(kind), claim.started_at, output_size=size, log_size=size
         )
-
-
-def _record_note(store: Store, run_id: int, note: str, text: str, now: int) -> None:
-    """A journal can be read more than once, so this must be safe to repeat."""
-    run, kind, reason = store.history.get(run_id), f"run.{note}", text or None
-    if run is None:
-        return
-    if not any(
-        (e.kind, e.reason) == (kind, reason) for e in store.events.about(run.job_id, run.id)
-    ):
-        store.events.add(now, kind, run.job_id, run.job, run.id, reason=reason)
-        if note == RunNote.NOT_MAILED:
-            store.history.set_mail_error(run.id, text)
-
-
-def never_started(store: Store, claim: Claim, reason: str, now: int) -> Outcome | None:
-    """Requeue the run as the same attempt, or return a cancelled outcome if it is not wanted."""
-    job = store.jobs.get(claim.job_id)
-    if claim.stop_cause or job is None or job.state == State.CANCELLED:
-        return Outcome(Status.CANCELLED, now, claim.stop_cause or Cause(CauseKind.CANCELLED))
-    store.queue.unclaim(claim.id)
-    store.events.add(now, "run.requeued", claim.job_id, claim.job, claim.id, reason=reason)
-    return None
 
 
 def _outcome(claim: Claim, ended: Ended, started_at: int | None) -> Outcome:

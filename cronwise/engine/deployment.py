@@ -115,7 +115,7 @@ class ManyMachines:
 
     def hand_over(self, orders: list[Start]) -> list[Start]:
         if for_workers := [(o.run, o.queue, encode_order(o).decode()) for o in orders if o.queue]:
-            self._cluster.engine.enqueue(for_workers)
+            self._cluster.enqueue(for_workers)
         return [order for order in orders if not order.queue]
 
     def log_reader(self, run: Run, timed: bool = False) -> LogReader:

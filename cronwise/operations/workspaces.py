@@ -36,7 +36,7 @@ def close_workspace(space: Workspace) -> None:
 
 def collect_results(space: Workspace) -> None:
     """If no daemon is running, record the results of the runs that have ended."""
-    if space.needs_inline_scheduler():
+    if space.daemon() is None:
         from cronwise.background.settle import settle_without_daemon  # It is slow to import.
 
         settle_without_daemon(space)

@@ -80,7 +80,8 @@ def test_a_draining_worker_outlasts_its_lease_and_takes_nothing_new(cluster):
     wait_for(lambda: "node lost" in cluster("events").stdout, "another node to be lost")
     assert (endings(cluster), cluster.runs("other")[0]["status"]) == (["running"], "queued")
     cluster.open_gate("job")
-    assert worker.wait(timeout=20) == 0 and endings(cluster) == ["succeeded"]
+    assert worker.wait(timeout=20) == 0
+    cluster.wait_for_run("job", "succeeded")
     assert [node["role"] for node in cluster.json("nodes")] == ["daemon"]
 
 
@@ -145,7 +146,9 @@ def test_a_held_lock_costs_a_worker_neither_its_lease_nor_a_log(cluster):
         wait_for(lambda: cluster.sql(of_worker)[0][0] > since + 5, "heartbeats past its lease")
         assert processes.is_alive(shell)
         cluster.open_gate("job")
-    assert worker.wait(timeout=20) == 0 and cluster("logs", "job").stdout == "done\n"
+        assert worker.wait(timeout=20) == 0  # It needed the lock for nothing.
+    cluster.wait_for_run("job", "succeeded")
+    assert cluster("logs", "job").stdout == "done\n"
 
 
 def test_a_shorter_lease_counts_only_once_the_longer_is_over(cluster):

@@ -3,8 +3,7 @@
 import pytest
 
 from cronwise.core.errors import BadInput
-from cronwise.core.model.nodes import ENQUEUED
-from cronwise.store.postgres.engine import channels
+from cronwise.core.model.nodes import FOR_WORKERS
 from support.rig import RUNNER
 
 
@@ -17,7 +16,7 @@ def test_a_run_reaches_the_runner_through_procrastinate(rig):
     rig.add("job", every="1m")
     rig.jump("1m")
     assert rig.scheduler.step(RUNNER) == []
-    assert enqueued(rig) == ["default"] and len(rig.space.store.queue.claims(ENQUEUED)) == 1
+    assert enqueued(rig) == ["default"] and len(rig.space.store.queue.claims(FOR_WORKERS)) == 1
     rig.finish_everything()
     assert enqueued(rig) == [] and [run.status for run in rig.runs("job")] == ["succeeded"]
     assert "run.taken" in [event.kind for event in rig.events()]
@@ -42,7 +41,6 @@ def test_tasks_have_their_own_stored_queue_which_a_full_worker_still_reads(rig):
     rig.live("1m", finishing=False)
     rig.jump("1m")
     assert rig.scheduler.step(RUNNER) == [] and enqueued(rig) == ["default!"]
-    assert "procrastinate_queue_v1#default!" in channels(["default"])
     rig.step()
     assert (len(rig.running), len(rig.tasks)) == (1, 1)
 

@@ -121,7 +121,8 @@ def test_priority_resources_quotas_retries_and_flows_hold_across_hosts(cluster):
     assert cluster.lines("db.order") == ["high", "medium", "low"]
     assert [run["job"] for run in cluster.runs() if run["status"] != "succeeded"] == ["root"]
     assert cluster("logs", "next").stdout == "far 7\n"
-    wait_for(lambda: cluster.sql("SELECT * FROM procrastinate_jobs") == [], "an empty engine")
+    left = "SELECT status::text FROM procrastinate_jobs"
+    wait_for(lambda: cluster.sql(left) == [("failed",)], "all but the failure to be deleted")
 
 
 def test_the_database_s_clock_counts_and_a_node_s_zone_does_not(cluster):

@@ -3,7 +3,7 @@
 The test takes the runner's place, through a real journal: it says when each run ends.
 
 With `pytest --postgres` the store is a real cluster, and the rig is also its only worker. That
-worker shares the daemon's connection and journal, so that one `step` does the work of both.
+worker shares the daemon's journal, and one `step` does the work of both.
 """
 
 import fcntl
@@ -18,8 +18,8 @@ from cronwise import __version__
 from cronwise.background.observers import run_observers
 from cronwise.background.retention import prune
 from cronwise.background.settle import new_collector
+from cronwise.background.worker_reports import WorkerReports
 from cronwise.calendars.polling import read_now
-from cronwise.cluster.worker import fetch_orders
 from cronwise.core.model.nodes import DAEMON, DEFAULT_QUEUE, WORKER, Node
 from cronwise.core.time.durations import parse_duration
 from cronwise.core.time.instants import format_instant
@@ -38,6 +38,7 @@ from cronwise.store.db.sqlite import Sqlite
 from cronwise.store.postgres.cluster import Cluster
 from cronwise.store.postgres.connection import Postgres
 from cronwise.store.store import Store
+from support.rig_worker import RigWorker
 
 RUNNER = "by-hand"
 
@@ -72,9 +73,10 @@ class Rig:
         self._journal = JournalWriter(self._journal_file)
         self._control = fifo.listen(f"{base}.control")
         self._told_to_stop = set()
-        self.scheduler = self._daemon_node = None
+        self.scheduler = self._daemon_node = self._worker = None
         if self.postgres:
             self.home.node = RUNNER
+            self._worker = RigWorker(self._open(), RUNNER)
             self.serve(DEFAULT_QUEUE)
         self.restart()
 
@@ -98,7 +100,7 @@ class Rig:
 
     def serve(self, *queues):
         """In a cluster, register the rig as the worker of these queues."""
-        self._worker, self._engine_id = self._register(WORKER, RUNNER, queues, self.config.workers)
+        self._worker.registered = self._register(WORKER, RUNNER, queues, self.config.workers)
 
     def _register(self, role, key, queues=(), workers=0):
         """Add a node to the cluster. Returns it, with its id in Procrastinate."""
@@ -126,7 +128,7 @@ class Rig:
             self.config, **settings
         )
         if self.postgres and "workers" in settings:
-            self.serve(*self._worker.queues)
+            self.serve(*self._worker.registered[0].queues)
 
     def add(self, name, replacing=False, **options):
         self._mirror_daemon_lock()
@@ -150,15 +152,23 @@ class Rig:
         """Run passes until the daemon would go to sleep."""
         self._mirror_daemon_lock()
         while True:
+            self._let_worker_report()
             self.carry_out(self.scheduler.step(RUNNER) + run_observers(self.daemon_space, RUNNER))
             self.scheduler.after_step()
             due = self.scheduler.next_due
             if not self.scheduler.has_more and (due is None or due > self.now):
-                return
+                break
+        if self.postgres and self.space.store.cluster.reports.are_waiting():
+            with self.daemon_space.change() as now:  # That the last orders were taken.
+                WorkerReports(self.daemon_space).record_reports(now)
+
+    def _let_worker_report(self):
+        if self.postgres:
+            self._worker.report()
 
     def carry_out(self, orders):
         """Start these orders and, in a cluster, those that were enqueued for the rig's worker."""
-        for order in self._fetch() + orders if self.postgres else orders:
+        for order in self._worker.fetch() + orders if self.postgres else orders:
             self._journal.append("intent", order.run, "key", 0)
             if self.refusal and order.run > 0:
                 self._journal.append("ended", order.run, *Ended(self.now, error=self.refusal))
@@ -170,16 +180,9 @@ class Rig:
             self.running[order.run] = order
             self.started.append((order.env["CRONWISE_JOB"], order.env["CRONWISE_SCHEDULED_AT"]))
 
-    def _fetch(self):
-        space, node = self.daemon_space, self._worker
-        engine = space.store.cluster.engine
-        if not engine.has_work(node.queues, node.workers):
-            return []
-        with space.store.transaction():
-            capacity = node.workers - engine.finish_what_has_ended(self._engine_id, node.key)
-            return fetch_orders(space, node, self._engine_id, RUNNER, capacity, self.now)
-
     def told_to_stop(self, tasks=False):
+        if self.postgres:
+            self._worker.stop_aborted()
         lines = fifo.read_available(self._control).splitlines()
         self._told_to_stop |= {decode_order(line).run for line in lines}
         going = {order.run for order in self.tasks} if tasks else self.running.keys()
@@ -189,8 +192,7 @@ class Rig:
         """Add to the log of a run that is running."""
         data, store = text.encode(), self.space.store
         if self.postgres:
-            with store.transaction():
-                store.cluster.logs.add(run_id, RUNNER, self._printed[run_id], data, b"")
+            store.cluster.logs.add(run_id, RUNNER, self._printed[run_id], data, b"")
         else:
             folder = self.home.job_logs(store.history.get(run_id).job_id)
             os.makedirs(folder, exist_ok=True)
@@ -267,4 +269,5 @@ class Rig:
         os.close(self._journal_file)
         os.close(self._control)
         if self.postgres:
+            self._worker.close()
             self.postgres.sql("postgres", f"DROP DATABASE {self._database} WITH (FORCE)")

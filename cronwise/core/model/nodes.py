@@ -8,7 +8,7 @@ from cronwise.core.time.durations import SECOND
 
 DAEMON, WORKER = "daemon", "worker"
 DEFAULT_QUEUE = "default"
-ENQUEUED = "+"  # Stored as the runner's name until a worker has fetched the run or task.
+FOR_WORKERS = "+"  # Stored as the runner's name of a run or task that was sent to the workers.
 
 
 def heartbeat_interval(lease: int) -> int:

@@ -29,6 +29,7 @@ from cronwise.operations.insight.findings import OK, PROBLEM, WARNING, Finding, 
 from cronwise.operations.insight.health import Symptom, scheduler_health, symptoms_without_database
 from cronwise.operations.insight.job_needs import examine_needs
 from cronwise.operations.insight.old_schedulers import examine_imports
+from cronwise.operations.insight.replication_checks import examine_replication
 from cronwise.operations.insight.service_checks import examine_services
 from cronwise.operations.jobs.holiday_checks import holidays_ending_soon
 from cronwise.operations.jobs.limits import limit_problems
@@ -64,7 +65,9 @@ def _findings(home: Home) -> Iterator[Finding]:
         space = Workspace.open(home, config=config)
         with closing(space.store):
             space.store.check_integrity(sys.maxsize)
-            collect_results(space)
+            yield from (replication := list(examine_replication(space)))
+            if not any(each.status == PROBLEM for each in replication):  # It would have to wait.
+                collect_results(space)
             verdict = "answers" if home.url else "passes its check"
             yield Finding("database", OK, f"{printable(home.database)} {verdict}")
             yield from _scheduler(space)

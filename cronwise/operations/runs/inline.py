@@ -59,10 +59,10 @@ class InlineScheduler:
     def _take_over(self) -> bool:
         if self._link:
             self._link.flush()
-        if not self._space.needs_inline_scheduler():
+        if self._space.daemon():
             return False
         self._collector.settle()
-        return True
+        return self._space.deployment.is_local
 
     def _send_alerts(self) -> None:
         """Send only the alerts due when events were last observed, leaving retries to a daemon."""

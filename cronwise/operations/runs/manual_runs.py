@@ -134,12 +134,14 @@ def kill_run(space: Workspace, reference: str) -> list[Run]:
 
 def out_of_reach(space: Workspace, runs: list[Run]) -> list[str]:
     """A warning for each silent worker that has one of these runs."""
+    if (cluster := space.store.cluster) is None:
+        return []
     ids = {run.id for run in runs}
     return [
         f"{node.name} is silent, so its runs stop only when their lease ends."
-        for node in space.deployment.nodes()
+        for node in cluster.nodes.all()
         if node.state(space.clock()) == "silent"
-        and any(claim.id in ids for claim in space.store.queue.claims(node.key))
+        and any(held.id in ids for held in cluster.orders.held_by(node.key).values())
     ]
 
 

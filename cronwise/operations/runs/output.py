@@ -60,7 +60,7 @@ def follow_output(
         yield from _tail_of(readers[first.id](first), tail)
     with closing(new_collector(space)) as collector:
         while (readers or onwards) and space.store.jobs.get(job_id):
-            if space.needs_inline_scheduler():
+            if space.daemon() is None:
                 with suppress(StoreUnavailable):
                     collector.settle()
             # Query these first, so that an earlier run's log is read to its end before theirs.

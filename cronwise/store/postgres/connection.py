@@ -3,15 +3,17 @@
 import json
 import re
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
 from typing import Any
 
 import psycopg
+from psycopg.rows import dict_row
+from psycopg.types.json import JsonbDumper
 from psycopg.types.numeric import Int8Dumper
 from psycopg.types.string import StrDumper
 
-from cronwise.core.errors import BadInput, CronwiseError
+from cronwise.core.errors import CronwiseError
 from cronwise.core.text import printable
 from cronwise.core.urls import without_password
 from cronwise.host.pause import pause
@@ -24,13 +26,14 @@ from cronwise.store.db.database import (
     StoreUnavailable,
 )
 from cronwise.store.db.sqlite import Sqlite
+from cronwise.store.postgres.address import read_url, with_host_last
+from cronwise.store.postgres.deadlines import NotReplicated, WatchedConnection
 from cronwise.store.postgres.dialect import translate
 from cronwise.store.postgres.migrating import LOCKS, STEPS, WRITING, migrate
+from cronwise.store.postgres.requirements import backend_pid, unmet_requirement
 
 CHANGES = "cronwise"  # The channel on which each commit that wrote is announced.
 
-# These turn a network that drops packets into an error. The URL can override them.
-_NETWORK_TIMEOUTS = {"connect_timeout": 5, "keepalives_idle": 5, "tcp_user_timeout": 15_000}
 _SETTINGS = (
     "SET search_path = cronwise; SET jit = off;"
     "SET default_transaction_isolation = 'read committed';"
@@ -45,54 +48,55 @@ _STATE = "SELECT version, commits, floor(extract(epoch FROM clock_timestamp()) *
 _STATE += " FROM control"
 
 
-def _read_url(url: str) -> dict[str, Any]:
-    """Refuse a URL if libpq finds its password elsewhere than we do, as errors would show it."""
-    with suppress(psycopg.Error, UnicodeError):
-        whole, shown = map(psycopg.conninfo.conninfo_to_dict, (url, without_password(url)))
-        if {key: value for key, value in whole.items() if "password" not in key} == shown:
-            return whole
-    raise BadInput(
-        "the database's URL cannot be read.",
-        "Write it like postgresql://USER@HOST/NAME, with each of @ / ? % in a password as its %XX.",
-    )
-
-
 class Postgres(Database):
     def __init__(self, url: str, busy_timeout: float) -> None:
         self._url, self._busy_timeout, self.shown = url, busy_timeout, without_password(url)
         self._session = [_IDLE_TIMEOUT.format(10)]  # Run on each new connection.
-        self._is_in_transaction = self._was_notified = False
+        self._session_run = 0  # How many of those this connection has run.
+        self._is_in_transaction = False
+        self._notifications: list[tuple[str, str]] = []
+        self._on_arrival: Callable[[], object] | None = None
         self._commits = self._own_commits = self._writes = self._rollbacks = 0
         self._appended: dict[tuple[str, str], list[tuple[object, ...]]] = {}
         self._planned_for = 0
         self.patience = 0.0  # Seconds that it keeps trying to reconnect, between transactions.
         self.connections = 0  # The number of connections made so far.
-        self._options = _NETWORK_TIMEOUTS | _read_url(url)
+        self._options = read_url(url)
         self._connect()
 
     def _connect(self) -> None:
         try:
-            connection = psycopg.connect(
-                psycopg.conninfo.make_conninfo("", **self._options),
-                autocommit=True,
+            connection = WatchedConnection.open(
+                self._options,
                 prepare_threshold=2,
                 cursor_factory=psycopg.RawCursor,
                 client_encoding="utf8",
             )
         except psycopg.Error as error:
             raise self._explain(error) from None
+        self._options = with_host_last(self._options, connection.info.host, connection.info.port)
         connection.prepared_max = 500
         # Of one type whatever their size, so that a statement is prepared only once.
         connection.adapters.register_dumper(int, Int8Dumper)
-        connection.adapters.register_dumper(str, StrDumper)
         connection.add_notify_handler(self._on_notification)
-        self._connection, self._cursor = connection, connection.cursor()
+        self._connection, self._cursor, self._session_run = connection, connection.cursor(), 0
+        self._cursor.adapters.register_dumper(str, StrDumper)
+        self._named_cursor = psycopg.Cursor(connection, row_factory=dict_row)
+        self._named_cursor.adapters.register_dumper(dict, JsonbDumper)
         try:
+            self._check_server()
             self._prepare()
         except BaseException as error:
             connection.close()
             raise self._explain(error) if isinstance(error, psycopg.Error) else error from None
-        self.connections, self._was_notified = self.connections + 1, True
+        self.connections += 1
+
+    def _check_server(self) -> None:
+        self._pid = backend_pid(self._connection)
+        self._connection.watch(self._options, self._pid)
+        if problem := unmet_requirement(self._connection, self._options, self._pid):
+            message = f"cannot use the database {printable(self.shown)}: {problem.message}"
+            raise StoreRefused(message, problem.fix)
 
     def _prepare(self) -> None:
         cursor = self._cursor
@@ -102,8 +106,6 @@ class Postgres(Database):
             migrate(self._connection)
         cursor.execute(f"SET lock_timeout = {max(1, round(self._busy_timeout * 1000))}")
         self._read_state()
-        for statement in self._session:
-            cursor.execute(statement)
 
     def _read_state(self, first: str = "") -> None:
         asked_at, result = wall_clock(), self.send(first + _STATE)
@@ -121,23 +123,34 @@ class Postgres(Database):
 
     def send(self, sql: str, values: list[object] | None = None) -> psycopg.Cursor[Any]:
         """Run SQL without translating it. Read the result before sending another statement."""
+        if self._appended:
+            self._send_appended(named_in=sql)
+        return self._patiently(lambda: self._cursor.execute(sql, values))
+
+    def send_named(self, sql: str, values: dict[str, Any]) -> list[dict[str, Any]]:
+        """For Procrastinate's queries, whose parameters and columns go by name."""
+        cursor = self._patiently(lambda: self._named_cursor.execute(sql, values))
+        return cursor.fetchall() if cursor.description else []
+
+    def _patiently(self, execute: Callable[[], psycopg.Cursor[Any]]) -> psycopg.Cursor[Any]:
         give_up_at = time.monotonic() + self.patience
         while True:
             try:
-                return self._send_once(sql, values)
+                return self._once(execute)
             except StoreUnavailable:
                 can_retry = self._connection.closed and not self._is_in_transaction
                 if not can_retry or time.monotonic() >= give_up_at:
                     raise
             pause(_RETRY_INTERVAL)
 
-    def _send_once(self, sql: str, values: list[object] | None) -> psycopg.Cursor[Any]:
+    def _once(self, execute: Callable[[], psycopg.Cursor[Any]]) -> psycopg.Cursor[Any]:
         if self._connection.closed and not self._is_in_transaction:
             self._connect()
-        if self._appended:
-            self._send_appended(named_in=sql)
         try:
-            return self._cursor.execute(sql, values)
+            for statement in self._session[self._session_run :]:
+                self._cursor.execute(statement)
+                self._session_run += 1
+            return execute()
         except psycopg.Error as error:
             raise self._explain(error) from None
 
@@ -222,35 +235,61 @@ class Postgres(Database):
             self._planned_for = size
             self.send("DISCARD PLANS")
 
-    def listen(self, channels: list[str]) -> None:
+    def commit_without_waiting(self) -> None:
+        """For a connection whose writes a crash may safely undo."""
+        self._add_to_session("SET synchronous_commit = off")
+
+    def listen(
+        self, channels: Iterable[str], on_arrival: Callable[[], object] | None = None
+    ) -> None:
+        """`on_arrival` is called when a query comes across a notification."""
+        self._on_arrival = on_arrival
         for channel in channels:
             self._add_to_session(f'LISTEN "{channel}"')
 
     def _add_to_session(self, statement: str) -> None:
-        self.send(statement)
+        """It is run before the next query, so this cannot fail."""
         self._session += [statement] * (statement not in self._session)
 
     def _on_notification(self, notice: psycopg.Notify) -> None:
-        self._was_notified |= notice.pid != self._connection.pgconn.backend_pid
+        if notice.pid != self._pid:
+            self._notifications.append((notice.channel, notice.payload))
+            if self._on_arrival:
+                self._on_arrival()
 
     def fileno(self) -> int | None:
         """The descriptor becomes readable when a notification may have arrived."""
         return None if self._connection.closed else self._connection.fileno()
 
     def has_notifications(self) -> bool:
-        """Whether another connection has sent one since they were cleared. It never waits."""
+        """Whether another connection has sent any that are yet to be taken. It never waits."""
         link = self._connection.pgconn
         try:
             link.consume_input()
             while notice := link.notifies():
-                self._was_notified |= notice.be_pid != link.backend_pid
+                channel, payload = notice.relname.decode(), notice.extra.decode()
+                self._on_notification(psycopg.Notify(channel, payload, notice.be_pid))
         except psycopg.Error:
             self._connection.close()
             return True
-        return self._was_notified
+        return bool(self._notifications)
 
-    def clear_notifications(self) -> None:
-        self._was_notified = False
+    def take_notifications(self) -> list[tuple[str, str]]:
+        """The channel and payload of each."""
+        self.has_notifications()
+        taken, self._notifications = self._notifications, []
+        return taken
+
+    def another(self) -> "Postgres":
+        return Postgres(self._url, self._busy_timeout)
+
+    def upgrade_procrastinate(self, node: str) -> None:
+        """Apply the migrations that came with a newer release of that library."""
+        try:
+            migrate(self._connection, node)
+        except psycopg.Error as error:
+            self._connection.close()
+            raise self._explain(error) from None
 
     def last_ids(self) -> dict[str, int]:
         return dict(
@@ -303,6 +342,12 @@ class Postgres(Database):
         if isinstance(error, psycopg.errors.LockNotAvailable):
             return StoreLocked(
                 f"the database {shown} is locked by another node.", "Try again soon."
+            )
+        if isinstance(error, NotReplicated):
+            return StoreUnavailable(
+                f"cannot write to the database {shown}: {error}.",
+                "Start the standby, or change synchronous_standby_names. "
+                "The last change may have been made on the primary alone.",
             )
         cause = str(error).partition("\n")[0].rpartition(" failed: ")[2].removeprefix("FATAL: ")
         kind = (

@@ -16,8 +16,9 @@ class Logs:
     def add(self, run_id: int, runner: str | None, start: int, data: bytes, times: bytes) -> None:
         """If `runner` is given, the chunk is stored only while that runner has the run."""
         self._db.send(
-            "INSERT INTO logs SELECT id, $2, $3, $5 FROM runs WHERE id = $1"
-            " AND ($4 = '' OR (runner = $4 AND status = 'running')) ON CONFLICT DO NOTHING",
+            "INSERT INTO logs SELECT id, $2, $3, $5 FROM runs WHERE id = $1 AND ($4 = ''"
+            " OR EXISTS (SELECT FROM orders WHERE number = $1 AND runner = $4))"
+            " ON CONFLICT DO NOTHING",
             [run_id, start, data, runner or "", times],
         )
 

@@ -1,12 +1,16 @@
 """The cluster's nodes. Each is registered as a Procrastinate worker, which holds its heartbeat."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import TYPE_CHECKING
 
 from cronwise.core.model.health import Fault
 from cronwise.core.model.nodes import Node
 from cronwise.store.postgres.connection import Postgres
-from cronwise.store.postgres.migrating import CHORES, LOCKS
+from cronwise.store.postgres.migrating import CHORES, LOCKS, engine_steps
+
+if TYPE_CHECKING:
+    from cronwise.store.postgres.job_queue import JobQueue
 
 _STORED = ", ".join(Node._fields[:-2])
 _HEARTBEAT = "floor(extract(epoch FROM last_heartbeat) * 1000)::bigint"
@@ -14,31 +18,31 @@ _FROM = "FROM nodes LEFT JOIN procrastinate_workers engine ON engine.id = engine
 
 
 class Nodes:
-    def __init__(self, db: Postgres) -> None:
-        self._db = db
+    def __init__(self, db: Postgres, job_queue: "Callable[[], JobQueue]") -> None:
+        self._db, self._job_queue = db, job_queue
 
     def all(self) -> list[Node]:
-        running = "SELECT count(*) FROM runs WHERE status = 'running' AND starts_with(runner, key)"
+        running = "SELECT count(*) FROM orders WHERE number > 0 AND starts_with(runner, key)"
         query = f"SELECT {_STORED}, coalesce({_HEARTBEAT}, 0), ({running}) {_FROM}"
         return list(map(Node._make, self._db.send(f"{query} ORDER BY role, host, pid").fetchall()))
 
     def register(self, node: Node) -> int:
         """Returns its id in Procrastinate. A node that is still registered keeps the id it had."""
-        db, known = self._db, f"SELECT engine.id {_FROM} WHERE key = ?"
-        engine_id = db.value(known, [node.key]) or db.value(
-            "SELECT procrastinate_register_worker_v1()"
-        )
+        db = self._db
+        engine_id: int = db.value(f"SELECT engine.id {_FROM} WHERE key = ?", [node.key])
+        engine_id = engine_id or self._job_queue().register_worker()
         # Its runs may still have the longer lease of an earlier start.
         earlier = db.value("SELECT lease FROM nodes WHERE key = ?", [node.key])
         node = node._replace(lease=max(node.lease, earlier or 0))
-        db.put("nodes", f"{_STORED}, engine_id", *node[:-2], engine_id)
+        newest_step = engine_steps()[-1].name
+        db.put("nodes", f"{_STORED}, engine_id, engine_step", *node[:-2], engine_id, newest_step)
         self.send_heartbeat(engine_id)
-        return int(engine_id)
+        return engine_id
 
     def send_heartbeat(self, engine_id: int) -> bool:
         """Returns False if the node was declared lost, which Procrastinate does not report."""
-        self._db.send("SELECT procrastinate_update_heartbeat_v1($1)", [engine_id])
-        return self.is_registered(engine_id)
+        self._job_queue().send_heartbeat(engine_id)
+        return bool(self._db.value("SELECT 1 FROM procrastinate_workers WHERE id = ?", [engine_id]))
 
     def report(self, key: str, fault: Fault | None) -> None:
         """It does not take the write lock, since that lock may be the fault."""
@@ -58,24 +62,17 @@ class Nodes:
         )
         return {key for (key,) in self._db.send(query).fetchall()}
 
-    def is_registered(self, engine_id: int) -> bool:
-        return bool(self._db.value("SELECT 1 FROM procrastinate_workers WHERE id = ?", [engine_id]))
-
     def has_stayed_silent(self, node: Node) -> bool:
-        """It locks the node's row, so no heartbeat can arrive before this transaction ends."""
-        engine_id = self._db.value("SELECT engine_id FROM nodes WHERE key = ?", [node.key])
+        """It locks the node's rows, so it can do nothing more before this transaction ends."""
+        engine_id = self._db.value(
+            "SELECT engine_id FROM nodes WHERE key = ? FOR UPDATE", [node.key]
+        )
         query = f"SELECT {_HEARTBEAT} FROM procrastinate_workers WHERE id = ? FOR UPDATE"
         return bool(engine_id) and self._db.value(query, [engine_id]) in (None, node.heartbeat_at)
 
     def remove(self, key: str) -> None:
-        """Also removes its Procrastinate jobs, which would otherwise stay `doing` for ever."""
         engine_id = self._db.value("SELECT engine_id FROM nodes WHERE key = ?", [key])
-        self._db.send(
-            "SELECT procrastinate_finish_job_v1(id, 'failed', TRUE) FROM procrastinate_jobs"
-            " WHERE status = 'doing' AND (worker_id = $1 OR worker_id IS NULL)",
-            [engine_id or 0],
-        )
-        self._db.send("SELECT procrastinate_unregister_worker_v1($1)", [engine_id or 0])
+        self._job_queue().unregister_worker(engine_id or 0)
         self._db.execute("DELETE FROM nodes WHERE key = ?", [key])
 
     def server_uptime(self) -> int:
