@@ -1,4 +1,7 @@
-"""Two daemons and three workers, through each fault. CHAOS_ROUNDS and CHAOS_SEED vary it."""
+"""Two daemons, three workers and three servers, through each fault.
+
+CHAOS_ROUNDS and CHAOS_SEED vary it.
+"""
 
 import os
 import signal
@@ -8,12 +11,14 @@ from contextlib import closing
 from random import Random
 
 from chaos.evidence import grouped, instant
+from support import processes
 from support.cluster import Cluster
-from support.postgres import Server
+from support.replica_set import ReplicaSet
 from support.waiting import wait_for
 
 ROUNDS, SEED = (int(os.environ.get(f"CHAOS_{name}", 1)) for name in ("ROUNDS", "SEED"))
 MOST_DELAY = 5000
+RESUMES_WITHIN = 20_000  # Of a promotion.
 
 MARK = "echo $CRONWISE_RUN_KEY $CRONWISE_ATTEMPT $CRONWISE_RUN_ID >>starts"
 # A run that finds the lock taken has overlapped with another run.
@@ -32,13 +37,15 @@ JOBS = {
 class Chaos:
     def __init__(self, cluster):
         self.cluster, self.chance, self.proxy = cluster, Random(SEED), cluster.proxy()
+        self.network = cluster.proxy()  # That of the nodes which do not use the other.
         self.daemons = [self._start("daemon", f"daemon-{n}") for n in range(2)]
         self.workers = [self._start("worker", f"worker-{n}") for n in range(3)]
         self.daemon_deaths = []  # From each kill until the daemon was back.
+        self.promotions = []
 
     def _start(self, role, host):
         capacity = ("--workers", "4") if role == "worker" else ()
-        through = self.proxy if host == "worker-0" else None
+        through = self.proxy if host == "worker-0" else self.network
         return self.cluster.node(role, *capacity, host=host, through=through)
 
     def _count(self, query):
@@ -80,14 +87,28 @@ class Chaos:
         self._until_a_node_is_lost(self.proxy.cut, self.proxy.restore)
 
     def restart_database(self):
-        self.cluster.server.stop()
-        self.cluster.server.start()
+        self.cluster.server.primary.stop()
+        self.cluster.server.primary.start()
+
+    def fail_over(self, fault):
+        servers = self.cluster.server
+        if fault == "unreachable":  # It is dead, but nothing closes its connections.
+            for proxy in (self.proxy, self.network):
+                proxy.cut(servers.primary.port)
+        servers.primary.freeze() if fault == "frozen" else servers.primary.kill()
+        self.promotions.append(time.time() * 1000)
+        servers.promote()
+        self.let_runs_succeed(10)
+        servers.restore_redundancy()
+        for proxy in (self.proxy, self.network):
+            proxy.restore()
 
     def round(self):
         faults = [(self.kill_daemon, n) for n in range(2)] + [
             (self.kill_worker, n) for n in range(3)
         ]
         faults += [(self.freeze_worker,), (self.cut_worker_off,), (self.restart_database,)]
+        faults += [(self.fail_over, fault) for fault in ("killed", "frozen", "unreachable")]
         for fault, *arguments in self.chance.sample(faults, len(faults)):
             wait_for(lambda: self._count("nodes") == 5, "all five nodes")
             self.let_runs_succeed(10)
@@ -95,7 +116,7 @@ class Chaos:
         self.let_runs_succeed(10)
 
 
-def problems(runs, starts, firsts, last, deaths):
+def problems(runs, starts, firsts, last, deaths, promotions):
     """`firsts` has each job's first slot. Every slot up to `last` must have a row."""
     by_id, by_job = {run["id"]: run for run in runs}, grouped(runs, lambda run: run["job"])
     for what in (Counter(each[:2] for each in starts), Counter(each[2] for each in starts)):
@@ -125,10 +146,16 @@ def problems(runs, starts, firsts, last, deaths):
         delay = instant(run["started_at"]) - slot if run["started_at"] else float("inf")
         if delay > MOST_DELAY and any(began <= slot <= ended for began, ended in deaths):
             yield f"a daemon's death delayed run {run['id']} by {delay} ms"
+    for at in promotions:
+        later = (run for run in by_job["pulse"] if instant(run["scheduled_at"]) > at)
+        began = [instant(run["started_at"]) for run in later if run["status"] == "succeeded"]
+        if (delay := min(began, default=float("inf")) - at) > RESUMES_WITHIN:
+            yield f"scheduling resumed {delay} ms after a promotion"
+        print(f"Resumed {delay:.0f} ms after a promotion.")
 
 
 def test_no_attempt_starts_twice_and_every_slot_is_accounted_for(tmp_path):
-    with closing(Server(durable=True)) as server, closing(Cluster(tmp_path, server)) as cluster:
+    with closing(ReplicaSet()) as servers, closing(Cluster(tmp_path, servers)) as cluster:
         chaos, firsts = Chaos(cluster), {}
         for name, (step, line, *options) in JOBS.items():
             firsts[name] = int(time.time() + 8) * 1000
@@ -141,12 +168,13 @@ def test_no_attempt_starts_twice_and_every_slot_is_accounted_for(tmp_path):
         last = int(time.time() * 1000)
         cluster("cancel", *JOBS, "--kill")
         wait_for(lambda: not cluster.sql("SELECT 1 FROM runs WHERE finished_at IS NULL"), "the end")
-        wait_for(lambda: not cluster.sql("SELECT 1 FROM procrastinate_jobs"), "an empty engine")
+        unfinished = "SELECT 1 FROM procrastinate_jobs WHERE status IN ('todo', 'doing')"
+        wait_for(lambda: not cluster.sql(unfinished), "Procrastinate's jobs to end", deadline=40)
         runs, starts = cluster.runs(), [tuple(line.split()) for line in cluster.lines("starts")]
         assert [node.stop() for node in chaos.workers + chaos.daemons] == [0] * 5
 
     def check(runs=runs, starts=starts):
-        return list(problems(runs, starts, firsts, last, chaos.daemon_deaths))
+        return list(problems(runs, starts, firsts, last, chaos.daemon_deaths, chaos.promotions))
 
     print(Counter(run["status"] for run in runs))
     assert check() == [] == cluster.lines("overlaps")
@@ -154,4 +182,34 @@ def test_no_attempt_starts_twice_and_every_slot_is_accounted_for(tmp_path):
     assert "twice" in check(starts=starts + starts[:1])[0]
     assert "each slot" in check(runs=[run for run in runs if run["status"] != "skipped"])[0]
     late = [run | {"started_at": "2090-01-01T00:00:00Z"} for run in runs]
-    assert "delayed" in check(runs=late)[0]
+    assert "delayed" in check(runs=late)[0] and "resumed" in check(runs=late)[-1]
+
+
+def test_a_frozen_worker_delays_no_other_worker_s_runs(cluster):
+    """It is frozen again and again while busy, to catch it in the middle of each of its steps."""
+    cluster.node("daemon")
+    frozen = cluster.node("worker", "--queue", "busy")
+    cluster.node("worker")
+    cluster("add", "load", "--every", "100ms", "--queue", "busy", "--overlap", "allow", "echo x")
+    cluster("add", "other", "--every", "100ms", "--overlap", "allow", "--catch-up", "all", "true")
+
+    def let_succeed(job_id, runs):
+        query = f"SELECT count(*) FROM runs WHERE job_id = {job_id} AND status = 'succeeded'"
+        goal = cluster.sql(query)[0][0] + runs
+        wait_for(lambda: cluster.sql(query)[0][0] >= goal, "runs")
+
+    let_succeed(2, 5)
+    periods = []
+    for _ in range(6):
+        let_succeed(1, 2)
+        began = time.time() * 1000
+        processes.freeze(frozen.pid)
+        let_succeed(2, 15)
+        periods.append((began, time.time() * 1000))
+        processes.thaw(frozen.pid)
+    cluster("pause", "load", "other")
+    started = [run for run in cluster.runs("other") if run["started_at"]]
+    times = [(instant(run["scheduled_at"]), instant(run["started_at"])) for run in started]
+    delays = [start - slot for slot, start in times if any(a <= slot <= b for a, b in periods)]
+    print(f"The longest delay was {max(delays)} ms.")
+    assert len(delays) > 60 and max(delays) < 1000

@@ -39,6 +39,10 @@ def freeze(pid):
     wait_for(lambda: _stat(pid)[0] == b"T", f"process {pid} to stop")
 
 
+def thaw(pid):
+    os.kill(pid, signal.SIGCONT)
+
+
 def status(pid):
     lines = Path(f"/proc/{pid}/status").read_text().splitlines()
     return {name: value.strip() for name, _, value in (line.partition(":") for line in lines)}
