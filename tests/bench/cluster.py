@@ -77,7 +77,7 @@ def measure(stage, rounds):
                 yield Figure(
                     f"{workers} workers, {name}: {FEW:,} jobs", median(rates[name]), "runs/s"
                 )
-            yield ratio("Procrastinate", *map(median, rates.values()), least=0.7)
+            yield ratio("Procrastinate", *map(median, rates.values()), least=0.75)
 
 
 def _ours(stage, kind):

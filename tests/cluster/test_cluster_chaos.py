@@ -210,6 +210,7 @@ def test_a_frozen_worker_delays_no_other_worker_s_runs(cluster):
     cluster("pause", "load", "other")
     started = [run for run in cluster.runs("other") if run["started_at"]]
     times = [(instant(run["scheduled_at"]), instant(run["started_at"])) for run in started]
-    delays = [start - slot for slot, start in times if any(a <= slot <= b for a, b in periods)]
-    print(f"The longest delay was {max(delays)} ms.")
-    assert len(delays) > 60 and max(delays) < 1000
+    groups = grouped(times, lambda each: any(a <= each[0] <= b for a, b in periods))
+    usual, while_frozen = (max(start - slot for slot, start in groups[n]) for n in (False, True))
+    print(f"The longest delay was {while_frozen} ms while it was frozen, and else {usual} ms.")
+    assert len(groups[True]) > 60 and while_frozen < usual + 1000

@@ -9,7 +9,7 @@ from cronwise.store.postgres.connection import Postgres
 from support import processes
 from support.cluster import Cluster
 from support.product import gate
-from support.waiting import wait_for
+from support.waiting import need, wait_for
 
 # A second attempt fails if any process of the first still holds the lock.
 JOB = f"trap '' TERM; exec 9>lock; flock -n 9 || exit 9; echo on $HOST; {gate('job')}"
@@ -166,3 +166,27 @@ def test_a_condition_that_no_worker_could_try_has_not_failed(cluster):
     wait_for(lambda: not cluster.sql("SELECT 1 FROM errands"), "it to be taken back")
     cluster.node("worker")
     cluster.wait_for_run("waits", "succeeded")
+
+
+def test_a_worker_drains_when_its_terminal_is_closed(cluster):
+    window, terminal = os.openpty()
+    streams = dict.fromkeys(["stdin", "stdout", "stderr"], terminal)
+    worker = cluster.start("worker", prefix=[need("setsid"), "-c"], **streams)
+    os.close(terminal)
+    cluster("run", "job")
+    cluster.at_gate("job")
+    os.close(window)
+    wait_for(lambda: "draining" in cluster("nodes").stdout, "the drain")
+    cluster.open_gate("job")
+    assert worker.wait(timeout=20) == 0
+    cluster.wait_for_run("job", "succeeded")
+
+
+def test_a_second_signal_kills_a_worker_s_runs_without_the_lock(cluster):
+    worker, _ = start_the_job(cluster)
+    with lock_held(cluster):
+        worker.terminate()
+        worker.wait_to_say("worker stopping")
+        wait_for(lambda: cluster.sql("SELECT 1 FROM nodes WHERE is_draining"), "the drain")
+        assert worker.stop() == 0
+    assert "worker" in cluster.wait_for_run("job", "cancelled")["reason"]
