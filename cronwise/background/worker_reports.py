@@ -34,11 +34,13 @@ class WorkerReports:
         """Call in a transaction. Only the first report of an order's end counts."""
         reports, ended = self._cluster.reports.take_all(), []
         held = with_workers(self._store, [number for _, number in reports if number])
-        for report, number in reports:
-            self._record(report, held.get(number or 0), now)
-            if number and report.order_id and report.kind in _ENDINGS:
-                held.pop(number, None)
-                ended.append(report.order_id)
+        job_ids = {each.job_id for each in held.values() if isinstance(each, Claim)}
+        with self._store.breakers.looked_up(job_ids):
+            for report, number in reports:
+                self._record(report, held.get(number or 0), now)
+                if number and report.order_id and report.kind in _ENDINGS:
+                    held.pop(number, None)
+                    ended.append(report.order_id)
         if ended:
             self._cluster.orders.remove(ended)
 

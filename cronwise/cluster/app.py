@@ -17,8 +17,8 @@ from cronwise.store.postgres.job_queue import TASK_NAME
 
 HAND_OVER = "hand_over"  # The key of a `HandOver` in the worker's additional context.
 
-# Given a job's id and its order, it waits until the runner is done with that.
-HandOver = Callable[[int, str], Awaitable[str]]
+# Given a job's id, it waits until the runner is done with that job's order.
+HandOver = Callable[[int], Awaitable[str]]
 
 
 class RunFailed(Exception):
@@ -30,12 +30,12 @@ def job_status(run_status: str) -> JobStatus:
     return known.get(run_status, JobStatus.FAILED)
 
 
-async def run_order(context: JobContext, number: int, order: str) -> None:
+async def run_order(context: JobContext, /, number: int, **older_arguments: object) -> None:
     """Retries are not Procrastinate's to make: a daemon queues each as an order of its own."""
     hand_over: HandOver | None = context.additional_context.get(HAND_OVER)
     if hand_over is None:
         raise RunFailed("only `cronwise worker` has a runner to start this")
-    status = await hand_over(context.job.id or 0, order)
+    status = await hand_over(context.job.id or 0)
     if job_status(status) == JobStatus.ABORTED:
         raise JobAborted
     if job_status(status) == JobStatus.FAILED:

@@ -19,6 +19,8 @@ from cronwise.core.errors import CronwiseError
 from cronwise.store.postgres.connection import Postgres
 from cronwise.store.postgres.connector import Connector
 
+_BATCH = 4
+
 # Seconds.
 _POLL_INTERVAL = 1.0  # A notification can be missed only while the connection is replaced.
 _STOP_WITHIN = 2.0
@@ -36,10 +38,15 @@ class NodeJobManager(JobManager):
     and a daemon tidies up any job that is left behind.
     """
 
-    def __init__(self, db: Postgres, worker_id: Callable[[], int | None]) -> None:
-        """`worker_id` gives the node's id, or None while it cannot take another job."""
+    def __init__(
+        self, db: Postgres, worker_id: Callable[[], int | None], on_last: Callable[[], None]
+    ) -> None:
+        """`worker_id` gives the node's id, or None while it cannot take another job.
+
+        `on_last` is called when no further job is to be had for now.
+        """
         super().__init__(Connector(db))
-        self._worker_id = worker_id
+        self._worker_id, self._on_last = worker_id, on_last
 
     async def register_worker(self) -> int:
         return 0
@@ -52,8 +59,9 @@ class NodeJobManager(JobManager):
 
     async def fetch_job(self, queues: Iterable[str] | None, worker_id: int) -> Job | None:
         with suppress(CronwiseError):
-            if own_id := self._worker_id():
-                return await super().fetch_job(queues, own_id)
+            if (own_id := self._worker_id()) and (job := await super().fetch_job(queues, own_id)):
+                return job
+        asyncio.get_running_loop().call_soon(self._on_last)  # After the last job's task has begun.
         return None
 
     async def finish_job(self, job: Job, status: JobStatus, delete_job: bool) -> None:
@@ -71,7 +79,8 @@ class Consumer:
         self._worker: asyncio.Task[None] | None = None
         self._engine_id = self._capacity = 0
         self._waiting: dict[int, asyncio.Future[str]] = {}
-        self.fetched: dict[int, str] = {}  # Orders that the event loop has yet to take, by job.
+        self._unannounced: list[int] = []
+        self.fetched: set[int] = set()  # The jobs whose order the event loop has yet to take.
         self.aborted: set[int] = set()
 
     def serve(self, connect: Callable[[], Postgres], engine_id: int, capacity: int) -> None:
@@ -98,7 +107,7 @@ class Consumer:
     def _run(self, db: Postgres) -> None:
         db.commit_without_waiting()  # A start depends on taking the order, which does wait.
         app = make_app(Connector(db))
-        app.job_manager = NodeJobManager(db, self._id_if_free)
+        app.job_manager = NodeJobManager(db, self._id_if_free, self._announce)
         worker = app.run_worker_async(
             queues=self._queues,
             concurrency=self._concurrency,
@@ -115,19 +124,28 @@ class Consumer:
     def _id_if_free(self) -> int | None:
         return self._engine_id if len(self._waiting) < self._capacity else None
 
-    async def _hand_over(self, job: int, order: str) -> str:
+    async def _hand_over(self, job: int) -> str:
         if job not in self._waiting:  # It is, if someone has retried a running job by hand.
             self._waiting[job] = self._loop.create_future()
-            self.fetched[job] = order
+            self._unannounced.append(job)
+            if len(self._waiting) >= self._capacity or len(self._unannounced) >= _BATCH:
+                self._announce()
         ended = self._waiting[job]
         while not ended.done():
-            self._wake()
             try:
                 await asyncio.shield(ended)
             except asyncio.CancelledError:  # This is how Procrastinate aborts a task.
                 self.aborted.add(job)
+                self._wake()
         self.aborted.discard(job)
         return ended.result()
+
+    def _announce(self) -> None:
+        """Jobs are fetched one by one, but are passed on together, as each take costs a commit."""
+        if self._unannounced:
+            self.fetched.update(self._unannounced)
+            self._unannounced.clear()
+            self._wake()
 
     def _resolve(self, statuses: dict[int, str]) -> None:
         for job, status in statuses.items():

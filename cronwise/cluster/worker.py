@@ -80,9 +80,8 @@ class Worker:
         link.send([order._replace(lease=registration.lease_ends_at) for order in orders])
         self._collector.reload()
         for consumer in self._consumers:
-            for job in fetched:
-                consumer.fetched.pop(job, None)
-            consumer.end(dict.fromkeys(fetched.keys() - self._ledger.held, Status.CANCELLED))
+            consumer.fetched -= fetched
+            consumer.end(dict.fromkeys(fetched - self._ledger.held.keys(), Status.CANCELLED))
         for order in orders:
             if not OrderId(order.run).is_task:
                 name, now = order.env["CRONWISE_JOB"], self._space.clock()

@@ -33,13 +33,17 @@ class WorkerLedger:
         """Find the orders of an earlier start, or of a `take` whose answer was lost."""
         self.held = self._cluster.orders.held_by(self._space.home.node) | self.held
 
-    def take(self, fetched: dict[int, str], node: Node, engine_id: int, runner: str) -> list[Start]:
+    def take(self, jobs: set[int], node: Node, engine_id: int, runner: str) -> list[Start]:
         """Take the orders that nobody else has. Only those that it returns may be started."""
         report = json.dumps({"node": node.name, "at": self._space.clock()})
-        taken = self._cluster.orders.take(list(fetched), runner, engine_id, report)
-        self.held |= taken
-        job_ids = {job: each.job_id for job, each in taken.items() if isinstance(each, Claim)}
-        return [for_this_worker(self._space, runner, job_ids.get(j, 0), fetched[j]) for j in taken]
+        taken = self._cluster.orders.take(list(jobs), runner, engine_id, report)
+        self.held |= {job: each.subject for job, each in taken.items()}
+        return [
+            for_this_worker(
+                self._space, runner, each.job_id if isinstance(each, Claim) else 0, body
+            )
+            for each, body in taken.values()
+        ]
 
     def send(self) -> dict[int, Status]:
         """Send what the collector has recorded. If that fails, it will record the same again."""

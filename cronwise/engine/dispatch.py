@@ -6,6 +6,7 @@ from cronwise.core.jobs.spec import decode_spec
 from cronwise.core.model.cause import Cause, CauseKind
 from cronwise.core.model.lanes import Lane
 from cronwise.core.model.limits import Bucket, Group
+from cronwise.core.model.nodes import FOR_WORKERS
 from cronwise.core.model.outputs import LARGEST_INPUT
 from cronwise.core.model.run import Outcome, Status
 from cronwise.core.policy.capacity import Capacity, Shortage
@@ -55,7 +56,7 @@ class Dispatcher:
             if capacity.resource(name).rate:
                 store.limits.save_resource(capacity.resource(name))
         orders, ids = [], [each.id for each in chosen]
-        store.queue.claim(ids, runner, now)
+        store.queue.claim(ids, runner if self._space.deployment.is_local else FOR_WORKERS, now)
         for candidate, run in zip(chosen, store.queue.ready(ids), strict=True):
             if starts := self._start_rate_limit():
                 self._starts_full_at = starts.take(now).full_at

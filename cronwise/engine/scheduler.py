@@ -88,6 +88,8 @@ class Scheduler:
                     moment = self._begin(now)
                     due_jobs = self._heap.pop_due(now, self._batch_size())
                     jobs = store.jobs.these(due_jobs)
+                    if len(jobs) > 1:
+                        moment = moment._replace(idle=store.queue.idle_among(jobs))
                     planned = [(self._admit(jobs[n], moment), n) for n in due_jobs if n in jobs]
                 self._look_at_queue, self._next_check = False, None
                 orders = self._dispatch(runner, now) if runner and not self.draining else []

@@ -27,9 +27,10 @@ class Flows:
     def affecting_other_runs(self, run_ids: Iterable[int]) -> set[int]:
         """Those of these runs whose change can matter to any other run."""
         rows = self._db.rows(
-            "SELECT runs.id FROM runs NOT INDEXED CROSS JOIN jobs ON jobs.id = job_id"
+            "SELECT runs.id FROM runs NOT INDEXED"
             f" WHERE runs.id IN {each()} AND (finished_at IS NULL OR guest OR trigger = 'upstream'"
-            " OR EXISTS (SELECT 1 FROM links WHERE target = name))",
+            " OR EXISTS (SELECT 1 FROM links"
+            " WHERE target = (SELECT name FROM jobs WHERE jobs.id = runs.job_id)))",
             [as_list(run_ids)],
         )
         return {run_id for (run_id,) in rows}

@@ -102,6 +102,15 @@ class Queue:
         )
         return Load(*map(int, counts))
 
+    def idle_among(self, job_ids: Iterable[int]) -> set[int]:
+        """The jobs that have no unfinished run."""
+        rows = self._db.rows(
+            f"SELECT id FROM jobs NOT INDEXED WHERE id IN {each()} AND (SELECT min(id) FROM runs"
+            " INDEXED BY runs_unfinished WHERE job_id = jobs.id AND finished_at IS NULL) IS NULL",
+            [as_list(job_ids)],
+        )
+        return {job_id for (job_id,) in rows}
+
     def totals(self) -> Load:
         ((running, unfinished),) = self._db.rows(
             "SELECT (SELECT count(*) FROM runs WHERE status = 'running'),"
@@ -203,7 +212,7 @@ class Queue:
         """
         runs = "SELECT 1 FROM runs INDEXED BY runs_unfinished WHERE job_id = jobs.id"
         runs += " AND finished_at IS NULL AND run_state"
-        has_held = f"EXISTS ({runs} = 'held')"
+        has_held = f"EXISTS ({runs} = 'held' LIMIT 1 OFFSET 0)"  # Not a scan of every job's runs.
         return self._db.rows(
             f"SELECT id, CAST(name AS TEXT), {has_held} FROM jobs NOT INDEXED WHERE id IN {each()}"
             f" AND ({has_held} OR (exhausted AND {IS_LIVE} AND NOT EXISTS ({runs} != 'joining')))",

@@ -16,10 +16,14 @@ class RigWorker:
 
     def fetch(self):
         """The orders that it may start."""
-        (node, engine_id), manager, fetched = self.registered, self._cluster.job_queue.manager, {}
+        (node, engine_id), manager, fetched = (
+            self.registered,
+            self._cluster.job_queue.manager,
+            set(),
+        )
         queues = [queue_name(name, tasks) for name in node.queues for tasks in (False, True)]
         while job := at_once(manager.fetch_job(queues, engine_id)):
-            fetched[job.id] = job.task_kwargs["order"]
+            fetched.add(job.id)
         return self._ledger.take(fetched, node, engine_id, self._runner) if fetched else []
 
     def report(self):

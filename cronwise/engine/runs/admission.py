@@ -38,6 +38,7 @@ class Moment(NamedTuple):
     zone: str | None = None  # None in a cluster, whose machines may differ.
     boot: str | None = None
     variables: str | None = None  # Those of a manual request.
+    idle: set[int] | None = None  # Jobs that are known to have no unfinished run.
 
 
 def admit(store: Store, job: Job, timetable: Timetable, moment: Moment) -> None:
@@ -115,7 +116,11 @@ def enqueue(
     With `alone`, the runs start no other job.
     """
     now, origin, spec, run_id = moment.now, moment.origin, job.spec, None
-    load = store.queue.load(job.id) if slots else Load()
+    if moment.idle and job.id in moment.idle:
+        moment.idle.remove(job.id)
+        load = Load()
+    else:
+        load = store.queue.load(job.id) if slots else Load()
     for slot, trigger in slots:
         is_manual = trigger == Trigger.MANUAL
         if _queue_is_full(store, spec, moment.config):

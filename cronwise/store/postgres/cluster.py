@@ -7,12 +7,12 @@ from cronwise.core.model.nodes import WORKER, Seats
 from cronwise.store.postgres.connection import Postgres
 from cronwise.store.postgres.logs import Logs
 from cronwise.store.postgres.nodes import Nodes
-from cronwise.store.postgres.orders import Deferred, Orders
+from cronwise.store.postgres.orders import Order, Orders
 from cronwise.store.postgres.replication import Replication
 from cronwise.store.postgres.reports import Reports
 
 if TYPE_CHECKING:
-    from cronwise.store.postgres.job_queue import JobQueue, QueuedOrder
+    from cronwise.store.postgres.job_queue import JobQueue
 
 
 class Cluster:
@@ -29,10 +29,10 @@ class Cluster:
 
         return JobQueue(self.connection)
 
-    def enqueue(self, orders: "list[QueuedOrder]") -> None:
-        """Call in the transaction that claims the runs."""
-        pairs = zip(self.job_queue.defer(orders), orders, strict=True)
-        self.orders.add([Deferred(job, number, queue) for job, (number, queue, _) in pairs])
+    def enqueue(self, fields: list[tuple[int, str, str]]) -> None:
+        """Call in the transaction that claims the runs, with the fields of each `Order`."""
+        orders = list(map(Order._make, fields))
+        self.orders.add(dict(zip(self.job_queue.defer(orders), orders, strict=True)))
 
     def abort_unwanted(self) -> None:
         if unwanted := self.orders.to_abort():

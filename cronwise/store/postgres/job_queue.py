@@ -10,13 +10,11 @@ from cronwise.core.model.task import OrderId
 from cronwise.store.db.database import StoreUnavailable
 from cronwise.store.postgres.connection import Postgres
 from cronwise.store.postgres.connector import Connector, at_once
+from cronwise.store.postgres.orders import Order
 
 TASK_NAME = "cronwise"
 _TASK_SUFFIX = "!"  # Databases store it, so it cannot change. A user's queue cannot contain it.
 _KEEP_UNSUCCESSFUL_HOURS = 1
-
-# The id of a run or a task, the name of its queue, and the encoded order.
-QueuedOrder = tuple[int, str, str]
 
 
 def queue_name(queue: str, for_tasks: bool) -> str:
@@ -34,17 +32,17 @@ class JobQueue:
     def __init__(self, db: Postgres) -> None:
         self.manager = JobManager(Connector(db))
 
-    def defer(self, orders: list[QueuedOrder]) -> list[int]:
+    def defer(self, orders: list[Order]) -> list[int]:
         """All get the same priority, because the dispatcher has already put them in order."""
         jobs = [
             Job(
                 queue=queue_name(queue, OrderId(number).is_task),
                 task_name=TASK_NAME,
-                task_kwargs={"number": number, "order": order},
+                task_kwargs={"number": number},
                 lock=None,
                 queueing_lock=None,
             )
-            for number, queue, order in orders
+            for number, queue, _ in orders
         ]
         return [job.id or 0 for job in self.manager.batch_defer_jobs(jobs)]
 

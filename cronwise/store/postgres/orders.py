@@ -20,40 +20,42 @@ from cronwise.store.postgres.reports import ReportKind
 _IDS = "(SELECT value::bigint FROM json_array_elements_text($1::json))"
 # A run's row is gone if its job was removed meanwhile. The worker must still end the order.
 _HELD = (
-    "SELECT held.id, number, held.runner, coalesce(runs.job_id, 0), coalesce(jobs.name, ''),"
+    "SELECT held.id, body, number, held.runner, coalesce(runs.job_id, 0), coalesce(jobs.name, ''),"
     " coalesce(attempt, 0), coalesce(started_at, 0), errands.run_id, coalesce(alert_id, 0)"
     " FROM held LEFT JOIN runs ON runs.id = number LEFT JOIN jobs ON jobs.id = runs.job_id"
     " LEFT JOIN errands ON errands.id = -number ORDER BY held.id"
 )
 
 
-class Deferred(NamedTuple):
-    id: int  # That of its Procrastinate job.
+class Order(NamedTuple):
     number: int  # An `OrderId`.
     queue: str
+    body: str  # Encoded. It is kept out of Procrastinate's job, which outlives it.
+
+
+class Held(NamedTuple):
+    subject: Claim | Task
+    body: str
 
 
 class Orders:
     def __init__(self, db: Postgres) -> None:
         self._db = db
 
-    def add(self, orders: list[Deferred]) -> None:
-        """Call in the transaction that defers them."""
+    def add(self, orders: dict[int, Order]) -> None:
+        """Call in the transaction that defers them. Each has the id of its Procrastinate job."""
         self._db.send(
             "WITH added AS (INSERT INTO orders SELECT (each->>0)::bigint, (each->>1)::bigint,"
-            " each->>2 FROM json_array_elements($1::json) each RETURNING number),"
-            " tasks AS (UPDATE errands SET runner = $2 WHERE id IN (SELECT -number FROM added))"
-            " UPDATE runs SET runner = $2 WHERE id IN (SELECT number FROM added) AND runner != $2",
-            [json.dumps(orders), FOR_WORKERS],
+            " each->>2, each->>3 FROM jsonb_array_elements($1::jsonb) each RETURNING number)"
+            " UPDATE errands SET runner = $2 WHERE id = ANY(ARRAY(SELECT -number FROM added))",
+            [json.dumps([(job, *order) for job, order in orders.items()]), FOR_WORKERS],
         )
 
     def remove(self, ids: Iterable[int]) -> None:
         self._db.send(f"DELETE FROM orders WHERE id IN {_IDS}", [as_list(ids)])
         self._db.count_as_written()
 
-    def take(
-        self, ids: list[int], runner: str, engine_id: int, report: str
-    ) -> dict[int, Claim | Task]:
+    def take(self, ids: list[int], runner: str, engine_id: int, report: str) -> dict[int, Held]:
         """Give the runner those that nobody has taken, if its node is registered, and report that.
 
         The lock on the node's row keeps a daemon from declaring it lost and missing these orders.
@@ -69,19 +71,21 @@ class Orders:
         )
 
     def held_by(self, node: str) -> dict[int, Claim | Task]:
-        return self._held(
-            "WITH held AS (SELECT * FROM orders WHERE starts_with(runner, $1))", [node]
-        )
+        which = "WITH held AS (SELECT * FROM orders WHERE starts_with(runner, $1))"
+        return {order: each.subject for order, each in self._held(which, [node]).items()}
 
-    def _held(self, which: str, values: list[object]) -> dict[int, Claim | Task]:
-        held: dict[int, Claim | Task] = {}
-        for row in self._db.send(f"{which} {_HELD}", values).fetchall():
-            order, number, runner, job_id, job, attempt, started_at, checked_run, alert = row
+    def _held(self, which: str, values: list[object]) -> dict[int, Held]:
+        held = {}
+        for order, body, *row in self._db.send(f"{which} {_HELD}", values).fetchall():
+            number, runner, job_id, job, attempt, started_at, checked_run, alert = row
             if OrderId(number).is_task:
                 kind = TaskKind.CONDITION if checked_run else TaskKind.DELIVERY
-                held[order] = Task(OrderId(number), runner, kind, checked_run or alert, False)
+                subject: Claim | Task = Task(
+                    OrderId(number), runner, kind, checked_run or alert, False
+                )
             else:
-                held[order] = Claim(number, job_id, job, attempt, runner, started_at, None, None)
+                subject = Claim(number, job_id, job, attempt, runner, started_at, None, None)
+            held[order] = Held(subject, body)
         return held
 
     def ids(self) -> set[int]:

@@ -56,7 +56,7 @@ class Reports:
         """Call in a transaction. Each comes with its order's number, unless the order is gone."""
         rows = self._db.send(
             "WITH taken AS (DELETE FROM reports WHERE id > 0 RETURNING *)"
-            " SELECT order_id, kind, body, number FROM taken"
+            " SELECT order_id, kind, taken.body, number FROM taken"
             " LEFT JOIN orders ON orders.id = order_id ORDER BY taken.id"
         ).fetchall()
         return [(Report(order, kind, json.loads(body)), n) for order, kind, body, n in rows]

@@ -4,6 +4,7 @@ CREATE TABLE orders (
     id bigint PRIMARY KEY,  -- That of its Procrastinate job.
     number bigint NOT NULL UNIQUE,  -- A run's id, or a task's with a minus sign.
     queue text NOT NULL,
+    body text NOT NULL,  -- What the runner is told.
     runner text,  -- Set once, by the worker that takes it.
     is_aborted boolean NOT NULL DEFAULT false
 );
@@ -20,7 +21,8 @@ ALTER TABLE orders SET (autovacuum_vacuum_scale_factor = 0, autovacuum_vacuum_th
 ALTER TABLE reports SET (autovacuum_vacuum_scale_factor = 0, autovacuum_vacuum_threshold = 1000);
 
 INSERT INTO orders
-SELECT DISTINCT ON (number) job.id, number, rtrim(queue_name, '!'), nullif(runner, '+')
+SELECT DISTINCT ON (number) job.id, number, rtrim(queue_name, '!'), args->>'order',
+    nullif(runner, '+')
 FROM procrastinate_jobs job
 JOIN (
     SELECT id AS number, runner FROM runs WHERE run_state IN ('running', 'orphaned')
