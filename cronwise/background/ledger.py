@@ -23,7 +23,8 @@ class StoreLedger:
     def in_hand(self, as_of_transaction: bool) -> tuple[list[Claim], list[Task]]:
         store, stamp, node = self._store, self._store.stamp, self._space.home.node
         if not as_of_transaction or stamp != self._loaded_stamp:
-            self._in_hand = store.queue.claims(node), store.tasks.all(node)
+            claims = store.queue.claims(node) if self._space.deployment.is_local else []
+            self._in_hand = claims, store.tasks.all(node)
             self._loaded_stamp = stamp
         return self._in_hand
 

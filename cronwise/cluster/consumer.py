@@ -19,7 +19,7 @@ from cronwise.core.errors import CronwiseError
 from cronwise.store.postgres.connection import Postgres
 from cronwise.store.postgres.connector import Connector
 
-_BATCH = 4
+_BATCH = 4  # The most fetched jobs that wait to be passed on together.
 
 # Seconds.
 _POLL_INTERVAL = 1.0  # A notification can be missed only while the connection is replaced.

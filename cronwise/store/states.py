@@ -28,9 +28,11 @@ def is_in(states: Iterable[RunState]) -> str:
 @cache
 def _update(transition: Transition, columns: tuple[str, ...], is_one_run: bool) -> str:
     changes = "".join(f", {column} = ?" for column in columns)
+    # As an expression, the state cannot lead PostgreSQL to read the index of all ready runs.
+    is_expected = is_in(transition.sources).replace("run_state", "run_state || ''")
     return (
         f"UPDATE runs NOT INDEXED SET run_state = '{transition.target}'{changes}"
-        f" WHERE id {'= ?' if is_one_run else f'IN {each()}'} AND {is_in(transition.sources)}"
+        f" WHERE id {'= ?' if is_one_run else f'IN {each()}'} AND {is_expected}"
     )
 
 

@@ -113,9 +113,9 @@ class Orders:
         """Those whose run was asked to stop, and the checks of runs that wait for them no more."""
         rows = self._db.send(
             "SELECT id FROM orders WHERE NOT is_aborted AND CASE WHEN number > 0"
-            " THEN NOT EXISTS (SELECT FROM runs WHERE runs.id = number AND stop_cause IS NULL)"
-            " ELSE EXISTS (SELECT FROM errands JOIN runs ON runs.id = run_id"
-            " WHERE errands.id = -number AND run_state != 'checking') END"
+            " THEN (SELECT stop_cause IS NULL FROM runs WHERE runs.id = number) IS NOT TRUE"
+            " ELSE (SELECT run_state != 'checking' FROM errands JOIN runs ON runs.id = run_id"
+            " WHERE errands.id = -number) END"
         ).fetchall()
         return [order for (order,) in rows]
 
