@@ -38,6 +38,7 @@ class Dispatcher:
         self._kept_from_reserve: set[int] = set()  # Runs that found only reserved workers free.
         self._starts_full_at = 0.0
         self._delays = Delays()
+        self.is_pool_full = False  # After the last round.
         self.wake_at: int | None = None  # When another run may start, even if none ends.
 
     def forget_settings(self) -> None:
@@ -71,7 +72,8 @@ class Dispatcher:
     def _note_round(self, capacity: Capacity) -> None:
         starts, now = self._start_rate_limit(), capacity.now
         is_limited = starts is not None and not starts.tokens(now)
-        self._delays.note_round(now, capacity.free_workers <= 0, is_limited)
+        self.is_pool_full = capacity.free_workers <= 0
+        self._delays.note_round(now, self.is_pool_full, is_limited)
 
     def choose(self, now: int, among: list[int] | None = None) -> tuple[list[Candidate], Capacity]:
         """Choose the runs to start, without storing anything.

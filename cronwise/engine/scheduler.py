@@ -124,8 +124,7 @@ class Scheduler:
         """
         if self.draining:
             return 0
-        busy = len(self.collector.claims) >= self._space.config.workers
-        return _JOBS_PER_BUSY_PASS if busy else _JOBS_PER_PASS
+        return _JOBS_PER_BUSY_PASS if self._dispatcher.is_pool_full else _JOBS_PER_PASS
 
     def _is_pass_due(self, now: int) -> bool:
         due = self.next_due

@@ -7,7 +7,7 @@ from operator import attrgetter
 from cronwise.core.jobs.job import Job
 from cronwise.core.time.instants import END_OF_TIME
 from cronwise.store.changes import Changes
-from cronwise.store.db.database import Database, as_list, each
+from cronwise.store.db.database import Database, StoreUnavailable, as_list, each
 
 _NAMES = [field.name for field in fields(Job) if field.name != "avoided"]
 SAVED_COLUMNS = [name for name in _NAMES if name not in ("id", "definition")]
@@ -23,6 +23,7 @@ _INSERT = (
     f"INSERT INTO jobs ({', '.join(SAVED_COLUMNS)}, changed) VALUES ({'?, ' * len(SAVED_COLUMNS)}?)"
 )
 _UPDATE = f"UPDATE jobs SET {' = ?, '.join(SAVED_COLUMNS)} = ?, changed = ? WHERE id = ?"
+_PROGRESS = ("cursor", "due_at", "exhausted", "system_zone", "boot", "calendar_id")
 IS_LIVE = "state IN ('active', 'paused')"
 # Of job ?1. Older revisions stay only while a run names them, so there are gaps between those.
 OLDEST_FOR_UNDO = (
@@ -167,18 +168,12 @@ class Jobs:
             self._numbered = (self._db.transactions, self.latest_change())
         return self._numbered[1]
 
-    def advance(self, job: Job, old_cursor: int) -> bool:
-        """Store how far the daemon has got, unless someone else moved the job meanwhile."""
-        moved = self._db.execute(
-            "UPDATE jobs SET cursor = ?, due_at = ?, exhausted = ?, system_zone = ?, boot = ?,"
-            " calendar_id = ? WHERE id = ? AND cursor = ? AND revision = ?",
-            [
-                *(job.cursor, job.due_at, job.exhausted, job.system_zone, job.boot),
-                *(job.calendar_id, job.id, old_cursor, job.revision),
-            ],
-        )
+    def advance(self, job: Job, old_cursor: int) -> None:
+        """Store how far the daemon has got. It is refused if someone moved the job meanwhile."""
+        expected = {"id": job.id, "cursor": old_cursor, "revision": job.revision}
+        values = {name: getattr(job, name) for name in _PROGRESS}
+        self._db.update("jobs", expected, values, StoreUnavailable)
         self._note_if_exhausted(job)
-        return moved == 1
 
     def _note_if_exhausted(self, job: Job) -> None:
         if job.exhausted:

@@ -60,10 +60,15 @@ class States:
             self._changes.runs.update(dict.fromkeys(run_ids))
 
     def finish(self, run: Run | Claim, outcome: Outcome) -> None:
-        is_queued = isinstance(run, Run) and run.status == Status.QUEUED
         columns = outcome._asdict()
         columns["cause"] = encode_cause(outcome.cause)
-        self.apply(Transition.DROP if is_queued else Transition.FINISH, run.id, **columns)
+        if isinstance(run, Claim):  # Its state is known, so a batch of these needs one statement.
+            state = RunState.ORPHANED if run.abandoned_at else RunState.RUNNING
+            columns["run_state"] = Transition.FINISH.target
+            self._db.update("runs", {"id": run.id, "run_state": state}, columns, IllegalTransition)
+        else:
+            is_queued = run.status == Status.QUEUED
+            self.apply(Transition.DROP if is_queued else Transition.FINISH, run.id, **columns)
         self._changes.runs[run.id] = None
         self._changes.job_ids.add(run.job_id)
 

@@ -20,7 +20,6 @@ from cronwise.engine.runs import breaker
 from cronwise.engine.runs.transitions import drop_queued, stop_running
 from cronwise.engine.runs.unrun_slots import account_as_not_run, record_not_run
 from cronwise.host.config import Config
-from cronwise.store.db.database import StoreUnavailable
 from cronwise.store.history import UnrunRow
 from cronwise.store.queue import Placement, Request
 from cronwise.store.store import Store
@@ -70,8 +69,7 @@ def admit(store: Store, job: Job, timetable: Timetable, moment: Moment) -> None:
     job.plan(timetable)
     if postponed_to is not None and job.due_at is not None and job.due_at <= now:
         job.due_at = min(postponed_to, timetable.due_after(now) or postponed_to)
-    if not store.jobs.advance(job, old_cursor):
-        raise StoreUnavailable(f"job {job.id} changed while its slots were being admitted.")
+    store.jobs.advance(job, old_cursor)
     if resuming:
         store.jobs.save(job)
 

@@ -7,10 +7,12 @@ import json
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
+from functools import cache
 from typing import Any
 
 from cronwise.core.errors import CronwiseError
 
+Row = Mapping[str, object]
 Parameters = Sequence[object] | Mapping[str, object]
 
 _encode = json.JSONEncoder().encode
@@ -83,6 +85,15 @@ class Database(ABC):
             f"INSERT INTO {table} ({columns}) VALUES (?{', ?' * (len(values) - 1)})", values
         )
 
+    def update(self, table: str, expected: Row, values: Row, refusal: type[CronwiseError]) -> None:
+        """Change the row that has the `expected` id and values, or else raise `refusal`.
+
+        In a transaction, both may be deferred until the table is next used.
+        """
+        sql = _update(table, tuple(expected), tuple(values))
+        if self.execute(sql, [*values.values(), *expected.values()]) != 1:
+            raise refusal(not_as_expected(table, [expected["id"]]))
+
     def put(self, table: str, columns: str, *values: object) -> None:
         """Adds a row, or replaces the one that has the same value in the first column."""
         key, *others = columns.split(", ")
@@ -123,6 +134,18 @@ class Database(ABC):
 
     @abstractmethod
     def close(self) -> None: ...
+
+
+@cache
+def _update(table: str, expected: tuple[str, ...], columns: tuple[str, ...]) -> str:
+    changes, conditions = ([f"{name} = ?" for name in names] for names in (columns, expected))
+    return f"UPDATE {table} NOT INDEXED SET {', '.join(changes)} WHERE {' AND '.join(conditions)}"
+
+
+def not_as_expected(table: str, ids: list[object]) -> str:
+    return (
+        f"row {' or '.join(map(str, ids[:5]))} of the {table} is not in the state expected of it."
+    )
 
 
 def each(parameter: str = "?", kind: str = "BIGINT") -> str:

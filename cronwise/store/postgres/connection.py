@@ -1,6 +1,5 @@
 """The PostgreSQL connection. After it breaks, the next use makes a new one."""
 
-import json
 import re
 import time
 from collections.abc import Callable, Iterable, Iterator
@@ -21,6 +20,7 @@ from cronwise.host.system_clock import wall_clock
 from cronwise.store.db.database import (
     Database,
     Parameters,
+    Row,
     StoreLocked,
     StoreRefused,
     StoreUnavailable,
@@ -28,6 +28,7 @@ from cronwise.store.db.database import (
 from cronwise.store.db.sqlite import Sqlite
 from cronwise.store.postgres.address import read_url, with_host_last
 from cronwise.store.postgres.deadlines import NotReplicated, WatchedConnection
+from cronwise.store.postgres.deferred_writes import DeferredWrites
 from cronwise.store.postgres.dialect import translate
 from cronwise.store.postgres.migrating import LOCKS, STEPS, WRITING, migrate
 from cronwise.store.postgres.requirements import backend_pid, unmet_requirement
@@ -38,7 +39,9 @@ _SETTINGS = (
     "SET search_path = cronwise; SET jit = off;"
     "SET default_transaction_isolation = 'read committed';"
     # Every query was written for an index, and tables grow faster than their statistics.
-    "SET enable_seqscan = off; SET enable_bitmapscan = off"
+    "SET enable_seqscan = off; SET enable_bitmapscan = off;"
+    # And for SQLite, whose plans do not depend on the parameters either.
+    "SET plan_cache_mode = force_generic_plan"
 )
 _RETRY_INTERVAL = 0.5
 # Retrying cannot fix these errors. They are matched by text because libpq gives them no code.
@@ -57,7 +60,7 @@ class Postgres(Database):
         self._notifications: list[tuple[str, str]] = []
         self._on_arrival: Callable[[], object] | None = None
         self._commits = self._own_commits = self._writes = self._rollbacks = 0
-        self._appended: dict[tuple[str, str], list[tuple[object, ...]]] = {}
+        self._deferred = DeferredWrites()
         self._planned_for = 0
         self.patience = 0.0  # Seconds that it keeps trying to reconnect, between transactions.
         self.connections = 0  # The number of connections made so far.
@@ -123,8 +126,8 @@ class Postgres(Database):
 
     def send(self, sql: str, values: list[object] | None = None) -> psycopg.Cursor[Any]:
         """Run SQL without translating it. Read the result before sending another statement."""
-        if self._appended:
-            self._send_appended(named_in=sql)
+        if self._deferred.rows:
+            self._send_deferred(named_in=sql)
         return self._patiently(lambda: self._cursor.execute(sql, values))
 
     def send_named(self, sql: str, values: dict[str, Any]) -> list[dict[str, Any]]:
@@ -155,18 +158,22 @@ class Postgres(Database):
             raise self._explain(error) from None
 
     def append(self, table: str, columns: str, *values: object) -> None:
-        """Rows are sent in batches, because each round trip under the lock delays every node."""
-        self._appended.setdefault((table, columns), []).append(values)
+        self._deferred.insert(table, dict(zip(columns.split(", "), values, strict=True)))
+        self._after_deferring()
+
+    def update(self, table: str, expected: Row, values: Row, refusal: type[CronwiseError]) -> None:
+        self._deferred.update(table, expected, values, refusal)
+        self._after_deferring()
+
+    def _after_deferring(self) -> None:
         self._writes += 1
         if not self._is_in_transaction:
-            self._send_appended()
+            self._send_deferred()
 
-    def _send_appended(self, named_in: str | None = None) -> None:
-        for table, columns in [key for key in self._appended if key[0] in (named_in or key[0])]:
-            names, rows = columns.split(", "), self._appended.pop((table, columns))
-            records = json.dumps([dict(zip(names, row, strict=True)) for row in rows])
-            source = f"json_populate_recordset(NULL::{table}, $1::json)"
-            self.send(f"INSERT INTO {table} ({columns}) SELECT {columns} FROM {source}", [records])
+    def _send_deferred(self, named_in: str | None = None) -> None:
+        for sql, values, rows, refusal in self._deferred.take(named_in):
+            if self.send(sql, values).rowcount != rows and refusal:
+                raise refusal
 
     def count_as_written(self) -> None:
         """Call after changing data with `send`, so that the commit notifies the other nodes."""
@@ -180,14 +187,14 @@ class Postgres(Database):
             self._is_in_transaction = True
             self.transactions += 1
             yield
-            self._send_appended()
+            self._send_deferred()
             if self._writes == writes:
                 self.send("COMMIT")
             else:
                 self.send(f"UPDATE control SET commits = commits + 1; NOTIFY {CHANGES}; COMMIT")
                 self._commits, self._own_commits = self._commits + 1, self._own_commits + 1
         except BaseException:
-            self._rollbacks, self._appended = self._rollbacks + 1, {}
+            self._rollbacks, self._deferred = self._rollbacks + 1, DeferredWrites()
             try:
                 self._connection.execute("ROLLBACK")
             except psycopg.Error:

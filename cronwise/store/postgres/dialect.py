@@ -11,6 +11,8 @@ _REWRITES = (
     (r" INDEXED BY \w+| NOT INDEXED", ""),
     (r"CROSS (?=JOIN \w+ ON)", ""),
     (r"(?<=[ (])\+(?=[a-z])", ""),
+    # As a join, a list of ids may be planned as a scan of the whole table.
+    (r"(?<!NOT) IN (\(SELECT CAST\(value AS \w+\) FROM json_each\(\$\d+\)\))", r" = ANY(ARRAY\1)"),
     # Other spellings.
     (r"IS NOT (?=')", "IS DISTINCT FROM "),
     (r"IS (?=\$)", "= "),
@@ -28,10 +30,10 @@ def translate(sql: str, parameters: Parameters) -> tuple[str, list[object]]:
     items = parameters.items() if isinstance(parameters, Mapping) else enumerate(parameters)
     values: dict[Key, object] = {key: value for key, value in items if value is not None}
     text, keys = _translate(sql, tuple(values))
-    return text, [_storable(values[key]) for key in keys]
+    return text, [storable(values[key]) for key in keys]
 
 
-def _storable(value: object) -> object:
+def storable(value: object) -> object:
     return value.replace("\0", "\ufffd") if isinstance(value, str) else value
 
 

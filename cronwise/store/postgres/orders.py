@@ -17,7 +17,7 @@ from cronwise.store.db.database import as_list
 from cronwise.store.postgres.connection import Postgres
 from cronwise.store.postgres.reports import ReportKind
 
-_IDS = "(SELECT value::bigint FROM json_array_elements_text($1::json))"
+_IDS = "ANY(ARRAY(SELECT value::bigint FROM json_array_elements_text($1::json)))"
 # A run's row is gone if its job was removed meanwhile. The worker must still end the order.
 _HELD = (
     "SELECT held.id, body, number, held.runner, coalesce(runs.job_id, 0), coalesce(jobs.name, ''),"
@@ -52,7 +52,7 @@ class Orders:
         )
 
     def remove(self, ids: Iterable[int]) -> None:
-        self._db.send(f"DELETE FROM orders WHERE id IN {_IDS}", [as_list(ids)])
+        self._db.send(f"DELETE FROM orders WHERE id = {_IDS}", [as_list(ids)])
         self._db.count_as_written()
 
     def take(self, ids: list[int], runner: str, engine_id: int, report: str) -> dict[int, Held]:
@@ -62,10 +62,11 @@ class Orders:
         """
         return self._held(
             "WITH free AS (SELECT id FROM orders"
-            f" WHERE id IN {_IDS} AND runner IS NULL AND NOT is_aborted"
+            f" WHERE id = {_IDS} AND runner IS NULL AND NOT is_aborted"
             " AND EXISTS (SELECT FROM procrastinate_workers WHERE id = $3 FOR KEY SHARE)"
             " FOR UPDATE SKIP LOCKED),"
-            " held AS (UPDATE orders SET runner = $2 WHERE id IN (TABLE free) RETURNING *),"
+            " held AS (UPDATE orders SET runner = $2"
+            " WHERE id = ANY(ARRAY(TABLE free)) RETURNING *),"
             " reported AS (INSERT INTO reports (order_id, kind, body) SELECT id, $4, $5 FROM held)",
             [as_list(ids), runner, engine_id, ReportKind.TAKEN.value, report],
         )
@@ -97,7 +98,7 @@ class Orders:
 
     def take_back(self, ids: list[int]) -> dict[int, int]:
         """Remove those that no worker has taken. Returns the number of each."""
-        query = f"DELETE FROM orders WHERE id IN {_IDS} AND runner IS NULL RETURNING id, number"
+        query = f"DELETE FROM orders WHERE id = {_IDS} AND runner IS NULL RETURNING id, number"
         self._db.count_as_written()
         return dict(self._db.send(query, [as_list(ids)]).fetchall())
 
@@ -120,4 +121,4 @@ class Orders:
         return [order for (order,) in rows]
 
     def mark_aborted(self, ids: list[int]) -> None:
-        self._db.send(f"UPDATE orders SET is_aborted = true WHERE id IN {_IDS}", [as_list(ids)])
+        self._db.send(f"UPDATE orders SET is_aborted = true WHERE id = {_IDS}", [as_list(ids)])
