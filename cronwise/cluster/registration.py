@@ -83,16 +83,13 @@ class Registration:
         node = self.node
         self.engine_id, self._stored = self._store_node(node), node
 
-    def has_reconnected(self) -> bool:
-        return self._connections != self.cluster.connection.connections
-
     def recover_if_reconnected(self) -> bool:
         """Retire the runner if the connection was replaced since the last call, and say if it was.
 
         A commit may have succeeded without our knowing, so its orders were never sent. Once the
         runner accepts no more orders, its journal proves that those runs never started.
         """
-        if not self.has_reconnected():
+        if self._connections == self.cluster.connection.connections:
             return False
         self._runner.close()
         self._find_own_work()

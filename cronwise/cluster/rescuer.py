@@ -22,6 +22,7 @@ _TAKEN_WITHIN = 3.0
 _TIDY_INTERVAL = 15.0
 
 _RETRY_CONDITION_AFTER = 5 * SECOND
+_WORKER_LEFT = Cause(CauseKind.ERROR, "its worker left without a report")
 
 Key = TypeVar("Key", bound=Hashable)
 
@@ -51,6 +52,9 @@ class Rescuer:
                 self._declare_lost(node)
         if stale := [job for job, seen in self._untaken.items() if clock - seen > _TAKEN_WITHIN]:
             self._take_back(stale)
+        if self._cluster.orders.abandoned():  # A worker left before it learnt that it had them.
+            with self._space.change() as now:
+                self._lose(self._cluster.orders.abandoned(), _WORKER_LEFT, 0, now)
         if self._orphaned_tasks():
             with self._space.change() as now:
                 for task in self._orphaned_tasks():
@@ -65,19 +69,26 @@ class Rescuer:
                 return
             WorkerReports(space).record_reports(now)  # What it reported in time still counts.
             store.events.add(now, "node.lost", cause=cause)
-            orders = cluster.orders.held_by(node.key)
-            held = with_workers(store, [each.id for each in orders.values()])
-            for each in [*held.values(), *store.tasks.all(node.key)]:
-                if isinstance(each, Task):
-                    end_task(space, each, TaskFailure(cause.sentence()), now)
-                    continue
-                end, size = cluster.logs.extent(each.id)
-                lost = Outcome(Status.LOST, now, cause, each.started_at)
-                duration = max(0, node.heartbeat_at - each.started_at)
-                lost = lost._replace(output_size=end, log_size=size, duration=duration)
-                finish(store, each, lost, now)
-            cluster.orders.remove(orders)
+            orders = {job: each.id for job, each in cluster.orders.held_by(node.key).items()}
+            self._lose(orders, cause, node.heartbeat_at, now)
+            for task in store.tasks.all(node.key):
+                end_task(space, task, TaskFailure(cause.sentence()), now)
             cluster.nodes.remove(node.key)
+
+    def _lose(self, orders: dict[int, int], cause: Cause, last_seen: int, now: int) -> None:
+        """`orders` has the number of each."""
+        store = self._space.store
+        for each in with_workers(store, list(orders.values())).values():
+            if isinstance(each, Task):
+                end_task(self._space, each, TaskFailure(cause.sentence()), now)
+                continue
+            end, size = self._cluster.logs.extent(each.id)
+            lost = Outcome(Status.LOST, now, cause, each.started_at)
+            duration = max(0, last_seen - each.started_at)
+            finish(
+                store, each, lost._replace(output_size=end, log_size=size, duration=duration), now
+            )
+        self._cluster.orders.remove(orders)
 
     def _take_back(self, stale: list[int]) -> None:
         """A run that stayed enqueued would keep its resources and block runs of higher priority."""

@@ -101,13 +101,14 @@ class Worker:
                 self._log.show(Event(now, "run.ended", None, claim.job, claim.id, facts | reason))
 
     def _note_aborts(self, ask_database: bool) -> None:
-        """Procrastinate's worker knows nothing of the runs from before a restart."""
+        """Procrastinate's abort misses a run from before a restart, or one retried by hand."""
         self._ledger.abort(self._runs.aborted | self._tasks.aborted)
-        if ask_database and not all(map(self._runs.has, self._ledger.held)):
-            self._ledger.abort(self._registration.cluster.job_queue.aborted())
+        if ask_database and self._ledger.held:
+            self._ledger.abort(self._registration.cluster.orders.aborted())
 
     def _offer_capacity(self) -> None:
         registration, held = self._registration, self._ledger.held
+        # Runs from before a restart take places that Procrastinate's worker does not know of.
         earlier = sum(isinstance(held[job], Claim) and not self._runs.has(job) for job in held)
         is_open = self._runner.name is not None and not self._is_draining
         capacities = (max(0, registration.node.workers - earlier), _MOST_TASKS)
@@ -188,7 +189,7 @@ class WorkerMembership:
         """With unfinished runs it stays registered, so its next start or a daemon ends them."""
         node = self.registration.node
         with suppress(StoreUnavailable):
-            if not self._ledger.held and not self.registration.has_reconnected():
+            if not self._ledger.held:
                 self._cluster.nodes.remove(node.key)
             self._report_event("node.left", node.name)
         left = len(self._process.collector.claims)

@@ -94,8 +94,10 @@ class ManyMachines:
 
     def vitals(self, now: int) -> list[Vitals]:
         found, faults = [], self._cluster.nodes.faults()
+        is_blocked = self._cluster.replication.standbys().block_commits
         for node in self._running(now):
             fault = Fault.FROZEN if node.state(now) == "silent" else faults.get(node.key)
+            fault = Fault.REPLICATION if is_blocked else fault  # Its heartbeats wait too.
             silent_for = max(0, now - node.heartbeat_at)
             found.append(Vitals(node.name, node.role == DAEMON, node.version, fault, silent_for))
         return found

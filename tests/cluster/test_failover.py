@@ -39,6 +39,7 @@ def test_a_run_survives_a_frozen_primary_and_the_outage_is_recorded_once(replica
     frozen.freeze()
     for node in replicated.nodes:
         node.wait_to_say("does not answer")
+    replicated.nodes[0].wait_to_say("none of its servers is a primary")
     servers.promote()
     for node in replicated.nodes:
         node.wait_to_say("recovered")
@@ -64,6 +65,9 @@ def test_one_standby_may_stop_and_a_wait_for_the_last_is_named(replicated):
     assert replication() == "problem"
     for node in replicated.nodes:
         node.wait_to_say("commits wait for replication")
+    assert {each["kind"] for each in replicated.json("status", status=1)["problems"]} == {
+        "replication"
+    }
     first.start()
     assert_the_run_survived(replicated)
 

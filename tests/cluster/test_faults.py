@@ -190,3 +190,20 @@ def test_a_second_signal_kills_a_worker_s_runs_without_the_lock(cluster):
         wait_for(lambda: cluster.sql("SELECT 1 FROM nodes WHERE is_draining"), "the drain")
         assert worker.stop() == 0
     assert "worker" in cluster.wait_for_run("job", "cancelled")["reason"]
+
+
+def test_a_run_that_was_taken_by_a_worker_which_has_left_is_not_forgotten(cluster):
+    worker = cluster.node("worker")
+    processes.freeze(worker.pid)
+    cluster.sql("UPDATE procrastinate_workers SET last_heartbeat = now() + '1 hour'")
+    cluster("run", "job")
+    wait_for(lambda: cluster.sql("UPDATE orders SET runner = 'gone' RETURNING id"), "the order")
+    assert "left" in cluster.wait_for_run("job", "lost")["reason"]
+
+
+def test_a_run_can_be_killed_after_its_procrastinate_job_has_ended(cluster):
+    cluster("edit", "job", "--kill-after", "0")
+    start_the_job(cluster)
+    cluster.sql("UPDATE procrastinate_jobs SET status = 'aborted'")
+    cluster("kill", "job")
+    cluster.wait_for_run("job", "cancelled")

@@ -35,7 +35,7 @@ class RigWorker:
             self._collector.committed()
 
     def stop_aborted(self):
-        self._ledger.abort(self._cluster.job_queue.aborted())
+        self._ledger.abort(self._cluster.orders.aborted())
         self._collector.committed()
 
     def close(self):

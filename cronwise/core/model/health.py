@@ -18,6 +18,7 @@ class Fault(StrEnum):
     RUNNER_STUCK = auto()
     OUTDATED = auto()
     STALLED = auto()
+    REPLICATION = auto()
 
     @property
     def stops_scheduling(self) -> bool:

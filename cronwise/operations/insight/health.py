@@ -36,6 +36,10 @@ _WORDING = {
         "{name} cannot start runs, as its runner is stuck.",
         "Continue or kill the runner, whose pid is in the log.",
     ),
+    Fault.REPLICATION: (
+        "{name} cannot start runs, as commits wait for replication to a standby.",
+        "Start the standby, or change synchronous_standby_names.",
+    ),
     Fault.OUTDATED: (
         "{name} is outdated: it runs version {version}, and {installed} is installed.",
         "Restart it.",

@@ -12,7 +12,7 @@ def examine_replication(space: Workspace) -> Iterator[Finding]:
     standbys = space.store.cluster and space.store.cluster.replication.standbys()
     if not (standbys and standbys.are_required):
         return
-    if standbys.waiting_commits or not standbys.connected:
+    if standbys.block_commits:
         message = "commits wait for replication to a standby, so nothing starts and leases run out"
         fix = "Start the standby, or change synchronous_standby_names."
         yield Finding(_CHECK, PROBLEM, message, fix)

@@ -26,13 +26,16 @@ def read_url(url: str) -> Options:
     with suppress(psycopg.Error, UnicodeError):
         whole, shown = map(conninfo_to_dict, (url, without_password(url)))
         if {key: value for key, value in whole.items() if "password" not in key} == shown:
-            has_standby = "," in str(whole.get("host"))
-            primary = {"target_session_attrs": "read-write"} if has_standby else {}
+            primary = {"target_session_attrs": "read-write"} if has_standbys(whole) else {}
             return _NETWORK_TIMEOUTS | primary | whole
     raise BadInput(
         "the database's URL cannot be read.",
         "Write it like postgresql://USER@HOST/NAME, with each of @ / ? % in a password as its %XX.",
     )
+
+
+def has_standbys(options: Options) -> bool:
+    return "," in str(options.get("host"))
 
 
 def with_host_last(options: Options, host: str, port: int) -> Options:

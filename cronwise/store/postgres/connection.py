@@ -26,7 +26,7 @@ from cronwise.store.db.database import (
     StoreUnavailable,
 )
 from cronwise.store.db.sqlite import Sqlite
-from cronwise.store.postgres.address import read_url, with_host_last
+from cronwise.store.postgres.address import has_standbys, read_url, with_host_last
 from cronwise.store.postgres.deadlines import NotReplicated, WatchedConnection
 from cronwise.store.postgres.deferred_writes import DeferredWrites
 from cronwise.store.postgres.dialect import translate
@@ -76,7 +76,7 @@ class Postgres(Database):
                 client_encoding="utf8",
             )
         except psycopg.Error as error:
-            raise self._explain(error) from None
+            raise self._explain(error, is_connecting=True) from None
         self._options = with_host_last(self._options, connection.info.host, connection.info.port)
         connection.prepared_max = 500
         # Of one type whatever their size, so that a statement is prepared only once.
@@ -344,7 +344,7 @@ class Postgres(Database):
         with suppress(psycopg.Error):
             self._connection.close()
 
-    def _explain(self, error: psycopg.Error) -> CronwiseError:
+    def _explain(self, error: psycopg.Error, is_connecting: bool = False) -> CronwiseError:
         shown = printable(self.shown)
         if isinstance(error, psycopg.errors.LockNotAvailable):
             return StoreLocked(
@@ -357,9 +357,8 @@ class Postgres(Database):
                 "The last change may have been made on the primary alone.",
             )
         cause = str(error).partition("\n")[0].rpartition(" failed: ")[2].removeprefix("FATAL: ")
-        kind = (
-            StoreRefused
-            if not self.connections and _WRONG_LOGIN.search(cause)
-            else StoreUnavailable
-        )
+        is_wrong_login = _WRONG_LOGIN.search(cause)
+        kind = StoreRefused if is_wrong_login and not self.connections else StoreUnavailable
+        if is_connecting and has_standbys(self._options) and not is_wrong_login:
+            cause = "none of its servers is a primary that answers"
         return kind(f"cannot use the database {shown}: {printable(cause.strip())}.")

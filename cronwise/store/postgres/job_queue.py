@@ -52,9 +52,6 @@ class JobQueue:
     def abort(self, job_id: int) -> None:
         self.manager.cancel_job_by_id(job_id, abort=True)
 
-    def aborted(self) -> set[int]:
-        return set(at_once(self.manager.list_jobs_to_abort_async()))
-
     def stalled(self) -> dict[int, int]:
         """The number of the order of each job whose worker is silent or gone."""
         return _numbers(at_once(self.manager.get_stalled_jobs(task_name=TASK_NAME)))

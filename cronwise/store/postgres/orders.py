@@ -75,6 +75,15 @@ class Orders:
         which = "WITH held AS (SELECT * FROM orders WHERE starts_with(runner, $1))"
         return {order: each.subject for order, each in self._held(which, [node]).items()}
 
+    def abandoned(self) -> dict[int, int]:
+        """The number of each that was taken by a node which has left, and reported no end."""
+        rows = self._db.send(
+            "SELECT id, number FROM orders WHERE runner IS NOT NULL"
+            " AND NOT EXISTS (SELECT FROM nodes WHERE starts_with(runner, key))"
+            " AND NOT EXISTS (SELECT FROM reports WHERE order_id = orders.id)"
+        )
+        return dict(rows.fetchall())
+
     def _held(self, which: str, values: list[object]) -> dict[int, Held]:
         held = {}
         for order, body, *row in self._db.send(f"{which} {_HELD}", values).fetchall():
@@ -119,6 +128,9 @@ class Orders:
             " WHERE errands.id = -number) END"
         ).fetchall()
         return [order for (order,) in rows]
+
+    def aborted(self) -> set[int]:
+        return {order for (order,) in self._db.send("SELECT id FROM orders WHERE is_aborted")}
 
     def mark_aborted(self, ids: list[int]) -> None:
         self._db.send(f"UPDATE orders SET is_aborted = true WHERE id = {_IDS}", [as_list(ids)])

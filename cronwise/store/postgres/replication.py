@@ -10,6 +10,10 @@ class Standbys(NamedTuple):
     connected: int
     waiting_commits: int  # Those that have waited for over a second.
 
+    @property
+    def block_commits(self) -> bool:
+        return self.are_required and bool(self.waiting_commits or not self.connected)
+
 
 class Replication:
     def __init__(self, db: Postgres) -> None:
