@@ -6,7 +6,7 @@ from cronwise.core.model.cause import Cause, CauseKind
 from cronwise.core.model.run import Claim, Outcome, Status
 from cronwise.core.model.run_state import Transition
 from cronwise.core.model.task import Task
-from cronwise.engine.runs.transitions import finish
+from cronwise.engine.runs.transitions import add_start_event, finish
 from cronwise.engine.workspace import Workspace
 from cronwise.runner.journal import JournalReader, RunNote
 from cronwise.store.store import Store
@@ -27,6 +27,11 @@ class StoreLedger:
             self._in_hand = claims, store.tasks.all(node)
             self._loaded_stamp = stamp
         return self._in_hand
+
+    def start(self, claim: Claim, at: int) -> Claim:
+        self._store.states.apply(Transition.START, claim.id, started_at=at)
+        add_start_event(self._store, claim, at)
+        return claim._replace(is_ahead=False, started_at=at)
 
     def end_run(self, claim: Claim, outcome: Outcome, now: int) -> None:
         finish(self._store, claim, outcome, now)
@@ -68,6 +73,9 @@ def requeue(store: Store, claim: Claim, reason: str, now: int) -> None:
     if claim.stop_cause or job is None or job.state == State.CANCELLED:
         cause = claim.stop_cause or Cause(CauseKind.CANCELLED)
         finish(store, claim, Outcome(Status.CANCELLED, now, cause), now)
+    elif claim.is_ahead and job.state == State.PAUSED:  # The pause would have dropped it.
+        finish(store, claim, Outcome(Status.SKIPPED, now, Cause(CauseKind.PAUSED)), now)
     else:
         store.queue.unclaim(claim.id)
-        store.events.add(now, "run.requeued", claim.job_id, claim.job, claim.id, reason=reason)
+        if not claim.is_ahead:  # Otherwise no event has said that it started.
+            store.events.add(now, "run.requeued", claim.job_id, claim.job, claim.id, reason=reason)

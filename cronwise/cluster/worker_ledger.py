@@ -79,6 +79,9 @@ class WorkerLedger:
         held = self.held.values()
         return [e for e in held if isinstance(e, Claim)], [e for e in held if isinstance(e, Task)]
 
+    def start(self, claim: Claim, at: int) -> Claim:
+        return claim  # A cluster claims nothing ahead.
+
     def end_run(self, claim: Claim, outcome: Outcome, now: int) -> None:
         self._end(claim, outcome.status, ReportKind.RUN_ENDED, encode_outcome(outcome))
 

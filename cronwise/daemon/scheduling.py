@@ -30,7 +30,10 @@ class Scheduling:
     def __init__(self, process: Process, maintenance: Maintenance) -> None:
         self._process, self._maintenance = process, maintenance
         self._space, self._log, self._runner = process.space, process.log, process.runner
-        self._scheduler = Scheduler(process.space, process.collector)
+        # `--echo` follows the log of each claimed run, and one that is handed back has none.
+        self._scheduler = Scheduler(
+            process.space, process.collector, claims_ahead=not process.settings.echo
+        )
         self._task_sender = TaskSender(process.space, process.runner, process.collector)
         self._stalls = StallWatch(process.space)
         self._echo = Echo(process.space, process.log) if process.settings.echo else None

@@ -36,6 +36,9 @@ class Ledger(Protocol):
     def in_hand(self, as_of_transaction: bool) -> tuple[list[Claim], list[Task]]:
         """With `as_of_transaction`, the last answer will do if nothing has been written since."""
 
+    def start(self, claim: Claim, at: int) -> Claim:
+        """It was claimed ahead, and has started since. Returns it as it now is."""
+
     def end_run(self, claim: Claim, outcome: Outcome, now: int) -> None: ...
 
     def hand_back(self, claim: Claim, now: int) -> None:
@@ -75,6 +78,7 @@ class Collector:
         self.journals: dict[str, JournalReader] = {}
         self.claims: list[Claim] = []  # The runs still running at the last reload.
         self.tasks: list[Task] = []
+        self.ends_recorded = 0  # By the last `record`.
 
     def discover(self) -> None:
         """Look for runners and claims that another process made."""
@@ -109,13 +113,20 @@ class Collector:
         journal = self.journal(claim.runner)
         if journal is None or not journal.alive or claim.id in journal.ended:
             return True
+        if isinstance(claim, Claim) and claim.is_ahead:
+            is_handed_back = (claim.id, claim.started_at) in journal.handed_back
+            return is_handed_back or claim.id in journal.intents or not journal.accepting
         return not journal.accepting and claim.id not in journal.intents
 
     def record(self, now: int) -> None:
         self.reload(as_of_transaction=True)
+        self.ends_recorded = 0
         for claim in filter(self._needs_verdict, self.claims):
-            if outcome := self._verdict(claim, now):
+            if claim.is_ahead:
+                claim = self._note_if_started(claim)
+            if self._needs_verdict(claim) and (outcome := self._verdict(claim, now)):
                 self.ledger.end_run(claim, outcome, now)
+                self.ends_recorded += 1
         for task in filter(self._needs_verdict, self.tasks):
             self.ledger.end_task(task, self.journal(task.runner), now)
         self._recorded_notes = {each: len(each.notes) for each in self.journals.values()}
@@ -159,6 +170,14 @@ class Collector:
     def close(self) -> None:
         while self.journals:
             self.journals.popitem()[1].close()
+
+    def _note_if_started(self, claim: Claim) -> Claim:
+        """Without its journal, or after a power cut, nobody can know, so it counts as started."""
+        journal = self.journal(claim.runner)
+        if journal and journal.this_boot and claim.id not in journal.intents:
+            return claim
+        spawned = journal.spawned.get(claim.id) if journal else None
+        return self.ledger.start(claim, spawned.at if spawned else claim.started_at)
 
     def _verdict(self, claim: Claim, now: int) -> Outcome | None:
         journal = self.journal(claim.runner)

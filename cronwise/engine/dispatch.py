@@ -13,12 +13,12 @@ from cronwise.core.policy.capacity import Capacity, Shortage
 from cronwise.core.policy.delays import Delays
 from cronwise.core.policy.fair_share import FairShare
 from cronwise.core.policy.lanes import Candidate
-from cronwise.core.time.durations import SECOND, to_seconds
+from cronwise.core.time.durations import SECOND
 from cronwise.engine.contenders import Contenders
 from cronwise.engine.flows.withdrawal import withdrawn_among
 from cronwise.engine.orders import run_order
 from cronwise.engine.reserve import RESERVE, Reserve
-from cronwise.engine.runs.transitions import finish
+from cronwise.engine.runs.transitions import add_start_event, finish
 from cronwise.engine.workspace import Workspace
 from cronwise.runner.orders import Start
 from cronwise.store.flows import decode_values
@@ -152,9 +152,7 @@ class Dispatcher:
         if inputs and sum(map(len, [*inputs, *inputs.values()])) > LARGEST_INPUT:
             cause = Cause(CauseKind.INPUTS_TOO_LARGE, number=LARGEST_INPUT // 1024)
             return self._fail(run, cause, now)
-        lateness = None if run.due_at is None else to_seconds(max(0, now - run.due_at))
-        detail = {"attempt": run.attempt, "lateness": lateness, "waited_for": waited_for}
-        store.events.add(now, "run.started", run.job_id, run.job, run.id, **detail)
+        add_start_event(store, run, now, waited_for)
         if spec.flow:
             store.flows.open_subflow(run.id, spec.timeout and now + spec.timeout)
             return []

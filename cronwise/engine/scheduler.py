@@ -6,7 +6,9 @@ It never sleeps and reads no clock but the workspace's, so tests step it by hand
 from cronwise.core.errors import BrokenJob
 from cronwise.core.jobs.job import Job
 from cronwise.core.model.origin import Origin
+from cronwise.core.policy.pace import Pace
 from cronwise.core.time.durations import HOUR, SECOND
+from cronwise.engine.claiming_ahead import claim_ahead
 from cronwise.engine.clock_repair import observe_clock
 from cronwise.engine.collector import Collector
 from cronwise.engine.deferred_steps import DeferredSteps
@@ -26,7 +28,13 @@ _AGEING_INTERVAL = 5 * SECOND  # Ageing reads the whole queue.
 
 
 class Scheduler:
-    def __init__(self, space: Workspace, collector: Collector, boot: str | None = None) -> None:
+    def __init__(
+        self,
+        space: Workspace,
+        collector: Collector,
+        boot: str | None = None,
+        claims_ahead: bool = False,
+    ) -> None:
         self._space = space
         self._boot = (boot or boot_identity()) if space.deployment.is_local else None
         self._zone: str | None = None
@@ -38,6 +46,7 @@ class Scheduler:
         self._aged_at = 0
         self._next_check: int | None = None  # When to check runs that wait for a time or a token.
         self._dispatcher = Dispatcher(space)
+        self._pace = Pace() if claims_ahead and space.deployment.is_local else None
         self._look_at_queue = True
         self._deferred = DeferredSteps(space)
         self.collector = collector
@@ -197,6 +206,10 @@ class Scheduler:
             follow_up(store, config, now)
             next_look = next_check_at(store)
         orders = self._dispatcher.start(runner, now)
+        if self._pace:
+            self._pace.note_ends(self.collector.ends_recorded, now)
+            if self._dispatcher.is_pool_full and (most := self._pace.runs_ahead(config.workers)):
+                orders += claim_ahead(self._space, runner, most, now)
         self._look_at_queue = follow_up(store, config, now)
         times = (next_look, self._dispatcher.wake_at)
         self._next_check = min((at for at in times if at is not None), default=None)

@@ -143,6 +143,7 @@ class JournalReader:
         self.confinement: Confinement | None = None
         self.cgroups: dict[int, str] = {}  # The path of each run's.
         self.intents: dict[int, Intent] = {}
+        self.handed_back: set[tuple[int, int]] = set()  # Runs, each with the time of its claim.
         self.spawned: dict[int, Spawned] = {}
         self.ended: dict[int, Ended] = {}
         self.notes: list[tuple[int, str, str]] = []  # Each with its run, its kind and its text.
@@ -173,6 +174,8 @@ class JournalReader:
                 self.spawned[run] = Spawned(*rest)
             case "ended", (run, *rest):
                 self.ended[run] = Ended(*rest)
+            case "handed_back", (run, claimed_at):
+                self.handed_back.add((run, claimed_at))
             case "cgroup", (run, path):
                 self.cgroups[run] = path
             case "confinement", _:

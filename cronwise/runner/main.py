@@ -16,6 +16,7 @@ from cronwise.host.mounts import Mounts
 from cronwise.host.processes import given_environment
 from cronwise.host.scopes import why_stopping
 from cronwise.host.signals import signal_pipe
+from cronwise.runner.ahead import AheadQueue
 from cronwise.runner.child import Child, now
 from cronwise.runner.identity import identity_for, take_own_account
 from cronwise.runner.journal import Ended, Intent, JournalWriter, RunNote, Spawned
@@ -61,6 +62,7 @@ class Runner:
         self._accepting = True
         self._disk_is_full = False
         self._must_wake_daemon = False
+        self._ahead = AheadQueue()
         self._waiting: deque[Start] = deque()  # Orders whose intent is not yet in the journal.
         self._deferred: deque[Start] = deque()  # Those whose intent is, but that have yet to start.
         self._stopped_early: set[int] = set()  # A command's stop can overtake the daemon's start.
@@ -79,6 +81,8 @@ class Runner:
             self._journal.flush()
             self._start_waiting()
             wait = self._advance_children()
+            if self._ahead.expires_at is not None:
+                wait = min(wait, self._start_ahead())
             if self._deferred and self._start_deferred():
                 wait = 0.0
             if self._waiting or self._journal.unwritten:
@@ -112,11 +116,12 @@ class Runner:
             self._pipes.forget(self._orders)
             self._accepting = False
             self._waiting.clear()  # With no intent on record, the next daemon queues them again.
+            self._ahead.clear()
             self._record("closed")
 
     def _obey(self, order: Order) -> None:
         if isinstance(order, Start):
-            self._waiting.append(order)
+            (self._ahead.add if order.ahead else self._waiting.append)(order)
         elif isinstance(order, Renew):
             for each in self._children.values():
                 each.renew(order.lease)
@@ -155,6 +160,21 @@ class Runner:
         if self._waiting and not self._disk_is_full:
             self._record("stalled")
         self._disk_is_full = bool(self._waiting)
+
+    def _start_ahead(self) -> float:
+        """Returns how long the loop may sleep."""
+        held = [*self._children, *(order.run for order in (*self._waiting, *self._deferred))]
+        busy = sum(not OrderId(run).is_task for run in held)
+        starts, handed_back = self._ahead.take(busy, since_boot())
+        for run, claimed_at in handed_back:
+            self._record("handed_back", run, claimed_at)
+        if starts:
+            self._waiting += starts
+            self._start_waiting()
+            self._must_wake_daemon = True
+            return 0
+        expires_at = self._ahead.expires_at
+        return _LONGEST_WAIT if expires_at is None else max(0.0, expires_at - since_boot())
 
     def _start_deferred(self) -> bool:
         """Says whether it started any."""
@@ -257,7 +277,7 @@ class Runner:
         self._must_wake_daemon = True
 
     def _wake_daemon(self) -> None:
-        if self._must_wake_daemon and not self._journal.unwritten:
+        if self._must_wake_daemon and not (self._journal.unwritten or self._ahead.has_plenty):
             self._must_wake_daemon = False
             if not self._accepting:
                 self._journal.sync()  # It may be long before anyone copies this to the database.

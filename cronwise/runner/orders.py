@@ -14,6 +14,14 @@ class Limits(NamedTuple):
     cpu: float | None
 
 
+class Ahead(NamedTuple):
+    """The terms of a run that was claimed before a worker was free for it."""
+
+    workers: int  # It starts once its runner has fewer runs than this.
+    claimed_at: int  # With the run's id, it identifies this claim.
+    start_by: float  # By `since_boot`.
+
+
 class Start(NamedTuple):
     run: int  # An `OrderId`. To a runner, a task is a run like any other.
     argv: list[str]
@@ -35,6 +43,7 @@ class Start(NamedTuple):
     lease: float | None = None  # When it is stopped unless renewed, by `since_boot`.
     limits: Limits | None = None
     overrides: list[str] | None = None  # Names in `env` that win over the env file and secrets.
+    ahead: Ahead | None = None
 
 
 class Stop(NamedTuple):
@@ -71,5 +80,7 @@ def decode_order(line: bytes) -> Order:
     kind, *values = json.loads(line)
     order: Order = _KINDS[kind](*values)
     if isinstance(order, Start) and order.limits:
-        return order._replace(limits=Limits(*order.limits))
+        order = order._replace(limits=Limits(*order.limits))
+    if isinstance(order, Start) and order.ahead:
+        order = order._replace(ahead=Ahead(*order.ahead))
     return order

@@ -54,6 +54,11 @@ class Lanes:
         rows = self._db.rows("SELECT lane, count(*) FROM runs WHERE status = 'running' GROUP BY 1")
         return [(decode_lane(lane), count) for lane, count in rows]
 
+    def running_by_runner(self) -> dict[str, int]:
+        """How many runs that take a worker each runner has, with those claimed ahead."""
+        query = "SELECT runner, count(*) FROM runs WHERE status = 'running' AND takes_worker"
+        return dict(self._db.rows(f"{query} GROUP BY 1"))
+
     def lengths(self) -> list[tuple[Lane, int]]:
         """Only for reports, since it reads every ready run."""
         rows = self._db.rows(f"SELECT lane, count(*) {_FROM_READY} GROUP BY lane")

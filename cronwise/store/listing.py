@@ -131,7 +131,9 @@ class Listing:
         unfinished = f"{runs.format('runs_unfinished')} finished_at IS NULL AND status ="
         sources = (
             *(f"jobs WHERE {IS_LIVE}", f"jobs WHERE {_IS_FAILING}"),
-            *(f"{unfinished} 'running'", f"{unfinished} 'queued'"),
+            f"{unfinished} 'running' AND run_state != 'ahead'",
+            f"{runs.format('runs_unfinished')} finished_at IS NULL"
+            " AND (status = 'queued' OR run_state = 'ahead')",
             f"{runs.format('runs_dead')} run_state = 'dead'",
         )
         queries = (f"(SELECT count(*) FROM {source} AND {_JOB_IS_VISIBLE})" for source in sources)

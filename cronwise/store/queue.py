@@ -81,8 +81,9 @@ def select_ready(how: str, condition: str) -> str:
 _SELECT_CHOSEN = select_ready("NOT INDEXED", f"runs.id IN {each()}")
 _SELECT_CLAIMS = (
     "SELECT runs.id, job_id, CAST(name AS TEXT), attempt, runner, started_at, abandoned_at,"
-    " stop_cause FROM runs INDEXED BY runs_running CROSS JOIN jobs ON jobs.id = runs.job_id"
-    " WHERE status = 'running' AND run_state IN ('running', 'orphaned')"
+    " stop_cause, run_state = 'ahead', CASE WHEN trigger != 'catch_up' THEN runs.due_at END"
+    " FROM runs INDEXED BY runs_running CROSS JOIN jobs ON jobs.id = runs.job_id"
+    " WHERE status = 'running' AND run_state IN ('ahead', 'running', 'orphaned')"
 )
 
 
@@ -120,6 +121,7 @@ class Queue:
 
     def busy_workers(self, among: list[int] | None = None) -> int:
         query = "SELECT count(*) FROM runs WHERE status = 'running' AND takes_worker"
+        query += " AND run_state != 'ahead'"
         if among is None:
             return int(self._db.value(query))
         return int(self._db.value(f"{query} AND id IN {each()}", [as_list(among)]))
@@ -227,10 +229,9 @@ class Queue:
         rows = {row[0]: row for row in self._db.rows(_SELECT_CHOSEN, [as_list(run_ids)])}
         return [Ready(*rows[run_id]) for run_id in run_ids]
 
-    def claim(self, run_ids: list[int], runner: str, now: int) -> None:
-        self._states.apply(
-            Transition.CLAIM, *run_ids, status=Status.RUNNING, runner=runner, started_at=now
-        )
+    def claim(self, run_ids: list[int], runner: str, now: int, ahead: bool = False) -> None:
+        how = Transition.CLAIM_AHEAD if ahead else Transition.CLAIM
+        self._states.apply(how, *run_ids, status=Status.RUNNING, runner=runner, started_at=now)
 
     def unclaim(self, run_id: int) -> None:
         self._states.apply(
@@ -241,4 +242,7 @@ class Queue:
         """With `node`, only those of that cluster node's runners."""
         query = f"{_SELECT_CLAIMS} AND instr(runner, ?) = 1" if node else _SELECT_CLAIMS
         rows = self._db.rows(query, [node] if node else [])
-        return [Claim._make([*row, stop and decode_cause(stop)]) for *row, stop in rows]
+        return [
+            Claim._make([*row, stop and decode_cause(stop), bool(is_ahead), due_at])
+            for *row, stop, is_ahead, due_at in rows
+        ]

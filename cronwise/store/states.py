@@ -64,6 +64,7 @@ class States:
         columns["cause"] = encode_cause(outcome.cause)
         if isinstance(run, Claim):  # Its state is known, so a batch of these needs one statement.
             state = RunState.ORPHANED if run.abandoned_at else RunState.RUNNING
+            state = RunState.AHEAD if run.is_ahead else state
             columns["run_state"] = Transition.FINISH.target
             self._db.update("runs", {"id": run.id, "run_state": state}, columns, IllegalTransition)
         else:

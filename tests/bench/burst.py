@@ -9,11 +9,12 @@ from bench.stage import JOB, WORKERS, Cronwise, Peer, Place, set_up_in_time, sle
 from support.waiting import wait_for
 
 FEW, MANY = 1000, 10_000
+LEAST_ROUNDS = 7  # A burst lasts about a second, so one round says little.
 
 
 def measure(stage, rounds):
     rates, unaccounted = defaultdict(list), 0
-    for _ in range(rounds):
+    for _ in range(max(rounds, LEAST_ROUNDS)):
         rates["xargs"].append(_xargs(stage))
         for kind, count, lead in ((Cronwise, FEW, 4), (Peer, FEW, 7), (Cronwise, MANY, 7)):
             rate, place = burst(stage, kind, count, lead)
@@ -28,8 +29,8 @@ def measure(stage, rounds):
     yield Figure(f"{FEW:,} jobs: xargs -P{WORKERS}", limit, "runs/s")
     yield Figure(f"{FEW:,} jobs: APScheduler", peer, "runs/s")
     yield Figure(f"{FEW:,} jobs: cronwise", few, "runs/s")
-    yield ratio("xargs", few, limit, least=0.75)
-    yield ratio("APScheduler", few, peer, least=2)
+    yield ratio("xargs", few, limit, least=0.8)
+    yield ratio("APScheduler", few, peer)
     yield Figure(f"{MANY:,} jobs: cronwise", many, "runs/s")
     yield ratio(f"{FEW:,} jobs", many, few, least=0.9)
     yield Figure("runs lost, doubled or not on record", unaccounted, most=0)

@@ -21,6 +21,7 @@ from cronwise.background.settle import new_collector
 from cronwise.background.worker_reports import WorkerReports
 from cronwise.calendars.polling import read_now
 from cronwise.core.model.nodes import DAEMON, DEFAULT_QUEUE, WORKER, Node
+from cronwise.core.policy.pace import START_WITHIN
 from cronwise.core.time.durations import parse_duration
 from cronwise.core.time.instants import format_instant
 from cronwise.engine.scheduler import Scheduler
@@ -32,6 +33,7 @@ from cronwise.host.daemon_lock import DaemonLock, daemon_info
 from cronwise.host.home import Home
 from cronwise.operations.files.importing import ImportOptions, Input, apply_job_file
 from cronwise.operations.jobs.define import add_job, edit_job
+from cronwise.runner.ahead import AheadQueue
 from cronwise.runner.journal import Ended, JournalWriter, start_journal
 from cronwise.runner.orders import decode_order
 from cronwise.store.db.sqlite import Sqlite
@@ -63,6 +65,8 @@ class Rig:
         self.running = {}  # Orders, by run id.
         self.started = []  # Every order, as (job, slot).
         self.tasks = []  # Orders to try a condition or deliver an alert, which have yet to end.
+        self.claims_ahead = False  # For the next `restart`.
+        self._ahead = AheadQueue()
         self.refusal = None  # While it is set, runs fail to start, with this error.
         self._printed = Counter()  # Bytes, by run id.
 
@@ -94,7 +98,9 @@ class Rig:
         """A new daemon, which knows only what is stored."""
         self._stop_daemon()
         self.daemon_space = self._open()
-        self.scheduler = Scheduler(self.daemon_space, new_collector(self.daemon_space), self.boot)
+        self.scheduler = Scheduler(
+            self.daemon_space, new_collector(self.daemon_space), self.boot, self.claims_ahead
+        )
         if self.postgres:
             self.scheduler.collector.discover()  # A cluster's scheduler leaves this to its daemon.
 
@@ -168,7 +174,22 @@ class Rig:
 
     def carry_out(self, orders):
         """Start these orders and, in a cluster, those that were enqueued for the rig's worker."""
-        for order in self._worker.fetch() + orders if self.postgres else orders:
+        for order in orders:
+            if order.ahead:  # Its deadline is put on the rig's clock.
+                terms = order.ahead._replace(start_by=self.now + START_WITHIN)
+                self._ahead.add(order._replace(ahead=terms))
+        orders = [order for order in orders if not order.ahead]
+        self._start(self._worker.fetch() + orders if self.postgres else orders)
+
+    def start_those_ahead(self):
+        """Do as a runner does with the runs that were claimed ahead."""
+        starts, handed_back = self._ahead.take(len(self.running), self.now)
+        self._start(starts)
+        for claim in handed_back:
+            self._journal.append("handed_back", *claim)
+
+    def _start(self, orders):
+        for order in orders:
             self._journal.append("intent", order.run, "key", 0)
             if self.refusal and order.run > 0:
                 self._journal.append("ended", order.run, *Ended(self.now, error=self.refusal))

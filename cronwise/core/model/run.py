@@ -180,6 +180,8 @@ class Claim(NamedTuple):
     started_at: int
     abandoned_at: int | None  # When its processes were sent TERM because its runner died.
     stop_cause: Cause | None  # Set once someone has asked for it to be stopped.
+    is_ahead: bool = False  # It was claimed ahead, and is not yet known to have started.
+    due_at: int | None = None  # None for a catch-up run.
 
 
 def traceparent(trace: str, run_id: int) -> str:

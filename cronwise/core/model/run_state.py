@@ -14,6 +14,7 @@ class RunState(StrEnum):
     CHECKING = "checking"  # Its `--when` command is running.
     READY = "ready"  # It needs only a worker and its resources.
     # Its status is `running`.
+    AHEAD = "ahead"  # A runner has it, and starts it if a worker becomes free within a moment.
     RUNNING = "running"  # A runner has it.
     ORPHANED = "orphaned"  # Its runner died, and its processes are being ended.
     SUBFLOW = "subflow"  # A `--flow` run, which has no process and waits for the runs in it.
@@ -25,7 +26,7 @@ class RunState(StrEnum):
 
 _S = RunState
 QUEUED_STATES = (_S.JOINING, _S.HELD, _S.WAITING, _S.CHECKING, _S.READY)
-RUNNING_STATES = (_S.RUNNING, _S.ORPHANED, _S.SUBFLOW)
+RUNNING_STATES = (_S.AHEAD, _S.RUNNING, _S.ORPHANED, _S.SUBFLOW)
 UNRESOLVED_STATES = (_S.RETRYING, _S.DEAD)
 
 
@@ -40,7 +41,9 @@ class Transition(Enum):
     END_WAIT = (_S.WAITING, _S.CHECKING), _S.READY
     DROP = QUEUED_STATES, _S.FINISHED
     CLAIM = (_S.READY,), _S.RUNNING
-    REQUEUE = (_S.RUNNING,), _S.READY
+    CLAIM_AHEAD = (_S.READY,), _S.AHEAD
+    START = (_S.AHEAD,), _S.RUNNING
+    REQUEUE = (_S.AHEAD, _S.RUNNING), _S.READY
     ORPHAN = (_S.RUNNING,), _S.ORPHANED
     OPEN_SUBFLOW = (_S.RUNNING,), _S.SUBFLOW
     FINISH = RUNNING_STATES, _S.FINISHED

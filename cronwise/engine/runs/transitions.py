@@ -11,6 +11,7 @@ from cronwise.core.policy.retry import retry_delay, why_no_retry
 from cronwise.core.time.durations import to_seconds
 from cronwise.core.time.instants import format_instant
 from cronwise.engine.runs import breaker
+from cronwise.store.queue import Ready
 from cronwise.store.store import Store
 
 RunFilter = Callable[[Run], object]
@@ -18,6 +19,14 @@ RunFilter = Callable[[Run], object]
 
 def _any(run: Run) -> bool:
     return True
+
+
+def add_start_event(
+    store: Store, run: Claim | Ready, at: int, waited_for: str | None = None
+) -> None:
+    lateness = None if run.due_at is None else to_seconds(max(0, at - run.due_at))
+    detail = {"attempt": run.attempt, "lateness": lateness, "waited_for": waited_for}
+    store.events.add(at, "run.started", run.job_id, run.job, run.id, **detail)
 
 
 def finish(store: Store, run: Claim | Run, outcome: Outcome, now: int) -> None:
