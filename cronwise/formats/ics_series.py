@@ -6,17 +6,18 @@ ICS cannot express working days, other calendars, or what cron does when the clo
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from itertools import takewhile
+from itertools import islice, pairwise, takewhile
 
 from cronwise.core.jobs.job import Job
 from cronwise.core.jobs.timetables import rule_walls, skipped_window, split_move
 from cronwise.core.schedule.cron.parser import CronPattern, parse_cron
 from cronwise.core.schedule.rrule.expansion import RuleWalls
 from cronwise.core.schedule.rrule.parser import WEEKDAY_CODES, WITHIN_A_DAY, parse_rule
+from cronwise.core.schedule.timetable import Timetable
 from cronwise.core.time.durations import DAY, HOUR, SECOND
 from cronwise.core.time.instants import END_OF_TIME, MILLISECOND, from_wall, parse_instant
 from cronwise.core.time.windows import Window, merged
-from cronwise.core.time.zones import instant_to_wall, load_zone, spans_from
+from cronwise.core.time.zones import clock_changes, instant_to_wall, load_zone, spans_from
 
 MOST_DEPARTURES = 5000
 _HORIZON = 5 * 366 * DAY
@@ -57,16 +58,22 @@ def _series_since(since: int, job: Job, now: int, has_many_exceptions: bool) -> 
     windows = [Window(min(begin, now), end)] if has_many_exceptions or not rule else []
     windows += [each for each in _exceptions(job) if each.end > since]
     windows += _clock_changes(zone, max(begin, now - 366 * DAY), end)
-    budget = MOST_DEPARTURES
-    for window in _in_pieces(merged(windows), job):
-        plain = dict(_plain_times(series, walls, window, budget))
-        real = _real_times(job, window, budget)
-        if (budget := budget - max(len(plain), len(real))) < 0:
-            end, has_many_exceptions = window.start, True
+    timetable, budget = job.timetable(), MOST_DEPARTURES
+    slots = timetable.unavoided()
+    for start, stop, _ in merged(windows):
+        window = Window(start - start % SECOND, stop)
+        plain, real = _times(series, walls, slots, window, budget + 1)
+        # The series ends on the last whole hour of the window that is within the limit.
+        if beyond := [*[*plain.values()][budget:], *real[budget:]]:
+            end, has_many_exceptions = min(beyond) - (min(beyond) - window.start) % HOUR, True
+            plain, real = _times(series, walls, slots, Window(window.start, end), None)
+        budget -= max(len(plain), len(real))
+        happening = set(real)
+        series.without += [wall for wall, instant in plain.items() if instant not in happening]
+        series.extra += sorted(happening.difference(plain.values()))
+        if beyond:
             break
-        series.without += [wall for wall, instant in plain.items() if instant not in real]
-        series.extra += sorted(real - {*plain.values()})
-    if has_many_exceptions and job.timetable().after(end - 1) is not None:
+    if has_many_exceptions and timetable.after(end - 1) is not None:
         series.until, series.is_cut_short = min(end - 1, series.until or end), True
     _pair_moves(series, job)
     return series
@@ -132,29 +139,31 @@ def _clock_changes(zone: str, start: int, end: int) -> Iterator[Window]:
             yield Window(max(start, span.start - 2 * HOUR), span.start + 2 * HOUR)
 
 
-def _in_pieces(windows: tuple[Window, ...], job: Job) -> Iterator[Window]:
-    """Split the windows, so that a frequent job's series can end between two pieces."""
-    timetable = job.timetable()
-    for start, end, _ in windows:
-        start -= start % SECOND
-        step = 30 * DAY if timetable.count(start, start + 7 * DAY) < 100 else HOUR
-        yield from (Window(at, min(end, at + step)) for at in range(start, end, step))
+def _times(
+    series: Series, walls: RuleWalls | None, slots: Timetable, window: Window, most: int | None
+) -> tuple[dict[int, int], list[int]]:
+    """The first times in the window: those of the plain rule, and those that really happen."""
+    real = islice(slots.between(window.start - 1, window.end - 1), most)
+    plain = islice(_plain_times(series, walls, window), most)
+    return dict(plain), [slot - slot % SECOND for slot in real]
 
 
 def _plain_times(
-    series: Series, walls: RuleWalls | None, window: Window, most: int
+    series: Series, walls: RuleWalls | None, window: Window
 ) -> Iterator[tuple[int, int]]:
     """Each wall time of the rule that a reader would put in the window, with its instant."""
     if walls is None or series.start is None:
         return
-    last = min(window.end - 1, series.until or END_OF_TIME)
-    wall = walls.first(max(series.start, window.start + min(_offsets(window.start, series.zone))))
-    last_wall = last + max(_offsets(last, series.zone))
-    while wall is not None and wall <= last_wall and most >= 0:
-        if window.start <= (instant := as_read(wall, series.zone)) <= last:
-            most -= 1
-            yield wall, instant
-        wall = walls.first(wall + 1)
+    zone, first, last = series.zone, window.start, min(window.end - 1, series.until or END_OF_TIME)
+    start = max(series.start, first + min(_offsets(first, zone)))
+    end = last + max(_offsets(last, zone)) + 1
+    # A reader takes a new offset only after the skipped or repeated times.
+    changes = clock_changes(zone, first - 2 * DAY, last + 2 * DAY)
+    cuts = (at + max(before, after) for at, before, after in changes)
+    for since, until in pairwise([start, *(cut for cut in cuts if start < cut < end), end]):
+        offset = since - as_read(since, zone)
+        for wall in walls.between(max(since, first + offset), min(until, last + offset + 1)):
+            yield wall, wall - offset
 
 
 def _offsets(instant: int, zone: str) -> list[int]:
@@ -165,14 +174,9 @@ def _offsets(instant: int, zone: str) -> list[int]:
     return [instant_to_wall(at, zone) - at for at in (instant - 3 * HOUR, instant)]
 
 
-def _real_times(job: Job, window: Window, most: int) -> set[int]:
-    slots = job.timetable().unavoided().oldest(most + 1, window.start - 1, window.end - 1)
-    return {slot - slot % SECOND for slot in slots}
-
-
 def _pair_moves(series: Series, job: Job) -> None:
     """Record moves as such, so that a calendar shows each as the same occurrence at a new time."""
-    gone = {as_read(wall, series.zone): wall for wall in series.without}
+    gone = {as_read(wall, series.zone): wall for wall in series.without} if job.spec.move else {}
     for move in job.spec.move:
         origin, target = (at - at % SECOND for at in split_move(move))
         if origin in gone and target in series.extra:

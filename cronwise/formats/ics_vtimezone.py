@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from datetime import datetime
+from functools import cache
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -72,6 +73,7 @@ def _offset(written: Property) -> int:
     return (hours * HOUR + minutes * MINUTE + seconds * SECOND) * (-1 if found[1] == "-" else 1)
 
 
+@cache
 def zone_id(name: str) -> str:
     """A POSIX rule loses its punctuation, which would need quoting that some programs lack."""
     return "Rule " + re.sub(r"[<>,:/]+", " ", name).strip() if is_posix_rule(name) else name

@@ -1,5 +1,6 @@
 """Writing jobs and bookings as an ICS calendar."""
 
+import re
 from collections.abc import Iterable, Mapping
 from datetime import UTC, datetime
 from typing import Any
@@ -9,7 +10,7 @@ from cronwise.core.jobs.job import Job
 from cronwise.core.model.limits import Booking
 from cronwise.core.text import printable
 from cronwise.core.time.durations import DAY, SECOND
-from cronwise.core.time.instants import MILLISECOND, format_instant, from_wall, in_zone
+from cronwise.core.time.instants import MILLISECOND, format_instant, from_wall, in_zone, to_wall
 from cronwise.core.time.zones import LOCAL, load_zone
 from cronwise.formats.ics_content import library
 from cronwise.formats.ics_series import Series, series_of
@@ -17,6 +18,7 @@ from cronwise.formats.ics_vtimezone import write_definition, zone_id
 from cronwise.formats.parsed import Written
 
 _ZONES_FOR, _ZONES_AT_MOST = 20 * 366 * DAY, 100 * 366 * DAY
+_LONGEST_LINE = 75
 
 
 def write_calendar(
@@ -39,24 +41,22 @@ def write_calendar(
         if series.is_cut_short and series.until:
             end = format_instant(series.until)[:10]
             notes.append(f"{job.name}: ICS has no rule for it, so it is listed only up to {end}")
-        for event in _events(job, series, f"job-{job.id}@{instance}.cronwise", now):
-            event.add("duration", -(-lengths[job.id] // SECOND) * SECOND * MILLISECOND)
-            events.append(event)
+        if own := _events(job, series, f"job-{job.id}@{instance}.cronwise", lengths[job.id], now):
+            events += own
             times = filter(None, (job.anchor, series.start, *series.extra, *series.moved.values()))
             used.setdefault(series.zone, [now]).extend(times)
     for booking in bookings:
         uid, summary = f"booking-{booking.id}@{instance}.cronwise", f"{booking.resource} is booked"
         event = _event(uid, summary, booking.note, _time(booking.start, "UTC"), now)
         event.add("dtend", _time(booking.end, "UTC"))
-        events.append(event)
+        events.append(_text(event))
     used.pop("UTC", None)
     # Some programs want a zone defined before it is used. RFC 5545 wants at least one component.
     for zone, instants in sorted(used.items()) if events else [("UTC", [now])]:
         last = min(max(instants), now + _ZONES_AT_MOST) + _ZONES_FOR
         calendar.add_component(write_definition(zone, min(instants) - 2 * DAY, last))
-    for event in events:
-        calendar.add_component(event)
-    return Written(calendar.to_ical().decode(), notes)
+    head, end, tail = _text(calendar).rpartition("END:VCALENDAR")
+    return Written("".join([head, *events, end, tail]), notes)
 
 
 def _why_not(job: Job) -> str | None:
@@ -67,7 +67,7 @@ def _why_not(job: Job) -> str | None:
     return "the system's zone has no IANA name" if job.zone == LOCAL else None
 
 
-def _events(job: Job, series: Series, uid: str, now: int) -> list[Any]:
+def _events(job: Job, series: Series, uid: str, length: int, now: int) -> list[str]:
     def wall(time: int) -> datetime:
         return from_wall(time).replace(
             tzinfo=UTC if series.zone == "UTC" else load_zone(series.zone)
@@ -75,6 +75,7 @@ def _events(job: Job, series: Series, uid: str, now: int) -> list[Any]:
 
     def starting(start: datetime) -> Any:
         event = _event(uid, job.name, job.spec.description, start, now)
+        event.add("duration", -(-length // SECOND) * SECOND * MILLISECOND)
         event.add("sequence", job.revision)
         event.add("transp", "TRANSPARENT")  # A job does not make the calendar's owner busy.
         if job.spec.tag:
@@ -97,14 +98,34 @@ def _events(job: Job, series: Series, uid: str, now: int) -> list[Any]:
     if has_rule:
         until = f";UNTIL={_time(series.until, 'UTC'):%Y%m%dT%H%M%SZ}" if series.until else ""
         master.add("rrule", library().vRecur.from_ical(f"{series.rule}{until}"))
-    for time in series.without:
-        _add_time(master, "exdate", wall(time))
-    for start in extra:
-        _add_time(master, "rdate", start)
+    dates = [
+        *(
+            _date_line("RDATE", to_wall(each.replace(tzinfo=None)), str(each.tzinfo))
+            for each in extra
+        ),
+        *(_date_line("EXDATE", time, series.zone) for time in series.without),
+    ]
     changes = [starting(_time(target, series.zone)) for target in series.moved.values()]
     for change, origin in zip(changes, series.moved, strict=True):
         _add_time(change, "recurrence-id", wall(origin))
-    return [master, *changes]
+    return [_with_lines(_text(master), dates), *map(_text, changes)]
+
+
+def _text(component: Any) -> str:
+    return str(component.to_ical().decode())
+
+
+def _date_line(name: str, wall: int, zone: str) -> str:
+    """A job can have thousands of these, and icalendar takes many times as long for each."""
+    time = from_wall(wall).isoformat(timespec="seconds").replace("-", "").replace(":", "")
+    line = f"{name}:{time}Z" if zone == "UTC" else f"{name};TZID={zone_id(zone)}:{time}"
+    return line if len(line) < _LONGEST_LINE else _text(library().parser.Contentline(line))
+
+
+def _with_lines(event: str, lines: list[str]) -> str:
+    """Add properties to an event's text. They must come before its alarm."""
+    own, *rest = re.split(r"(?=\r\n(?:BEGIN|END):)", event, maxsplit=1)
+    return "".join(["\r\n".join([own, *lines]), *rest])
 
 
 def _event(uid: str, summary: str, description: str | None, start: datetime, now: int) -> Any:

@@ -12,7 +12,7 @@ from cronwise.web.api.common import answers_with_text
 from cronwise.web.common.access import FEED, Reader
 from cronwise.web.common.errors import Json
 
-_MOST_IN_A_CALENDAR = 1000  # Some take a fifth of a second each.
+_MOST_IN_A_CALENDAR = 10_000  # A mix of jobs takes some 2 ms each.
 
 routes, open_routes = APIRouter(tags=["feeds"]), APIRouter(tags=["feeds"])
 
@@ -41,7 +41,9 @@ def calendar(
         str | None, Query(description="A viewer's token, instead of the header.")
     ] = None,
 ) -> Response:
-    """As `cronwise export --format ics` prints it, for up to 1,000 jobs."""
+    """As `cronwise export --format ics` prints it, for up to 10,000 jobs."""
     if browse.counts(space).jobs > _MOST_IN_A_CALENDAR:
-        raise CronwiseError("a feed has at most 1,000 jobs.", "Use a token of one group.")
+        raise CronwiseError(
+            f"a feed has at most {_MOST_IN_A_CALENDAR:,} jobs.", "Use a token of one group."
+        )
     return Response(export_jobs(space, "ics").text, media_type="text/calendar")

@@ -193,3 +193,13 @@ def test_the_export_reaches_a_far_time_and_spends_no_room_on_the_past(rig):
     written = export_jobs(rig.space, "ics")
     assert "DTSTART:20400101T090000Z" in written.text
     assert "UNTIL" not in written.text and not written.notes
+
+
+def test_exceptions_in_a_zone_with_a_long_name_are_folded_and_come_before_the_alarm(rig):
+    zone = "<ABCDEF>-1:30<GHIJKL>-2:30,M3.5.0/02:30:15,M10.5.0/03:30:15"
+    rig.add("job", cron="0 9 * * *", tz=zone, workdays="weekdays", remind="10m")
+    text = export_jobs(rig.space, "ics").text
+    assert max(map(len, text.splitlines())) <= 75
+    (event,) = icalendar.Calendar.from_ical(text).walk("VEVENT")
+    assert {each.dts[0].dt.weekday() for each in event["EXDATE"]} == {5, 6}
+    assert "EXDATE" not in event.walk("VALARM")[0]

@@ -128,6 +128,15 @@ def test_secrets_are_not_stored_and_end_with_revocation_or_age(rig):
     assert (browser.get("/").status_code, client.get("/").status_code) == (401, 401)
 
 
+def test_the_feed_refuses_more_jobs_than_its_limit(rig, monkeypatch):
+    monkeypatch.setattr("cronwise.web.feeds._MOST_IN_A_CALENDAR", 1)
+    client, feed = rig.client(), f"/calendar.ics?token={rig.token('viewer')}"
+    rig.add("one", cron="0 9 * * *")
+    assert client.get(feed).status_code == 200
+    rig.add("two", cron="0 9 * * *")
+    assert client.get(feed).status_code == 409
+
+
 def test_only_the_feed_takes_a_token_in_its_url_and_only_a_viewer_s(rig):
     rig.add("job", cron="0 9 * * *")
     client, viewer, admin = rig.client(), rig.token("viewer"), rig.token("admin")

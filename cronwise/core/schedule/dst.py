@@ -6,6 +6,7 @@ clock: it does not run in a gap, and runs twice in a repeated hour. A *fixed* jo
 first time in a repeated hour, and once at the end of a gap.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -26,6 +27,9 @@ class Walls(Protocol):
 
     def count(self, start: int, end: int) -> int:
         """The number of matches from `start` up to, but not including, `end`."""
+
+    def between(self, start: int, end: int) -> Iterator[int]:
+        """Those matches in order."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,6 +65,18 @@ class WallSchedule:
             if self._fires_in(span):
                 total += self.walls.count(start, end)
         return total
+
+    def between(self, after: int, up_to: int) -> Iterator[int]:
+        for span in spans_from(after + 1, self.zone):
+            if span.start > up_to:
+                break
+            offset = span.offset
+            start, end = span.start + offset, min(span.end, up_to + 1) + offset
+            if self._makes_up_gap(span):
+                yield span.start
+                start += 1
+            if self._fires_in(span):
+                yield from (wall - offset for wall in self.walls.between(start, end))
 
     def _fires_in(self, span: Span) -> bool:
         return not span.repeated or self.walls.wildcard

@@ -1,11 +1,11 @@
 """A schedule on working days. The slots of a day off are dropped, or move to another day."""
 
 from bisect import bisect_right
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import takewhile
+from itertools import chain, takewhile
 
-from cronwise.core.schedule.timetable import Schedule, Timetable
+from cronwise.core.schedule.timetable import Schedule, Timetable, Untimed, union
 from cronwise.core.schedule.workdays import why_day_off
 from cronwise.core.time.durations import DAY
 from cronwise.core.time.instants import END_OF_TIME
@@ -15,6 +15,7 @@ DIRECTIONS = {"skip": 0, "previous": -1, "next": 1}
 MOST_ROLLED = 1440  # The most slots that are moved from one day. If it has more, they are dropped.
 
 _FEW = 24
+_LISTED_AT_ONCE = 366  # Days.
 _SEARCH_DAYS = 41 * 366  # The same limit as for cron's rarest date.
 _LAST_DAY = END_OF_TIME // DAY - 40
 
@@ -58,6 +59,43 @@ class Rolled:
                 total += self.inner.count(max(after, start), min(up_to, end))
                 total += bisect_right(arrivals, up_to) - bisect_right(arrivals, after)
         return total
+
+    def between(self, after: int, up_to: int) -> Iterator[int]:
+        first, last = self.day_of(after + 1), min(_LAST_DAY, self.day_of(up_to))
+        for day in range(first, last + 1, _LISTED_AT_ONCE):
+            for slot in self._on_days(day, min(day + _LISTED_AT_ONCE - 1, last), after):
+                if slot > up_to:
+                    return
+                if slot > after:
+                    yield slot
+
+    def _on_days(self, first: int, last: int, after: int) -> Iterable[int]:
+        """The slots of these days. Those up to `after` may be left out."""
+        if (slots := self._if_few(first, last)) is not None:
+            return slots
+        days = (day for day in range(first, last + 1) if not why_day_off(self.calendar, day))
+        return chain.from_iterable(self._on_day(day, after) for day in days)
+
+    def _on_day(self, day: int, after: int) -> Iterator[int]:
+        start, end = self._bounds(day)
+        return union(self.inner.between(max(after, start), end), self.arrivals(day))
+
+    def _if_few(self, first: int, last: int) -> list[int] | None:
+        """The slots of these days in one pass, unless some day has many."""
+        # Slots may also arrive from the days off on either side.
+        days = [*self._days_off(first), first, last, *self._days_off(last)]
+        since = min(days)
+        midnights, targets = _days(self.zone, self.calendar, self.direction, since, max(days))
+        slots, index, seen = set(), -1, 0
+        for slot in self.inner.between(midnights[0] - 1, midnights[-1] - 1):
+            if slot >= midnights[index + 1]:
+                index, seen = bisect_right(midnights, slot, index + 1) - 1, 0
+            if (seen := seen + 1) > _FEW:
+                return None
+            target = targets[index]
+            if target is not None and first <= target <= last:
+                slots.add(slot if target == since + index else self.moved(slot))
+        return sorted(slots)
 
     def day_of(self, instant: int) -> int:
         return instant_to_wall(min(instant, END_OF_TIME - 1), self.zone) // DAY
@@ -104,6 +142,18 @@ class Rolled:
         """The instant before the day starts, and the day's last instant."""
         start, end = (wall_to_instant(each * DAY, self.zone) - 1 for each in (day, day + 1))
         return start, end
+
+
+@zone_cache(32)  # Jobs with the same calendar share it.
+def _days(
+    zone: str, calendar: str, direction: int, first: int, last: int
+) -> tuple[list[int], list[int | None]]:
+    """The midnights around these days, and the day to which each day's slots go, if any."""
+    days, rolled = range(first, last + 1), Rolled(Untimed(), zone, calendar, direction)
+    return [wall_to_instant(day * DAY, zone) for day in (*days, last + 1)], [
+        rolled.target_day(day) if direction or not why_day_off(calendar, day) else None
+        for day in days
+    ]
 
 
 @zone_cache(128)  # Cached by value, since a job's timetable is rebuilt for each use.

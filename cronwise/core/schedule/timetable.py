@@ -1,9 +1,10 @@
 """A job's slots: its schedule within its start and end, and the time at which each slot is due."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import islice
+from heapq import merge
+from itertools import groupby, islice
 from typing import Protocol
 
 from cronwise.core.time.instants import END_OF_TIME
@@ -19,6 +20,9 @@ class Schedule(Protocol):
     def count(self, after: int, up_to: int) -> int:
         """How many slots lie after `after`, up to and including `up_to`, without listing them."""
 
+    def between(self, after: int, up_to: int) -> Iterator[int]:
+        """Those slots in order. For many slots, this is much quicker than asking for each."""
+
 
 @dataclass(frozen=True, slots=True)
 class Every:
@@ -27,11 +31,14 @@ class Every:
     interval: int
     anchor: int
 
-    def after(self, instant: int) -> int | None:
+    def after(self, instant: int) -> int:
         return instant + self.interval - (instant - self.anchor) % self.interval
 
     def count(self, after: int, up_to: int) -> int:
         return (up_to - self.anchor) // self.interval - (after - self.anchor) // self.interval
+
+    def between(self, after: int, up_to: int) -> Iterator[int]:
+        return iter(range(self.after(after), up_to + 1, self.interval))
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,6 +51,9 @@ class Once:
     def count(self, after: int, up_to: int) -> int:
         return int(after < self.at <= up_to)
 
+    def between(self, after: int, up_to: int) -> Iterator[int]:
+        return iter([self.at] * self.count(after, up_to))
+
 
 class Untimed:
     """The schedule of manual and `@reboot` jobs, which has no slots."""
@@ -53,6 +63,9 @@ class Untimed:
 
     def count(self, after: int, up_to: int) -> int:
         return 0
+
+    def between(self, after: int, up_to: int) -> Iterator[int]:
+        return iter(())
 
 
 @dataclass(frozen=True, slots=True)
@@ -80,6 +93,10 @@ class Timetable:
     def count(self, after: int, up_to: int) -> int:
         after, up_to = max(after, self.start - 1), min(up_to, self.until)
         return self.schedule.count(after, up_to) if after < up_to else 0
+
+    def between(self, after: int, up_to: int) -> Iterator[int]:
+        after, up_to = max(after, self.start - 1), min(up_to, self.until)
+        return self.schedule.between(after, up_to) if after < up_to else iter(())
 
     def slots_after(self, instant: int) -> Iterator[int]:
         slot = self.after(instant)
@@ -143,6 +160,15 @@ class Amended:
         added = {slot for source in self._added(after, up_to) for slot in source}
         return total + sum(bool(window_at(self.gone, s)) or not self.series.has(s) for s in added)
 
+    def between(self, after: int, up_to: int) -> Iterator[int]:
+        return union(self._kept(after, up_to), *self._added(after, up_to))
+
+    def _kept(self, after: int, up_to: int) -> Iterator[int]:
+        for start, end, _ in touching(self.gone, after + 1, up_to):
+            yield from self.series.between(after, start - 1)
+            after = end - 1
+        yield from self.series.between(after, up_to)
+
     def _added(self, after: int, up_to: int) -> tuple[Iterator[int], Iterator[int]]:
         """The moved slots and the added slots.
 
@@ -155,6 +181,11 @@ class Amended:
             (to for to, origin in moves if origin in self.also or self.series.has(origin)),
             (slot for slot in also if not window_at(self.gone, slot)),
         )
+
+
+def union(*sources: Iterable[int]) -> Iterator[int]:
+    """The slots of sorted sources, in order and once each."""
+    return (slot for slot, _ in groupby(merge(*sources)))
 
 
 def scramble(seed: int, slot: int) -> int:

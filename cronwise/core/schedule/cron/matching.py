@@ -4,7 +4,7 @@ from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date
-from functools import lru_cache
+from functools import cache, lru_cache
 
 from cronwise.core.schedule.cron.days import matching_days
 from cronwise.core.schedule.cron.parser import CronPattern
@@ -41,6 +41,16 @@ class CronWalls:
                 break
             total += self._times_before(end - midnight) - self._times_before(start - midnight)
         return total
+
+    def between(self, start: int, end: int) -> Iterator[int]:
+        size, time_of_day = self._times_before(DAY), cache(self._time_of_day)
+        for midnight in self._days(start, from_wall(end).year):
+            if midnight >= end:
+                break
+            first = 0 if start <= midnight else self._times_before(start - midnight)
+            last = size if midnight + DAY <= end else self._times_before(end - midnight)
+            for index in range(first, last):
+                yield midnight + time_of_day(index)
 
     def _days(self, start: int, last_year: int) -> Iterator[int]:
         """The midnight of each matching day, from the day that holds `start`."""

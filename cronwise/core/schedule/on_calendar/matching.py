@@ -11,7 +11,7 @@ from operator import or_
 from cronwise.core.errors import BadInput
 from cronwise.core.schedule.dst import WallSchedule
 from cronwise.core.schedule.on_calendar.parser import Event, parse_event
-from cronwise.core.schedule.timetable import Schedule, Timetable
+from cronwise.core.schedule.timetable import Schedule, Timetable, union
 from cronwise.core.time.durations import DAY, SECOND
 from cronwise.core.time.instants import EPOCH_DAY, from_wall
 
@@ -79,6 +79,12 @@ class EventWalls:
             total -= (times >> _seconds_before(end - midnight)).bit_count()
         return total
 
+    def between(self, start: int, end: int) -> Iterator[int]:
+        wall = self.first(start)
+        while wall is not None and wall < end:
+            yield wall
+            wall = self.first(wall + 1)
+
     def _days(self, start: int, last_year: int) -> Iterator[tuple[int, int]]:
         """The midnight and the times of each matching day, from the day that holds `start`."""
         first = from_wall(start).date()
@@ -130,3 +136,6 @@ class Union:
         main, *others = map(Timetable, self.parts)
         extra = {s for other in others for s in takewhile(up_to.__ge__, other.slots_after(after))}
         return main.count(after, up_to) + sum(not main.has(slot) for slot in extra)
+
+    def between(self, after: int, up_to: int) -> Iterator[int]:
+        return union(*(part.between(after, up_to) for part in self.parts))

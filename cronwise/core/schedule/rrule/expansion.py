@@ -70,6 +70,17 @@ class RuleWalls:
         days = _days_from(self, start, end - 1) if start < end else ()
         return sum(times.before(end - day) - times.before(start - day) for day, times in days)
 
+    def between(self, start: int, end: int) -> Iterator[int]:
+        start, end = max(start, self.start), min(end, self._last_near(end) + 1)
+        for day, times in _days_from(self, start, end - 1) if start < end else ():
+            if start <= day <= end - DAY:
+                for each in times.starts:
+                    for within in times.within:
+                        yield day + each + within
+            else:
+                for index in range(times.before(start - day), times.before(end - day)):
+                    yield day + times.at(index)
+
     def last(self) -> int:
         """An upper bound on the occurrences. The timetable enforces an UNTIL that is in UTC."""
         is_small = (self.rule.most or 0) <= _ALWAYS_COUNTED
@@ -118,6 +129,8 @@ def _year(walls: RuleWalls, year: int) -> list[Day]:
     if rule.freq in WITHIN_A_DAY:
         return list(_within_days(walls, days))
     times = Times(_times_within(walls, DAY))
+    if rule.interval == 1 and not rule.bysetpos:  # The periods then make no difference.
+        return [((day - EPOCH_DAY) * DAY, times) for day in days]
     if rule.bysetpos and rule.freq == "WEEKLY":  # A week can lie in two years.
         years = [(date(each, 1, 1).toordinal(), each) for each in (year - 1, year, year + 1)]
         days = [start + day for start, each in years for day in days_of_year(wanted, each)]
