@@ -1,5 +1,6 @@
 """The `cronwise` command."""
 
+import gc
 import sys
 
 import cronwise
@@ -11,10 +12,14 @@ def main() -> int:
     # Shell completion calls this on each Tab, so it must not wait for typer to load.
     if sys.argv[1:2] == ["__words"]:
         return _complete(sys.argv[2:4])
+    # Imports leave no garbage to look for, and a search among 100,000 new jobs takes seconds.
+    gc.set_threshold(100_000)
     from cronwise.cli.app import run
 
     through_link = sys.argv[0].rpartition("/")[2] == "crontab"
-    return run(["crontab"] * through_link + sys.argv[1:])
+    status = run(["crontab"] * through_link + sys.argv[1:])
+    gc.freeze()  # Otherwise Python's exit takes every module apart, only to free its memory.
+    return status
 
 
 def _complete(arguments: list[str]) -> int:

@@ -30,13 +30,43 @@ def test_the_check_finds_a_use_of_the_store(source):
     assert lines_that_use_the_store(source) == [1]
 
 
+NEEDED_BY_NONE = (
+    *("cronwise.alerts", "cronwise.calendars", "cronwise.formats", "cronwise.operations.planning"),
+    *("cronwise.engine.collector", "cronwise.runner.link", "cronwise.store.postgres"),
+    *("cronwise.store.outbox", "cronwise.store.pruning", "cronwise.store.tokens"),
+    *("cronwise.store.statistics", "cronwise.engine.flows.deferred_work"),
+    *("pydantic", "rich.console", "croniter", "dateutil"),
+)
+NEEDED_TO_WRITE = (
+    *("cronwise.engine.flows.follow_ups", "cronwise.engine.runs", "cronwise.operations.jobs"),
+    *("cronwise.store.job_batch", "cronwise.store.flows"),
+)
+
+
 def test_commands_load_only_what_they_use(cronwise):
     script = "import sys; from cronwise.__main__ import main; main(); print(*sys.modules)"
-    cronwise("add", "job", "--manual", "true")
-    unused = ("cronwise.alerts", "cronwise.calendars", "cronwise.formats", "operations.planning")
-    for command in (["list"], ["status"], ["logs", "job"]):
+    cronwise("add", "job", "--cron", "0 2 29 2 *", "true")
+    cronwise.daemon()
+    cronwise("run", "job", "--wait")
+    for command in ("list", "status", "logs job", "add other --cron @yearly true"):
         loaded = subprocess.check_output(
-            [sys.executable, "-c", script, *command], env=cronwise.env, text=True
-        )
-        assert "cronwise.cli.app" in loaded
-        assert [name for name in unused if name in loaded] == []
+            [sys.executable, "-c", script, *command.split()], env=cronwise.env, text=True
+        ).split()
+        unused = NEEDED_BY_NONE + (() if command.startswith("add") else NEEDED_TO_WRITE)
+        assert "cronwise.store.jobs" in loaded
+        assert [name for name in loaded if name.startswith(unused)] == [], command
+
+
+def test_a_daemon_loads_at_its_start_what_commands_put_off(cronwise):
+    """After an upgrade, it would otherwise mix the modules of two releases."""
+    script = (
+        "import sys, cronwise.daemon.__main__ as daemon;"
+        "daemon.open_when_possible(daemon.Home.locate(), 0, None); print(*sys.modules)"
+    )
+    loaded = subprocess.check_output([sys.executable, "-c", script], env=cronwise.env, text=True)
+    parts = {f"store.{file.stem}" for file in (PACKAGE / "store").glob("[a-z]*.py")}
+    wanted = parts - {"store.completion"} | {
+        "engine.flows.follow_ups",
+        "engine.flows.deferred_work",
+    }
+    assert {f"cronwise.{name}" for name in wanted} - set(loaded.split()) == set()

@@ -2,17 +2,23 @@
 
 import time
 from contextlib import closing, suppress
+from typing import TYPE_CHECKING
 
-from cronwise.background.ledger import StoreLedger
-from cronwise.engine.collector import Collector
 from cronwise.engine.workspace import Workspace
 from cronwise.host.pause import pause
 from cronwise.store.db.database import StoreUnavailable
 
+if TYPE_CHECKING:
+    from cronwise.engine.collector import Collector
+
 _WAIT_FOR_LOST = 1.0
 
 
-def new_collector(space: Workspace) -> Collector:
+def new_collector(space: Workspace) -> "Collector":
+    # These bring in the runner, which most commands do not need while a daemon is running.
+    from cronwise.background.ledger import StoreLedger
+    from cronwise.engine.collector import Collector
+
     if space.deployment.is_local:
         return Collector(space, StoreLedger(space))
     from cronwise.background.worker_reports import WorkerReports

@@ -1,6 +1,5 @@
 """The tree of commands, which are loaded on first use, and the one place that prints errors."""
 
-import gc
 import os
 import sys
 from functools import partial
@@ -101,7 +100,6 @@ def load(path: str) -> Any:
 
 def run(arguments: list[str]) -> int:
     terminal.prepare()
-    gc.set_threshold(100_000)  # Garbage collection among 100,000 new jobs takes seconds.
     # Whatever the locale, a command's bytes are stored as they were given.
     arguments = [from_bytes(os.fsencode(argument)) for argument in arguments]
     if arguments[:1] in (["--version"], ["-V"]):

@@ -16,7 +16,7 @@ from cronwise.runner.journal import JOURNAL_SUFFIX, Ended, JournalReader
 from cronwise.runner.link import tell_runner
 from cronwise.runner.logs import last_written, stored_size
 from cronwise.runner.orders import RUN_KEY_VARIABLE, Stop
-from cronwise.store.flows import encode_values
+from cronwise.store.values import encode_values
 
 _GIVE_UP_AFTER_KILL = 5 * SECOND
 # When a run is ended from outside cronwise, its exit code still decides its status.

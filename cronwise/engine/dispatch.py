@@ -21,8 +21,8 @@ from cronwise.engine.reserve import RESERVE, Reserve
 from cronwise.engine.runs.transitions import add_start_event, finish
 from cronwise.engine.workspace import Workspace
 from cronwise.runner.orders import Start
-from cronwise.store.flows import decode_values
 from cronwise.store.queue import Ready
+from cronwise.store.values import decode_values
 
 _ALL = 10**9
 _MOST_REMEMBERED = 10_000

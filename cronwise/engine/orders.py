@@ -15,8 +15,8 @@ from cronwise.core.time.instants import format_instant, in_zone
 from cronwise.core.time.zones import LOCAL, load_zone
 from cronwise.engine.workspace import Workspace
 from cronwise.runner.orders import RUN_KEY_VARIABLE, Limits, Start, decode_order
-from cronwise.store.flows import decode_values
 from cronwise.store.queue import Ready
+from cronwise.store.values import decode_values
 
 _TASK_LOG_CAP = 8000
 _NO_LIMITS = Limits(None, None, None, None)

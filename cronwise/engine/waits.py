@@ -19,9 +19,9 @@ from cronwise.engine.orders import run_facts, shell_task_order, with_variables_o
 from cronwise.engine.runs.transitions import finish
 from cronwise.engine.workspace import Workspace
 from cronwise.runner.orders import RUN_KEY_VARIABLE, Start
-from cronwise.store.flows import decode_values
 from cronwise.store.queue import Ready
 from cronwise.store.store import Store
+from cronwise.store.values import decode_values
 
 _RUNS_PER_PASS = 200
 _SHORTEST_CHECK, _LONGEST_CHECK = 2 * SECOND, 2 * MINUTE

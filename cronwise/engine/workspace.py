@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
+from importlib import import_module
 from typing import Any
 
 from cronwise.core.audience import worded
@@ -13,8 +14,6 @@ from cronwise.core.model.run import Run
 from cronwise.core.names import normal_name
 from cronwise.core.text import printable, quoted, suggestion
 from cronwise.engine.deployment import Deployment, ManyMachines, OneMachine
-from cronwise.engine.flows.deferred_work import take_step
-from cronwise.engine.flows.follow_ups import follow_up
 from cronwise.engine.flows.graph import Graph
 from cronwise.host import fifo
 from cronwise.host.accounts import caller_name
@@ -43,15 +42,28 @@ class Workspace:
     def __post_init__(self) -> None:
         cluster = self.store.cluster
         self.deployment = ManyMachines(cluster) if cluster else OneMachine(self.home)
-        self.store.follow_up = lambda: follow_up(self.store, self.config, self.clock())
+        self.store.follow_up = self._follow_up
+
+    def _follow_up(self) -> None:
+        # This brings in most of the engine, which a command that only reads does not need.
+        from cronwise.engine.flows.follow_ups import follow_up
+
+        follow_up(self.store, self.config, self.clock())
 
     @classmethod
     def open(
-        cls, home: Home, busy_timeout: float = 10.0, config: Config | None = None
+        cls,
+        home: Home,
+        busy_timeout: float = 10.0,
+        config: Config | None = None,
+        lazy: bool = False,
     ) -> "Workspace":
+        """With `lazy`, which is for commands, the store's parts are loaded on first use."""
         config = config or load_config(home.config)
         home.create()
         store = open_store(home, busy_timeout)
+        if not lazy:
+            store.load_parts()
         return cls(home, config, store, lambda: wall_clock() + store.skew)
 
     def daemon(self) -> dict[str, Any] | None:
@@ -68,6 +80,7 @@ class Workspace:
         It yields the time, read after the lock was acquired. A nested call joins the outer
         transaction. Work that the change deferred is done after the commit.
         """
+        import_module("cronwise.engine.flows.follow_ups")  # Now, and not while holding the lock.
         began = time.monotonic()
         with self.store.transaction():
             yield self.clock()
@@ -93,6 +106,8 @@ class Workspace:
                 _give_way(began)
 
     def finish_deferred_work(self) -> None:
+        from cronwise.engine.flows.deferred_work import take_step
+
         with suppress(StoreUnavailable):  # It stays stored, for a daemon or the next command.
             self.in_steps(lambda now: take_step(self.store, self.config, now))
 

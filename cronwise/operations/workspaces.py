@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 
+from cronwise.background.settle import settle_without_daemon
 from cronwise.core.errors import Problem
 from cronwise.engine.workspace import Workspace
 from cronwise.host.config import Config
@@ -17,12 +18,12 @@ _RECONNECT_SECONDS = 60
 @contextmanager
 def command_workspace(home: Home, config: Config) -> Iterator[Workspace]:
     try:
-        space = Workspace.open(home, config=config)
+        space = Workspace.open(home, config=config, lazy=True)
     except DiskFull:
         from cronwise.host.spare_room import release_spare_room
 
         release_spare_room(home)  # This lets the user inspect and remove jobs on a full disk.
-        space = Workspace.open(home, config=config)
+        space = Workspace.open(home, config=config, lazy=True)
     if space.store.cluster:
         space.store.cluster.connection.patience = _RECONNECT_SECONDS
     with closing(space.store):
@@ -37,8 +38,6 @@ def close_workspace(space: Workspace) -> None:
 def collect_results(space: Workspace) -> None:
     """If no daemon is running, record the results of the runs that have ended."""
     if space.daemon() is None:
-        from cronwise.background.settle import settle_without_daemon  # It is slow to import.
-
         settle_without_daemon(space)
 
 

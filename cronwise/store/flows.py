@@ -1,6 +1,5 @@
 """Runs as parts of flows: those that wait for upstreams, and those that are a flow themselves."""
 
-import json
 from collections.abc import Iterable
 
 from cronwise.core.model.origin import Origin
@@ -13,6 +12,7 @@ from cronwise.store.db.database import Database, as_list, each
 from cronwise.store.history import History
 from cronwise.store.queue import IN_JOB_QUEUE
 from cronwise.store.states import States, is_in
+from cronwise.store.values import decode_values, encode_values
 
 # These conditions must match the text of the partial indexes.
 IN_FLOWS = "trigger != 'schedule' AND trigger != 'catch_up' AND finished_at IS NULL"
@@ -116,14 +116,3 @@ class Flows:
             " AND slot = coalesce(?2, slot) ORDER BY runs.id",
             *(origin, slot, from_id, before_id),
         )
-
-
-def encode_values(values: Values | None) -> str | None:
-    return json.dumps(values) if values else None
-
-
-def decode_values(stored: str | None) -> Values:
-    try:
-        return {str(key): str(text) for key, text in json.loads(stored or "{}").items()}
-    except (ValueError, TypeError, AttributeError):
-        return {}  # A damaged row must not stop the other jobs.

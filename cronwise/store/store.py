@@ -4,51 +4,52 @@ import json
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
 from functools import cached_property
+from importlib import import_module
 from importlib.util import find_spec
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from cronwise.core.errors import BadInput
 from cronwise.core.model.origin import Origin
 from cronwise.core.time.clock_jumps import ClockHistory, Jump
 from cronwise.host.home import Home
-from cronwise.store.activity import Activity
-from cronwise.store.alert_state import AlertStates
-from cronwise.store.backfills import Backfills
-from cronwise.store.backup import Backup
-from cronwise.store.bookings import Bookings
-from cronwise.store.breakers import Breakers
-from cronwise.store.calendars import Calendars
 from cronwise.store.changes import Changes
-from cronwise.store.crontabs import Crontabs
 from cronwise.store.db.database import Database
 from cronwise.store.db.sqlite import Sqlite
-from cronwise.store.deferred import Deferred
-from cronwise.store.digest import Digest
-from cronwise.store.done_jobs import DoneJobs
-from cronwise.store.events import Events
-from cronwise.store.flows import Flows
-from cronwise.store.free_space import FreeSpace
-from cronwise.store.history import History
-from cronwise.store.job_batch import JobBatch
-from cronwise.store.jobs import Jobs
-from cronwise.store.lanes import Lanes
-from cronwise.store.limits import Limits
-from cronwise.store.links import Links
-from cronwise.store.listing import Listing
-from cronwise.store.outbox import Outbox
-from cronwise.store.pruning import Pruning
-from cronwise.store.queue import Queue
-from cronwise.store.reminders import Reminders
-from cronwise.store.stalls import Stalls
-from cronwise.store.standing import Standing
-from cronwise.store.states import States
-from cronwise.store.statistics import Statistics
-from cronwise.store.tasks import Tasks
-from cronwise.store.tokens import Tokens
-from cronwise.store.waiting import Waiting
 
 if TYPE_CHECKING:
+    from cronwise.store.activity import Activity
+    from cronwise.store.alert_state import AlertStates
+    from cronwise.store.backfills import Backfills
+    from cronwise.store.backup import Backup
+    from cronwise.store.bookings import Bookings
+    from cronwise.store.breakers import Breakers
+    from cronwise.store.calendars import Calendars
+    from cronwise.store.crontabs import Crontabs
+    from cronwise.store.deferred import Deferred
+    from cronwise.store.digest import Digest
+    from cronwise.store.done_jobs import DoneJobs
+    from cronwise.store.events import Events
+    from cronwise.store.flows import Flows
+    from cronwise.store.free_space import FreeSpace
+    from cronwise.store.history import History
+    from cronwise.store.job_batch import JobBatch
+    from cronwise.store.jobs import Jobs
+    from cronwise.store.lanes import Lanes
+    from cronwise.store.limits import Limits
+    from cronwise.store.links import Links
+    from cronwise.store.listing import Listing
+    from cronwise.store.outbox import Outbox
     from cronwise.store.postgres.cluster import Cluster
+    from cronwise.store.pruning import Pruning
+    from cronwise.store.queue import Queue
+    from cronwise.store.reminders import Reminders
+    from cronwise.store.stalls import Stalls
+    from cronwise.store.standing import Standing
+    from cronwise.store.states import States
+    from cronwise.store.statistics import Statistics
+    from cronwise.store.tasks import Tasks
+    from cronwise.store.tokens import Tokens
+    from cronwise.store.waiting import Waiting
 
 
 def require_cluster_extra() -> None:
@@ -70,45 +71,65 @@ def open_store(home: Home, busy_timeout: float) -> "Store":
     return Store(connection, Cluster(connection))
 
 
+def _part(path: str, *needs: str) -> Any:
+    """A part that is imported and made on first use, since a command uses few of them.
+
+    Its class is given the database, and then the attributes of the store that `needs` names.
+    """
+    module, _, name = path.partition(":")
+
+    def make(store: "Store") -> object:
+        kind = getattr(import_module(f"cronwise.store.{module}"), name)
+        return kind(store._db, *(getattr(store, each) for each in needs))
+
+    return cached_property(make)
+
+
 class Store:
+    states: "States" = _part("states:States", "changes")
+    jobs: "Jobs" = _part("jobs:Jobs", "changes")
+    job_batch: "JobBatch" = _part("job_batch:JobBatch", "jobs", "changes")
+    queue: "Queue" = _part("queue:Queue", "states", "changes")
+    stalls: "Stalls" = _part("stalls:Stalls")
+    history: "History" = _part("history:History", "changes")
+    activity: "Activity" = _part("activity:Activity")
+    lanes: "Lanes" = _part("lanes:Lanes")
+    flows: "Flows" = _part("flows:Flows", "history", "states", "changes")
+    links: "Links" = _part("links:Links")
+    limits: "Limits" = _part("limits:Limits")
+    backfills: "Backfills" = _part("backfills:Backfills")
+    deferred: "Deferred" = _part("deferred:Deferred")
+    bookings: "Bookings" = _part("bookings:Bookings")
+    calendars: "Calendars" = _part("calendars:Calendars")
+    reminders: "Reminders" = _part("reminders:Reminders")
+    events: "Events" = _part("events:Events")
+    crontabs: "Crontabs" = _part("crontabs:Crontabs")
+    pruning: "Pruning" = _part("pruning:Pruning")
+    done_jobs: "DoneJobs" = _part("done_jobs:DoneJobs")
+    free_space: "FreeSpace" = _part("free_space:FreeSpace")
+    waiting: "Waiting" = _part("waiting:Waiting")
+    breakers: "Breakers" = _part("breakers:Breakers")
+    standing: "Standing" = _part("standing:Standing")
+    tasks: "Tasks" = _part("tasks:Tasks")
+    alert_states: "AlertStates" = _part("alert_state:AlertStates")
+    outbox: "Outbox" = _part("outbox:Outbox")
+    statistics: "Statistics" = _part("statistics:Statistics")
+    digest: "Digest" = _part("digest:Digest")
+    backup: "Backup" = _part("backup:Backup")
+    tokens: "Tokens" = _part("tokens:Tokens")
+    listing: "Listing" = _part("listing:Listing", "jobs", "history", "events")
+
     def __init__(self, db: Database, cluster: "Cluster | None" = None) -> None:
         self._db, self.cluster = db, cluster
         self._data_version: int | None = None
         self.is_in_transaction = False
         self.changes = Changes()
         self.follow_up: Callable[[], object] = self.changes.clear  # A workspace sets the real one.
-        self.states = States(self._db, self.changes)
-        self.jobs = Jobs(self._db, self.changes)
-        self.job_batch = JobBatch(self._db, self.jobs, self.changes)
-        self.queue = Queue(self._db, self.states, self.changes)
-        self.stalls = Stalls(self._db)
-        self.history = History(self._db, self.changes)
-        self.activity = Activity(self._db)
-        self.lanes = Lanes(self._db)
-        self.flows = Flows(self._db, self.history, self.states, self.changes)
-        self.links = Links(self._db)
-        self.limits = Limits(self._db)
-        self.backfills = Backfills(self._db)
-        self.deferred = Deferred(self._db)
-        self.bookings = Bookings(self._db)
-        self.calendars = Calendars(self._db)
-        self.reminders = Reminders(self._db)
-        self.events = Events(self._db)
-        self.crontabs = Crontabs(self._db)
-        self.pruning = Pruning(self._db)
-        self.done_jobs = DoneJobs(self._db)
-        self.free_space = FreeSpace(self._db)
-        self.waiting = Waiting(self._db)
-        self.breakers = Breakers(self._db)
-        self.standing = Standing(self._db)
-        self.tasks = Tasks(self._db)
-        self.alert_states = AlertStates(self._db)
-        self.outbox = Outbox(self._db)
-        self.statistics = Statistics(self._db)
-        self.digest = Digest(self._db)
-        self.backup = Backup(self._db)
-        self.tokens = Tokens(self._db)
-        self.listing = Listing(self._db, self.jobs, self.history, self.events)
+
+    def load_parts(self) -> None:
+        """A process that may outlive an upgrade must not import the new release's parts later."""
+        for name in Store.__annotations__:
+            getattr(self, name)
 
     @contextmanager
     def transaction(self) -> Iterator[None]:

@@ -14,14 +14,6 @@ from support.product import PROGRAM
 
 CALLS_A_ROUND = 7
 
-MINIMAL_TYPER_APP = """
-import typer
-
-def greet(name: str):
-    print(name)
-
-typer.run(greet)
-"""
 AT_ANY_SIZE = {
     "add": ["add", "extra", "--replace", "--cron", "0 2 29 2 *", "true"],
     "show": ["show", "job-0"],
@@ -43,7 +35,8 @@ def measure(stage, rounds):
 
     calls = {
         "python": (small, [sys.executable, "-c", "pass"]),
-        "typer": (small, [sys.executable, "-c", MINIMAL_TYPER_APP, "world"]),
+        "typer": (small, [sys.executable, "-c", "import typer"]),
+        "list": (small, [PROGRAM, "list"]),
         "list --json": (small, [PROGRAM, "list", "--json"]),
     }
     for name, arguments in AT_ANY_SIZE.items():
@@ -51,10 +44,10 @@ def measure(stage, rounds):
         calls[name, "large"] = (large, [PROGRAM, *arguments])
     took = _medians(calls, rounds * CALLS_A_ROUND)
 
-    yield Figure("a minimal typer app", took["typer"], "ms")
-    for name in ("add", "list --json", "logs"):
+    yield Figure('python -c "import typer"', took["typer"], "ms")
+    for name in ("list", "list --json", "status", "logs", "add"):
         yield Figure(f"{name}, with 10 jobs", took[name], "ms")
-        yield ratio("the minimal typer app", took[name], took["typer"], most=1.35)
+        yield ratio("importing typer", took[name], took["typer"], most=1.5)
     for name in ("add", "show", "status", "runs", "logs"):
         yield Figure(f"{name}, with 100,000 jobs and 1,000,000 runs", took[name, "large"], "ms")
         yield ratio("10 jobs", took[name, "large"], took[name], most=1.3)

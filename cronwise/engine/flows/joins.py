@@ -16,9 +16,9 @@ from cronwise.engine.flows.enqueue import add_join, enqueue_join, is_still_joini
 from cronwise.engine.flows.graph import Flow, FlowContext, flow_never_began, never_ran
 from cronwise.engine.runs.unrun_slots import add_row
 from cronwise.store.changes import NotRun
-from cronwise.store.flows import decode_values
 from cronwise.store.history import UnrunRow
 from cronwise.store.queue import Request
+from cronwise.store.values import decode_values
 
 
 def pass_on(context: FlowContext, ended: Run) -> None:

@@ -10,8 +10,8 @@ from cronwise.engine.flows.enqueue import add_join
 from cronwise.engine.flows.graph import Flow, FlowContext, Graph
 from cronwise.engine.flows.joins import passed_on, review
 from cronwise.engine.runs.transitions import finish
-from cronwise.store.flows import encode_values
 from cronwise.store.queue import Request
+from cronwise.store.values import encode_values
 
 
 def inner_flow(outer: Run) -> Flow:

@@ -13,7 +13,6 @@ from cronwise.engine.workspace import Workspace
 from cronwise.host.daemon_lock import daemon_vitals
 from cronwise.host.home import Home
 from cronwise.host.units import no_daemon
-from cronwise.operations.access.redaction import Redaction
 
 _SEE_LOG = "Its log has the details."
 _WORDING = {
@@ -125,6 +124,8 @@ def _with_pool(space: Workspace, health: Health, workers: int) -> Health:
         return health
     runs = f"{counted(waiting, 'run')} {'waits' if waiting == 1 else 'wait'}"
     lane = stalled or next(lane for lane in lanes if space.group in (None, lane.group))
+    from cronwise.operations.access.redaction import Redaction  # It brings in the editing of jobs.
+
     holders = describe_holders(space, lane, Redaction(space).has)
     words = f"{runs if waiting else 'runs of other groups wait'} for a worker, and {holders}."
     if stalled is None:

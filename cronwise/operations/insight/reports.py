@@ -13,7 +13,7 @@ from cronwise.core.schedule.timetable import Timetable
 from cronwise.core.time.durations import to_seconds
 from cronwise.core.time.instants import format_instant, format_optional
 from cronwise.engine.workspace import Workspace
-from cronwise.store.flows import decode_values
+from cronwise.store.values import decode_values
 
 RECENT_RUNS = 10
 

@@ -27,7 +27,7 @@ from cronwise.operations.access.redaction import refuse_to_start_others
 from cronwise.operations.jobs.lifecycle import refuse_if_cancelled
 from cronwise.operations.runs.wait import POLL
 from cronwise.store.db.database import StoreUnavailable
-from cronwise.store.flows import encode_values
+from cronwise.store.values import encode_values
 
 
 def request_run(
