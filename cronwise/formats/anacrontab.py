@@ -71,10 +71,10 @@ def _read_job(line: Line, assignments: Assignments, zone: str) -> Entry:
         description=line.comment,
     )
     if day_fields := _DAY_FIELDS.get(period.lower()):
-        spec.cron = f"{minutes % 60} {minutes // 60} {day_fields}"
+        spec = spec.but(cron=f"{minutes % 60} {minutes // 60} {day_fields}")
     elif re.fullmatch(r"[0-9]{1,4}", period) and int(period):
-        spec.every = int(period) * DAY
-        spec.start = _first_slot(minutes, zone if spec.tz == LOCAL else spec.tz)
+        start = _first_slot(minutes, zone if spec.tz == LOCAL else spec.tz)
+        spec = spec.but(every=int(period) * DAY, start=start)
     else:
         raise BadInput(f"the period {quoted(period)} is neither days nor a word like @monthly.")
     return Entry(line.number, spec, name)

@@ -16,6 +16,7 @@ HOLDS_ODD_SPACE = "the command holds a no-break space, which the shell does not 
 OUR_COMMENT = "# cronwise:"
 WHENEVER_MARK = re.compile(r"(Begin|End) Whenever generated tasks")
 
+_CODE_FENCE = re.compile(r"```\w*\s*")
 _SEPARATOR = re.compile(f"{BLANK}+")
 _ASSIGNMENT = re.compile(
     rf"""(?:"([^"=]+)"|'([^'=]+)'|([^{BLANKS}="'][^{BLANKS}=]*)){BLANK}*={BLANK}*(.*)""", re.DOTALL
@@ -52,7 +53,7 @@ def meaningful_lines(numbered: Iterator[tuple[int, str]]) -> Iterator[Line]:
             elif words.strip("-=*"):
                 above.append(words)
             continue
-        if text and not re.fullmatch(r"```\w*\s*", text):
+        if text and not _CODE_FENCE.fullmatch(text):
             comment = " ".join(above).replace("\0", "")[:1000] or None
             heading = comment or heading
             yield Line(number, text, comment, block or heading)
@@ -68,7 +69,7 @@ def split_fields(text: str, count: int) -> list[str]:
 
 def split_assignment(text: str) -> tuple[str, str] | None:
     """The name and everything after the `=`, or None if the line is no assignment."""
-    match = _ASSIGNMENT.fullmatch(text)
+    match = _ASSIGNMENT.fullmatch(text) if "=" in text else None
     return (match[1] or match[2] or match[3], match[4]) if match else None
 
 

@@ -28,6 +28,9 @@ from cronwise.formats.cron_supercronic import as_cron, weekday_warning
 from cronwise.formats.cron_warnings import holds_a_job, line_warnings
 from cronwise.formats.parsed import Entry, Parsed, Progress
 
+_NAME = re.compile("[A-Za-z]{3,}")
+_ON_FAILURE = re.compile(rf"-n([{BLANKS}]+|$)")
+
 
 def read_crontab(
     text: str, base: JobSpec, with_users: bool, now: int, progress: Progress
@@ -95,7 +98,7 @@ def _read_job(
         raise BadInput(
             "cron has only five time fields.", "For seconds or a year, pass --format supercronic."
         )
-    on_failure = re.match(rf"-n([{BLANKS}]+|$)", written)
+    on_failure = _ON_FAILURE.match(written)
     command, stdin = split_percent(written[on_failure.end() :] if on_failure else written)
     if command.startswith("-"):
         raise BadInput(f"unknown cron option {quoted(command.split()[0])}.", "Only -n is known.")
@@ -131,7 +134,7 @@ def _fix_pasted_spaces(text: str, command: str) -> str:
 
 
 def _schedule(parsed: Parsed, line: int, fields: list[str], now: int) -> str:
-    fields = re.sub("[A-Za-z]{3,}", lambda name: name[0].lower(), " ".join(fields)).split()
+    fields = _NAME.sub(lambda name: name[0].lower(), " ".join(fields)).split()
     try:
         expression: str = kinds.CRON.read(" ".join(fields), kinds.NO_CONTEXT)
     except NeverFires as error:

@@ -207,7 +207,7 @@ def _command(spec: JobSpec, to_unset: list[str], remarks: list[str]) -> str:
 def _differences(spec: JobSpec, variables: dict[str, str]) -> Iterator[str]:
     lost = [
         f"{OPTIONS[name].flag} {value}" if OPTIONS[name].kind.words else OPTIONS[name].flag
-        for name, value in vars(spec).items()
+        for name, value in spec.all_options().items()
         if name not in _EXPRESSED and value != getattr(DIALECT_DEFAULTS["user"], name)
     ]
     if spec.jitter and (spec.jitter % MINUTE or spec.jitter > DAY):

@@ -15,6 +15,7 @@ from cronwise.core.jobs.spec import (
     IMPLIED_BY_AFTER,
     INPUTS,
     OPTIONS,
+    PLAIN,
     SCHEDULE_KEYS,
     JobSpec,
 )
@@ -32,7 +33,6 @@ from cronwise.formats.cron_lines import HOLDS_ODD_SPACE, ODD_SPACE
 from cronwise.formats.parsed import Entry, Parsed, Progress
 
 PAUSED = Option("paused", kinds.FLAG, None, "true pauses the job, and false resumes it.")
-_PLAIN = JobSpec()
 _KEYS = INPUTS | {PAUSED.name: PAUSED}
 _SECTIONS = ("defaults", "jobs", "resources", "groups")
 _VARIABLES = ("env", "secret")
@@ -43,8 +43,27 @@ _JOB_HEADING = re.compile(r"""\s*\[\s*jobs\s*\.\s*(["']?)([^\]"'\s]+)\1\s*\]""",
 _NOT_UNICODE = re.compile("[\udc80-\udcff]")
 
 
+class _Defaults:
+    """The [defaults] table, which is read once for all the jobs in one zone."""
+
+    def __init__(self, options: dict[str, Any], context: kinds.Context) -> None:
+        self.options, self.context = options, context
+        self._specs: dict[tuple[int, str], JobSpec] = {}
+
+    def spec(self, now: int, tz: object = None) -> JobSpec:
+        """`tz` is a job's own zone, which also holds for the times in the defaults."""
+        key = (now, repr(tz))
+        if key not in self._specs:
+            given = _without(self.options, {"paused"})
+            if self.options and tz is not None:
+                given["tz"] = tz
+            base, context = PLAIN.but(cwd=self.context.folder), self.context._replace(now=now)
+            self._specs[key] = apply_options(base, given, context, complete=False)
+        return self._specs[key]
+
+
 def lines_of_jobs(text: str) -> dict[str, int]:
-    """The line of each [jobs.NAME], which tomllib does not tell."""
+    """The line of each [jobs.NAME], which tomli does not tell."""
     found = ((_JOB_HEADING.match(line), n) for n, line in enumerate(text.split("\n"), start=1))
     return {match[2]: number for match, number in found if match}
 
@@ -72,8 +91,8 @@ def read_job_file(
         parsed.refuse(None, error)
         return parsed
     try:
-        defaults = _options_in(sections.get("defaults", {}))
-        _spec([defaults], context, context.now, complete=False)
+        defaults = _Defaults(_options_in(sections.get("defaults", {})), context)
+        defaults.spec(context.now)
     except BadInput as error:
         parsed.refuse(None, error, "[defaults]: ")
         return parsed
@@ -82,7 +101,7 @@ def read_job_file(
     names = set()
     for key, table in progress(list(tables.items()), "Reading"):
         try:
-            entry = _entry(check_name(key), [defaults, _options_in(table)], context)
+            entry = _entry(check_name(key), defaults, _options_in(table))
             if entry.name in names:
                 raise BadInput("its name is given twice.")
             names.add(entry.name)
@@ -110,33 +129,31 @@ def _read_limits(sections: dict[str, Any], parsed: Parsed) -> None:
                 parsed.refuse(None, error, f"{what} {quoted(key)}: ")
 
 
-def _entry(name: str, layers: list[dict[str, Any]], context: kinds.Context) -> Entry:
-    if unset := {key for key, value in layers[1].items() if _KEYS[key].is_none(value)}:
-        layers = [{key: layer[key] for key in layer if key not in unset} for layer in layers]
-    merged = layers[0] | layers[1]
-    if merged.keys().isdisjoint(("command", "flow")):
+def _entry(name: str, defaults: _Defaults, own: dict[str, Any]) -> Entry:
+    context = defaults.context
+    if unset := {key for key, value in own.items() if _KEYS[key].is_none(value)}:
+        defaults, own = _Defaults(_without(defaults.options, unset), context), _without(own, unset)
+    merged = defaults.options | own
+    if "command" not in merged and "flow" not in merged:
         raise BadInput("it has no command.")
     if merged.keys().isdisjoint(SCHEDULE_KEYS):
         raise BadInput(f"a schedule is needed: give {listed(SCHEDULE_KEYS, 'or')}.")
     if "after" in merged:  # An explicit value in [defaults] overrides what `after` implies.
-        layers = [layers[0], {k: merged[k] for k in IMPLIED_BY_AFTER if k in merged} | layers[1]]
-    paused = PAUSED.read(merged["paused"], context) if "paused" in merged else None
-    as_of = partial(_spec, layers, context)
-    return Entry(
-        None, as_of(context.now), name, paused, as_of if _TIME_KEYS & merged.keys() else None
-    )
+        own = {key: merged[key] for key in IMPLIED_BY_AFTER if key in merged} | own
+    paused = None
+    if "paused" in merged:
+        paused, own = PAUSED.read(merged["paused"], context), _without(own, {"paused"})
+    as_of = None if _TIME_KEYS.isdisjoint(merged) else partial(_spec, defaults, own)
+    return Entry(None, _spec(defaults, own, context.now), name, paused, as_of)
 
 
-def _spec(
-    layers: list[dict[str, Any]], context: kinds.Context, now: int, complete: bool = True
-) -> JobSpec:
-    spec, context = _PLAIN.but(cwd=context.folder), kinds.Context(now, context.zone, context.folder)
-    zone = {"tz": layers[-1]["tz"]} if "tz" in layers[-1] else {}  # Also for the defaults' times.
-    for layer in layers:
-        if layer or layer is layers[-1]:
-            given = {key: value for key, value in layer.items() if key != "paused"} | zone
-            spec = apply_options(spec, given, context, complete=complete and layer is layers[-1])
-    return spec
+def _spec(defaults: _Defaults, own: dict[str, Any], now: int) -> JobSpec:
+    context = kinds.Context(now, defaults.context.zone, defaults.context.folder)
+    return apply_options(defaults.spec(now, own.get("tz")), own, context)
+
+
+def _without(options: dict[str, Any], keys: set[str]) -> dict[str, Any]:
+    return {key: value for key, value in options.items() if key not in keys}
 
 
 def _options_in(table: object) -> dict[str, Any]:
@@ -222,8 +239,9 @@ def start_for_export(job: Job) -> int | None:
 def table_of(spec: JobSpec) -> dict[str, Any]:
     """The TOML table that reproduces this spec, except for the credentials in its URLs."""
     values = spec.stored() | ({"base_env": spec.base_env} if spec.user else {})
-    values |= {key: getattr(spec, key) for key in IMPLIED_BY_AFTER if spec.after}
-    values = {k: v for k, v in values.items() if not spec.after or v != IMPLIED_BY_AFTER.get(k)}
+    if spec.after:
+        values |= {key: getattr(spec, key) for key in IMPLIED_BY_AFTER}
+        values = {key: value for key, value in values.items() if value != IMPLIED_BY_AFTER.get(key)}
     return {key: OPTIONS[key].kind.to_text(value) for key, value in values.items()}
 
 

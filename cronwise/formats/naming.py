@@ -2,8 +2,8 @@
 
 import re
 import unicodedata
-from collections import Counter
 from collections.abc import Callable, Iterator
+from functools import lru_cache
 
 _LONGEST = 40
 # Steps that only prepare for the real one, and programs that only start another.
@@ -13,8 +13,10 @@ _WRAPPER = re.compile(
     r"|(ba|da|z|k)?sh|python[\d.]*|perl|php[\d.]*|ruby|node"
 )
 _BETWEEN_STEPS = re.compile(r"&&|\|\||[;|]|\s#.*")
-_REDIRECTION_OR_QUOTE = re.compile(r"\d*[<>]+&?\s*\S*|[\"'(){}]")
+_REDIRECTION = re.compile(r"\d*[<>]+&?\s*\S*")
+_QUOTE = re.compile(r"[\"'(){}]")
 _WRAPPER_ARGUMENT = re.compile(r"-|\w+=|[\d.]+[smhd]?$|.*\.lock$")
+_SUBJECT = re.compile(r"\w[\w:.-]*")
 _SUFFIX = re.compile(r"\.(sh|bash|py|pl|php|rb|js)$")
 
 
@@ -29,7 +31,9 @@ def suggest_name(command: str) -> str:
 def working_steps(command: str) -> Iterator[list[str]]:
     """The program and arguments of each step that does more than prepare, without wrappers."""
     for step in _BETWEEN_STEPS.split(unicodedata.normalize("NFC", command[:1000])):
-        words = _REDIRECTION_OR_QUOTE.sub(" ", step).split()
+        if "<" in step or ">" in step:
+            step = _REDIRECTION.sub(" ", step)
+        words = _QUOTE.sub(" ", step).split()
         lock_follows = False
         for index, word in enumerate(words):
             program = word.rstrip("/").rpartition("/")[2]
@@ -47,9 +51,10 @@ def working_steps(command: str) -> Iterator[list[str]]:
 def _subject(program: str, arguments: list[str]) -> str:
     if program == "run-parts" and arguments:
         return arguments[-1].rstrip("/").rpartition("/")[2]
-    return arguments[0] if arguments and re.fullmatch(r"\w[\w:.-]*", arguments[0]) else ""
+    return arguments[0] if arguments and _SUBJECT.fullmatch(arguments[0]) else ""
 
 
+@lru_cache(maxsize=1024)  # Many lines run the same program.
 def as_name(text: str) -> str:
     text = unicodedata.normalize("NFC", text[:200])
     if text.isascii():
@@ -69,11 +74,11 @@ class Namer:
 
     def __init__(self, is_taken: Callable[[str], bool]) -> None:
         self._is_taken = is_taken
-        self._tried: Counter[str] = Counter()
+        self._tried: dict[str, int] = {}
 
     def unused(self, wanted: str) -> str:
         while True:
-            self._tried[wanted] += 1
-            name = wanted if self._tried[wanted] == 1 else f"{wanted}-{self._tried[wanted]}"
+            self._tried[wanted] = count = self._tried.get(wanted, 0) + 1
+            name = wanted if count == 1 else f"{wanted}-{count}"
             if not self._is_taken(name):
                 return name

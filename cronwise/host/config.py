@@ -98,7 +98,8 @@ SETTINGS = options_of(Config)
 def load_config(path: str) -> Config:
     try:
         with open(path, "rb") as file:
-            from cronwise.host.text_files import parse_toml, read_limited
+            from cronwise.host.text_files import read_limited
+            from cronwise.host.toml_files import parse_toml
 
             table = parse_toml(read_limited(file, path, _LARGEST_FILE), path)
     except (FileNotFoundError, NotADirectoryError):

@@ -1,31 +1,11 @@
-"""Reading text and TOML files, whichever Unicode encoding and line endings they were saved with."""
+"""Reading text files, whichever Unicode encoding and line endings they were saved with."""
 
 import json
 import re
-import tomllib
-from bisect import bisect_left
-from itertools import accumulate
-from typing import Any, BinaryIO
+from typing import BinaryIO
 
 from cronwise.core.errors import BadInput
 from cronwise.core.text import printable
-
-# The last one is how a Latin-1 no-break space looks after decoding.
-_NO_BREAK_SPACE = re.compile("[\xa0\u2007\u202f\udca0]")
-
-# tomllib needs quadratic memory for the parts of a key, and recurses for each level of brackets.
-_MOST_KEY_PARTS = _MOST_BRACKETS = 16
-# A closing quote is optional, so that an unclosed string is scanned only once.
-_STRING_OR_COMMENT = re.compile(
-    r'"""(?:[^"\\]++|\\.|"(?!""))*+"{0,5}'
-    r"|'''(?:[^']++|'(?!''))*+'{0,5}"
-    r'|"(?:[^"\\\n]++|\\[^\n])*+"?'
-    r"|'[^'\n]*+'?"
-    r"|#[^\n]*+",
-    re.DOTALL,
-)
-_LONG_KEY = re.compile(rf"\.(?:[\w \t-]*+\.){{{_MOST_KEY_PARTS - 1}}}")
-_BRACKET = re.compile(r"[\[\]{}]")
 
 
 def read_limited(stream: BinaryIO, label: str, limit: int) -> bytes:
@@ -44,55 +24,3 @@ def decode_text(data: bytes, label: str) -> str:
         raise BadInput(f"{printable(label)} is not valid {encoding}: {error.reason}.") from error
     # Universal newlines would split a command at a CR that cron treats as part of it.
     return re.sub(r"\r+\n" if "\n" in text else "\r", "\n", text)
-
-
-def parse_toml(data: bytes, label: str) -> dict[str, Any]:
-    text = decode_text(data, label)
-    _refuse_deep_nesting(text, label)
-    try:
-        return tomllib.loads(text)
-    except ValueError as error:
-        invalid = f"{printable(label)} is not valid TOML"
-        if line := _line_of_bad_no_break_space(text, str(error)):
-            raise BadInput(
-                f"{invalid}: line {line} has a no-break space.",
-                "Replace it with an ordinary space. Text copied from a web page often has them.",
-            ) from error
-        raise BadInput(f"{invalid}: {printable(str(error))}.") from error
-
-
-def _refuse_deep_nesting(text: str, label: str) -> None:
-    bare = _STRING_OR_COMMENT.sub(lambda found: "\n" * found[0].count("\n"), text)
-    bare = _NO_BREAK_SPACE.sub(" ", bare)  # Such a file is parsed with ordinary spaces too.
-
-    def refusal(found: re.Match[str], problem: str) -> BadInput:
-        line = bare.count("\n", 0, found.start()) + 1
-        return BadInput(f"{printable(label)}: line {line} {problem}.")
-
-    if key := _LONG_KEY.search(bare):
-        raise refusal(key, f"has a key with more than the limit of {_MOST_KEY_PARTS} dotted parts")
-    depths = accumulate(1 if bracket in "[{" else -1 for bracket in _BRACKET.findall(bare))
-    for bracket, depth in zip(_BRACKET.finditer(bare), depths, strict=True):
-        if depth > _MOST_BRACKETS:
-            problem = f"nests arrays or tables deeper than the limit of {_MOST_BRACKETS} levels"
-            raise refusal(bracket, problem)
-
-
-def _line_of_bad_no_break_space(text: str, error: str) -> int | None:
-    """The line of the no-break space that causes this error, or None if it has another cause.
-
-    One in a string or a comment is valid. The bad one is the first that gives the same error when
-    all later ones are replaced.
-    """
-
-    def fails_alike(kept_up_to: int) -> bool:
-        try:
-            tomllib.loads(text[:kept_up_to] + _NO_BREAK_SPACE.sub(" ", text[kept_up_to:]))
-        except ValueError as other:
-            return str(other) == error
-        return False
-
-    ends = [match.end() for match in _NO_BREAK_SPACE.finditer(text)]
-    if not ends or fails_alike(0):
-        return None
-    return text.count("\n", 0, ends[bisect_left(ends[:-1], True, key=fails_alike)]) + 1

@@ -56,6 +56,9 @@ class Jobs:
     def has_name(self, name: str) -> bool:
         return bool(self._db.value("SELECT 1 FROM jobs WHERE name = ?", [name]))
 
+    def names(self) -> set[str]:
+        return {name for (name,) in self._db.stream("SELECT CAST(name AS TEXT) FROM jobs")}
+
     def from_source(self, source: str) -> list[Job]:
         return self.where("source = ? ORDER BY jobs.id", source)
 

@@ -13,6 +13,7 @@ from pathlib import Path
 
 from bench import (
     agenda,
+    bulk,
     burst,
     cluster,
     commands,
@@ -37,6 +38,7 @@ SECTIONS = {
         flows,
         footprint,
         commands,
+        bulk,
         search,
         agenda,
         export,

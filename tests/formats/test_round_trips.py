@@ -145,7 +145,7 @@ def behaviour(rig):
     described = []
     for job in sorted(rig.space.store.jobs.all(ended_too=False), key=lambda job: job.id):
         slots = job.timetable().newest(30, rig.now, rig.now + 400 * 86_400_000)
-        described.append((job.name, vars(job.spec) | {"cron": job.spec.at_boot}, slots))
+        described.append((job.name, job.spec.all_options() | {"cron": job.spec.at_boot}, slots))
     return described
 
 

@@ -1,7 +1,8 @@
 import pytest
 
 from cronwise.core.errors import BadInput
-from cronwise.host.text_files import decode_text, parse_toml
+from cronwise.host.text_files import decode_text
+from cronwise.host.toml_files import parse_toml
 
 WITH_A_MARK = ["utf-8-sig", "utf-16", "utf-32"]
 WITHOUT_A_MARK = ["utf-8", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be"]

@@ -1,5 +1,6 @@
 """`import`, `apply` and `export`."""
 
+import gc
 import sys
 from typing import Annotated
 
@@ -116,6 +117,7 @@ def import_file(
     }
     request = batches.ImportRequest(dialect, overrides, caller(), source, command, tz)
     selection = select_imports(paths, prune, dialect, command is not None)
+    _stop_collecting_garbage()
     reading = batches.read_imports(selection, request)
     with workspace() as space:
         with progress_bar(reading.lines) as progress:
@@ -149,6 +151,7 @@ def apply(
     $ cronwise apply jobs.toml --prune
     $ cronwise apply jobs.d --prune
     """
+    _stop_collecting_garbage()
     reading = batches.read_job_files(select_job_files(paths, prune))
     with workspace() as space:
         with progress_bar(reading.lines) as progress:
@@ -201,3 +204,8 @@ def _instead_of_a_job(words: list[str]) -> str | None:
         if "/" in word or word.lower().endswith(tuple(f".{end}" for end in _EXPORT_FORMAT.words)):
             return "To write a file, redirect the output, as in `cronwise export > jobs.toml`."
     return None
+
+
+def _stop_collecting_garbage() -> None:
+    """What is read stays in use until the command ends, so looking for cycles only costs time."""
+    gc.set_threshold(0)

@@ -1,5 +1,6 @@
 """Showing what `import` and `apply` did."""
 
+import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from functools import cache
@@ -64,7 +65,8 @@ def show_apply(
             *_moved(batch),
             *_missing(batch),
         ]
-        terminal.say("\n".join([*map(painted, lines), _summary(batch, mode)]))
+        shown = map(painted if terminal.has_colour(sys.stdout) else printable, lines)
+        terminal.say("\n".join([*shown, _summary(batch, mode)]))
     _show_notes(batch, [] if as_json else warnings, errors, as_json)
     if any(report.changes for _, report in batch.files) and not mode.dry_run:
         _warn_if_no_daemon(space)
@@ -168,7 +170,8 @@ def _diff(change: Change) -> Iterator[str]:
     job = change.job
     yield f"{'+' if change.action == Action.ADDED else '~'} {job.name}"
     states = {"state": (change.state_before or State.ACTIVE, job.state)}
-    yield from (f"    {line}" for line in changed_lines(change.before, job.spec, states))
+    for line in changed_lines(change.before, job.spec, states):
+        yield f"    {line}"
 
 
 def _limits(report: Report) -> Iterator[str]:

@@ -17,17 +17,21 @@ def changed_lines(
     old: JobSpec | None, new: JobSpec, more: Mapping[str, tuple[str, str]]
 ) -> Iterator[str]:
     """`more` has the old and new values of what is not in the definition."""
-    before = (_flat(table_of(old)) if old else {}) | {key: both[0] for key, both in more.items()}
-    after = _flat(table_of(new)) | {key: both[1] for key, both in more.items()}
+    before, after = _flat(table_of(old)) if old else {}, _flat(table_of(new))
+    for key, both in more.items():
+        before[key], after[key] = both
     for key in after | before:
-        for sign, side, other in (("-", before, after), ("+", after, before)):
-            if key in side and side[key] != other.get(key) and (sign == "+" or old):
-                yield f"{sign} {key} = {as_value(side[key])}"
+        if before.get(key) != after.get(key):
+            if old and key in before:
+                yield f"- {key} = {as_value(before[key])}"
+            if key in after:
+                yield f"+ {key} = {as_value(after[key])}"
 
 
 def _flat(table: dict[str, Any]) -> dict[str, Any]:
-    variables = {f"env.{name}": value for name, value in table.pop("env", {}).items()}
-    return table | variables
+    for name, value in table.pop("env", {}).items():
+        table[f"env.{name}"] = value
+    return table
 
 
 def painted(line: str) -> str:

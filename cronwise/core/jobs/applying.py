@@ -30,14 +30,14 @@ def apply_options(
 
     A schedule replaces the old one, while variables and tags are added.
     """
-    schedules = [key for key in SCHEDULE_KEYS if given.get(key, False) is not False]
+    schedules = [key for key in SCHEDULE_KEYS if key in given and given[key] is not False]
     if "every" in schedules and "at" in schedules:
         schedules.remove("at")  # It is the time of day.
     if len(schedules) > 1:
         flags = listed([flag(key) for key in schedules])
         raise BadInput(f"{flags} are different schedules.", "Give just one.")
     given = with_words_translated(given)
-    changes: dict[str, Any] = dict(NO_SCHEDULE) if schedules else {}
+    changes: dict[str, Any] = dict(NO_SCHEDULE) if schedules and base.has_schedule else {}
     if schedules and bool(base.after) != ("after" in given):
         for key, implied in IMPLIED_BY_AFTER.items():
             old, new = (implied, DEFAULTS[key]) if base.after else (DEFAULTS[key], implied)
@@ -48,18 +48,19 @@ def apply_options(
         changes["base_env"] = "cron"  # Another account must not see root's variables.
     zone = OPTIONS["tz"].read(given["tz"], context) if "tz" in given else base.tz
     if zone != LOCAL:
-        context = context._replace(zone=zone)
+        context = Context(context.now, zone, context.folder)
 
     for key, value in given.items():
+        option = INPUTS[key]
         try:
-            read = INPUTS[key].read(value, context)
+            read = option.read(value, context)
         except BadOption as error:
             raise pointing_to_every(error, key, value) from None
         if key == "in":
             changes["at"] = context.now + read
-        elif INPUTS[key].repeatable and INPUTS[key].kind.adds_up and (old := getattr(base, key)):
+        elif option.repeatable and option.kind.adds_up and (old := getattr(base, key)):
             merged = old | read if isinstance(old, dict) else old + read
-            changes[key] = INPUTS[key].read(merged, context)
+            changes[key] = option.read(merged, context)
         else:
             changes[key] = read
     spec = base.but(**changes)
@@ -80,7 +81,7 @@ def _with_start_as_typed(spec: JobSpec, rule: str, typed: object, context: Conte
 
 
 def _check(spec: JobSpec) -> None:
-    if all(getattr(spec, key) == unset for key, unset in NO_SCHEDULE.items()):
+    if not spec.has_schedule:
         flags = listed([flag(key) for key in SCHEDULE_KEYS], "or")
         raise BadInput(f"a schedule is needed: give {flags}.")
     if bool(spec.command) == bool(spec.flow):

@@ -53,9 +53,14 @@ def has_credentials(spec: JobSpec) -> bool:
     return any(masked_url(url) != url for url in _urls(spec))
 
 
+def is_masked(spec: JobSpec) -> bool:
+    has_urls = spec.notify or spec.ping or spec.avoid
+    return bool(has_urls) and any(MASK in url for url in _urls(spec))
+
+
 def with_credentials(spec: JobSpec, known: JobSpec | None) -> JobSpec:
     """Restore the URLs that `export` masked, using the job's stored definition."""
-    if not any(MASK in url for url in _urls(spec)):
+    if not is_masked(spec):
         return spec
     originals = [url for url in (_urls(known) if known else []) if url not in _urls(spec)]
 

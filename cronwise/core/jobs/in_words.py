@@ -5,11 +5,11 @@ from collections.abc import Mapping
 
 from cronwise.core.audience import flag
 from cronwise.core.errors import BadInput
-from cronwise.core.options.kinds import read_text
+from cronwise.core.options.kinds import parse_length, read_text
 from cronwise.core.options.option import BadOption
 from cronwise.core.text import quoted
 from cronwise.core.time.durations import format_duration, parse_duration
-from cronwise.core.time.zones import LOCAL, zone_name
+from cronwise.core.time.zones import LOCAL, zone_cache, zone_name
 
 LONGEST_WORDS = 500
 # The zone as people add it, and as `add` and `show` print it.
@@ -65,12 +65,13 @@ def pointing_to_every(error: BadOption, key: str, value: object) -> BadOption:
 
 def _is_duration(value: object) -> bool:
     try:
-        parse_duration(read_text(value))
+        parse_length(read_text(value))
     except BadInput:
         return False
     return True
 
 
+@zone_cache(1024)
 def _options_for(words: str, at: str | None) -> dict[str, object]:
     # Most commands never read words, and need not compile their grammar.
     from cronwise.core.schedule.words.grammar import read_recurrence

@@ -54,6 +54,8 @@ def in_words(job: Job, instant: int) -> str:
 
 def stray_exceptions(job: Job, now: int) -> Iterator[tuple[str, BadInput]]:
     """Future skips and moves that match no occurrence, as happens after a change of schedule."""
+    if not (job.spec.skip or job.spec.move):
+        return
     times = {each: parse_instant(each) for each in job.spec.skip if "T" in each}
     times |= {each: split_move(each)[0] for each in job.spec.move}
     timetable = unamended(job) if times else None

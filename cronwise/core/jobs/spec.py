@@ -23,9 +23,13 @@ CALENDAR, LIMITS, HISTORY = "Calendar", "Limits", "History"
 FAILURE, ALERTS, FLOWS = "When it fails", "Alerts", "Flows and resources"
 
 
-@dataclass
+@dataclass(frozen=True, eq=False)
 class JobSpec:
-    """Treat it as immutable. Defaults are not stored, so a released default must never change."""
+    """Defaults are not stored, so a released default must never change.
+
+    An instance holds only the options that differ from their defaults, and the class has the rest.
+    So the cost of copying, comparing and encoding one does not grow with the options that exist.
+    """
 
     command: str = option(kinds.COMMAND, "", "The command line that the shell runs.")
 
@@ -312,6 +316,16 @@ class JobSpec:
     )
     tag: list[str] = option(kinds.TAGS, [], "A label by which commands can select jobs.", LABELS)
 
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "__dict__", _without_defaults(vars(self)))
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, JobSpec) and vars(self) == vars(other)
+
+    @property
+    def has_schedule(self) -> bool:
+        return not vars(self).keys().isdisjoint(SCHEDULE_KEYS)
+
     @property
     def at_boot(self) -> bool:
         return self.cron == REBOOT
@@ -344,6 +358,8 @@ class JobSpec:
 
     def links(self) -> list[tuple[str, str]]:
         """The kind of link and the name of each job, resource and group that this one refers to."""
+        if not (self.after or self.needs or self.resource or self.flow or self.group):
+            return []
         links = [(kind, upstream) for upstream, kind in map(split_edge, self.after)]
         links += [(LinkKind.NEEDS, name) for name in self.needs]
         links += [(LinkKind.RESOURCE, name) for name in self.resource]
@@ -353,11 +369,16 @@ class JobSpec:
     def but(self, **changes: Any) -> "JobSpec":
         """A changed copy, several times faster than `dataclasses.replace`."""
         copy = object.__new__(JobSpec)
-        copy.__dict__ = vars(self) | changes
+        object.__setattr__(copy, "__dict__", _without_defaults(vars(self) | changes))
         return copy
 
     def stored(self) -> dict[str, Any]:
-        return {key: value for key, value in vars(self).items() if value != DEFAULTS[key]}
+        """The options that differ from their defaults, in the order of their declaration."""
+        values = vars(self)
+        return {key: values[key] for key in sorted(values, key=_POSITIONS.__getitem__)}
+
+    def all_options(self) -> dict[str, Any]:
+        return DEFAULTS | vars(self)
 
     def encode(self) -> str:
         """As ASCII JSON, whose escapes keep even bytes that are not UTF-8."""
@@ -366,12 +387,20 @@ class JobSpec:
     def to_json(self) -> dict[str, Any]:
         return {
             key: None if value is None else OPTIONS[key].kind.to_json(value)
-            for key, value in vars(self).items()
+            for key, value in self.all_options().items()
         }
 
 
+def _without_defaults(values: dict[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in values.items() if value != DEFAULTS[key]}
+
+
 OPTIONS = options_of(JobSpec)
-DEFAULTS = vars(JobSpec())
+DEFAULTS = {name: each.default for name, each in OPTIONS.items()}
+for _name, _default in DEFAULTS.items():
+    setattr(JobSpec, _name, _default)  # `dataclass` leaves out those that are lists or dicts.
+PLAIN = JobSpec()
+_POSITIONS = {name: position for position, name in enumerate(OPTIONS)}
 _ENCODER = json.JSONEncoder(separators=(",", ":"))
 
 # `--in` is another way to give `--at`, so it is read but never stored.
@@ -397,4 +426,4 @@ def decode_spec(stored: str) -> JobSpec:
     for key, value in values.items():
         if key not in OPTIONS or not OPTIONS[key].kind.could_store(value):
             raise ValueError(f"unexpected value for {quoted(key)}")
-    return JobSpec(**values)
+    return PLAIN.but(**values)

@@ -5,6 +5,7 @@ Each step wraps the one before: the schedule, working days, --start and --until,
 
 import json
 import re
+from collections.abc import Hashable
 from datetime import date
 from functools import lru_cache
 
@@ -44,6 +45,14 @@ def timetable_of(
         start, until = 0, END_OF_TIME - 1
     windows = decode_windows(avoided) if avoided and spec.avoid else ()
     return Timetable(schedule, start, until, spec.jitter or 0, seed if spec.jitter else 0, windows)
+
+
+def timetable_key(spec: JobSpec, zone: str, anchor: int) -> Hashable | None:
+    """Jobs with equal keys have equal timetables. It is None if more than the timing counts."""
+    uses_seed = spec.jitter or "~" in (spec.cron or "")
+    if uses_seed or spec.skip or spec.move or spec.also or spec.avoid:
+        return None
+    return spec.timing, zone, anchor
 
 
 def bare_schedule(spec: JobSpec, zone: str, anchor: int, seed: int) -> Schedule:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from datetime import date, time
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
 from cronwise.core.errors import BadInput
@@ -14,7 +14,7 @@ from cronwise.core.text import listed, printable, quoted, to_bytes
 from cronwise.core.time.durations import format_duration, parse_duration, to_seconds
 from cronwise.core.time.instants import END_OF_TIME, format_instant
 from cronwise.core.time.parsing import parse_time
-from cronwise.core.time.zones import zone_or_rule
+from cronwise.core.time.zones import zone_cache, zone_or_rule
 
 # Linux takes at most 128 KiB in one argument or variable.
 LONGEST_TEXT = 64 * 1024
@@ -66,12 +66,12 @@ class Kind:
 
 
 def read_text(value: object, limit: int = LONGEST_TEXT) -> str:
-    if isinstance(value, bool) or not isinstance(value, str | int | float | date | time):
+    if isinstance(value, bool) or not isinstance(value, (str, int, float, date, time)):
         raise BadInput(f"expected text, not {quoted(value)}.")
     text = str(value)
     if not text.isascii() and re.search("[\ud800-\udc7f\udd00-\udfff]", text):  # JSON allows these.
         raise BadInput("it holds half of a UTF-16 pair, which is not a character.")
-    if len(text) > limit or len(to_bytes(text)) > limit:
+    if len(text) > limit or (not text.isascii() and len(to_bytes(text)) > limit):
         raise BadInput(f"it is longer than the limit of {limit:,} bytes.")
     if "\0" in text:
         raise BadInput("it holds a NUL byte, which no program can be given.")
@@ -89,9 +89,14 @@ def text(metavar: str, limit: int = LONGEST_TEXT) -> Kind:
     return Kind(metavar, str, lambda value, _: read_text(value, limit) or None)
 
 
+# The jobs of a file share a few lengths and zones.
+parse_length = lru_cache(1024)(parse_duration)
+_zone_or_rule = zone_cache(256)(zone_or_rule)
+
+
 def duration(least: int = 0) -> Kind:
     def read(value: object, _: Context) -> int:
-        length = parse_duration(read_text(value))
+        length = parse_length(read_text(value))
         if length < least:
             raise BadInput(f"{quoted(value)} is too short: the least is {format_duration(least)}.")
         return length
@@ -239,4 +244,4 @@ PROGRAM = Kind("PROGRAM", str, _read_program)
 SIZE = size()
 TAGS = Kind("TAG", list, _read_tags)
 TIME = Kind("TIME", int, _read_time, format_instant, format_instant)
-ZONE = Kind("ZONE", str, lambda value, _: zone_or_rule(read_text(value, 100)))
+ZONE = Kind("ZONE", str, lambda value, _: _zone_or_rule(read_text(value, 100)))

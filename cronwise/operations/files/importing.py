@@ -23,7 +23,8 @@ from cronwise.formats.parsed import Note, Parsed, Progress, no_progress
 from cronwise.host.accounts import own_name
 from cronwise.host.caller import Caller
 from cronwise.host.root_access import as_named_by_caller
-from cronwise.host.text_files import decode_text, parse_toml
+from cronwise.host.text_files import decode_text
+from cronwise.host.toml_files import parse_toml
 from cronwise.operations.files.inputs import PIPED, STDIN, Input, full_path, read_input
 from cronwise.operations.files.reconcile import IMPORTED, JOB_FILE, Action, Report
 from cronwise.operations.files.storing import ImportOptions, Kind, Source, store_sources

@@ -12,7 +12,7 @@ from cronwise.engine.workspace import Workspace
 from cronwise.formats.job_file import read_job_file, write_job_file
 from cronwise.formats.parsed import Entry, no_progress
 from cronwise.host.caller import Caller
-from cronwise.host.text_files import parse_toml
+from cronwise.host.toml_files import parse_toml
 from cronwise.operations.files.line_matching import merge
 from cronwise.operations.jobs.define import Revised, check_outside_things, revise_job
 

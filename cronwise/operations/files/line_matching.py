@@ -2,6 +2,7 @@
 
 from collections import defaultdict, deque
 from collections.abc import Callable, Hashable, Iterator
+from typing import Any
 
 from cronwise.core.jobs.job import LIVE, Job, State
 from cronwise.core.jobs.spec import NO_SCHEDULE, OPTIONS, JobSpec, decode_spec
@@ -56,6 +57,8 @@ def pair_up(entries: list[Entry], own: list[Job], maybe_unrelated: bool) -> list
 
     If the input is `maybe_unrelated`, at least one whole line must match before commands count.
     """
+    if not own:
+        return [None] * len(entries)
     pairing = _Pairing(entries, own)
     # This comes first, so that a rollback does not bring back a job that an old release once had.
     pairing.by_release(lambda job: job.state in LIVE, only_changed=True)
@@ -155,14 +158,18 @@ def _set_by_hand(job: Job) -> list[str]:
     """Only the names of options, since a value may hold a password."""
     found = ["pause"] * (job.state == State.PAUSED) + ["name"] * (job.applied_name is not None)
     if job.applied and (applied := as_applied(job)) and (spec := job.spec_if_readable()):
-        edited = (key for key, value in vars(spec).items() if value != getattr(applied, key))
+        edited = _changed_options(applied, spec)
         found += ["command" if key == "command" else OPTIONS[key].flag for key in edited]
     return found
 
 
+def _changed_options(old: JobSpec, new: JobSpec) -> dict[str, Any]:
+    return {key: value for key, value in new.all_options().items() if value != getattr(old, key)}
+
+
 def merge(applied: JobSpec, by_hand: JobSpec, in_file: JobSpec) -> JobSpec:
     """Apply the changes made in the file since `applied` on top of the edits made by hand."""
-    changes = {key: value for key, value in vars(in_file).items() if value != getattr(applied, key)}
+    changes = _changed_options(applied, in_file)
     if applied.timing != in_file.timing:
         changes |= {key: getattr(in_file, key) for key in NO_SCHEDULE}
     if "command" in changes:

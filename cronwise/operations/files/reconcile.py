@@ -8,7 +8,7 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from cronwise.core.errors import NeverFires
-from cronwise.core.jobs.diff import Masked, with_credentials
+from cronwise.core.jobs.diff import Masked, is_masked, with_credentials
 from cronwise.core.jobs.job import LIVE, Job, State
 from cronwise.core.jobs.occurrences import stray_exceptions
 from cronwise.core.jobs.spec import JobSpec
@@ -110,8 +110,9 @@ class Reconciler:
             name = entry.name or ""
             job = own.get(name) or self._draft.named(name) or renamed.get(name)
             try:
-                known = job.spec_if_readable() if job else None
-                entry = entry._replace(spec=with_credentials(entry.spec, known))
+                if is_masked(entry.spec):
+                    known = job.spec_if_readable() if job else None
+                    entry = entry._replace(spec=with_credentials(entry.spec, known))
                 change = self._add(entry, name) if job is None else self._overwrite(job, entry)
                 self.report.changes.append(self._set_paused(change, entry.paused))
             except NeverFires as error:
@@ -186,7 +187,20 @@ class Reconciler:
         self._draft.edit(job, partial(define_job, spec=entry.spec, now=self._now, revive=True))
         return Change(Action.ADDED, job, entry.line)
 
+    def _is_as_in_file(self, job: Job, entry: Entry) -> bool:
+        """Whether this very entry defined the job, which has not been touched by hand since."""
+        return (
+            (job.source, job.applied, job.applied_name) == (self._source, None, None)
+            and job.state in LIVE
+            and not entry.as_of
+            and job.definition == entry.spec.encode()
+        )
+
     def _overwrite(self, job: Job, entry: Entry) -> Change:
+        if self._is_as_in_file(job, entry):
+            job.spec = entry.spec  # It need not be decoded.
+            if not job.problem():
+                return Change(Action.UNCHANGED, job, entry.line, job.spec, job.state)
         spec, current = entry.spec, job.spec_if_readable()
         earlier = entry.as_of and entry.as_of(job.anchor)
         if earlier and current and earlier.timing == current.timing:

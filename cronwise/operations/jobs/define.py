@@ -234,7 +234,7 @@ def define_job(editor: Editor, job: Job, spec: JobSpec, now: int, revive: bool) 
     job.calendar_id = job.avoided = None
     if spec.avoid:
         job.calendar_id, job.avoided = editor.find_calendar(spec.avoid, job.zone)
-    job.plan()
+    editor.plan(job)
     if restarting and (job.exhausted or job.state not in LIVE):
         _require_a_slot(spec, job.zone, job.anchor, job.seed, now)
     revised = spec != old

@@ -6,13 +6,15 @@ busy with are left out of the bulk write, and their edits are done again on thei
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import islice
 from typing import TypeVar
 
 from cronwise.core.jobs.job import Job
+from cronwise.core.jobs.timetables import timetable_key
 from cronwise.core.model.cause import CauseKind
 from cronwise.core.model.graph import TO_JOBS, Link
 from cronwise.engine.workspace import Workspace
@@ -24,6 +26,7 @@ from cronwise.store.job_batch import LastIds, Staged, progress_of
 FEWEST_IN_BULK = 20  # For fewer jobs, temporary tables cost more than they save.
 _TRIES_WITHOUT_THE_LOCK = 3
 _MOST_SUGGESTED = 2000
+_FEWEST_TO_READ_NAMES = 2000
 # A caller sets these on a job itself, before it asks for an edit.
 _FILE_FIELDS = ("source", "applied", "applied_name", "pruned_from")
 
@@ -61,10 +64,12 @@ class Draft(Editor):
         self._change = self.store.jobs.latest_change()
         self._by_id: dict[int, Job] = {}
         self._by_name: dict[str, Job | None] = {}
+        self._stored_names: set[str] | None = None
         self._sources: set[str] = set()
         self._edited: dict[int, _Edited] = {}
         self._current: _Edited
         self._added = 0
+        self._plans: dict[Hashable, tuple[int | None, bool]] = {}
         self._calendars: dict[tuple[str, str], tuple[int, str | None]] = {}
         self._calendar_ids: dict[int, int] = {}  # By placeholder.
         self._last_ids = LastIds(0, 0)
@@ -86,8 +91,17 @@ class Draft(Editor):
     def named(self, name: str) -> Job | None:
         if name not in self._by_name:
             self._by_name[name] = None
-            self.adopt(filter(None, [self.store.jobs.named(name)]))
+            if self._may_be_stored(name):
+                self.adopt(filter(None, [self.store.jobs.named(name)]))
         return self._by_name[name]
+
+    def _may_be_stored(self, name: str) -> bool:
+        """Once many jobs have been added, one query for all names saves one for each new name."""
+        if self._added < _FEWEST_TO_READ_NAMES:
+            return True
+        if self._stored_names is None:
+            self._stored_names = self.store.jobs.names()
+        return name in self._stored_names
 
     def has_name(self, name: str) -> bool:
         return self.named(name) is not None
@@ -131,6 +145,16 @@ class Draft(Editor):
             self._by_name[name], self._current.needs_the_lock = None, True
         self._by_name[job.name] = job
 
+    def plan(self, job: Job) -> None:
+        """New jobs with the same timetable are first due at the same time."""
+        key = None if job.id else timetable_key(job.spec, job.zone, job.anchor)
+        if key in self._plans:
+            job.due_at, job.exhausted = self._plans[key]
+            return
+        job.plan()
+        if key is not None:
+            self._plans[key] = job.due_at, job.exhausted
+
     def save(self, job: Job, revised_at: int | None = None) -> None:
         if not job.id:
             self._added += 1
@@ -142,8 +166,16 @@ class Draft(Editor):
         self._current.has_new_links, self._links_to = True, None
 
     def add_event(self, at: int, kind: str, job: Job, **detail: object) -> None:
-        detail = {"by": self.space.actor, **detail}
-        self._current.events.append(event_row(at, kind, job.id, job.name, None, detail))
+        if any(value is not None for value in detail.values()):
+            row = event_row(at, kind, job.id, job.name, None, {"by": self.space.actor, **detail})
+        else:
+            row = (at, kind, job.id, job.name, None, self._actor_alone)
+        self._current.events.append(row)
+
+    @cached_property
+    def _actor_alone(self) -> str:
+        """The encoded detail of most events."""
+        return event_row(0, "", None, None, None, {"by": self.space.actor})[-1]
 
     def find_calendar(self, source: str, zone: str) -> tuple[int, str | None]:
         """The id is a negative placeholder, since the calendar may have no row yet."""

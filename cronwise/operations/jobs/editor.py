@@ -47,6 +47,9 @@ class Editor:
     def edit(self, job: Job, edit: Edit) -> None:
         edit(self, job)
 
+    def plan(self, job: Job) -> None:
+        job.plan()
+
     def save(self, job: Job, revised_at: int | None = None) -> None:
         self.store.jobs.save(job, revised_at)
 

@@ -6,6 +6,7 @@ import pytest
 import tomli_w
 
 from cronwise.core.errors import BadInput
+from cronwise.core.time.instants import format_instant
 from cronwise.operations.files.importing import apply_job_file, load_file
 from cronwise.operations.files.inputs import Input
 from cronwise.operations.files.storing import ImportOptions
@@ -194,3 +195,33 @@ def test_a_long_history_is_removed_in_steps(rig):
     few, more = remove(2000), remove(20_000)
     assert max(more) <= 1.2 * max(few) and sum(more) <= 12 * sum(few)
     assert not rig.space.store._db.value("SELECT count(*) FROM runs")
+
+
+def test_new_jobs_with_one_schedule_are_each_due_as_their_own_options_say(rig):
+    daily = {"cron": "0 3 * * *", "tz": "UTC"}
+    rig.add("plain", **daily)
+    slot = format_instant(rig.space.job("plain").due_at)
+    variants = [
+        {},
+        {"tz": "Asia/Tokyo"},
+        {"jitter": "1h"},
+        {"cron": "~ ~ * * *"},
+        {"skip": slot},
+        {"move": f"{slot}={slot.replace('T03', 'T04')}"},
+        {"also": format_instant(rig.now + 1000)},
+        {"start": format_instant(rig.now + 10**9)},
+    ]
+    jobs = {f"job-{n}-{copy}": daily | each for n, each in enumerate(variants) for copy in "ab"}
+    assert not apply(rig, jobs).errors
+    stored = [rig.space.job(name) for name in jobs]
+    assert [job.due_at for job in stored] == [j.timetable().due_after(j.cursor) for j in stored]
+    assert len({job.due_at for job in stored}) >= len(variants)
+
+
+def test_after_many_new_names_a_taken_one_is_still_found(rig, monkeypatch):
+    monkeypatch.setattr(draft, "_FEWEST_TO_READ_NAMES", 5)
+    early = rig.add("job-20", manual=True)
+    report = apply(rig, many(), meanwhile=[lambda: rig.add("job-25", manual=True)])
+    changed = [each.job for each in report.changes if each.action == "changed"]
+    assert [job.name for job in changed] == ["job-20", "job-25"]
+    assert changed[0].id == early.id
