@@ -24,6 +24,8 @@ _POLL_INTERVAL = 0.1
 _ZONE_CHECK_INTERVAL = 30.0
 _OTHER_RUNNERS_POLL_INTERVAL = 1.0
 _QUIET_PERIOD = 0.03  # The daemon is quiet when no job starts within this time, before or after.
+_BURST_PAUSE = 0.08  # The same in a burst, when the runner starts jobs without the daemon.
+_BURST_DELAY = 2.0  # How long the log and other background work wait for a burst to end.
 
 
 class Scheduling:
@@ -69,13 +71,15 @@ class Scheduling:
         orders = scheduler.step(runner.name)
         if runner.link is not None:
             runner.link.send(orders)
+        in_burst = any(order.ahead for order in orders)
         if scheduler.has_started_any:
-            self._quiet_at = time.monotonic() + _QUIET_PERIOD
+            self._quiet_at = time.monotonic() + (_BURST_PAUSE if in_burst else _QUIET_PERIOD)
         scheduler.after_step()
         if self._echo:
             self._echo.copy(scheduler.collector.claims)
         if scheduler.has_started_any and not self._background_is_pending:
-            self._background_at = time.monotonic() + _QUIET_PERIOD  # New jobs get the CPU first.
+            # New jobs get the CPU first.
+            self._background_at = time.monotonic() + (_BURST_DELAY if in_burst else _QUIET_PERIOD)
         self._background_is_pending = True
         if self._echo or self._has_spare_time() or time.monotonic() >= self._background_at:
             self._do_background_work()
@@ -121,7 +125,8 @@ class Scheduling:
         if self._echo and self._echo.following:
             limits.append(0 if self._echo.behind else _POLL_INTERVAL)
         if self._background_is_pending:
-            limits.append(self._background_at - clock)
+            quiet_at = self._quiet_at if self._quiet_at > clock else float("inf")
+            limits.append(min(self._background_at, quiet_at) - clock)
         limits.append(
             max(self._maintenance.due_at - clock, 0 if self._is_quiet() else _QUIET_PERIOD)
         )
