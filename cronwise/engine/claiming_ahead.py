@@ -10,7 +10,7 @@ from cronwise.core.policy.pace import START_WITHIN
 from cronwise.engine.orders import run_order
 from cronwise.engine.workspace import Workspace
 from cronwise.runner.orders import Ahead, Start, since_boot
-from cronwise.store.flows import decode_values
+from cronwise.store.values import decode_values
 
 
 def claim_ahead(space: Workspace, runner: str, most: int, now: int) -> list[Start]:
