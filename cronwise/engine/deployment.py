@@ -103,10 +103,12 @@ class ManyMachines:
         return found
 
     def _running(self, now: int) -> list[Node]:
-        """A silent node is frozen if it is still connected, and otherwise gone."""
+        """A silent node is gone, unless it is still connected or no heartbeat can be committed."""
         nodes = self.nodes()
         silent = {node.key for node in nodes if node.state(now) == "silent"}
-        gone = silent and silent - self._cluster.nodes.connected()
+        if not silent or self._cluster.replication.standbys().block_commits:
+            return nodes
+        gone = silent - self._cluster.nodes.connected()
         return [node for node in nodes if node.key not in gone]
 
     def nodes(self) -> list[Node]:

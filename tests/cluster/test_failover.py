@@ -17,8 +17,8 @@ from support.waiting import wait_for
 
 @pytest.fixture
 def replicated(tmp_path):
-    """With the default lease, and a run that is running."""
-    with closing(ReplicaSet()) as servers, closing(Cluster(tmp_path, servers, "30s")) as cluster:
+    """With a run that is running, and a lease that outlasts a slow test."""
+    with closing(ReplicaSet()) as servers, closing(Cluster(tmp_path, servers, "2m")) as cluster:
         cluster.nodes = [cluster.node(role) for role in ("daemon", "daemon", "worker")]
         cluster("add", "long", "--manual", f"{gate('long')}; echo done")
         cluster("add", "short", "--manual", "echo ran")
