@@ -3,11 +3,10 @@
 import random
 import time
 from collections import defaultdict
-from statistics import median
 
 import tomli_w
 
-from bench.figures import Figure
+from bench.figures import of_rounds
 from bench.stage import Cronwise
 
 JOBS = 100_000
@@ -33,7 +32,7 @@ def measure(stage, rounds):
             assert printed.endswith(f"{JOBS:,} {outcome}.\n"), printed[-200:]
         stage.close()
     for label, _, _, most in _STEPS:
-        yield Figure(f"{JOBS:,} jobs: {label}", median(took[label]), "s", most=most)
+        yield of_rounds(f"{JOBS:,} jobs: {label}", took[label], "s", most=most)
 
 
 def job_file(count):

@@ -2,9 +2,8 @@
 
 import time
 from collections import defaultdict
-from statistics import median
 
-from bench.figures import Figure, ratio
+from bench.figures import Figure, of_rounds, paired_ratio
 from bench.stage import JOB, WORKERS, Cronwise, Peer, Place, set_up_in_time, sleep_until
 from support.waiting import wait_for
 
@@ -24,15 +23,15 @@ def measure(stage, rounds):
             stage.close()
 
     limit, peer, few, many = (
-        median(rates[key]) for key in ("xargs", (Peer, FEW), (Cronwise, FEW), (Cronwise, MANY))
+        rates[key] for key in ("xargs", (Peer, FEW), (Cronwise, FEW), (Cronwise, MANY))
     )
-    yield Figure(f"{FEW:,} jobs: xargs -P{WORKERS}", limit, "runs/s")
-    yield Figure(f"{FEW:,} jobs: APScheduler", peer, "runs/s")
-    yield Figure(f"{FEW:,} jobs: cronwise", few, "runs/s")
-    yield ratio("xargs", few, limit, least=0.8)
-    yield ratio("APScheduler", few, peer)
-    yield Figure(f"{MANY:,} jobs: cronwise", many, "runs/s")
-    yield ratio(f"{FEW:,} jobs", many, few, least=0.9)
+    yield of_rounds(f"{FEW:,} jobs: xargs -P{WORKERS}", limit, "runs/s")
+    yield of_rounds(f"{FEW:,} jobs: APScheduler", peer, "runs/s")
+    yield of_rounds(f"{FEW:,} jobs: cronwise", few, "runs/s")
+    yield paired_ratio("xargs", few, limit, least=0.8)
+    yield paired_ratio("APScheduler", few, peer)
+    yield of_rounds(f"{MANY:,} jobs: cronwise", many, "runs/s")
+    yield paired_ratio(f"{FEW:,} jobs", many, few, least=0.9)
     yield Figure("runs lost, doubled or not on record", unaccounted, most=0)
 
 

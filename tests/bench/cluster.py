@@ -6,13 +6,12 @@ import time
 from collections import defaultdict
 from contextlib import closing
 from functools import partial
-from statistics import median
 
 import procrastinate
 
 from bench import cluster_peer
 from bench.burst import FEW, burst
-from bench.figures import Figure, percentile, ratio
+from bench.figures import Figure, of_rounds, paired_ratio, percentile
 from bench.lateness import lateness
 from bench.stage import JOB, WORKERS, Cronwise, Place, set_up_in_time, sleep_until
 from support.cluster import Cluster
@@ -74,10 +73,8 @@ def measure(stage, rounds):
                 for percent in (50, 99):
                     label = f"{workers} workers, {name}: lateness p{percent}"
                     yield Figure(label, percentile(delays[name], percent), "ms")
-                yield Figure(
-                    f"{workers} workers, {name}: {FEW:,} jobs", median(rates[name]), "runs/s"
-                )
-            yield ratio("Procrastinate", *map(median, rates.values()), least=0.75)
+                yield of_rounds(f"{workers} workers, {name}: {FEW:,} jobs", rates[name], "runs/s")
+            yield paired_ratio("Procrastinate", *rates.values(), least=0.75)
 
 
 def _ours(stage, kind):

@@ -6,9 +6,8 @@ import subprocess
 import sys
 import time
 from collections import defaultdict
-from statistics import median
 
-from bench.figures import Figure, ratio
+from bench.figures import of_rounds, paired_ratio
 from bench.population import invent_history, with_idle_jobs
 from support.product import PROGRAM
 
@@ -42,30 +41,31 @@ def measure(stage, rounds):
     for name, arguments in AT_ANY_SIZE.items():
         calls[name] = (small, [PROGRAM, *arguments])
         calls[name, "large"] = (large, [PROGRAM, *arguments])
-    took = _medians(calls, rounds * CALLS_A_ROUND)
+    took = _samples(calls, rounds * CALLS_A_ROUND)
 
-    yield Figure('python -c "import typer"', took["typer"], "ms")
+    yield of_rounds('python -c "import typer"', took["typer"], "ms")
     for name in ("list", "list --json", "status", "logs", "add"):
-        yield Figure(f"{name}, with 10 jobs", took[name], "ms")
-        yield ratio("importing typer", took[name], took["typer"], most=1.5)
+        yield of_rounds(f"{name}, with 10 jobs", took[name], "ms")
+        yield paired_ratio("importing typer", took[name], took["typer"], most=1.5)
     for name in ("add", "show", "status", "runs", "logs"):
-        yield Figure(f"{name}, with 100,000 jobs and 1,000,000 runs", took[name, "large"], "ms")
-        yield ratio("10 jobs", took[name, "large"], took[name], most=1.3)
-    yield Figure("python -c pass", took["python"], "ms")
+        yield of_rounds(f"{name}, with 100,000 jobs and 1,000,000 runs", took[name, "large"], "ms")
+        yield paired_ratio("10 jobs", took[name, "large"], took[name], most=1.3)
+    yield of_rounds("python -c pass", took["python"], "ms")
     for jobs, key in ((10, "completion"), (100_000, ("completion", "large"))):
-        yield Figure(f"completing a name among {jobs:,}", took[key], "ms")
-        yield ratio("python -c pass", took[key], took["python"], most=4)
+        yield of_rounds(f"completing a name among {jobs:,}", took[key], "ms")
+        yield paired_ratio("python -c pass", took[key], took["python"], most=4)
 
     lists = {name: (medium, [PROGRAM, *name.split()]) for name in ("list", "list --json")}
-    for name, length in _medians(lists, rounds).items():
-        yield Figure(f"{name}, of 10,000 jobs with 10 runs each", length / 1000, "s", most=2)
+    for name, lengths in _samples(lists, rounds).items():
+        seconds = [length / 1000 for length in lengths]
+        yield of_rounds(f"{name}, of 10,000 jobs with 10 runs each", seconds, "s", most=2)
 
 
-def _medians(calls, times):
+def _samples(calls, times):
     """In milliseconds, after one call of each to warm the caches."""
     samples = defaultdict(list)
     for _, (key, (place, command)) in itertools.product(range(times + 1), calls.items()):
         began = time.perf_counter()
         place.run_program(*command, stdout=subprocess.DEVNULL)
         samples[key].append((time.perf_counter() - began) * 1000)
-    return {key: median(each[1:]) for key, each in samples.items()}
+    return {key: each[1:] for key, each in samples.items()}

@@ -1,10 +1,9 @@
 """Exporting 1,000 jobs of every kind as an ICS calendar."""
 
 import time
-from statistics import median
 
 from bench.agenda import JOBS, mixed_job
-from bench.figures import Figure
+from bench.figures import of_rounds
 from bench.stage import Cronwise
 
 
@@ -18,5 +17,5 @@ def measure(stage, rounds):
         return time.monotonic() - began
 
     seconds()  # To warm the caches.
-    took = median(seconds() for _ in range(rounds))
-    yield Figure(f"{JOBS:,} jobs: export --format ics", took, "s", most=3)
+    took = [seconds() for _ in range(rounds)]
+    yield of_rounds(f"{JOBS:,} jobs: export --format ics", took, "s", most=3)

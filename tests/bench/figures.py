@@ -1,6 +1,7 @@
 """One line of the benchmark's report."""
 
 import math
+from statistics import median
 from typing import NamedTuple
 
 
@@ -10,6 +11,7 @@ class Figure(NamedTuple):
     unit: str = ""
     most: float | None = None
     least: float | None = None
+    spread: tuple[float, float] | None = None  # The least and the most of its samples.
 
     @property
     def missed(self):
@@ -19,6 +21,8 @@ class Figure(NamedTuple):
     def __str__(self):
         digits = 0 if self.value >= 100 or not self.unit else 1 if self.value >= 10 else 2
         line = f"  {self.label:<46}{self.value:>8,.{digits}f} {self.unit:<7}"
+        if self.spread:
+            line += "({1:,.{0}f} to {2:,.{0}f}) ".format(digits, *self.spread)
         for words, bound in (("at most", self.most), ("at least", self.least)):
             if bound is not None:
                 line += f"{'MISSED' if self.missed else 'met'}: {words} {bound:,g}"
@@ -27,6 +31,16 @@ class Figure(NamedTuple):
 
 def ratio(to_what, value, yardstick, **target):
     return Figure(f"  against {to_what}", value / yardstick, "x", **target)
+
+
+def of_rounds(label, samples, unit, **target):
+    return Figure(label, median(samples), unit, spread=(min(samples), max(samples)), **target)
+
+
+def paired_ratio(to_what, samples, yardsticks, **target):
+    """Each round against its own yardstick, since the machine's speed drifts."""
+    ratios = [ours / theirs for ours, theirs in zip(samples, yardsticks, strict=True)]
+    return of_rounds(f"  against {to_what}", ratios, "x", **target)
 
 
 def percentile(samples, percent):

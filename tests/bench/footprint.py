@@ -2,15 +2,14 @@
 
 import time
 from collections import defaultdict
-from statistics import median
 
 from bench import probes
-from bench.figures import Figure
+from bench.figures import of_rounds
 from bench.population import with_idle_jobs
 from bench.stage import JOB
 from support.waiting import wait_for
 
-MOST_MEMORY = {10: 35, 100_000: 60}
+MOST_MEMORY = {10: 35, 100_000: 45}
 
 
 def measure(stage, rounds):
@@ -32,10 +31,10 @@ def measure(stage, rounds):
             daemon.stop()
 
     for count, most_memory in MOST_MEMORY.items():
-        memory, launch, cpu = (median(samples[count, key]) for key in ("memory", "launch", "cpu"))
-        yield Figure(f"{count:,} jobs: resident memory", memory, "MB", most=most_memory)
-        yield Figure(f"{count:,} jobs: launch until a due job runs", launch, "s", most=1)
-        yield Figure(f"{count:,} jobs: CPU time a minute", cpu, "ms", most=20)
+        memory, launch, cpu = (samples[count, key] for key in ("memory", "launch", "cpu"))
+        yield of_rounds(f"{count:,} jobs: resident memory", memory, "MB", most=most_memory)
+        yield of_rounds(f"{count:,} jobs: launch until a due job runs", launch, "s", most=1)
+        yield of_rounds(f"{count:,} jobs: CPU time a minute", cpu, "ms", most=20)
 
 
 def _launch(cronwise):

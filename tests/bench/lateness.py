@@ -9,7 +9,7 @@ from functools import partial
 from bench.figures import Figure, percentile, ratio
 from bench.stage import Cronwise, Peer, set_up_in_time, sleep_until
 
-MOST_DELAY = {50: 1.2, 99: 2}  # As a ratio, by percentile.
+MOST_DELAY = {50: 1.1, 99: 2}  # As a ratio, by percentile.
 IDLE = 60
 SLEEPERS = 8  # Of each kind, since one gives just one sample a round.
 EACH_SECOND, AFTER_IDLING = "due each second", f"after {IDLE} s idle"
