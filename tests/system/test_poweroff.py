@@ -41,7 +41,8 @@ def next_morning(guest, ann):
 def test_a_job_gets_term_and_time_to_clean_up(next_morning, name, status, exit_code):
     run = ended_run(next_morning, name)
     assert (run["status"], run["exit_code"], run["cause"]) == (status, exit_code, "shutdown")
-    assert output(next_morning, name) == "cleaned up"
+    # The shell says "Terminated" first if systemd's TERM also reaches its child.
+    assert output(next_morning, name).endswith("cleaned up")
 
 
 def test_a_job_that_does_not_catch_term_is_recorded_with_that_signal(next_morning):
@@ -52,7 +53,7 @@ def test_a_job_that_does_not_catch_term_is_recorded_with_that_signal(next_mornin
 def test_a_job_of_the_system_service_gets_the_same(guest, next_morning):
     run = ended_run(guest.root, "roots")
     assert (run["exit_code"], run["cause"]) == (3, "shutdown")
-    assert output(guest.root, "roots") == "cleaned up"
+    assert output(guest.root, "roots").endswith("cleaned up")
 
 
 def test_the_system_service_starts_at_boot(guest, next_morning):

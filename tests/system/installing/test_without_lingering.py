@@ -27,7 +27,7 @@ def logged_in_again(guest):
 def test_a_logout_gives_a_job_term_and_time_to_clean_up(logged_in_again):
     run = ended_run(logged_in_again, "unfinished")
     assert (run["status"], run["exit_code"], run["cause"]) == ("failed", 3, "logout")
-    assert output(logged_in_again, "unfinished") == "cleaned up"
+    assert output(logged_in_again, "unfinished").endswith("cleaned up")
     assert "logged out" in why(logged_in_again, "unfinished")
 
 
