@@ -24,7 +24,7 @@ _POLL_INTERVAL = 0.1
 _ZONE_CHECK_INTERVAL = 30.0
 _OTHER_RUNNERS_POLL_INTERVAL = 1.0
 _QUIET_PERIOD = 0.03  # The daemon is quiet when no job starts within this time, before or after.
-_BURST_PAUSE = 0.08  # The same in a burst, when the runner starts jobs without the daemon.
+_BURST_PAUSE = 0.08  # The same in a burst, which is when starts keep the pool full.
 _BURST_DELAY = 2.0  # How long the log and other background work wait for a burst to end.
 
 
@@ -71,7 +71,7 @@ class Scheduling:
         orders = scheduler.step(runner.name)
         if runner.link is not None:
             runner.link.send(orders)
-        in_burst = any(order.ahead for order in orders)
+        in_burst = scheduler.is_pool_full and time.monotonic() < self._quiet_at
         if scheduler.has_started_any:
             self._quiet_at = time.monotonic() + (_BURST_PAUSE if in_burst else _QUIET_PERIOD)
         scheduler.after_step()

@@ -69,6 +69,10 @@ class Scheduler:
         """Whether another pass would find work, even if nothing else happened."""
         return self._look_at_queue or self.zone_repair.is_under_way
 
+    @property
+    def is_pool_full(self) -> bool:
+        return self._dispatcher.is_pool_full
+
     def step(self, runner: str | None) -> list[Start]:
         """Returns the orders for `runner`. If it raises, nothing was changed or lost."""
         store, self.has_started_any = self._space.store, False
