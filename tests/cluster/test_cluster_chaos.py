@@ -56,7 +56,7 @@ class Chaos:
         done = "runs WHERE status = 'succeeded'"
         goal = self._count(done) + runs + self.chance.randrange(5)
         late = "runs WHERE job_id = 1 AND finished_at IS NULL"
-        wait_for(lambda: self._count(done) >= goal and self._count(late) < 3, "runs", deadline=60)
+        wait_for(lambda: self._count(done) >= goal and self._count(late) < 3, "runs", deadline=180)
 
     def _until_a_node_is_lost(self, begin, end):
         lost = "events WHERE kind = 'node.lost'"

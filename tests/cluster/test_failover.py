@@ -99,6 +99,17 @@ def test_an_answer_that_never_comes_is_given_up(connection):
     wait_for(lambda: not processes.is_alive(backend), "the old backend to end")
 
 
+def test_a_new_connection_listens_as_the_old_one_did(connection, cluster):
+    connection.listen(["news"])
+    cluster.sql(
+        "SELECT pg_terminate_backend(%s, 5000)", connection.value("SELECT pg_backend_pid()")
+    )
+    connection.patience = 5
+    assert connection.value("SELECT 1") == 1 and connection.connections == 2
+    cluster.sql("NOTIFY news, 'hello'")
+    assert wait_for(connection.take_notifications) == [("news", "hello")]
+
+
 @pytest.mark.parametrize(
     ("hosts", "failed", "wanted"),
     [

@@ -5,12 +5,15 @@ from support.waiting import wait_for
 
 
 class ReplicaSet:
-    """A `Cluster` takes it in the place of one server."""
+    """A `Cluster` takes it in the place of one server.
+
+    Only processes are killed, so none need wait for the disk, which other tests keep busy.
+    """
 
     def __init__(self):
-        self.primary = Server(durable=True)
+        self.primary = Server()
         self._set(self.primary, "wal_keep_size", "256MB")
-        self.standbys = [Server(durable=True, primary=self.primary) for _ in range(2)]
+        self.standbys = [Server(primary=self.primary) for _ in range(2)]
         self._servers = [self.primary, *self.standbys]
         self.ports = [server.port for server in self._servers]
         for server in self._servers:
