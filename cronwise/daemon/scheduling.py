@@ -72,6 +72,7 @@ class Scheduling:
         if runner.link is not None:
             runner.link.send(orders)
         in_burst = scheduler.is_pool_full and time.monotonic() < self._quiet_at
+        in_burst |= any(order.ahead for order in orders)
         if scheduler.has_started_any:
             self._quiet_at = time.monotonic() + (_BURST_PAUSE if in_burst else _QUIET_PERIOD)
         scheduler.after_step()
