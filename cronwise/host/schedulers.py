@@ -80,10 +80,14 @@ def enabled_timers(folders: list[str]) -> dict[str, str]:
     return timers
 
 
+def timer_template(name: str) -> str:
+    """The name of an instance's template. Any other name stays as it is."""
+    return f"{name.partition('@')[0]}@.timer" if "@" in name else name
+
+
 def unit_file(folders: list[str], name: str) -> str | None:
     """None if it is masked or missing. An instance is named as if it lay beside its template."""
-    template = f"{name.partition('@')[0]}@.timer" if "@" in name else name
-    for file in dict.fromkeys([name, template]):
+    for file in dict.fromkeys([name, timer_template(name)]):
         for folder in folders:
             if os.path.exists(path := os.path.join(folder, file)):
                 return None if os.path.realpath(path) == os.devnull else os.path.join(folder, name)

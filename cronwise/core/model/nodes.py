@@ -9,6 +9,7 @@ from cronwise.core.time.durations import SECOND
 DAEMON, WORKER = "daemon", "worker"
 DEFAULT_QUEUE = "default"
 FOR_WORKERS = "+"  # Stored as the runner's name of a run or task that was sent to the workers.
+START_STANDBY = "Start the standby, or change synchronous_standby_names."
 
 
 def heartbeat_interval(lease: int) -> int:

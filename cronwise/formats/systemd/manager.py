@@ -7,6 +7,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from cronwise.host.accounts import own_home, own_name
+from cronwise.host.schedulers import timer_template
 
 # Each list is in order of precedence.
 _SYSTEM = (
@@ -65,7 +66,7 @@ def manager_of(path: str) -> Manager:
     if (root := _above(folder, _ALL_USERS_CONFIG + _ALL_USERS_DATA)) is not None:
         return _with_user_folders(caller, root)
     own, system = _with_user_folders(caller, "").folders, tuple(f"/{each}" for each in _SYSTEM)
-    names = (file := os.path.basename(path), re.sub(r"@.*\.", "@.", file))  # And its template.
+    names = (file := os.path.basename(path), timer_template(file))
     if any(os.path.lexists(f"{each}/{name}") for each in own for name in names):
         return caller._replace(installed=own)
     is_user = caller.uid != 0 or folder.endswith("/systemd/user")

@@ -20,6 +20,7 @@ from cronwise.formats.parsed import (
 from cronwise.host.caller import Caller
 from cronwise.host.cron_folders import is_script
 from cronwise.host.root_access import as_named_by_caller
+from cronwise.host.schedulers import timer_template
 from cronwise.operations.files.cron_scripts import ScriptFolder, ScriptReader
 from cronwise.operations.files.double_runs import warn_of_double_runs
 from cronwise.operations.files.folders import Selection
@@ -190,7 +191,7 @@ def _deleted(space: Workspace, prefix: str, selection: Selection) -> Iterator[So
     for name in space.store.jobs.sources() if folders else []:
         folder, file = os.path.split(name)
         is_instance = "@" in file and file.endswith(".timer")  # Its file is the template.
-        stored_as = f"{file.partition('@')[0]}@.timer" if is_instance else file
+        stored_as = timer_template(file) if is_instance else file
         if folder in folders and present[folder].isdisjoint([file, stored_as]):
             yield Source(name, Kind.DELETED, Parsed(), os.path.join(folders[folder], file))
 

@@ -1,7 +1,6 @@
 """From the paths that the user gave to the files that are read, and those that are skipped."""
 
 import os
-import re
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
@@ -14,6 +13,7 @@ from cronwise.formats.parsed import MOST_FILES, too_much_together
 from cronwise.host import cron_folders
 from cronwise.host.cron_folders import CRON_FOLDERS
 from cronwise.host.root_access import as_named_by_caller
+from cronwise.host.schedulers import timer_template
 from cronwise.operations.files.inputs import STDIN, full_path
 
 _UNITS = (".timer", ".service")
@@ -177,7 +177,7 @@ def _timers(folder: str, entries: list[str]) -> Iterator[tuple[str, str | None]]
     """A template stands for its enabled instances."""
     links, names = sorted(Path(folder).glob("*.wants/*.timer")), set(map(os.path.basename, entries))
     for link in links:
-        if names.isdisjoint([link.name, re.sub(r"@.*\.", "@.", link.name)]):
+        if names.isdisjoint([link.name, timer_template(link.name)]):
             yield str(link), "its file is in another folder: name this link to import it"
     for path in entries:
         if path.endswith("@.timer"):

@@ -7,6 +7,7 @@ from cronwise.background.pool import describe_holders, lanes_without_workers
 from cronwise.core.audience import with_flags
 from cronwise.core.errors import Problem
 from cronwise.core.model.health import Fault, Vitals, is_older
+from cronwise.core.model.nodes import START_STANDBY
 from cronwise.core.text import counted
 from cronwise.core.time.durations import SECOND, rough_duration
 from cronwise.engine.workspace import Workspace
@@ -37,7 +38,7 @@ _WORDING = {
     ),
     Fault.REPLICATION: (
         "{name} cannot start runs, as commits wait for replication to a standby.",
-        "Start the standby, or change synchronous_standby_names.",
+        START_STANDBY,
     ),
     Fault.OUTDATED: (
         "{name} is outdated: it runs version {version}, and {installed} is installed.",

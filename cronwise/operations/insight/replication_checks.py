@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from cronwise.core.model.nodes import START_STANDBY
 from cronwise.engine.workspace import Workspace
 from cronwise.operations.insight.findings import OK, PROBLEM, WARNING, Finding
 
@@ -14,8 +15,7 @@ def examine_replication(space: Workspace) -> Iterator[Finding]:
         return
     if standbys.block_commits:
         message = "commits wait for replication to a standby, so nothing starts and leases run out"
-        fix = "Start the standby, or change synchronous_standby_names."
-        yield Finding(_CHECK, PROBLEM, message, fix)
+        yield Finding(_CHECK, PROBLEM, message, START_STANDBY)
     elif standbys.connected == 1:
         message = "it is synchronous with one standby, so the cluster stops if that standby does"
         fix = "Add a second, and set synchronous_standby_names to 'ANY 1 (*)'."

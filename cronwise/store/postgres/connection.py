@@ -13,6 +13,7 @@ from psycopg.types.numeric import Int8Dumper
 from psycopg.types.string import StrDumper
 
 from cronwise.core.errors import CronwiseError
+from cronwise.core.model.nodes import START_STANDBY
 from cronwise.core.text import printable
 from cronwise.core.urls import without_password
 from cronwise.host.pause import pause
@@ -353,8 +354,7 @@ class Postgres(Database):
         if isinstance(error, NotReplicated):
             return StoreUnavailable(
                 f"cannot write to the database {shown}: {error}.",
-                "Start the standby, or change synchronous_standby_names. "
-                "The last change may have been made on the primary alone.",
+                f"{START_STANDBY} The last change may have been made on the primary alone.",
             )
         cause = str(error).partition("\n")[0].rpartition(" failed: ")[2].removeprefix("FATAL: ")
         is_wrong_login = _WRONG_LOGIN.search(cause)
