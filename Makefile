@@ -1,16 +1,17 @@
 PYTHON ?= python3
 VENV ?= .venv
 # The tests mostly wait, so more workers than cores still pays.
-WORKERS ?= 4
+WORKERS ?= 6
 GUESTS ?= 2
 BIN = $(VENV)/bin
 INSTALL = $(BIN)/python -m pip install --quiet --disable-pip-version-check --editable
 
-.PHONY: help demo cluster-demo test cluster-test system-test guest chaos bench lint generated
+.PHONY: help demo cluster-demo test slow-test cluster-test system-test guest chaos bench lint generated
 
 help:
 	@echo 'make demo       run a few jobs in a scratch home'
 	@echo 'make test       run the tests; ARGS="-k cron" goes to pytest'
+	@echo 'make slow-test  the rest of the browser tests, fuzzing and others that take long'
 	@echo 'make cluster-demo, make cluster-test  the same on PostgreSQL, with daemons and workers'
 	@echo 'make system-test  test the service under systemd, in a Debian guest; needs root'
 	@echo 'make guest      boot such a guest, to try things by hand'
@@ -23,7 +24,10 @@ demo: $(VENV)/.product
 	@sh docs/demo.sh "$(BIN)"
 
 test: $(VENV)/.test
-	$(BIN)/python -m pytest -n $(WORKERS) --dist worksteal $(ARGS)
+	$(BIN)/python -m pytest -n $(WORKERS) --dist worksteal -m 'not slow' $(ARGS)
+
+slow-test: $(VENV)/.test
+	$(BIN)/python -m pytest -n $(WORKERS) --dist worksteal -m slow $(ARGS)
 
 cluster-demo: $(VENV)/.cluster
 	@sh docs/cluster-demo.sh "$(BIN)"

@@ -1,6 +1,8 @@
 """The `cronwise` command."""
 
+import atexit
 import gc
+import os
 import sys
 
 import cronwise
@@ -14,12 +16,23 @@ def main() -> int:
         return _complete(sys.argv[2:4])
     # Imports leave no garbage to look for, and a search among 100,000 new jobs takes seconds.
     gc.set_threshold(100_000)
+    statuses: list[int] = []
+    atexit.register(_exit_at_once, statuses)  # The first to be registered runs last.
     from cronwise.cli.app import run
 
     through_link = sys.argv[0].rpartition("/")[2] == "crontab"
-    status = run(["crontab"] * through_link + sys.argv[1:])
-    gc.freeze()  # Otherwise Python's exit takes every module apart, only to free its memory.
-    return status
+    statuses.append(run(["crontab"] * through_link + sys.argv[1:]))
+    return statuses[0]
+
+
+def _exit_at_once(statuses: list[int]) -> None:
+    """Python would go on to take every module apart, only to free its memory."""
+    for status in statuses:
+        try:
+            sys.stdout.flush()
+            sys.stderr.flush()
+        finally:
+            os._exit(status)
 
 
 def _complete(arguments: list[str]) -> int:

@@ -3,6 +3,7 @@
 import ast
 import subprocess
 import sys
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -35,7 +36,9 @@ NEEDED_BY_NONE = (
     *("cronwise.engine.collector", "cronwise.runner.link", "cronwise.store.postgres"),
     *("cronwise.store.outbox", "cronwise.store.pruning", "cronwise.store.tokens"),
     *("cronwise.store.statistics", "cronwise.engine.flows.deferred_work"),
-    *("pydantic", "rich.console", "croniter", "dateutil"),
+    *("cronwise.engine.flows.propagation", "cronwise.runner.journal", "cronwise.runner.orders"),
+    *("cronwise.core.schedule.rrule", "cronwise.core.schedule.on_calendar"),
+    *("pydantic", "rich", "croniter", "dateutil"),
 )
 NEEDED_TO_WRITE = (
     *("cronwise.engine.flows.follow_ups", "cronwise.engine.runs", "cronwise.operations.jobs"),
@@ -65,8 +68,16 @@ def test_a_daemon_loads_at_its_start_what_commands_put_off(cronwise):
     )
     loaded = subprocess.check_output([sys.executable, "-c", script], env=cronwise.env, text=True)
     parts = {f"store.{file.stem}" for file in (PACKAGE / "store").glob("[a-z]*.py")}
-    wanted = parts - {"store.completion"} | {
-        "engine.flows.follow_ups",
-        "engine.flows.deferred_work",
-    }
-    assert {f"cronwise.{name}" for name in wanted} - set(loaded.split()) == set()
+    wanted = {f"cronwise.{name}" for name in parts - {"store.completion"}}
+    for name in loaded.split():
+        if name.startswith(("cronwise.core.", "cronwise.engine.")):
+            wanted |= imported_in_functions(Path(find_spec(name).origin).read_text())
+    assert "cronwise.core.schedule.rrule.expansion" in wanted
+    assert wanted - set(loaded.split()) == {"cronwise.engine.many_machines"}
+
+
+def imported_in_functions(source):
+    functions = (node for node in ast.walk(ast.parse(source)) if isinstance(node, ast.FunctionDef))
+    imports = (node for each in functions for node in ast.walk(each))
+    modules = {node.module for node in imports if isinstance(node, ast.ImportFrom)}
+    return {name for name in modules if name.startswith("cronwise.")}

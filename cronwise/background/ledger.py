@@ -28,9 +28,11 @@ class StoreLedger:
             self._loaded_stamp = stamp
         return self._in_hand
 
-    def start(self, claim: Claim, at: int) -> Claim:
-        self._store.states.apply(Transition.START, claim.id, started_at=at)
+    def start(self, claim: Claim, at: int, has_ended: bool) -> Claim:
         add_start_event(self._store, claim, at)
+        if has_ended:  # One update of its row will do.
+            return claim
+        self._store.states.apply(Transition.START, claim.id, started_at=at)
         return claim._replace(is_ahead=False, started_at=at)
 
     def end_run(self, claim: Claim, outcome: Outcome, now: int) -> None:

@@ -7,6 +7,7 @@ from importlib import import_module
 from typing import Any
 
 import typer
+from typer._click.exceptions import NoSuchOption
 from typer.core import TyperCommand, TyperGroup
 
 import cronwise
@@ -18,6 +19,7 @@ from cronwise.core.errors import BadInput, CronwiseError
 from cronwise.core.text import from_bytes, printable, quoted
 
 AFTER_DASHES = "words after --"
+_TYPED_FLAGS = "words that may be flags"
 
 
 class Command(TyperCommand):
@@ -26,10 +28,15 @@ class Command(TyperCommand):
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         ctx.meta[AFTER_DASHES] = len(args) - args.index("--") - 1 if "--" in args else 0
-        return super().parse_args(ctx, args)
+        try:
+            return super().parse_args(ctx, list(args))
+        except NoSuchOption:
+            # Its suggestions must also come from the flags that were not declared.
+            ctx.command = load(_path(ctx))
+            return TyperCommand.parse_args(ctx.command, ctx, args)
 
     def get_help(self, ctx: Any) -> str:
-        return _help(ctx, self)
+        return _help(ctx, load(_path(ctx)))
 
 
 def _leave_as_text(parameters: list[Any]) -> list[Any]:
@@ -56,13 +63,17 @@ class Group(TyperGroup):
     def list_commands(self, ctx: Any) -> list[str]:
         return children(_path(ctx))
 
+    def resolve_command(self, ctx: Any, args: list[str]) -> Any:
+        ctx.meta[_TYPED_FLAGS] = {word.partition("=")[0] for word in args}
+        return super().resolve_command(ctx, args)
+
     def get_command(self, ctx: Any, cmd_name: str) -> Any:
         group = _path(ctx)
         name, known = _real_name(group, cmd_name), children(group)
         if name not in known:
             hint = command_hint(group, name, known) or f"See `{ctx.command_path} --help`."
             raise BadInput(f"no command {quoted(name)}.", hint)
-        return load(f"{group} {name}".strip())
+        return load(f"{group} {name}".strip(), ctx.meta.get(_TYPED_FLAGS))
 
     def get_help(self, ctx: Any) -> str:
         return _help(ctx, self)
@@ -86,15 +97,16 @@ def _real_name(group: str, name: str) -> str:
     return ALIASES[name] if ALIASES.get(name) in children(group) else name
 
 
-def load(path: str) -> Any:
+def load(path: str, typed_flags: set[str] | None = None) -> Any:
     """The command or group with this path, such as `add` or `service install`."""
     if path in GROUPS:
         return Group(name=path.rpartition(" ")[2], no_args_is_help=True, rich_markup_mode=None)
-    module, _, function = COMMANDS[path].function.partition(":")
+    module, _, name = COMMANDS[path].function.partition(":")
+    function = getattr(import_module(f"cronwise.cli.commands.{module}"), name)
+    if hasattr(function, "declare_flags"):  # See `option_flags.py`.
+        function.declare_flags(typed_flags)
     app = typer.Typer(add_completion=False, rich_markup_mode=None)
-    app.command(path, cls=Command)(
-        getattr(import_module(f"cronwise.cli.commands.{module}"), function)
-    )
+    app.command(path, cls=Command)(function)
     return typer.main.get_command(app)
 
 

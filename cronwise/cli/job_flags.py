@@ -7,7 +7,7 @@ import typer
 
 from cronwise.cli.app import AFTER_DASHES
 from cronwise.cli.job_input import take_schedule_words, with_caller_variables
-from cronwise.cli.parameters import given_options
+from cronwise.cli.option_flags import given_options
 from cronwise.core.errors import BadInput
 from cronwise.core.jobs.spec import INPUTS
 from cronwise.core.shell import is_posix_shell, shell_line

@@ -4,7 +4,6 @@ Its own runner only delivers alerts and polls calendars.
 """
 
 from contextlib import suppress
-from dataclasses import replace
 
 from cronwise.cluster.registration import Registration
 from cronwise.cluster.rescuer import Rescuer
@@ -70,7 +69,7 @@ class DaemonMembership:
             nodes = self._cluster.nodes.all()
             self._rescuer.rescue(nodes)
             capacity = sum(node.workers for node in nodes)
-            self._space.config = replace(self._space.config, workers=max(1, capacity))
+            self._space.config = self._space.config.but(workers=max(1, capacity))
         return sent_heartbeat  # A worker that was silent may be back, and nothing announces that.
 
     def announce(self) -> None:

@@ -79,7 +79,7 @@ class WorkerLedger:
         held = self.held.values()
         return [e for e in held if isinstance(e, Claim)], [e for e in held if isinstance(e, Task)]
 
-    def start(self, claim: Claim, at: int) -> Claim:
+    def start(self, claim: Claim, at: int, has_ended: bool) -> Claim:
         return claim  # A cluster claims nothing ahead.
 
     def end_run(self, claim: Claim, outcome: Outcome, now: int) -> None:

@@ -1,12 +1,12 @@
 """The names of jobs, resources and groups."""
 
-import re
 import unicodedata
 
 from cronwise.core.errors import BadInput
 from cronwise.core.text import quoted
 
 LONGEST_NAME = 100
+_PLAIN = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-"
 
 
 def normal_name(name: str) -> str:
@@ -27,8 +27,10 @@ def check_name(text: str, what: str = "job") -> str:
     name = normal_name(text)
     if not 1 <= len(name) <= LONGEST_NAME:
         raise BadInput(f"a {what}'s name has 1 to {LONGEST_NAME} characters.")
-    for character in re.sub(r"[A-Za-z0-9._-]", "", name):
-        if not unicodedata.category(character).startswith(("L", "M", "Nd")):
+    for character in name.strip(_PLAIN):
+        if character not in _PLAIN and not unicodedata.category(character).startswith(
+            ("L", "M", "Nd")
+        ):
             raise BadInput(
                 f"the name {quoted(name)} holds {quoted(character)}.",
                 "Use only letters, digits and . _ -",

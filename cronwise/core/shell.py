@@ -7,17 +7,17 @@ from collections.abc import Sequence
 
 _POSIX_SHELLS = ("sh", "bash", "dash", "ash", "ksh", "mksh", "zsh")
 
-_SHELL_WORDS = re.compile(
-    r"\.|alias|case|cd|command|declare|echo|eval|exec|exit|export|false|for|function|if|kill"
-    r"|local|printf|pwd|read|set|shopt|source|test|time|trap|true|type|ulimit|umask|unset"
-    r"|until|wait|while|bg|break|chdir|continue|fg|getopts|hash|jobs|readonly|return|shift|times"
-    r"|unalias"
-)
+_SHELL_WORDS = {
+    *(".", "alias", "bg", "break", "case", "cd", "chdir", "command", "continue"),
+    *("declare", "echo", "eval", "exec", "exit", "export", "false", "fg", "for"),
+    *("function", "getopts", "hash", "if", "jobs", "kill", "local", "printf", "pwd"),
+    *("read", "readonly", "return", "set", "shift", "shopt", "source", "test", "time"),
+    *("times", "trap", "true", "type", "ulimit", "umask", "unalias", "unset", "until"),
+    *("wait", "while"),
+}
 _QUOTED = r"""'[^']*'|"(?:[^"\\`(]|\\.)*\"|\\."""
 # One program with its arguments and redirections, and nothing that could start a second one.
-_SIMPLE_COMMAND = re.compile(
-    rf"""([\w./~][\w./~+-]*)(?:[ \t](?:{_QUOTED}|[<>]&\d|[^;&|()`#'"\\\n])*)?"""
-)
+_SIMPLE_COMMAND = rf"""([\w./~][\w./~+-]*)(?:[ \t](?:{_QUOTED}|[<>]&\d|[^;&|()`#'"\\\n])*)?"""
 
 
 def is_posix_shell(program: str) -> bool:
@@ -38,10 +38,10 @@ def without_waiting_shell(shell: str, line: str) -> str:
     Other shells do that by themselves, but Debian's dash stays as the parent. A TERM to the whole
     run would end it at once, and so hide the exit code of a script that takes time to clean up.
     """
-    simple = os.path.basename(shell) in ("sh", "dash") and _SIMPLE_COMMAND.fullmatch(line)
+    simple = os.path.basename(shell) in ("sh", "dash") and re.fullmatch(_SIMPLE_COMMAND, line)
     return f"exec {line}" if simple and not is_shell_word(simple[1]) else line
 
 
 def is_shell_word(word: str) -> bool:
     """Whether the word is a builtin or keyword, which the shell does not look up on the PATH."""
-    return bool(_SHELL_WORDS.fullmatch(word))
+    return word in _SHELL_WORDS

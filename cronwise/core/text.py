@@ -4,13 +4,13 @@ import re
 from collections.abc import Iterable, Sequence
 
 # Controls, line and direction overrides, and the surrogates that stand for undecodable bytes.
-_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+_UNPRINTABLE = "[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]"
 _LONGEST_QUOTE = 80
 
 
 def printable(text: str) -> str:
     """Escape the characters that a terminal would interpret instead of showing."""
-    return text if text.isprintable() else _UNPRINTABLE.sub(_escape, text)
+    return text if text.isprintable() else re.sub(_UNPRINTABLE, _escape, text)
 
 
 def _escape(match: re.Match[str]) -> str:

@@ -1,7 +1,6 @@
 """The state that the event loop and its parts share."""
 
 import os
-from dataclasses import replace
 
 import cronwise
 from cronwise.background.settle import new_collector
@@ -39,7 +38,7 @@ class Process:
     def apply_flags(self) -> None:
         """Let the command line override `config.toml`."""
         if self.settings.workers is not None:
-            self.space.config = replace(self.space.config, workers=self.settings.workers)
+            self.space.config = self.space.config.but(workers=self.settings.workers)
 
     def publish_info(self) -> None:
         """Write what `cronwise status` shows about a daemon."""

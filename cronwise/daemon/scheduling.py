@@ -21,7 +21,8 @@ if TYPE_CHECKING:
 
 # Seconds.
 _POLL_INTERVAL = 0.1
-_ZONE_CHECK_INTERVAL = 30.0
+_AWAKE_BEFORE = 0.001
+_ZONE_CHECK_INTERVAL = 60.0
 _OTHER_RUNNERS_POLL_INTERVAL = 1.0
 _QUIET_PERIOD = 0.03  # The daemon is quiet when no job starts within this time, before or after.
 _BURST_PAUSE = 0.08  # The same in a burst, which is when starts keep the pool full.
@@ -41,7 +42,7 @@ class Scheduling:
         self._echo = Echo(process.space, process.log) if process.settings.echo else None
         self._jobs_file: JobsFile | None = None
         self._background_is_pending, self._background_at = False, 0.0
-        self._quiet_at = 0.0
+        self._pending_since = self._quiet_at = 0.0
         self._zone_watch = ZoneWatch(_ZONE_CHECK_INTERVAL)
 
     def start(self) -> None:
@@ -71,17 +72,18 @@ class Scheduling:
         orders = scheduler.step(runner.name)
         if runner.link is not None:
             runner.link.send(orders)
-        in_burst = scheduler.is_pool_full and time.monotonic() < self._quiet_at
-        in_burst |= any(order.ahead for order in orders)
+        is_busy = time.monotonic() < self._quiet_at or self._until_due() <= 0
+        in_burst = (scheduler.is_pool_full and is_busy) or any(order.ahead for order in orders)
         if scheduler.has_started_any:
             self._quiet_at = time.monotonic() + (_BURST_PAUSE if in_burst else _QUIET_PERIOD)
         scheduler.after_step()
         if self._echo:
             self._echo.copy(scheduler.collector.claims)
-        if scheduler.has_started_any and not self._background_is_pending:
-            # New jobs get the CPU first.
-            self._background_at = time.monotonic() + (_BURST_DELAY if in_burst else _QUIET_PERIOD)
-        self._background_is_pending = True
+        if not self._background_is_pending:
+            self._background_is_pending, self._pending_since = True, time.monotonic()
+        if scheduler.has_started_any and not self._log.behind:  # New jobs get the CPU first.
+            delay = _BURST_DELAY if in_burst else _QUIET_PERIOD
+            self._background_at = max(self._background_at, self._pending_since + delay)
         if self._echo or self._has_spare_time() or time.monotonic() >= self._background_at:
             self._do_background_work()
         runner.check()
@@ -132,10 +134,17 @@ class Scheduling:
             max(self._maintenance.due_at - clock, 0 if self._is_quiet() else _QUIET_PERIOD)
         )
         limits.append(max(self._task_sender.time_to_wait(), self._background_at - clock))
-        # The kernel may oversleep by a share of the wait, so approach the due time in steps.
+        return min(*limits, self._wait_for_due_time(is_idle=clock > self._quiet_at))
+
+    def _wait_for_due_time(self, is_idle: bool) -> float:
+        """The kernel may oversleep by a share of the wait, so approach the due time in steps.
+
+        An idle core is slow to wake and has cold caches, so an idle daemon stays awake at the end.
+        """
         until_due = self._until_due()
-        limits.append(until_due * 0.98 if until_due > 0.02 else until_due)
-        return min(limits)
+        if is_idle:
+            return until_due * 0.98 - _AWAKE_BEFORE if until_due > 2 * _AWAKE_BEFORE else 0
+        return until_due * 0.98 if until_due > 0.02 else until_due
 
     def reload(self) -> None:
         now = self._space.clock()

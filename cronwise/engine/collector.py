@@ -36,8 +36,11 @@ class Ledger(Protocol):
     def in_hand(self, as_of_transaction: bool) -> tuple[list[Claim], list[Task]]:
         """With `as_of_transaction`, the last answer will do if nothing has been written since."""
 
-    def start(self, claim: Claim, at: int) -> Claim:
-        """It was claimed ahead, and has started since. Returns it as it now is."""
+    def start(self, claim: Claim, at: int, has_ended: bool) -> Claim:
+        """It was claimed ahead, and has started since. Returns it as it now is.
+
+        With `has_ended`, `end_run` follows at once.
+        """
 
     def end_run(self, claim: Claim, outcome: Outcome, now: int) -> None: ...
 
@@ -177,7 +180,8 @@ class Collector:
         if journal and journal.this_boot and claim.id not in journal.intents:
             return claim
         spawned = journal.spawned.get(claim.id) if journal else None
-        return self.ledger.start(claim, spawned.at if spawned else claim.started_at)
+        has_ended = journal is not None and claim.id in journal.ended
+        return self.ledger.start(claim, spawned.at if spawned else claim.started_at, has_ended)
 
     def _verdict(self, claim: Claim, now: int) -> Outcome | None:
         journal = self.journal(claim.runner)

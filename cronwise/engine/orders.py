@@ -12,7 +12,7 @@ from cronwise.core.model.task import OrderId
 from cronwise.core.shell import is_posix_shell, without_waiting_shell
 from cronwise.core.time.durations import SECOND
 from cronwise.core.time.instants import format_instant, in_zone
-from cronwise.core.time.zones import LOCAL, load_zone
+from cronwise.core.time.zones import LOCAL, load_zone, zone_cache
 from cronwise.engine.workspace import Workspace
 from cronwise.runner.orders import RUN_KEY_VARIABLE, Limits, Start, decode_order
 from cronwise.store.queue import Ready
@@ -59,11 +59,16 @@ def run_facts(space: Workspace, run: Ready, spec: JobSpec, inputs: Values) -> di
         "CRONWISE_JOB": run.job,
         "CRONWISE_RUN_ID": str(run.id),
         "CRONWISE_ATTEMPT": str(run.attempt),
-        "CRONWISE_SCHEDULED_AT": format_instant(run.slot),
-        "CRONWISE_DATE": in_zone(run.slot, load_zone(_zone(space, run, spec))).date().isoformat(),
+        **_slot_facts(run.slot, _zone(space, run, spec)),
         RUN_KEY_VARIABLE: f"{space.store.instance}-{run.job_id}-{run.origin}-{run.slot}",
         "TRACEPARENT": traceparent(run.trace, run.id),
     }
+
+
+@zone_cache(16)  # The runs of a burst share their slot.
+def _slot_facts(slot: int, zone: str) -> dict[str, str]:
+    day = in_zone(slot, load_zone(zone)).date()
+    return {"CRONWISE_SCHEDULED_AT": format_instant(slot), "CRONWISE_DATE": day.isoformat()}
 
 
 def _zone(space: Workspace, run: Ready, spec: JobSpec) -> str:

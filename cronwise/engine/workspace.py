@@ -3,7 +3,6 @@
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
 from importlib import import_module
 from typing import Any
 
@@ -13,8 +12,7 @@ from cronwise.core.jobs.job import Job
 from cronwise.core.model.run import Run
 from cronwise.core.names import normal_name
 from cronwise.core.text import printable, quoted, suggestion
-from cronwise.engine.deployment import Deployment, ManyMachines, OneMachine
-from cronwise.engine.flows.graph import Graph
+from cronwise.engine.deployment import Deployment, OneMachine
 from cronwise.host import fifo
 from cronwise.host.accounts import caller_name
 from cronwise.host.config import Config, load_config
@@ -25,27 +23,37 @@ from cronwise.store.db.database import StoreUnavailable
 from cronwise.store.store import Store, open_store
 
 _LONGEST_ID = 18
+# Commands import these on first use. A process that may outlive an upgrade must not, since it
+# would get the modules of the new release.
+_IMPORTED_LATE = (
+    *("core.schedule.on_calendar.matching", "core.schedule.rrule.describe"),
+    *("core.schedule.rrule.dtstart", "engine.flows.deferred_work", "engine.flows.propagation"),
+    *("core.schedule.cron.advice", "runner.journal", "runner.logs"),
+)
 
 
-@dataclass
 class Workspace:
-    home: Home
-    config: Config
-    store: Store
-    clock: Callable[[], int] = wall_clock
-    system_zone: Callable[[], str] = system_zone
-    actor: str = field(default_factory=caller_name)  # Whom events record for a change.
-    group: str | None = None  # If set, only this group's jobs are visible. See `redaction.py`.
+    def __init__(
+        self,
+        home: Home,
+        config: Config,
+        store: Store,
+        clock: Callable[[], int] = wall_clock,
+        system_zone: Callable[[], str] = system_zone,
+    ) -> None:
+        self.home, self.config, self.store = home, config, store
+        self.clock, self.system_zone = clock, system_zone
+        self.actor = caller_name()  # Whom events record for a change.
+        # If set, only this group's jobs are visible. See `redaction.py`.
+        self.group: str | None = None
+        self.deployment: Deployment = OneMachine(home)
+        if store.cluster:
+            from cronwise.engine.many_machines import ManyMachines
 
-    deployment: Deployment = field(init=False)
-
-    def __post_init__(self) -> None:
-        cluster = self.store.cluster
-        self.deployment = ManyMachines(cluster) if cluster else OneMachine(self.home)
-        self.store.follow_up = self._follow_up
+            self.deployment = ManyMachines(store.cluster)
+        store.follow_up = self._follow_up
 
     def _follow_up(self) -> None:
-        # This brings in most of the engine, which a command that only reads does not need.
         from cronwise.engine.flows.follow_ups import follow_up
 
         follow_up(self.store, self.config, self.clock())
@@ -58,12 +66,14 @@ class Workspace:
         config: Config | None = None,
         lazy: bool = False,
     ) -> "Workspace":
-        """With `lazy`, which is for commands, the store's parts are loaded on first use."""
+        """With `lazy`, which is for commands, modules are imported on first use."""
         config = config or load_config(home.config)
         home.create()
         store = open_store(home, busy_timeout)
         if not lazy:
             store.load_parts()
+            for module in _IMPORTED_LATE:
+                import_module(f"cronwise.{module}")
         return cls(home, config, store, lambda: wall_clock() + store.skew)
 
     def daemon(self) -> dict[str, Any] | None:
@@ -80,7 +90,6 @@ class Workspace:
         It yields the time, read after the lock was acquired. A nested call joins the outer
         transaction. Work that the change deferred is done after the commit.
         """
-        import_module("cronwise.engine.flows.follow_ups")  # Now, and not while holding the lock.
         began = time.monotonic()
         with self.store.transaction():
             yield self.clock()
@@ -130,6 +139,8 @@ class Workspace:
 
     def zone_of(self, job: Job) -> str:
         """The zone of a job's slots, which is its flow's root's, even if it cannot be read."""
+        from cronwise.engine.flows.graph import Graph
+
         return self.system_zone() if job.problem() else Graph(self.store).first_root(job).zone
 
     def jobs(self, references: list[str]) -> list[Job]:

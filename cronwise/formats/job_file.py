@@ -34,6 +34,7 @@ from cronwise.formats.parsed import Entry, Parsed, Progress
 
 PAUSED = Option("paused", kinds.FLAG, None, "true pauses the job, and false resumes it.")
 _KEYS = INPUTS | {PAUSED.name: PAUSED}
+_NUMBER_KEYS = frozenset(key for key, option in _KEYS.items() if option.is_none("none"))
 _SECTIONS = ("defaults", "jobs", "resources", "groups")
 _VARIABLES = ("env", "secret")
 _TIME_KEYS = frozenset(["at", "in", "start", "until", "skip", "move", "also"])
@@ -131,7 +132,7 @@ def _read_limits(sections: dict[str, Any], parsed: Parsed) -> None:
 
 def _entry(name: str, defaults: _Defaults, own: dict[str, Any]) -> Entry:
     context = defaults.context
-    if unset := {key for key, value in own.items() if _KEYS[key].is_none(value)}:
+    if unset := {key for key in _NUMBER_KEYS.intersection(own) if _KEYS[key].is_none(own[key])}:
         defaults, own = _Defaults(_without(defaults.options, unset), context), _without(own, unset)
     merged = defaults.options | own
     if "command" not in merged and "flow" not in merged:
@@ -148,7 +149,8 @@ def _entry(name: str, defaults: _Defaults, own: dict[str, Any]) -> Entry:
 
 
 def _spec(defaults: _Defaults, own: dict[str, Any], now: int) -> JobSpec:
-    context = kinds.Context(now, defaults.context.zone, defaults.context.folder)
+    context = defaults.context
+    context = context if now == context.now else context._replace(now=now)
     return apply_options(defaults.spec(now, own.get("tz")), own, context)
 
 
@@ -163,15 +165,19 @@ def _options_in(table: object) -> dict[str, Any]:
     for key, value in table.items():
         if isinstance(value, dict) and "command" in value and key.lower() not in _VARIABLES:
             raise BadInput('a name with a dot needs quotes, as in [jobs."db.backup"].')
-        if key.lower() == "schedule":
-            raise BadInput(f"unknown key {quoted(key)}.", "Did you mean 'cron' or 'every'?")
-        name = find_option(key, _KEYS).name
+        name = key if key in _KEYS else _respelled(key)
         if name in options:
             raise BadInput(f"{name} is given twice.")
-        options[name] = _decoded(value)
+        options[name] = value if isinstance(value, str) else _decoded(value)
     if isinstance(words := options.get("command"), list):
         options["command"] = shell_line([kinds.read_text(word) for word in words])
     return options
+
+
+def _respelled(key: str) -> str:
+    if key.lower() == "schedule":
+        raise BadInput(f"unknown key {quoted(key)}.", "Did you mean 'cron' or 'every'?")
+    return find_option(key, _KEYS).name
 
 
 def _decoded(value: Any) -> Any:
@@ -238,7 +244,9 @@ def start_for_export(job: Job) -> int | None:
 
 def table_of(spec: JobSpec) -> dict[str, Any]:
     """The TOML table that reproduces this spec, except for the credentials in its URLs."""
-    values = spec.stored() | ({"base_env": spec.base_env} if spec.user else {})
+    values = spec.stored()
+    if spec.user:
+        values["base_env"] = spec.base_env
     if spec.after:
         values |= {key: getattr(spec, key) for key in IMPLIED_BY_AFTER}
         values = {key: value for key, value in values.items() if value != IMPLIED_BY_AFTER.get(key)}

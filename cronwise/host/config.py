@@ -1,11 +1,9 @@
 """The settings in `config.toml`."""
 
-from dataclasses import dataclass
-
 from cronwise.core.errors import BadInput
 from cronwise.core.jobs.spec import MOST_WORKERS
 from cronwise.core.options import failure_kinds, kinds
-from cronwise.core.options.option import as_in_file, find_option, option, options_of
+from cronwise.core.options.option import OptionValues, as_in_file, find_option, option
 from cronwise.core.text import printable
 from cronwise.core.time.durations import DAY, HOUR, MINUTE, SECOND
 
@@ -19,8 +17,7 @@ class Unset(int):
     """A default that can be told from the same value in the user's file."""
 
 
-@dataclass(frozen=True)
-class Config:
+class Config(OptionValues):
     workers: int = option(kinds.number(1, MOST_WORKERS), 16, "How many jobs run at once.")
     grace: int = option(
         kinds.duration(least=100), MINUTE, "How late a slot may be and still count as on time."
@@ -92,7 +89,7 @@ class Config:
     )
 
 
-SETTINGS = options_of(Config)
+SETTINGS = Config.OPTIONS
 
 
 def load_config(path: str) -> Config:

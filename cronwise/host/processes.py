@@ -125,7 +125,14 @@ def _init_start_time() -> int | None:
 
 def _stat(pid: int | str) -> list[bytes]:
     """The fields after the process's name, which may itself hold spaces and brackets."""
-    return _read(f"/proc/{pid}/stat").rpartition(b")")[2].split()
+    try:
+        descriptor = os.open(f"/proc/{pid}/stat", os.O_RDONLY)  # Half the cost of a file object.
+        try:
+            return os.read(descriptor, 4096).rpartition(b")")[2].split()
+        finally:
+            os.close(descriptor)
+    except OSError:
+        return []
 
 
 def _read(path: str) -> bytes:

@@ -23,4 +23,4 @@ def decode_text(data: bytes, label: str) -> str:
     except UnicodeDecodeError as error:
         raise BadInput(f"{printable(label)} is not valid {encoding}: {error.reason}.") from error
     # Universal newlines would split a command at a CR that cron treats as part of it.
-    return re.sub(r"\r+\n" if "\n" in text else "\r", "\n", text)
+    return re.sub(r"\r\r*\n" if "\n" in text else "\r", "\n", text)

@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_left
-from itertools import accumulate
+from itertools import accumulate, islice
 from typing import Any
 
 import tomli
@@ -27,6 +27,7 @@ _STRING_OR_COMMENT = re.compile(
 )
 _LONG_KEY = re.compile(rf"\.(?:[\w \t-]*+\.){{{_MOST_KEY_PARTS - 1}}}")
 _BRACKET = re.compile(r"[\[\]{}]")
+_DEPTH_CHANGES = {"[": 1, "{": 1, "]": -1, "}": -1}
 
 
 def parse_toml(data: bytes, label: str) -> dict[str, Any]:
@@ -45,7 +46,7 @@ def parse_toml(data: bytes, label: str) -> dict[str, Any]:
 
 
 def _refuse_deep_nesting(text: str, label: str) -> None:
-    bare = _STRING_OR_COMMENT.sub(lambda found: "\n" * found[0].count("\n"), text)
+    bare = _STRING_OR_COMMENT.sub(_line_ends if '"""' in text or "'''" in text else "", text)
     bare = _NO_BREAK_SPACE.sub(" ", bare)  # Such a file is parsed with ordinary spaces too.
 
     def refusal(found: re.Match[str], problem: str) -> BadInput:
@@ -54,11 +55,15 @@ def _refuse_deep_nesting(text: str, label: str) -> None:
 
     if key := _LONG_KEY.search(bare):
         raise refusal(key, f"has a key with more than the limit of {_MOST_KEY_PARTS} dotted parts")
-    depths = accumulate(1 if bracket in "[{" else -1 for bracket in _BRACKET.findall(bare))
-    for bracket, depth in zip(_BRACKET.finditer(bare), depths, strict=True):
-        if depth > _MOST_BRACKETS:
-            problem = f"nests arrays or tables deeper than the limit of {_MOST_BRACKETS} levels"
-            raise refusal(bracket, problem)
+    depths = list(accumulate(map(_DEPTH_CHANGES.__getitem__, _BRACKET.findall(bare))))
+    if _MOST_BRACKETS + 1 in depths:
+        bracket = next(islice(_BRACKET.finditer(bare), depths.index(_MOST_BRACKETS + 1), None))
+        problem = f"nests arrays or tables deeper than the limit of {_MOST_BRACKETS} levels"
+        raise refusal(bracket, problem)
+
+
+def _line_ends(found: re.Match[str]) -> str:
+    return "\n" * found[0].count("\n")
 
 
 def _line_of_bad_no_break_space(text: str, error: str) -> int | None:

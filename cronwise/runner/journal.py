@@ -20,6 +20,7 @@ JOURNAL_SUFFIX, CONTROL_SUFFIX = ".journal", ".control"
 _BYTES_PER_RUN = 4096
 _GROWTH = 64 * 1024
 _CHUNK = 8192
+_encode = json.JSONEncoder(check_circular=False).encode
 _decode = json.JSONDecoder().raw_decode  # A third of the time of `loads`, for three lines a run.
 
 
@@ -86,7 +87,7 @@ def _reserve(descriptor: int, offset: int) -> None:
 
 
 def _line(*values: object) -> bytes:
-    return json.dumps(values).encode() + b"\n"
+    return _encode(values).encode() + b"\n"
 
 
 class JournalWriter:

@@ -14,7 +14,7 @@ EventRow = tuple[int, str, int | None, str | None, int | None, str]
 
 _COLUMNS = "at, kind, job_id, job, run_id, detail"
 _OBSERVED = "(SELECT CAST(value AS BIGINT) FROM meta WHERE key = 'observed')"
-_encode = json.JSONEncoder(separators=(",", ":")).encode
+_encode = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 
 
 def event_row(

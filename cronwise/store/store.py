@@ -127,7 +127,6 @@ class Store:
         self.follow_up: Callable[[], object] = self.changes.clear  # A workspace sets the real one.
 
     def load_parts(self) -> None:
-        """A process that may outlive an upgrade must not import the new release's parts later."""
         for name in Store.__annotations__:
             getattr(self, name)
 

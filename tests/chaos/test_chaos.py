@@ -154,6 +154,7 @@ FORGERIES = [
 
 
 @pytest.mark.parametrize("broken_guard", [sabotage.unique_key, sabotage.journal])
+@pytest.mark.slow
 def test_a_broken_guard_is_caught(cronwise, broken_guard):
     outcome = run_chaos(cronwise, seed=1, count=0, sabotage=broken_guard)
     assert "started_twice" in findings(outcome.evidence)

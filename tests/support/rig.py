@@ -9,7 +9,6 @@ worker shares the daemon's journal, and one `step` does the work of both.
 import fcntl
 import os
 from collections import Counter
-from dataclasses import replace
 from datetime import datetime
 
 import tomli_w
@@ -130,9 +129,7 @@ class Rig:
             self._daemon_node = self._register(DAEMON, "daemon")
 
     def configure(self, **settings):
-        self.config = self.space.config = self.daemon_space.config = replace(
-            self.config, **settings
-        )
+        self.config = self.space.config = self.daemon_space.config = self.config.but(**settings)
         if self.postgres and "workers" in settings:
             self.serve(*self._worker.registered[0].queues)
 

@@ -9,11 +9,14 @@ import pytest
 
 def wait_for(condition, what="the condition", deadline=20.0):
     """Returns the first true value of `condition()`."""
-    give_up = time.monotonic() + deadline
+    asked_at = time.monotonic()
+    give_up = asked_at + deadline
     while not (value := condition()):
         if time.monotonic() > give_up:
             pytest.fail(f"gave up waiting for {what}")
-        time.sleep(0.02)
+        # A condition that runs a command would otherwise keep a core from what it waits for.
+        time.sleep(min(0.25, max(0.02, time.monotonic() - asked_at)))
+        asked_at = time.monotonic()
     return value
 
 

@@ -98,6 +98,7 @@ def test_the_web_server_has_a_unit_of_its_own(cronwise):
     assert os.listdir(folder) == []
 
 
+@pytest.mark.slow
 def test_schemathesis_finds_no_server_error(cronwise):
     """No daemon runs, so none of the commands and URLs that it makes up is ever used."""
     cronwise("add", "job", "--cron", "0 * * * *", "--resource", "db", "false")

@@ -9,9 +9,10 @@ import typer
 
 from cronwise.cli.app import AFTER_DASHES
 from cronwise.cli.job_flags import FLAGS, Command, given_definition
+from cronwise.cli.option_flags import takes
 from cronwise.cli.output import terminal
 from cronwise.cli.output.definitions import show_definition
-from cronwise.cli.parameters import Json, caller, takes, time_context, workspace
+from cronwise.cli.parameters import Json, caller, time_context, workspace
 from cronwise.core.errors import BadInput
 from cronwise.core.jobs.spec import SCHEDULE_KEYS
 from cronwise.core.options.kinds import LONGEST_TEXT, TIME, Context
@@ -93,7 +94,7 @@ def at(
         words, after_dashes = [time, *(command or [])], context.meta[AFTER_DASHES]
         length = len(words) - after_dashes
         if not after_dashes:
-            length = _length_of_time(words, time_context(space, options["job_tz"]))
+            length = _length_of_time(words, time_context(space, options.get("job_tz")))
         if length == 0:
             raise BadInput(
                 "TIME is missing.", "To run it at once, use `cronwise at now -- COMMAND`."

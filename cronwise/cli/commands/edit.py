@@ -6,8 +6,9 @@ from typing import Annotated, Any
 import typer
 
 from cronwise.cli.job_flags import FLAGS, Command, given_definition
+from cronwise.cli.option_flags import takes
 from cronwise.cli.output.definitions import show_definition
-from cronwise.cli.parameters import JobArgument, Json, caller, takes, workspace
+from cronwise.cli.parameters import JobArgument, Json, caller, workspace
 from cronwise.operations.jobs.define import edit_job
 from cronwise.operations.jobs.undo import undo_change
 

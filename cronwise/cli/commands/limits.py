@@ -4,9 +4,10 @@ from typing import Annotated, Any
 
 import typer
 
+from cronwise.cli.option_flags import given_options, takes
 from cronwise.cli.output import terminal
 from cronwise.cli.output.tables import Cell, print_table
-from cronwise.cli.parameters import Json, given_options, takes, workspace
+from cronwise.cli.parameters import Json, workspace
 from cronwise.core.model.graph import LinkKind
 from cronwise.core.options.flow_kinds import GROUP_OPTIONS, RESOURCE_OPTIONS
 from cronwise.operations.planning import limits

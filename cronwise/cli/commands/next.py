@@ -6,8 +6,9 @@ from typing import Annotated, Any
 import typer
 
 from cronwise.cli.job_input import take_schedule_words
+from cronwise.cli.option_flags import given_options, takes
 from cronwise.cli.output import styles, terminal
-from cronwise.cli.parameters import Json, given_options, takes, workspace
+from cronwise.cli.parameters import Json, workspace
 from cronwise.core.errors import BadInput
 from cronwise.core.jobs.in_words import is_schedule
 from cronwise.core.jobs.spec import INPUTS, SCHEDULE_KEYS

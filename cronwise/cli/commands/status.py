@@ -12,7 +12,7 @@ from cronwise.core.options import kinds
 from cronwise.core.options.option import read_flag
 from cronwise.core.text import counted, printable
 from cronwise.core.time.display import relative
-from cronwise.core.time.parsing import parse_time
+from cronwise.core.time.instants import parse_instant
 from cronwise.host.home import Home
 from cronwise.host.units import Kind, Unit, unit_serving, unit_to_suggest
 from cronwise.operations.insight import reports
@@ -45,7 +45,7 @@ def _print_status(home: Home, health: Health, overview: dict[str, Any], now: int
     elif daemon is None:
         state += f": try `{unit_to_suggest(home).command('install')}`"
     elif daemon["pid"]:
-        since = relative(parse_time(daemon["started_at"], "UTC", now), now)
+        since = relative(parse_instant(daemon["started_at"]), now)
         pool = counted(daemon["workers"], "worker")
         if "host" in daemon:
             state += f" on {printable(daemon['host'])}"

@@ -4,6 +4,7 @@ import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from functools import cache
+from itertools import chain
 from typing import Any
 
 from cronwise.cli.output import terminal
@@ -61,7 +62,7 @@ def show_apply(
     elif not errors:
         lines = [
             *(line for _, report in batch.files for line in _limits(report)),
-            *(line for _, _, change in _in_progress(batch) for line in _diff(change)),
+            *chain.from_iterable(_diff(change) for _, _, change in _in_progress(batch)),
             *_moved(batch),
             *_missing(batch),
         ]
@@ -164,14 +165,13 @@ def _when(due: int, zone: str, now: int) -> str:
     return f"{short_time(due, zone, now, seconds=False)} ({relative(due, now)})"
 
 
-def _diff(change: Change) -> Iterator[str]:
+def _diff(change: Change) -> list[str]:
     if change.action == Action.UNCHANGED:
-        return
-    job = change.job
-    yield f"{'+' if change.action == Action.ADDED else '~'} {job.name}"
+        return []
+    job, sign = change.job, "+" if change.action == Action.ADDED else "~"
     states = {"state": (change.state_before or State.ACTIVE, job.state)}
-    for line in changed_lines(change.before, job.spec, states):
-        yield f"    {line}"
+    lines = changed_lines(change.before, job.spec, states)
+    return [f"{sign} {job.name}", *[f"    {line}" for line in lines]]
 
 
 def _limits(report: Report) -> Iterator[str]:

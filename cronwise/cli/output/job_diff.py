@@ -1,7 +1,7 @@
 """The lines that show how a job's definition changed."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 from cronwise.cli.output import terminal
@@ -15,17 +15,19 @@ _SIGN_COLOURS = {"+": "green", "-": "red", "~": "yellow", "?": "yellow"}
 
 def changed_lines(
     old: JobSpec | None, new: JobSpec, more: Mapping[str, tuple[str, str]]
-) -> Iterator[str]:
+) -> list[str]:
     """`more` has the old and new values of what is not in the definition."""
     before, after = _flat(table_of(old)) if old else {}, _flat(table_of(new))
     for key, both in more.items():
         before[key], after[key] = both
+    lines = []
     for key in after | before:
         if before.get(key) != after.get(key):
             if old and key in before:
-                yield f"- {key} = {as_value(before[key])}"
+                lines.append(f"- {key} = {as_value(before[key])}")
             if key in after:
-                yield f"+ {key} = {as_value(after[key])}"
+                lines.append(f"+ {key} = {as_value(after[key])}")
+    return lines
 
 
 def _flat(table: dict[str, Any]) -> dict[str, Any]:

@@ -9,6 +9,8 @@ from cronwise.cli.output import terminal
 from cronwise.core.text import printable
 
 _GAP = "  "
+# Our own marks are one column wide. Knowing that saves importing rich to ask.
+_WITHOUT_MARKS = str.maketrans("", "", "✓✗")
 _NARROWEST = 8
 _NARROWEST_OPTIONAL = 15
 
@@ -39,9 +41,9 @@ def table_lines(
     An optional last column gets only the room that the others leave, and is left out if that is
     too little to read.
     """
-    table = [[Cell(heading, "dim") for heading in headings]]
-    table += [[Cell(printable(text), style) for text, style in row] for row in rows]
-    widths = [max(_length(row[index].text) for row in table) for index in range(len(headings))]
+    table: list[Sequence[Cell]] = [[Cell(heading, "dim") for heading in headings]]
+    table += map(_printable_row, rows)
+    widths = [_width([row[index].text for row in table]) for index in range(len(headings))]
     columns = columns or terminal.width()
     if last_is_optional and columns:
         wanted = widths.pop()
@@ -61,6 +63,16 @@ def table_lines(
         return _GAP.join(map(_fit, row, [*widths[:-1], last], repeat(colour))).rstrip()
 
     return list(map(line, table))
+
+
+def _printable_row(row: Sequence[Cell]) -> Sequence[Cell]:
+    if "".join([cell.text for cell in row]).isprintable():
+        return row
+    return [Cell(printable(text), style) for text, style in row]
+
+
+def _width(column: list[str]) -> int:
+    return max(map(len if "".join(column).isascii() else _length, column))
 
 
 def print_fields(fields: Sequence[tuple[str, str]]) -> None:
@@ -92,7 +104,7 @@ def _fit(cell: Cell, width: int, colour: bool) -> str:
 
 
 def _length(text: str) -> int:
-    if text.isascii():
+    if text.isascii() or text.translate(_WITHOUT_MARKS).isascii():
         return len(text)
     from rich.cells import cell_len
 

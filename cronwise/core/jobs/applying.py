@@ -18,7 +18,6 @@ from cronwise.core.jobs.spec import (
 )
 from cronwise.core.options.kinds import Context
 from cronwise.core.options.option import BadOption
-from cronwise.core.schedule.rrule.dtstart import starting_at
 from cronwise.core.text import listed
 from cronwise.core.time.zones import LOCAL, instant_to_wall
 
@@ -73,6 +72,8 @@ def apply_options(
 
 def _with_start_as_typed(spec: JobSpec, rule: str, typed: object, context: Context) -> JobSpec:
     """Keep a --start that is in a daylight-saving gap by reading it in UTC, which has no gaps."""
+    from cronwise.core.schedule.rrule.dtstart import starting_at
+
     in_utc = context._replace(now=instant_to_wall(context.now, context.zone), zone="UTC")
     with suppress(BadInput):
         rule, start = starting_at(rule, OPTIONS["start"].read(typed, in_utc), context.zone)

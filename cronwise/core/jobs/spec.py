@@ -1,14 +1,13 @@
 """A job's definition: its command and options. Each revision stores one definition."""
 
 import json
-from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
 from cronwise.core.model.graph import LinkKind, split_edge
 from cronwise.core.model.nodes import DEFAULT_QUEUE
 from cronwise.core.options import calendar_kinds, failure_kinds, flow_kinds, kinds
-from cronwise.core.options.option import Option, option, options_of
+from cronwise.core.options.option import Option, OptionValues, option
 from cronwise.core.schedule.cron.parser import REBOOT
 from cronwise.core.text import quoted
 from cronwise.core.time.durations import DAY, HOUR, MINUTE, SECOND
@@ -23,13 +22,8 @@ CALENDAR, LIMITS, HISTORY = "Calendar", "Limits", "History"
 FAILURE, ALERTS, FLOWS = "When it fails", "Alerts", "Flows and resources"
 
 
-@dataclass(frozen=True, eq=False)
-class JobSpec:
-    """Defaults are not stored, so a released default must never change.
-
-    An instance holds only the options that differ from their defaults, and the class has the rest.
-    So the cost of copying, comparing and encoding one does not grow with the options that exist.
-    """
+class JobSpec(OptionValues):
+    """Defaults are not stored, so a released default must never change."""
 
     command: str = option(kinds.COMMAND, "", "The command line that the shell runs.")
 
@@ -316,11 +310,14 @@ class JobSpec:
     )
     tag: list[str] = option(kinds.TAGS, [], "A label by which commands can select jobs.", LABELS)
 
-    def __post_init__(self) -> None:
-        object.__setattr__(self, "__dict__", _without_defaults(vars(self)))
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, JobSpec) and vars(self) == vars(other)
+    def _update(self, changes: dict[str, Any]) -> None:
+        """Setting an option to its default is the same as leaving it out."""
+        values = vars(self)
+        for key, value in changes.items():
+            if value != DEFAULTS[key]:
+                values[key] = value
+            elif key in values:
+                del values[key]
 
     @property
     def has_schedule(self) -> bool:
@@ -358,19 +355,13 @@ class JobSpec:
 
     def links(self) -> list[tuple[str, str]]:
         """The kind of link and the name of each job, resource and group that this one refers to."""
-        if not (self.after or self.needs or self.resource or self.flow or self.group):
+        if vars(self).keys().isdisjoint(("after", "needs", "resource", "flow", "group")):
             return []
         links = [(kind, upstream) for upstream, kind in map(split_edge, self.after)]
         links += [(LinkKind.NEEDS, name) for name in self.needs]
         links += [(LinkKind.RESOURCE, name) for name in self.resource]
         singles = ((LinkKind.FLOW, self.flow), (LinkKind.GROUP, self.group))
         return links + [(kind, name) for kind, name in singles if name]
-
-    def but(self, **changes: Any) -> "JobSpec":
-        """A changed copy, several times faster than `dataclasses.replace`."""
-        copy = object.__new__(JobSpec)
-        object.__setattr__(copy, "__dict__", _without_defaults(vars(self) | changes))
-        return copy
 
     def stored(self) -> dict[str, Any]:
         """The options that differ from their defaults, in the order of their declaration."""
@@ -391,17 +382,11 @@ class JobSpec:
         }
 
 
-def _without_defaults(values: dict[str, Any]) -> dict[str, Any]:
-    return {key: value for key, value in values.items() if value != DEFAULTS[key]}
-
-
-OPTIONS = options_of(JobSpec)
+OPTIONS = JobSpec.OPTIONS
 DEFAULTS = {name: each.default for name, each in OPTIONS.items()}
-for _name, _default in DEFAULTS.items():
-    setattr(JobSpec, _name, _default)  # `dataclass` leaves out those that are lists or dicts.
 PLAIN = JobSpec()
 _POSITIONS = {name: position for position, name in enumerate(OPTIONS)}
-_ENCODER = json.JSONEncoder(separators=(",", ":"))
+_ENCODER = json.JSONEncoder(separators=(",", ":"), check_circular=False)
 
 # `--in` is another way to give `--at`, so it is read but never stored.
 DELAY = Option("in", kinds.duration(least=1), None, "Once, after this long.", SCHEDULE)
@@ -426,4 +411,4 @@ def decode_spec(stored: str) -> JobSpec:
     for key, value in values.items():
         if key not in OPTIONS or not OPTIONS[key].kind.could_store(value):
             raise ValueError(f"unexpected value for {quoted(key)}")
-    return PLAIN.but(**values)
+    return JobSpec(**values)

@@ -1,6 +1,7 @@
 """Building a job's timetable from its options. All code that needs a job's times uses this.
 
 Each step wraps the one before: the schedule, working days, --start and --until, then exceptions.
+Rules and calendar expressions are imported on first use, since most jobs have neither.
 """
 
 import json
@@ -8,23 +9,23 @@ import re
 from collections.abc import Hashable
 from datetime import date
 from functools import lru_cache
+from typing import TYPE_CHECKING
 
 from cronwise.core.audience import flag
 from cronwise.core.jobs.spec import JobSpec
 from cronwise.core.schedule.cron.matching import CronWalls
 from cronwise.core.schedule.cron.parser import parse_cron
 from cronwise.core.schedule.dst import WallSchedule
-from cronwise.core.schedule.on_calendar.matching import calendar_schedule
 from cronwise.core.schedule.rolling import DIRECTIONS, Rolled
-from cronwise.core.schedule.rrule.dtstart import default_start, first_wall, starting_at
-from cronwise.core.schedule.rrule.expansion import RuleWalls
-from cronwise.core.schedule.rrule.parser import parse_rule
 from cronwise.core.schedule.timetable import Amended, Every, Once, Schedule, Timetable, Untimed
 from cronwise.core.schedule.workdays import why_day_off
 from cronwise.core.time.durations import DAY
 from cronwise.core.time.instants import END_OF_TIME, EPOCH_DAY, format_instant, parse_instant
 from cronwise.core.time.windows import Window, merged
 from cronwise.core.time.zones import LOCAL, instant_to_wall, load_zone, wall_to_instant, zone_cache
+
+if TYPE_CHECKING:
+    from cronwise.core.schedule.rrule.expansion import RuleWalls
 
 
 def timetable_of(
@@ -44,6 +45,7 @@ def timetable_of(
         schedule = _with_exceptions(Timetable(schedule, start, until), spec, zone)
         start, until = 0, END_OF_TIME - 1
     windows = decode_windows(avoided) if avoided and spec.avoid else ()
+    # Without jitter the seed means nothing, and equal schedules must compare equal.
     return Timetable(schedule, start, until, spec.jitter or 0, seed if spec.jitter else 0, windows)
 
 
@@ -67,13 +69,19 @@ def bare_schedule(spec: JobSpec, zone: str, anchor: int, seed: int) -> Schedule:
         schedule, until = WallSchedule(walls, zone), walls.rule.until
         return Timetable(schedule, 0, until) if until and walls.rule.until_is_utc else schedule
     if spec.on_calendar:
+        from cronwise.core.schedule.on_calendar.matching import calendar_schedule
+
         return calendar_schedule(spec.on_calendar, zone)
     if spec.cron is not None and spec.timed:
         return WallSchedule(CronWalls(parse_cron(spec.cron, seed)), zone)
     return Untimed()
 
 
-def rule_walls(spec: JobSpec, zone: str, anchor: int) -> RuleWalls:
+def rule_walls(spec: JobSpec, zone: str, anchor: int) -> "RuleWalls":
+    from cronwise.core.schedule.rrule.dtstart import default_start, first_wall
+    from cronwise.core.schedule.rrule.expansion import RuleWalls
+    from cronwise.core.schedule.rrule.parser import parse_rule
+
     rule = parse_rule(spec.rrule or "")
     if spec.start is None:
         return RuleWalls(rule, default_start(rule, instant_to_wall(anchor, zone)))
@@ -90,6 +98,8 @@ def at_same_times_of_day(spec: JobSpec, old_zone: str, zone: str) -> JobSpec:
     if zone == old_zone:
         return spec
     if spec.rrule and spec.start is not None:
+        from cronwise.core.schedule.rrule.dtstart import starting_at
+
         rule, start = starting_at(spec.rrule, instant_to_wall(spec.start, old_zone), zone)
         spec = spec.but(rrule=rule, start=start)
     lists = spec.exceptions.items()

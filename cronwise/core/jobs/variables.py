@@ -5,11 +5,12 @@ from collections.abc import Iterable
 
 MOST_NAMES = 200
 
-_PASSWORD = re.compile(
-    r"(?i)(PASSWORD|PASSWD|PASSPHRASE|SECRET|TOKEN|(API|ACCESS|PRIVATE|SECRET)_?KEY|_PASS|_PWD)$"
+_PASSWORD_ENDINGS = (
+    *("PASSWORD", "PASSWD", "PASSPHRASE", "SECRET", "TOKEN", "_PASS", "_PWD"),
+    *(f"{kind}{key}" for kind in ("API", "ACCESS", "PRIVATE", "SECRET") for key in ("KEY", "_KEY")),
 )
 # These describe a terminal or a login, or a daemon has them too.
-_OF_ANY_SHELL = re.compile(
+_OF_ANY_SHELL = (
     r"_.*|(CRONWISE|LC|XDG|LESS|TERM|TMUX|BASH|ZSH|VSCODE|VTE|GNOME|KDE|KONSOLE|KITTY|GTK|QT|GIO"
     r"|SYSTEMD|SUDO|HIST|MEMORY_PRESSURE|WATCHDOG|MOTD)(?![A-Z]*_?(KEY|TOKEN)).*"
     r"|PATH|HOME|USER(NAME)?|LOGNAME|SHELL|SHLVL|(OLD)?PWD|LANG(UAGE)?|TZ|MAIL|HOSTNAME|PS\d|PROMPT.*"
@@ -20,7 +21,7 @@ _OF_ANY_SHELL = re.compile(
 
 
 def looks_like_password(name: str) -> bool:
-    return bool(_PASSWORD.search(name))
+    return name.upper().endswith(_PASSWORD_ENDINGS)
 
 
 def notable_names(names: Iterable[str], command: str = "") -> list[str]:
@@ -32,4 +33,4 @@ def notable_names(names: Iterable[str], command: str = "") -> list[str]:
         return not is_named, not looks_like_password(name), name
 
     usable = (name for name in names if re.fullmatch(r"(?a)\w{1,100}", name))
-    return sorted((n for n in usable if not _OF_ANY_SHELL.fullmatch(n)), key=rank)[:MOST_NAMES]
+    return sorted((n for n in usable if not re.fullmatch(_OF_ANY_SHELL, n)), key=rank)[:MOST_NAMES]

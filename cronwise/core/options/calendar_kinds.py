@@ -6,8 +6,6 @@ from importlib.util import find_spec
 
 from cronwise.core.errors import BadInput, MissingExtra
 from cronwise.core.options.kinds import FOLDER, TIME, Context, Kind, read_text
-from cronwise.core.schedule.on_calendar.matching import SEPARATOR, check_calendar, expressions_in
-from cronwise.core.schedule.rrule.parser import parse_rule, tidy_rule
 from cronwise.core.schedule.workdays import calendar_name
 from cronwise.core.text import quoted
 from cronwise.core.time.instants import format_instant, in_zone
@@ -19,14 +17,19 @@ MOST_EXCEPTIONS = 10_000
 
 
 def _read_rule(value: object, _: Context) -> str:
+    from cronwise.core.schedule.rrule.parser import parse_rule, tidy_rule
+
     rule = tidy_rule(read_text(value, 4096))
     parse_rule(rule)
     return rule
 
 
 def _read_on_calendar(value: object, _: Context) -> str:
-    text = f"{SEPARATOR} ".join(dict.fromkeys(expressions_in(read_text(value, 4096))))
-    check_calendar(text)
+    from cronwise.core.schedule.on_calendar import matching
+
+    expressions = dict.fromkeys(matching.expressions_in(read_text(value, 4096)))
+    text = f"{matching.SEPARATOR} ".join(expressions)
+    matching.check_calendar(text)
     return text
 
 

@@ -3,7 +3,6 @@
 import os.path
 import re
 from collections.abc import Callable
-from dataclasses import dataclass, replace
 from datetime import date, time
 from functools import lru_cache, partial
 from typing import Any, NamedTuple
@@ -39,8 +38,7 @@ def _unchanged(value: Any) -> Any:
     return value
 
 
-@dataclass(frozen=True)
-class Kind:
+class Kind(NamedTuple):
     metavar: str
     stored_as: type
     read: Callable[[Any, Context], Any]  # From a flag's text or a TOML value.
@@ -66,6 +64,8 @@ class Kind:
 
 
 def read_text(value: object, limit: int = LONGEST_TEXT) -> str:
+    if type(value) is str and value.isascii() and len(value) <= limit and "\0" not in value:
+        return value
     if isinstance(value, bool) or not isinstance(value, (str, int, float, date, time)):
         raise BadInput(f"expected text, not {quoted(value)}.")
     text = str(value)
@@ -153,7 +153,12 @@ def _format_size(size: int) -> str:
 
 
 def _read_cron(value: object, _: Context) -> str:
-    expression = " ".join(read_text(value, 1000).split())
+    return _checked_cron(read_text(value, 1000))
+
+
+@lru_cache(maxsize=16384)
+def _checked_cron(text: str) -> str:
+    expression = " ".join(text.split())
     if expression.lower() != REBOOT:
         try:
             parse_cron(expression)
@@ -235,7 +240,7 @@ COMMAND = Kind("COMMAND", str, lambda value, _: _read_non_empty(value), lambda l
 CRON = Kind("EXPR", str, _read_cron)
 ENVIRONMENT = Kind("K=V", dict, _read_environment)
 # Words never reach this kind, since they are first replaced by the options that they mean.
-EVERY = replace(duration(least=100), metavar="WORDS")
+EVERY = duration(least=100)._replace(metavar="WORDS")
 FLAG = Kind("", bool, _read_flag)
 FOLDER = Kind("DIR", str, _read_folder)
 HOURS = Kind("FROM-TO", str, _read_hours, shape=r"(1?[0-9]|2[0-3])-[0-9]{1,2}")

@@ -1,11 +1,10 @@
-"""An option is declared once, as a dataclass field.
+"""An option is declared once, as an attribute of a class.
 
 Flags, files, JSON and manuals follow from it.
 """
 
 from collections.abc import Mapping
-from dataclasses import field, fields
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple, Self
 
 from cronwise.core.audience import flag, with_flags
 from cronwise.core.errors import BadInput, Problem
@@ -61,14 +60,47 @@ def as_in_file(error: Problem) -> Problem:
 
 
 def option(kind: Kind, default: Any, help: str, section: str = "") -> Any:
-    metadata = {"option": Option("", kind, default, help, section)}
-    if isinstance(default, list | dict):
-        return field(default_factory=type(default), metadata=metadata)
-    return field(default=default, metadata=metadata)
+    """Declare an attribute of an `OptionValues` class."""
+    return Option("", kind, default, help, section)
 
 
-def options_of(cls: type) -> dict[str, Option]:
-    return {each.name: each.metadata["option"]._replace(name=each.name) for each in fields(cls)}
+class OptionValues:
+    """An instance holds the values that were set, and its class has the defaults.
+
+    So the cost of making, copying and comparing one does not grow with the options that exist.
+    """
+
+    OPTIONS: ClassVar[dict[str, Option]]
+
+    def __init_subclass__(cls) -> None:
+        declared = [(name, each) for name, each in vars(cls).items() if isinstance(each, Option)]
+        cls.OPTIONS = {name: Option(name, *each[1:]) for name, each in declared}
+        for name, each in declared:
+            setattr(cls, name, each.default)
+
+    def __init__(self, **values: Any) -> None:
+        self._update(values)
+
+    def but(self, **changes: Any) -> Self:
+        """A changed copy."""
+        copy = object.__new__(type(self))
+        vars(copy).update(vars(self))
+        copy._update(changes)
+        return copy
+
+    def _update(self, changes: dict[str, Any]) -> None:
+        if unknown := changes.keys() - self.OPTIONS.keys():
+            raise KeyError(min(unknown))
+        vars(self).update(changes)
+
+    def __setattr__(self, name: str, value: object) -> None:
+        raise AttributeError(f"{name} cannot be changed, except in a copy")
+
+    def __eq__(self, other: object) -> bool:
+        return type(self) is type(other) and vars(self) == vars(other)
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({vars(self)})"
 
 
 def find_option(key: str, options: Mapping[str, Option]) -> Option:

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -24,18 +23,16 @@ class Shortage(NamedTuple):
     name: str  # The name of the resource, group or queue.
 
 
-@dataclass
 class Capacity:
     """Usage is counted from the running runs, so a crash cannot leak capacity."""
 
-    now: int
-    workers: int
-    groups: dict[str, Group]
-    resources: dict[str, Resource] = field(default_factory=dict)
-    busy: Counter[str] = field(default_factory=Counter)  # Busy workers, by group.
-    held: Counter[str] = field(default_factory=Counter)  # Units in use, by resource.
-    bookings: list[Booking] = field(default_factory=list)  # Those in effect now.
-    seats: Seats | None = None  # Free workers by queue, in a cluster only.
+    def __init__(self, now: int, workers: int, groups: dict[str, Group]) -> None:
+        self.now, self.workers, self.groups = now, workers, groups
+        self.resources: dict[str, Resource] = {}
+        self.busy: Counter[str] = Counter()  # Busy workers, by group.
+        self.held: Counter[str] = Counter()  # Units in use, by resource.
+        self.bookings: list[Booking] = []  # Those in effect now.
+        self.seats: Seats | None = None  # Free workers by queue, in a cluster only.
 
     def limit_to(self, seats: Seats | None) -> None:
         """In a cluster, size the pool as the busy workers plus the free ones on live nodes."""

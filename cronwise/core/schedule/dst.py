@@ -7,11 +7,11 @@ first time in a repeated hour, and once at the end of a gap.
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import Protocol
 
 from cronwise.core.time.durations import DAY, HOUR
-from cronwise.core.time.zones import Span, spans_from
+from cronwise.core.time.zones import Span, spans_from, zone_cache
+from cronwise.core.value import Value
 
 _LONGEST_GAP_MADE_UP = 3 * HOUR
 
@@ -32,11 +32,11 @@ class Walls(Protocol):
         """Those matches in order."""
 
 
-@dataclass(frozen=True, slots=True)
-class WallSchedule:
-    walls: Walls
-    zone: str
+class WallSchedule(Value):
+    def __init__(self, walls: Walls, zone: str) -> None:
+        self.walls, self.zone = walls, zone
 
+    @zone_cache(64)  # Jobs that are due at the same time mostly ask the same.
     def after(self, instant: int) -> int | None:
         asked, wall = None, None
         for span in spans_from(instant + 1, self.zone):

@@ -2,7 +2,6 @@
 
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from itertools import chain, takewhile
 
 from cronwise.core.schedule.timetable import Schedule, Timetable, Untimed, union
@@ -10,6 +9,7 @@ from cronwise.core.schedule.workdays import why_day_off
 from cronwise.core.time.durations import DAY
 from cronwise.core.time.instants import END_OF_TIME
 from cronwise.core.time.zones import instant_to_wall, wall_to_instant, zone_cache
+from cronwise.core.value import Value
 
 DIRECTIONS = {"skip": 0, "previous": -1, "next": 1}
 MOST_ROLLED = 1440  # The most slots that are moved from one day. If it has more, they are dropped.
@@ -20,14 +20,14 @@ _SEARCH_DAYS = 41 * 366  # The same limit as for cron's rarest date.
 _LAST_DAY = END_OF_TIME // DAY - 40
 
 
-@dataclass(frozen=True, slots=True)
-class Rolled:
+class Rolled(Value):
     """Days count from 1 January 1970, in the zone."""
 
-    inner: Schedule
-    zone: str
-    calendar: str
-    direction: int
+    def __init__(self, inner: Schedule, zone: str, calendar: str, direction: int) -> None:
+        self.inner = inner
+        self.zone = zone
+        self.calendar = calendar
+        self.direction = direction
 
     def after(self, instant: int) -> int | None:
         day = self.day_of(instant + 1)

@@ -2,13 +2,13 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from heapq import merge
 from itertools import groupby, islice
 from typing import Protocol
 
 from cronwise.core.time.instants import END_OF_TIME
 from cronwise.core.time.windows import Window, touching, window_at
+from cronwise.core.value import Value
 
 _WALKED = 16  # Stepping over this many slots is quicker than counting them.
 
@@ -24,12 +24,11 @@ class Schedule(Protocol):
         """Those slots in order. For many slots, this is much quicker than asking for each."""
 
 
-@dataclass(frozen=True, slots=True)
-class Every:
+class Every(Value):
     """Fixed intervals counted from `anchor`, so that run times and restarts cause no drift."""
 
-    interval: int
-    anchor: int
+    def __init__(self, interval: int, anchor: int) -> None:
+        self.interval, self.anchor = interval, anchor
 
     def after(self, instant: int) -> int:
         return instant + self.interval - (instant - self.anchor) % self.interval
@@ -41,9 +40,9 @@ class Every:
         return iter(range(self.after(after), up_to + 1, self.interval))
 
 
-@dataclass(frozen=True, slots=True)
-class Once:
-    at: int
+class Once(Value):
+    def __init__(self, at: int) -> None:
+        self.at = at
 
     def after(self, instant: int) -> int | None:
         return self.at if self.at > instant else None
@@ -68,14 +67,22 @@ class Untimed:
         return iter(())
 
 
-@dataclass(frozen=True, slots=True)
-class Timetable:
-    schedule: Schedule
-    start: int = 0
-    until: int = END_OF_TIME - 1
-    jitter: int = 0
-    seed: int = 0
-    avoided: tuple[Window, ...] = ()  # Their slots are recorded as skipped.
+class Timetable(Value):
+    def __init__(
+        self,
+        schedule: Schedule,
+        start: int = 0,
+        until: int = END_OF_TIME - 1,
+        jitter: int = 0,
+        seed: int = 0,
+        avoided: tuple[Window, ...] = (),
+    ) -> None:
+        self.schedule = schedule
+        self.start = start
+        self.until = until
+        self.jitter = jitter
+        self.seed = seed
+        self.avoided = avoided  # Their slots are recorded as skipped.
 
     def unavoided(self) -> "Timetable":
         """This timetable without the slots that an `--avoid` calendar skips."""
@@ -137,14 +144,20 @@ class Timetable:
         return None if slot is None else self.due(slot)
 
 
-@dataclass(frozen=True, slots=True)
-class Amended:
+class Amended(Value):
     """A series with windows taken out, and single slots put in."""
 
-    series: Timetable
-    gone: tuple[Window, ...]
-    moves: tuple[tuple[int, int], ...] = ()  # Sorted (to, from) pairs. Each `from` is in `gone`.
-    also: tuple[int, ...] = ()
+    def __init__(
+        self,
+        series: Timetable,
+        gone: tuple[Window, ...],
+        moves: tuple[tuple[int, int], ...] = (),
+        also: tuple[int, ...] = (),
+    ) -> None:
+        self.series = series
+        self.gone = gone
+        self.moves = moves  # Sorted (to, from) pairs. Each `from` is in `gone`.
+        self.also = also
 
     def after(self, instant: int) -> int | None:
         slot = self.series.after(instant)

@@ -147,6 +147,8 @@ def clock_changes(name: str, first: int, last: int) -> Iterator[Change]:
 
 def _changes(zone: tzinfo, first: int, last: int) -> Iterator[tuple[int, int]]:
     """Each change of the clocks, and by how much. `zoneinfo` does not list them, so search."""
+    if zone.utcoffset(None) is not None:
+        return  # Only a zone whose offset never changes can tell it without a date.
     before = offset_at(first, zone)
     for day in range(first, last, DAY):
         after = offset_at(day + DAY, zone)

@@ -8,7 +8,6 @@ from cronwise.core.model.graph import split_edge
 from cronwise.core.model.run import Run
 from cronwise.core.schedule.cron.describe import describe_cron
 from cronwise.core.schedule.cron.parser import parse_cron
-from cronwise.core.schedule.rrule.describe import describe_rule
 from cronwise.core.schedule.workdays import WEEKDAYS_ONLY
 from cronwise.core.text import listed
 from cronwise.core.time.display import long_time, short_time
@@ -30,7 +29,7 @@ def schedule_in_brief(job: Job, zone: str, now: int) -> str:
     if expression := spec.cron or spec.on_calendar:
         return expression + place
     if spec.rrule:
-        return describe_rule(rule_walls(spec, job.zone, job.anchor), job.zone) + place
+        return _rule_in_words(job) + place
     if spec.at is not None:
         if page_zone():
             return f"at {short_time(spec.at, zone, now)}"
@@ -49,7 +48,7 @@ def schedule_in_words(job: Job) -> str:
         elif spec.on_calendar:
             words = f"on the calendar {spec.on_calendar} ({where})"
         else:
-            words = f"{describe_rule(rule_walls(spec, zone, job.anchor), zone)} ({where})"
+            words = f"{_rule_in_words(job)} ({where})"
     elif spec.after:
         edges = map(split_edge, spec.after[:_UPSTREAMS_SHOWN])
         shown = [f"{name} {_ENDINGS[edge]}" for name, edge in edges]
@@ -69,6 +68,12 @@ def schedule_in_words(job: Job) -> str:
     if spec.jitter:
         words += f", delayed by up to {format_duration(spec.jitter)}"
     return words
+
+
+def _rule_in_words(job: Job) -> str:
+    from cronwise.core.schedule.rrule.describe import describe_rule
+
+    return describe_rule(rule_walls(job.spec, job.zone, job.anchor), job.zone)
 
 
 def took(run: Run, now: int) -> str:

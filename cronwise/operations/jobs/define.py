@@ -26,7 +26,6 @@ from cronwise.core.model.run import Status
 from cronwise.core.names import check_name
 from cronwise.core.options.kinds import Context
 from cronwise.core.options.option import find_option
-from cronwise.core.schedule.rrule.dtstart import without_gap_time
 from cronwise.core.schedule.timetable import Timetable
 from cronwise.core.text import quoted, to_bytes
 from cronwise.core.time.display import exact_time
@@ -46,6 +45,8 @@ from cronwise.operations.jobs.link_checks import (
     named_jobs,
     with_names,
 )
+
+_HOST = os.uname().nodename
 
 
 class Revised(NamedTuple):
@@ -112,6 +113,8 @@ def edit_job(
             raise ChangedMeanwhile
         base = _without(job.spec, unset)
         if base.rrule and base.start is not None and given.keys() & {"start", "tz"} == {"start"}:
+            from cronwise.core.schedule.rrule.dtstart import without_gap_time
+
             base = base.but(rrule=without_gap_time(base.rrule, base.start, job.zone))
         if base.wall_pattern and not job.problem():
             tz = OPTIONS["tz"].read(given["tz"], context) if "tz" in given else base.tz
@@ -207,7 +210,7 @@ def new_job(name: str, now: int) -> Job:
 
 def seed_for(name: str) -> int:
     """Different on each machine, so that jitter spreads a fleet that shares one set of jobs."""
-    return crc32(to_bytes(f"{os.uname().nodename} {name}"))
+    return crc32(to_bytes(f"{_HOST} {name}"))
 
 
 def define_job(editor: Editor, job: Job, spec: JobSpec, now: int, revive: bool) -> Job:
@@ -239,7 +242,7 @@ def define_job(editor: Editor, job: Job, spec: JobSpec, now: int, revive: bool) 
         _require_a_slot(spec, job.zone, job.anchor, job.seed, now)
     revised = spec != old
     editor.save(job, revised_at=now if revised else None)
-    if old is None or old.links() != spec.links():
+    if (old is None and not is_new) or spec.links() != (old.links() if old else []):
         editor.save_links(job, is_new)
     if spec.remind:
         editor.wake_reminders(job)

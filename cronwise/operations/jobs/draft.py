@@ -8,9 +8,10 @@ busy with are left out of the bulk write, and their edits are done again on thei
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from contextlib import nullcontext, suppress
-from dataclasses import dataclass, field
+from dataclasses import fields
 from functools import cached_property
 from itertools import islice
+from operator import attrgetter
 from typing import TypeVar
 
 from cronwise.core.jobs.job import Job
@@ -29,6 +30,8 @@ _MOST_SUGGESTED = 2000
 _FEWEST_TO_READ_NAMES = 2000
 # A caller sets these on a job itself, before it asks for an edit.
 _FILE_FIELDS = ("source", "applied", "applied_name", "pruned_from")
+_file_values = attrgetter(*_FILE_FIELDS)
+_all_values = attrgetter(*(field.name for field in fields(Job)))
 
 Result = TypeVar("Result")
 
@@ -41,17 +44,18 @@ class _Rollback(Exception):
     pass
 
 
-@dataclass
 class _Edited:
-    job: Job
-    before: dict[str, object]  # The job's fields as they were read.
-    progress: str | None
-    edits: list[tuple[Edit, dict[str, object]]] = field(default_factory=list)
-    events: list[EventRow] = field(default_factory=list)
     revised_at: int | None = None
-    has_new_links: bool = False
-    wakes_reminders: bool = False
-    needs_the_lock: bool = False
+    has_new_links = wakes_reminders = needs_the_lock = False
+
+    def __init__(self, job: Job) -> None:
+        self.job, self._as_read, self.name_as_read = job, _all_values(job), job.name
+        self.progress = progress_of(job) if job.id else None
+        self.edits: list[tuple[Edit, tuple[object, ...]]] = []  # Each with its file fields.
+        self.events: list[EventRow] = []
+
+    def as_read(self) -> Job:
+        return Job(*self._as_read)
 
 
 class Draft(Editor):
@@ -113,8 +117,8 @@ class Draft(Editor):
     def links(self) -> Sequence[Link]:
         self._has_read_links = True
         relinked = [each for each in self._edited.values() if each.has_new_links]
-        names = {each.before["name"]: each.job.name for each in self._edited.values()}
-        replaced = {each.before["name"] for each in relinked}
+        names = {each.name_as_read: each.job.name for each in self._edited.values()}
+        replaced = {each.name_as_read for each in relinked}
         stored = (link for link in super().links() if link.job not in replaced)
         new = [
             Link(each.job.name, tie, target)
@@ -133,11 +137,8 @@ class Draft(Editor):
         return self._links_to[name]
 
     def edit(self, job: Job, edit: Edit) -> None:
-        given = {name: getattr(job, name) for name in _FILE_FIELDS}
-        self._current = self._edited.get(job.id) or _Edited(
-            job, dict(vars(job)), progress_of(job) if job.id else None
-        )
-        name = job.name
+        self._current = self._edited.get(job.id) or _Edited(job)
+        name, given = job.name, _file_values(job)
         edit(self, job)
         self._current.edits.append((edit, given))
         self._edited[job.id] = self._current
@@ -245,12 +246,12 @@ class Draft(Editor):
         editor.system_zone = self.system_zone
         for job_id in filter(job_ids.__contains__, self._edited):
             each = self._edited[job_id]
-            if job_id > 0 and stored[job_id].state != each.before["state"]:
+            if job_id > 0 and stored[job_id].state != each.as_read().state:
                 raise _Outdated  # It is done, which a daemon does not mark as a change.
             vars(each.job).clear()
-            vars(each.job).update(vars(stored[job_id]) if job_id > 0 else each.before)
+            vars(each.job).update(vars(stored[job_id] if job_id > 0 else each.as_read()))
             for edit, given in each.edits:
-                vars(each.job).update(given)
+                vars(each.job).update(zip(_FILE_FIELDS, given, strict=True))
                 edit(editor, each.job)
 
     def _check_up_to_date(self) -> None:

@@ -8,7 +8,6 @@ from cronwise.core.audience import flag
 from cronwise.core.errors import Problem
 from cronwise.core.jobs.spec import JobSpec
 from cronwise.engine.workspace import Workspace
-from cronwise.runner.journal import newest_confinement
 
 _AS_A_SERVICE = "`cronwise service install` gives runs cgroups, on a machine with systemd."
 _DELEGATE = "It needs cgroup v2, and `Delegate=cpu memory` in a drop-in for user@.service."
@@ -17,6 +16,8 @@ _DELEGATE = "It needs cgroup v2, and `Delegate=cpu memory` in a drop-in for user
 def limit_problems(space: Workspace, spec: JobSpec) -> Iterator[Problem]:
     """For a job on this machine. Only a daemon's runner knows which cgroups it has."""
     if wanted := [name for name in ("memory", "cpu") if getattr(spec, name)]:
+        from cronwise.runner.journal import newest_confinement
+
         found = newest_confinement(space.home.runners)
         for name in wanted:
             effect = f"{flag(name)} has no effect"

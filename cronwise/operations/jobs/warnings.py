@@ -1,6 +1,5 @@
 """Problems that do not stop a job from being added, but would stop it from working."""
 
-import glob
 import os
 import re
 import shlex
@@ -186,7 +185,7 @@ def _files(spec: JobSpec) -> list[str]:
     env_files = [spec.env_file] if spec.env_file else []
     if of_a_unit := unit_env_files(spec.env_file or ""):
         needed = (file.pattern for file in of_a_unit if not file.is_optional)
-        env_files = [path for path in needed if not glob.has_magic(path)]
+        env_files = [path for path in needed if not re.search(r"[*?[]", path)]
     return [*env_files, *(path for kind, _, path in secrets if kind == "file")]
 
 

@@ -4,7 +4,6 @@ These are the rules of `engine/flows/`, for runs that all succeed, and for range
 """
 
 from collections import defaultdict
-from dataclasses import replace
 from functools import cache
 from graphlib import TopologicalSorter
 
@@ -40,8 +39,6 @@ def simulate_jobs(
     for name, job in jobs.items():
         if not job.spec.after:
             timetable = job.timetable()
-            # Without jitter the seed means nothing, and equal schedules must compare equal.
-            timetable = timetable if timetable.jitter else replace(timetable, seed=0)
             own = simulate(job, start, end, downs, space.config.grace)
             roots[name] = [each._replace(root_timetable=timetable) for each in own]
     found: Forecasts = defaultdict(list)

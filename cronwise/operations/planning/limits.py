@@ -108,7 +108,8 @@ def remove_limit(space: Workspace, kind: str, name: str) -> Usage:
 
 def capacity_now(space: Workspace) -> Capacity:
     limits = space.store.limits
-    capacity = Capacity(space.clock(), space.config.workers, limits.groups(), limits.resources())
+    capacity = Capacity(space.clock(), space.config.workers, limits.groups())
+    capacity.resources = limits.resources()
     capacity.count(space.store.lanes.running())
     capacity.limit_to(space.deployment.seats(capacity.now))
     capacity.bookings = space.store.bookings.during(capacity.now, capacity.now + 1)

@@ -2,7 +2,6 @@
 
 import time
 from contextlib import closing, suppress
-from dataclasses import replace
 
 from cronwise.background.retention import prune
 from cronwise.background.settle import new_collector
@@ -53,7 +52,7 @@ def request_run(
         if downstream:
             refuse_to_start_others(space, job.id)
         slot = now if at is None else slot_at(space, job, at, zone)
-        origin, config = Origin.manual(at is not None), replace(space.config, workers=workers or 1)
+        origin, config = Origin.manual(at is not None), space.config.but(workers=workers or 1)
         moment = Moment(now, origin, config, variables=variables)
         run_id = enqueue(space.store, job, [(slot, Trigger.MANUAL)], moment, alone=not downstream)
         space.store.events.add(

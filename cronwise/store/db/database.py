@@ -81,9 +81,7 @@ class Database(ABC):
 
     def append(self, table: str, columns: str, *values: object) -> None:
         """Add a row. In a transaction, the write may be deferred until the table is next used."""
-        self.execute(
-            f"INSERT INTO {table} ({columns}) VALUES (?{', ?' * (len(values) - 1)})", values
-        )
+        self.execute(_insert(table, columns), values)
 
     def update(self, table: str, expected: Row, values: Row, refusal: type[CronwiseError]) -> None:
         """Change the row that has the `expected` id and values, or else raise `refusal`.
@@ -134,6 +132,11 @@ class Database(ABC):
 
     @abstractmethod
     def close(self) -> None: ...
+
+
+@cache
+def _insert(table: str, columns: str) -> str:
+    return f"INSERT INTO {table} ({columns}) VALUES (?{', ?' * columns.count(',')})"
 
 
 @cache

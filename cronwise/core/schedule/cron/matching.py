@@ -2,33 +2,33 @@
 
 from bisect import bisect_left
 from collections.abc import Iterator
-from dataclasses import dataclass
 from datetime import date
 from functools import cache, lru_cache
+from itertools import islice
 
 from cronwise.core.schedule.cron.days import matching_days
-from cronwise.core.schedule.cron.parser import CronPattern
+from cronwise.core.schedule.cron.parser import CronPattern, DayRule
 from cronwise.core.time.durations import DAY, HOUR, MINUTE, SECOND
 from cronwise.core.time.instants import EPOCH_DAY, LAST_YEAR, from_wall
+from cronwise.core.value import Value
 
 # The rarest date, 29 February on a given weekday, comes back within 40 years.
 _SEARCH_YEARS = 41
 
+Numbers = tuple[int, ...]
 
-@dataclass(frozen=True, slots=True)
-class CronWalls:
-    pattern: CronPattern
+
+class CronWalls(Value):
+    def __init__(self, pattern: CronPattern) -> None:
+        self.pattern = pattern
 
     @property
     def wildcard(self) -> bool:
         return self.pattern.wildcard
 
-    # Jobs that are due at the same time usually make the same call.
-    @lru_cache(maxsize=64)  # noqa: B019
     def first(self, start: int) -> int | None:
-        years = self.pattern.years
-        last_year = years[-1] if years else min(from_wall(start).year + _SEARCH_YEARS, LAST_YEAR)
-        for midnight in self._days(start, last_year):
+        pattern, today = self.pattern, start - start % DAY
+        for midnight in _first_two_days(pattern.days, pattern.months, pattern.years, today):
             passed = self._times_before(start - midnight)
             if passed < self._times_before(DAY):
                 return midnight + self._time_of_day(passed)
@@ -53,20 +53,8 @@ class CronWalls:
                 yield midnight + time_of_day(index)
 
     def _days(self, start: int, last_year: int) -> Iterator[int]:
-        """The midnight of each matching day, from the day that holds `start`."""
-        pattern, first = self.pattern, from_wall(start)
-        for year in range(first.year, last_year + 1):
-            if pattern.years and year not in pattern.years:
-                continue
-            for month in pattern.months:
-                if (year, month) < (first.year, first.month):
-                    continue
-                days = matching_days(pattern.days, year, month)
-                if (year, month) == (first.year, first.month):
-                    days = days[bisect_left(days, first.day) :]
-                day_zero = date(year, month, 1).toordinal() - 1 - EPOCH_DAY
-                for day in days:
-                    yield (day_zero + day) * DAY
+        pattern = self.pattern
+        return _midnights(pattern.days, pattern.months, pattern.years, start, last_year)
 
     def _times_before(self, time_of_day: int) -> int:
         """How many of a matching day's times come before this one."""
@@ -89,3 +77,29 @@ class CronWalls:
         index, second = divmod(index, len(seconds))
         hour, minute = divmod(index, len(minutes))
         return hours[hour] * HOUR + minutes[minute] * MINUTE + seconds[second] * SECOND
+
+
+# Most expressions differ only in their time of day.
+@lru_cache(maxsize=256)
+def _first_two_days(rule: DayRule, months: Numbers, years: Numbers | None, start: int) -> Numbers:
+    last_year = years[-1] if years else min(from_wall(start).year + _SEARCH_YEARS, LAST_YEAR)
+    return tuple(islice(_midnights(rule, months, years, start, last_year), 2))
+
+
+def _midnights(
+    rule: DayRule, months: Numbers, years: Numbers | None, start: int, last_year: int
+) -> Iterator[int]:
+    """The midnight of each matching day, from the day that holds `start`."""
+    first = from_wall(start)
+    for year in range(first.year, last_year + 1):
+        if years and year not in years:
+            continue
+        for month in months:
+            if (year, month) < (first.year, first.month):
+                continue
+            days = matching_days(rule, year, month)
+            if (year, month) == (first.year, first.month):
+                days = days[bisect_left(days, first.day) :]
+            day_zero = date(year, month, 1).toordinal() - 1 - EPOCH_DAY
+            for day in days:
+                yield (day_zero + day) * DAY

@@ -116,6 +116,8 @@ def _seven_fields(expression: str) -> list[str]:
 
 def _split_special(text: str, field: Field) -> tuple[str | None, tuple[str, ...]]:
     """Separate the terms whose meaning depends on the month from the plain ones."""
+    if set(text).isdisjoint("LWlw#"):
+        return text, ()
     plain, special = [], []
     for term in text.split(","):
         if spelled := _special_term(term.upper(), field):
@@ -209,7 +211,8 @@ def _value(text: str, field: Field) -> int:
     index = name_index(text, field.names)
     if index is not None:
         return field.low + index
-    if re.fullmatch(r"[0-9]{1,9}", text) and field.low <= int(text) <= field.high:
+    is_number = text.isascii() and text.isdigit() and len(text) <= 9
+    if is_number and field.low <= int(text) <= field.high:
         return int(text)
     names = f" or a name like {field.names[1][:3].lower()}" if field.names else ""
     raise BadInput(

@@ -7,16 +7,16 @@ from cronwise.core.errors import BadInput
 from cronwise.core.schedule.cron.parser import parse_cron
 from cronwise.core.time.names import WEEKDAYS
 
-_DAY_NUMBER = re.compile(r"(?<![/#0-9])0?([1-7])(?![0-9])")
-_ZERO = re.compile(r"(?<![/#0-9])0+(?![0-9])")
+_DAY_NUMBER = r"(?<![/#0-9])0?([1-7])(?![0-9])"
+_ZERO = r"(?<![/#0-9])0+(?![0-9])"
 
 
 def with_named_weekdays(fields: list[str]) -> list[str]:
     """Five or seven fields of Quartz's, with weekdays that cron reads in the same way."""
     place = 4 if len(fields) == 5 else 5
-    if _ZERO.search(fields[place]):  # Quartz has no such day, so these are cron's numbers.
+    if re.search(_ZERO, fields[place]):  # Quartz has no such day, so these are cron's numbers.
         return fields
-    named = _DAY_NUMBER.sub(lambda day: WEEKDAYS[int(day[1]) - 1][:3].upper(), fields[place])
+    named = re.sub(_DAY_NUMBER, lambda day: WEEKDAYS[int(day[1]) - 1][:3].upper(), fields[place])
     named = re.sub(r"(^|,)([A-Za-z]+)/", r"\1\2-SAT/", named)  # Cron would go on to Sunday.
     return [*fields[:place], "SAT" if named.upper() == "L" else named, *fields[place + 1 :]]
 

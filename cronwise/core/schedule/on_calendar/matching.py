@@ -2,7 +2,6 @@
 
 from calendar import monthrange
 from collections.abc import Iterator
-from dataclasses import dataclass
 from datetime import date
 from functools import lru_cache, reduce
 from itertools import takewhile
@@ -14,6 +13,7 @@ from cronwise.core.schedule.on_calendar.parser import Event, parse_event
 from cronwise.core.schedule.timetable import Schedule, Timetable, union
 from cronwise.core.time.durations import DAY, SECOND
 from cronwise.core.time.instants import EPOCH_DAY, from_wall
+from cronwise.core.value import Value
 
 SEPARATOR = ";"
 MOST_EXPRESSIONS = 64
@@ -52,11 +52,11 @@ def _times_a_day(events: list[Event]) -> int:
     return sum(event.times_a_day for event in events)
 
 
-@dataclass(frozen=True, slots=True)
-class EventWalls:
+class EventWalls(Value):
     """A day's times are the bits of a number, one for each second, so merging them is an `or`."""
 
-    events: tuple[Event, ...]
+    def __init__(self, events: tuple[Event, ...]) -> None:
+        self.events = events
 
     @property
     def wildcard(self) -> bool:
@@ -122,11 +122,11 @@ def _seconds_before(time_of_day: int) -> int:
     return max(0, -(-time_of_day // SECOND))
 
 
-@dataclass(frozen=True, slots=True)
-class Union:
+class Union(Value):
     """The slots of schedules in different zones. All but the first must have few slots."""
 
-    parts: tuple[Schedule, ...]
+    def __init__(self, parts: tuple[Schedule, ...]) -> None:
+        self.parts = parts
 
     def after(self, instant: int) -> int | None:
         slots = (part.after(instant) for part in self.parts)

@@ -8,7 +8,6 @@ from array import array
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from datetime import date
 from functools import lru_cache
 from itertools import groupby
@@ -19,6 +18,7 @@ from cronwise.core.schedule.rrule.days import day_filter, days_of_year
 from cronwise.core.schedule.rrule.parser import WITHIN_A_DAY, Rule
 from cronwise.core.time.durations import DAY, HOUR, MINUTE, SECOND
 from cronwise.core.time.instants import END_OF_TIME, EPOCH_DAY, LAST_YEAR, from_wall
+from cronwise.core.value import Value
 
 SEARCH_YEARS = 200
 
@@ -48,10 +48,10 @@ class Times(NamedTuple):
 Day = tuple[int, Times]  # A day's midnight, and its times.
 
 
-@dataclass(frozen=True, slots=True)
-class RuleWalls:
-    rule: Rule
-    start: int  # DTSTART, as a wall time. It is an occurrence only if it matches.
+class RuleWalls(Value):
+    def __init__(self, rule: Rule, start: int) -> None:
+        self.rule = rule
+        self.start = start  # DTSTART, as a wall time. It is an occurrence only if it matches.
 
     @property
     def wildcard(self) -> bool:
