@@ -5,8 +5,10 @@ It never sleeps and reads no clock but the workspace's, so tests step it by hand
 
 from cronwise.core.errors import BrokenJob
 from cronwise.core.jobs.job import Job
+from cronwise.core.jobs.spec import PRIORITIES
 from cronwise.core.model.origin import Origin
 from cronwise.core.policy.pace import Pace
+from cronwise.core.policy.priority import DEFAULT_PRIORITY, priority_of
 from cronwise.core.time.durations import HOUR, SECOND
 from cronwise.engine.claiming_ahead import claim_ahead
 from cronwise.engine.clock_repair import observe_clock
@@ -25,6 +27,13 @@ from cronwise.runner.orders import Start
 _JOBS_PER_PASS, _JOBS_PER_BUSY_PASS = 200, 25
 _RETRY_BROKEN_JOB = 5 * SECOND
 _AGEING_INTERVAL = 5 * SECOND  # Ageing reads the whole queue.
+
+
+def _priority(job: Job) -> int:
+    try:
+        return priority_of(job.spec, Origin.schedule(0))
+    except BrokenJob:
+        return DEFAULT_PRIORITY
 
 
 class Scheduler:
@@ -86,13 +95,13 @@ class Scheduler:
         if self._heap_is_stale or self._zone != self._own_zone():
             self.load()
         for job in self.zone_repair.step():
-            self._heap.push(job.due_at or 0, job.id)
+            self._heap.push(job.due_at or 0, job.id, _priority(job))
         has_results = self.collector.read()
         if not (has_results or self._look_at_queue or self._is_pass_due(self._space.clock())):
             return []
 
         due_jobs: list[int] = []
-        planned: list[tuple[int | None, int]] = []
+        planned: list[tuple[int | None, Job]] = []
         try:
             with store.transaction():
                 now = self._space.clock()
@@ -103,17 +112,18 @@ class Scheduler:
                     jobs = store.jobs.these(due_jobs)
                     if len(jobs) > 1:
                         moment = moment._replace(idle=store.queue.idle_among(jobs))
-                    planned = [(self._admit(jobs[n], moment), n) for n in due_jobs if n in jobs]
+                    in_order = (jobs[n] for n in due_jobs if n in jobs)
+                    planned = [(self._admit(job, moment), job) for job in in_order]
                 self._look_at_queue, self._next_check = False, None
                 orders = self._dispatch(runner, now) if runner and not self.draining else []
         except BaseException:
-            for job_id in due_jobs:
-                self._heap.push(0, job_id)
+            for job_id in due_jobs:  # They were first in line, and stay so.
+                self._heap.push(0, job_id, len(PRIORITIES) - 1)
             self._look_at_queue = True
             raise
-        for due, job_id in planned:
+        for due, job in planned:
             if due is not None:
-                self._heap.push(due, job_id)
+                self._heap.push(due, job.id, _priority(job))
         if admitting:
             self._observed_at = now
         return orders
@@ -158,8 +168,8 @@ class Scheduler:
             return
         jobs = self._space.store.jobs
         change = jobs.latest_change()
-        for due, job_id in jobs.due_times(self._loaded_change, self._zone, self._boot):
-            self._heap.push(due, job_id)
+        for entry in jobs.due_times(self._loaded_change, self._zone, self._boot):
+            self._heap.push(*entry)
         self._heap_is_stale, self._loaded_change = False, change
 
     def _begin(self, now: int) -> Moment:

@@ -5,6 +5,8 @@ from dataclasses import fields, replace
 from operator import attrgetter
 
 from cronwise.core.jobs.job import Job
+from cronwise.core.jobs.spec import PRIORITIES
+from cronwise.core.policy.priority import DEFAULT_PRIORITY
 from cronwise.core.time.instants import END_OF_TIME
 from cronwise.store.changes import Changes
 from cronwise.store.db.database import Database, StoreUnavailable, as_list, each
@@ -24,6 +26,16 @@ _INSERT = (
 )
 _UPDATE = f"UPDATE jobs SET {' = ?, '.join(SAVED_COLUMNS)} = ?, changed = ? WHERE id = ?"
 _PROGRESS = ("cursor", "due_at", "exhausted", "system_zone", "boot", "calendar_id")
+# A search is quicker than parsing, and safe on a damaged row. It may also find a variable of that
+# name, so it only orders the admission of due jobs.
+_PRIORITY = "CASE {} ELSE {} END".format(
+    " ".join(
+        f"""WHEN instr(definition, '"priority":"{name}"') > 0 THEN {number}"""
+        for number, name in enumerate(PRIORITIES)
+        if number != DEFAULT_PRIORITY
+    ),
+    DEFAULT_PRIORITY,
+)
 IS_LIVE = "state IN ('active', 'paused')"
 # Of job ?1. Older revisions stay only while a run names them, so there are gaps between those.
 OLDEST_FOR_UNDO = (
@@ -222,18 +234,20 @@ class Jobs:
 
     def due_times(
         self, since: int | None, zone: str | None, boot: str | None
-    ) -> Iterator[tuple[int, int]]:
-        """The due time and id of each job that changed after `since`, or of every job.
+    ) -> Iterator[tuple[int, int, int]]:
+        """The due time, id and priority of each job that changed after `since`, or of every job.
 
         A job planned in another zone or boot, or whose due time is damaged, is due now.
         """
         changed = "" if since is None else "INDEXED BY jobs_by_change"
         return self._db.stream(
-            "SELECT due, id FROM (SELECT id, CASE"
+            f"SELECT due, id, priority FROM (SELECT jobs.id, {_PRIORITY} AS priority, CASE"
             "   WHEN system_zone != :zone OR boot != :boot THEN 0"
             f"  WHEN due_at NOT BETWEEN 0 AND {END_OF_TIME} THEN 0"
             "   ELSE CAST(due_at AS BIGINT) END AS due"
-            f" FROM jobs {changed or 'NOT INDEXED'} WHERE changed > :since AND {IS_LIVE}"
+            f" FROM jobs {changed or 'NOT INDEXED'}"
+            " LEFT JOIN revisions ON revisions.id = jobs.revision"
+            f" WHERE changed > :since AND {IS_LIVE}"
             ") AS planned WHERE due IS NOT NULL",
             {"since": since or 0, "zone": zone, "boot": boot},
         )

@@ -1,3 +1,5 @@
+import pytest
+
 from cronwise.operations.insight.reports import list_jobs
 from cronwise.operations.jobs.lifecycle import cancel_jobs, pause_jobs
 from cronwise.operations.runs.manual_runs import request_run
@@ -25,6 +27,18 @@ def test_priority_comes_first_and_then_the_earliest_slot(rig):
     rig.live("10s", finishing=False)
     rig.finish_everything()
     assert order_of_jobs(rig) == ["busy", "critical", "first", "second", "low"]
+
+
+@pytest.mark.parametrize("crowd, urgent", [("medium", "critical"), ("low", "medium")])
+def test_priority_holds_among_more_due_jobs_than_one_pass_admits(rig, crowd, urgent):
+    rig.configure(workers=2)
+    jobs = {f"job-{n}": {"every": "1m", "priority": crowd} for n in range(220)}
+    rig.apply(jobs | {"urgent": {"every": "1m", "priority": urgent}})
+    for _ in ("as the jobs were loaded", "as they were planned again"):
+        rig.started.clear()
+        rig.live("1m", finishing=False)
+        assert order_of_jobs(rig) == ["urgent", "job-0"]
+        rig.finish_everything()
 
 
 def load_the_only_worker(rig, priority, minutes):

@@ -3,12 +3,12 @@
 from cronwise.core.jobs.spec import INHERIT, PRIORITIES, JobSpec
 from cronwise.core.model.origin import Origin
 
-_DEFAULT_PRIORITY = PRIORITIES.index(JobSpec.priority)
+DEFAULT_PRIORITY = PRIORITIES.index(JobSpec.priority)
 
 
 def priority_of(spec: JobSpec, origin: Origin, inherited: int | None = None) -> int:
     if origin.backfill_id is not None:
         return 0
     if spec.priority == INHERIT:
-        return _DEFAULT_PRIORITY if inherited is None else inherited
+        return DEFAULT_PRIORITY if inherited is None else inherited
     return PRIORITIES.index(spec.priority)
