@@ -16,23 +16,25 @@ def main() -> int:
         return _complete(sys.argv[2:4])
     # Imports leave no garbage to look for, and a search among 100,000 new jobs takes seconds.
     gc.set_threshold(100_000)
-    statuses: list[int] = []
-    atexit.register(_exit_at_once, statuses)  # The first to be registered runs last.
+    status: int | None = None
+    atexit.register(lambda: _exit_at_once(status))  # The first to be registered runs last.
     from cronwise.cli.app import run
 
     through_link = sys.argv[0].rpartition("/")[2] == "crontab"
-    statuses.append(run(["crontab"] * through_link + sys.argv[1:]))
-    return statuses[0]
+    status = run(["crontab"] * through_link + sys.argv[1:])
+    return status
 
 
-def _exit_at_once(statuses: list[int]) -> None:
+def _exit_at_once(status: int | None) -> None:
     """Python would go on to take every module apart, only to free its memory."""
-    for status in statuses:
-        try:
-            sys.stdout.flush()
-            sys.stderr.flush()
-        finally:
-            os._exit(status)
+    if status is None:
+        return  # An exception ended the command.
+    try:
+        for stream in filter(None, (sys.stdout, sys.stderr)):
+            stream.flush()
+    except OSError:
+        status = status or 1  # Output was lost.
+    os._exit(status)
 
 
 def _complete(arguments: list[str]) -> int:

@@ -114,17 +114,11 @@ def run(arguments: list[str]) -> int:
     terminal.prepare()
     # Whatever the locale, a command's bytes are stored as they were given.
     arguments = [from_bytes(os.fsencode(argument)) for argument in arguments]
-    if arguments[:1] in (["--version"], ["-V"]):
-        terminal.say(f"cronwise {cronwise.__version__}")
-        return 0
     if arguments[:1] == ["help"] or " ".join(arguments) in GROUPS:
         arguments = [*(word for word in arguments if word != "help"), "--help"]
     bad_input = 1 if arguments[:1] == ["crontab"] else BadInput.exit_code  # To match crontab(1).
     try:
-        act_as_home_owner(arguments)
-        status = load("").main(
-            arguments, "cronwise", standalone_mode=False, help_option_names=["-h", "--help"]
-        )
+        status = _invoke(arguments)
         sys.stdout.flush()
     except CronwiseError as error:
         return _fail(str(error), min(error.exit_code, bad_input))
@@ -143,6 +137,17 @@ def run(arguments: list[str]) -> int:
         if isinstance(error, OSError):
             return _fail(f"{error.strerror}{f': {error.filename}' if error.filename else ''}.", 1)
         return _fail(f"unexpected {error!r}. CRONWISE_DEBUG=1 shows where it came from.", 1)
+    return status
+
+
+def _invoke(arguments: list[str]) -> int:
+    if arguments[:1] in (["--version"], ["-V"]):
+        terminal.say(f"cronwise {cronwise.__version__}")
+        return 0
+    act_as_home_owner(arguments)
+    status = load("").main(
+        arguments, "cronwise", standalone_mode=False, help_option_names=["-h", "--help"]
+    )
     return status if isinstance(status, int) else 0
 
 

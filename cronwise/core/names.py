@@ -27,7 +27,7 @@ def check_name(text: str, what: str = "job") -> str:
     name = normal_name(text)
     if not 1 <= len(name) <= LONGEST_NAME:
         raise BadInput(f"a {what}'s name has 1 to {LONGEST_NAME} characters.")
-    for character in name.strip(_PLAIN):
+    for character in name.strip(_PLAIN):  # Of most names, nothing is left to look at.
         if character not in _PLAIN and not unicodedata.category(character).startswith(
             ("L", "M", "Nd")
         ):

@@ -90,6 +90,7 @@ class Workspace:
         It yields the time, read after the lock was acquired. A nested call joins the outer
         transaction. Work that the change deferred is done after the commit.
         """
+        import_module("cronwise.engine.flows.follow_ups")  # Now, and not while holding the lock.
         began = time.monotonic()
         with self.store.transaction():
             yield self.clock()

@@ -155,6 +155,8 @@ def test_many_jobs_at_once(cronwise):
         ("service restart", "service install"),
         ("status job", "cronwise show JOB"),
         ("lsit", "Did you mean 'list'"),
+        ("add job --every 1h --timout 5m true", "--timeout"),
+        ("edit job --retires=2", "--retries"),
     ],
 )
 def test_a_wrong_guess_leads_to_the_right_command(cronwise, guess, hint):

@@ -32,6 +32,13 @@ def test_a_users_text_stays_text_on_a_terminal(cronwise):
     assert cronwise.json("show", "job")["description"] == NASTY
 
 
+@pytest.mark.parametrize("command", ["--version", "list"])
+def test_output_that_cannot_be_written_is_an_error(cronwise, command):
+    cronwise("add", "job", "--manual", "true")
+    cronwise.prefix = ["sh", "-c", '"$@" >/dev/full', "sh"]
+    assert "No space left" in cronwise(command, status=1).stderr
+
+
 def test_tables_fit_a_terminal_and_stay_whole_in_a_pipe(cronwise):
     schedule = "1,2,3,4,5,6,7,8,9,10,11,12,13,14 9 * * mon-fri"
     cronwise("add", LONG_NAME, "--cron", schedule, "--cwd", "/gone/" + "y" * 90, "true")

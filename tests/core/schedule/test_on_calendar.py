@@ -27,7 +27,9 @@ TIMES = 8
 
 
 def timetable(text, zone="UTC"):
-    return timetable_of(apply_options(JobSpec(":"), {"on_calendar": text}, Context()), zone, 0, 0)
+    return timetable_of(
+        apply_options(JobSpec(command=":"), {"on_calendar": text}, Context()), zone, 0, 0
+    )
 
 
 def first(table, start, count=TIMES):
