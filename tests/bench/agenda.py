@@ -1,9 +1,8 @@
 """A week's agenda for 1,000 jobs of every kind, and `next` for an old and a new rule."""
 
 import time
-from statistics import median
 
-from bench.figures import Figure, ratio
+from bench.figures import of_rounds, paired_ratio
 from bench.stage import Cronwise
 
 JOBS = 1000
@@ -14,25 +13,22 @@ def measure(stage, rounds):
     place = stage.place(Cronwise)
     place.apply([mixed_job(number) for number in range(JOBS)])
 
-    def seconds(*arguments):
-        def once():
-            began = time.monotonic()
-            place(*arguments)
-            return time.monotonic() - began
+    def once(*arguments, status=0):
+        began = time.monotonic()
+        place(*arguments, status=status)
+        return time.monotonic() - began
 
-        return median(once() for _ in range(_TIMES * rounds))
-
+    times = range(_TIMES * rounds)
     for flags in ([], ["--week"], ["--json"]):
         label = " ".join([f"{JOBS:,} jobs: agenda", *flags])
-        yield Figure(label, seconds("agenda", *flags), "s", most=2)
+        yield of_rounds(label, [once("agenda", *flags) for _ in times], "s", most=2)
     rule = ("next", "--rrule", "FREQ=MINUTELY;INTERVAL=7", "--start")
-    old, new = seconds(*rule, "3650d ago"), seconds(*rule, "1d ago")
-    yield Figure("next of a ten-year-old rule", 1000 * old, "ms")
-    yield ratio("a new one", old, new, most=1.2)
+    old, new = zip(*((once(*rule, "3650d ago"), once(*rule, "1d ago")) for _ in times), strict=True)
+    yield of_rounds("next of a ten-year-old rule", old, "s")
+    yield paired_ratio("a new one", old, new, most=1.2)
     never = ("next", "--rrule", "FREQ=SECONDLY;INTERVAL=2;BYSECOND=1", "--start", "2027-01-01")
-    began = time.monotonic()
-    place(*never, status=2)
-    yield Figure("refusing a rule that never matches", time.monotonic() - began, "s", most=2)
+    refusals = [once(*never, status=2) for _ in times]
+    yield of_rounds("refusing a rule that never matches", refusals, "s", most=2)
 
 
 def mixed_job(number):

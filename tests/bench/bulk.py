@@ -1,4 +1,4 @@
-"""`apply` and `import` of 100,000 different jobs, and `apply` of the same file again."""
+"""`apply` and `import` of 100,000 jobs, plain or varied, and `apply` of the same file again."""
 
 import random
 import time
@@ -20,7 +20,14 @@ _STEPS = (
 
 
 def measure(stage, rounds):
-    files, took = {"jobs.toml": job_file(JOBS), "crontab": crontab(JOBS)}, defaultdict(list)
+    yield from _measure(stage, rounds, "plain", plain_files(JOBS))
+    yield from _measure(
+        stage, rounds, "varied", {"jobs.toml": job_file(JOBS), "crontab": crontab(JOBS)}
+    )
+
+
+def _measure(stage, rounds, kind, files):
+    took = defaultdict(list)
     for _ in range(rounds):
         places = {name: stage.place(Cronwise) for name in files}
         for name, place in places.items():
@@ -32,7 +39,15 @@ def measure(stage, rounds):
             assert printed.endswith(f"{JOBS:,} {outcome}.\n"), printed[-200:]
         stage.close()
     for label, _, _, most in _STEPS:
-        yield of_rounds(f"{JOBS:,} jobs: {label}", took[label], "s", most=most)
+        yield of_rounds(f"{JOBS:,} {kind} jobs: {label}", took[label], "s", most=most)
+
+
+def plain_files(count):
+    """Each job has its own command, one of 1,440 daily times, and no options."""
+    jobs = [(f"{n % 60} {n // 60 % 24} * * *", f"echo {n}") for n in range(count)]
+    tables = {f"job-{n}": {"cron": cron, "command": run} for n, (cron, run) in enumerate(jobs)}
+    lines = "".join(f"{cron} {run}\n" for cron, run in jobs)
+    return {"jobs.toml": tomli_w.dumps({"jobs": tables}), "crontab": lines}
 
 
 def job_file(count):

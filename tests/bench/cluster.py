@@ -11,7 +11,7 @@ import procrastinate
 
 from bench import cluster_peer
 from bench.burst import FEW, burst
-from bench.figures import Figure, of_rounds, paired_ratio, percentile
+from bench.figures import of_rounds, paired_ratio, pooled
 from bench.lateness import lateness
 from bench.stage import JOB, WORKERS, Cronwise, Place, set_up_in_time, sleep_until
 from support.cluster import Cluster
@@ -67,12 +67,12 @@ def measure(stage, rounds):
                 ):
                     rate, late = run(stage, kind)
                     rates[name].append(rate)
-                    delays[name] += late
+                    delays[name].append(late)
                     stage.close()
             for name in ("Procrastinate", "cronwise"):
                 for percent in (50, 99):
                     label = f"{workers} workers, {name}: lateness p{percent}"
-                    yield Figure(label, percentile(delays[name], percent), "ms")
+                    yield pooled(label, delays[name], percent)
                 yield of_rounds(f"{workers} workers, {name}: {FEW:,} jobs", rates[name], "runs/s")
             yield paired_ratio("Procrastinate", *rates.values(), least=0.75)
 

@@ -5,10 +5,9 @@ Pruning begins after the first fifth, when each job has its 200 runs.
 
 import time
 from datetime import datetime
-from statistics import median
 
 from bench import probes
-from bench.figures import Figure, percentile, ratio
+from bench.figures import Figure, of_rounds, percentile, ratio
 from bench.lateness import MOST_DELAY
 from bench.stage import Cronwise, iso
 
@@ -34,11 +33,15 @@ def measure(stage, rounds):
 
     for label, unit in samples[0][1]:
         early, late = (
-            median(use[label, unit] for done, use in samples if low <= done < low + 0.25)
-            for low in (0.25, 0.75)
+            of_rounds(
+                f"{label}, in the {which} quarter",
+                [use[label, unit] for done, use in samples if low <= done < low + 0.25],
+                unit,
+            )
+            for which, low in (("second", 0.25), ("last", 0.75))
         )
-        yield Figure(f"{label}, in the last quarter", late, unit)
-        yield ratio("the second quarter", late, early, most=1.1)
+        yield late
+        yield ratio("the second quarter", late.value, early.value, most=1.1)
 
     delays = [_delay(*line.split(",")) for line in cronwise.lines("stamps")]
     for percent in (50, 99):

@@ -43,6 +43,19 @@ def paired_ratio(to_what, samples, yardsticks, **target):
     return of_rounds(f"  against {to_what}", ratios, "x", **target)
 
 
+def pooled(label, rounds, percent):
+    """A percentile of the milliseconds of all rounds. Its spread is that of each round's own."""
+    each = [percentile(samples, percent) for samples in rounds]
+    value = percentile([sample for samples in rounds for sample in samples], percent)
+    return Figure(label, value, "ms", spread=(min(each), max(each)))
+
+
+def pooled_ratio(to_what, rounds, yardsticks, percent, **target):
+    ours, theirs = (pooled("", each, percent).value for each in (rounds, yardsticks))
+    own = ([percentile(samples, percent) for samples in each] for each in (rounds, yardsticks))
+    return paired_ratio(to_what, *own, **target)._replace(value=ours / theirs)
+
+
 def percentile(samples, percent):
     """By nearest rank, so with under 100 samples the 99th is the worst."""
     return sorted(samples)[math.ceil(len(samples) * percent / 100) - 1]

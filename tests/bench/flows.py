@@ -2,9 +2,8 @@
 
 import time
 from collections import defaultdict
-from statistics import median
 
-from bench.figures import Figure, ratio
+from bench.figures import of_rounds, paired_ratio
 from bench.stage import Cronwise, set_up_in_time, sleep_until
 
 SMALL, LARGE, WAITING = 250, 1000, 10_000
@@ -20,12 +19,12 @@ def measure(stage, rounds):
             times[beside, waiting].append(_time_a_job(stage, beside, waiting, LARGE))
 
     for shape, label in ((chain, "chain"), (fan_in, "fan-in")):
-        small, large = (median(times[shape, size]) for size in (SMALL, LARGE))
-        yield Figure(f"a {label} of {LARGE:,}: time a job", large, "ms")
-        yield ratio(f"one of {SMALL}", large, small, most=1.3)
-    alone, crowded = (median(times[beside, waiting]) for waiting in (0, WAITING))
-    yield Figure(f"{LARGE:,} jobs beside {WAITING:,} waiting: time a job", crowded, "ms")
-    yield ratio("none waiting", crowded, alone, most=1.2)
+        small, large = times[shape, SMALL], times[shape, LARGE]
+        yield of_rounds(f"a {label} of {LARGE:,}: time a job", large, "ms")
+        yield paired_ratio(f"one of {SMALL}", large, small, most=1.3)
+    alone, crowded = times[beside, 0], times[beside, WAITING]
+    yield of_rounds(f"{LARGE:,} jobs beside {WAITING:,} waiting: time a job", crowded, "ms")
+    yield paired_ratio("none waiting", crowded, alone, most=1.2)
 
 
 def chain(size, root):

@@ -1,9 +1,8 @@
 """A flow's page, with a grid of 50 jobs by 30 days."""
 
 import time
-from statistics import median
 
-from bench.figures import Figure
+from bench.figures import Figure, of_rounds
 from bench.probes import cpu_time_of_all_threads
 from bench.stage import Cronwise
 from support.web import Server
@@ -29,7 +28,7 @@ def measure(stage, rounds):
     for _ in range(_TIMES * rounds):
         began = time.monotonic()
         client.get(_PAGE).raise_for_status()
-        times.append(time.monotonic() - began)
+        times.append(1000 * (time.monotonic() - began))
     cpu = cpu_time_of_all_threads(server.process.pid) - cpu_before
-    yield Figure(f"{JOBS} jobs by {DAYS} days", 1000 * median(times), "ms", most=500)
+    yield of_rounds(f"{JOBS} jobs by {DAYS} days", times, "ms", most=500)
     yield Figure("  the server's CPU time", 1000 * cpu / len(times), "ms")

@@ -6,7 +6,7 @@ All contenders live through the same minute, but no two are ever due within 250 
 from collections import defaultdict
 from functools import partial
 
-from bench.figures import Figure, percentile, ratio
+from bench.figures import pooled, pooled_ratio
 from bench.stage import Cronwise, Peer, set_up_in_time, sleep_until
 
 MOST_DELAY = {50: 1.1, 99: 2}  # As a ratio, by percentile.
@@ -16,7 +16,7 @@ EACH_SECOND, AFTER_IDLING = "due each second", f"after {IDLE} s idle"
 
 
 def measure(stage, rounds):
-    samples = defaultdict(list)
+    samples = defaultdict(lambda: [[] for _ in range(rounds)])
     for number in range(rounds):
         kinds = (Peer, Cronwise) if number % 2 else (Cronwise, Peer)
         begin, contenders = set_up_in_time(stage, partial(_set_up, stage, kinds), lead=15)
@@ -25,16 +25,14 @@ def measure(stage, rounds):
         for work, place, first, expected in contenders:
             stamps = place.stamps()[:expected]
             assert len(stamps) == expected, f"{place.name} ran {len(stamps)} of {expected} times"
-            samples[work, place.name] += lateness(stamps, first)
+            samples[work, place.name][number] += lateness(stamps, first)
 
     for work in (EACH_SECOND, AFTER_IDLING):
+        ours, theirs = (samples[work, kind.name] for kind in (Cronwise, Peer))
         for percent, target in MOST_DELAY.items():
-            ours, theirs = (
-                percentile(samples[work, kind.name], percent) for kind in (Cronwise, Peer)
-            )
-            yield Figure(f"{work}, p{percent}: APScheduler", theirs, "ms")
-            yield Figure(f"{work}, p{percent}: cronwise", ours, "ms")
-            yield ratio("APScheduler", ours, theirs, most=target)
+            yield pooled(f"{work}, p{percent}: APScheduler", theirs, percent)
+            yield pooled(f"{work}, p{percent}: cronwise", ours, percent)
+            yield pooled_ratio("APScheduler", ours, theirs, percent, most=target)
 
 
 def lateness(stamps, first):

@@ -5,9 +5,8 @@ import random
 import subprocess
 import time
 from contextlib import suppress
-from statistics import median
 
-from bench.figures import Figure, ratio
+from bench.figures import of_rounds, paired_ratio
 from bench.population import invent_history, with_idle_jobs
 from support import processes
 from support.product import PROGRAM
@@ -29,21 +28,25 @@ def measure(stage, rounds):
     for search in SEARCHES:
         ours = [PROGRAM, "logs", *search[:-1], "--grep", search[-1]]
         theirs = ["grep", "-rE", *search, cronwise.home / "logs"]
-        pairs = [(_cost(cronwise, ours), _cost(cronwise, theirs)) for _ in range(rounds)]
-        (wall, cpu, memory), (grep_wall, grep_cpu, _) = (
-            map(median, zip(*costs, strict=True)) for costs in zip(*pairs, strict=True)
-        )
-        yield Figure(" ".join(search), wall, "s")
-        yield ratio("grep -rE", wall, grep_wall, most=3)
-        yield ratio("grep -rE, in CPU time", cpu, grep_cpu, most=3)
-    tenth = _cost(cronwise, [*ours, "job-0"], lines=RUNS_EACH)[2]
-    yield Figure("memory", memory, "MB")
-    yield ratio("a tenth of the logs", memory, tenth, most=1.2)
-    wall = _cost(cronwise, [PROGRAM, "logs", "job-0", "--grep", WITHOUT_PLAIN_TEXT], RUNS_EACH)[0]
+        (wall, cpu, memory), (grep_wall, grep_cpu, _) = _in_turn(cronwise, rounds, ours, theirs)
+        yield of_rounds(" ".join(search), wall, "s")
+        yield paired_ratio("grep -rE", wall, grep_wall, most=3)
+        yield paired_ratio("grep -rE, in CPU time", cpu, grep_cpu, most=3)
+    tenth = [_cost(cronwise, [*ours, "job-0"], RUNS_EACH)[2] for _ in range(rounds)]
+    yield of_rounds("memory", memory, "MB")
+    yield paired_ratio("a tenth of the logs", memory, tenth, most=1.2)
     folder = cronwise.home / "logs" / str(cronwise.json("show", "job-0")["id"])
-    grep_wall = _cost(cronwise, ["grep", "-rE", WITHOUT_PLAIN_TEXT, folder], RUNS_EACH)[0]
-    yield Figure(f"{WITHOUT_PLAIN_TEXT}, in a tenth of the logs", wall, "s")
-    yield ratio("grep -rE", wall, grep_wall, most=3)
+    ours = [PROGRAM, "logs", "job-0", "--grep", WITHOUT_PLAIN_TEXT]
+    theirs = ["grep", "-rE", WITHOUT_PLAIN_TEXT, folder]
+    (wall, *_), (grep_wall, *_) = _in_turn(cronwise, rounds, ours, theirs, lines=RUNS_EACH)
+    yield of_rounds(f"{WITHOUT_PLAIN_TEXT}, in a tenth of the logs", wall, "s")
+    yield paired_ratio("grep -rE", wall, grep_wall, most=3)
+
+
+def _in_turn(cronwise, rounds, *commands, lines=JOBS * RUNS_EACH):
+    """For each command, the samples of each kind of cost."""
+    costs = [[_cost(cronwise, command, lines) for command in commands] for _ in range(rounds)]
+    return [zip(*each, strict=True) for each in zip(*costs, strict=True)]
 
 
 def _invent_logs(cronwise):
@@ -64,7 +67,7 @@ def _invent_logs(cronwise):
     os.sync()
 
 
-def _cost(cronwise, command, lines=JOBS * RUNS_EACH):
+def _cost(cronwise, command, lines):
     """Wall time, CPU time and peak memory. grep would stop early if it wrote to /dev/null."""
     began, found, memory = time.monotonic(), 0, 0
     with subprocess.Popen(command, env=cronwise.env, stdout=subprocess.PIPE) as process:

@@ -1,10 +1,9 @@
 """The dashboard's pages with 10,000 jobs, beside the same with 100."""
 
 import time
-from statistics import median
 
 from bench.agenda import mixed_job
-from bench.figures import Figure, ratio
+from bench.figures import of_rounds, paired_ratio
 from bench.population import invent_history
 from bench.stage import Cronwise
 from support.web import Server
@@ -30,11 +29,12 @@ def measure(stage, rounds):
     with few as small, many as large:
         for page in PAGES:
             pairs = [[_seconds(c, page) for c in (small, large)] for _ in range(_TIMES * rounds)]
-            yardstick, seconds = map(median, zip(*pairs, strict=True))
-            yield Figure(f"10,000 jobs: {page}", 1000 * seconds, "ms", most=500)
-            yield ratio("100 jobs", seconds, yardstick)
+            yardsticks, took = zip(*pairs, strict=True)
+            yield of_rounds(f"10,000 jobs: {page}", [1000 * each for each in took], "ms", most=500)
+            yield paired_ratio("100 jobs", took, yardsticks)
         for whole in ("/metrics", "/api/v1/jobs", "/api/v1/agenda"):
-            yield Figure(f"10,000 jobs, all at once: {whole}", _seconds(large, whole), "s")
+            took = [_seconds(large, whole) for _ in range(rounds)]
+            yield of_rounds(f"10,000 jobs, all at once: {whole}", took, "s")
 
 
 def _served(stage, count):
