@@ -11,7 +11,7 @@ INSTALL = $(BIN)/python -m pip install --quiet --disable-pip-version-check --edi
 help:
 	@echo 'make demo       run a few jobs in a scratch home'
 	@echo 'make test       run the tests; ARGS="-k cron" goes to pytest'
-	@echo 'make slow-test  the rest of the browser tests, fuzzing and others that take long'
+	@echo 'make slow-test  run the browser tests, and others that take long'
 	@echo 'make cluster-demo, make cluster-test  the same on PostgreSQL, with daemons and workers'
 	@echo 'make system-test  test the service under systemd, in a Debian guest; needs root'
 	@echo 'make guest      boot such a guest, to try things by hand'

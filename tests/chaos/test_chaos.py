@@ -12,6 +12,7 @@ LONG_AGO, FAR_AHEAD = "2000-01-01T00:00:00Z", "2200-01-01T00:00:00Z"
 BY_AN_EDGE = {"status": "skipped", "cause": "upstream"}
 
 
+@pytest.mark.slow
 def test_the_promises_hold_and_each_check_can_fail(cronwise):
     evidence, faults, surprises = run_chaos(cronwise, seed=1, count=3 * len(Faults.KINDS))
     assert findings(evidence) == {}
@@ -153,8 +154,8 @@ FORGERIES = [
 ]
 
 
-@pytest.mark.parametrize("broken_guard", [sabotage.unique_key, sabotage.journal])
 @pytest.mark.slow
+@pytest.mark.parametrize("broken_guard", [sabotage.unique_key, sabotage.journal])
 def test_a_broken_guard_is_caught(cronwise, broken_guard):
     outcome = run_chaos(cronwise, seed=1, count=0, sabotage=broken_guard)
     assert "started_twice" in findings(outcome.evidence)

@@ -45,6 +45,7 @@ def venv(tmp_path_factory):
     return venv
 
 
+@pytest.mark.slow
 def test_the_wheel_installs_man_pages_and_completions(venv):
     for installed, source in SHARED.items():
         assert (venv / installed).read_text() == (ROOT / source).read_text()

@@ -156,6 +156,7 @@ def test_daemon_killed_between_claim_and_spawn_loses_nothing(cronwise, fate):
     assert_story_is_whole(cronwise)
 
 
+@pytest.mark.slow
 def test_kills_at_random_moments_neither_lose_nor_repeat_a_slot(cronwise):
     flags = ["--every", "100ms", "--catch-up", "all", "--overlap", "queue"]
     for name in ("one", "two", "three"):

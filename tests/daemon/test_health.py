@@ -6,6 +6,8 @@ import signal
 import sqlite3
 from contextlib import ExitStack, closing
 
+import pytest
+
 from support import processes
 from support.health import faults, wait_for_faults
 from support.product import Product, gate
@@ -17,6 +19,7 @@ def modification_times(home):
     return {path: path.stat().st_mtime_ns for path in home.rglob("*")}
 
 
+@pytest.mark.slow
 def test_what_is_frozen_stuck_or_locked_shows_and_an_idle_daemon_writes_nothing(tmp_path):
     """Each has a home of its own, so that the time limits pass just once."""
     with ExitStack() as stack:

@@ -88,6 +88,7 @@ def options(draw):
     return {name: value for name, value in drawn.items() if name not in left_out}
 
 
+@pytest.mark.slow
 @pytest.mark.one_machine_only("@reboot")
 @settings(max_examples=40)
 @given(st.dictionaries(st.sampled_from(["a", "b.c", "été", "env"]), options()), st.booleans())
@@ -149,6 +150,7 @@ def behaviour(rig):
     return described
 
 
+@pytest.mark.slow
 @pytest.mark.one_machine_only("@reboot")
 @settings(max_examples=60)
 @given(st.lists(lines, max_size=8))

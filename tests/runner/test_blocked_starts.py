@@ -25,6 +25,7 @@ def start_ticking(cronwise, **options):
     return cronwise.daemon(**options)
 
 
+@pytest.mark.slow
 def test_only_the_runs_on_a_dead_mount_wait_and_they_time_out(cronwise, mount):
     (cronwise.folder / "link").symlink_to(mount.path)
     (mount.path / "busy.ics").write_text("BEGIN:VCALENDAR\nEND:VCALENDAR\n")

@@ -39,6 +39,7 @@ def upgraded(cronwise, original):
     return cronwise
 
 
+@pytest.mark.slow
 def test_every_read_command_prints_what_the_release_printed(upgraded, facts):
     readings.assert_reads_the_same(upgraded, facts["reading"])
 

@@ -12,11 +12,12 @@ BEHIND_NGINX = "nginx"
 def pytest_generate_tests(metafunc):
     if "screen" in metafunc.fixturenames:
         is_main = metafunc.definition.get_closest_marker("main_browser_test")
-        screens = [
-            pytest.param(each, marks=() if is_main and each == "desktop" else pytest.mark.slow)
-            for each in [*SCREENS, *[BEHIND_NGINX] * bool(is_main)]
-        ]
-        metafunc.parametrize("screen", screens)
+        metafunc.parametrize("screen", [*SCREENS, BEHIND_NGINX] if is_main else list(SCREENS))
+
+
+def pytest_itemcollected(item):
+    if "chromium" in item.fixturenames:
+        item.add_marker(pytest.mark.slow)
 
 
 @pytest.fixture

@@ -455,6 +455,7 @@ def test_each_job_has_the_models_result_at_each_slot(case):
     run_against_the_model(**case)
 
 
+@pytest.mark.slow
 @searching
 @given(seeds.map(random_case_with_a_user))
 def test_flows_stay_sound_whatever_a_user_does(case):

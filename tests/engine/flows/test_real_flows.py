@@ -11,6 +11,7 @@ from support.product import gate
 from support.waiting import wait_for
 
 
+@pytest.mark.slow
 def test_a_diamond_runs_each_job_once_a_slot_in_order_through_kill_9_at_every_step(cronwise):
     mark = 'echo "{} $CRONWISE_JOB $CRONWISE_SCHEDULED_AT" >> marks'
     name = "$CRONWISE_RUN_ID"

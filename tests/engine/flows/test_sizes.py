@@ -27,6 +27,7 @@ def urgent_join(size):
     return chain(size) | {"last": {"after": ["job-0", f"job-{size - 1}"], "priority": "high"}}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("shape", [chain, fan, many_roots, urgent_join])
 def test_work_is_linear_in_the_size_of_a_flow(tmp_path, shape):
     steps = {}
