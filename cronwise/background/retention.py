@@ -28,7 +28,7 @@ _RUN_WINDOW = 100  # Runs that are examined at once.
 _LOG_BYTES_PER_STEP = 32 * 2**20  # Deleting a file takes longer the larger it is.
 _SECONDS_PER_STEP = 0.002
 _LARGEST_SCALE = 8
-_BACKLOG_PER_SCALE = 10_000  # Events.
+_LARGE_BACKLOG = 10_000  # Events.
 _MOST_OBSERVED_BATCHES = 4
 
 Step = Callable[[], bool]  # It runs in a transaction, and returns whether more remains.
@@ -47,6 +47,16 @@ def prune(space: Workspace, by_age: bool = True) -> Iterator[None]:
             yield
 
 
+def is_falling_behind(space: Workspace) -> bool:
+    return _backlog(space) >= _LARGE_BACKLOG
+
+
+def _backlog(space: Workspace) -> int:
+    """How many events have been stored since the last that was checked against `keep_runs`."""
+    swept = space.store.pruning.swept_to(history_limits(space.config).most_runs)
+    return space.store.events.latest_id() - swept
+
+
 def _repeat(space: Workspace, step: Step) -> Iterator[None]:
     """Take the step until nothing remains. It waits for the observers to see every event."""
     more, waited = True, 0
@@ -63,15 +73,14 @@ def _repeat(space: Workspace, step: Step) -> Iterator[None]:
 def _keep_runs(space: Workspace) -> Generator[None, None, bool]:
     """Apply `keep_runs` to the jobs in one window of events. Return whether more remain."""
     pruning, keep = space.store.pruning, history_limits(space.config).most_runs
-    swept = pruning.swept_to(keep)
-    grown = pruning.grown_jobs(swept, _EVENT_WINDOW)
+    grown = pruning.grown_jobs(pruning.swept_to(keep), _EVENT_WINDOW)
     if grown is None:
         return False
     behind = grown.events == _EVENT_WINDOW
-    # Steps grow only as far as they must to keep up with new runs, which bounds the history.
-    scale = min(1 + (space.store.events.latest_id() - swept) // _BACKLOG_PER_SCALE, _LARGEST_SCALE)
 
     def step() -> bool:
+        # Steps grow only as far as they must to keep up with new runs, which bounds the history.
+        scale = min(1 + _backlog(space) // _LARGE_BACKLOG, _LARGEST_SCALE)
         _trim_some_jobs(space, grown.job_ids, scale)
         if not grown.job_ids:
             pruning.mark_swept(grown.last_event, keep)

@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, nullcontext
 
-from cronwise.background.retention import prune
+from cronwise.background.retention import is_falling_behind, prune
 from cronwise.core.time.durations import rough_duration
 from cronwise.core.time.instants import format_instant, parse_instant
 from cronwise.daemon.loop import LONGEST_WAIT
@@ -53,10 +53,15 @@ class Maintenance:
         if outage and now - since > _NOTICEABLE_GAP * 1000:
             self._gaps.append((now, _HELD_UP, outage, since))
 
+    @property
+    def is_overdue(self) -> bool:
+        """Whether pruning has stopped waiting for the daemon to be quiet."""
+        return time.monotonic() >= self.due_at + _LONGEST_DELAY
+
     def run(self, quiet: bool) -> None:
         """Take one small step. A daemon that is never quiet takes it after a delay."""
         self._record_gaps()
-        if time.monotonic() < self.due_at + (0 if quiet else _LONGEST_DELAY):
+        if not (self.is_overdue or (quiet and time.monotonic() >= self.due_at)):
             return
         with self._try_lock() as acquired:
             if acquired:
@@ -66,7 +71,7 @@ class Maintenance:
 
     def _prune_one_batch(self, quiet: bool) -> None:
         started = time.monotonic()
-        if quiet:
+        if quiet and not is_falling_behind(self._space):
             self.due_at = started  # Restarts the delay, so the next step also waits for quiet.
         # The iterator is put back only after a success, so an error starts a new round.
         pruning, self._pruning = self._pruning or self._start_pruning(started), None

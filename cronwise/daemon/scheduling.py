@@ -82,7 +82,8 @@ class Scheduling:
         if not self._background_is_pending:
             self._background_is_pending, self._pending_since = True, time.monotonic()
         if scheduler.has_started_any and not self._log.behind:  # New jobs get the CPU first.
-            delay = _BURST_DELAY if in_burst else _QUIET_PERIOD
+            # A burst that never ends must not starve pruning, or the alerts that it waits for.
+            delay = _BURST_DELAY if in_burst and not self._maintenance.is_overdue else _QUIET_PERIOD
             self._background_at = max(self._background_at, self._pending_since + delay)
         if self._echo or self._has_spare_time() or time.monotonic() >= self._background_at:
             self._do_background_work()
