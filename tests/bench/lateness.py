@@ -11,8 +11,8 @@ from bench.stage import Cronwise, Peer, set_up_in_time, sleep_until
 
 MOST_DELAY = {50: 1.1, 99: 2}  # As a ratio, by percentile.
 IDLE = 60
-SLEEPERS = 8  # Of each kind, since one gives just one sample a round.
-EACH_SECOND, AFTER_IDLING = "due each second", f"after {IDLE} s idle"
+SLEEPERS = 8  # Of each kind, since one gives just one first run and one after idling a round.
+EACH_SECOND, FIRST_RUN, AFTER_IDLING = "due each second", "the first run", f"after {IDLE} s idle"
 
 
 def measure(stage, rounds):
@@ -22,12 +22,13 @@ def measure(stage, rounds):
         begin, contenders = set_up_in_time(stage, partial(_set_up, stage, kinds), lead=15)
         sleep_until(begin + IDLE + SLEEPERS + 0.9)
         stage.close()
-        for work, place, first, expected in contenders:
-            stamps = place.stamps()[:expected]
-            assert len(stamps) == expected, f"{place.name} ran {len(stamps)} of {expected} times"
-            samples[work, place.name][number] += lateness(stamps, first)
+        for place, first, interval, works in contenders:
+            stamps = place.stamps()[: len(works)]
+            assert len(stamps) == len(works), f"{place.name} ran only {len(stamps)} times"
+            for work, delay in zip(works, lateness(stamps, first, interval), strict=True):
+                samples[work, place.name][number].append(delay)
 
-    for work in (EACH_SECOND, AFTER_IDLING):
+    for work in (EACH_SECOND, AFTER_IDLING, FIRST_RUN):
         ours, theirs = (samples[work, kind.name] for kind in (Cronwise, Peer))
         for percent, target in MOST_DELAY.items():
             yield pooled(f"{work}, p{percent}: APScheduler", theirs, percent)
@@ -35,9 +36,9 @@ def measure(stage, rounds):
             yield pooled_ratio("APScheduler", ours, theirs, percent, most=target)
 
 
-def lateness(stamps, first):
-    """In milliseconds, of a job that is due each second."""
-    delays = [(stamp - first - index) * 1000 for index, stamp in enumerate(stamps)]
+def lateness(stamps, first, interval=1):
+    """In milliseconds, of a job that is due every `interval` seconds."""
+    delays = [(stamp - first - index * interval) * 1000 for index, stamp in enumerate(stamps)]
     assert min(delays) > 0, "a job ran before its time"
     return delays
 
@@ -45,10 +46,11 @@ def lateness(stamps, first):
 def _set_up(stage, kinds, begin):
     contenders = []
     for kind, phase in zip(kinds, (0, 0.5), strict=True):
-        plans = [(EACH_SECOND, 1, begin + phase, IDLE + SLEEPERS)]
-        plans += [(AFTER_IDLING, 3600, begin + IDLE + n + phase + 0.25, 1) for n in range(SLEEPERS)]
-        for work, interval, first, expected in plans:
+        plans = [(begin + phase, 1, [EACH_SECOND] * (IDLE + SLEEPERS))]
+        for n in range(SLEEPERS):
+            plans.append((begin + n + phase + 0.25, IDLE, [FIRST_RUN, AFTER_IDLING]))
+        for first, interval, works in plans:
             place = stage.place(kind)
             place.schedule_every(interval, first)
-            contenders.append((work, place, first, expected))
+            contenders.append((place, first, interval, works))
     return contenders
