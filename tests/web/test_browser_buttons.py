@@ -121,6 +121,8 @@ def test_without_javascript_a_double_click_acts_once(rig, open_page):
     rig.add("job", manual=True, overlap="queue")
     page = open_page(java_script_enabled=False)
     page.goto("/jobs/job")
+    # Without JavaScript, older versions of Playwright never retry a click that came too early.
+    expect(button(page, "Run now")).to_have_css("pointer-events", "auto")
     button(page, "Run now").dblclick(delay=30)
     expect(button(page, "Kill")).to_be_enabled()
     assert statuses(rig) == ["queued"]

@@ -9,7 +9,8 @@ from cronwise.operations.runs.manual_runs import request_run
 from cronwise.web.api import schemas
 from support.flows import diamond, order_of, running
 
-YEARLY = {"cron": "0 0 1 1 *", "start": "2020-01-01"}  # No slot comes due within a test.
+# No slot comes due within a test, even around New Year.
+YEARLY = {"cron": "0 0 0 1 1 * 2020-2026,2090", "start": "2020-01-01"}
 
 
 @pytest.fixture
