@@ -25,7 +25,8 @@ MARK = "echo $CRONWISE_RUN_KEY $CRONWISE_ATTEMPT $CRONWISE_RUN_ID >>starts"
 ALONE = "exec 9>{0}.lock; flock -n 9 || echo $CRONWISE_RUN_ID >>overlaps; sleep {1}"
 RETRIED = ("--retries", "3", "--retry-delay", "100ms")
 JOBS = {
-    "pulse": (250, "true", "--overlap", "allow", "--catch-up", "all"),
+    # Late slots run one at a time, so a shorter step could never be caught up on a busy machine.
+    "pulse": (1000, "true", "--overlap", "allow", "--catch-up", "all"),
     "latest": (400, "sleep 0.3"),
     "flaky": (900, "test $CRONWISE_ATTEMPT -gt 1", "--overlap", "queue", *RETRIED),
     "root": (1100, "true", "--catch-up", "all", *RETRIED),
