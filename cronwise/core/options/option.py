@@ -10,6 +10,7 @@ from cronwise.core.audience import flag, with_flags
 from cronwise.core.errors import BadInput, Problem
 from cronwise.core.options.kinds import Context, Kind
 from cronwise.core.text import quoted, suggestion
+from cronwise.core.value import Value
 
 
 class Option(NamedTuple):
@@ -64,13 +65,14 @@ def option(kind: Kind, default: Any, help: str, section: str = "") -> Any:
     return Option("", kind, default, help, section)
 
 
-class OptionValues:
+class OptionValues(Value):
     """An instance holds the values that were set, and its class has the defaults.
 
     So the cost of making, copying and comparing one does not grow with the options that exist.
     """
 
     OPTIONS: ClassVar[dict[str, Option]]
+    __hash__ = None  # type: ignore[assignment]  # Values can be lists, and are in no fixed order.
 
     def __init_subclass__(cls) -> None:
         declared = [(name, each) for name, each in vars(cls).items() if isinstance(each, Option)]
@@ -95,12 +97,6 @@ class OptionValues:
 
     def __setattr__(self, name: str, value: object) -> None:
         raise AttributeError(f"{name} cannot be changed, except in a copy")
-
-    def __eq__(self, other: object) -> bool:
-        return type(self) is type(other) and vars(self) == vars(other)
-
-    def __repr__(self) -> str:
-        return f"{type(self).__name__}({vars(self)})"
 
 
 def find_option(key: str, options: Mapping[str, Option]) -> Option:

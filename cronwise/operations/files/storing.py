@@ -125,7 +125,7 @@ def _follow_moves(files: list[tuple[Source, Reconciler]]) -> None:
     def key_of(job: Job, defined: set[Hashable]) -> Hashable:
         if by_name:
             return job.name if job.name in defined else job.applied_name or job.name
-        return (spec := as_applied(job)) and line_key(spec)
+        return line_key(spec) if (spec := as_applied(job)) else None
 
     gone: dict[Hashable, tuple[Source, Job]] = {}
     new: list[tuple[Reconciler, set[Hashable]]] = []
