@@ -30,6 +30,7 @@ def test_disk_fills_while_a_job_runs(cronwise, disk):
     cronwise("add", "tick", "--every", "100ms", TICK)
     daemon = cronwise.daemon()
     cronwise.at_gate("full")
+    wait_for(lambda: cronwise("logs", "job", status=None).stdout == "a\n", "the first line")
     wait_for((disk.root / "spare-room").exists)
     disk.fill()
     daemon.wait_to_say("is full")
