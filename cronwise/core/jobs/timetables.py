@@ -88,7 +88,7 @@ def rule_walls(spec: JobSpec, zone: str, anchor: int) -> "RuleWalls":
     return RuleWalls(rule, first_wall(rule, spec.start, zone))
 
 
-def at_same_times_of_day(spec: JobSpec, old_zone: str, zone: str) -> JobSpec:
+def at_same_times_of_day(spec: JobSpec, old_zone: str, zone: str, now: int) -> JobSpec:
     """Move a rule's start and the exceptions to the same local times in a new zone."""
 
     def moved(found: re.Match[str]) -> str:
@@ -98,9 +98,9 @@ def at_same_times_of_day(spec: JobSpec, old_zone: str, zone: str) -> JobSpec:
     if zone == old_zone:
         return spec
     if spec.rrule and spec.start is not None:
-        from cronwise.core.schedule.rrule.dtstart import starting_at
+        from cronwise.core.schedule.rrule.dtstart import moved_to_zone
 
-        rule, start = starting_at(spec.rrule, instant_to_wall(spec.start, old_zone), zone)
+        rule, start = moved_to_zone(spec.rrule, spec.start, old_zone, zone, now)
         spec = spec.but(rrule=rule, start=start)
     lists = spec.exceptions.items()
     return spec.but(**{key: [re.sub("[^=]+Z", moved, i) for i in items] for key, items in lists})

@@ -119,7 +119,8 @@ def edit_job(
         if base.wall_pattern and not job.problem():
             tz = OPTIONS["tz"].read(given["tz"], context) if "tz" in given else base.tz
             if tz != job.spec.tz:
-                base = at_same_times_of_day(base, job.zone, _zone_of(base.but(tz=tz), context.zone))
+                zone = _zone_of(base.but(tz=tz), context.zone)
+                base = at_same_times_of_day(base, job.zone, zone, context.now)
         return apply_options(base, given, context)
 
     return revise_job(space, reference, revise, new_name, caller).after

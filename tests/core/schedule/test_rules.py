@@ -150,3 +150,27 @@ def test_with_no_start_it_begins_at_a_round_time_and_a_count_is_run_in_full(rig)
 def test_another_zone_keeps_the_time_of_day(rig):
     rig.add("job", rrule="FREQ=DAILY", start="2027-01-01 09:00", tz="Europe/Berlin")
     assert from_wall(rig.edit("job", tz="America/New_York").due_at).hour == 14
+
+
+@pytest.mark.parametrize(
+    ("options", "zone", "expected"),
+    [
+        ({"rrule": "FREQ=HOURLY;COUNT=2"}, "America/New_York", ["04T09:11", "04T10:11"]),
+        ({"rrule": "FREQ=HOURLY;COUNT=2"}, "Asia/Tokyo", ["04T09:11", "04T10:11"]),
+        ({"rrule": "FREQ=HOURLY;COUNT=2"}, "Asia/Kolkata", ["04T09:41", "04T10:41"]),
+        # These are 15:11 and 21:11 in Berlin, which the rule had in UTC.
+        ({"rrule": "FREQ=HOURLY;INTERVAL=6;COUNT=2"}, "Europe/Berlin", ["04T14:11", "04T20:11"]),
+        # A start that is still to come keeps its time of day.
+        (
+            {"rrule": "FREQ=HOURLY;COUNT=2", "start": "2027-01-05 09:00"},
+            "America/New_York",
+            ["05T14:00", "05T15:00"],
+        ),
+    ],
+)
+def test_another_zone_does_not_interrupt_an_hourly_rule(rig, options, zone, expected):
+    rig.jump("2027-01-04T09:10:17Z")
+    rig.add("job", tz="UTC", **options)
+    rig.edit("job", tz=zone)
+    rig.live("2d")
+    assert [slot for _, slot in rig.started] == [f"2027-01-{each}:00Z" for each in expected]

@@ -31,6 +31,16 @@ def starting_at(text: str, wall: int, zone: str) -> tuple[str, int]:
     return text, start
 
 
+def moved_to_zone(text: str, start: int, old_zone: str, zone: str, now: int) -> tuple[str, int]:
+    """The rule and the `--start` that give the same times of day in another zone."""
+    rule, wall = parse_rule(text), instant_to_wall(start, old_zone)
+    if rule.freq in WITHIN_A_DAY and wall <= default_start(rule, instant_to_wall(now, old_zone)):
+        # It has begun. Its start moves by whole intervals, or it could stand still for hours.
+        began = instant_to_wall(start, zone)
+        wall = began + (wall - began) % (rule.interval * WITHIN_A_DAY[rule.freq])
+    return starting_at(text, wall, zone)
+
+
 def without_gap_time(text: str, start: int, zone: str) -> str:
     """Remove what `starting_at` added, so that a new `--start` decides the time."""
     if first_wall(parse_rule(text), start, zone) < instant_to_wall(start, zone):
