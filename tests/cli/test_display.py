@@ -82,3 +82,13 @@ def test_everyday_commands_load_no_slow_library(cronwise):
         loaded = {line.rpartition("|")[2].strip() for line in report.splitlines()}
         assert "typer" in loaded
         assert not loaded & {"pydantic", "rich", "croniter", "dateutil"}
+
+
+@pytest.mark.parametrize("closing", [">&-", "2>&-", "<&- >&- 2>&-"])
+def test_what_would_go_to_a_closed_stream_is_discarded(cronwise, closing):
+    cronwise.prefix = ["sh", "-c", f'exec "$@" {closing}', "sh"]
+    cronwise("add", "job", "--every", "1h", "true")
+    assert "no daemon" not in cronwise("list").stdout
+    assert cronwise("show", "other", status=2).stdout == ""
+    cronwise.prefix = []
+    assert [job["name"] for job in cronwise.json("list")] == ["job"]
