@@ -7,11 +7,11 @@ from importlib import import_module
 from typing import Any
 
 import typer
-from typer._click.exceptions import NoSuchOption
+from typer._click.exceptions import NoSuchOption, UsageError
 from typer.core import TyperCommand, TyperGroup
 
 import cronwise
-from cronwise.cli.hints import ALIASES, command_hint
+from cronwise.cli.hints import ALIASES, command_hint, flags_meant
 from cronwise.cli.other_homes import act_as_home_owner
 from cronwise.cli.output import terminal
 from cronwise.cli.reference import COMMANDS, GROUPS, children, describe
@@ -30,10 +30,16 @@ class Command(TyperCommand):
         ctx.meta[AFTER_DASHES] = len(args) - args.index("--") - 1 if "--" in args else 0
         try:
             return super().parse_args(ctx, list(args))
-        except NoSuchOption:
+        except NoSuchOption as error:
             # Its suggestions must also come from the flags that were not declared.
             ctx.command = load(_path(ctx))
+            known = [flag for parameter in ctx.command.params for flag in parameter.opts]
+            if meant := flags_meant(error.option_name, known):
+                raise NoSuchOption(error.option_name, possibilities=meant, ctx=ctx) from None
             return TyperCommand.parse_args(ctx.command, ctx, args)
+        except UsageError as error:
+            error.ctx = ctx  # Typer leaves it out if an option lacks its value.
+            raise
 
     def get_help(self, ctx: Any) -> str:
         return _help(ctx, load(_path(ctx)))

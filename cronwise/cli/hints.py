@@ -1,4 +1,4 @@
-"""Other names for commands, and where to send someone who guessed a command that we do not have."""
+"""Other names for commands, and where to send someone who guessed a command or a flag wrong."""
 
 from cronwise.core.text import suggestion
 
@@ -49,6 +49,18 @@ _IN_SERVICE = {
     "stop disable remove": "`cronwise service uninstall` stops and removes the service.",
     "log logs": "Use `journalctl --user -u cronwise`.",
 }
+_FLAGS_BY_MEANING = {
+    "--timezone --time-zone --zone": "--tz",
+    "--dir --directory --chdir --workdir --working-dir --working-directory": "--cwd",
+    "--interval --period": "--every",
+    "--schedule": "--cron",
+}
+
+
+def flags_meant(word: str, known: list[str]) -> list[str]:
+    """Which of a command's flags goes by this name in other programs."""
+    meant = (flag for words, flag in _FLAGS_BY_MEANING.items() if word in words.split())
+    return [flag for flag in meant if flag in known]
 
 
 def command_hint(group: str, word: str, known: list[str]) -> str | None:

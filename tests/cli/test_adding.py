@@ -94,6 +94,8 @@ def test_the_zone_is_the_systems(cronwise, zone, stored):
         (["job", "--manual"], "COMMAND is missing"),
         (["job", "--manual", " "], "empty"),
         (["job", "--manual", "ls", "-la"], "put -- before the command"),
+        (["job", "--manual", "--timezone=UTC", "true"], "options: --tz)"),
+        (["job", "true", "--every"], "See `cronwise add --help`"),
         (["job", "--manual", "echo", "hi"], "needs --"),
         (["job", "0 2 * * *", "ls"], "--cron '0 2 * * *'"),
         (["job", "--cron", "0", "2", "a.txt", "--", "ls"], "in quotes: --cron"),
