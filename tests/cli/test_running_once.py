@@ -96,9 +96,10 @@ def test_pausing_everything_spares_a_queue_and_warns_of_a_reminder(cronwise):
 
 def test_wait_gives_a_recurring_jobs_last_result_and_not_a_paused_slot(cronwise):
     cronwise.daemon()
-    cronwise("add", "job", "--every", "1s", "exit 4")
-    wait_for(lambda: any(run["status"] == "failed" for run in cronwise.runs("job")))
+    cronwise("add", "job", "--every", "1h", "exit 4")
+    cronwise("run", "job", "--wait", status=4)
     cronwise("pause", "job")
+    cronwise("edit", "job", "--every", "200ms")  # Only now, so that the pause overtakes no slot.
     wait_for(lambda: any(run["cause"] == "paused" for run in cronwise.runs("job")))
     cronwise("wait", "job", status=4)
 

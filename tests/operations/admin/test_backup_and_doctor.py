@@ -42,12 +42,13 @@ def test_a_restore_runs_no_slot_again_and_keeps_what_it_replaces(cronwise):
     kept = cronwise.json("restore", "copy.db")["kept"]
     assert len(cronwise.json("list", env={"CRONWISE_HOME": kept})) == 2
     assert [job["name"] for job in cronwise.json("list")] == ["job"]
-    gap = cronwise.runs()[-1]
-    assert gap["status"] == "skipped" and gap["count"] >= 3 and gap["id"] > last_id
+    restored = cronwise.runs()
+    assert restored[-1]["status"] == "skipped" and restored[-1]["count"] >= 3
     assert cronwise("logs", "--run", "1").stdout == cronwise.lines("slots")[0] + "\n"
     cronwise.daemon()
     slots = cronwise.wait_for_lines("slots", len(cronwise.lines("slots")) + 3)
     assert len(set(slots)) == len(slots)
+    assert cronwise.runs()[len(restored)]["id"] > last_id
 
 
 def test_a_restore_waits_for_the_runner_and_retries_nothing(cronwise):
