@@ -34,6 +34,7 @@ def test_repeats_are_folded_into_one_alert_a_window(rig):
     assert heard(rig) == []
 
 
+@pytest.mark.slow
 def test_a_fresh_failure_is_told_at_once_but_flapping_is_folded(rig):
     rig.add("job", every="1s", on_failure="bad")
     assert run(rig, [1, 0, 1]) == [("failed", 1)] * 2

@@ -61,6 +61,7 @@ def statuses(cronwise):
     return {run["status"] for run in cronwise.runs("job")}
 
 
+@pytest.mark.slow
 def test_a_url_is_polled_conditionally_and_its_last_good_copy_kept(cronwise):
     cronwise.configure('poll_calendars = "1s"')
     with calendar_server(ALWAYS) as server:

@@ -2,10 +2,13 @@
 
 from pathlib import Path
 
+import pytest
+
 from support.manual import follow_page
 from support.waiting import need
 
 
+@pytest.mark.slow
 def test_its_commands_back_up_and_restore_a_file(cronwise):
     need("restic")
     home = Path(cronwise.env["HOME"])

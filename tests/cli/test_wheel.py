@@ -11,6 +11,8 @@ import pytest
 
 from support import systemd
 
+pytestmark = pytest.mark.slow
+
 ROOT = Path(__file__).parents[2]
 
 SHARED = {
@@ -45,7 +47,6 @@ def venv(tmp_path_factory):
     return venv
 
 
-@pytest.mark.slow
 def test_the_wheel_installs_man_pages_and_completions(venv):
     for installed, source in SHARED.items():
         assert (venv / installed).read_text() == (ROOT / source).read_text()

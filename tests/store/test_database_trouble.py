@@ -180,6 +180,7 @@ def test_running_daemon_exits_on_a_newer_schema_and_its_job_goes_on(cronwise):
     assert cronwise.wait_for_run("job", "failed")["exit_code"] == 7
 
 
+@pytest.mark.slow
 def test_twenty_adds_at_once_on_a_new_home(cronwise):
     names = [f"job{number}" for number in range(20)]
     adds = [

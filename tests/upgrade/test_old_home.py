@@ -11,6 +11,8 @@ from support.product import Product
 from support.release import once_a_session, running
 from support.web import Server
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="session")
 def original(tmp_path_factory, release):
@@ -39,7 +41,6 @@ def upgraded(cronwise, original):
     return cronwise
 
 
-@pytest.mark.slow
 def test_every_read_command_prints_what_the_release_printed(upgraded, facts):
     readings.assert_reads_the_same(upgraded, facts["reading"])
 

@@ -2,11 +2,15 @@
 
 import shlex
 
+import pytest
+
 from support import processes
 from support.batch import batch
 from support.product import gate
 from support.release import loads, running
 from support.waiting import wait_for
+
+pytestmark = pytest.mark.slow
 
 
 def lingering(name):

@@ -17,6 +17,8 @@ from support.release import loads, running, upgrade_in_place
 from support.servers import http_server
 from support.waiting import wait_for
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def installation(tmp_path, release):

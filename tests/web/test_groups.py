@@ -67,6 +67,7 @@ def all_that_is_shown(rig, client):
     return {url: client.get(url).text for url in urls}
 
 
+@pytest.mark.slow
 def test_it_sees_nothing_of_the_others_on_any_route(rig):
     shown = all_that_is_shown(rig, rig.client(rig.token("admin", "ours")))
     lines = {(url, line) for url, text in shown.items() for line in text.split("\n")}

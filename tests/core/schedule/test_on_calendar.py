@@ -96,6 +96,7 @@ def test_a_repetition_starts_anew_in_each_month():
     assert format_instant(slot)[:10] == "2029-01-06" and is_overlooked("*-*-6/11", slot, "UTC")
 
 
+@pytest.mark.slow
 def test_generated_expressions_give_the_times_that_systemd_gives():
     draw, outcomes, wrong = random.Random(18), Counter(), []
     for local in ZONES * 2:

@@ -42,6 +42,7 @@ def random_rule(chance):
     return ";".join(f"{name}={','.join(map(str, values))}" for name, values in parts.items())
 
 
+@pytest.mark.slow
 def test_random_rules_agree_with_dateutil_s_replay():
     chance = Random(1)
     for _ in range(150):

@@ -465,6 +465,7 @@ def test_flows_stay_sound_whatever_a_user_does(case):
 comparing = settings(searching, max_examples=SEARCH or 4)
 
 
+@pytest.mark.slow
 @comparing
 @given(seeds.map(random_case_with_a_user))
 def test_the_fast_path_of_follow_ups_gives_what_the_slow_one_does(case):
@@ -473,6 +474,7 @@ def test_the_fast_path_of_follow_ups_gives_what_the_slow_one_does(case):
         assert run_with_a_user(**case) == fast
 
 
+@pytest.mark.slow
 @comparing
 @given(seeds.map(random_case_with_a_user))
 def test_rewording_every_reason_changes_nothing_that_happens(case):

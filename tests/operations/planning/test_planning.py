@@ -139,6 +139,7 @@ def test_free_time_passes_runs_what_follows_them_and_bookings(rig):
     assert free(rig, 1, "disk") == "04T00:00"
 
 
+@pytest.mark.slow
 def test_exactly_one_of_twenty_simultaneous_bookings_succeeds(cronwise):
     arguments = ("resource", "book", "db", "--from", "2090-01-02 09:00", "--for", "1h")
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE, "text": True}
