@@ -154,24 +154,34 @@ def test_another_zone_keeps_the_time_of_day(rig):
 
 
 @pytest.mark.parametrize(
-    ("options", "zone", "expected"),
+    ("rule", "zones", "first_slot"),
     [
-        ({"rrule": "FREQ=HOURLY;COUNT=2"}, "America/New_York", ["04T09:11", "04T10:11"]),
-        ({"rrule": "FREQ=HOURLY;COUNT=2"}, "Asia/Tokyo", ["04T09:11", "04T10:11"]),
-        ({"rrule": "FREQ=HOURLY;COUNT=2"}, "Asia/Kolkata", ["04T09:41", "04T10:41"]),
-        # These are 15:11 and 21:11 in Berlin, which the rule had in UTC.
-        ({"rrule": "FREQ=HOURLY;INTERVAL=6;COUNT=2"}, "Europe/Berlin", ["04T14:11", "04T20:11"]),
-        # A start that is still to come keeps its time of day.
-        (
-            {"rrule": "FREQ=HOURLY;COUNT=2", "start": "2027-01-05 09:00"},
-            "America/New_York",
-            ["05T14:00", "05T15:00"],
-        ),
+        ("FREQ=HOURLY", ["America/New_York"], "09:11"),
+        ("FREQ=HOURLY", ["Asia/Tokyo"], "09:11"),
+        ("FREQ=HOURLY", ["Asia/Kolkata"], "09:41"),
+        # In the new zone, these are 15:11 and 01:11, which were times of the rule in UTC.
+        ("FREQ=HOURLY;INTERVAL=6", ["Europe/Berlin"], "14:11"),
+        ("FREQ=HOURLY;INTERVAL=4", ["America/New_York", "America/Los_Angeles"], "09:11"),
     ],
 )
-def test_another_zone_does_not_interrupt_an_hourly_rule(rig, options, zone, expected):
+def test_another_zone_does_not_hold_up_an_hourly_rule(rig, rule, zones, first_slot):
     rig.jump("2027-01-04T09:10:17Z")
-    rig.add("job", tz="UTC", **options)
-    rig.edit("job", tz=zone)
+    rig.add("job", rrule=rule, tz="UTC")
+    for zone in zones:
+        rig.edit("job", tz=zone)
+    rig.live("12h")
+    assert rig.started[0] == ("job", f"2027-01-04T{first_slot}:00Z")
+
+
+def test_an_hourly_rule_that_is_still_to_start_keeps_its_time_of_day(rig):
+    rig.add("job", rrule="FREQ=HOURLY", start="2027-01-05 09:00", tz="UTC")
+    assert format_instant(rig.edit("job", tz="America/New_York").due_at) == "2027-01-05T14:00:00Z"
+
+
+def test_a_count_is_kept_through_another_zone_and_back(rig):
+    rig.add("job", rrule="FREQ=HOURLY;INTERVAL=4;COUNT=3", start="2027-01-04 01:00", tz="UTC")
+    rig.live("6h")
+    rig.edit("job", tz="America/New_York")
+    rig.edit("job", tz="UTC")
     rig.live("2d")
-    assert [slot for _, slot in rig.started] == [f"2027-01-{each}:00Z" for each in expected]
+    assert [slot[11:16] for _, slot in rig.started] == ["01:00", "05:00", "09:00"]

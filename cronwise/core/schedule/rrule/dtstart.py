@@ -34,10 +34,12 @@ def starting_at(text: str, wall: int, zone: str) -> tuple[str, int]:
 def moved_to_zone(text: str, start: int, old_zone: str, zone: str, now: int) -> tuple[str, int]:
     """The rule and the `--start` that give the same times of day in another zone."""
     rule, wall = parse_rule(text), instant_to_wall(start, old_zone)
-    if rule.freq in WITHIN_A_DAY and wall <= default_start(rule, instant_to_wall(now, old_zone)):
-        # It has begun. Its start moves by whole intervals, or it could stand still for hours.
+    has_begun = wall <= default_start(rule, instant_to_wall(now, old_zone))
+    if has_begun and rule.freq in WITHIN_A_DAY and rule.most is None:
+        # Further west, that wall time may be hours away. Without a COUNT, starting some whole
+        # intervals earlier gives the same times and leaves no gap.
         began = instant_to_wall(start, zone)
-        wall = began + (wall - began) % (rule.interval * WITHIN_A_DAY[rule.freq])
+        wall = min(wall, began - (began - wall) % (rule.interval * WITHIN_A_DAY[rule.freq]))
     return starting_at(text, wall, zone)
 
 
