@@ -162,11 +162,7 @@ def _usage_message(error: Any) -> str:
     path = _path(error.ctx) if getattr(error, "ctx", None) else ""
     if path in ("status", "list") and not hasattr(error, "option_name"):
         return f"{message}. For one job, use `cronwise show JOB`."
-    if (
-        path in ("add", "at", "edit")
-        and hasattr(error, "possibilities")
-        and not error.possibilities
-    ):
+    if path in ("add", "at", "edit") and isinstance(error, NoSuchOption):
         return f"{message}. If it belongs to the job's command, put -- before the command."
     return f"{message}. See `{f'cronwise {path}'.strip()} --help`."
 

@@ -51,7 +51,8 @@ _IN_SERVICE = {
 }
 _FLAGS_BY_MEANING = {
     "--timezone --time-zone --zone": "--tz",
-    "--dir --directory --chdir --workdir --working-dir --working-directory": "--cwd",
+    "--dir --directory --folder --chdir --workdir --working-dir --working-directory": "--cwd",
+    "--recurrence --rule": "--rrule",
     "--interval --period": "--every",
     "--schedule": "--cron",
 }

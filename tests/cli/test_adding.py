@@ -94,6 +94,7 @@ def test_the_zone_is_the_systems(cronwise, zone, stored):
         (["job", "--manual"], "COMMAND is missing"),
         (["job", "--manual", " "], "empty"),
         (["job", "--manual", "ls", "-la"], "put -- before the command"),
+        (["job", "--manual", "tar", "--directory", "/"], "put -- before the command"),
         (["job", "--manual", "--timezone=UTC", "true"], "options: --tz)"),
         (["job", "true", "--every"], "See `cronwise add --help`"),
         (["job", "--manual", "echo", "hi"], "needs --"),
