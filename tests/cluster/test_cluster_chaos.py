@@ -194,10 +194,11 @@ def test_a_frozen_worker_delays_no_other_worker_s_runs(cluster):
     cluster("add", "load", "--every", "100ms", "--queue", "busy", "--overlap", "allow", "echo x")
     cluster("add", "other", "--every", "100ms", "--overlap", "allow", "--catch-up", "all", "true")
 
-    def let_succeed(job_id, runs):
-        query = f"SELECT count(*) FROM runs WHERE job_id = {job_id} AND status = 'succeeded'"
-        goal = cluster.sql(query)[0][0] + runs
-        wait_for(lambda: cluster.sql(query)[0][0] >= goal, "runs")
+    def let_succeed(job_id, slots):
+        """These are slots from now on, since a backlog would make the wait too short."""
+        query = f"SELECT max(slot) FROM runs WHERE job_id = {job_id} AND status = 'succeeded'"
+        goal = time.time() * 1000 + slots * 100
+        wait_for(lambda: (cluster.sql(query)[0][0] or 0) >= goal, "runs")
 
     let_succeed(2, 5)
     periods = []
