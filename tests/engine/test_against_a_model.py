@@ -92,6 +92,8 @@ class ModelJob:
             for run in self.unfinished:
                 run.stopping = True
         at_once = MAX_RUNNING if self.overlap == "allow" and not in_line else 1
+        for run in self.unfinished:
+            run.at_once = max(run.at_once, at_once)
         self.unfinished.append(Unfinished(slot, late, at_once))
         self.fate[slot] = "queued"
 

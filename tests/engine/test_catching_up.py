@@ -72,6 +72,21 @@ def test_all_runs_one_at_a_time_and_new_slots_queue_behind(rig, away, overlap):
     assert rig.started == [("job", at(hour)) for hour in (1, 2, 3, 4)]
 
 
+@pytest.mark.parametrize("held_by", ["a catch-up", "the queue policy"])
+def test_held_runs_are_not_overtaken_once_the_job_may_overlap(rig, away, held_by):
+    if held_by == "a catch-up":
+        rig.add("job", cron="@hourly", catch_up="all", overlap="allow", max_running=8)
+        away("1h30m")
+        rig.live("2h", finishing=False)
+        rig.finish()
+    else:
+        rig.add("job", cron="@hourly", overlap="queue")
+        rig.live("3h30m", finishing=False)
+        rig.edit("job", overlap="allow", max_running=8)
+    rig.live("1h", finishing=False)  # The job is never idle from here on.
+    assert rig.started == [("job", at(hour)) for hour in (1, 2, 3, 4)]
+
+
 def test_a_one_time_job_is_done_once_its_run_ends(rig, away):
     rig.add("late", at=at(1))
     rig.add("missed", at=at(1), catch_up="skip")

@@ -166,6 +166,9 @@ def apply_overlap_policy(
     verdict = judge(spec, trigger, load, workers)
     if has_breaker and not breaker.allows_run(store, job, load.total > 0, now):
         verdict = Verdict(Cause(CauseKind.BREAKER_OPEN))
+    if verdict.at_once > 1 and load.queued:
+        # Runs that were held under a stricter limit would be overtaken, perhaps for ever.
+        store.queue.raise_limit_of_held(job.id, verdict.at_once)
     if verdict.replaces:
         cause = Cause(CauseKind.REPLACED)
         drop_queued(store, job, Status.CANCELLED, cause, now, _counts_for_overlap)
