@@ -1,3 +1,4 @@
+import fcntl
 import signal
 from contextlib import closing
 
@@ -51,6 +52,19 @@ def postgres(request):
         return
     with closing(Server()) as Rig.postgres:
         yield Rig.postgres
+
+
+@pytest.fixture(autouse=True)
+def share_of_the_machine(request, tmp_path_factory):
+    """A test with the marker `alone` waits until no other test is running."""
+    if not hasattr(request.config, "workerinput"):  # There are no other workers.
+        yield
+        return
+    is_alone = request.node.get_closest_marker("alone")
+    with open(tmp_path_factory.getbasetemp().parent / "machine.lock", "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX if is_alone else fcntl.LOCK_SH)
+        yield
+        fcntl.flock(lock, fcntl.LOCK_UN)
 
 
 @pytest.fixture

@@ -13,6 +13,7 @@ BY_AN_EDGE = {"status": "skipped", "cause": "upstream"}
 
 
 @pytest.mark.slow
+@pytest.mark.alone
 def test_the_promises_hold_and_each_check_can_fail(cronwise):
     evidence, faults, surprises = run_chaos(cronwise, seed=1, count=3 * len(Faults.KINDS))
     assert findings(evidence) == {}

@@ -10,11 +10,15 @@ from collections import Counter
 from contextlib import closing
 from random import Random
 
+import pytest
+
 from chaos.evidence import grouped, instant
 from support import processes
 from support.cluster import Cluster
 from support.replica_set import ReplicaSet
 from support.waiting import wait_for
+
+pytestmark = pytest.mark.alone
 
 ROUNDS, SEED = (int(os.environ.get(f"CHAOS_{name}", 1)) for name in ("ROUNDS", "SEED"))
 MOST_DELAY = 5000
