@@ -8,6 +8,7 @@ from hypothesis import HealthCheck, settings
 from support.postgres import Server
 from support.product import Product
 from support.rig import Rig
+from support.workers import shared_folder
 
 settings.register_profile(
     "seeded",
@@ -57,11 +58,8 @@ def postgres(request):
 @pytest.fixture(autouse=True)
 def share_of_the_machine(request, tmp_path_factory):
     """A test with the marker `alone` waits until no other test is running."""
-    if not hasattr(request.config, "workerinput"):  # There are no other workers.
-        yield
-        return
     is_alone = request.node.get_closest_marker("alone")
-    with open(tmp_path_factory.getbasetemp().parent / "machine.lock", "w") as lock:
+    with open(shared_folder(tmp_path_factory) / "machine.lock", "w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX if is_alone else fcntl.LOCK_SH)
         yield
         fcntl.flock(lock, fcntl.LOCK_UN)

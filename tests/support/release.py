@@ -1,7 +1,6 @@
 """The released code, taken from git, and run in place of the installed code."""
 
 import fcntl
-import os
 import shutil
 import subprocess
 from copy import copy
@@ -10,6 +9,7 @@ from pathlib import Path
 
 from support.product import MARK
 from support.waiting import need, unavailable
+from support.workers import shared_folder
 
 # SQLite schema 6, PostgreSQL schema 1, journal 1.
 COMMIT = "4b8f7b5"
@@ -26,8 +26,7 @@ with open(_os.environ[{mark!r}] + "/loaded-{label}", "a") as _file:
 
 def once_a_session(tmp_path_factory, name, make):
     """A folder that `make` has filled. Whichever of xdist's workers asks first does so."""
-    base = tmp_path_factory.getbasetemp()
-    folder = (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / name
+    folder = shared_folder(tmp_path_factory) / name
     with folder.with_suffix(".lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         if not folder.with_suffix(".done").exists():
