@@ -30,7 +30,7 @@ def _exit_at_once(status: int | None) -> None:
     if status is None:
         return  # An exception ended the command.
     try:
-        for stream in filter(None, (sys.stdout, sys.stderr)):
+        for stream in (sys.stdout, sys.stderr):
             stream.flush()
     except OSError:
         status = status or 1  # Output was lost.
