@@ -7,6 +7,7 @@ import pytest
 from cronwise.store.db.database import StoreUnavailable
 from cronwise.store.postgres import deadlines
 from cronwise.store.postgres.address import read_url, with_host_last
+from cronwise.store.postgres.cluster import Cluster as ClusterStore
 from cronwise.store.postgres.connection import Postgres
 from support import processes
 from support.cluster import Cluster
@@ -97,6 +98,18 @@ def test_an_answer_that_never_comes_is_given_up(connection):
         processes.thaw(backend)
     assert connection.value("SELECT pg_backend_pid()") != backend
     wait_for(lambda: not processes.is_alive(backend), "the old backend to end")
+
+
+def test_an_outage_during_maintenance_is_reported_before_reconnecting(connection, cluster):
+    lock = ClusterStore(connection).nodes.maintenance_lock
+    backend = connection.value("SELECT pg_backend_pid()")
+    with pytest.raises(StoreUnavailable), lock() as acquired:
+        assert acquired
+        cluster.sql("SELECT pg_terminate_backend(%s, 5000)", backend)
+        connection.value("SELECT 1")
+    assert connection.connections == 1
+    with lock() as acquired:
+        assert acquired
 
 
 def test_a_new_connection_listens_as_the_old_one_did(connection, cluster):

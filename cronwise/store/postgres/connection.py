@@ -68,6 +68,10 @@ class Postgres(Database):
         self._options = read_url(url)
         self._connect()
 
+    @property
+    def is_connected(self) -> bool:
+        return not self._connection.closed
+
     def _connect(self) -> None:
         try:
             connection = WatchedConnection.open(
@@ -142,13 +146,13 @@ class Postgres(Database):
             try:
                 return self._once(execute)
             except StoreUnavailable:
-                can_retry = self._connection.closed and not self._is_in_transaction
+                can_retry = not (self.is_connected or self._is_in_transaction)
                 if not can_retry or time.monotonic() >= give_up_at:
                     raise
             pause(_RETRY_INTERVAL)
 
     def _once(self, execute: Callable[[], psycopg.Cursor[Any]]) -> psycopg.Cursor[Any]:
-        if self._connection.closed and not self._is_in_transaction:
+        if not (self.is_connected or self._is_in_transaction):
             self._connect()
         try:
             for statement in self._session[self._session_run :]:
@@ -267,7 +271,7 @@ class Postgres(Database):
 
     def fileno(self) -> int | None:
         """The descriptor becomes readable when a notification may have arrived."""
-        return None if self._connection.closed else self._connection.fileno()
+        return self._connection.fileno() if self.is_connected else None
 
     def has_notifications(self) -> bool:
         """Whether another connection has sent any that are yet to be taken. It never waits."""

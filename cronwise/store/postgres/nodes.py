@@ -86,5 +86,6 @@ class Nodes:
         try:
             yield acquired
         finally:
-            if acquired:
+            # The lock ends with its connection. Reconnecting would delay the error, and hide it.
+            if acquired and self._db.is_connected:
                 self._db.send("SELECT pg_advisory_unlock_all()")
