@@ -1,6 +1,7 @@
 import fcntl
 import signal
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -44,6 +45,17 @@ def pytest_collection_modifyitems(config, items):
 
     config.hook.pytest_deselected(items=[item for item in items if not is_wanted(item)])
     items[:] = filter(is_wanted, items)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item):
+    """A failure in CI must show what the daemons said, since their files do not outlive the run."""
+    report = yield
+    if report.failed and (folder := item.funcargs.get("tmp_path")):
+        for log in sorted(filter(Path.is_file, folder.glob("*.log"))):
+            last_lines = log.read_text(errors="replace").splitlines()[-15:]
+            report.sections.append((f"The end of {log.name}", "\n".join(last_lines)))
+    return report
 
 
 @pytest.fixture(scope="session", autouse=True)
