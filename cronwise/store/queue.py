@@ -192,7 +192,7 @@ class Queue:
     def raise_limit_of_held(self, job_id: int, at_once: int) -> None:
         self._db.execute(
             "UPDATE runs INDEXED BY runs_unfinished SET at_once = ?"
-            f" WHERE {IN_JOB_QUEUE} AND run_state = 'held' AND NOT guest AND at_once < ?",
+            f" WHERE {IN_JOB_QUEUE} AND run_state = 'held' AND at_once < ?",
             [at_once, job_id, at_once],
         )
         self._changes.job_ids.add(job_id)

@@ -73,8 +73,10 @@ def _judge(context: FlowContext, job: Job, run: Run) -> Verdict:
             return Verdict(Cause(CauseKind.BREAKER_OPEN))
         if cause := why_withdrawn(store.deferred.all(), run):
             return Verdict(cause)
+        # Under a stricter limit than theirs, regular runs would overtake it, perhaps for ever.
+        # A backfill keeps to `--parallel` by the number of slots that it begins.
         parallel = store.backfills.parallel(run.origin.backfill_id or 0)
-        return Verdict(at_once=parallel or max_concurrent_runs(spec, workers))
+        return Verdict(at_once=max(parallel or 1, max_concurrent_runs(spec, workers)))
     trigger = Trigger.UPSTREAM
     if spec.overlap == "queue":
         # Its upstreams have done their work, so this run supersedes no retry. It also

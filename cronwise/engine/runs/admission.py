@@ -166,7 +166,7 @@ def apply_overlap_policy(
     verdict = judge(spec, trigger, load, workers)
     if has_breaker and not breaker.allows_run(store, job, load.total > 0, now):
         verdict = Verdict(Cause(CauseKind.BREAKER_OPEN))
-    if verdict.at_once > 1 and load.queued:
+    if verdict.at_once > 1 and (load.queued or load.backfill_or_nested):
         # Runs that were held under a stricter limit would be overtaken, perhaps for ever.
         store.queue.raise_limit_of_held(job.id, verdict.at_once)
     if verdict.replaces:

@@ -117,6 +117,25 @@ def test_runs_that_are_on_time_go_first_its_own_job_s_too(rig):
     assert (progress().state, progress().succeeded) == ("done", 100)
 
 
+@pytest.mark.parametrize("overlap_at_first", ["allow", "skip"])
+def test_it_goes_on_beside_regular_runs_that_always_overlap(rig, overlap_at_first):
+    rig.add("job", cron="@hourly", overlap=overlap_at_first)
+    rig.live("1h", finishing=False)
+    (never_ending,) = rig.running
+    progress = backfill(rig, "job", 3)
+    rig.edit("job", overlap="allow")
+    rig.live("1h", finishing=False)
+    for _ in range(3):
+        assert (
+            len([run for run in rig.runs("job") if run.origin.backfill_id and not run.finished_at])
+            == 1
+        )
+        for run_id in rig.running.keys() - {never_ending}:
+            rig.end(run_id)
+        rig.step()
+    assert (progress().state, progress().succeeded) == ("done", 3)
+
+
 def test_cancelling_lets_what_runs_finish_and_starts_nothing_more(rig):
     rig.configure(workers=1)
     diamond(rig, every="1h")
