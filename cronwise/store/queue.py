@@ -2,7 +2,7 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from cronwise.core.jobs.job import Job
@@ -27,7 +27,7 @@ class Placement(NamedTuple):
     """Where a new run stands among the unfinished runs of its job."""
 
     state: RunState
-    at_once: int = 1  # It is held until fewer than this many earlier runs are unfinished.
+    at_once: int = 1  # How many runs of its job may be running, itself included.
     waits_for: Wait | None = None
 
 
@@ -176,6 +176,8 @@ class Queue:
     def follow_revision(self, job: Job, queued: list[Run]) -> None:
         """An edit also applies to the runs that have yet to start."""
         lane = lane_of(job.spec)
+        if queued:
+            self._changes.job_ids.add(job.id)
         self._db.execute_many(
             "UPDATE runs SET revision = ?1, lane = ?2, takes_worker = ?3, priority = ?4,"
             " aged_priority = ?4, root_priority = CASE WHEN root = job_id THEN ?4"
@@ -189,30 +191,23 @@ class Queue:
             ),
         )
 
-    def raise_limit_of_held(self, job_id: int, at_once: int) -> None:
-        self._db.execute(
-            "UPDATE runs INDEXED BY runs_unfinished SET at_once = ?"
-            f" WHERE {IN_JOB_QUEUE} AND run_state = 'held' AND at_once < ?",
-            [at_once, job_id, at_once],
-        )
-        self._changes.job_ids.add(job_id)
-
-    def release_held(self, job_id: int, now: int) -> bool:
-        """Release held runs in order, as far as their limits allow. Return whether any were."""
+    def release_held(self, job_id: int, limit: Callable[[Origin], int], now: int) -> bool:
+        """Release held runs in order, as far as `limit` allows. Return whether any were."""
         queue = self._db.stream(
-            "SELECT id, run_state = 'held', at_once, waits_for FROM runs INDEXED BY runs_unfinished"
-            f" WHERE {IN_JOB_QUEUE} ORDER BY 2, id",
+            "SELECT id, run_state = 'held', at_once, waits_for, origin FROM runs"
+            f" INDEXED BY runs_unfinished WHERE {IN_JOB_QUEUE} ORDER BY 2, id",
             [job_id],
         )
-        released: dict[Transition, list[int]] = defaultdict(list)
-        for ahead, (run_id, is_held, at_once, waits_for) in enumerate(queue):
-            if is_held and ahead >= at_once:
+        released: dict[tuple[Transition, int], list[int]] = defaultdict(list)
+        for ahead, (run_id, is_held, at_once, waits_for, origin) in enumerate(queue):
+            if not is_held:
+                continue
+            if ahead and ahead >= (at_once := limit(Origin(origin))):
                 break
-            if is_held:
-                transition = Transition.RELEASE_TO_WAIT if waits_for else Transition.RELEASE
-                released[transition].append(run_id)
-        for transition, run_ids in released.items():
-            self._states.apply(transition, *run_ids, ready_at=now)
+            transition = Transition.RELEASE_TO_WAIT if waits_for else Transition.RELEASE
+            released[transition, at_once].append(run_id)
+        for (transition, at_once), run_ids in released.items():
+            self._states.apply(transition, *run_ids, at_once=at_once, ready_at=now)
         return bool(released)
 
     def jobs_to_advance(self, job_ids: Iterable[int]) -> list[tuple[int, str, bool]]:

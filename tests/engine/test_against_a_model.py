@@ -38,7 +38,7 @@ any_one = st.integers(0, 11)
 class Unfinished:
     slot: int
     late: bool
-    at_once: int
+    is_held: bool = True
     stopping: bool = False
 
 
@@ -77,7 +77,7 @@ class ModelJob:
             self._queue(slot, slot not in on_time)
 
     def _queue(self, slot, late):
-        in_line = self.catch_up == "all" and (late or any(run.late for run in self.unfinished))
+        in_line = self._is_catching_up() or (late and self.catch_up == "all")
         full = {
             "skip": bool(self.unfinished),
             "queue": len(self.having("queued")) >= MAX_QUEUED,
@@ -91,22 +91,29 @@ class ModelJob:
             self.end(self.having("queued"), "cancelled")
             for run in self.unfinished:
                 run.stopping = True
-        at_once = MAX_RUNNING if self.overlap == "allow" and not in_line else 1
-        for run in self.unfinished:
-            run.at_once = max(run.at_once, at_once)
-        self.unfinished.append(Unfinished(slot, late, at_once))
+        self.unfinished.append(Unfinished(slot, late))
         self.fate[slot] = "queued"
+        self._release()
+
+    def _is_catching_up(self):
+        return self.catch_up == "all" and any(run.late for run in self.unfinished)
+
+    def _release(self):
+        at_once = MAX_RUNNING if self.overlap == "allow" and not self._is_catching_up() else 1
+        for run in self.unfinished[:at_once]:
+            run.is_held = False
 
     def having(self, status):
         return [run for run in self.unfinished if self.fate[run.slot] == status]
 
     def ready(self):
-        return [run for run in self.having("queued") if self.unfinished.index(run) < run.at_once]
+        return [run for run in self.having("queued") if not run.is_held]
 
     def end(self, runs, status):
         for run in runs:
             self.unfinished.remove(run)
             self.fate[run.slot] = status
+        self._release()
 
 
 class SchedulerAgainstModel(RuleBasedStateMachine):

@@ -87,6 +87,24 @@ def test_held_runs_are_not_overtaken_once_the_job_may_overlap(rig, away, held_by
     assert rig.started == [("job", at(hour)) for hour in (1, 2, 3, 4)]
 
 
+def test_the_runs_behind_a_catch_up_overlap_once_it_has_ended(rig, away):
+    rig.add("job", cron="@hourly", catch_up="all", overlap="allow", max_running=3)
+    away("1h30m")
+    rig.live("5h", finishing=False)
+    assert len(rig.running) == 1
+    rig.finish()
+    assert rig.started[1:] == [("job", at(hour)) for hour in (2, 3, 4)]
+
+
+def test_a_run_behind_a_retry_is_not_overtaken_once_the_retry_runs(rig):
+    retried = {"retries": 1, "retry_delay": "90m", "retry_jitter": 0}
+    rig.add("job", cron="@hourly", catch_up="all", overlap="allow", **retried)
+    rig.live("1h", finishing=False)
+    rig.finish(exit_code=1)
+    rig.live("2h", finishing=False)
+    assert rig.started == [("job", at(hour)) for hour in (1, 1, 2, 3)]
+
+
 def test_a_one_time_job_is_done_once_its_run_ends(rig, away):
     rig.add("late", at=at(1))
     rig.add("missed", at=at(1), catch_up="skip")

@@ -120,6 +120,17 @@ def test_overlap_allow_stops_at_half_the_pool_unless_told(rig):
     assert statuses(rig, "two") == [("running", 1)] * 2 + [("skipped", 8)]
 
 
+def test_held_runs_follow_an_edited_limit_up_and_down(rig):
+    rig.add("job", every="1m", overlap="queue")
+    rig.live("7m", finishing=False)
+    rig.edit("job", overlap="allow", max_running=3)
+    rig.step()
+    assert len(rig.running) == 3
+    rig.edit("job", max_running=2)
+    rig.finish()
+    assert len(rig.running) == 2
+
+
 def test_cancel_and_pause_drop_queued_runs_and_let_a_running_one_finish(rig):
     for name in ("cancelled", "paused"):
         rig.add(name, every="1m", overlap="queue")

@@ -34,9 +34,13 @@ def max_concurrent_runs(spec: JobSpec, workers: int) -> int:
     return (spec.max_running or max(1, workers // 2)) if spec.overlap == "allow" else 1
 
 
+def is_catching_up(spec: JobSpec, load: Load) -> bool:
+    """Whether the job's runs must go one at a time, whatever its overlap policy."""
+    return spec.catch_up == "all" and bool(load.catching_up or load.waiting)
+
+
 def judge(spec: JobSpec, trigger: Trigger, load: Load, workers: int) -> Verdict:
-    is_behind = trigger == Trigger.CATCH_UP or load.catching_up or load.waiting
-    if spec.catch_up == "all" and is_behind:
+    if is_catching_up(spec, load) or (spec.catch_up == "all" and trigger == Trigger.CATCH_UP):
         if load.queued >= spec.catch_up_limit + MAX_QUEUED_BEHIND_CATCH_UP:
             return Verdict(Cause(CauseKind.CATCH_UP_BACKLOG))
         return Verdict()

@@ -6,11 +6,12 @@ from cronwise.core.model.outputs import Values
 from cronwise.core.model.run import Outcome, Run, Status, Trigger
 from cronwise.core.model.run_state import RunState
 from cronwise.core.model.waits import next_wait
-from cronwise.core.policy.overlap import Verdict, max_concurrent_runs
+from cronwise.core.policy.overlap import Verdict
 from cronwise.engine.flows.graph import Flow, FlowContext, Graph
 from cronwise.engine.flows.withdrawal import why_withdrawn
 from cronwise.engine.runs import breaker
 from cronwise.engine.runs.admission import apply_overlap_policy
+from cronwise.engine.runs.release import backfill_or_nested_limit
 from cronwise.engine.runs.transitions import finish
 from cronwise.store.db.database import StoreUnavailable
 from cronwise.store.queue import Placement, Request
@@ -73,10 +74,7 @@ def _judge(context: FlowContext, job: Job, run: Run) -> Verdict:
             return Verdict(Cause(CauseKind.BREAKER_OPEN))
         if cause := why_withdrawn(store.deferred.all(), run):
             return Verdict(cause)
-        # Under a stricter limit than theirs, regular runs would overtake it, perhaps for ever.
-        # A backfill keeps to `--parallel` by the number of slots that it begins.
-        parallel = store.backfills.parallel(run.origin.backfill_id or 0)
-        return Verdict(at_once=max(parallel or 1, max_concurrent_runs(spec, workers)))
+        return Verdict(at_once=backfill_or_nested_limit(store, spec, run.origin, workers))
     trigger = Trigger.UPSTREAM
     if spec.overlap == "queue":
         # Its upstreams have done their work, so this run supersedes no retry. It also

@@ -7,6 +7,7 @@ jobs, however long, becomes a chain of calls.
 
 from cronwise.core.model.run import Run
 from cronwise.engine.flows.graph import RUNS_PER_STEP, FlowContext
+from cronwise.engine.runs.release import release_held
 from cronwise.host.config import Config
 from cronwise.store.deferred import Work, WorkKind
 from cronwise.store.store import Store
@@ -22,7 +23,7 @@ def follow_up(store: Store, config: Config, now: int) -> bool:
     joins = _next_joins(store, Work(WorkKind.REVIEW_JOINS)) if changes.any_job else []
     changes.any_job = False
     if not (changes.runs or joins):
-        return _advance_jobs(store, now)
+        return _advance_jobs(store, config, now)
     _follow_up_flows(FlowContext(store, config, now), joins)
     return True
 
@@ -45,16 +46,16 @@ def _follow_up_flows(context: FlowContext, joins: list[Run]) -> None:
 
     flows = Propagation(context)
     flows.propagate(joins)
-    _advance_jobs(context.store, context.now)
+    _advance_jobs(context.store, context.config, context.now)
     flows.inherit_priorities()
 
 
-def _advance_jobs(store: Store, now: int) -> bool:
+def _advance_jobs(store: Store, config: Config, now: int) -> bool:
     """Release the held runs of each changed job, or mark the job as done."""
     job_ids, has_released = store.changes.job_ids, False
     for job_id, name, has_held_runs in store.queue.jobs_to_advance(job_ids) if job_ids else []:
         if has_held_runs:
-            has_released |= store.queue.release_held(job_id, now)
+            has_released |= release_held(store, job_id, config.workers, now)
         else:
             store.jobs.mark_done(job_id)
             store.events.add(now, "job.done", job_id, name)

@@ -17,6 +17,7 @@ from cronwise.core.policy.overlap import Load, Verdict, judge
 from cronwise.core.schedule.timetable import Timetable
 from cronwise.core.time.instants import format_instant
 from cronwise.engine.runs import breaker
+from cronwise.engine.runs.release import release_held
 from cronwise.engine.runs.transitions import drop_queued, stop_running
 from cronwise.engine.runs.unrun_slots import account_as_not_run, record_not_run
 from cronwise.host.config import Config
@@ -158,7 +159,10 @@ def apply_overlap_policy(
     workers: int,
     now: int,
 ) -> tuple[Verdict, Load]:
-    """Judges a new run by the overlap policy and the breaker, and drops what it replaces."""
+    """Judges a new run by the overlap policy and the breaker.
+
+    It drops the runs that the new one replaces, and releases those that may run beside it.
+    """
     is_open = has_breaker and breaker.open_until(store, job) is not None
     if load.waiting and spec.catch_up != "all" and not is_open:
         drop_queued(store, job, Status.SKIPPED, Cause(CauseKind.SUPERSEDED), now, _is_superseded)
@@ -167,8 +171,7 @@ def apply_overlap_policy(
     if has_breaker and not breaker.allows_run(store, job, load.total > 0, now):
         verdict = Verdict(Cause(CauseKind.BREAKER_OPEN))
     if verdict.at_once > 1 and (load.queued or load.backfill_or_nested):
-        # Runs that were held under a stricter limit would be overtaken, perhaps for ever.
-        store.queue.raise_limit_of_held(job.id, verdict.at_once)
+        release_held(store, job.id, workers, now)  # The new run must not overtake any.
     if verdict.replaces:
         cause = Cause(CauseKind.REPLACED)
         drop_queued(store, job, Status.CANCELLED, cause, now, _counts_for_overlap)

@@ -146,6 +146,17 @@ def test_retry_gives_just_one_more_attempt_and_dismiss_clears_the_list(rig):
         retry_run(rig.space, "1")
 
 
+def test_a_retry_by_hand_follows_the_job_s_current_overlap_policy(rig):
+    rig.add("job", every="1h", overlap="allow")
+    rig.live("1h", finishing=False)
+    rig.finish(exit_code=1)
+    rig.edit("job", overlap="queue")
+    rig.live("1h", finishing=False)
+    retry_run(rig.space, "1")
+    rig.step()
+    assert [run.status for run in rig.runs("job")] == ["failed", "running", "queued"]
+
+
 def test_a_retry_by_hand_does_not_overlap(rig):
     rig.add("job", every="1m")
     fail_after(rig, "1m")
