@@ -2,7 +2,6 @@
 
 import os
 import random
-import shutil
 import signal
 import subprocess
 import sys
@@ -11,9 +10,9 @@ from pathlib import Path
 
 import pytest
 
-import cronwise as package
 from support import processes
 from support.product import gate
+from support.release import CURRENT, copy_code
 from support.waiting import need, unavailable, wait_for
 
 STORY = f"echo a; {gate('job')}; echo b; exit 7"
@@ -239,7 +238,7 @@ def test_results_survive_the_change_to_a_fresh_runner(cronwise):
 
 def test_runner_that_cannot_start_is_reported_and_costs_no_run(cronwise):
     copy = cronwise.scratch / "half-upgraded"
-    shutil.copytree(package.__path__[0], copy / "cronwise")
+    copy_code(CURRENT, copy / "cronwise")
     program = copy / "cronwise/runner/main.py"
     whole = program.read_text()
     program.write_text("raise ImportError")

@@ -1,7 +1,6 @@
 """Real daemons that cannot work, as the commands see them."""
 
 import os
-import shutil
 import signal
 import sqlite3
 from contextlib import ExitStack, closing
@@ -11,7 +10,7 @@ import pytest
 from support import processes
 from support.health import faults, wait_for_faults
 from support.product import Product, gate
-from support.release import CURRENT
+from support.release import CURRENT, copy_code
 from support.waiting import wait_for
 
 
@@ -83,7 +82,7 @@ def test_a_stall_is_alerted_through_the_full_pool_and_a_stopping_daemon_shows(cr
 
 
 def test_a_runner_that_is_always_killed_as_it_starts_counts_as_failing(cronwise, tmp_path):
-    installed = shutil.copytree(CURRENT, tmp_path / "installation/cronwise")
+    installed = copy_code(CURRENT, tmp_path / "installation/cronwise")
     program = installed / "runner/main.py"
     whole = program.read_text()
     program.write_text("import os; os.kill(os.getpid(), 9)")

@@ -2,7 +2,6 @@
 
 import os
 import pwd
-import shutil
 import signal
 import subprocess
 import sys
@@ -13,7 +12,7 @@ from pathlib import Path
 import pytest
 
 from support.product import Product
-from support.release import CURRENT
+from support.release import CURRENT, copy_code
 from support.waiting import unavailable
 
 NOBODY = pwd.getpwnam("nobody")
@@ -41,7 +40,7 @@ def install(sudo, folder):
     for python in (sys.executable, "/usr/bin/python3"):
         as_owner = ["setpriv", f"--reuid={NOBODY.pw_uid}", "sh", "-c", '"$0" -c "$1"']
         if not subprocess.run([*as_owner, python, probe], capture_output=True).returncode:
-            shutil.copytree(CURRENT, folder / "cronwise")
+            copy_code(CURRENT, folder / "cronwise")
             sudo.prefix = [python]
             sudo.env["PYTHONPATH"] = os.pathsep.join([str(folder), *sys.path])
             return

@@ -56,11 +56,17 @@ def _add_witness(folder, label):
         file.write(_WITNESS.format(mark=MARK, label=label))
 
 
+def copy_code(source, target):
+    """Other tests may be compiling it, and a `.pyc` has a temporary name while it is written."""
+    return shutil.copytree(source, target, ignore=shutil.ignore_patterns("*.pyc.*"))
+
+
 def upgrade_in_place(folder):
-    """As pip does: the old files go, and the new ones take the same place."""
-    shutil.rmtree(folder / "cronwise")
-    shutil.copytree(CURRENT, folder / "cronwise")
-    _add_witness(folder, "current")
+    """The new files take the place of the old. By renaming, since a daemon is using them."""
+    new = copy_code(CURRENT, folder / "new/cronwise")
+    _add_witness(new.parent, "current")
+    (folder / "cronwise").rename(folder / "old")
+    new.rename(folder / "cronwise")
 
 
 def running(code, product):

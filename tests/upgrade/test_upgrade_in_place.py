@@ -1,7 +1,6 @@
 """The release's daemon and units name modules, which must still answer once the files are new."""
 
 import json
-import shutil
 import socket
 import subprocess
 from contextlib import contextmanager
@@ -13,16 +12,18 @@ import pytest
 from support import processes, systemd
 from support.old_home import calendar
 from support.product import MARK
-from support.release import loads, running, upgrade_in_place
+from support.release import copy_code, loads, running, upgrade_in_place
 from support.servers import http_server
 from support.waiting import wait_for
 
 pytestmark = pytest.mark.slow
 
+FETCHER = "cronwise.operations.fetching"
+
 
 @pytest.fixture
 def installation(tmp_path, release):
-    return shutil.copytree(release, tmp_path / "installation")
+    return copy_code(release, tmp_path / "installation")
 
 
 @pytest.fixture
@@ -110,10 +111,12 @@ def test_an_old_daemon_polls_a_calendar_through_new_code(cronwise, old, installa
     old("add", "job", "--cron", "0 12 * * *", "--avoid", "busy.ics", "true")
     assert first_free_day() == 1
     daemon = start_daemon(cronwise, installation)
+    wait_for(lambda: loads(cronwise, "release", FETCHER), "the poll that a daemon starts with")
+    wait_for(lambda: not cronwise.sql("SELECT 1 FROM errands"), "its end")
     upgrade_in_place(installation)
     keep_busy(days=3)
     old("run", "job")  # It wakes the daemon, which would else look in five seconds.
-    wait_for(lambda: loads(cronwise, "current", "cronwise.operations.fetching"), "the poll")
+    wait_for(lambda: loads(cronwise, "current", FETCHER), "the poll")
     wait_for(lambda: first_free_day() == 3, "the longer event")
     assert daemon.stop() == 0
 
